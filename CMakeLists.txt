@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(opsgate VERSION 0.1.0 LANGUAGES C)
+
+set(OPSGATE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(OPSGATE_TESTS "Build the test programs too" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 OPSGATE_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+  -Wall -Wextra -Werror -Wshadow -Wformat -Wformat-security -Wvla -Wstrict-prototypes -Wmissing-prototypes
+  -Wwrite-strings -Wimplicit-fallthrough -Wno-missing-field-initializers
+  -fstack-protector-strong -fstack-clash-protection)
+add_link_options(-pie LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
+if(OPSGATE_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${OPSGATE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${OPSGATE_SANITIZE})
+else()
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.13 sqlite3>=3.35 yaml-0.1 nettle)
+
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/src/main\\.c$")
+add_library(core STATIC ${SOURCES})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_executable(opsgate src/main.c)
+target_link_libraries(opsgate PRIVATE core)
+install(TARGETS opsgate)
+
+if(OPSGATE_TESTS)
+  add_subdirectory(tests)
+endif()

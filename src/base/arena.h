@@ -1,0 +1,36 @@
+/* Memory that is released all at once. Inputs are capped before they get here, so exhaustion aborts. */
+#pragma once
+
+#include "base/common.h"
+
+struct arena {
+    struct arena_block *blocks;
+    struct arena_release *releases;
+    char *free_at;
+    size_t free_bytes;
+};
+
+/* Zeroed, and never NULL. */
+void *arena_alloc(struct arena *a, size_t bytes) __attribute__((returns_nonnull));
+char *arena_strndup(struct arena *a, const char *text, size_t length) __attribute__((returns_nonnull));
+/* NULL stays NULL. */
+char *arena_strdup(struct arena *a, const char *text);
+char *arena_printf(struct arena *a, const char *format, ...) PRINTF(2) __attribute__((returns_nonnull));
+char *arena_vprintf(struct arena *a, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0), returns_nonnull));
+/* Calls `release(thing)` when the arena ends, last registered first. */
+void arena_defer(struct arena *a, void (*release)(void *), void *thing);
+void arena_done(struct arena *a);
+
+/* Room for one more item after `count`. Only for arrays that grew through this function from empty. */
+void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
+#define NEW(a, type) ((type *)arena_alloc(a, sizeof(type)))
+
+/* Appends a zeroed item to any struct with `items` and `count`, and gives its address. */
+#define PUSH(a, list) \
+    ((list)->items = arena_grow(a, (void *)(list)->items, (list)->count, sizeof(__typeof__(*(list)->items))), \
+     &(list)->items[(list)->count++])
+
+#define EACH(item, list) \
+    for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count; item++)

@@ -1,0 +1,19 @@
+/* Hashes and random names, as lower-case hex. */
+#pragma once
+
+#include "base/buf.h"
+
+const char *digest_sha256(struct arena *a, struct bytes data);
+/* Each part is framed by its length, so that no two lists hash alike. A part may be NULL. */
+const char *digest_parts(struct arena *a, const char *const parts[], size_t count);
+const char *digest_hmac(struct arena *a, const char *key, const char *message);
+/* In constant time. */
+bool digest_equal(const char *a, const char *b);
+const char *random_hex(struct arena *a, size_t bytes);
+const char *random_uuid(struct arena *a);
+
+const char *hex_encode(struct arena *a, struct bytes data);
+struct bytes hex_decode(struct arena *a, const char *hex);
+
+#define DIGEST_OF(a, ...) \
+    digest_parts(a, (const char *const[]){__VA_ARGS__}, COUNT(((const char *const[]){__VA_ARGS__})))

@@ -1,0 +1,138 @@
+#include "base/fs.h"
+
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
+int fs_read_fd(struct arena *a, int fd, size_t limit, struct bytes *ret)
+{
+    struct buf content = {a};
+    ssize_t got;
+
+    while ((got = buf_read(&content, fd)) > 0)
+        if (content.length > limit)
+            return -EFBIG;
+    *ret = buf_bytes(&content);
+    return got < 0 ? -errno : 0;
+}
+
+int fs_read(struct arena *a, const char *path, size_t limit, struct bytes *ret)
+{
+    SCOPED(fd_done) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    *ret = bytes_of("");
+    return fd < 0 ? -errno : fs_read_fd(a, fd, limit, ret);
+}
+
+int fs_write_fd(int fd, struct bytes data)
+{
+    for (size_t done = 0; done < data.length;) {
+        ssize_t wrote = write(fd, data.data + done, data.length - done);
+
+        if (wrote < 0 && errno != EINTR)
+            return -errno;
+        done += wrote > 0 ? (size_t)wrote : 0;
+    }
+    return 0;
+}
+
+int fs_replace(struct arena *a, const char *path, struct bytes data, mode_t mode)
+{
+    char *draft = arena_printf(a, "%s.XXXXXX", path);
+    SCOPED(fd_done) int fd = mkostemp(draft, O_CLOEXEC);
+
+    if (fd < 0)
+        return -errno;
+    int status = fs_write_fd(fd, data);
+    if (status == 0 && (fchmod(fd, mode) < 0 || fsync(fd) < 0 || rename(draft, path) < 0))
+        status = -errno;
+    if (status < 0)
+        unlink(draft);
+    return status;
+}
+
+int fs_make_folders(struct arena *a, const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0 || errno == EEXIST)
+        return 0;
+    if (errno != ENOENT || !strchr(path + 1, '/'))
+        return -errno;
+    int status = fs_make_folders(a, path_parent(a, path), mode);
+    return status < 0 ? status : mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+static const struct passwd *own_account(struct arena *a)
+{
+    struct passwd *found = NULL;
+
+    getpwuid_r(geteuid(), NEW(a, struct passwd), arena_alloc(a, 4 * KIB), 4 * KIB, &found);
+    return found;
+}
+
+const char *fs_user(struct arena *a)
+{
+    const struct passwd *account = own_account(a);
+
+    return account ? account->pw_name : arena_printf(a, "uid%u", geteuid());
+}
+
+const char *fs_home(struct arena *a)
+{
+    if (env_value("HOME"))
+        return env_value("HOME");
+    const struct passwd *account = own_account(a);
+    return account ? account->pw_dir : "/";
+}
+
+const char *fs_absolute(struct arena *a, const char *path, const char *base)
+{
+    char here[PATH_MAX];
+
+    if (text_is(path, "~") || text_starts(path, "~/"))
+        path = path_join(a, fs_home(a), path + 1);
+    else if (*path != '/')
+        path = path_join(a, base ? base : getcwd(here, sizeof here) ? here : "/", path);
+    return path_clean(a, path);
+}
+
+const char *fs_real(struct arena *a, const char *path)
+{
+    char real[PATH_MAX];
+
+    if (realpath(path, real))
+        return arena_strdup(a, real);
+    if (*path != '/' || !path[1])
+        return path;
+    return path_join(a, fs_real(a, path_parent(a, path)), path_name(path));
+}
+
+const char *fs_own_program(struct arena *a)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+
+    return length > 0 ? arena_strndup(a, path, (size_t)length) : "opsgate";
+}
+
+const char *fs_find_program(struct arena *a, const char *name)
+{
+    struct words folders = text_split(a, env_value("PATH") ? env_value("PATH") : "/usr/bin:/bin", ":");
+
+    EACH (folder, &folders) {
+        const char *candidate = path_join(a, *folder, name);
+
+        if (**folder == '/' && access(candidate, X_OK) == 0)
+            return candidate;
+    }
+    return NULL;
+}
+
+const char *env_value(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}

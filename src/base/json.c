@@ -1,0 +1,267 @@
+#include "base/json.h"
+
+#include "base/utf8.h"
+
+#include <math.h>
+
+#define COMMON_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+static void release(void *value)
+{
+    json_decref(value);
+}
+
+json_t *keep(struct arena *a, json_t *value)
+{
+    if (value)
+        arena_defer(a, release, value);
+    return value;
+}
+
+json_t *new_object(struct arena *a)
+{
+    return keep(a, json_object());
+}
+
+json_t *new_array(struct arena *a)
+{
+    return keep(a, json_array());
+}
+
+static json_t *repaired_string(struct bytes text)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+
+    text = utf8_repair(&scratch, text);
+    return json_stringn_nocheck(text.length ? text.data : "", text.length);
+}
+
+json_t *json_text(const char *text)
+{
+    return text ? repaired_string(bytes_of(text)) : json_null();
+}
+
+static void put_new(json_t *object, const char *key, json_t *value)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+
+    json_object_set_new_nocheck(object, utf8_repair(&scratch, bytes_of(key)).data, value);
+}
+
+void put(json_t *object, const char *key, const json_t *value)
+{
+    if (value)
+        put_new(object, key, json_incref((json_t *)value));
+}
+
+void put_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        put_new(object, key, json_text(text));
+}
+
+void put_text_or_null(json_t *object, const char *key, const char *text)
+{
+    put_new(object, key, json_text(text));
+}
+
+void put_bytes(json_t *object, const char *key, struct bytes text)
+{
+    put_new(object, key, repaired_string(text));
+}
+
+void put_printf(json_t *object, const char *key, const char *format, ...)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    put_text(object, key, arena_vprintf(&scratch, format, arguments));
+    va_end(arguments);
+}
+
+void put_int(json_t *object, const char *key, int64_t value)
+{
+    put_new(object, key, json_integer(value));
+}
+
+void put_real(json_t *object, const char *key, double value)
+{
+    double rounded = __builtin_rint(value * 100) / 100;
+
+    put_new(object, key, isfinite(rounded) ? json_real(rounded) : json_null());
+}
+
+void put_bool(json_t *object, const char *key, bool value)
+{
+    put_new(object, key, json_boolean(value));
+}
+
+void put_null(json_t *object, const char *key)
+{
+    put_new(object, key, json_null());
+}
+
+void put_words(json_t *object, const char *key, const struct words *list)
+{
+    json_t *array = json_array();
+
+    EACH (word, list)
+        push_text(array, *word);
+    put_new(object, key, array);
+}
+
+json_t *put_object(json_t *object, const char *key)
+{
+    json_t *member = get(object, key);
+
+    if (!json_is_object(member))
+        put_new(object, key, member = json_object());
+    return member;
+}
+
+json_t *put_array(json_t *object, const char *key)
+{
+    json_t *member = get(object, key);
+
+    if (!json_is_array(member))
+        put_new(object, key, member = json_array());
+    return member;
+}
+
+json_t *push_object(json_t *array)
+{
+    json_t *item = json_object();
+
+    return json_array_append_new(array, item) == 0 ? item : NULL;
+}
+
+void push_text(json_t *array, const char *text)
+{
+    json_array_append_new(array, json_text(text));
+}
+
+json_t *get(const json_t *object, const char *key)
+{
+    json_t *member = json_object_get(object, key);
+
+    return json_is_null(member) ? NULL : member;
+}
+
+const char *get_text(const json_t *object, const char *key)
+{
+    return json_string_value(get(object, key));
+}
+
+int64_t get_int(const json_t *object, const char *key)
+{
+    return json_integer_value(get(object, key));
+}
+
+bool get_bool(const json_t *object, const char *key)
+{
+    return json_is_true(get(object, key));
+}
+
+struct words get_words(struct arena *a, const json_t *object, const char *key)
+{
+    struct words list = {0};
+
+    EACH_ITEM (item, get(object, key))
+        if (json_is_string(item))
+            words_add(a, &list, json_string_value(item));
+    return list;
+}
+
+/* jansson recurses as deep as 2048, which a thread's stack should not have to hold. */
+static bool nests_too_deep(struct bytes text)
+{
+    int depth = 0;
+    bool in_string = false;
+
+    for (size_t i = 0; i < text.length && depth <= JSON_DEPTH_LIMIT; i++) {
+        char byte = text.data[i];
+
+        if (in_string && byte == '\\')
+            i++;
+        else if (byte == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+    }
+    return depth > JSON_DEPTH_LIMIT;
+}
+
+/* jansson's own message quotes the input, which may be a secret. */
+static const char *describe(struct arena *a, json_error_t *error)
+{
+    char *quote = strstr(error->text, " near '");
+
+    if (quote)
+        *quote = '\0';
+    if (json_error_code(error) == json_error_invalid_utf8)
+        return arena_printf(a, "it is not valid UTF-8 at byte %d", error->position);
+    if (json_error_code(error) == json_error_null_character)
+        return "a string holds a NUL character";
+    return arena_printf(a, "%s at line %d, column %d", error->text, error->line, error->column);
+}
+
+json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
+{
+    const char *why = NULL;
+    json_t *value = NULL;
+    json_error_t error;
+
+    if (text.length >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+        text = (struct bytes){text.data + 3, text.length - 3};
+    if (memchr(text.data, 0, text.length))
+        why = "it holds a NUL byte";
+    else if (nests_too_deep(text))
+        why = "it is nested deeper than 64 levels";
+    else if (!(value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error)))
+        why = describe(a, &error);
+    if (ret_why)
+        *ret_why = why;
+    return keep(a, value);
+}
+
+json_t *json_revive(struct arena *a, const char *text)
+{
+    return text ? keep(a, json_loads(text, JSON_DECODE_ANY, NULL)) : NULL;
+}
+
+static int collect(const char *part, size_t length, void *buffer)
+{
+    buf_append(buffer, part, length);
+    return 0;
+}
+
+static const char *dump(struct arena *a, const json_t *value, size_t flags)
+{
+    struct buf text = {a};
+
+    if (!value)
+        return NULL;
+    json_dump_callback(value, collect, &text, flags | COMMON_FLAGS);
+    return buf_text(&text);
+}
+
+const char *json_compact(struct arena *a, const json_t *value)
+{
+    return dump(a, value, JSON_COMPACT);
+}
+
+const char *json_canonical(struct arena *a, const json_t *value)
+{
+    return dump(a, value, JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+const char *json_pretty(struct arena *a, const json_t *value)
+{
+    return dump(a, value, JSON_INDENT(2));
+}
+
+size_t json_length(const json_t *value)
+{
+    return json_dumpb(value, NULL, 0, JSON_COMPACT | COMMON_FLAGS);
+}

@@ -1,0 +1,34 @@
+/* Programs on this machine, started from argument arrays. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/work.h"
+
+#include <sys/types.h>
+
+struct process {
+    pid_t pid;
+    int input, output, errors; /* non-blocking pipes */
+    bool own_session;
+};
+
+struct launch {
+    const char *const *argv;
+    const char *const *environment; /* NULL: ours */
+    bool keep_terminal;             /* else it gets a session of its own, and ends with all its children */
+};
+
+/* Returns 0 or -errno. */
+int process_start(const struct launch *launch, struct process *ret);
+/* Closes the pipes, waits up to `grace_ms`, then kills. Returns the exit status, or 128 plus the signal. */
+int process_end(struct process *p, int64_t grace_ms);
+
+struct finished {
+    int status;
+    bool timed_out;
+    struct bytes output, errors; /* the first MiB of each */
+};
+
+/* False only when it could not start or the work was stopped. */
+bool process_run(struct work *w, const struct launch *launch, struct bytes input, int64_t timeout_ms,
+                 struct finished *ret);
