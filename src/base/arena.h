@@ -33,4 +33,4 @@ void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes) 
      &(list)->items[(list)->count++])
 
 #define EACH(item, list) \
-    for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count; item++)
+    for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)

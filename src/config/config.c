@@ -1,0 +1,345 @@
+#include "config/config.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#define FILE_LIMIT (16 * MIB)
+#define SYSTEM_FILE "/etc/opsgate/config.yaml"
+
+static const char *const roles[] = {"viewer", "operator", "admin", NULL};
+static const char *const tiers[] = {"green", "yellow", "red", "black", NULL};
+static const char *const approvals[] = {"human", "chat", "hook", NULL};
+
+static int position(const char *name, const char *const names[])
+{
+    for (int i = 0; names[i]; i++)
+        if (text_is(name, names[i]))
+            return i + 1;
+    return 0;
+}
+
+const char *role_name(enum role role)
+{
+    return role ? roles[role - 1] : NULL;
+}
+
+enum role role_named(const char *name)
+{
+    return position(name, roles);
+}
+
+const char *tier_name(enum tier tier)
+{
+    return tier ? tiers[tier - 1] : NULL;
+}
+
+enum tier tier_named(const char *name)
+{
+    return position(name, tiers);
+}
+
+const char *approval_name(enum approval approval)
+{
+    return approval ? approvals[approval - 1] : NULL;
+}
+
+const char *setting_absolute(struct arena *a, const json_t *value)
+{
+    const char *path = json_string_value(value);
+
+    return *path == '/' ? NULL : arena_printf(a, "must hold absolute paths, and %s does not start with /", path);
+}
+
+static const char *check_destination(struct arena *a, const json_t *value)
+{
+    const char *destination = json_string_value(value), *at = strrchr(destination, '@');
+    const char *machine = at ? at + 1 : destination, *colon = strchr(machine, ':');
+
+    if (*destination == '-' || *machine == '-' || !*machine || !text_made_of(destination, "._-@:"))
+        return arena_printf(a, "must be [user@]host, not %s", destination);
+    return colon && colon == strrchr(machine, ':') ? "cannot hold a port: use the key port" : NULL;
+}
+
+static const char *check_host(struct arena *a, const json_t *host)
+{
+    static const char *const ssh_only[] = {"port", "identity", "known_hosts", "ssh_config"};
+
+    if (get(host, "root") && (get(host, "ssh") || get(host, "sudo")))
+        return "has root, so it cannot have ssh or sudo";
+    for (size_t i = 0; i < COUNT(ssh_only); i++)
+        if (get(host, "root") && get(host, ssh_only[i]))
+            return arena_printf(a, "has root, so it cannot have %s", ssh_only[i]);
+    return NULL;
+}
+
+static const char *check_approval(struct arena *a, const json_t *approval)
+{
+    (void)a;
+    return text_is(get_text(approval, "by"), "hook") && !get(approval, "hook") ? "is by hook, so it needs the key hook"
+                                                                               : NULL;
+}
+
+static const char *check_rule(struct arena *a, const json_t *rule)
+{
+    (void)a;
+    if (get(rule, "hosts") && !json_array_size(get(rule, "hosts")))
+        return "has a rule with an empty list of hosts";
+    return get(rule, "tier") || get(rule, "approval") ? NULL : "has a rule with neither tier nor approval";
+}
+
+static const char *check_one_name(struct arena *a, const json_t *value)
+{
+    const char *name = json_string_value(value);
+
+    return strchr(name, ',') ? arena_printf(a, "holds `%s` as one name: write a list in [brackets]", name) : NULL;
+}
+
+#define NAMES(key) {key, SET_TEXT, .list = true, .check = check_one_name}
+#define ABSOLUTE_PATHS(key) {key, SET_TEXT, .list = true, .check = setting_absolute}
+
+static const struct setting host_settings[] = {
+    {"ssh", SET_TEXT, .check = check_destination},
+    {"port", SET_INT, .min = 1, .max = 65535},
+    {"identity", SET_PATH, .secret = true},
+    {"known_hosts", SET_PATH, .trusted = true},
+    {"ssh_config", SET_PATH, .trusted = true},
+    {"sudo", SET_BOOL},
+    {"root", SET_PATH},
+    {"revert_after", SET_DURATION, .min = 5000, .max = 3600000},
+    NAMES("groups"),
+    {0},
+};
+
+static const struct setting approval_settings[] = {
+    {"by", SET_TEXT, .choices = approvals},
+    {"ttl", SET_DURATION},
+    {"elicit", SET_BOOL},
+    {"hook", SET_PATH, .trusted = true},
+    {"hook_timeout", SET_DURATION, .max = 3600000},
+    {0},
+};
+
+static const struct setting rule_settings[] = {
+    {"tool", SET_TEXT, .required = true},
+    {"action", SET_TEXT},
+    NAMES("hosts"),
+    {"tier", SET_TEXT, .choices = tiers},
+    {"approval", SET_TEXT, .choices = approvals},
+    {0},
+};
+
+static const struct setting protected_settings[] = {
+    NAMES("hosts"),
+    NAMES("guests"),
+    NAMES("services"),
+    ABSOLUTE_PATHS("paths"),
+    NAMES("arrays"),
+    NAMES("disks"),
+    NAMES("servers"),
+    {"reads", SET_TEXT, .choices = WORDS("allow", "deny")},
+    {0},
+};
+
+static const struct setting core_settings[] = {
+    {"role", SET_TEXT, .choices = roles},
+    {"read_only", SET_BOOL},
+    {"safe_mode", SET_BOOL},
+    {"approval", SET_MAP, .members = approval_settings, .check = check_approval},
+    {"policy", SET_MAP, .list = true, .members = rule_settings, .check = check_rule},
+    {"protected", SET_MAP, .members = protected_settings},
+    {"files", SET_MAP, .members = (const struct setting[]){ABSOLUTE_PATHS("readable"), {"secret", SET_TEXT, .list = true}, {0}}},
+    {"limits", SET_MAP, .members = (const struct setting[]){{"result_bytes", SET_INT, .min = 2000, .max = 4000000}, {0}}},
+    {"hosts", SET_NAMED, .members = host_settings, .check = check_host},
+    {0},
+};
+
+static bool read_file(struct work *w, const char *file, struct bytes *ret)
+{
+    SCOPED(fd_done) int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat seen;
+
+    if (fd < 0 || fstat(fd, &seen) < 0)
+        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the config file %s: %s." NEXT "Check its path and owner.",
+                    file, strerror(errno));
+    /* A group of the owner's own, as Debian and Ubuntu give each user, is nobody else. */
+    bool shared_group = (seen.st_mode & S_IWGRP) && (seen.st_gid != seen.st_uid || seen.st_uid == 0);
+    if (S_ISREG(seen.st_mode) && ((seen.st_mode & S_IWOTH) || shared_group))
+        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the config file %s." NEXT "Run: chmod go-w %s", file,
+                    shell_word(w->arena, file));
+    if (seen.st_uid != 0 && seen.st_uid != geteuid())
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "The config file %s belongs to another user, who may write it." NEXT "Run: chown %s %s", file,
+                    fs_user(w->arena), shell_word(w->arena, file));
+    int status = fs_read_fd(w->arena, fd, FILE_LIMIT, ret);
+    if (status < 0)
+        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the config file %s: %s." NEXT "It must be a file of at most 16 MiB.",
+                    file, strerror(-status));
+    return true;
+}
+
+static const char *own_folder(struct arena *a, const char *variable, const char *usual)
+{
+    const char *base = env_value(variable);
+
+    return path_join(a, fs_absolute(a, base && *base == '/' ? base : usual, NULL), "opsgate");
+}
+
+/* A file that is there and cannot be read still counts: skipping it would drop its policy. */
+static bool is_present(const char *file)
+{
+    struct stat seen;
+
+    return lstat(file, &seen) == 0 || (errno != ENOENT && errno != ENOTDIR && errno != EACCES);
+}
+
+static void locate(struct arena *a, const char *given, struct config *config)
+{
+    const char *usual[] = {path_join(a, own_folder(a, "XDG_CONFIG_HOME", "~/.config"), "config.yaml"),
+                           fs_absolute(a, "~/.config/opsgate/config.yaml", NULL), SYSTEM_FILE};
+    const char *state = env_value("OPSGATE_STATE_DIR");
+
+    given = given ? given : env_value("OPSGATE_CONFIG");
+    config->file = given ? fs_absolute(a, given, NULL) : NULL;
+    for (size_t i = 0; i < COUNT(usual); i++) {
+        if (!config->file && is_present(usual[i]))
+            config->file = usual[i];
+        words_add_once(a, &config->trusted, path_parent(a, usual[i]));
+    }
+    if (config->file)
+        words_add(a, &config->trusted, config->file);
+    /* Not XDG_STATE_HOME: MCP clients drop it, and the server and the shell must meet in one database. */
+    config->state_dir = fs_absolute(a, state ? state : "~/.local/state/opsgate", NULL);
+    words_add(a, &config->trusted, config->state_dir);
+    words_add(a, &config->secret_files, config->state_dir);
+}
+
+static struct host host_from(struct arena *a, const char *name, const json_t *entry)
+{
+    bool is_local = strcasecmp(name, "local") == 0;
+
+    return (struct host){
+        .name = is_local ? "local" : name,
+        .ssh = get(entry, "ssh") || get(entry, "root") || is_local ? get_text(entry, "ssh") : name,
+        .root = get_text(entry, "root"),
+        .port = (int)get_int(entry, "port"),
+        .identity = get_text(entry, "identity"),
+        .known_hosts = get_text(entry, "known_hosts"),
+        .ssh_config = get_text(entry, "ssh_config"),
+        .sudo = get_bool(entry, "sudo"),
+        .revert_ms = get(entry, "revert_after") ? get_int(entry, "revert_after") : 60000,
+        .groups = get_words(a, entry, "groups"),
+        .settings = entry,
+    };
+}
+
+static bool take_hosts(struct work *w, struct config *config)
+{
+    *PUSH(w->arena, &config->hosts) = host_from(w->arena, "local", NULL);
+    EACH_MEMBER (name, entry, get(config->settings, "hosts")) {
+        struct host host = host_from(w->arena, name, entry);
+
+        if (!text_is(host.name, "local"))
+            *PUSH(w->arena, &config->hosts) = host;
+        else if (host.ssh || host.root)
+            return fail(w, ERR_INVALID_ARGUMENT,
+                        "%s: the host local is this machine, so it cannot have ssh or root." NEXT "Give that host another name.",
+                        config->file);
+        else
+            config->hosts.items[0] = host;
+    }
+    return true;
+}
+
+static bool take_policy(struct work *w, struct config *config)
+{
+    EACH_ITEM (entry, get(config->settings, "policy")) {
+        struct policy_rule rule = {
+            text_swap(w->arena, text_lower(w->arena, get_text(entry, "tool")), ".", '_'),
+            get_text(entry, "action"),
+            get_words(w->arena, entry, "hosts"),
+            tier_named(get_text(entry, "tier")),
+            position(get_text(entry, "approval"), approvals),
+        };
+
+        if (rule.approval == APPROVAL_HOOK && !config->approval.hook)
+            return fail(w, ERR_INVALID_ARGUMENT, "%s: the policy rule for %s asks for a hook, and none is set." NEXT "Set approval.hook.",
+                        config->file, rule.tool);
+        *PUSH(w->arena, &config->policy) = rule;
+    }
+    return true;
+}
+
+/* A value that is not clearly "off" means on. */
+static bool switched_on(const char *variable)
+{
+    bool on = true;
+
+    return env_value(variable) && (!text_to_bool(env_value(variable), &on) || on);
+}
+
+static const char *const *cleaned(struct arena *a, struct words patterns)
+{
+    EACH (pattern, &patterns)
+        *pattern = **pattern == '/' ? path_clean(a, *pattern) : arena_printf(a, "*/%s", *pattern + (text_starts(*pattern, "~/") ? 2 : 0));
+    return words_argv(a, &patterns);
+}
+
+static void take_values(struct arena *a, struct config *config)
+{
+    static const char *const usual_readable[] = {"/etc", "/var/log", "/proc", "/sys", "/usr", "/boot", NULL};
+    const json_t *all = config->settings, *approval = get(all, "approval"), *files = get(all, "files");
+    int64_t result_bytes = get_int(get(all, "limits"), "result_bytes");
+
+    config->role = get(all, "role") ? role_named(get_text(all, "role")) : ROLE_ADMIN;
+    config->read_only = get_bool(all, "read_only");
+    config->safe_mode = get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") || switched_on("QUICKLIFY_SAFE_MODE");
+    config->protected_reads_denied = text_is(get_text(get(all, "protected"), "reads"), "deny");
+    config->result_bytes = result_bytes ? (size_t)result_bytes : 32000;
+    config->approval.by = get(approval, "by") ? position(get_text(approval, "by"), approvals) : APPROVAL_HUMAN;
+    config->approval.ttl_ms = get(approval, "ttl") ? get_int(approval, "ttl") : 3600000;
+    config->approval.hook = get_text(approval, "hook");
+    config->readable = get(files, "readable") ? cleaned(a, get_words(a, files, "readable")) : usual_readable;
+    config->secret = cleaned(a, get_words(a, files, "secret"));
+}
+
+bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret)
+{
+    struct settings read = {0};
+    struct bytes text;
+
+    *ret = (struct config){0};
+    locate(w->arena, file, ret);
+    if (ret->file && (!read_file(w, ret->file, &text) ||
+                      !settings_parse(w, ret->file, text, settings_join(w->arena, core_settings, extra), &read)))
+        return false;
+    ret->settings = read.values;
+    words_add_all(w->arena, &ret->trusted, words_argv(w->arena, &read.trusted));
+    words_add_all(w->arena, &ret->secret_files, words_argv(w->arena, &read.secret));
+    take_values(w->arena, ret);
+    return take_hosts(w, ret) && take_policy(w, ret);
+}
+
+const struct host *config_host(const struct config *config, const char *name)
+{
+    EACH (host, &config->hosts)
+        if (strcasecmp(host->name, name) == 0)
+            return host;
+    return NULL;
+}
+
+struct words config_protected(struct arena *a, const struct config *config, const char *kind)
+{
+    return get_words(a, get(config->settings, "protected"), kind);
+}
+
+bool host_is_meant(const struct host *host, const char *pattern)
+{
+    EACH (group, &host->groups)
+        if (strcasecmp(*group, pattern) == 0)
+            return true;
+    return fnmatch(pattern, host->name, FNM_CASEFOLD) == 0;
+}

@@ -1,0 +1,70 @@
+/* The admin's configuration. It does not change once loaded, so threads share it freely. */
+#pragma once
+
+#include "config/settings.h"
+
+/* Zero is unset in all three, so that a forgotten field is never the lenient one. */
+enum role { ROLE_VIEWER = 1, ROLE_OPERATOR, ROLE_ADMIN };
+enum tier { TIER_GREEN = 1, TIER_YELLOW, TIER_RED, TIER_BLACK };
+enum approval { APPROVAL_HUMAN = 1, APPROVAL_CHAT, APPROVAL_HOOK };
+
+const char *role_name(enum role role);
+enum role role_named(const char *name);
+const char *tier_name(enum tier tier);
+enum tier tier_named(const char *name);
+const char *approval_name(enum approval approval);
+
+struct host {
+    const char *name;
+    const char *ssh;  /* [user@]host; NULL for this machine and for a folder */
+    const char *root; /* a folder that holds the host's files */
+    int port;
+    const char *identity, *known_hosts, *ssh_config;
+    bool sudo;
+    int64_t revert_ms;
+    struct words groups;
+    const json_t *settings; /* its entry in the file, for the keys that toolsets add */
+};
+
+struct hosts {
+    struct host *items;
+    size_t count;
+};
+
+struct policy_rule {
+    const char *tool, *action; /* globs; no action means all */
+    struct words hosts;        /* names, globs or groups; none means all */
+    enum tier tier;
+    enum approval approval;
+};
+
+struct config {
+    const char *file; /* NULL without one */
+    const char *state_dir;
+    const json_t *settings; /* the whole file, typed */
+    enum role role;
+    bool read_only, safe_mode, protected_reads_denied;
+    size_t result_bytes;
+    struct {
+        enum approval by;
+        int64_t ttl_ms;
+        const char *hook;
+    } approval;
+    struct {
+        struct policy_rule *items;
+        size_t count;
+    } policy;
+    struct hosts hosts; /* `local` comes first */
+    const char *const *readable, *const *secret;
+    struct words trusted, secret_files; /* paths on this machine */
+};
+
+/* `file` is NULL to look in the usual places. `extra` holds the keys that toolsets and fronts add. */
+bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret);
+const struct host *config_host(const struct config *config, const char *name);
+/* `protected.<kind>` */
+struct words config_protected(struct arena *a, const struct config *config, const char *kind);
+/* Whether `pattern` is the host's name, a glob for it, or one of its groups. */
+bool host_is_meant(const struct host *host, const char *pattern);
+/* For `check`: the value must be an absolute path or glob. */
+const char *setting_absolute(struct arena *a, const json_t *value);

@@ -1,0 +1,40 @@
+/* A YAML file, checked against a table of settings and turned into typed JSON. */
+#pragma once
+
+#include "base/json.h"
+#include "base/work.h"
+
+enum setting_type {
+    SET_TEXT = 1,
+    SET_PATH, /* on this machine: `~` is expanded, and a relative one starts at the file's folder */
+    SET_BOOL,
+    SET_INT,
+    SET_REAL,
+    SET_DURATION, /* becomes milliseconds */
+    SET_MAP,      /* the keys in `members` */
+    SET_NAMED,    /* names that the user picks, each a map of `members` */
+};
+
+struct setting {
+    const char *key;
+    enum setting_type type;
+    bool list; /* one value alone counts as a list of one */
+    bool required;
+    bool trusted; /* a path that opsgate relies on, so no tool may change it */
+    bool secret;  /* a trusted path whose content no tool may show */
+    const char *const *choices;
+    int64_t min, max;
+    const struct setting *members; /* ends with {0} */
+    /* Gets each converted value. Returns what is wrong with it, or NULL. */
+    const char *(*check)(struct arena *a, const json_t *value);
+};
+
+struct settings {
+    json_t *values;
+    struct words trusted, secret;
+};
+
+bool settings_parse(struct work *w, const char *file, struct bytes text, const struct setting *table,
+                    struct settings *ret);
+/* A new table with the rows of both. Where both have a key, its members are joined. Either may be NULL. */
+struct setting *settings_join(struct arena *a, const struct setting *first, const struct setting *second);

@@ -1,0 +1,27 @@
+/* Findings that stand until their check passes: one for each host and check, and at most 100 a host. */
+#pragma once
+
+#include "store/store.h"
+
+struct alert {
+    const char *check_id;
+    const char *severity; /* warn or crit */
+    const char *message;
+};
+
+struct alerts {
+    struct alert *items;
+    size_t count;
+};
+
+/*
+ * Records what one family of checks found on a host. With `whole`, all of the family could be checked, so its
+ * other alerts clear; without, only those named in `passed` do.
+ */
+bool alerts_update(struct work *w, struct store *s, const char *host, const char *family, const struct alerts *found,
+                   const struct words *passed, bool whole);
+/* As users see them, the last seen first. `host` may be NULL. NULL on failure. */
+json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t since_ms, bool only_critical);
+/* Fails with ERR_NOT_FOUND. */
+bool alerts_get(struct work *w, struct store *s, const char *id, json_t **ret);
+bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const char *principal);

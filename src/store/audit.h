@@ -1,0 +1,40 @@
+/*
+ * The record: one row for a read or a refusal, two for a change (its intent, then its outcome).
+ *
+ * Rows are numbered from 1 without gaps. A row's hash is the SHA-256 of the previous row's hash (64 zeros before
+ * the first) and of its own columns in table order, each written as "<length>:<text>", or "-" when it is NULL.
+ */
+#pragma once
+
+#include "store/store.h"
+
+struct record {
+    const char *principal, *source, *tool, *host, *tier;
+    const char *outcome; /* ok, refused, failed, unknown, pending or intent */
+    const json_t *arguments;
+    int64_t duration_ms;
+    const char *plan_id;
+    const json_t *detail;
+};
+
+bool audit_add(struct work *w, struct store *s, const struct record *record);
+
+struct audit_filter {
+    const char *tool; /* a glob */
+    const char *host, *principal, *outcome, *plan_id, *text;
+    int64_t since_ms, until_ms;
+    int64_t after_seq, before_seq;
+    int64_t limit;
+    bool oldest_first;
+};
+
+/* Records as users see them. NULL on failure. */
+json_t *audit_find(struct work *w, struct store *s, const struct audit_filter *filter);
+
+struct chain {
+    int64_t records;
+    const char *head;
+};
+
+/* Fails with ERR_FAILED at the first flaw. `known_head` (optional) must be the hash of some row. */
+bool audit_verify(struct work *w, struct store *s, const char *known_head, struct chain *ret);

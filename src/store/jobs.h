@@ -1,0 +1,34 @@
+/* Stored jobs: queued -> running -> success | failed | cancelled | unknown. A job runs one plan. */
+#pragma once
+
+#include "store/store.h"
+
+struct job {
+    const char *id, *plan_id, *state;
+    const char *principal, *role, *source, *tool, *host;
+    bool cancellable, cancel_asked;
+    int64_t started_ms, finished_ms;
+    int percent; /* -1 when not known */
+    const char *message;
+    json_t *result;
+};
+
+struct jobs {
+    struct job *items;
+    size_t count;
+};
+
+bool job_is_active(const struct job *job);
+
+/* Fails with ERR_CONFLICT when the plan has an active job already. */
+bool jobs_add(struct work *w, struct store *s, const struct job *job);
+/* Fails with ERR_NOT_FOUND. */
+bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret);
+/* Newest first. Each of `like`'s principal, host and state that is set must match. */
+bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret);
+/* Makes this process the one that runs a queued job. */
+bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret);
+bool jobs_progress(struct work *w, struct store *s, const char *id, int percent, const char *message);
+bool jobs_ask_cancel(struct work *w, struct store *s, const char *id);
+/* Leaves a job that has ended as it is. */
+bool jobs_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result);

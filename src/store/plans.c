@@ -1,0 +1,176 @@
+#include "store/plans.h"
+
+#include "base/clock.h"
+#include "store/sql.h"
+
+#define OPEN "state IN ('draft', 'pending', 'approved')"
+
+bool plan_is_open(const struct stored_plan *plan)
+{
+    return text_in(plan->state, WORDS("draft", "pending", "approved"));
+}
+
+static struct stored_plan plan_of(struct arena *a, const json_t *row)
+{
+    struct stored_plan plan = {
+        .id = get_text(row, "id"),
+        .state = get_text(row, "state"),
+        .principal = get_text(row, "principal"),
+        .source = get_text(row, "source"),
+        .tool = get_text(row, "tool"),
+        .host = get_text(row, "host"),
+        .tier = get_text(row, "tier"),
+        .request = get_text(row, "request"),
+        .fingerprint = get_text(row, "fingerprint"),
+        .view = json_revive(a, get_text(row, "view")),
+        .created_ms = get_int(row, "created"),
+        .expires_ms = get_int(row, "expires"),
+        .undo_of = get_text(row, "undo_of"),
+        .decided_by = get_text(row, "decided_by"),
+        .decided_via = get_text(row, "decided_via"),
+        .reason = get_text(row, "reason"),
+        .job_id = get_text(row, "job_id"),
+        .result = json_revive(a, get_text(row, "result")),
+    };
+
+    if (plan_is_open(&plan) && plan.expires_ms <= clock_now_ms())
+        plan.state = "expired";
+    return plan;
+}
+
+bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
+{
+    return sql_run(w, s,
+                   "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
+                   " created, expires, undo_of) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool),
+                          TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
+                          TEXT(json_compact(w->arena, p->view)), INT(p->created_ms), INT(p->expires_ms),
+                          TEXT(p->undo_of)));
+}
+
+bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
+{
+    json_t *row;
+
+    if (!sql_row(w, s, "SELECT * FROM plans WHERE id = ?", VALUES(TEXT(id)), &row))
+        return false;
+    if (!row)
+        return fail(w, ERR_NOT_FOUND, "There is no plan %s." NEXT "Use the plan_id that a change or a dry run returned.", id);
+    *ret = plan_of(w->arena, row);
+    return true;
+}
+
+bool plans_for_request(struct work *w, struct store *s, const char *request, struct stored_plan *ret)
+{
+    json_t *row;
+    bool asked = sql_row(w, s,
+                         "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" OPEN
+                         " OR state = 'denied' AND told = 0)) ORDER BY created DESC LIMIT 1",
+                         VALUES(TEXT(request), INT(clock_now_ms())), &row);
+
+    *ret = plan_of(w->arena, row);
+    return asked;
+}
+
+bool plans_list(struct work *w, struct store *s, const char *state, const char *principal, int64_t limit,
+                struct stored_plans *ret)
+{
+    json_t *rows = sql_rows(w, s,
+                            "SELECT * FROM plans WHERE (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR principal = ?2)"
+                            " ORDER BY created DESC LIMIT ?3",
+                            VALUES(TEXT(state), TEXT(principal), INT(limit)));
+
+    *ret = (struct stored_plans){0};
+    EACH_ITEM (row, rows)
+        *PUSH(w->arena, ret) = plan_of(w->arena, row);
+    return rows != NULL;
+}
+
+static bool took_effect(struct work *w, struct store *s, struct stored_plan *plan, const json_t *row)
+{
+    if (row) {
+        *plan = plan_of(w->arena, row);
+        return true;
+    }
+    return plans_get(w, s, plan->id, plan) &&
+           fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", plan->id,
+                plan->state);
+}
+
+bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state)
+{
+    json_t *row;
+
+    return sql_row(w, s, "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " OPEN " RETURNING *",
+                   VALUES(TEXT(state), INT(store_owner(s)), TEXT(plan->id), INT(clock_now_ms())), &row) &&
+           took_effect(w, s, plan, row);
+}
+
+bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
+                  const char *via, const char *reason)
+{
+    json_t *row;
+
+    return sql_row(w, s,
+                   "UPDATE plans SET state = ?, decided_by = ?, decided_via = ?, reason = ?"
+                   " WHERE id = ? AND expires > ? AND " OPEN " RETURNING *",
+                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via), TEXT(reason), TEXT(plan->id),
+                          INT(clock_now_ms())),
+                   &row) &&
+           took_effect(w, s, plan, row) && (approved || plans_erase_secrets(w, s, plan->id));
+}
+
+bool plans_mark_told(struct work *w, struct store *s, const char *id)
+{
+    return sql_run(w, s, "UPDATE plans SET told = 1 WHERE id = ?", VALUES(TEXT(id)));
+}
+
+bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result)
+{
+    return sql_run(w, s, "UPDATE plans SET state = ?, result = ?, finished = ? WHERE id = ?",
+                   VALUES(TEXT(state), TEXT(json_compact(w->arena, result)), INT(clock_now_ms()), TEXT(id))) &&
+           plans_erase_secrets(w, s, id);
+}
+
+bool plans_keep_secret(struct work *w, struct store *s, const char *id, const char *name, const json_t *value,
+                       int64_t expires_ms)
+{
+    return !value || sql_run(w, s, "INSERT INTO plan_secrets VALUES (?, ?, ?, ?)",
+                             VALUES(TEXT(id), TEXT(name), TEXT(json_compact(w->arena, value)), INT(expires_ms)));
+}
+
+bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret)
+{
+    json_t *row;
+    bool asked = sql_row(w, s, "SELECT value FROM plan_secrets WHERE plan_id = ? AND name = ? AND expires > ?",
+                         VALUES(TEXT(id), TEXT(name), INT(clock_now_ms())), &row);
+
+    *ret = json_revive(w->arena, get_text(row, "value"));
+    return asked;
+}
+
+bool plans_erase_secrets(struct work *w, struct store *s, const char *id)
+{
+    return sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ?", VALUES(TEXT(id)));
+}
+
+bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
+                      const char **ret_plan_id, const char **ret_request)
+{
+    json_t *row;
+    bool asked = sql_row(w, s, "SELECT plan_id, request FROM idempotency WHERE principal = ? AND key = ?",
+                         VALUES(TEXT(principal), TEXT(key)), &row);
+
+    *ret_plan_id = get_text(row, "plan_id");
+    *ret_request = get_text(row, "request");
+    return asked;
+}
+
+bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan)
+{
+    return sql_run(w, s,
+                   "INSERT INTO idempotency VALUES (?1, ?2, ?3, ?4)"
+                   " ON CONFLICT (principal, key) DO UPDATE SET request = ?3, plan_id = ?4",
+                   VALUES(TEXT(plan->principal), TEXT(key), TEXT(plan->request), TEXT(plan->id)));
+}

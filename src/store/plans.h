@@ -1,0 +1,59 @@
+/*
+ * Stored plans. Their states:
+ *
+ *   draft (a dry run) -> pending -> approved -> running -> applied | failed | unknown
+ *                           \-> denied          any of the first three -> stale | expired
+ */
+#pragma once
+
+#include "store/store.h"
+
+struct stored_plan {
+    const char *id, *state;
+    const char *principal, *source, *tool, *host, *tier;
+    const char *request;     /* a digest of who asked for what */
+    const char *fingerprint; /* a digest of the facts that it rests on */
+    json_t *view;            /* without secrets */
+    int64_t created_ms, expires_ms;
+    const char *undo_of;
+    const char *decided_by, *decided_via, *reason;
+    const char *job_id;
+    json_t *result;
+};
+
+struct stored_plans {
+    struct stored_plan *items;
+    size_t count;
+};
+
+/* Whether it may still run. */
+bool plan_is_open(const struct stored_plan *plan);
+
+bool plans_add(struct work *w, struct store *s, const struct stored_plan *plan);
+/* Fails with ERR_NOT_FOUND. */
+bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
+/* The open or running plan for a request, or a denied one whose asker has not heard yet. No id when none. */
+bool plans_for_request(struct work *w, struct store *s, const char *request, struct stored_plan *ret);
+/* Newest first. `state` and `principal` may be NULL. */
+bool plans_list(struct work *w, struct store *s, const char *state, const char *principal, int64_t limit,
+                struct stored_plans *ret);
+
+/* These change an open plan, and fail with ERR_CONFLICT when it is open no more. */
+bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state);
+bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
+                  const char *via, const char *reason);
+
+bool plans_mark_told(struct work *w, struct store *s, const char *id);
+bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result);
+
+/* What must stay out of the record: exact arguments, the approver's view, undo data. Erased at `expires_ms`. */
+bool plans_keep_secret(struct work *w, struct store *s, const char *id, const char *name, const json_t *value,
+                       int64_t expires_ms);
+/* `*ret` is NULL once it has been erased. */
+bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret);
+bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
+
+/* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new. */
+bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
+                      const char **ret_plan_id, const char **ret_request);
+bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan);

@@ -1,0 +1,42 @@
+#include "store/sql.h"
+
+/* Times are milliseconds since 1970. An `owner` is a process: see store_owner(). */
+const char *const store_migrations[] = {
+    "CREATE TABLE constants (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
+
+    "CREATE TABLE audit (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, principal TEXT NOT NULL,"
+    " source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, tier TEXT NOT NULL, outcome TEXT NOT NULL,"
+    " arguments TEXT NOT NULL, duration_ms INTEGER NOT NULL, plan_id TEXT, detail TEXT, hash TEXT NOT NULL);"
+
+    "CREATE TABLE plans (id TEXT PRIMARY KEY, state TEXT NOT NULL, principal TEXT NOT NULL,"
+    " source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, tier TEXT NOT NULL, request TEXT NOT NULL,"
+    " fingerprint TEXT NOT NULL, view TEXT NOT NULL, created INTEGER NOT NULL, expires INTEGER NOT NULL,"
+    " undo_of TEXT, decided_by TEXT, decided_via TEXT, reason TEXT, told INTEGER NOT NULL DEFAULT 0,"
+    " owner INTEGER, job_id TEXT, result TEXT, finished INTEGER);"
+    "CREATE INDEX plans_by_request ON plans (request);"
+    "CREATE INDEX plans_by_state ON plans (state, expires);"
+
+    "CREATE TABLE plan_secrets (plan_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,"
+    " expires INTEGER NOT NULL, PRIMARY KEY (plan_id, name));"
+    "CREATE INDEX plan_secrets_by_expiry ON plan_secrets (expires);"
+
+    "CREATE TABLE idempotency (principal TEXT NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL,"
+    " plan_id TEXT NOT NULL, PRIMARY KEY (principal, key));"
+
+    "CREATE TABLE locks (scope TEXT NOT NULL, item TEXT NOT NULL, plan_id TEXT NOT NULL, tool TEXT NOT NULL,"
+    " owner INTEGER NOT NULL, PRIMARY KEY (scope, item));"
+    "CREATE TABLE unsettled (scope TEXT NOT NULL, item TEXT NOT NULL, plan_id TEXT NOT NULL,"
+    " tool TEXT NOT NULL, PRIMARY KEY (scope, item));"
+
+    "CREATE TABLE jobs (id TEXT PRIMARY KEY, plan_id TEXT NOT NULL, state TEXT NOT NULL, principal TEXT NOT NULL,"
+    " role TEXT NOT NULL, source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, cancellable INTEGER NOT NULL,"
+    " cancel_asked INTEGER NOT NULL DEFAULT 0, owner INTEGER NOT NULL, started INTEGER NOT NULL,"
+    " finished INTEGER, percent INTEGER, message TEXT, result TEXT);"
+    "CREATE INDEX jobs_by_state ON jobs (state);"
+
+    "CREATE TABLE alerts (host TEXT NOT NULL, check_id TEXT NOT NULL, id TEXT NOT NULL, family TEXT NOT NULL,"
+    " severity TEXT NOT NULL, message TEXT NOT NULL, first_seen INTEGER NOT NULL, last_seen INTEGER NOT NULL,"
+    " acknowledged_by TEXT, PRIMARY KEY (host, check_id));",
+};
+
+const size_t store_version = COUNT(store_migrations);

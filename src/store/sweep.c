@@ -1,0 +1,88 @@
+#include "store/sweep.h"
+
+#include "base/clock.h"
+#include "store/audit.h"
+#include "store/jobs.h"
+#include "store/locks.h"
+#include "store/plans.h"
+#include "store/sql.h"
+
+static json_t *failure(struct arena *a, enum error code, const char *message, const char *hint)
+{
+    json_t *result = new_object(a);
+
+    put_text(result, "error", message);
+    put_text(result, "code", error_name(code));
+    put_text(result, "hint", hint);
+    return result;
+}
+
+static bool settle_plan(struct work *w, struct store *s, const char *id)
+{
+    json_t *result = failure(w->arena, ERR_OUTCOME_UNKNOWN, "The process that ran this change died before it reported.",
+                             "The change may have happened. Look at the target before trying again.");
+    struct stored_plan plan;
+
+    if (!plans_get(w, s, id, &plan))
+        return false;
+    struct record record = {plan.principal, plan.source, plan.tool, plan.host, plan.tier, "unknown",
+                            get(plan.view, "arguments"), .plan_id = id, .detail = result};
+    return audit_add(w, s, &record) && locks_mark_unsettled(w, s, id) && plans_finish(w, s, id, "unknown", result) &&
+           (!plan.job_id || jobs_finish(w, s, plan.job_id, "unknown", result));
+}
+
+static bool settle_owner(struct work *w, struct store *s, int64_t owner)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    json_t *never_began = failure(w->arena, ERR_FAILED, "The job's process died before it changed anything.", "Ask again.");
+
+    if (!transaction_begin(&t, w, s, SYNCED))
+        return false;
+    json_t *plans = sql_rows(w, s, "SELECT id FROM plans WHERE state = 'running' AND owner = ?", VALUES(INT(owner)));
+    EACH_ITEM (plan, plans)
+        if (!settle_plan(w, s, get_text(plan, "id")))
+            return false;
+    return plans && sql_run(w, s, "DELETE FROM locks WHERE owner = ?", VALUES(INT(owner))) &&
+           sql_run(w, s,
+                   "UPDATE jobs SET state = 'failed', result = ?, finished = ?"
+                   " WHERE state IN ('queued', 'running') AND owner = ?",
+                   VALUES(TEXT(json_compact(w->arena, never_began)), INT(clock_now_ms()), INT(owner))) &&
+           transaction_commit(&t);
+}
+
+static bool expire(struct work *w, struct store *s)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    const struct value *now = VALUES(INT(clock_now_ms()));
+    json_t *due;
+
+    /* Every open plan has secrets that expire with it, so one question covers both. */
+    if (!sql_row(w, s, "SELECT 1 FROM plan_secrets WHERE expires <= ? LIMIT 1", now, &due))
+        return false;
+    if (!due)
+        return true;
+    bool expired = transaction_begin(&t, w, s, WRITTEN) &&
+                   sql_run(w, s, "DELETE FROM plan_secrets WHERE expires <= ?", now) &&
+                   sql_run(w, s, "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') AND expires <= ?", now) &&
+                   transaction_commit(&t);
+    sql_scrub(s);
+    return expired;
+}
+
+bool store_sweep(struct work *w, struct store *s)
+{
+    json_t *owners = sql_rows(w, s,
+                              "SELECT owner FROM plans WHERE state = 'running' UNION SELECT owner FROM locks"
+                              " UNION SELECT owner FROM jobs WHERE state IN ('queued', 'running')",
+                              NULL);
+
+    EACH_ITEM (row, owners)
+        if (!store_owner_lives(s, get_int(row, "owner")) && !settle_owner(w, s, get_int(row, "owner")))
+            return false;
+    return owners && expire(w, s);
+}
+
+void store_scrub(struct store *s)
+{
+    sql_scrub(s);
+}

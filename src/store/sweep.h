@@ -1,0 +1,11 @@
+#pragma once
+
+#include "store/store.h"
+
+/*
+ * Settles what dead processes left: an intent without an outcome becomes "unknown", their locks are freed and
+ * their jobs end. Also expires plans and erases secrets that are no longer needed. Cheap when there is nothing.
+ */
+bool store_sweep(struct work *w, struct store *s);
+/* Removes traces of erased secrets from the database's files. */
+void store_scrub(struct store *s);
