@@ -1,0 +1,216 @@
+#include "transport/files.h"
+
+#include "base/digest.h"
+#include "base/path.h"
+#include "transport/folder.h"
+
+#define MOVED_STATUS 75
+
+/*
+ * Prints the resolved path, the part after it that does not resolve, and a line for the file and each folder
+ * above. /proc/self would resolve to readlink's own process, which is gone at once, so it keeps its name.
+ */
+static const char inspect_script[] =
+    "path=$1 rest=\n"
+    "until real=$(readlink -f -- \"$path\" && echo .); do\n"
+    "  [ \"$path\" = / ] && exit 127\n"
+    "  rest=/${path##*/}$rest; path=${path%/*}; path=${path:-/}\n"
+    "done\n"
+    "real=${real%??}\n"
+    "case $real in /proc/[0-9]*) pid=${real#/proc/}; pid=${pid%%/*}\n"
+    "  case $1 in /proc/$pid*) ;; *) [ -e /proc/$pid ] || real=/proc/self${real#/proc/$pid};; esac;; esac\n"
+    "printf '%s\\0%s\\0' \"$real\" \"$rest\"\n"
+    "[ -z \"$rest\" ] || stat -L -- \"$1\" >/dev/null\n"
+    "set -- \"$real\"; while real=${real%/*}; [ -n \"$real\" ]; do set -- \"$@\" \"$real\"; done\n"
+    "stat -L -c '%f %u %g %s %h %Y %U/%G %n' -- \"$@\" || [ $? != 127 ]\n";
+
+static void note_folder(struct file_info *file, const char *folder, mode_t mode)
+{
+    if (!(mode & S_IXOTH) && !file->closed_folder)
+        file->closed_folder = folder;
+}
+
+static void take_stat_line(struct arena *a, const char *line, bool resolved, struct file_info *file)
+{
+    struct words fields = text_split(a, line, " ");
+    const char *names = strchr(line, '/'), *name = names ? strstr(names, " /") : NULL;
+
+    if (fields.count < 8 || !name++)
+        return;
+    mode_t mode = (mode_t)strtoul(line, NULL, 16);
+    if (!resolved || !text_is(name, file->path)) {
+        note_folder(file, name, mode);
+        file->folder_exists |= resolved && S_ISDIR(mode) && text_is(name, path_parent(a, file->path));
+        return;
+    }
+    file->exists = true;
+    file->mode = mode;
+    file->uid = text_int(fields.items[1]);
+    file->gid = text_int(fields.items[2]);
+    file->size = text_int(fields.items[3]);
+    file->links = text_int(fields.items[4]);
+    file->modified = text_int(fields.items[5]);
+    file->owner = arena_strndup(a, fields.items[6], strcspn(fields.items[6], "/"));
+    file->group = arena_strndup(a, names + 1, (size_t)(name - names - 2));
+}
+
+static bool inspect_by_shell(struct work *w, const struct host *host, const char *path, struct file_info *ret)
+{
+    struct output said;
+
+    if (!host_must(w, host, &(struct command){WORDS(path), inspect_script}, &said))
+        return false;
+    struct words parts = bytes_split(w->arena, said.out, '\0');
+    if (parts.count < 2 || *parts.items[0] != '/' || strchr(parts.items[0], '\n'))
+        return fail(w, ERR_FAILED, "%s on %s does not resolve to a plain path." NEXT "Name the file itself, not a link to it.",
+                    path, host->name);
+    bool resolved = !*parts.items[1];
+    struct words lines = text_split(w->arena, parts.count > 2 ? parts.items[2] : "", "\n");
+    ret->path = path_clean(w->arena, path_join(w->arena, parts.items[0], parts.items[1]));
+    ret->folder_exists = resolved && text_is(path_parent(w->arena, ret->path), "/");
+    EACH (line, &lines)
+        take_stat_line(w->arena, *line, resolved, ret);
+    const char *complaint = strrchr(arena_strndup(w->arena, said.err.data, strcspn(said.err.data, "\n")), ':');
+    if (!ret->exists && complaint && !strstr(complaint, "No such file"))
+        ret->obstacle = text_trim(w->arena, complaint + 1);
+    return true;
+}
+
+static void inspect_in_folder(struct arena *a, const char *root, const char *path, struct file_info *ret)
+{
+    struct stat seen;
+    int error;
+
+    ret->path = folder_resolve(a, root, path, &error);
+    ret->obstacle = error && error != ENOENT ? strerror(error) : NULL;
+    ret->folder_exists = folder_stat(a, root, path_parent(a, path), true, &seen) == 0 && S_ISDIR(seen.st_mode);
+    for (const char *above = path_parent(a, ret->path); above[1]; above = path_parent(a, above))
+        if (folder_stat(a, root, above, true, &seen) == 0)
+            note_folder(ret, above, seen.st_mode);
+    if (error || folder_stat(a, root, ret->path, true, &seen) < 0)
+        return;
+    ret->exists = true;
+    ret->mode = seen.st_mode;
+    ret->uid = seen.st_uid;
+    ret->gid = seen.st_gid;
+    ret->size = seen.st_size;
+    ret->links = (int64_t)seen.st_nlink;
+    ret->modified = seen.st_mtime;
+    ret->owner = arena_printf(a, "%u", seen.st_uid);
+    ret->group = arena_printf(a, "%u", seen.st_gid);
+}
+
+bool file_inspect(struct work *w, const struct host *host, const char *path, struct file_info *ret)
+{
+    *ret = (struct file_info){0};
+    if (!host->root)
+        return inspect_by_shell(w, host, path, ret);
+    inspect_in_folder(w->arena, host->root, path, ret);
+    return true;
+}
+
+static bool fail_moved(struct work *w, const struct host *host, const struct file_info *file)
+{
+    return fail(w, ERR_CONFLICT, "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",
+                file->path, host->name);
+}
+
+/* Opens first and asks the kernel what was opened, so a link swapped in meanwhile gains nothing. */
+static const char fetch_script[] =
+    "exec 5<\"$1\"\n"
+    "opened=$(readlink /proc/self/fd/5)\n"
+    "case $1 in /proc/self/*) opened=/proc/self/${opened#/proc/*/};; esac\n"
+    "[ \"$opened\" = \"$1\" ] && [ \"$(stat -L -c %f /proc/self/fd/5)\" = \"$2\" ] || exit 75\n"
+    "case $3 in\n"
+    "  0) head -c \"$4\" <&5;;\n"
+    "  1) tail -c \"$4\" <&5;;\n"
+    "  2) gzip -dc <&5 | tail -c \"$4\";;\n"
+    "esac\n";
+
+bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, enum file_part part,
+                size_t limit, struct bytes *ret)
+{
+    struct arena *a = w->arena;
+    struct output said;
+
+    if (host->root && part != FILE_UNZIPPED_END) {
+        int status = folder_read(a, host->root, file->path, limit, part == FILE_END, ret);
+
+        return status == 0 || fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
+                                   file->path, host->name, strerror(-status));
+    }
+    if (!host_run(w, host,
+                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode), arena_printf(a, "%d", part),
+                                          arena_printf(a, "%zu", limit)),
+                                    fetch_script, .limit = limit + 1, .timeout_ms = 60000},
+                  &said))
+        return false;
+    *ret = said.out;
+    if (said.status == MOVED_STATUS)
+        return fail_moved(w, host, file);
+    return (said.status == 0 && !said.err.length) || host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
+}
+
+/* $1 is the folder, $2 the name and $3 the expected sum. Work goes on from inside the folder that was checked. */
+#define ENTER_FOLDER \
+    "set -e; cd -P -- \"$1\"; [ \"$PWD\" = \"$1\" ] || exit 75\n" \
+    "sum() { set -- $(sha256sum <\"$1\"); echo \"$1\"; }\n" \
+    "unmoved() { [ ! -h \"$1\" ] && if [ -n \"$2\" ]; then [ \"$(sum \"$1\")\" = \"$2\" ]; else [ ! -e \"$1\" ]; fi; }\n" \
+    "command -v sha256sum >/dev/null || sha256sum\n"
+
+/* The draft is made in a private folder, where nobody can swap it for a link. */
+static const char replace_script[] =
+    ENTER_FOLDER
+    "drafts=$1/$(mktemp -d .opsgate.XXXXXX); trap 'rm -f \"$drafts/new\"; rmdir \"$drafts\"' EXIT; trap 'exit 1' TERM HUP\n"
+    "cd -P \"$drafts\"; [ \"$PWD\" = \"$drafts\" ] && [ -O . ] || exit 75\n"
+    "if [ -n \"$3\" ]; then cp -a \"../$2\" new; [ -f new ] && [ ! -h new ] || exit 75; chmod u+w new; fi\n"
+    "cat >new\n"
+    "[ \"$(sum new)\" = \"$4\" ] || { echo 'the content did not arrive whole' >&2; exit 1; }\n"
+    "[ -z \"$6\" ] || [ \"$(stat -c %u:%g new)\" = \"$6\" ] || chown \"$6\" new\n"
+    "chmod \"$5\" new; sync new 2>/dev/null || :\n"
+    "unmoved \"../$2\" \"$3\" || exit 75\n"
+    "mv -f new \"../$2\"; sync .. 2>/dev/null || :\n";
+
+static const char remove_script[] = ENTER_FOLDER "unmoved \"./$2\" \"$3\" || exit 75\nrm -f \"./$2\"\n";
+
+static bool change_file(struct work *w, const struct host *host, const struct file_info *file, struct command *command)
+{
+    struct output said;
+
+    command->changes = true;
+    command->timeout_ms = 120000;
+    if (!host_run(w, host, command, &said))
+        return false;
+    if (said.status == MOVED_STATUS)
+        return fail_moved(w, host, file);
+    return said.status == 0 || host_fail(w, host, arena_printf(w->arena, "Changing %s", file->path), &said);
+}
+
+bool file_replace(struct work *w, const struct host *host, const struct file_info *file, const char *expected,
+                  struct bytes content)
+{
+    struct arena *a = w->arena;
+    const char *owner = file->uid < 0 ? "" : arena_printf(a, "%" PRId64 ":%" PRId64, file->uid, file->gid);
+
+    return change_file(w, host, file,
+                       &(struct command){WORDS(path_parent(a, file->path), path_name(file->path), expected ? expected : "",
+                                               digest_sha256(a, content), file_mode_text(a, file->mode), owner),
+                                         replace_script, content});
+}
+
+bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected)
+{
+    return change_file(w, host, file,
+                       &(struct command){WORDS(path_parent(w->arena, file->path), path_name(file->path), expected), remove_script});
+}
+
+const char *file_mode_text(struct arena *a, mode_t mode)
+{
+    return arena_printf(a, "%04o", mode & 07777);
+}
+
+const char *file_type_name(mode_t mode)
+{
+    return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "directory" : S_ISLNK(mode) ? "link"
+           : S_ISBLK(mode) || S_ISCHR(mode) ? "device" : S_ISSOCK(mode) ? "socket" : "pipe";
+}

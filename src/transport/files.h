@@ -1,0 +1,38 @@
+/* Single files on a host. Nothing here decides what may be read: the gate's path policy does. */
+#pragma once
+
+#include "transport/host.h"
+
+#include <sys/stat.h>
+
+struct file_info {
+    const char *path; /* with links and `..` resolved on the host, as far as it exists */
+    bool exists;
+    bool folder_exists;
+    const char *obstacle;      /* why it could not be looked at, when that is not just its absence */
+    const char *closed_folder; /* the deepest folder above it that others may not enter */
+    mode_t mode;
+    int64_t uid, gid, size, links, modified;
+    const char *owner, *group;
+};
+
+/* A missing file is no failure. */
+bool file_inspect(struct work *w, const struct host *host, const char *path, struct file_info *ret);
+
+enum file_part { FILE_START, FILE_END, FILE_UNZIPPED_END };
+
+/* Up to `limit` bytes. Fails with ERR_CONFLICT when what it opened is not what was inspected. */
+bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, enum file_part part,
+                size_t limit, struct bytes *ret);
+
+/*
+ * Both act only while the file still has the SHA-256 `expected`, or is absent when that is NULL; else they fail
+ * with ERR_CONFLICT. A replaced file keeps its owner, mode and attributes; a new one gets `mode` and, when `uid`
+ * is not negative, that owner. The replacement is atomic.
+ */
+bool file_replace(struct work *w, const struct host *host, const struct file_info *file, const char *expected,
+                  struct bytes content);
+bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected);
+
+const char *file_mode_text(struct arena *a, mode_t mode);
+const char *file_type_name(mode_t mode);

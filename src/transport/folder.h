@@ -1,0 +1,16 @@
+/* The files of a `root:` host. Paths are the host's own, and no link leads out of its folder. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+/* The path with links followed, as far as it exists. `*ret_error` is 0, or the errno that ended the walk. */
+const char *folder_resolve(struct arena *a, const char *root, const char *path, int *ret_error);
+/* These return 0 or -errno. Only a regular file is ever opened. */
+int folder_stat(struct arena *a, const char *root, const char *path, bool follow_last, struct stat *ret);
+int folder_read(struct arena *a, const char *root, const char *path, size_t limit, bool from_end, struct bytes *ret);
+int folder_names(struct arena *a, const char *root, const char *path, struct words *ret);
+/* What the link says, or NULL. */
+const char *folder_link(struct arena *a, const char *root, const char *path);
+struct words folder_glob(struct arena *a, const char *root, const char *glob);

@@ -1,0 +1,13 @@
+/* The system's OpenSSH client. */
+#pragma once
+
+#include "config/config.h"
+
+/* The options of every connection to the host, without "ssh" and without the destination. */
+struct words ssh_options(struct arena *a, const struct host *host);
+/* Turns what a failed ssh printed into a failure with the next step. Always false. */
+bool ssh_fail(struct work *w, const struct host *host, const char *errors);
+/* What `ssh -G` makes of the destination and the SSH config: "key value" lines. No host is contacted. */
+bool ssh_settings(struct work *w, const struct host *host, const char **ret);
+/* Adds the files that the client reads for these hosts: configs, keys and known hosts. Some are globs. */
+void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words *files);
