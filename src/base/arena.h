@@ -25,6 +25,16 @@ void arena_done(struct arena *a);
 /* Room for one more item after `count`. Only for arrays that grew through this function from empty. */
 void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
+/* In a function whose last parameters are `format, ...`: the formatted text. */
+#define FORMATTED(a, format) \
+    ({ \
+        va_list formatted_arguments; \
+        va_start(formatted_arguments, format); \
+        char *formatted = arena_vprintf(a, format, formatted_arguments); \
+        va_end(formatted_arguments); \
+        formatted; \
+    })
+
 #define NEW(a, type) ((type *)arena_alloc(a, sizeof(type)))
 
 /* Appends a zeroed item to any struct with `items` and `count`, and gives its address. */

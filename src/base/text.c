@@ -136,6 +136,11 @@ int64_t text_int(const char *text)
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 const char *text_size(struct arena *a, int64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -33,6 +33,8 @@ bool text_to_real(const char *text, double *ret);
 bool text_to_bool(const char *text, bool *ret);
 /* The number at the start of a text that a kernel or a program wrote; 0 for NULL. */
 int64_t text_int(const char *text);
+/* "s", unless `count` is 1. */
+const char *plural(size_t count);
 /* "1.5 GiB" */
 const char *text_size(struct arena *a, int64_t bytes);
 

@@ -263,11 +263,12 @@ static bool take_policy(struct work *w, struct config *config)
             get_words(w->arena, entry, "hosts"),
             tier_named(get_text(entry, "tier")),
             position(get_text(entry, "approval"), approvals),
+            (int)get_int(entry, "line"),
         };
 
         if (rule.approval == APPROVAL_HOOK && !config->approval.hook)
-            return fail(w, ERR_INVALID_ARGUMENT, "%s: the policy rule for %s asks for a hook, and none is set." NEXT "Set approval.hook.",
-                        config->file, rule.tool);
+            return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s asks for a hook, and none is set." NEXT "Set approval.hook.",
+                        config->file, rule.line, rule.tool);
         *PUSH(w->arena, &config->policy) = rule;
     }
     return true;

@@ -36,6 +36,7 @@ struct policy_rule {
     struct words hosts;        /* names, globs or groups; none means all */
     enum tier tier;
     enum approval approval;
+    int line;
 };
 
 struct config {

@@ -167,6 +167,8 @@ static json_t *convert(struct conversion *v, const struct setting *s, const stru
 
         if (!value)
             return NULL;
+        if (s->type == SET_MAP)
+            put_int(value, "line", (int64_t)item->line);
         json_array_append(list, value);
     }
     return list;

@@ -18,7 +18,7 @@ enum setting_type {
 struct setting {
     const char *key;
     enum setting_type type;
-    bool list; /* one value alone counts as a list of one */
+    bool list; /* one value alone counts as a list of one; each map in a list gains its `line` */
     bool required;
     bool trusted; /* a path that opsgate relies on, so no tool may change it */
     bool secret;  /* a trusted path whose content no tool may show */

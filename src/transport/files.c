@@ -109,6 +109,53 @@ bool file_inspect(struct work *w, const struct host *host, const char *path, str
     return true;
 }
 
+/* For each other path, prints "=" when it is the same inode, else its resolved name. */
+static const char same_script[] =
+    "path=$1; shift\n"
+    "for other; do\n"
+    "  above=$path; while [ -n \"$above\" ] && [ ! \"$above\" -ef \"$other\" ]; do above=${above%/*}; done\n"
+    "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do rest=/${other##*/}$rest; other=${other%/*}; done\n"
+    "  if [ -n \"$above\" ]; then printf =; elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; printf '\\0'\n"
+    "done\n";
+
+static bool resolve_others(struct work *w, const struct host *host, const char *path, const struct words *others,
+                           struct words *ret)
+{
+    struct words argv = words_of(w->arena, WORDS(path));
+    struct output said;
+    int error;
+
+    *ret = (struct words){0};
+    if (host->root) {
+        EACH (other, others)
+            words_add(w->arena, ret, folder_resolve(w->arena, host->root, *other, &error));
+        return true;
+    }
+    words_add_all(w->arena, &argv, words_argv(w->arena, others));
+    if (!host_must(w, host, &(struct command){words_argv(w->arena, &argv), same_script}, &said))
+        return false;
+    *ret = bytes_split(w->arena, said.out, '\0');
+    return ret->count == others->count ||
+           fail(w, ERR_FAILED, "%s did not resolve the protected paths." NEXT "Check that its shell is a POSIX one.", host->name);
+}
+
+bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others, bool or_below,
+                  const char **ret)
+{
+    struct words resolved = {0};
+
+    *ret = NULL;
+    if (others->count && !resolve_others(w, host, path, others, &resolved))
+        return false;
+    for (size_t i = 0; i < resolved.count && !*ret; i++) {
+        const char *said = resolved.items[i], *real = path_clean(w->arena, text_swap(w->arena, said, "\n", '/'));
+
+        if (text_is(said, "=") || (*said == '/' && (path_covered(path, real) || (or_below && path_within(real, path)))))
+            *ret = others->items[i];
+    }
+    return true;
+}
+
 static bool fail_moved(struct work *w, const struct host *host, const struct file_info *file)
 {
     return fail(w, ERR_CONFLICT, "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",

@@ -34,5 +34,12 @@ bool file_replace(struct work *w, const struct host *host, const struct file_inf
                   struct bytes content);
 bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected);
 
+/*
+ * The first of `others` that is `path` or a folder above it under another name: by a link or a bind mount. With
+ * `or_below`, one that lies below `path` counts too. NULL when there is none.
+ */
+bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others, bool or_below,
+                  const char **ret);
+
 const char *file_mode_text(struct arena *a, mode_t mode);
 const char *file_type_name(mode_t mode);

@@ -296,18 +296,9 @@ bool survey_take(struct survey *s, int64_t timeout_ms)
     return true;
 }
 
-#define FORMATTED(s, format) \
-    ({ \
-        va_list arguments; \
-        va_start(arguments, format); \
-        const char *formatted = arena_vprintf((s)->arena, format, arguments); \
-        va_end(arguments); \
-        formatted; \
-    })
-
 const char *survey_file(const struct survey *s, const char *format, ...)
 {
-    const char *path = FORMATTED(s, format);
+    const char *path = FORMATTED(s->arena, format);
     const struct entry *entry = entry_at(s, path, strlen(path));
 
     return entry && entry->readable ? buf_text(&entry->content) : NULL;
@@ -315,14 +306,14 @@ const char *survey_file(const struct survey *s, const char *format, ...)
 
 bool survey_has(const struct survey *s, const char *format, ...)
 {
-    const char *path = FORMATTED(s, format);
+    const char *path = FORMATTED(s->arena, format);
 
     return entry_at(s, path, strlen(path)) != NULL;
 }
 
 struct words survey_paths(const struct survey *s, const char *format, ...)
 {
-    const char *glob = FORMATTED(s, format);
+    const char *glob = FORMATTED(s->arena, format);
     size_t fixed = strcspn(glob, "*?[\\");
     struct words paths = {0};
 

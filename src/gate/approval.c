@@ -1,0 +1,137 @@
+/* Who says yes: nobody (yellow), the hook, the chat, or a person. */
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/process.h"
+#include "base/utf8.h"
+#include "gate/pipeline.h"
+#include "gate/review.h"
+
+enum hook_verdict { HOOK_NONE, HOOK_APPROVES, HOOK_ASKS, HOOK_BLOCKS };
+
+static enum hook_verdict read_hook_verdict(struct arena *a, const struct finished *done, const char **ret_reason)
+{
+    const json_t *said = json_parse(a, done->output, NULL);
+    const char *decision = get_text(said, "decision");
+
+    *ret_reason = get_text(said, "reason");
+    if (done->timed_out)
+        *ret_reason = "it did not answer in time";
+    else if (done->status != 0)
+        *ret_reason = arena_printf(a, "it ended with status %d", done->status);
+    else if (!text_in(decision, WORDS("approve", "ask", "block")))
+        *ret_reason = "it printed no decision of approve, block or ask";
+    else if (!text_is(decision, "block"))
+        return text_is(decision, "ask") ? HOOK_ASKS : HOOK_APPROVES;
+    return HOOK_BLOCKS;
+}
+
+static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason)
+{
+    struct arena *a = p->work.arena;
+    const struct config *config = p->call.config;
+    int64_t timeout_ms = get_int(get(config->settings, "approval"), "hook_timeout");
+    json_t *input = new_object(a), *plan = plan_view(p, true), *noted = put_object(p->detail, "hook");
+    struct finished done;
+
+    put_text(plan, "id", p->stored.id);
+    put_text(plan, "principal", p->stored.principal);
+    put_text(input, "tool_name", p->tool->name);
+    put(input, "tool_input", p->arguments);
+    put(input, "plan", plan);
+    if (!process_run(&p->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
+                     bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms ? timeout_ms : 45000, &done)) {
+        *ret_reason = work_forgive(&p->work);
+        return HOOK_BLOCKS;
+    }
+    enum hook_verdict verdict = read_hook_verdict(a, &done, ret_reason);
+    put_text(noted, "decision", verdict == HOOK_APPROVES ? "approve" : verdict == HOOK_ASKS ? "ask" : "block");
+    put_text(noted, "reason", *ret_reason);
+    if (done.errors.length)
+        put_bytes(noted, "stderr", done.errors);
+    return verdict;
+}
+
+static bool a_person_approved(const struct stored_plan *plan)
+{
+    return text_is(plan->state, "approved") && plan->decided_via && !text_in(plan->decided_via, WORDS("chat", "hook"));
+}
+
+/* A lenient yes holds only while the policy still allows that way. */
+bool approval_stands(const struct passage *p)
+{
+    if (!text_is(p->stored.state, "approved"))
+        return false;
+    return p->verdict.tier < TIER_RED || a_person_approved(&p->stored) ||
+           text_is(p->stored.decided_via, approval_name(p->verdict.approval));
+}
+
+static bool fail_pending(struct passage *p, bool chat_may)
+{
+    struct arena *a = p->work.arena;
+    const char *id = p->stored.id, *command = review_command(a, p->call.config, id);
+
+    if (!text_is(p->stored.state, "pending") && !plans_move(&p->work, p->call.store, &p->stored, "pending"))
+        return false;
+    put_text(p->call.result, "plan_id", id);
+    put(p->call.result, "plan", plan_view(p, false));
+    put_text(p->call.result, "approve_command", command);
+    put_text(p->call.result, "expires_at", clock_iso(a, p->stored.expires_ms));
+    suggest(&p->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
+    if (chat_may)
+        return fail(&p->work, ERR_APPROVAL_REQUIRED, "Plan %s needs approval. Nothing was changed." NEXT
+                    "Show the user the plan. If they agree, repeat the call with confirmed: true.", id);
+    return fail(&p->work, ERR_APPROVAL_REQUIRED,
+                "Plan %s needs a person's approval. Nothing was changed." NEXT
+                "Ask the user to review it by running `%s` themselves, and then call plan_apply. You cannot approve it.",
+                id, command);
+}
+
+static bool ask_person(struct passage *p, bool chat_may)
+{
+    const struct caller *caller = p->call.caller;
+    struct question question;
+
+    if (!caller->ask)
+        return fail_pending(p, chat_may);
+    if (!plans_move(&p->work, p->call.store, &p->stored, "pending") || !review_question(&p->work, p->call.gate, p->stored.id, &question))
+        return false;
+    struct answer answer = caller->ask(caller->context, p->work.arena, &question);
+    if (answer.kind == ANSWER_NONE) {
+        /* Someone may have decided elsewhere while the question was up. */
+        if (!plans_get(&p->work, p->call.store, p->stored.id, &p->stored))
+            return false;
+        return a_person_approved(&p->stored) || fail_pending(p, chat_may);
+    }
+    struct decision decision = {answer.kind == ANSWER_YES, caller->principal, "user", answer.via};
+    if (!review_decide(&p->work, p->call.gate, p->stored.id, &decision, &p->stored))
+        return false;
+    return decision.approved || (plans_mark_told(&p->work, p->call.store, p->stored.id) &&
+                                 deny(&p->work, "denied", "The user denied plan %s." NEXT "Do not ask for the same again unless the user wants it.", p->stored.id));
+}
+
+static bool approve_by(struct passage *p, const char *by, const char *via, const char *reason)
+{
+    return plans_decide(&p->work, p->call.store, &p->stored, true, by, via, reason);
+}
+
+bool approval_obtain(struct passage *p)
+{
+    const char *reason = NULL;
+    enum hook_verdict hook = p->call.config->approval.hook ? consult_hook(p, &reason) : HOOK_NONE;
+    bool chat_may = p->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
+
+    if (hook == HOOK_BLOCKS)
+        return plans_decide(&p->work, p->call.store, &p->stored, false, "hook", "hook", NULL) &&
+               plans_mark_told(&p->work, p->call.store, p->stored.id) &&
+               deny(&p->work, "hook", "The approval hook blocked this: %.1000s" NEXT "No approval changes that. Tell the user.",
+                    reason ? reason : "it gave no reason");
+    if (hook == HOOK_ASKS ? a_person_approved(&p->stored) : approval_stands(p))
+        return true;
+    if (p->verdict.tier < TIER_RED && hook != HOOK_ASKS)
+        return plans_move(&p->work, p->call.store, &p->stored, "approved");
+    if (p->verdict.approval == APPROVAL_HOOK && hook == HOOK_APPROVES)
+        return approve_by(p, "hook", "hook", NULL);
+    if (chat_may && p->steering.confirmed)
+        return approve_by(p, p->call.caller->principal, "chat", NULL);
+    return ask_person(p, chat_may);
+}

@@ -1,0 +1,316 @@
+/* Arguments as models write them, checked against a tool's parameters and put into one normal form. */
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "gate/describe.h"
+#include "gate/pipeline.h"
+
+#define TEXT_CHARACTERS 10000
+#define LIST_ITEMS 1000
+
+const char *syntax_path(const char *text)
+{
+    return *text == '/' && strlen(text) < 4096 ? NULL : "an absolute path of under 4,096 bytes";
+}
+
+const char *syntax_moment(const char *text)
+{
+    int64_t ms;
+
+    return clock_parse_moment(text, 0, &ms) ? NULL : "a time such as 2026-01-31T08:00:00Z, or an age such as 30m or 2h";
+}
+
+int64_t moment_ms(const char *text)
+{
+    int64_t ms = 0;
+
+    return text && clock_parse_moment(text, clock_now_ms(), &ms) ? MAX(ms, 1) : 0;
+}
+
+static json_t *refuse(struct passage *p, const char *where, const char *must_be)
+{
+    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s", where, must_be,
+              p->tool->name, p->tool->example);
+    return NULL;
+}
+
+static json_t *read_choice(struct passage *p, const struct param *param, const char *text, const char *where)
+{
+    struct words choices = words_of(p->work.arena, param->choices);
+
+    EACH (choice, &choices)
+        if (strcasecmp(*choice, text) == 0)
+            return keep(p->work.arena, json_text(*choice));
+    return refuse(p, where, arena_printf(p->work.arena, "one of %s", words_join(p->work.arena, &choices, ", ")));
+}
+
+static json_t *read_text(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    struct arena *a = p->work.arena;
+    const char *text = json_is_integer(value) ? json_compact(a, value) : json_string_value(value), *must_be;
+
+    if (!text)
+        return refuse(p, where, "a string");
+    if (param->max_bytes ? strlen(text) > param->max_bytes : utf8_count(text) > TEXT_CHARACTERS)
+        return refuse(p, where, param->max_bytes ? arena_printf(a, "at most %zu bytes", param->max_bytes) : "at most 10,000 characters");
+    if (!param->free_text && (!*text || utf8_has_hidden(text)))
+        return refuse(p, where, *text ? "free of control and invisible characters" : "more than an empty string");
+    if (param->choices)
+        return read_choice(p, param, text, where);
+    if (param->syntax && (must_be = param->syntax(text)))
+        return refuse(p, where, must_be);
+    return keep(a, json_text(text));
+}
+
+static json_t *read_number(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    struct arena *a = p->work.arena;
+    double real = json_number_value(value);
+    bool whole = param->type == PARAM_INT;
+    bool valid = json_is_number(value) || text_to_real(json_string_value(value), &real);
+
+    /* Beyond 2^53 a double no longer holds every whole number. */
+    if (valid && real >= (double)param->min && real <= (param->max ? (double)param->max : 9e15) &&
+        (!whole || real == (double)(int64_t)real))
+        return keep(a, whole ? json_integer((json_int_t)real) : json_real(real));
+    return refuse(p, where,
+                  arena_printf(a, "a %snumber from %" PRId64 "%s", whole ? "whole " : "", param->min,
+                               param->max ? arena_printf(a, " to %" PRId64, param->max) : " up"));
+}
+
+static json_t *read_bool(struct passage *p, const json_t *value, const char *where)
+{
+    const char *text = json_is_string(value) ? json_string_value(value) : json_compact(p->work.arena, value);
+    bool yes;
+
+    return text_to_bool(text, &yes) ? json_boolean(yes) : refuse(p, where, "true or false");
+}
+
+static json_t *read_host(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    const char *name = json_string_value(read_text(p, param, value, where));
+    const struct host *host = name ? config_host(p->call.config, name) : NULL;
+    struct words known = {0};
+
+    if (host || !name)
+        return host ? keep(p->work.arena, json_text(host->name)) : NULL;
+    /* Never connected to; but a protected name is refused as such, not as unknown. */
+    known = config_protected(p->work.arena, p->call.config, "hosts");
+    if (words_have(&known, name) && tool_tier(p->tool) != TIER_GREEN) {
+        work_fail(&p->work, ERR_PERMISSION_DENIED, "protected", "The host %s is protected." NEXT "No approval changes that.", name);
+        return NULL;
+    }
+    known = (struct words){0};
+    EACH (one, &p->call.config->hosts)
+        words_add(p->work.arena, &known, one->name);
+    work_fail(&p->work, ERR_NOT_FOUND, NULL, "There is no host %s." NEXT "%s The admin adds hosts under `hosts` in the config file.",
+              name, text_suggest(p->work.arena, name, &known));
+    return NULL;
+}
+
+/* Some clients send an object or a list as JSON text. */
+static const json_t *unwrapped(struct arena *a, const json_t *value)
+{
+    const char *text = json_string_value(value);
+    const json_t *inner = text && strchr("[{", text[strspn(text, " \t\r\n")]) ? json_parse(a, bytes_of(text), NULL) : NULL;
+
+    return inner ? inner : value;
+}
+
+static json_t *read_members(struct passage *p, const struct params *params, const json_t *given, const char *where);
+
+static json_t *read_object(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    struct params members = {0};
+
+    value = unwrapped(p->work.arena, value);
+    if (!json_is_object(value))
+        return refuse(p, where, "an object");
+    if (!param->members)
+        return keep(p->work.arena, json_deep_copy(value));
+    for (const struct param *member = param->members; member->name; member++)
+        *PUSH(p->work.arena, &members) = member;
+    return read_members(p, &members, value, arena_printf(p->work.arena, "%s.", where));
+}
+
+static json_t *read_list(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    struct arena *a = p->work.arena;
+    json_t *list = new_array(a);
+    int64_t most = param->max ? param->max : LIST_ITEMS;
+
+    value = unwrapped(a, value);
+    if (!json_is_array(value))
+        value = keep(a, json_pack("[O]", value));
+    if ((int64_t)json_array_size(value) < param->min || (int64_t)json_array_size(value) > most)
+        return refuse(p, where, arena_printf(a, "a list of %" PRId64 " to %" PRId64 " items", param->min, most));
+    EACH_ITEM (item, value) {
+        json_t *read = (param->list ? read_object : read_text)(p, param, item, arena_printf(a, "%s[%zu]", where, item_at));
+
+        if (!read)
+            return NULL;
+        json_array_append(list, read);
+    }
+    return list;
+}
+
+static json_t *read_value(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    switch (param->type) {
+    case PARAM_TEXT:
+        return read_text(p, param, value, where);
+    case PARAM_INT:
+    case PARAM_REAL:
+        return read_number(p, param, value, where);
+    case PARAM_BOOL:
+        return read_bool(p, value, where);
+    case PARAM_HOST:
+        return read_host(p, param, value, where);
+    case PARAM_WORDS:
+    case PARAM_JSON:
+        break;
+    }
+    return (param->type == PARAM_WORDS || param->list ? read_list : read_object)(p, param, value, where);
+}
+
+static const struct param *find_param(struct passage *p, const struct params *params, const char *key, const char *where)
+{
+    struct words known = {0};
+
+    EACH (param, params) {
+        if (text_is((*param)->name, key) || text_in(key, (*param)->aliases))
+            return *param;
+        words_add(p->work.arena, &known, (*param)->name);
+    }
+    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s has no argument %s%.100s." NEXT "%s", p->tool->name, where, key,
+              known.count ? text_suggest(p->work.arena, key, &known) : "It takes none.");
+    return NULL;
+}
+
+/* Gemini CLI adds wait_for_previous to every call; a read that policy made red is answered with `confirmed`. */
+static bool is_noise(struct passage *p, const char *key, const json_t *value, const char *where)
+{
+    return json_is_null(value) ||
+           (!*where && (text_is(key, "wait_for_previous") || (text_is(key, "confirmed") && tool_tier(p->tool) == TIER_GREEN)));
+}
+
+static json_t *read_members(struct passage *p, const struct params *params, const json_t *given, const char *where)
+{
+    struct arena *a = p->work.arena;
+    json_t *read = new_object(a), *ordered = new_object(a);
+
+    EACH_MEMBER (key, value, given) {
+        if (is_noise(p, key, value, where))
+            continue;
+        const struct param *param = find_param(p, params, key, where);
+        json_t *normal = param ? read_value(p, param, value, arena_printf(a, "%s%s", where, key)) : NULL;
+        if (!normal)
+            return NULL;
+        if (get(read, param->name) && !json_equal(get(read, param->name), normal))
+            return refuse(p, param->name, "given once, under one name");
+        put(read, param->name, normal);
+    }
+    EACH (each, params) {
+        const struct param *param = *each;
+        const json_t *value = get(read, param->name);
+
+        if (!value && param->preset && !(value = read_value(p, param, keep(a, json_text(param->preset)), param->name)))
+            return NULL;
+        if (!value && param->required)
+            return refuse(p, arena_printf(a, "%s%s", where, param->name), "given");
+        put(ordered, param->name, value);
+    }
+    return ordered;
+}
+
+static void store_field(struct passage *p, const struct param *param, const json_t *all, void *base)
+{
+    void *field = (char *)base + param->offset;
+    const json_t *value = get(all, param->name);
+
+    if (!value)
+        return;
+    switch (param->type) {
+    case PARAM_TEXT:
+        *(const char **)field = json_string_value(value);
+        break;
+    case PARAM_INT:
+        *(int64_t *)field = json_integer_value(value);
+        break;
+    case PARAM_REAL:
+        *(double *)field = json_number_value(value);
+        break;
+    case PARAM_BOOL:
+        *(bool *)field = json_is_true(value);
+        break;
+    case PARAM_HOST:
+        *(const struct host **)field = config_host(p->call.config, json_string_value(value));
+        break;
+    case PARAM_WORDS:
+        *(struct words *)field = get_words(p->work.arena, all, param->name);
+        break;
+    case PARAM_JSON:
+        *(const json_t **)field = value;
+        break;
+    }
+}
+
+void arguments_fill(struct passage *p)
+{
+    p->args = arena_alloc(p->work.arena, p->tool->args_size);
+    for (const struct param *param = p->tool->params; param && param->name; param++)
+        store_field(p, param, p->arguments, p->args);
+}
+
+static bool settle_host(struct passage *p, const struct param *param)
+{
+    const struct config *config = p->call.config;
+
+    if (!get(p->arguments, param->name) && config->hosts.count > 1 && p->action.tier != TIER_GREEN)
+        return fail(&p->work, ERR_INVALID_ARGUMENT,
+                    "%s must name its host, since more than one is configured." NEXT
+                    "Give `host`; this machine is `local`. system_list_controllers shows all.",
+                    p->tool->name);
+    if (!get(p->arguments, param->name))
+        put_text(p->arguments, param->name, "local");
+    if (!p->host)
+        p->host = config_host(config, get_text(p->arguments, param->name));
+    return true;
+}
+
+static void take_steering(struct passage *p, const struct param *param, const json_t *all)
+{
+    if (text_is(param->name, p->tool->mode_param))
+        p->steering.dry_run |= text_is(get_text(all, param->name), "plan");
+    else if (!text_is(param->name, "dry_run"))
+        store_field(p, param, all, &p->steering);
+    else
+        p->steering.dry_run |= get_bool(all, "dry_run");
+    json_object_del(p->arguments, param->name);
+}
+
+bool arguments_decode(struct passage *p)
+{
+    struct arena *a = p->work.arena;
+    struct params params = tool_params(a, p->tool);
+    const json_t *given = unwrapped(a, p->given);
+
+    if (given && !json_is_null(given) && !json_is_object(given))
+        return refuse(p, "The arguments", "a JSON object") != NULL;
+    json_t *all = read_members(p, &params, given, "");
+    if (!all)
+        return false;
+    p->arguments = keep(a, json_copy(all));
+    p->action = tool_action(p->tool, get_text(all, "action"));
+    p->steering.confirmed = get_bool(given, "confirmed");
+    EACH (param, &params)
+        if (param_steers(p->tool, *param))
+            take_steering(p, *param, all);
+        else if ((*param)->type == PARAM_HOST && !settle_host(p, *param))
+            return false;
+    return true;
+}
+
+bool call_has(const struct call *c, const char *name)
+{
+    return get(passage_of(c)->arguments, name) != NULL;
+}

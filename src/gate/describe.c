@@ -1,0 +1,150 @@
+#include "gate/describe.h"
+
+#include "gate/pipeline.h"
+
+static const struct param dry_run = {FIELD(struct steering, dry_run), .help = "Only return the plan."};
+static const struct param confirmed = {FIELD(struct steering, confirmed), .help = "The user agreed to the plan in this chat."};
+static const struct param idempotency_key = {FIELD(struct steering, idempotency_key), .max_bytes = 200,
+                                             .help = "A repeat returns the first result."};
+static const struct param wait_seconds = {FIELD(struct steering, wait_seconds), .preset = "45", .max = 3600,
+                                          .help = "Then it returns a job_id."};
+
+struct params tool_params(struct arena *a, const struct tool *tool)
+{
+    struct params all = {0};
+
+    for (const struct param *own = tool->params; own && own->name; own++) {
+        if (tool->actions && text_is(own->name, "action")) {
+            struct param *action = NEW(a, struct param);
+            struct words names = {0};
+
+            for (const struct action *one = tool->actions; one->name; one++)
+                words_add(a, &names, one->name);
+            *action = *own;
+            action->choices = words_argv(a, &names);
+            *PUSH(a, &all) = action;
+        } else {
+            *PUSH(a, &all) = own;
+        }
+    }
+    if (tool_tier(tool) == TIER_GREEN)
+        return all;
+    if (tool->mode_param) {
+        static const char *const modes[] = {"plan", "apply", NULL};
+        struct param *mode = NEW(a, struct param);
+
+        *mode = (struct param){tool->mode_param, PARAM_TEXT, .choices = modes, .preset = "plan", .help = "plan changes nothing."};
+        *PUSH(a, &all) = mode;
+    }
+    *PUSH(a, &all) = &dry_run;
+    *PUSH(a, &all) = &confirmed;
+    *PUSH(a, &all) = &idempotency_key;
+    *PUSH(a, &all) = &wait_seconds;
+    return all;
+}
+
+bool param_steers(const struct tool *tool, const struct param *param)
+{
+    return param == &dry_run || param == &confirmed || param == &idempotency_key || param == &wait_seconds ||
+           text_is(param->name, tool->mode_param);
+}
+
+struct action tool_action(const struct tool *tool, const char *name)
+{
+    struct action action = {NULL, tool->actions ? 0 : tool->tier, tool->role, tool->traits};
+
+    for (const struct action *one = tool->actions; one && one->name; one++)
+        if (text_is(one->name, name))
+            action = (struct action){one->name, one->tier, one->role ? one->role : tool->role, one->traits | tool->traits};
+    if (!action.role)
+        action.role = action.tier == TIER_GREEN ? ROLE_VIEWER : ROLE_OPERATOR;
+    return action;
+}
+
+static struct action over_all_actions(const struct tool *tool)
+{
+    struct action all = tool_action(tool, tool->actions ? tool->actions->name : NULL);
+
+    for (const struct action *one = tool->actions; one && one->name; one++) {
+        struct action action = tool_action(tool, one->name);
+
+        all = (struct action){NULL, MAX(all.tier, action.tier), MIN(all.role, action.role), all.traits | action.traits};
+    }
+    return all;
+}
+
+enum tier tool_tier(const struct tool *tool)
+{
+    return over_all_actions(tool).tier;
+}
+
+enum role tool_role(const struct tool *tool)
+{
+    return over_all_actions(tool).role;
+}
+
+unsigned tool_traits(const struct tool *tool)
+{
+    return over_all_actions(tool).traits;
+}
+
+const char *param_type_name(const struct param *param)
+{
+    static const char *const names[] = {
+        [PARAM_TEXT] = "string", [PARAM_INT] = "integer", [PARAM_REAL] = "number", [PARAM_BOOL] = "boolean",
+        [PARAM_HOST] = "string", [PARAM_WORDS] = "array", [PARAM_JSON] = "object",
+    };
+
+    return param->list ? "array" : names[param->type];
+}
+
+const char *param_help(const struct param *param)
+{
+    return param->help || param->type != PARAM_HOST ? param->help : "Host name.";
+}
+
+static void add_property(struct arena *a, json_t *schema, const struct param *param)
+{
+    json_t *property = put_object(put_object(schema, "properties"), param->name), *value = property;
+    struct words choices = words_of(a, param->choices);
+
+    put_text(property, "type", param_type_name(param));
+    put_text(property, "description", param_help(param));
+    if (param->type == PARAM_WORDS || param->list) {
+        value = put_object(property, "items");
+        put_text(value, "type", param->list ? "object" : "string");
+    }
+    if (choices.count)
+        put_words(value, "enum", &choices);
+    if (param->preset && param->type == PARAM_TEXT)
+        put_text(property, "default", param->preset);
+    else if (param->preset)
+        put(property, "default", json_revive(a, param->preset));
+    for (const struct param *member = param->members; member && member->name; member++)
+        add_property(a, value, member);
+    if (param->required)
+        push_text(put_array(schema, "required"), param->name);
+}
+
+static bool chat_may_approve(const struct config *config)
+{
+    EACH (rule, &config->policy)
+        if (rule->approval == APPROVAL_CHAT)
+            return true;
+    return config->approval.by == APPROVAL_CHAT;
+}
+
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config)
+{
+    json_t *schema = new_object(a);
+    struct params params = tool_params(a, tool);
+
+    put_text(schema, "type", "object");
+    put_object(schema, "properties");
+    /* Both are always accepted, and are listed only where they do something. */
+    EACH (param, &params)
+        if ((*param != &confirmed || chat_may_approve(config)) &&
+            (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
+            add_property(a, schema, *param);
+    return schema;
+}

@@ -1,0 +1,67 @@
+/* An approved plan: lock, re-check, intent, run, verify, outcome. */
+#include "base/clock.h"
+#include "gate/pipeline.h"
+#include "store/sweep.h"
+
+#define UNDO_KEPT_MS (INT64_C(30) * 86400000)
+
+static bool record_intent(struct passage *p)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    struct store *store = p->call.store;
+
+    if (!transaction_begin(&t, &p->work, store, SYNCED) || !plans_get(&p->work, store, p->stored.id, &p->stored))
+        return false;
+    if (!approval_stands(p))
+        return fail(&p->work, ERR_CONFLICT, "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", p->stored.id, p->stored.state);
+    put_text(p->detail, "approved_by", p->stored.decided_by);
+    put_text(p->detail, "approved_via", p->stored.decided_via);
+    put_text(p->detail, "undo_of", p->undo_of);
+    put_text(p->detail, "job_id", p->job_id);
+    put(p->detail, "changes", get(p->stored.view, "changes"));
+    say(&p->call, "%s", get_text(p->stored.view, "description"));
+    bool written = plans_move(&p->work, store, &p->stored, "running") && record_call(p, &p->work, "intent") && transaction_commit(&t);
+    json_object_del(p->detail, "changes");
+    json_object_del(p->call.result, "message");
+    return written;
+}
+
+static bool record_end(struct passage *p, struct work *w)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    struct store *store = p->call.store;
+    const char *id = p->stored.id, *outcome = record_outcome(p);
+    bool applied = p->work.failure.code == ERR_NONE, unknown = p->work.failure.code == ERR_OUTCOME_UNKNOWN;
+
+    return transaction_begin(&t, w, store, SYNCED) && record_call(p, w, outcome) &&
+           plans_finish(w, store, id, applied ? "applied" : unknown ? "unknown" : "failed", result_envelope(p)) &&
+           (!applied || (plans_keep_secret(w, store, id, "undo", p->plan.undo, clock_now_ms() + UNDO_KEPT_MS) && locks_mark_settled(w, store, id))) &&
+           (!unknown || locks_mark_unsettled(w, store, id)) && locks_release(w, store, id) && transaction_commit(&t);
+}
+
+bool execute_plan(struct passage *p)
+{
+    struct work aside = {p->work.arena};
+    struct store *store = p->call.store;
+
+    if (!locks_take(&p->work, store, &p->plan.locks, p->stored.id, p->tool->name))
+        return false;
+    if (!change_recheck(p) || (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p)) {
+        locks_release(&aside, store, p->stored.id);
+        return false;
+    }
+    /* Half a change is worse than a late one, so from here on only a job that says so can be stopped. */
+    if (!p->job_id || !(p->action.traits & TOOL_CANCELLABLE))
+        p->work.should_stop = NULL;
+    bool succeeded = passage_run(p);
+    put_text(p->call.result, "plan_id", p->stored.id);
+    if (succeeded && p->action.tier != TIER_GREEN && !p->only_reads && !get(p->call.result, "changed"))
+        put_bool(p->call.result, "changed", true);
+    if (succeeded && p->plan.undo)
+        put_bool(p->call.result, "undoable", true);
+    p->recorded = true;
+    if (!record_end(p, &aside))
+        note(&p->call, "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s", aside.failure.message);
+    store_scrub(store);
+    return succeeded;
+}

@@ -1,0 +1,68 @@
+/* The gate, as a front sees it. */
+#pragma once
+
+#include "gate/tool.h"
+#include "store/store.h"
+
+struct offer {
+    const struct tool *tool;
+    const struct toolset *toolset;
+    bool on;
+};
+
+struct gate {
+    struct config config;
+    struct store *store;
+    const struct toolset *const *toolsets; /* those that are on */
+    struct {
+        struct offer *items;
+        size_t count;
+    } offers;
+};
+
+/* What a person is asked. */
+struct question {
+    const char *plan_id;
+    const json_t *plan;       /* the approver's view */
+    const char *name_to_type; /* set when it cannot be undone */
+};
+
+struct answer {
+    enum { ANSWER_NONE, ANSWER_YES, ANSWER_NO } kind;
+    const char *via; /* for the record: "terminal", "dialog" */
+};
+
+struct caller {
+    const char *principal;
+    enum role role;
+    const char *source;    /* llm, user, api or monitor */
+    const char *transport; /* stdio, http or cli */
+
+    /* All optional. */
+    void *context;
+    bool (*should_stop)(void *context);
+    void (*progress)(void *context, int percent, const char *message);
+    struct answer (*ask)(void *context, struct arena *a, const struct question *question);
+};
+
+/* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena. */
+struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[]);
+/* Every tool that is built in, whatever the config says; for help and the reference. */
+struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolsets[]);
+
+/* By any spelling, whether its toolset is on or not. NULL when unknown. */
+const struct offer *gate_find(const struct gate *gate, const char *name);
+/* Whether the role can use at least a part of it. */
+bool gate_offers(const struct gate *gate, const struct offer *offer, enum role role);
+
+/* The one way in. Returns the result's envelope, which lives in `a`. `arguments` may be NULL. */
+json_t *gate_call(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
+                  const json_t *arguments);
+/* The verdict that gate_call() would reach, without running or storing anything. */
+json_t *gate_explain(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
+                     const json_t *arguments);
+/* Runs a queued job to its end. `claimed` is called once this process has taken it over. */
+bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *), void *context);
+
+json_t *envelope_of_failure(struct arena *a, const struct failure *failure);
+enum error envelope_error(const json_t *envelope);

@@ -1,0 +1,150 @@
+/* The gate's own view of a call, and the stages that it passes. Only files of the gate include this. */
+#pragma once
+
+#include "gate/gate.h"
+#include "gate/plan.h"
+#include "store/locks.h"
+#include "store/plans.h"
+#include "transport/identity.h"
+
+struct plan {
+    struct {
+        struct target **items;
+        size_t count;
+    } targets;
+    const char *description, *nothing_to_do;
+    json_t *changes, *facts;
+    json_t *whole_diffs; /* by the index of the change, for the approver */
+    struct words warnings, blockers;
+    enum tier raised;
+    const char *raised_because;
+    bool destroys;
+    json_t *undo; /* {tool, arguments, restore} */
+    const char *undo_how;
+
+    /* Filled in by the gate. */
+    struct locks locks;
+    bool follows_unknown;
+    const char *fingerprint;
+};
+
+/* The arguments that steer the pipeline, and are no part of what is asked for. */
+struct steering {
+    bool dry_run, confirmed;
+    const char *idempotency_key;
+    int64_t wait_seconds;
+};
+
+struct verdict {
+    enum tier tier;
+    enum approval approval;
+    const char *rule; /* what set the tier */
+};
+
+struct known_host {
+    const struct host *host;
+    struct identity identity;
+    bool cleared;
+};
+
+struct passage {
+    struct call call; /* first, so that one converts to the other */
+    struct work work;
+    int64_t began_ms;
+    const char *asked_name;
+    const struct tool *tool;
+    struct action action; /* tier, role and traits for these arguments */
+    const json_t *given;
+    json_t *arguments; /* normalised */
+    void *args;
+    const struct host *host;
+    struct steering steering;
+    bool only_reads;
+    struct plan plan;
+    struct verdict verdict;
+    struct {
+        struct known_host **items;
+        size_t count;
+    } known_hosts;
+
+    struct stored_plan stored; /* no id until there is one */
+    const char *undo_of;
+    const char *job_id; /* set in the job's own process */
+    json_t *detail;     /* more for the record */
+    bool began;         /* the tool's `run` was entered */
+    bool recorded;
+};
+
+static inline struct passage *passage_of(const struct call *c)
+{
+    return (struct passage *)c;
+}
+
+/* pipeline.c */
+struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
+                            const json_t *arguments);
+/* Finds the tool, checks the arguments, and applies all that needs no host. */
+bool passage_admit(struct passage *p);
+/* Resolves and judges the targets, afresh each time. */
+bool passage_resolve(struct passage *p);
+bool passage_plan(struct passage *p);
+/* The only place that enters a tool's `run` and `verify`. */
+bool passage_run(struct passage *p);
+/* Records the call unless that has been done, and returns the envelope. */
+json_t *passage_end(struct passage *p);
+/* Sends `inner` through the pipeline, and makes its result that of `outer`. */
+bool passage_forward(struct passage *outer, struct passage *inner);
+
+/* arguments.c */
+bool arguments_decode(struct passage *p);
+void arguments_fill(struct passage *p);
+
+/* policy.c */
+bool policy_check_rules(struct work *w, const struct gate *gate);
+bool policy_admits_role(struct passage *p, enum role needed);
+/* Sets the verdict from all that is known so far, and refuses what may never run. */
+bool policy_judge(struct passage *p);
+
+/* protect.c */
+bool protect_as_spelt(struct passage *p);
+bool protect_as_resolved(struct passage *p);
+/* Cached for the call. NULL on failure. */
+struct known_host *passage_identify(struct passage *p, const struct host *host);
+
+/* plan.c */
+void plan_begin(struct passage *p);
+/* Adds the locks, the warning after an unknown outcome, and the fingerprint. */
+bool plan_complete(struct passage *p);
+json_t *plan_view(struct passage *p, bool for_approver);
+
+/* change.c, approval.c, execute.c, jobs.c */
+bool change_pass(struct passage *p);
+/* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
+bool change_recheck(struct passage *p);
+bool approval_obtain(struct passage *p);
+bool approval_stands(const struct passage *p);
+bool execute_plan(struct passage *p);
+bool job_start(struct passage *p);
+void job_wait(struct passage *p, const char *job_id, int64_t seconds);
+/* Waits as the call asks, and takes over the job's result or says that it goes on. */
+bool job_await(struct passage *p, const char *job_id);
+/* Sets a passage up to run a stored plan. NULL on failure. */
+struct passage *passage_for_plan(struct work *w, const struct gate *gate, const struct caller *caller,
+                                 const struct stored_plan *plan);
+
+/* record.c */
+bool record_call(struct passage *p, struct work *w, const char *outcome);
+const char *record_outcome(const struct passage *p);
+/* The arguments without secrets, and with long texts shortened. */
+json_t *record_arguments(struct passage *p);
+
+/* result.c */
+json_t *result_envelope(struct passage *p);
+/* Takes over an envelope that was made elsewhere. True when it is a success. */
+bool result_adopt(struct passage *p, const json_t *envelope);
+/* Cuts the longest texts and lists until the value fits. True when it cut any. */
+bool result_shrink(struct arena *a, json_t *value, size_t limit);
+
+extern const struct toolset gate_toolset;
+extern const struct tool tool_plan_get, tool_plan_apply, tool_plan_undo, tool_job_get, tool_job_list, tool_job_cancel,
+    tool_audit_search;

@@ -1,0 +1,117 @@
+#include "gate/pipeline.h"
+#include "gate/review.h"
+#include "store/sweep.h"
+
+struct plan_args {
+    const char *plan_id;
+};
+
+#define PLAN_PARAMS PARAMS(struct plan_args, {FIELD(struct plan_args, plan_id), .required = true, .help = "From a change or a dry run."})
+#define EXAMPLE "{\"plan_id\":\"3f9a1c07b2e4\"}"
+
+static bool load(struct call *c, const struct plan_args *a, struct stored_plan *ret)
+{
+    if (!store_sweep(c->w, c->store) || !plans_get(c->w, c->store, a->plan_id, ret))
+        return false;
+    return call_sees(c, ret->principal) || fail(c->w, ERR_NOT_FOUND, "There is no plan %s of yours." NEXT "A viewer sees only its own plans.", a->plan_id);
+}
+
+static bool get_run(struct call *c, void *args)
+{
+    struct stored_plan plan;
+
+    if (!load(c, args, &plan))
+        return false;
+    say(c, "Plan %s is %s.", plan.id, plan.state);
+    json_object_update(c->result, review_summary(c->arena, &plan));
+    json_object_del(c->result, "description");
+    put(c->result, "plan", plan.view);
+    put(c->result, "result", plan.result);
+    if (text_is(plan.state, "pending"))
+        put_text(c->result, "approve_command", review_command(c->arena, c->config, plan.id));
+    if (text_is(plan.state, "approved"))
+        suggest(c, "Runs the plan.", "plan_apply", WORDS("plan_id", plan.id));
+    return true;
+}
+
+const struct tool tool_plan_get = {
+    .name = "plan_get",
+    .summary = "Show a plan, whether it is approved, and its result.",
+    .example = EXAMPLE,
+    .tier = TIER_GREEN,
+    PLAN_PARAMS,
+    .run = get_run,
+};
+
+static bool is_repeat(struct call *c, const struct stored_plan *plan, bool *ret)
+{
+    const char *key = passage_of(c)->steering.idempotency_key, *id = NULL, *request;
+
+    if (key && !plans_key_lookup(c->w, c->store, plan->principal, key, &id, &request))
+        return false;
+    *ret = plan->result && text_is(id, plan->id);
+    return true;
+}
+
+static bool apply_run(struct call *c, void *args)
+{
+    struct passage *outer = passage_of(c), *inner;
+    struct stored_plan plan;
+    bool repeat;
+
+    outer->began = false;
+    if (!load(c, args, &plan) || !is_repeat(c, &plan, &repeat))
+        return false;
+    outer->stored.id = plan.id;
+    if (!text_is(plan.principal, c->caller->principal))
+        return deny(c->w, "owner", "Plan %s belongs to %s." NEXT "Make the call yourself, for a plan of your own.", plan.id, plan.principal);
+    if (text_is(plan.state, "denied"))
+        return plans_mark_told(c->w, c->store, plan.id) &&
+               deny(c->w, "denied", "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.", plan.decided_by, plan.id,
+                    plan.reason ? ": " : ".", plan.reason ? plan.reason : "");
+    if (repeat) {
+        put_bool(c->result, "replayed", true);
+        return result_adopt(outer, plan.result);
+    }
+    return (inner = passage_for_plan(c->w, c->gate, c->caller, &plan)) && passage_forward(outer, inner);
+}
+
+const struct tool tool_plan_apply = {
+    .name = "plan_apply",
+    .summary = "Run a plan once it is approved. It runs once, and only if the facts it rests on still hold.",
+    .example = EXAMPLE,
+    .tier = TIER_YELLOW,
+    .traits = TOOL_FORWARDS,
+    PLAN_PARAMS,
+    .run = apply_run,
+};
+
+static bool undo_run(struct call *c, void *args)
+{
+    struct passage *outer = passage_of(c);
+    struct stored_plan plan;
+    json_t *undo;
+
+    outer->began = false;
+    if (!load(c, args, &plan) || !plans_secret(c->w, c->store, plan.id, "undo", &undo))
+        return false;
+    if (!text_is(plan.state, "applied"))
+        return fail(c->w, ERR_PRECONDITION_FAILED, "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.", plan.id, plan.state);
+    if (!undo)
+        return fail(c->w, ERR_UNSUPPORTED, "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
+                    get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone." : get_text(plan.view, "undo"));
+    struct passage *inner = passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
+    inner->call.restore = get(undo, "restore");
+    inner->undo_of = plan.id;
+    return passage_forward(outer, inner);
+}
+
+const struct tool tool_plan_undo = {
+    .name = "plan_undo",
+    .summary = "Make the inverse of an applied plan, as a new plan that needs its own approval.",
+    .example = EXAMPLE,
+    .tier = TIER_YELLOW,
+    .traits = TOOL_FORWARDS,
+    PLAN_PARAMS,
+    .run = undo_run,
+};

@@ -1,0 +1,173 @@
+/* Roles, tiers, the admin's rules, read_only and safe_mode. */
+#include "gate/describe.h"
+#include "gate/pipeline.h"
+
+static bool rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
+{
+    return text_matches(tool->name, rule->tool) && (!rule->action || (action && text_matches(action, rule->action)));
+}
+
+static bool rule_covers(const struct policy_rule *rule, const struct host *host)
+{
+    EACH (pattern, &rule->hosts)
+        if (host && host_is_meant(host, *pattern))
+            return true;
+    return rule->hosts.count == 0;
+}
+
+static enum tier tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own, enum tier raised)
+{
+    if (!rule || !rule->tier)
+        return MAX(own, raised);
+    /* Only a rule that names a black tool frees it: a glob that was meant to tighten must not. */
+    if (own == TIER_BLACK)
+        return text_is(rule->tool, tool->name) ? MAX(rule->tier, TIER_RED) : TIER_BLACK;
+    /* A change stays a change, with its plan, its lock and its intent on record. */
+    return own == TIER_GREEN ? rule->tier : MAX(rule->tier, TIER_YELLOW);
+}
+
+static struct verdict verdict_on(const struct passage *p, const struct host *host)
+{
+    const struct config *config = p->call.config;
+    const struct policy_rule *found = NULL;
+
+    EACH (rule, &config->policy)
+        if (!found && rule_names(rule, p->tool, get_text(p->arguments, "action")) && rule_covers(rule, host))
+            found = rule;
+    return (struct verdict){tier_under(found, p->tool, p->action.tier, p->plan.raised),
+                            found && found->approval ? found->approval : config->approval.by,
+                            found && found->tier ? "policy" : "tier"};
+}
+
+static struct verdict strictest_verdict(const struct passage *p)
+{
+    struct verdict all = verdict_on(p, p->host || !p->plan.targets.count ? p->host : p->plan.targets.items[0]->host);
+
+    EACH (target, &p->plan.targets) {
+        struct verdict one = (*target)->host ? verdict_on(p, (*target)->host) : all;
+        enum approval approval = one.approval == all.approval ? all.approval : APPROVAL_HUMAN;
+
+        all = one.tier > all.tier ? one : all;
+        all.approval = approval;
+    }
+    return all;
+}
+
+bool policy_admits_role(struct passage *p, enum role needed)
+{
+    return p->call.caller->role >= needed ||
+           deny(&p->work, "role", "%s needs the role %s, and %s has the role %s." NEXT "Ask the admin to do it, or to raise the role.",
+                p->tool->name, role_name(needed), p->call.caller->principal, role_name(p->call.caller->role));
+}
+
+static bool refuse_black(struct passage *p)
+{
+    if (p->plan.raised == TIER_BLACK)
+        return deny(&p->work, "black", "%s" NEXT "opsgate never does this, with any approval. A person must do it by other means.",
+                    p->plan.raised_because);
+    if (p->action.tier == TIER_BLACK)
+        return deny(&p->work, "black", "%s is in the black tier, so it never runs." NEXT "The admin can lower it to red with a policy rule that names it.",
+                    p->tool->name);
+    return deny(&p->work, "policy", "The admin's policy forbids %s here." NEXT "No approval changes that. Tell the user.", p->tool->name);
+}
+
+bool policy_judge(struct passage *p)
+{
+    const struct config *config = p->call.config;
+    bool undecided = (p->action.traits & TOOL_MAY_READ) && !p->args;
+
+    p->verdict = strictest_verdict(p);
+    if (p->verdict.tier < TIER_RED && (p->undo_of || p->plan.follows_unknown))
+        p->verdict = (struct verdict){TIER_RED, p->verdict.approval, p->undo_of ? "undo" : "unknown_outcome"};
+    if (p->plan.raised == TIER_BLACK)
+        p->verdict.tier = TIER_BLACK;
+    if (p->verdict.tier == TIER_BLACK)
+        return refuse_black(p);
+    if (config->read_only && p->action.tier != TIER_GREEN && !p->only_reads && !undecided)
+        return deny(&p->work, "read_only", "opsgate is read-only here, so %s is refused." NEXT "The admin can turn read_only off in the config file.",
+                    p->tool->name);
+    if (config->safe_mode && ((p->action.traits & TOOL_DESTROYS) || p->plan.destroys))
+        return deny(&p->work, "safe_mode",
+                    "Safe mode is on, and this call of %s destroys data or costs money." NEXT
+                    "The admin can turn off safe_mode in the config file, and OPSGATE_SAFE_MODE or QUICKLIFY_SAFE_MODE in the environment.",
+                    p->tool->name);
+    return true;
+}
+
+static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action, enum role role)
+{
+    if (role < action.role || (config->safe_mode && (action.traits & TOOL_DESTROYS)) ||
+        (config->read_only && action.tier != TIER_GREEN && !(action.traits & TOOL_MAY_READ)))
+        return false;
+    EACH (rule, &config->policy) {
+        /* Without a table of actions, a rule for one of them leaves the others. */
+        bool partial = rule->hosts.count || (rule->action && !action.name);
+        bool usable = tier_under(rule, tool, action.tier, 0) != TIER_BLACK;
+
+        if (rule_names(rule, tool, action.name ? action.name : rule->action) && (usable || !partial))
+            return usable;
+    }
+    return action.tier != TIER_BLACK;
+}
+
+bool gate_offers(const struct gate *gate, const struct offer *offer, enum role role)
+{
+    const struct tool *tool = offer->tool;
+
+    for (const struct action *one = tool->actions; offer->on && one && one->name; one++)
+        if (action_is_offered(&gate->config, tool, tool_action(tool, one->name), role))
+            return true;
+    return offer->on && !tool->actions && action_is_offered(&gate->config, tool, tool_action(tool, NULL), role);
+}
+
+static bool rule_fits_tool(struct arena *a, const struct policy_rule *rule, const struct tool *tool)
+{
+    struct params params = rule->action ? tool_params(a, tool) : (struct params){0};
+
+    EACH (param, &params)
+        for (const char *const *action = (*param)->choices; text_is((*param)->name, "action") && action && *action; action++)
+            if (rule_names(rule, tool, *action))
+                return true;
+    return rule_names(rule, tool, NULL);
+}
+
+static bool check_rule_tool(struct work *w, const struct gate *gate, const struct policy_rule *rule)
+{
+    struct words known = {0};
+
+    EACH (offer, &gate->offers) {
+        if (rule_fits_tool(w->arena, rule, offer->tool))
+            return true;
+        words_add(w->arena, &known, offer->tool->name);
+    }
+    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s%s%s matches no tool." NEXT "%s", gate->config.file,
+                rule->line, rule->tool, rule->action ? " " : "", rule->action ? rule->action : "",
+                rule->action ? "Check the tool and its action." : text_suggest(w->arena, rule->tool, &known));
+}
+
+static bool check_rule_host(struct work *w, const struct config *config, const struct policy_rule *rule, const char *pattern)
+{
+    struct words known = {0};
+
+    EACH (host, &config->hosts) {
+        if (host_is_meant(host, pattern))
+            return true;
+        words_add(w->arena, &known, host->name);
+        words_add_all(w->arena, &known, words_argv(w->arena, &host->groups));
+    }
+    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s",
+                config->file, rule->line, pattern, text_suggest(w->arena, pattern, &known));
+}
+
+/* A misspelt rule would silently not apply. */
+bool policy_check_rules(struct work *w, const struct gate *gate)
+{
+    EACH (rule, &gate->config.policy) {
+        if (!check_rule_tool(w, gate, rule))
+            return false;
+        EACH (pattern, &rule->hosts)
+            if (!check_rule_host(w, &gate->config, rule, *pattern))
+                return false;
+    }
+    return true;
+}

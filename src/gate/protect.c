@@ -1,0 +1,246 @@
+/* The protected list, matched first with names as the caller spelt them and then with what they resolve to. */
+#include "gate/protect.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "gate/pipeline.h"
+#include "transport/files.h"
+#include "transport/ssh.h"
+
+const char *resource_name(enum resource kind)
+{
+    static const char *const names[] = {"", "host", "guest", "service", "array", "disk", "path", "server", "resource"};
+
+    return names[kind];
+}
+
+static struct words entries_for(struct passage *p, enum resource kind)
+{
+    struct arena *a = p->work.arena;
+    struct words entries = config_protected(a, p->call.config, arena_printf(a, "%ss", resource_name(kind)));
+
+    EACH (entry, &entries)
+        if (kind == RESOURCE_PATH)
+            *entry = path_clean(a, *entry);
+    return entries;
+}
+
+/* A unit's socket, timer and path units are ways to the same service. */
+static const char *plain_name(struct arena *a, enum resource kind, const char *name)
+{
+    char *plain = text_lower(a, name), *dot = strrchr(plain, '.');
+
+    if (kind == RESOURCE_SERVICE && dot && text_in(dot, WORDS(".service", ".socket", ".timer", ".path")))
+        *dot = '\0';
+    if ((kind == RESOURCE_ARRAY || kind == RESOURCE_DISK) && text_starts(plain, "/dev/"))
+        return plain + strlen("/dev/");
+    if (kind == RESOURCE_GUEST && *plain && !plain[strspn(plain, "0123456789")])
+        return plain + strspn(plain, "0");
+    return plain;
+}
+
+static bool entry_matches(struct arena *a, const char *entry, const struct target *target, const char *name)
+{
+    if (target->kind == RESOURCE_PATH) {
+        name = path_clean(a, name);
+        return path_covered(name, entry) || (target->takes_down && path_within(entry, name));
+    }
+    entry = plain_name(a, target->kind, entry);
+    name = plain_name(a, target->kind, name);
+    /* A template covers its instances, and a change to it reaches them all. */
+    if (target->kind == RESOURCE_SERVICE && strchr(name, '@') &&
+        ((text_ends(name, "@") && text_starts(entry, name)) || (text_starts(name, entry) && (text_ends(entry, "@") || name[strlen(entry)] == '@'))))
+        return true;
+    return text_is(name, entry) || text_matches(name, entry);
+}
+
+static const char *matching_entry(struct arena *a, const struct words *entries, const struct target *target)
+{
+    EACH (entry, entries) {
+        if (entry_matches(a, *entry, target, target->name))
+            return *entry;
+        EACH (alias, &target->aliases)
+            if (entry_matches(a, *entry, target, *alias))
+                return *entry;
+    }
+    return NULL;
+}
+
+static bool refuse(struct passage *p, const struct target *target, const char *entry, bool is_own)
+{
+    const char *kind = resource_name(target->kind);
+
+    return deny(&p->work, "protected", "%s %s %s%s is protected%s." NEXT "No approval changes that. Tell the user; do not look for another way.",
+                target->bystander ? "This would affect the" : "The", kind, target->name, target->bystander ? ", which" : "",
+                is_own ? ": opsgate itself relies on it" : arena_printf(p->work.arena, " (protected.%ss: %s)", kind, entry));
+}
+
+static bool changes(const struct passage *p)
+{
+    return p->action.tier != TIER_GREEN && !p->only_reads;
+}
+
+/* All that opsgate trusts on its own machine. */
+static struct words own_entries(struct passage *p, enum resource kind)
+{
+    struct arena *a = p->work.arena;
+    struct words entries = {0};
+
+    if (kind == RESOURCE_SERVICE)
+        words_add(a, &entries, "opsgate");
+    if (kind != RESOURCE_PATH)
+        return entries;
+    words_add_all(a, &entries, words_argv(a, &p->call.config->trusted));
+    words_add(a, &entries, fs_own_program(a));
+    ssh_trusted_files(a, &p->call.config->hosts, &entries);
+    return entries;
+}
+
+static bool check_against(struct passage *p, const struct target *target, const struct words *entries, bool is_own, bool resolved)
+{
+    const char *entry = matching_entry(p->work.arena, entries, target);
+
+    if (!entry && resolved && target->kind == RESOURCE_PATH && target->host &&
+        !file_same_as(&p->work, target->host, target->name, entries, target->takes_down, &entry))
+        return false;
+    return !entry || refuse(p, target, entry, is_own);
+}
+
+struct known_host *passage_identify(struct passage *p, const struct host *host)
+{
+    EACH (known, &p->known_hosts)
+        if ((*known)->host == host)
+            return *known;
+    struct known_host *known = NEW(p->work.arena, struct known_host);
+    known->host = host;
+    if (!host_identify(&p->work, host, &known->identity))
+        return NULL;
+    return *PUSH(p->work.arena, &p->known_hosts) = known;
+}
+
+static bool check_target(struct passage *p, const struct target *target, bool resolved)
+{
+    struct words entries = entries_for(p, target->kind);
+    const struct host *host = target->host;
+
+    if (!check_against(p, target, &entries, false, resolved))
+        return false;
+    if (!changes(p) || !host || (target->kind != RESOURCE_PATH && target->kind != RESOURCE_SERVICE))
+        return true;
+    bool is_ours = !host->ssh && !host->root;
+    if (!is_ours && resolved) {
+        const struct known_host *known = passage_identify(p, host);
+
+        if (!known)
+            return false;
+        is_ours = known->identity.is_this_machine;
+    }
+    entries = is_ours ? own_entries(p, target->kind) : (struct words){0};
+    /* Whoever can write there can make the revert run anything. */
+    if (target->kind == RESOURCE_PATH)
+        words_add(p->work.arena, &entries, "/run/opsgate");
+    return check_against(p, target, &entries, true, resolved);
+}
+
+static bool refuse_host(struct passage *p, const struct host *host, const char *entry)
+{
+    return refuse(p, &(struct target){RESOURCE_HOST, host, host->name}, entry, false);
+}
+
+static bool check_host_as_spelt(struct passage *p, const struct host *host)
+{
+    struct words entries = entries_for(p, RESOURCE_HOST);
+    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
+
+    EACH (entry, &entries)
+        if (host_is_meant(host, *entry) || (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0))
+            return refuse_host(p, host, *entry);
+    return true;
+}
+
+/* Whether the entry, as the name of configured hosts or as a bare name, leads to the same machine. */
+static bool entry_leads_to(struct passage *p, const char *entry, const struct identity *identity, bool *ret)
+{
+    struct endpoint endpoint = {0};
+    bool configured = false;
+
+    *ret = false;
+    EACH (other, &p->call.config->hosts) {
+        if (!host_is_meant(other, entry))
+            continue;
+        configured = true;
+        if (!endpoint_of(&p->work, other, &endpoint))
+            return false;
+        *ret |= other->ssh ? identity_is_host(identity, &endpoint) : !other->root && text_is(identity->scope, "local");
+    }
+    if (configured)
+        return true;
+    if (*entry == '-' || !text_made_of(entry, "._-:") || !fs_find_program(p->work.arena, "ssh"))
+        words_add(p->work.arena, &endpoint.names, text_lower(p->work.arena, entry));
+    else if (!endpoint_of(&p->work, &(struct host){entry, entry}, &endpoint))
+        return false;
+    *ret = identity_is_named(identity, &endpoint);
+    return true;
+}
+
+static bool check_host_as_resolved(struct passage *p, const struct host *host)
+{
+    struct words entries = entries_for(p, RESOURCE_HOST);
+    bool same;
+
+    if (!entries.count)
+        return true;
+    struct known_host *known = check_host_as_spelt(p, host) ? passage_identify(p, host) : NULL;
+    if (!known || known->cleared)
+        return known != NULL;
+    EACH (entry, &entries) {
+        if (!entry_leads_to(p, *entry, &known->identity, &same))
+            return false;
+        if (same)
+            return refuse_host(p, host, *entry);
+    }
+    return known->cleared = true;
+}
+
+static bool applies(const struct passage *p)
+{
+    return changes(p) || p->call.config->protected_reads_denied;
+}
+
+bool protect_as_spelt(struct passage *p)
+{
+    if (!applies(p) || ((p->action.traits & TOOL_MAY_READ) && !p->call.config->protected_reads_denied))
+        return true;
+    if (p->host && !check_host_as_spelt(p, p->host))
+        return false;
+    for (const struct param *param = p->tool->params; param && param->name; param++) {
+        struct words names = get_words(p->work.arena, p->arguments, param->name);
+
+        if (get_text(p->arguments, param->name))
+            words_add(p->work.arena, &names, get_text(p->arguments, param->name));
+        EACH (name, &names)
+            if (param->names && !check_target(p, &(struct target){param->names, p->host, *name}, false))
+                return false;
+    }
+    return true;
+}
+
+bool protect_as_resolved(struct passage *p)
+{
+    if (!applies(p))
+        return true;
+    if (p->host && !check_host_as_resolved(p, p->host))
+        return false;
+    EACH (target, &p->plan.targets)
+        if (((*target)->host && !check_host_as_resolved(p, (*target)->host)) || !check_target(p, *target, true))
+            return false;
+    return true;
+}
+
+bool protect_hides(struct call *c, enum resource kind, const char *name)
+{
+    if (!c->config->protected_reads_denied || !name)
+        return false;
+    struct words entries = entries_for(passage_of(c), kind);
+    return matching_entry(c->arena, &entries, &(struct target){kind, NULL, name}) != NULL;
+}

@@ -1,0 +1,27 @@
+/* The second line of defence: masks values that look like secrets, and keeps their names and the line count. */
+#pragma once
+
+#include "base/json.h"
+
+#define REDACTED "[REDACTED]"
+
+struct span {
+    size_t at, length;
+};
+
+struct spans {
+    struct span *items; /* in order, apart, and each within one line */
+    size_t count;
+};
+
+struct spans redact_find(struct arena *a, struct bytes text);
+struct bytes redact_spans(struct arena *a, struct bytes text, const struct spans *spans);
+struct bytes redact(struct arena *a, struct bytes text);
+/*
+ * In place, at any depth. A text under a key such as `password` is masked whole. A `diff` is passed over: its
+ * maker masks both sides first, since a hunk alone does not show that it lies within a key.
+ */
+void redact_json(json_t *value);
+/* For a caller's arguments, where `diff` is a key like any other. */
+void redact_json_strictly(json_t *value);
+bool redact_is_secret_name(struct bytes name);

@@ -1,0 +1,85 @@
+#include "gate/pipeline.h"
+
+const struct toolset gate_toolset = {
+    "gate",
+    (const struct tool *const[]){&tool_plan_get, &tool_plan_apply, &tool_plan_undo, &tool_job_get, &tool_job_list,
+                                 &tool_job_cancel, &tool_audit_search, NULL},
+};
+
+static bool is_on(struct arena *a, const struct config *config, const struct toolset *toolset)
+{
+    struct words chosen = get_words(a, config->settings, "toolsets");
+
+    if (get(config->settings, "toolsets"))
+        return words_have(&chosen, toolset->name);
+    return !toolset->detect || toolset->detect(a, config);
+}
+
+static void add_offers(struct arena *a, struct gate *gate, const struct toolset *toolset, bool on)
+{
+    for (const struct tool *const *tool = toolset->tools; *tool; tool++)
+        *PUSH(a, &gate->offers) = (struct offer){*tool, toolset, on};
+}
+
+static void take_toolsets(struct arena *a, struct gate *gate, const struct toolset *const toolsets[], bool all)
+{
+    struct {
+        const struct toolset **items;
+        size_t count;
+    } on = {0};
+
+    for (; *toolsets; toolsets++) {
+        bool wanted = all || is_on(a, &gate->config, *toolsets);
+
+        add_offers(a, gate, *toolsets, wanted);
+        if (wanted)
+            *PUSH(a, &on) = *toolsets;
+    }
+    add_offers(a, gate, &gate_toolset, true);
+    *PUSH(a, &on) = &gate_toolset;
+    *PUSH(a, &on) = NULL;
+    gate->toolsets = on.items;
+}
+
+struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolsets[])
+{
+    struct gate *gate = NEW(a, struct gate);
+
+    take_toolsets(a, gate, toolsets, true);
+    return gate;
+}
+
+struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[])
+{
+    struct arena *a = w->arena;
+    struct gate *gate = NEW(a, struct gate);
+    const struct setting *extra = NULL;
+    struct words names = {0};
+
+    for (const struct toolset *const *toolset = toolsets; *toolset; toolset++) {
+        extra = settings_join(a, extra, (*toolset)->settings);
+        words_add(a, &names, (*toolset)->name);
+    }
+    extra = settings_join(a, extra, (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
+    if (!config_load(w, config_file, extra, &gate->config))
+        return NULL;
+    gate->store = store_new(a, gate->config.state_dir);
+    take_toolsets(a, gate, toolsets, false);
+    return policy_check_rules(w, gate) ? gate : NULL;
+}
+
+static bool spelt_alike(const char *name, const char *asked)
+{
+    for (; *name && *asked; name++, asked++)
+        if (*name != (*asked == '.' ? '_' : *asked))
+            return false;
+    return *name == *asked;
+}
+
+const struct offer *gate_find(const struct gate *gate, const char *name)
+{
+    EACH (offer, &gate->offers)
+        if (spelt_alike(offer->tool->name, name))
+            return offer;
+    return NULL;
+}

@@ -1,0 +1,178 @@
+/* The envelope: one shape on every front, without secrets, and within the bound. */
+#include "base/utf8.h"
+#include "gate/pipeline.h"
+#include "gate/redact.h"
+
+/* Kept free for the message and the paging fields. */
+#define RESERVE 600
+
+void say(struct call *c, const char *format, ...)
+{
+    put_text(c->result, "message", FORMATTED(c->arena, format));
+}
+
+void note(struct call *c, const char *format, ...)
+{
+    push_text(put_array(c->result, "notes"), FORMATTED(c->arena, format));
+}
+
+const char *call_line(struct call *c, const char *tool, const char *const pairs[])
+{
+    const struct offer *offer = gate_find(c->gate, tool);
+    const struct host *host = passage_of(c)->host;
+    json_t *arguments = new_object(c->arena);
+
+    for (const struct param *param = offer ? offer->tool->params : NULL; host && param && param->name; param++)
+        if (param->type == PARAM_HOST)
+            put_text(arguments, param->name, host->name);
+    for (; pairs && *pairs; pairs += 2)
+        put_text(arguments, pairs[0], pairs[1]);
+    return arena_printf(c->arena, "%s %s", tool, json_compact(c->arena, arguments));
+}
+
+void suggest(struct call *c, const char *reason, const char *tool, const char *const pairs[])
+{
+    json_t *action = push_object(put_array(c->result, "suggested_actions"));
+
+    put_text(action, "command", call_line(c, tool, pairs));
+    put_text(action, "reason", reason);
+}
+
+void progress(struct call *c, int percent, const char *format, ...)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+
+    if (c->caller->progress)
+        c->caller->progress(c->caller->context, percent, redact(&scratch, bytes_of(FORMATTED(&scratch, format))).data);
+}
+
+size_t result_room(const struct call *c)
+{
+    size_t used = json_length(c->result) + RESERVE;
+
+    return used < c->config->result_bytes ? c->config->result_bytes - used : 0;
+}
+
+void result_page(struct call *c, const char *key, const json_t *all, int64_t offset, int64_t limit)
+{
+    size_t room = result_room(c), total = json_array_size(all), at = (size_t)offset, used = 0;
+    json_t *page = put_array(c->result, key);
+
+    for (; at < total && (!limit || json_array_size(page) < (size_t)limit); at++) {
+        json_t *item = json_array_get(all, at);
+
+        redact_json(item);
+        used += json_length(item) + 1;
+        if (used > room && json_array_size(page))
+            break;
+        json_array_append(page, item);
+    }
+    put_int(c->result, "total", (int64_t)total);
+    if (at < total) {
+        put_bool(c->result, "truncated", true);
+        put_int(c->result, "next_offset", (int64_t)at);
+    }
+}
+
+/* Goes down through the largest member for as long as that holds most of the size. */
+static json_t *bulk_of(json_t *value, size_t size)
+{
+    json_t *largest = NULL;
+    size_t most = 0, length;
+
+    EACH_ITEM (item, value)
+        if ((length = json_length(item)) > most) {
+            most = length;
+            largest = item;
+        }
+    EACH_MEMBER (key, member, value)
+        if ((length = json_length(member)) > most) {
+            most = length;
+            largest = member;
+        }
+    bool descend = largest && (most > size / 2 || (json_is_object(value) && most > size / 20 && most > 80));
+    return descend ? bulk_of(largest, most) : value;
+}
+
+static void cut(struct arena *a, json_t *value, size_t excess)
+{
+    size_t size = json_length(value), count = json_is_array(value) ? json_array_size(value) : json_object_size(value);
+    double share = excess + 16 < size ? (double)(size - excess - 16) / (double)size : 0;
+
+    if (json_is_string(value)) {
+        struct bytes text = {json_string_value(value), json_string_length(value)};
+
+        json_string_set(value, arena_printf(a, "%.*s[cut]", (int)utf8_fit(text, (size_t)((double)text.length * share)), text.data));
+    }
+    size_t kept = (size_t)((double)count * share), at = 0;
+    while (json_array_size(value) > kept)
+        json_array_remove(value, json_array_size(value) - 1);
+    struct words surplus = {0};
+    EACH_MEMBER (key, member, value)
+        if (at++ >= kept)
+            words_add(a, &surplus, arena_strdup(a, key));
+    EACH (key, &surplus)
+        json_object_del(value, *key);
+}
+
+bool result_shrink(struct arena *a, json_t *value, size_t limit)
+{
+    int round = 0;
+
+    for (size_t size; (size = json_length(value)) > limit && round < 64; round++)
+        cut(a, round < 48 ? bulk_of(value, size) : value, size - limit);
+    return round > 0;
+}
+
+json_t *envelope_of_failure(struct arena *a, const struct failure *failure)
+{
+    json_t *envelope = new_object(a);
+
+    put_text(envelope, "error", failure->message);
+    put_text(envelope, "code", error_name(failure->code));
+    put_text(envelope, "rule", failure->rule);
+    put_text(envelope, "hint", failure->hint);
+    put_array(envelope, "suggested_actions");
+    return envelope;
+}
+
+enum error envelope_error(const json_t *envelope)
+{
+    return get_bool(envelope, "success") ? ERR_NONE : MAX(error_named(get_text(envelope, "code")), ERR_INVALID_ARGUMENT);
+}
+
+json_t *result_envelope(struct passage *p)
+{
+    struct arena *a = p->work.arena;
+    bool failed = p->work.failure.code != ERR_NONE;
+    json_t *envelope = failed ? envelope_of_failure(a, &p->work.failure) : new_object(a);
+    json_t *fields = keep(a, json_deep_copy(p->call.result));
+
+    if (failed) {
+        json_object_del(fields, "message");
+    } else {
+        put_bool(envelope, "success", true);
+        put(envelope, "message", get(fields, "message"));
+    }
+    json_object_update(envelope, fields);
+    redact_json(envelope);
+    if (json_length(envelope) > p->call.config->result_bytes && result_shrink(a, envelope, p->call.config->result_bytes - 250)) {
+        put_bool(envelope, "truncated", true);
+        put_text(envelope, "truncated_hint",
+                 get(envelope, "plan") ? "The plan is cut here. The approver sees it whole."
+                                       : "The result was cut to fit. Ask for less, or have the admin raise limits.result_bytes.");
+    }
+    return envelope;
+}
+
+bool result_adopt(struct passage *p, const json_t *envelope)
+{
+    enum error code = envelope_error(envelope);
+
+    EACH_MEMBER (key, value, envelope)
+        if (!text_in(key, code ? WORDS("error", "code", "rule", "hint") : WORDS("success")))
+            put(p->call.result, key, value);
+    if (code)
+        p->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"), get_text(envelope, "rule")};
+    return !code;
+}

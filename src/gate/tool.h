@@ -1,0 +1,105 @@
+/*
+ * What a tool is. Schemas, argument checks, flags, help and the reference pages all derive from this struct.
+ * docs/writing-a-tool.md walks through one.
+ */
+#pragma once
+
+#include "config/config.h"
+
+struct call;
+
+enum resource { RESOURCE_HOST = 1, RESOURCE_GUEST, RESOURCE_SERVICE, RESOURCE_ARRAY, RESOURCE_DISK, RESOURCE_PATH, RESOURCE_SERVER, RESOURCE_OTHER };
+
+enum param_type { PARAM_TEXT = 1, PARAM_INT, PARAM_REAL, PARAM_BOOL, PARAM_HOST, PARAM_WORDS, PARAM_JSON };
+
+struct param {
+    const char *name;
+    enum param_type type;
+    size_t offset;
+    const char *help; /* one short sentence; it names limits too, since some clients drop them from the schema */
+    bool required;
+    const char *preset; /* the default, as a caller would write it */
+    const char *const *choices;
+    const char *const *aliases;
+    int64_t min, max;  /* of a number, or of a list's length; a `max` of 0 is no bound for a number, 1,000 for a list */
+    size_t max_bytes;  /* of a text; 0 is 10,000 characters */
+    bool free_text;    /* may be empty, and may hold line breaks and control characters */
+    bool in_diff;      /* the plan's diff shows it, so plans and records give only its size */
+    bool list;         /* PARAM_JSON: a list of objects, not one */
+    enum resource names; /* what the text names, to be matched with the protected list as spelt */
+    const struct param *members; /* PARAM_JSON: the object's keys; NULL lets any in */
+    /* For each text. Returns what it must be ("an absolute path"), or NULL when it is that. */
+    const char *(*syntax)(const char *text);
+};
+
+/* The field's C type picks the parameter's type, so the two cannot drift apart. */
+#define FIELD(args, field) \
+    .name = #field, \
+    .type = _Generic(((args *)0)->field, const char *: PARAM_TEXT, int64_t: PARAM_INT, double: PARAM_REAL, \
+                     bool: PARAM_BOOL, const struct host *: PARAM_HOST, struct words: PARAM_WORDS, \
+                     const json_t *: PARAM_JSON), \
+    .offset = offsetof(args, field)
+
+#define HOST_FIELD(args) FIELD(args, host), .aliases = WORDS("controller_id", "node")
+#define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset, to go on."
+#define PARAMS(args, ...) .args_size = sizeof(args), .params = (const struct param[]){__VA_ARGS__, {0}}
+
+const char *syntax_path(const char *text);
+const char *syntax_moment(const char *text);
+/* The milliseconds for a text that passed syntax_moment(); 0 for NULL. */
+int64_t moment_ms(const char *text);
+
+enum trait {
+    TOOL_JOB = 1 << 0,         /* runs in a process of its own, and outlives the client */
+    TOOL_CANCELLABLE = 1 << 1, /* job_cancel may stop it halfway */
+    TOOL_DESTROYS = 1 << 2,    /* destroys data or costs money: safe mode refuses it */
+    TOOL_MAY_READ = 1 << 3,    /* `resolve` may find that this call changes nothing: see call_only_reads() */
+    TOOL_FORWARDS = 1 << 4,    /* hands another call to the gate, which judges that one */
+};
+
+/* For a tool whose `action` argument picks between things of different weight. */
+struct action {
+    const char *name;
+    enum tier tier;
+    enum role role;
+    unsigned traits;
+};
+
+/* `args` is the tool's own struct, filled from the arguments. Its other fields carry state between the steps. */
+typedef bool step(struct call *c, void *args);
+
+struct tool {
+    const char *name, *summary;
+    const char *example; /* arguments, as JSON */
+    enum tier tier;      /* unset when it has actions */
+    enum role role;      /* unset: viewer for green, else operator */
+    unsigned traits;
+    const struct action *actions;
+    const char *mode_param; /* the name of an argument that is `plan` (the default) or `apply` */
+    size_t args_size;
+    const struct param *params;
+
+    /* Each returns false after fail(). Only `run` may change anything. */
+    step *resolve; /* names the targets; optional for a read */
+    step *plan;    /* describes the change and its undo; it runs again under the lock */
+    step *run;
+    step *verify; /* fails with ERR_FAILED unless the effect is there to be seen */
+};
+
+struct prompt {
+    const char *name, *summary;
+    const struct param *params; /* texts */
+    const char *text;           /* with {name} for each argument */
+};
+
+struct health_family;
+
+struct toolset {
+    const char *name;
+    const struct tool *const *tools; /* these lists end in NULL, or in {0} */
+    const struct setting *settings;  /* its keys in the config file */
+    const struct prompt *prompts;
+    const struct health_family *const *health;
+    /* Whether it is on when `toolsets` is not set. Contacts no host and starts no program. NULL is always. */
+    bool (*detect)(struct arena *a, const struct config *config);
+};
