@@ -41,6 +41,7 @@ struct param {
     .offset = offsetof(args, field)
 
 #define HOST_FIELD(args) FIELD(args, host), .aliases = WORDS("controller_id", "node")
+#define PATH_FIELD(args) FIELD(args, path), .required = true, .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."
 #define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset, to go on."
 #define PARAMS(args, ...) .args_size = sizeof(args), .params = (const struct param[]){__VA_ARGS__, {0}}
 

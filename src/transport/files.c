@@ -168,34 +168,32 @@ static const char fetch_script[] =
     "opened=$(readlink /proc/self/fd/5)\n"
     "case $1 in /proc/self/*) opened=/proc/self/${opened#/proc/*/};; esac\n"
     "[ \"$opened\" = \"$1\" ] && [ \"$(stat -L -c %f /proc/self/fd/5)\" = \"$2\" ] || exit 75\n"
-    "case $3 in\n"
-    "  0) head -c \"$4\" <&5;;\n"
-    "  1) tail -c \"$4\" <&5;;\n"
-    "  2) gzip -dc <&5 | tail -c \"$4\";;\n"
-    "esac\n";
+    "if [ -n \"$5\" ]; then gzip -dc <&5 | head -c \"$4\"\n"
+    "elif [ \"$3\" = 1 ]; then head -c \"$4\" <&5\n"
+    "else tail -c \"+$3\" <&5 | head -c \"$4\"; fi\n";
 
-bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, enum file_part part,
-                size_t limit, struct bytes *ret)
+bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, struct file_range range,
+                struct bytes *ret)
 {
     struct arena *a = w->arena;
     struct output said;
 
-    if (host->root && part != FILE_UNZIPPED_END) {
-        int status = folder_read(a, host->root, file->path, limit, part == FILE_END, ret);
+    if (host->root && !range.unzip) {
+        int status = folder_read(a, host->root, file->path, range.offset, range.limit, ret);
 
         return status == 0 || fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
                                    file->path, host->name, strerror(-status));
     }
     if (!host_run(w, host,
-                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode), arena_printf(a, "%d", part),
-                                          arena_printf(a, "%zu", limit)),
-                                    fetch_script, .limit = limit + 1, .timeout_ms = 60000},
+                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode), arena_printf(a, "%" PRId64, range.offset + 1),
+                                          arena_printf(a, "%zu", range.limit), range.unzip ? "unzip" : ""),
+                                    fetch_script, .limit = range.limit + 1, .timeout_ms = 60000},
                   &said))
         return false;
     *ret = said.out;
     if (said.status == MOVED_STATUS)
         return fail_moved(w, host, file);
-    return (said.status == 0 && !said.err.length) || host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
+    return (said.status == 0 && (!said.err.length || said.out.length == range.limit)) || host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
 }
 
 /* $1 is the folder, $2 the name and $3 the expected sum. Work goes on from inside the folder that was checked. */

@@ -19,11 +19,15 @@ struct file_info {
 /* A missing file is no failure. */
 bool file_inspect(struct work *w, const struct host *host, const char *path, struct file_info *ret);
 
-enum file_part { FILE_START, FILE_END, FILE_UNZIPPED_END };
+struct file_range {
+    int64_t offset;
+    size_t limit;
+    bool unzip; /* gzip; from its start only */
+};
 
-/* Up to `limit` bytes. Fails with ERR_CONFLICT when what it opened is not what was inspected. */
-bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, enum file_part part,
-                size_t limit, struct bytes *ret);
+/* Fails with ERR_CONFLICT when what it opened is not what was inspected. */
+bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, struct file_range range,
+                struct bytes *ret);
 
 /*
  * Both act only while the file still has the SHA-256 `expected`, or is absent when that is NULL; else they fail

@@ -65,7 +65,7 @@ const char *folder_link(struct arena *a, const char *root, const char *path)
     return file ? link_text(a, file) : NULL;
 }
 
-int folder_read(struct arena *a, const char *root, const char *path, size_t limit, bool from_end, struct bytes *ret)
+int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit, struct bytes *ret)
 {
     const char *file = locate(a, root, path, true);
     struct buf content = {a};
@@ -82,8 +82,8 @@ int folder_read(struct arena *a, const char *root, const char *path, size_t limi
         return -errno;
     if (opened.st_ino != named.st_ino || opened.st_dev != named.st_dev)
         return -ESTALE;
-    if (from_end && opened.st_size > (off_t)limit)
-        lseek(fd, opened.st_size - (off_t)limit, SEEK_SET);
+    if (offset && lseek(fd, offset, SEEK_SET) < 0)
+        return -errno;
     while (content.length < limit && (got = buf_read(&content, fd)) > 0)
         continue;
     buf_truncate(&content, limit);

@@ -146,7 +146,7 @@ static void take_from_folder(struct survey *s, const struct words *globs, bool w
             struct bytes text;
 
             *entry = (struct entry){*path, false, {s->arena}};
-            if (with_content && (entry->readable = folder_read(s->arena, s->host->root, *path, FILE_LIMIT, false, &text) == 0))
+            if (with_content && (entry->readable = folder_read(s->arena, s->host->root, *path, 0, FILE_LIMIT, &text) == 0))
                 add_content(entry, (struct bytes){text.data, text.length - (text.length && text.data[text.length - 1] == '\n')});
         }
     }

@@ -1,0 +1,108 @@
+#include "toolsets/linux/kernel.h"
+
+#include "base/digest.h"
+
+#include <arpa/inet.h>
+
+/* Bounded, so that sums and products of what a host reports cannot overflow. */
+static int64_t amount(const char *text)
+{
+    return MIN(MAX(text_int(text), 0), INT64_C(1) << 53);
+}
+
+bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)
+{
+    const char *available = text_value(a, text, "MemAvailable", ':');
+
+    *ret = (struct memory){amount(text_value(a, text, "MemTotal", ':')), amount(available), amount(text_value(a, text, "Cached", ':')),
+                           amount(text_value(a, text, "SwapTotal", ':')), amount(text_value(a, text, "SwapFree", ':'))};
+    if (!ret->total_kb || !available)
+        return false;
+    ret->used_pct = (100 * (ret->total_kb - ret->available_kb) + ret->total_kb / 2) / ret->total_kb;
+    return true;
+}
+
+bool parse_loadavg(struct arena *a, const char *text, double ret[3])
+{
+    struct words fields = text_split(a, text, " ");
+
+    return fields.count >= 3 && text_to_real(fields.items[0], &ret[0]) && text_to_real(fields.items[1], &ret[1]) &&
+           text_to_real(fields.items[2], &ret[2]);
+}
+
+int count_cpus(const char *stat)
+{
+    int count = 0;
+
+    for (; stat && (stat = strstr(stat, "\ncpu")); stat++)
+        count++;
+    return count;
+}
+
+const char *os_release_value(struct arena *a, const char *text, const char *key)
+{
+    const char *value = text_value(a, text, key, '=');
+
+    return value && strlen(value) >= 2 && strchr("\"'", *value) ? arena_strndup(a, value + 1, strlen(value) - 2) : value;
+}
+
+bool parse_process_stat(struct arena *a, const char *text, struct process_stat *ret)
+{
+    /* The name may hold anything, brackets too. */
+    const char *open = text ? strchr(text, '(') : NULL, *close = open ? strrchr(open, ')') : NULL;
+    struct words fields = text_split(a, close ? close + 1 : NULL, " ");
+
+    if (!close || fields.count < 20)
+        return false;
+    *ret = (struct process_stat){text_int(text), text_int(fields.items[1]), amount(fields.items[11]) + amount(fields.items[12]),
+                                 text_int(fields.items[17]), amount(fields.items[19]),
+                                 arena_strndup(a, open + 1, (size_t)(close - open - 1)), *fields.items[0]};
+    return true;
+}
+
+static const char *unescaped(struct arena *a, const char *field)
+{
+    struct buf plain = {a};
+
+    for (; *field; field++)
+        if (*field == '\\' && strspn(field + 1, "01234567") >= 3) {
+            buf_char(&plain, (char)((field[1] & 3) << 6 | (field[2] & 7) << 3 | (field[3] & 7)));
+            field += 3;
+        } else {
+            buf_char(&plain, *field);
+        }
+    return buf_text(&plain);
+}
+
+struct mounts parse_mounts(struct arena *a, const char *text)
+{
+    struct words lines = text_split(a, text, "\r\n");
+    struct mounts mounts = {0};
+
+    EACH (line, &lines) {
+        struct words f = text_split(a, *line, " \t");
+
+        if (f.count >= 3 && *f.items[0] != '#')
+            *PUSH(a, &mounts) = (struct mount){unescaped(a, f.items[0]), unescaped(a, f.items[1]), f.items[2], f.count > 3 ? f.items[3] : ""};
+    }
+    return mounts;
+}
+
+bool mount_has_option(struct arena *a, const struct mount *mount, const char *option)
+{
+    struct words options = text_split(a, mount->options, ",");
+
+    return words_have(&options, option);
+}
+
+const char *parse_proc_address(struct arena *a, const char *hex, size_t length, bool big_endian)
+{
+    char raw[16], text[INET6_ADDRSTRLEN];
+
+    if ((length != 8 && length != 32) || strspn(hex, "0123456789abcdefABCDEF") < length)
+        return NULL;
+    struct bytes words = hex_decode(a, arena_strndup(a, hex, length));
+    for (size_t i = 0; i < words.length; i++)
+        raw[i] = words.data[big_endian ? i : i ^ 3];
+    return arena_strdup(a, inet_ntop(length == 8 ? AF_INET : AF_INET6, raw, text, sizeof text));
+}

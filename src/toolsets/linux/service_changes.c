@@ -1,0 +1,367 @@
+/* restart_service and service_control. */
+#include "base/clock.h"
+#include "toolsets/linux/journal.h"
+#include "toolsets/linux/linux.h"
+#include "toolsets/linux/unit_risks.h"
+#include "transport/revert.h"
+
+#define SYSTEMCTL_MS 600000
+/* A simple service counts as started before it has read its config, so it must stay up this long. */
+#define SETTLE_MS 1500
+#define RELATIVES_LIMIT 2000
+
+struct change_args {
+    const struct host *host;
+    const char *service, *action;
+    struct unit unit;
+    struct units relatives; /* those that the action starts, stops or reloads too */
+    bool needs_reload, risks_access;
+};
+
+static bool does(const struct change_args *a, const char *const actions[])
+{
+    return text_in(a->action, actions);
+}
+
+static bool property_is(struct call *c, const struct unit *unit, const char *name, const char *value)
+{
+    return text_is(unit_property(c->arena, unit, name), value);
+}
+
+/* Follows `links` from the units in `names` for as long as they are up, or down. Adds each one that is. */
+static bool follow(struct call *c, struct change_args *a, struct words names, const char *const links[], bool up)
+{
+    json_t *seen = new_object(c->arena);
+
+    put_bool(seen, a->unit.id, true);
+    while (names.count) {
+        struct words fresh = {0};
+        struct units units;
+
+        EACH (name, &names) {
+            if (!get(seen, *name) && !text_matches_any(*name, WORDS("*.device", "*.slice", "-.mount", "*@.*")))
+                words_add(c->arena, &fresh, *name);
+            put_bool(seen, *name, true);
+        }
+        if (json_object_size(seen) > RELATIVES_LIMIT)
+            return fail(c->w, ERR_PRECONDITION_FAILED, "Over 2,000 units hang on %s, too many to judge." NEXT "A person must do this by other means.", a->unit.id);
+        if (!units_show(c, a->host, &fresh, &units))
+            return false;
+        names = (struct words){0};
+        EACH (unit, &units) {
+            struct words next = unit_relatives(c->arena, unit, links);
+
+            if (unit_is_up(c->arena, unit) != up || !property_is(c, unit, "LoadState", "loaded"))
+                continue;
+            *PUSH(c->arena, &a->relatives) = *unit;
+            words_add_all(c->arena, &names, words_argv(c->arena, &next));
+        }
+    }
+    return true;
+}
+
+static bool find_relatives(struct call *c, struct change_args *a)
+{
+    static const char *const dependents[] = {"RequiredBy", "RequisiteOf", "BoundBy", "ConsistsOf", "PropagatesStopTo", NULL};
+    static const char *const needs[] = {"Requires", "Wants", "BindsTo", "Triggers", NULL};
+    static const char *const reloads[] = {"PropagatesReloadTo", NULL};
+    bool starts = does(a, WORDS("start", "restart"));
+    struct words stopped = unit_relatives(c->arena, &a->unit, does(a, WORDS("stop", "restart")) ? dependents : WORDS(NULL));
+    struct words rivals = unit_relatives(c->arena, &a->unit, starts ? WORDS("Conflicts", "ConflictedBy") : WORDS(NULL));
+
+    EACH (rival, &rivals)
+        if (!unit_name_ends_uptime(*rival))
+            words_add(c->arena, &stopped, *rival);
+    return follow(c, a, stopped, dependents, true) &&
+           (!(starts || does(a, WORDS("enable"))) || follow(c, a, unit_relatives(c->arena, &a->unit, needs), needs, false)) &&
+           (!does(a, WORDS("reload")) || follow(c, a, unit_relatives(c->arena, &a->unit, reloads), reloads, true));
+}
+
+static bool raise_black(struct call *c, const char *name)
+{
+    plan_raise(c, TIER_BLACK, "%s powers the machine off, reboots it or ends its normal operation.", name);
+    return true;
+}
+
+static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[], const char *other_types)
+{
+    const char *name = unit_full_name(c->arena, a->service);
+
+    if (unit_name_ends_uptime(name))
+        return raise_black(c, name);
+    if (!text_in(strrchr(name, '.'), types))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is not a service." NEXT "%s", name, other_types);
+    if (!unit_find(c, a->host, name, &a->unit) || !find_relatives(c, a))
+        return false;
+    unit_target(c, a->host, &a->unit);
+    if (unit_ends_uptime(c->arena, &a->unit, a->unit.properties))
+        return raise_black(c, a->unit.id);
+    EACH (relative, &a->relatives) {
+        unit_target(c, a->host, relative)->bystander = true;
+        if (unit_ends_uptime(c->arena, relative, relative->properties))
+            return raise_black(c, relative->id);
+    }
+    return true;
+}
+
+static void weigh_unit(struct call *c, struct change_args *a, const struct unit *unit)
+{
+    if (unit_carries_access(unit->id)) {
+        plan_raise(c, TIER_RED, "%s carries SSH, the network or the firewall.", unit->id);
+        a->risks_access = true;
+    } else if (unit_carries_cluster(unit->id)) {
+        plan_raise(c, TIER_RED, "%s carries a cluster, shared storage or the host's logins.", unit->id);
+    }
+    for (const char *const *action = WORDS("FailureAction", "StartLimitAction"); *action; action++)
+        if (!text_in(unit_property(c->arena, unit, *action), WORDS("", "none")))
+            plan_raise(c, TIER_RED, "If %s fails, systemd's answer is %s.", unit->id, unit_property(c->arena, unit, *action));
+}
+
+static void warn_of_lockout(struct call *c, struct change_args *a)
+{
+    if (does(a, WORDS("enable", "disable")))
+        plan_warn(c, "This takes effect at the next boot, when no revert can guard against a lock-out.");
+    else if (!a->host->ssh)
+        plan_warn(c, "This is opsgate's own machine, so no new login can prove that access still works, and nothing is reverted.");
+    else
+        plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.", a->host->revert_ms / 1000);
+}
+
+/* systemd would go on with the old file, so it reloads first; the new file is then what must be judged. */
+static bool plan_reload(struct call *c, struct change_args *a)
+{
+    struct output said;
+
+    if (!host_must(c->w, a->host, &(struct command){WORDS("systemctl", "cat", "--", a->unit.id)}, &said))
+        return false;
+    a->needs_reload = true;
+    plan_rests_on(c, "unit file", said.out.data);
+    plan_raise(c, TIER_RED, "The file of %s has changed since systemd loaded it, so systemd reloads all unit files first.", a->unit.id);
+    return !unit_ends_uptime(c->arena, &a->unit, said.out.data) || raise_black(c, a->unit.id);
+}
+
+static bool plan_unit(struct call *c, struct change_args *a, const char *before, const char *after)
+{
+    struct words commands = unit_commands(c->arena, a->unit.properties, "Exec"), others = {0};
+    json_t *change = plan_change(c, "modify", "service", a->unit.id);
+    bool winds_down = does(a, WORDS("stop", "disable"));
+
+    plan_describe(c, "%c%s %s on %s.", toupper(*a->action), a->action + 1, a->unit.id, a->host->name);
+    put_text(change, "before", before);
+    put_text(change, "after", after);
+    plan_rests_on(c, "commands", words_join(c->arena, &commands, "\n"));
+    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") && !property_is(c, &a->unit, "NeedDaemonReload", "yes"))
+        plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id, unit_property(c->arena, &a->unit, "LoadState"),
+                   property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose." : "Correct its unit file.");
+    if ((does(a, WORDS("start", "restart")) && property_is(c, &a->unit, "RefuseManualStart", "yes")) ||
+        (does(a, WORDS("stop", "restart")) && property_is(c, &a->unit, "RefuseManualStop", "yes")))
+        plan_block(c, "%s is set to refuse a manual %s.", a->unit.id, a->action);
+    weigh_unit(c, a, &a->unit);
+    EACH (relative, &a->relatives) {
+        weigh_unit(c, a, relative);
+        words_add_once(c->arena, &others, relative->id);
+    }
+    if (others.count)
+        plan_warn(c, "This also reaches %s.", words_join(c->arena, &others, ", "));
+    if (a->risks_access)
+        warn_of_lockout(c, a);
+    return winds_down || !property_is(c, &a->unit, "NeedDaemonReload", "yes") || plan_reload(c, a);
+}
+
+static bool act(struct call *c, const struct change_args *a)
+{
+    /* A unit that failed often would refuse to start for a while, though its cause is now repaired. */
+    static const char script[] = "[ -z \"$3\" ] || systemctl daemon-reload || exit\n"
+                                 "case $1 in *start) systemctl reset-failed -- \"$2\" 2>/dev/null;; esac\n"
+                                 "exec systemctl --no-ask-password \"$1\" -- \"$2\"";
+    struct output said;
+
+    progress(c, -1, "systemctl %s %s", a->action, a->unit.id);
+    if (!host_run(c->w, a->host,
+                  &(struct command){WORDS(a->action, a->unit.id, a->needs_reload ? "yes" : ""), script, .changes = true,
+                                    .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS},
+                  &said))
+        return false;
+    if (said.err.length && does(a, WORDS("restart")))
+        put_text(c->result, "restartStderr", text_trim(c->arena, said.err.data));
+    if (said.status == 0)
+        return true;
+    journal_put_tail(c, a->host, a->unit.id, 15);
+    suggest(c, "Shows its state and files.", "service_status", WORDS("service", a->unit.id));
+    return systemctl_fail(c, a->host, &said);
+}
+
+static bool act_with_revert(struct call *c, const struct change_args *a)
+{
+    const char *unit = shell_word(c->arena, a->unit.id);
+    bool was_up = unit_is_up(c->arena, &a->unit);
+    struct revert_plan plan = {.with_unproven = !does(a, WORDS("stop"))};
+    struct buf then = {c->arena};
+    struct revert revert;
+
+    buf_printf(&then, "systemctl daemon-reload; systemctl reset-failed %s; systemctl %s %s || exit\n", unit, was_up ? "restart" : "stop", unit);
+    EACH (relative, &a->relatives)
+        if (unit_is_up(c->arena, relative))
+            buf_printf(&then, "systemctl start %s || exit\n", shell_word(c->arena, relative->id));
+    plan.then = then.data;
+    if (!revert_arm(c->w, a->host, &plan, &revert))
+        return false;
+    if (!act(c, a) && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
+        note(c, revert_now(c->w, a->host, &revert) ? "The unit, and the files that opsgate wrote for it, were put back as they were."
+                                                   : "Putting the unit back did not fully work. Check the host now.");
+        return false;
+    }
+    /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
+    work_forgive(c->w);
+    progress(c, -1, "Waiting for a new login");
+    return revert_confirm(c->w, a->host, a->host, &revert);
+}
+
+static bool change_run(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+
+    put_text(c->result, "node", a->host->name);
+    put_text(c->result, "service", a->service);
+    put_text(c->result, "unit", a->unit.id);
+    put_text(c->result, "action", a->action);
+    return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a) : act(c, a);
+}
+
+static bool is_enabled(const char *state)
+{
+    return text_is(state, "enabled");
+}
+
+static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first, const struct unit *now)
+{
+    const char *run = unit_property(c->arena, now, "InvocationID");
+
+    if (does(a, WORDS("enable", "disable")))
+        return is_enabled(unit_property(c->arena, now, "UnitFileState")) == does(a, WORDS("enable"));
+    if (does(a, WORDS("stop")))
+        return !unit_is_up(c->arena, now);
+    if (property_is(c, now, "Type", "oneshot") && property_is(c, now, "ActiveState", "inactive"))
+        return property_is(c, now, "Result", "success") && property_is(c, now, "ConditionResult", "yes");
+    return property_is(c, now, "ActiveState", "active") && property_is(c, first, "InvocationID", run) &&
+           (!does(a, WORDS("restart")) || !*run || !property_is(c, &a->unit, "InvocationID", run));
+}
+
+static bool change_verify(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+    struct words name = words_of(c->arena, WORDS(a->unit.id));
+    struct units first, second;
+
+    if (!units_show(c, a->host, &name, &first))
+        return false;
+    second = first;
+    if (does(a, WORDS("start", "restart", "reload")) && (!work_sleep(c->w, SETTLE_MS) || !units_show(c, a->host, &name, &second)))
+        return false;
+    const char *state = unit_property(c->arena, second.items, does(a, WORDS("enable", "disable")) ? "UnitFileState" : "ActiveState");
+    put_text(c->result, "status", state);
+    if (is_as_asked(c, a, first.items, second.items)) {
+        say(c, "%s on %s is %s after the %s.", a->unit.id, a->host->name, state, a->action);
+        return true;
+    }
+    journal_put_tail(c, a->host, a->unit.id, 15);
+    return fail(c->w, ERR_FAILED, "The %s of %s on %s did not hold: it is %s (%s, result %s)." NEXT "`logs` has its last lines. Remove the cause before trying again.",
+                a->action, a->unit.id, a->host->name, state, unit_property(c->arena, second.items, "SubState"), unit_property(c->arena, second.items, "Result"));
+}
+
+static bool restart_resolve(struct call *c, void *args)
+{
+    ((struct change_args *)args)->action = "restart";
+    return resolve_unit(c, args, WORDS(".service"), "restart_service takes only services. service_control also takes sockets, timers and paths.");
+}
+
+static bool restart_plan(struct call *c, void *args)
+{
+    struct change_args *a = args;
+    const char *state = unit_property(c->arena, &a->unit, "ActiveState");
+
+    plan_no_undo(c, "A restart cannot be taken back.");
+    if (property_is(c, &a->unit, "Type", "oneshot"))
+        plan_raise(c, TIER_RED, "%s is a one-shot unit: a restart does its job again.", a->unit.id);
+    else if (text_in(state, WORDS("inactive", "deactivating")))
+        plan_raise(c, TIER_RED, "%s is stopped and has not failed, so someone may want it stopped.", a->unit.id);
+    return plan_unit(c, a, state, "active");
+}
+
+const struct tool tool_restart_service = {
+    .name = "restart_service",
+    .summary = "Restart a systemd service and check that it stays up. SSH, network, cluster, one-shot and stopped units need approval.",
+    .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_JOB,
+    PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)}),
+    .resolve = restart_resolve,
+    .plan = restart_plan,
+    .run = change_run,
+    .verify = change_verify,
+};
+
+static bool control_resolve(struct call *c, void *args)
+{
+    return resolve_unit(c, args, WORDS(".service", ".socket", ".timer", ".path"), "service_control takes services, sockets, timers and paths.");
+}
+
+static void undo_by(struct call *c, const struct change_args *a, const char *action)
+{
+    json_t *arguments = plan_undo(c, "service_control", arena_printf(c->arena, "plan_undo runs %s on it.", action));
+
+    put_text(arguments, "service", a->unit.id);
+    put_text(arguments, "action", action);
+}
+
+static bool plan_boot_state(struct call *c, struct change_args *a)
+{
+    const char *state = unit_property(c->arena, &a->unit, "UnitFileState");
+    bool enable = does(a, WORDS("enable"));
+
+    plan_rests_on(c, "enabled", state);
+    undo_by(c, a, enable ? "disable" : "enable");
+    if (!text_in(state, WORDS("enabled", "disabled")))
+        plan_block(c, "%s is %s, so it cannot be enabled or disabled.", a->unit.id, *state ? state : "without a unit file");
+    else if (is_enabled(state) == enable)
+        plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
+    return plan_unit(c, a, state, enable ? "enabled" : "disabled");
+}
+
+static bool control_plan(struct call *c, void *args)
+{
+    struct change_args *a = args;
+    const char *state = unit_property(c->arena, &a->unit, "ActiveState"), *triggers = unit_property(c->arena, &a->unit, "TriggeredBy");
+    bool up = unit_is_up(c->arena, &a->unit), stop = does(a, WORDS("stop"));
+
+    if (does(a, WORDS("enable", "disable")))
+        return plan_boot_state(c, a);
+    if (does(a, WORDS("reload"))) {
+        plan_no_undo(c, "A reload cannot be taken back.");
+        if (!up || !property_is(c, &a->unit, "CanReload", "yes"))
+            plan_block(c, "%s %s. Use restart_service.", a->unit.id, up ? "cannot reload" : "is not running");
+    } else if (stop ? !up : text_is(state, "active")) {
+        plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
+    } else if (!stop && property_is(c, &a->unit, "Type", "oneshot")) {
+        plan_no_undo(c, "What a one-shot unit does cannot be taken back.");
+    } else {
+        undo_by(c, a, stop ? "start" : "stop");
+    }
+    if (stop && *triggers)
+        plan_warn(c, "%s can start it again.", triggers);
+    return plan_unit(c, a, state, stop ? "inactive" : "active");
+}
+
+const struct tool tool_service_control = {
+    .name = "service_control",
+    .summary = "Start, stop, reload, enable or disable a systemd unit. Needs approval.",
+    .example = "{\"host\":\"local\",\"service\":\"nginx\",\"action\":\"reload\"}",
+    .tier = TIER_RED,
+    .traits = TOOL_JOB,
+    PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)},
+           {FIELD(struct change_args, action), .required = true, .choices = WORDS("start", "stop", "reload", "enable", "disable"), .help = "What to do."}),
+    .resolve = control_resolve,
+    .plan = control_plan,
+    .run = change_run,
+    .verify = change_verify,
+};
