@@ -103,4 +103,6 @@ struct toolset {
     const struct health_family *const *health;
     /* Whether it is on when `toolsets` is not set. Contacts no host and starts no program. NULL is always. */
     bool (*detect)(struct arena *a, const struct config *config);
+    /* Optional. Checks its programs and credentials with doctor_report(), whether it is on or not. */
+    void (*doctor)(struct work *w, const struct config *config, bool on, json_t *checks);
 };

@@ -1,0 +1,123 @@
+/* Subcommands that hand a call to the gate. */
+#include "base/fs.h"
+#include "cli/command.h"
+#include "cli/render.h"
+
+#include <signal.h>
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    interrupted = true;
+}
+
+static bool was_interrupted(void *context)
+{
+    (void)context;
+    return interrupted;
+}
+
+static void show_progress(void *context, int percent, const char *message)
+{
+    static char last[256];
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *line = percent < 0 ? message : arena_printf(&scratch, "%s (%d%%)", message, percent);
+
+    (void)context;
+    if (strncmp(line, last, sizeof last - 1) == 0)
+        return;
+    snprintf(last, sizeof last, "%s", line);
+    render_text(&scratch, stderr, PAINT_DIM, arena_printf(&scratch, "... %s\n", text_swap(&scratch, line, "\n", ' ')));
+}
+
+struct caller cli_caller(struct cli *cli)
+{
+    return (struct caller){fs_user(cli->arena), cli->gate->config.role, "user", "cli", cli, was_interrupted, show_progress,
+                           cli->yes || isatty(STDIN_FILENO) ? cli_ask : NULL};
+}
+
+int cli_call(struct cli *cli, const char *tool, const json_t *arguments)
+{
+    /* The first signal ends a read or a wait cleanly, and lets a change finish. A second one kills. */
+    struct sigaction once = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+
+    if (!cli_open_gate(cli))
+        return cli_fail(cli);
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    sigaction(SIGHUP, &once, NULL);
+    struct caller caller = cli_caller(cli);
+    return cli_finish(cli, gate_call(cli->arena, cli->gate, &caller, tool, arguments));
+}
+
+static const json_t *given_arguments(struct cli *cli, const json_t *flags)
+{
+    struct bytes text = bytes_of(get(flags, "arguments") ? get_text(flags, "arguments") : "{}");
+    const char *why = "they are larger than 4 MiB or cannot be read";
+    const json_t *arguments = NULL;
+
+    if (!text_is(text.data, "-") || fs_read_fd(cli->arena, STDIN_FILENO, 4 * MIB, &text) == 0)
+        arguments = json_parse(cli->arena, text, &why);
+    if (!arguments)
+        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "The arguments are not acceptable JSON: %s." NEXT "Write them like '{\"host\":\"local\"}', in single quotes.", why);
+    return arguments;
+}
+
+static const char *given_tool(struct cli *cli, const json_t *flags)
+{
+    return text_swap(cli->arena, get_text(flags, "tool"), " -", '_');
+}
+
+static int call(struct cli *cli, const json_t *flags)
+{
+    const json_t *arguments = given_arguments(cli, flags);
+
+    return arguments ? cli_call(cli, given_tool(cli, flags), arguments) : cli_fail(cli);
+}
+
+static const struct param call_flags[] = {
+    {"tool", PARAM_TEXT, .required = true, .help = "Its name."},
+    {"arguments", PARAM_TEXT, .help = "A JSON object, or - to read it from standard input."},
+    {0},
+};
+
+const struct subcommand command_call = {"call", "Run any tool with JSON arguments", WORDS("tool", "arguments"), call_flags, call};
+
+static int explain(struct cli *cli, const json_t *flags)
+{
+    const json_t *arguments = given_arguments(cli, flags);
+
+    if (!arguments || !cli_open_gate(cli))
+        return cli_fail(cli);
+    struct caller caller = cli_caller(cli);
+    return cli_finish(cli, gate_explain(cli->arena, cli->gate, &caller, given_tool(cli, flags), arguments));
+}
+
+const struct subcommand command_explain = {"explain", "Say whether a call would run, ask or be refused, without running it", WORDS("tool", "arguments"), call_flags, explain};
+
+static int tools(struct cli *cli, const json_t *flags)
+{
+    json_t *rows = new_array(cli->arena);
+
+    (void)flags;
+    if (!cli_open_gate(cli))
+        return cli_fail(cli);
+    EACH (offer, &cli->gate->offers) {
+        if (!offer->on)
+            continue;
+        json_t *row = push_object(rows);
+        put_text(row, "name", offer->tool->name);
+        put_text(row, "toolset", offer->toolset->name);
+        put_text(row, "tier", tier_name(tool_tier(offer->tool)));
+        put_text(row, "role", role_name(tool_role(offer->tool)));
+        put_bool(row, "usable", gate_offers(cli->gate, offer, cli->gate->config.role));
+        put_text(row, "summary", offer->tool->summary);
+    }
+    json_t *envelope = cli_success(cli, "%zu tools.", json_array_size(rows));
+    put(envelope, "tools", rows);
+    return cli_finish(cli, envelope);
+}
+
+const struct subcommand command_tools = {"tools", "List the tools that are switched on, with tier and role", .run = tools};

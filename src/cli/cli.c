@@ -1,0 +1,154 @@
+#include "cli/cli.h"
+
+#include "cli/command.h"
+#include "cli/render.h"
+#include "gate/redact.h"
+#include "transport/host.h"
+
+#include <signal.h>
+
+const struct subcommand *const subcommands[] = {
+    &command_serve, &command_connect, &command_doctor, &command_plans, &command_approve, &command_deny, &command_log, &command_tools,
+    &command_call, &command_explain, &command_completion, &command_complete, &command_reference, &command_run_job, NULL,
+};
+
+bool cli_open_gate(struct cli *cli)
+{
+    return (cli->gate = gate_open(cli->w, cli->config_file, cli->toolsets)) != NULL;
+}
+
+int cli_finish(struct cli *cli, const json_t *envelope)
+{
+    if (cli->json)
+        render_json(cli->arena, envelope);
+    else
+        render_envelope(cli->arena, envelope);
+    return error_exit_status(envelope_error(envelope));
+}
+
+int cli_fail(struct cli *cli)
+{
+    json_t *envelope = envelope_of_failure(cli->arena, &cli->w->failure);
+
+    redact_json(envelope);
+    return cli_finish(cli, envelope);
+}
+
+json_t *cli_success(struct cli *cli, const char *format, ...)
+{
+    json_t *envelope = new_object(cli->arena);
+
+    put_bool(envelope, "success", true);
+    put_text(envelope, "message", FORMATTED(cli->arena, format));
+    return envelope;
+}
+
+const struct tool *cli_find_tool(struct cli *cli, const char *const words[], size_t *ret_used)
+{
+    const struct tool *longest = NULL;
+    struct buf name = {cli->arena};
+
+    for (size_t i = 0; i < 6 && words[i] && *words[i] != '-'; i++) {
+        buf_printf(&name, "%s%s", i ? "_" : "", text_swap(cli->arena, words[i], " -.", '_'));
+        const struct offer *offer = gate_find(cli->catalogue, buf_text(&name));
+        if (offer) {
+            longest = offer->tool;
+            *ret_used = i + 1;
+        }
+    }
+    return longest;
+}
+
+const struct subcommand *cli_find_subcommand(const char *name)
+{
+    for (const struct subcommand *const *one = subcommands; *one; one++)
+        if (text_is((*one)->name, name))
+            return *one;
+    return NULL;
+}
+
+static int run_tool(struct cli *cli, const struct tool *tool, const char *const words[])
+{
+    struct grammar grammar = grammar_of_tool(cli->arena, tool);
+    const json_t *arguments = flags_parse(cli, &grammar, words);
+
+    if (!cli->help)
+        return arguments ? cli_call(cli, tool->name, arguments) : cli_fail(cli);
+    help_tool(cli, tool);
+    return 0;
+}
+
+static int run_subcommand(struct cli *cli, const struct subcommand *subcommand, const char *const words[])
+{
+    struct grammar grammar = grammar_of_subcommand(cli->arena, subcommand);
+    const json_t *flags = flags_parse(cli, &grammar, words);
+
+    if (!cli->help)
+        return flags ? subcommand->run(cli, flags) : cli_fail(cli);
+    help_subcommand(cli, subcommand);
+    return 0;
+}
+
+static int refuse_unknown(struct cli *cli, const char *const words[])
+{
+    struct words known = {0};
+    const char *typed = words[1] && *words[1] != '-' ? arena_printf(cli->arena, "%s %s", words[0], words[1]) : words[0];
+
+    if (typed == words[0] && help_family(cli, typed))
+        return cli->help ? 0 : 2;
+    for (const struct subcommand *const *one = subcommands; *one; one++)
+        if ((*one)->summary)
+            words_add(cli->arena, &known, (*one)->name);
+    const char *nearest = text_nearest(words[0], &known);
+    EACH (offer, &cli->catalogue->offers)
+        words_add(cli->arena, &known, text_swap(cli->arena, offer->tool->name, "_", ' '));
+    nearest = text_nearest(typed, &known) ? text_nearest(typed, &known) : nearest;
+    for (; *words; words++)
+        cli->json |= text_is(*words, "--json");
+    work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "There is no command or tool `%s`." NEXT "%s", typed,
+              nearest ? arena_printf(cli->arena, "Did you mean `opsgate %s`?", nearest) : "`opsgate --help` lists them.");
+    return cli_fail(cli);
+}
+
+static int dispatch(struct cli *cli, const char *const words[])
+{
+    size_t used = 0;
+
+    for (int taken; *words && (taken = flags_take_common(cli, words)); words += taken)
+        if (taken < 0)
+            return cli_fail(cli);
+    if (text_is(*words, "help")) {
+        cli->help = true;
+        words++;
+    }
+    if (!*words) {
+        help_overview(cli, cli->help);
+        return 0;
+    }
+    if (text_in(*words, WORDS("--version", "-V", "version")))
+        return puts("opsgate " OPSGATE_VERSION) < 0;
+    const struct tool *tool = cli_find_tool(cli, words, &used);
+    if (tool)
+        return run_tool(cli, tool, words + used);
+    const struct subcommand *subcommand = cli_find_subcommand(*words);
+    return subcommand ? run_subcommand(cli, subcommand, words + 1) : refuse_unknown(cli, words);
+}
+
+int cli_main(int argc, char **argv, const struct toolset *const toolsets[])
+{
+    SCOPED(arena_done) struct arena arena = {0};
+    struct work w = {&arena};
+    struct cli cli = {&w, &arena, toolsets, gate_catalogue(&arena, toolsets)};
+
+    /* A closed pipe and a file size limit are errors to report, not reasons to die halfway through a change. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    int status = dispatch(&cli, (const char *const *)argv + (argc > 0));
+    hosts_hang_up(0);
+    if (fflush(stdout) != 0 && errno != EPIPE) {
+        perror("opsgate: the output was not written");
+        return status ? status : 1;
+    }
+    return status;
+}

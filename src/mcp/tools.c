@@ -1,0 +1,85 @@
+#include "base/clock.h"
+#include "gate/describe.h"
+#include "mcp/request.h"
+
+static void put_annotations(json_t *listed, const struct tool *tool)
+{
+    json_t *annotations = put_object(listed, "annotations");
+    enum tier tier = tool_tier(tool);
+
+    put_bool(annotations, "readOnlyHint", tier == TIER_GREEN);
+    if (tier != TIER_GREEN)
+        put_bool(annotations, "destructiveHint", tier >= TIER_RED || (tool->traits & (TOOL_FORWARDS | TOOL_MAY_READ)));
+}
+
+json_t *mcp_list_tools(struct mcp_request *r)
+{
+    const struct gate *gate = r->session->gate;
+    json_t *result = new_object(&r->arena), *tools = put_array(result, "tools");
+
+    EACH (offer, &gate->offers) {
+        if (!gate_offers(gate, offer, r->session->caller.role))
+            continue;
+        json_t *listed = push_object(tools);
+        put_text(listed, "name", offer->tool->name);
+        put_text(listed, "description", offer->tool->summary);
+        put(listed, "inputSchema", tool_schema(&r->arena, offer->tool, &gate->config));
+        if (r->revision >= REVISION_2025_03)
+            put_annotations(listed, offer->tool);
+    }
+    return result;
+}
+
+static const json_t *progress_token(const struct mcp_request *r)
+{
+    const json_t *token = get(get(r->params, "_meta"), "progressToken");
+
+    return json_is_string(token) || json_is_integer(token) ? token : NULL;
+}
+
+/* The protocol wants a number that rises each time, which a percentage does not, so that goes in the message. */
+static void send_progress(void *request, int percent, const char *message)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct mcp_request *r = request;
+
+    if ((r->progress_count && clock_steady_ms() - r->progress_sent_ms < 500) || mcp_should_stop(r))
+        return;
+    json_t *notification = mcp_message(&scratch, "notifications/progress"), *params = put_object(notification, "params");
+    r->progress_sent_ms = clock_steady_ms();
+    put(params, "progressToken", progress_token(r));
+    put_int(params, "progress", ++r->progress_count);
+    if (r->revision >= REVISION_2025_03)
+        put_text(params, "message", percent < 0 ? message : arena_printf(&scratch, "%s (%d%%)", message, percent));
+    r->link.send(r->link.context, notification);
+}
+
+json_t *mcp_call_tool(struct mcp_request *r)
+{
+    struct caller caller = r->session->caller;
+    const char *name = get_text(r->params, "name");
+
+    if (!name)
+        return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "tools/call needs params.name.");
+    caller.context = r;
+    caller.should_stop = mcp_should_stop;
+    caller.progress = progress_token(r) ? send_progress : NULL;
+    caller.ask = r->session->may_elicit && r->client_elicits ? mcp_ask : NULL;
+    json_t *envelope = gate_call(&r->arena, r->session->gate, &caller, name, get(r->params, "arguments"));
+    if (text_is(get_text(envelope, "rule"), "unknown_tool")) {
+        json_t *response = mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "%s %s", get_text(envelope, "error"), get_text(envelope, "hint"));
+
+        put(get(response, "error"), "data", envelope);
+        return response;
+    }
+    if (r->input_required && envelope_error(envelope) == ERR_APPROVAL_REQUIRED)
+        return r->input_required;
+    json_t *result = new_object(&r->arena), *block = push_object(put_array(result, "content"));
+    put_text(block, "type", "text");
+    put_text(block, "text", json_compact(&r->arena, envelope));
+    if (r->revision >= REVISION_2025_06)
+        put(result, "structuredContent", envelope);
+    if (envelope_error(envelope))
+        put_bool(result, "isError", true);
+    return result;
+}
