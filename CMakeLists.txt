@@ -33,7 +33,13 @@ file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/main\\.c$")
 add_library(core STATIC ${SOURCES})
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+
+# A part that needs more, such as generated sources, says so in a build.cmake of its own.
+file(GLOB_RECURSE PARTS CONFIGURE_DEPENDS src/*/build.cmake)
+foreach(part ${PARTS})
+  include(${part})
+endforeach()
 
 add_executable(opsgate src/main.c)
 target_link_libraries(opsgate PRIVATE core)

@@ -23,7 +23,8 @@ void arena_defer(struct arena *a, void (*release)(void *), void *thing);
 void arena_done(struct arena *a);
 
 /* Room for one more item after `count`. Only for arrays that grew through this function from empty. */
-void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes)
+    __attribute__((returns_nonnull));
 
 /* In a function whose last parameters are `format, ...`: the formatted text. */
 #define FORMATTED(a, format) \

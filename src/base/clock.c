@@ -54,7 +54,7 @@ static int64_t unit_ms(const char *unit, size_t length)
     static const struct {
         const char *name;
         int64_t ms;
-    } units[] = {{"seconds", 1000}, {"secs", 1000},   {"minutes", 60000}, {"mins", 60000},      {"ms", 1},
+    } units[] = {{"seconds", 1000},  {"secs", 1000},   {"minutes", 60000}, {"mins", 60000},      {"ms", 1},
                  {"hours", 3600000}, {"hrs", 3600000}, {"days", DAY_MS},   {"weeks", 7 * DAY_MS}};
 
     for (size_t i = 0; i < COUNT(units); i++)

@@ -51,7 +51,9 @@ static bool mark_shortest(struct arena *a, struct side *old, struct side *new, l
     for (long d = 0; d <= EDIT_LIMIT; d++) {
         reach[d] = arena_alloc(a, (size_t)(d + 1) * sizeof(long));
         for (long slot = 0; slot <= d; slot++) {
-            long x = !d ? 0 : came_by_insertion(reach[d - 1], slot, d) ? reach[d - 1][slot] : reach[d - 1][slot - 1] + 1;
+            long x = !d                                         ? 0
+                     : came_by_insertion(reach[d - 1], slot, d) ? reach[d - 1][slot]
+                                                                : reach[d - 1][slot - 1] + 1;
             long y = x - (2 * slot - d);
 
             for (; x < n && y < m && bytes_equal(old->text.items[from + x], new->text.items[from + y]); y++)
@@ -98,7 +100,8 @@ static size_t unchanged_run(const struct side *old, const struct side *new, size
 {
     size_t run = 0;
 
-    while (x + run < old->text.count && y + run < new->text.count && !old->edited[x + run] && !new->edited[y + run])
+    while (x + run < old->text.count && y + run < new->text.count && !old->edited[x + run] &&
+           !new->edited[y + run])
         run++;
     return run;
 }
@@ -126,7 +129,8 @@ static void print_hunk(struct buf *out, const struct side *old, const struct sid
             break;
     }
     size_t old_count = *x + run - old_from, new_count = *y + run - new_from;
-    buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", old_from + !!old_count, old_count, new_from + !!new_count, new_count);
+    buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", old_from + !!old_count, old_count, new_from + !!new_count,
+               new_count);
     buf_append(out, body.data, body.length);
 }
 

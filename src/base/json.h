@@ -43,13 +43,14 @@ struct words get_words(struct arena *a, const json_t *object, const char *key);
 
 #define EACH_ITEM(item, array) \
     for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0) \
-        for (json_t *item; (item = json_array_get(array, item##_at)); item##_at++)
+        for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
 
 #define EACH_MEMBER(key, value, object) \
     for (const char *key = json_object_iter_key(json_object_iter((json_t *)(object))), *key##_once = ""; \
          key##_once; key##_once = NULL) \
-        for (json_t *value; key && (value = json_object_iter_value(json_object_key_to_iter(key))); \
-             key = json_object_iter_key(json_object_iter_next((json_t *)(object), json_object_key_to_iter(key))))
+        for (json_t * value; key && (value = json_object_iter_value(json_object_key_to_iter(key))); \
+             key = json_object_iter_key( \
+                 json_object_iter_next((json_t *)(object), json_object_key_to_iter(key))))
 
 /* Strict: refuses duplicate keys, NULs and deep nesting. On NULL, `*ret_why` (optional) says why. */
 json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why);

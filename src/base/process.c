@@ -46,7 +46,8 @@ int process_start(const struct launch *launch, struct process *ret)
         if (status < 0)
             fd_done(&pipes[stream][stream == 0]);
     }
-    *ret = (struct process){status < 0 ? 0 : pid, pipes[0][1], pipes[1][0], pipes[2][0], !launch->keep_terminal};
+    *ret =
+        (struct process){status < 0 ? 0 : pid, pipes[0][1], pipes[1][0], pipes[2][0], !launch->keep_terminal};
     return status;
 }
 

@@ -75,7 +75,8 @@ bool workers_submit(struct workers *pool, void (*run)(void *), void *argument)
     pthread_mutex_lock(&pool->mutex);
     if (pool->unfinished >= (size_t)pool->started && pool->started < pool->thread_limit)
         start_thread(pool);
-    if (pool->started && pool->unfinished < pool->queue_limit + (size_t)pool->started && (task = malloc(sizeof *task))) {
+    if (pool->started && pool->unfinished < pool->queue_limit + (size_t)pool->started &&
+        (task = malloc(sizeof *task))) {
         *task = (struct task){NULL, run, argument};
         *pool->last = task;
         pool->last = &task->next;

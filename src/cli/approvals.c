@@ -17,8 +17,10 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     render_plan(a, stderr, question->plan);
     /* What was typed before the plan was on the screen is no answer to it. */
     tcflush(STDIN_FILENO, TCIFLUSH);
-    render_text(a, stderr, PAINT_BOLD, question->name_to_type ? arena_printf(a, "\nThis cannot be undone. To approve, type %s: ", question->name_to_type)
-                                                              : "\nApprove? [y/N] ");
+    render_text(a, stderr, PAINT_BOLD,
+                question->name_to_type
+                    ? arena_printf(a, "\nThis cannot be undone. To approve, type %s: ", question->name_to_type)
+                    : "\nApprove? [y/N] ");
     if (!fgets(line, sizeof line, stdin)) {
         fputc('\n', stderr);
         return (struct answer){0};
@@ -31,7 +33,8 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
 
 static bool list_plans(struct cli *cli, const char *state, struct stored_plans *ret)
 {
-    return cli_open_gate(cli) && store_sweep(cli->w, cli->gate->store) && plans_list(cli->w, cli->gate->store, state, NULL, 1000, ret);
+    return cli_open_gate(cli) && store_sweep(cli->w, cli->gate->store) &&
+           plans_list(cli->w, cli->gate->store, state, NULL, 1000, ret);
 }
 
 static int plans(struct cli *cli, const json_t *flags)
@@ -42,21 +45,24 @@ static int plans(struct cli *cli, const json_t *flags)
     if (!list_plans(cli, all ? NULL : "pending", &found))
         return cli_fail(cli);
     json_t *envelope = all ? cli_success(cli, "%zu plan%s, the newest first.", found.count, plural(found.count))
-                       : found.count ? cli_success(cli, "%zu waiting. Review with: opsgate approve ID", found.count)
-                                     : cli_success(cli, "No plan waits for approval.");
+                       : found.count
+                           ? cli_success(cli, "%zu waiting. Review with: opsgate approve ID", found.count)
+                           : cli_success(cli, "No plan waits for approval.");
     json_t *rows = put_array(envelope, "plans");
     EACH (plan, &found) {
         json_t *row = review_summary(cli->arena, plan);
 
-        for (const char *const *key = WORDS("tool", "host", "tier", "expires_at", "job_id", "via"); !cli->json && *key; key++)
+        for (const char *const *key = WORDS("tool", "host", "tier", "expires_at", "job_id", "via");
+             !cli->json && *key; key++)
             json_object_del(row, *key);
         json_array_append(rows, row);
     }
     return cli_finish(cli, envelope);
 }
 
-const struct subcommand command_plans = {"plans", "List the plans that wait for approval", NULL,
-                                         FLAGS({"all", PARAM_BOOL, .help = "The latest 1,000 plans in any state."}), plans};
+const struct subcommand command_plans = {
+    "plans", "List the plans that wait for approval", NULL,
+    FLAGS({"all", PARAM_BOOL, .help = "The latest 1,000 plans in any state."}), plans};
 
 static int decide(struct cli *cli, const char *id, bool approved, const char *via, const char *reason)
 {
@@ -65,7 +71,9 @@ static int decide(struct cli *cli, const char *id, bool approved, const char *vi
 
     if (!review_decide(cli->w, cli->gate, id, &decision, &plan))
         return cli_fail(cli);
-    json_t *envelope = cli_success(cli, approved ? "Approved. It has not run yet: whoever asked runs it with plan_apply." : "Denied. It will never run.");
+    json_t *envelope =
+        cli_success(cli, approved ? "Approved. It has not run yet: whoever asked runs it with plan_apply."
+                                  : "Denied. It will never run.");
     put_text(envelope, "plan_id", plan.id);
     put_text(envelope, "state", plan.state);
     put_text(envelope, "description", get_text(plan.view, "description"));
@@ -85,7 +93,8 @@ static int review(struct cli *cli, const char *id)
     if (answer.kind != ANSWER_NONE)
         return decide(cli, id, answer.kind == ANSWER_YES, answer.via, NULL);
     work_fail(cli->w, ERR_APPROVAL_REQUIRED, NULL, "Plan %s was not approved, and still waits." NEXT "%s", id,
-              can_ask ? "Run this again to approve it, or `opsgate deny` to refuse it." : "There is no terminal to ask on. A person can add --yes.");
+              can_ask ? "Run this again to approve it, or `opsgate deny` to refuse it."
+                      : "There is no terminal to ask on. A person can add --yes.");
     return cli_fail(cli);
 }
 
@@ -97,7 +106,9 @@ static int approve(struct cli *cli, const json_t *flags)
     if (get(flags, "id"))
         return cli_open_gate(cli) ? review(cli, get_text(flags, "id")) : cli_fail(cli);
     if (cli->yes || !isatty(STDIN_FILENO)) {
-        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "Without a person at a terminal, approve needs a plan's id." NEXT "`opsgate plans` shows them.");
+        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+                  "Without a person at a terminal, approve needs a plan's id." NEXT
+                  "`opsgate plans` shows them.");
         return cli_fail(cli);
     }
     if (!list_plans(cli, "pending", &waiting))
@@ -107,13 +118,17 @@ static int approve(struct cli *cli, const json_t *flags)
     return waiting.count ? status : cli_finish(cli, cli_success(cli, "No plan waits for approval."));
 }
 
-const struct subcommand command_approve = {"approve", "Review a plan and approve it", WORDS("id"),
-                                           FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."}), approve};
+const struct subcommand command_approve = {
+    "approve", "Review a plan and approve it", WORDS("id"),
+    FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."}), approve};
 
 static int refuse(struct cli *cli, const json_t *flags)
 {
-    return cli_open_gate(cli) ? decide(cli, get_text(flags, "id"), false, "terminal", get_text(flags, "reason")) : cli_fail(cli);
+    return cli_open_gate(cli) ? decide(cli, get_text(flags, "id"), false, "terminal", get_text(flags, "reason"))
+                              : cli_fail(cli);
 }
 
 const struct subcommand command_deny = {"deny", "Refuse a plan", WORDS("id"),
-                                        FLAGS({"id", PARAM_TEXT, .required = true, .help = "The plan."}, {"reason", PARAM_TEXT, .help = "Whoever asked is told this."}), refuse};
+                                        FLAGS({"id", PARAM_TEXT, .required = true, .help = "The plan."},
+                                              {"reason", PARAM_TEXT, .help = "Whoever asked is told this."}),
+                                        refuse};

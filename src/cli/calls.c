@@ -29,12 +29,19 @@ static void show_progress(void *context, int percent, const char *message)
     if (strncmp(line, last, sizeof last - 1) == 0)
         return;
     snprintf(last, sizeof last, "%s", line);
-    render_text(&scratch, stderr, PAINT_DIM, arena_printf(&scratch, "... %s\n", text_swap(&scratch, line, "\n", ' ')));
+    render_text(&scratch, stderr, PAINT_DIM,
+                arena_printf(&scratch, "... %s\n", text_swap(&scratch, line, "\n", ' ')));
 }
 
 struct caller cli_caller(struct cli *cli)
 {
-    return (struct caller){fs_user(cli->arena), cli->gate->config.role, "user", "cli", cli, was_interrupted, show_progress,
+    return (struct caller){fs_user(cli->arena),
+                           cli->gate->config.role,
+                           "user",
+                           "cli",
+                           cli,
+                           was_interrupted,
+                           show_progress,
                            cli->yes || isatty(STDIN_FILENO) ? cli_ask : NULL};
 }
 
@@ -61,7 +68,10 @@ static const json_t *given_arguments(struct cli *cli, const json_t *flags)
     if (!text_is(text.data, "-") || fs_read_fd(cli->arena, STDIN_FILENO, 4 * MIB, &text) == 0)
         arguments = json_parse(cli->arena, text, &why);
     if (!arguments)
-        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "The arguments are not acceptable JSON: %s." NEXT "Write them like '{\"host\":\"local\"}', in single quotes.", why);
+        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+                  "The arguments are not acceptable JSON: %s." NEXT
+                  "Write them like '{\"host\":\"local\"}', in single quotes.",
+                  why);
     return arguments;
 }
 
@@ -83,7 +93,8 @@ static const struct param call_flags[] = {
     {0},
 };
 
-const struct subcommand command_call = {"call", "Run any tool with JSON arguments", WORDS("tool", "arguments"), call_flags, call};
+const struct subcommand command_call = {"call", "Run any tool with JSON arguments", WORDS("tool", "arguments"),
+                                        call_flags, call};
 
 static int explain(struct cli *cli, const json_t *flags)
 {
@@ -95,7 +106,9 @@ static int explain(struct cli *cli, const json_t *flags)
     return cli_finish(cli, gate_explain(cli->arena, cli->gate, &caller, given_tool(cli, flags), arguments));
 }
 
-const struct subcommand command_explain = {"explain", "Say whether a call would run, ask or be refused, without running it", WORDS("tool", "arguments"), call_flags, explain};
+const struct subcommand command_explain = {
+    "explain", "Say whether a call would run, ask or be refused, without running it",
+    WORDS("tool", "arguments"), call_flags, explain};
 
 static int tools(struct cli *cli, const json_t *flags)
 {
@@ -120,4 +133,5 @@ static int tools(struct cli *cli, const json_t *flags)
     return cli_finish(cli, envelope);
 }
 
-const struct subcommand command_tools = {"tools", "List the tools that are switched on, with tier and role", .run = tools};
+const struct subcommand command_tools = {"tools", "List the tools that are switched on, with tier and role",
+                                         .run = tools};

@@ -8,8 +8,9 @@
 #include <signal.h>
 
 const struct subcommand *const subcommands[] = {
-    &command_serve, &command_connect, &command_doctor, &command_plans, &command_approve, &command_deny, &command_log, &command_tools,
-    &command_call, &command_explain, &command_completion, &command_complete, &command_reference, &command_run_job, NULL,
+    &command_serve,      &command_connect,  &command_doctor,    &command_plans,   &command_approve,
+    &command_deny,       &command_log,      &command_tools,     &command_call,    &command_explain,
+    &command_completion, &command_complete, &command_reference, &command_run_job, NULL,
 };
 
 bool cli_open_gate(struct cli *cli)
@@ -92,7 +93,8 @@ static int run_subcommand(struct cli *cli, const struct subcommand *subcommand, 
 static int refuse_unknown(struct cli *cli, const char *const words[])
 {
     struct words known = {0};
-    const char *typed = words[1] && *words[1] != '-' ? arena_printf(cli->arena, "%s %s", words[0], words[1]) : words[0];
+    const char *typed =
+        words[1] && *words[1] != '-' ? arena_printf(cli->arena, "%s %s", words[0], words[1]) : words[0];
 
     if (typed == words[0] && help_family(cli, typed))
         return cli->help ? 0 : 2;
@@ -106,7 +108,8 @@ static int refuse_unknown(struct cli *cli, const char *const words[])
     for (; *words; words++)
         cli->json |= text_is(*words, "--json");
     work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "There is no command or tool `%s`." NEXT "%s", typed,
-              nearest ? arena_printf(cli->arena, "Did you mean `opsgate %s`?", nearest) : "`opsgate --help` lists them.");
+              nearest ? arena_printf(cli->arena, "Did you mean `opsgate %s`?", nearest)
+                      : "`opsgate --help` lists them.");
     return cli_fail(cli);
 }
 

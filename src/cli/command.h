@@ -14,19 +14,28 @@ struct cli {
     bool json, yes, help;
 };
 
-/* A subcommand that is not a tool. `run` gets its flags and operands by name, as texts, and gives the exit status. */
+/* A subcommand that is not a tool. `run` gets its flags and operands by name, as texts, and gives the exit
+ * status. */
 struct subcommand {
-    const char *name, *summary; /* without a summary it is left out of the help */
+    const char *name, *summary;  /* without a summary it is left out of the help */
     const char *const *operands; /* in order; they are also in `flags` */
     const struct param *flags;
     int (*run)(struct cli *cli, const json_t *flags);
 };
 
-#define FLAGS(...) .flags = (const struct param[]){__VA_ARGS__, {0}}
+#define FLAGS(...) \
+    .flags = (const struct param[]) \
+    { \
+        __VA_ARGS__, \
+        { \
+            0 \
+        } \
+    }
 
 extern const struct subcommand *const subcommands[];
-extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans, command_approve, command_deny,
-    command_log, command_connect, command_doctor, command_completion, command_complete, command_reference, command_run_job;
+extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
+    command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
+    command_complete, command_reference, command_run_job;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);

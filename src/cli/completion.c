@@ -14,12 +14,16 @@ static int completion(struct cli *cli, const json_t *flags)
                 "complete -o default -F _opsgate opsgate") < 0;
 }
 
-const struct subcommand command_completion = {"completion", "Print the completion script for a shell", WORDS("shell"),
-                                              FLAGS({"shell", PARAM_TEXT, .required = true, .choices = WORDS("bash", "zsh", "fish"), .help = "The shell."}), completion};
+const struct subcommand command_completion = {
+    "completion", "Print the completion script for a shell", WORDS("shell"),
+    FLAGS(
+        {"shell", PARAM_TEXT, .required = true, .choices = WORDS("bash", "zsh", "fish"), .help = "The shell."}),
+    completion};
 
 static struct words next_name_words(struct cli *cli, const struct words *typed)
 {
-    const char *prefix = typed->count ? arena_printf(cli->arena, "%s_", words_join(cli->arena, typed, "_")) : "";
+    const char *prefix =
+        typed->count ? arena_printf(cli->arena, "%s_", words_join(cli->arena, typed, "_")) : "";
     struct words words = {0};
 
     for (const struct subcommand *const *one = subcommands; !typed->count && *one; one++)
@@ -86,4 +90,6 @@ static int complete(struct cli *cli, const json_t *flags)
     return 0;
 }
 
-const struct subcommand command_complete = {"complete", NULL, WORDS("line"), FLAGS({"line", PARAM_TEXT, .required = true, .help = "Up to the cursor."}), complete};
+const struct subcommand command_complete = {
+    "complete", NULL, WORDS("line"), FLAGS({"line", PARAM_TEXT, .required = true, .help = "Up to the cursor."}),
+    complete};

@@ -40,14 +40,19 @@ static struct words server_line(struct cli *cli, const char *ssh_host)
     words_add_all(a, &line, WORDS(fs_own_program(a), "serve"));
     if (config->file)
         words_add_all(a, &line, WORDS("--config", config->file));
-    return ssh_host ? words_of(a, WORDS("ssh", "-T", "-o", "BatchMode=yes", ssh_host, shell_line(a, words_argv(a, &line)))) : line;
+    return ssh_host ? words_of(a, WORDS("ssh", "-T", "-o", "BatchMode=yes", ssh_host,
+                                        shell_line(a, words_argv(a, &line))))
+                    : line;
 }
 
 static json_t *entry_for(struct arena *a, const struct client *client, const struct words *line)
 {
     json_t *entry = new_object(a);
 
-    put_text(entry, "type", client->shape == SHAPE_TYPED ? "stdio" : client->shape == SHAPE_MCPHOST ? "local" : NULL);
+    put_text(entry, "type",
+             client->shape == SHAPE_TYPED     ? "stdio"
+             : client->shape == SHAPE_MCPHOST ? "local"
+                                              : NULL);
     if (client->shape == SHAPE_MCPHOST) {
         put_words(entry, "command", line);
     } else {
@@ -64,11 +69,13 @@ static bool is_our_table(struct arena *a, const char *line, const char *ending)
     return text_starts(words_join(a, &parts, ""), arena_printf(a, "[mcp_servers.opsgate%s", ending));
 }
 
-/* Replaces `command` and `args` in our table, and leaves every other line as it is. JSON's strings are valid TOML. */
+/* Replaces `command` and `args` in our table, and leaves every other line as it is. JSON's strings are valid
+ * TOML. */
 static const char *merge_toml(struct cli *cli, const char *file, struct bytes old, const json_t *entry)
 {
     struct arena *a = cli->arena;
-    const char *keys = arena_printf(a, "command = %s\nargs = %s\n", json_compact(a, get(entry, "command")), json_compact(a, get(entry, "args")));
+    const char *keys = arena_printf(a, "command = %s\nargs = %s\n", json_compact(a, get(entry, "command")),
+                                    json_compact(a, get(entry, "args")));
     struct words lines = bytes_split(a, old, '\n');
     struct buf merged = {a};
     bool inside = false, placed = false, in_old_list = false;
@@ -77,12 +84,17 @@ static const char *merge_toml(struct cli *cli, const char *file, struct bytes ol
         const char *line = text_trim(a, text_starts(*each, "\xef\xbb\xbf") ? *each + 3 : *each);
         bool is_old_key = inside && (text_value(a, line, "command", '=') || text_value(a, line, "args", '='));
 
-        if (text_value(a, line, "opsgate", '=') || text_value(a, line, "mcp_servers", '=') || text_starts(line, "mcp_servers.opsgate")) {
-            work_fail(cli->w, ERR_PRECONDITION_FAILED, NULL, "%s sets its servers inline, which opsgate cannot merge into." NEXT "Run this without --write, and add the lines by hand.", file);
+        if (text_value(a, line, "opsgate", '=') || text_value(a, line, "mcp_servers", '=') ||
+            text_starts(line, "mcp_servers.opsgate")) {
+            work_fail(cli->w, ERR_PRECONDITION_FAILED, NULL,
+                      "%s sets its servers inline, which opsgate cannot merge into." NEXT
+                      "Run this without --write, and add the lines by hand.",
+                      file);
             return NULL;
         }
         if (is_old_key || in_old_list) {
-            in_old_list = (in_old_list || *line == 'a') && !text_matches_any(line, WORDS("*]", "*] *#*", "*]#*"));
+            in_old_list =
+                (in_old_list || *line == 'a') && !text_matches_any(line, WORDS("*]", "*] *#*", "*]#*"));
             continue;
         }
         buf_printf(&merged, "%s\n", *each);
@@ -96,14 +108,18 @@ static const char *merge_toml(struct cli *cli, const char *file, struct bytes ol
     return merged.data;
 }
 
-static const char *merge_json(struct cli *cli, const struct client *client, const char *file, struct bytes old, const json_t *entry)
+static const char *merge_json(struct cli *cli, const struct client *client, const char *file, struct bytes old,
+                              const json_t *entry)
 {
     const char *why = "it is not a JSON object";
     json_t *all = *text_trim(cli->arena, old.data) ? json_parse(cli->arena, old, &why) : new_object(cli->arena);
 
     if (!json_is_object(all) || (get(all, client->section) && !json_is_object(get(all, client->section)))) {
-        work_fail(cli->w, ERR_PRECONDITION_FAILED, NULL, "%s was left as it is: %s." NEXT "Comments and trailing commas cannot be kept. Run this without --write, and add the lines by hand.",
-                  file, why ? why : "it has another shape than expected");
+        work_fail(
+            cli->w, ERR_PRECONDITION_FAILED, NULL,
+            "%s was left as it is: %s." NEXT
+            "Comments and trailing commas cannot be kept. Run this without --write, and add the lines by hand.",
+            file, why ? why : "it has another shape than expected");
         return NULL;
     }
     json_object_update(put_object(put_object(all, client->section), "opsgate"), (json_t *)entry);
@@ -112,9 +128,11 @@ static const char *merge_json(struct cli *cli, const struct client *client, cons
     return arena_printf(cli->arena, "%s\n", text);
 }
 
-static const char *merge(struct cli *cli, const struct client *client, const char *file, struct bytes old, const json_t *entry)
+static const char *merge(struct cli *cli, const struct client *client, const char *file, struct bytes old,
+                         const json_t *entry)
 {
-    return client->shape == SHAPE_TOML ? merge_toml(cli, file, old, entry) : merge_json(cli, client, file, old, entry);
+    return client->shape == SHAPE_TOML ? merge_toml(cli, file, old, entry)
+                                       : merge_json(cli, client, file, old, entry);
 }
 
 static int write_setup(struct cli *cli, const struct client *client, const json_t *entry)
@@ -131,11 +149,14 @@ static int write_setup(struct cli *cli, const struct client *client, const json_
     if (status == 0 && bytes_equal(old, bytes_of(merged)))
         return cli_finish(cli, cli_success(cli, "%s has this set-up already.", file));
     if (status == 0 && stat(file, &seen) == 0)
-        status = fs_replace(a, backup = arena_printf(a, "%s.%" PRId64 ".bak", file, clock_now_ms()), old, seen.st_mode & 0777);
+        status = fs_replace(a, backup = arena_printf(a, "%s.%" PRId64 ".bak", file, clock_now_ms()), old,
+                            seen.st_mode & 0777);
     else if (status == -ENOENT)
         status = fs_make_folders(a, path_parent(a, file), 0700);
     if (status < 0 || (status = fs_replace(a, file, bytes_of(merged), seen.st_mode & 0777)) < 0) {
-        work_fail(cli->w, ERR_FAILED, NULL, "Cannot update %s: %s." NEXT "Run this without --write, and add the lines by hand.", file, strerror(-status));
+        work_fail(cli->w, ERR_FAILED, NULL,
+                  "Cannot update %s: %s." NEXT "Run this without --write, and add the lines by hand.", file,
+                  strerror(-status));
         return cli_fail(cli);
     }
     json_t *envelope = cli_success(cli, "Added opsgate. Restart the client to load it.");
@@ -144,7 +165,8 @@ static int write_setup(struct cli *cli, const struct client *client, const json_
     return cli_finish(cli, envelope);
 }
 
-static int print_setup(struct cli *cli, const struct client *client, const json_t *entry, const struct words *line)
+static int print_setup(struct cli *cli, const struct client *client, const json_t *entry,
+                       const struct words *line)
 {
     const char *text = merge(cli, client, client->file, bytes_of(""), entry);
     json_t *envelope = cli_success(cli, "Add this to %s, or run this again with --write.", client->file);
@@ -159,13 +181,15 @@ static int print_setup(struct cli *cli, const struct client *client, const json_
     if (client->elsewhere)
         fprintf(stderr, "%s\n", client->elsewhere);
     if (client == clients)
-        fprintf(stderr, "Or run: claude mcp add --scope user opsgate -- %s\n", shell_line(cli->arena, words_argv(cli->arena, line)));
+        fprintf(stderr, "Or run: claude mcp add --scope user opsgate -- %s\n",
+                shell_line(cli->arena, words_argv(cli->arena, line)));
     return fputs(text, stdout) < 0;
 }
 
 static int connect_client(struct cli *cli, const json_t *flags)
 {
-    const char *name = text_swap(cli->arena, text_lower(cli->arena, get(flags, "client") ? get_text(flags, "client") : ""), " _", '-');
+    const char *name = text_swap(
+        cli->arena, text_lower(cli->arena, get(flags, "client") ? get_text(flags, "client") : ""), " _", '-');
     const struct client *client = NULL;
     struct words known = {0};
 
@@ -175,7 +199,9 @@ static int connect_client(struct cli *cli, const json_t *flags)
         client = text_is(clients[i].name, name) ? &clients[i] : client;
     }
     if (!client)
-        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL, "connect needs the name of a client that it knows." NEXT "One of %s.", words_join(cli->arena, &known, ", "));
+        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+                  "connect needs the name of a client that it knows." NEXT "One of %s.",
+                  words_join(cli->arena, &known, ", "));
     if (!client || !cli_open_gate(cli))
         return cli_fail(cli);
     struct words line = server_line(cli, get_text(flags, "ssh"));
@@ -190,7 +216,9 @@ static const char *syntax_destination(const char *text)
 
 const struct subcommand command_connect = {
     "connect", "Print or write the set-up for an MCP client", WORDS("client"),
-    FLAGS({"client", PARAM_TEXT, .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
+    FLAGS({"client", PARAM_TEXT,
+           .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
           {"write", PARAM_BOOL, .help = "Merge it into the client's file, and keep a backup."},
-          {"ssh", PARAM_TEXT, .syntax = syntax_destination, .help = "For a client elsewhere, which reaches this machine as [user@]host."}),
+          {"ssh", PARAM_TEXT, .syntax = syntax_destination,
+           .help = "For a client elsewhere, which reaches this machine as [user@]host."}),
     connect_client};

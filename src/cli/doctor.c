@@ -25,7 +25,9 @@ static bool check_key(struct work *w, const struct host *host)
     struct stat seen;
 
     if (host->identity && (stat(host->identity, &seen) < 0 || access(host->identity, R_OK) < 0))
-        return fail(w, ERR_UNAVAILABLE, "Its key %s cannot be read: %s." NEXT "Correct identity in this host's settings.", host->identity, strerror(errno));
+        return fail(w, ERR_UNAVAILABLE,
+                    "Its key %s cannot be read: %s." NEXT "Correct identity in this host's settings.",
+                    host->identity, strerror(errno));
     return true;
 }
 
@@ -36,20 +38,24 @@ static bool check_host(struct work *w, const struct host *host, const char *name
     if (host->root) {
         if (!survey_take(survey_new(w, host), 0))
             return false;
-        doctor_report(checks, name, DIAGNOSIS_OK, arena_printf(w->arena, "Files under %s; reads and dry runs only.", host->root), NULL);
+        doctor_report(checks, name, DIAGNOSIS_OK,
+                      arena_printf(w->arena, "Files under %s; reads and dry runs only.", host->root), NULL);
         return true;
     }
     if (!check_key(w, host) || !host_must(w, host, &(struct command){.script = host_script}, &said))
         return false;
     struct words lines = text_split(w->arena, said.out.data, "\n");
     if (lines.count < 2)
-        return fail(w, ERR_FAILED, "Its shell gave a strange answer." NEXT "Check that sh on the host is a POSIX shell.");
+        return fail(w, ERR_FAILED,
+                    "Its shell gave a strange answer." NEXT "Check that sh on the host is a POSIX shell.");
     if (lines.count > 2)
-        return fail(w, ERR_UNSUPPORTED, "It lacks %s." NEXT "Install coreutils, findutils and grep there, or busybox.",
+        return fail(w, ERR_UNSUPPORTED,
+                    "It lacks %s." NEXT "Install coreutils, findutils and grep there, or busybox.",
                     words_join(w->arena, &(struct words){lines.items + 2, lines.count - 2}, ", "));
     bool is_root = text_is(lines.items[0], "root");
     doctor_report(checks, name, is_root ? DIAGNOSIS_OK : DIAGNOSIS_WARN,
-                  arena_printf(w->arena, "Works as %s, %s systemd.", lines.items[0], text_is(lines.items[1], "systemd") ? "with" : "without"),
+                  arena_printf(w->arena, "Works as %s, %s systemd.", lines.items[0],
+                               text_is(lines.items[1], "systemd") ? "with" : "without"),
                   is_root ? NULL : "Most changes and some logs need root: set sudo: true for this host.");
     return true;
 }
@@ -88,7 +94,9 @@ static void check_state(struct cli *cli, json_t *checks)
 
     if (store_check(cli->w, cli->gate->store) && audit_verify(cli->w, cli->gate->store, NULL, &chain))
         doctor_report(checks, "state", DIAGNOSIS_OK,
-                      arena_printf(cli->arena, "%s is writable, and its %" PRId64 " records verify.", cli->gate->config.state_dir, chain.records), NULL);
+                      arena_printf(cli->arena, "%s is writable, and its %" PRId64 " records verify.",
+                                   cli->gate->config.state_dir, chain.records),
+                      NULL);
     else
         doctor_report_failure(checks, "state", cli->w);
 }
@@ -100,17 +108,27 @@ static void check_approval(struct cli *cli, json_t *checks)
     struct stat seen;
 
     if (hook && (stat(hook, &seen) < 0 || access(hook, X_OK) < 0))
-        doctor_report(checks, "hook", DIAGNOSIS_FAIL, arena_printf(cli->arena, "%s cannot be run (%s), so every change is blocked.", hook, strerror(errno)),
+        doctor_report(checks, "hook", DIAGNOSIS_FAIL,
+                      arena_printf(cli->arena, "%s cannot be run (%s), so every change is blocked.", hook,
+                                   strerror(errno)),
                       "Correct approval.hook, and make it executable.");
     else if (hook)
-        doctor_report(checks, "hook", seen.st_mode & S_IWOTH ? DIAGNOSIS_FAIL : DIAGNOSIS_OK, hook, seen.st_mode & S_IWOTH ? "Anyone may rewrite it. Run chmod o-w on it." : NULL);
+        doctor_report(checks, "hook", seen.st_mode & S_IWOTH ? DIAGNOSIS_FAIL : DIAGNOSIS_OK, hook,
+                      seen.st_mode & S_IWOTH ? "Anyone may rewrite it. Run chmod o-w on it." : NULL);
     if (config->approval.by == APPROVAL_CHAT)
-        doctor_report(checks, "approval", DIAGNOSIS_WARN, "By chat: the model's word that you agreed is enough.", "Set approval.by to human for changes that matter.");
+        doctor_report(checks, "approval", DIAGNOSIS_WARN,
+                      "By chat: the model's word that you agreed is enough.",
+                      "Set approval.by to human for changes that matter.");
     else
-        doctor_report(checks, "approval", DIAGNOSIS_OK, config->approval.by == APPROVAL_HOOK ? "By the hook." : "By a person.", NULL);
-    doctor_report(checks, "set-up", DIAGNOSIS_WARN,
-                  arena_printf(cli->arena, "Personal: a model that also has a shell as %s has its keys and can run `opsgate approve`.", fs_user(cli->arena)),
-                  "Give the model no shell as this user, and do not let the client answer its own dialogs.");
+        doctor_report(checks, "approval", DIAGNOSIS_OK,
+                      config->approval.by == APPROVAL_HOOK ? "By the hook." : "By a person.", NULL);
+    doctor_report(
+        checks, "set-up", DIAGNOSIS_WARN,
+        arena_printf(
+            cli->arena,
+            "Personal: a model that also has a shell as %s has its keys and can run `opsgate approve`.",
+            fs_user(cli->arena)),
+        "Give the model no shell as this user, and do not let the client answer its own dialogs.");
 }
 
 static void check_toolsets(struct cli *cli, json_t *checks)
@@ -135,8 +153,11 @@ static int doctor(struct cli *cli, const json_t *flags)
         return cli_fail(cli);
     const struct config *config = &cli->gate->config;
     doctor_report(checks, "config", DIAGNOSIS_OK,
-                  arena_printf(cli->arena, "%s; role %s%s%s.", config->file ? config->file : "No file, so the defaults apply", role_name(config->role),
-                               config->read_only ? ", read-only" : "", config->safe_mode ? ", safe mode" : ""), NULL);
+                  arena_printf(cli->arena, "%s; role %s%s%s.",
+                               config->file ? config->file : "No file, so the defaults apply",
+                               role_name(config->role), config->read_only ? ", read-only" : "",
+                               config->safe_mode ? ", safe mode" : ""),
+                  NULL);
     check_state(cli, checks);
     check_approval(cli, checks);
     check_hosts(cli, checks);
@@ -144,11 +165,14 @@ static int doctor(struct cli *cli, const json_t *flags)
     EACH_ITEM (check, checks)
         failed += text_is(get_text(check, "status"), "FAIL");
     if (failed)
-        work_fail(cli->w, ERR_FAILED, NULL, "%zu check%s failed." NEXT "Each says how to fix it.", failed, plural(failed));
-    json_t *envelope = failed ? envelope_of_failure(cli->arena, &cli->w->failure) : cli_success(cli, "opsgate is ready.");
+        work_fail(cli->w, ERR_FAILED, NULL, "%zu check%s failed." NEXT "Each says how to fix it.", failed,
+                  plural(failed));
+    json_t *envelope =
+        failed ? envelope_of_failure(cli->arena, &cli->w->failure) : cli_success(cli, "opsgate is ready.");
     put(envelope, "checks", checks);
     redact_json(envelope);
     return cli_finish(cli, envelope);
 }
 
-const struct subcommand command_doctor = {"doctor", "Check the config, the state, each host and each credential", .run = doctor};
+const struct subcommand command_doctor = {
+    "doctor", "Check the config, the state, each host and each credential", .run = doctor};

@@ -29,8 +29,10 @@ const char *flag_spelling(struct arena *a, const struct param *param)
 
 int flags_take_common(struct cli *cli, const char *const words[])
 {
-    bool *toggle = text_is(*words, "--json") ? &cli->json : text_in(*words, WORDS("--yes", "-y")) ? &cli->yes
-                   : text_in(*words, WORDS("--help", "-h")) ? &cli->help : NULL;
+    bool *toggle = text_is(*words, "--json")                ? &cli->json
+                   : text_in(*words, WORDS("--yes", "-y"))  ? &cli->yes
+                   : text_in(*words, WORDS("--help", "-h")) ? &cli->help
+                                                            : NULL;
 
     if (toggle)
         return *toggle = true;
@@ -60,7 +62,8 @@ static const struct param *flag_named(const struct grammar *grammar, const char 
 
 static bool refuse(struct parse *p, const char *problem)
 {
-    return fail(p->cli->w, ERR_INVALID_ARGUMENT, "%s" NEXT "See `opsgate %s --help`.", problem, p->grammar->name);
+    return fail(p->cli->w, ERR_INVALID_ARGUMENT, "%s" NEXT "See `opsgate %s --help`.", problem,
+                p->grammar->name);
 }
 
 static bool set(struct parse *p, const struct param *flag, const char *name, struct bytes value)
@@ -72,7 +75,8 @@ static bool set(struct parse *p, const struct param *flag, const char *name, str
     if (!utf8_valid(value))
         return refuse(p, arena_printf(a, "The value of %s is not UTF-8 text.", name));
     if (flag && (flag->type == PARAM_WORDS || flag->list) && *value.data != '[') {
-        struct words items = flag->list || flag->free_text ? words_of(a, WORDS(value.data)) : text_split(a, value.data, ",");
+        struct words items =
+            flag->list || flag->free_text ? words_of(a, WORDS(value.data)) : text_split(a, value.data, ",");
 
         EACH (item, &items)
             push_text(put_array(p->flags, name), *item);
@@ -82,9 +86,12 @@ static bool set(struct parse *p, const struct param *flag, const char *name, str
         return refuse(p, arena_printf(a, "%s is given twice.", name));
     if (flag && flag->type == PARAM_BOOL && text_to_bool(value.data, &yes))
         put_bool(p->flags, name, yes);
-    else if (flag && !p->grammar->open && (flag->type == PARAM_BOOL || (flag->choices && !text_in(value.data, flag->choices))))
+    else if (flag && !p->grammar->open &&
+             (flag->type == PARAM_BOOL || (flag->choices && !text_in(value.data, flag->choices))))
         return fail(p->cli->w, ERR_INVALID_ARGUMENT, "%s cannot be %s." NEXT "%s", name, value.data,
-                    text_suggest(a, value.data, (struct words[]){words_of(a, flag->choices ? flag->choices : WORDS("true", "false"))}));
+                    text_suggest(
+                        a, value.data,
+                        (struct words[]){words_of(a, flag->choices ? flag->choices : WORDS("true", "false"))}));
     else if (flag && !p->grammar->open && flag->syntax && flag->syntax(value.data))
         return refuse(p, arena_printf(a, "%s must be %s.", name, flag->syntax(value.data)));
     else
@@ -97,9 +104,11 @@ static bool set_from_file(struct parse *p, const struct param *flag, const char 
 {
     struct arena *a = p->cli->arena;
     struct bytes text;
-    int status = text_is(path, "-") ? fs_read_fd(a, STDIN_FILENO, 4 * MIB, &text) : fs_read(a, path, 4 * MIB, &text);
+    int status =
+        text_is(path, "-") ? fs_read_fd(a, STDIN_FILENO, 4 * MIB, &text) : fs_read(a, path, 4 * MIB, &text);
 
-    return status < 0 ? refuse(p, arena_printf(a, "Cannot read %s: %s.", path, strerror(-status))) : set(p, flag, NULL, text);
+    return status < 0 ? refuse(p, arena_printf(a, "Cannot read %s: %s.", path, strerror(-status)))
+                      : set(p, flag, NULL, text);
 }
 
 static bool refuse_flag(struct parse *p, const char *word)
@@ -110,7 +119,8 @@ static bool refuse_flag(struct parse *p, const char *word)
         if (!words_have(&p->grammar->operands, (*flag)->name))
             words_add(p->cli->arena, &known, flag_spelling(p->cli->arena, *flag));
     words_add_all(p->cli->arena, &known, WORDS("--json", "--config", "--yes", "--help"));
-    return fail(p->cli->w, ERR_INVALID_ARGUMENT, "opsgate %s has no flag %s." NEXT "%s", p->grammar->name, word, text_suggest(p->cli->arena, word, &known));
+    return fail(p->cli->w, ERR_INVALID_ARGUMENT, "opsgate %s has no flag %s." NEXT "%s", p->grammar->name, word,
+                text_suggest(p->cli->arena, word, &known));
 }
 
 static bool take_flag(struct parse *p)
@@ -118,8 +128,11 @@ static bool take_flag(struct parse *p)
     struct arena *a = p->cli->arena;
     const char *word = *p->words++, *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
     const char *name = text_swap(a, arena_strndup(a, word + 2, strcspn(word + 2, "=")), "-", '_');
-    const struct param *flag = flag_named(p->grammar, name), *negated = flag_named(p->grammar, text_after(name, "no_"));
-    const struct param *filed = !flag && text_ends(name, "_file") ? flag_named(p->grammar, arena_strndup(a, name, strlen(name) - 5)) : NULL;
+    const struct param *flag = flag_named(p->grammar, name),
+                       *negated = flag_named(p->grammar, text_after(name, "no_"));
+    const struct param *filed = !flag && text_ends(name, "_file")
+                                    ? flag_named(p->grammar, arena_strndup(a, name, strlen(name) - 5))
+                                    : NULL;
 
     if (!flag && !value && negated && negated->type == PARAM_BOOL)
         return set(p, negated, NULL, bytes_of("false"));
@@ -140,13 +153,15 @@ static bool take_operands(struct parse *p, const struct words *operands)
     size_t next = 0;
 
     EACH (name, &p->grammar->operands)
-        if (!get(p->flags, *name) && next < operands->count && !set(p, flag_named(p->grammar, *name), NULL, bytes_of(operands->items[next++])))
+        if (!get(p->flags, *name) && next < operands->count &&
+            !set(p, flag_named(p->grammar, *name), NULL, bytes_of(operands->items[next++])))
             return false;
     if (next < operands->count)
         return refuse(p, arena_printf(p->cli->arena, "`%s` is one word too many.", operands->items[next]));
     EACH (flag, &p->grammar->flags)
         if (!p->grammar->open && (*flag)->required && !get(p->flags, (*flag)->name))
-            return refuse(p, arena_printf(p->cli->arena, "opsgate %s needs its %s.", p->grammar->name, (*flag)->name));
+            return refuse(
+                p, arena_printf(p->cli->arena, "opsgate %s needs its %s.", p->grammar->name, (*flag)->name));
     return true;
 }
 

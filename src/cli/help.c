@@ -10,7 +10,8 @@ static void print_entry(struct cli *cli, const char *name, const char *text)
 
 static void print_tool(struct cli *cli, const struct tool *tool)
 {
-    print_entry(cli, text_swap(cli->arena, tool->name, "_", ' '), arena_strndup(cli->arena, tool->summary, strcspn(tool->summary, ".;")));
+    print_entry(cli, text_swap(cli->arena, tool->name, "_", ' '),
+                arena_strndup(cli->arena, tool->summary, strcspn(tool->summary, ".;")));
 }
 
 void help_overview(struct cli *cli, bool with_tools)
@@ -36,7 +37,8 @@ void help_overview(struct cli *cli, bool with_tools)
             printf("\nTools (%s):\n", (toolset = offer->toolset)->name);
         print_tool(cli, offer->tool);
     }
-    puts("\n--json prints the result as JSON, and --yes approves a change in your name. Each has its own --help.");
+    puts("\n--json prints the result as JSON, and --yes approves a change in your name. Each has its own "
+         "--help.");
 }
 
 bool help_family(struct cli *cli, const char *word)
@@ -78,13 +80,20 @@ static void print_grammar(struct cli *cli, const struct grammar *grammar)
     puts(grammar->flags.count > grammar->operands.count ? " [flags]\n" : "\n");
     EACH (each, &grammar->flags) {
         const struct param *flag = *each;
-        const char *value = flag->type == PARAM_BOOL ? "" : flag->type == PARAM_INT || flag->type == PARAM_REAL ? " N"
-                            : flag->type == PARAM_WORDS ? " A,B" : flag->type == PARAM_JSON ? " JSON" : " TEXT";
+        const char *value = flag->type == PARAM_BOOL                              ? ""
+                            : flag->type == PARAM_INT || flag->type == PARAM_REAL ? " N"
+                            : flag->type == PARAM_WORDS                           ? " A,B"
+                            : flag->type == PARAM_JSON                            ? " JSON"
+                                                                                  : " TEXT";
 
-        print_entry(cli, !grammar->open && words_have(&grammar->operands, flag->name) ? flag->name : arena_printf(a, "%s%s", flag_spelling(a, flag), value),
+        print_entry(cli,
+                    !grammar->open && words_have(&grammar->operands, flag->name)
+                        ? flag->name
+                        : arena_printf(a, "%s%s", flag_spelling(a, flag), value),
                     param_details(a, flag));
         if (flag->free_text)
-            print_entry(cli, arena_printf(a, "%s-file PATH", flag_spelling(a, flag)), "The same from a file, or with - from standard input.");
+            print_entry(cli, arena_printf(a, "%s-file PATH", flag_spelling(a, flag)),
+                        "The same from a file, or with - from standard input.");
     }
 }
 
@@ -93,10 +102,15 @@ static const char *weight_of(struct arena *a, const struct tool *tool)
     struct words parts = {0};
 
     for (const struct action *one = tool->actions; one && one->name; one++)
-        words_add(a, &parts, arena_printf(a, "%s is %s (%s)", one->name, tier_name(one->tier), role_name(tool_action(tool, one->name).role)));
-    return arena_printf(a, "%s.%s%s", parts.count ? arena_printf(a, "Tiers and roles: %s", words_join(a, &parts, ", "))
-                                                  : arena_printf(a, "Tier %s, role %s", tier_name(tool_tier(tool)), role_name(tool_role(tool))),
-                        tool_traits(tool) & TOOL_JOB ? " Runs as a job." : "", tool->traits & TOOL_DESTROYS ? " Safe mode refuses it." : "");
+        words_add(a, &parts,
+                  arena_printf(a, "%s is %s (%s)", one->name, tier_name(one->tier),
+                               role_name(tool_action(tool, one->name).role)));
+    return arena_printf(a, "%s.%s%s",
+                        parts.count ? arena_printf(a, "Tiers and roles: %s", words_join(a, &parts, ", "))
+                                    : arena_printf(a, "Tier %s, role %s", tier_name(tool_tier(tool)),
+                                                   role_name(tool_role(tool))),
+                        tool_traits(tool) & TOOL_JOB ? " Runs as a job." : "",
+                        tool->traits & TOOL_DESTROYS ? " Safe mode refuses it." : "");
 }
 
 void help_tool(struct cli *cli, const struct tool *tool)
@@ -118,7 +132,8 @@ void help_subcommand(struct cli *cli, const struct subcommand *subcommand)
 
 static void print_argument_row(struct arena *a, const char *prefix, const struct param *param)
 {
-    printf("| `%s%s` | %s%s | %s |\n", prefix, param->name, param_type_name(param), param->required ? ", required" : "", param_details(a, param));
+    printf("| `%s%s` | %s%s | %s |\n", prefix, param->name, param_type_name(param),
+           param->required ? ", required" : "", param_details(a, param));
     for (const struct param *member = param->members; member && member->name; member++)
         print_argument_row(a, arena_printf(a, "%s%s%s.", prefix, param->name, param->list ? "[]" : ""), member);
 }
@@ -144,12 +159,16 @@ static int reference(struct cli *cli, const json_t *flags)
             puts((*toolset)->name);
         return 0;
     }
-    printf("# Tools: %s\n\n<!-- Made by scripts/reference from the tools' structs. -->\n\n"
-           "Every change also takes the [arguments that steer the gate](../gate.md#arguments-of-every-change).\n", name);
+    printf(
+        "# Tools: %s\n\n<!-- Made by scripts/reference from the tools' structs. -->\n\n"
+        "Every change also takes the [arguments that steer the gate](../gate.md#arguments-of-every-change).\n",
+        name);
     EACH (offer, &cli->catalogue->offers)
         if (text_is(offer->toolset->name, name))
             print_reference(cli->arena, offer->tool);
     return 0;
 }
 
-const struct subcommand command_reference = {"reference", NULL, WORDS("toolset"), FLAGS({"toolset", PARAM_TEXT, .help = "Without one, their names."}), reference};
+const struct subcommand command_reference = {
+    "reference", NULL, WORDS("toolset"), FLAGS({"toolset", PARAM_TEXT, .help = "Without one, their names."}),
+    reference};

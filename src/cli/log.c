@@ -13,7 +13,8 @@ static void print_record(struct arena *a, const json_t *record)
     json_t *arguments = get(record, "arguments");
 
     json_object_del(arguments, "host");
-    render_text(a, stdout, PAINT_DIM, arena_printf(a, "%.19s ", text_swap(a, get_text(record, "time"), "T", ' ')));
+    render_text(a, stdout, PAINT_DIM,
+                arena_printf(a, "%.19s ", text_swap(a, get_text(record, "time"), "T", ' ')));
     render_text(a, stdout, paint_for(outcome), arena_printf(a, "%-7s ", outcome));
     printf("%s/%s  ", render_cell(a, "", get(record, "principal")), render_cell(a, "", get(record, "source")));
     render_text(a, stdout, PAINT_BOLD, render_cell(a, "", get(record, "tool")));
@@ -24,7 +25,8 @@ static void print_record(struct arena *a, const json_t *record)
     if (get(record, "plan_id") && !get(arguments, "plan_id"))
         printf("  plan=%s", render_cell(a, "", get(record, "plan_id")));
     if (get(record, "approved_by"))
-        printf("  approved by %s (%s)", render_cell(a, "", get(record, "approved_by")), render_cell(a, "", get(record, "approved_via")));
+        printf("  approved by %s (%s)", render_cell(a, "", get(record, "approved_by")),
+               render_cell(a, "", get(record, "approved_via")));
     if (message && !text_in(outcome, WORDS("ok", "pending", "intent")))
         render_text(a, stdout, PAINT_DIM, arena_printf(a, "  %s", utf8_visible(a, message, "")));
     putchar('\n');
@@ -73,7 +75,9 @@ static int verify(struct cli *cli, const char *head)
 
     if (!audit_verify(cli->w, cli->gate->store, head, &chain))
         return cli_fail(cli);
-    json_t *envelope = cli_success(cli, "The record is intact. Keep its head elsewhere: with --head, a later check finds a cut-off end too.");
+    json_t *envelope = cli_success(
+        cli,
+        "The record is intact. Keep its head elsewhere: with --head, a later check finds a cut-off end too.");
     put_int(envelope, "records", chain.records);
     put_text(envelope, "head", chain.head);
     return cli_finish(cli, envelope);
@@ -81,10 +85,19 @@ static int verify(struct cli *cli, const char *head)
 
 static int show_log(struct cli *cli, const json_t *flags)
 {
-    struct audit_filter filter = {get_text(flags, "tool"), get_text(flags, "host"), get_text(flags, "principal"), get_text(flags, "outcome"),
-                                  get_text(flags, "plan"), get_text(flags, "text"), moment_ms(get_text(flags, "since")),
-                                  moment_ms(get_text(flags, "until")), .limit = PAGE, .oldest_first = true};
-    int64_t limit = get(flags, "limit") ? text_int(get_text(flags, "limit")) : isatty(STDOUT_FILENO) && !filter.since_ms ? 50 : 0;
+    struct audit_filter filter = {get_text(flags, "tool"),
+                                  get_text(flags, "host"),
+                                  get_text(flags, "principal"),
+                                  get_text(flags, "outcome"),
+                                  get_text(flags, "plan"),
+                                  get_text(flags, "text"),
+                                  moment_ms(get_text(flags, "since")),
+                                  moment_ms(get_text(flags, "until")),
+                                  .limit = PAGE,
+                                  .oldest_first = true};
+    int64_t limit = get(flags, "limit")                         ? text_int(get_text(flags, "limit"))
+                    : isatty(STDOUT_FILENO) && !filter.since_ms ? 50
+                                                                : 0;
 
     if (!cli_open_gate(cli) || !store_sweep(cli->w, cli->gate->store))
         return cli_fail(cli);
@@ -110,7 +123,9 @@ static const char *syntax_count(const char *text)
 
 static const char *syntax_head(const char *text)
 {
-    return strlen(text) == 64 && strspn(text, "0123456789abcdef") == 64 ? NULL : "the 64 hex digits that --verify printed";
+    return strlen(text) == 64 && strspn(text, "0123456789abcdef") == 64
+               ? NULL
+               : "the 64 hex digits that --verify printed";
 }
 
 const struct subcommand command_log = {
@@ -120,11 +135,14 @@ const struct subcommand command_log = {
           {"tool", PARAM_TEXT, .help = "A name or a glob."},
           {"host", PARAM_TEXT, .help = "Only calls on this host."},
           {"principal", PARAM_TEXT, .help = "Only this caller."},
-          {"outcome", PARAM_TEXT, .choices = WORDS("ok", "refused", "failed", "unknown", "pending", "intent"), .help = "Only these."},
+          {"outcome", PARAM_TEXT, .choices = WORDS("ok", "refused", "failed", "unknown", "pending", "intent"),
+           .help = "Only these."},
           {"plan", PARAM_TEXT, .help = "The steps of one plan."},
           {"text", PARAM_TEXT, .help = "In arguments or messages."},
-          {"limit", PARAM_INT, .syntax = syntax_count, .help = "Only the last so many; 0 is all. On a terminal, 50."},
+          {"limit", PARAM_INT, .syntax = syntax_count,
+           .help = "Only the last so many; 0 is all. On a terminal, 50."},
           {"follow", PARAM_BOOL, .help = "Go on printing new records."},
           {"verify", PARAM_BOOL, .help = "Check the hash chain and print its head."},
-          {"head", PARAM_TEXT, .syntax = syntax_head, .help = "Also check that this earlier head is in the chain."}),
+          {"head", PARAM_TEXT, .syntax = syntax_head,
+           .help = "Also check that this earlier head is in the chain."}),
     show_log};

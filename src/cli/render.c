@@ -19,13 +19,18 @@ enum paint paint_for(const char *word)
         return PAINT_GREEN;
     if (text_in(word, WORDS("WARN", "warn", "warning", "UNKNOWN", "pending", "intent", "yellow", "ask")))
         return PAINT_YELLOW;
-    return text_in(word, WORDS("CRIT", "crit", "FAIL", "err", "alert", "emerg", "failed", "refused", "unknown", "denied", "red", "black", "deny")) ? PAINT_RED : PAINT_NONE;
+    return text_in(word, WORDS("CRIT", "crit", "FAIL", "err", "alert", "emerg", "failed", "refused", "unknown",
+                               "denied", "red", "black", "deny"))
+               ? PAINT_RED
+               : PAINT_NONE;
 }
 
 void render_json(struct arena *a, const json_t *value)
 {
     /* JSON leaves direction marks and the 8-bit controls as they are, and a terminal would obey them. */
-    char *text = isatty(STDOUT_FILENO) ? json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) : NULL;
+    char *text = isatty(STDOUT_FILENO)
+                     ? json_dumps(value, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+                     : NULL;
 
     puts(text ? text : json_compact(a, value));
     free(text);
@@ -39,9 +44,12 @@ void render_plan(struct arena *a, FILE *out, const json_t *view)
         const char *line = *each;
 
         render_text(a, out,
-                    text_starts(line, "  | +") ? PAINT_GREEN : text_starts(line, "  | -") || text_starts(line, "Blocked:") ? PAINT_RED
-                    : text_starts(line, "  | @") ? PAINT_CYAN : text_starts(line, "Warning:") || text_starts(line, "No undo:") ? PAINT_YELLOW
-                    : text_starts(line, "Plan:") ? PAINT_BOLD : PAINT_NONE,
+                    text_starts(line, "  | +")                                       ? PAINT_GREEN
+                    : text_starts(line, "  | -") || text_starts(line, "Blocked:")    ? PAINT_RED
+                    : text_starts(line, "  | @")                                     ? PAINT_CYAN
+                    : text_starts(line, "Warning:") || text_starts(line, "No undo:") ? PAINT_YELLOW
+                    : text_starts(line, "Plan:")                                     ? PAINT_BOLD
+                                                                                     : PAINT_NONE,
                     line);
         fputc('\n', out);
     }
@@ -55,7 +63,9 @@ const char *render_cell(struct arena *a, const char *key, const json_t *value)
         return "-";
     if (json_is_boolean(value))
         return json_is_true(value) ? "yes" : "no";
-    if (json_is_integer(value) && (text_ends(key, "_bytes") || (text_ends(key, "_kb") && llabs(json_integer_value(value)) < INT64_MAX / 1024)))
+    if (json_is_integer(value) &&
+        (text_ends(key, "_bytes") ||
+         (text_ends(key, "_kb") && llabs(json_integer_value(value)) < INT64_MAX / 1024)))
         return text_size(a, json_integer_value(value) * (text_ends(key, "_kb") ? 1024 : 1));
     if (!json_is_array(value) && !json_is_object(value))
         return utf8_visible(a, json_is_string(value) ? json_string_value(value) : json_compact(a, value), "");
@@ -77,8 +87,9 @@ static bool is_block(const char *key, const json_t *value)
 {
     const char *text = json_string_value(value);
 
-    return json_is_object(json_array_get(value, 0)) || (json_is_object(value) && get(value, "preflight_passed")) ||
-           (text && strchr(text, '\n')) || text_in(key, WORDS("content", "lines", "stdout", "stderr"));
+    return json_is_object(json_array_get(value, 0)) ||
+           (json_is_object(value) && get(value, "preflight_passed")) || (text && strchr(text, '\n')) ||
+           text_in(key, WORDS("content", "lines", "stdout", "stderr"));
 }
 
 static void render_block(struct arena *a, FILE *out, const char *key, const json_t *value, bool titled)
@@ -98,13 +109,17 @@ static void render_block(struct arena *a, FILE *out, const char *key, const json
         render_table(a, out, value);
     else
         EACH_ITEM (line, value)
-            fprintf(out, "%s\n", utf8_visible(a, json_is_string(line) ? json_string_value(line) : json_compact(a, line), "\t"));
+            fprintf(
+                out, "%s\n",
+                utf8_visible(a, json_is_string(line) ? json_string_value(line) : json_compact(a, line), "\t"));
 }
 
 static bool is_field(const json_t *envelope, const char *key, const json_t *value)
 {
-    return !json_is_null(value) && !text_in(key, WORDS("success", "message", "notes", "suggested_actions", "total", "truncated")) &&
-           (get_bool(envelope, "success") || !text_in(key, WORDS("error", "code", "hint", "rule", "approve_command")));
+    return !json_is_null(value) &&
+           !text_in(key, WORDS("success", "message", "notes", "suggested_actions", "total", "truncated")) &&
+           (get_bool(envelope, "success") ||
+            !text_in(key, WORDS("error", "code", "hint", "rule", "approve_command")));
 }
 
 static void render_fields(struct arena *a, FILE *out, const json_t *envelope)
@@ -117,7 +132,8 @@ static void render_fields(struct arena *a, FILE *out, const json_t *envelope)
         else if (is_field(envelope, key, value))
             width = MAX(width, (int)strlen(label_of(a, key)));
     EACH_MEMBER (key, value, envelope) {
-        if (!is_field(envelope, key, value) || is_block(key, value) || (json_is_array(value) && !json_array_size(value)))
+        if (!is_field(envelope, key, value) || is_block(key, value) ||
+            (json_is_array(value) && !json_array_size(value)))
             continue;
         const char *cell = render_cell(a, key, value);
         render_text(a, out, PAINT_DIM, arena_printf(a, "  %-*s  ", width, label_of(a, key)));
@@ -139,7 +155,8 @@ static const char *as_command_line(struct arena *a, const char *call)
         return call;
     buf_printf(&line, "opsgate %s", text_swap(a, arena_strndup(a, call, strcspn(call, " ")), "_", ' '));
     EACH_MEMBER (key, value, arguments)
-        buf_printf(&line, " --%s %s", text_swap(a, key, "_", '-'), shell_word(a, json_is_string(value) ? json_string_value(value) : json_compact(a, value)));
+        buf_printf(&line, " --%s %s", text_swap(a, key, "_", '-'),
+                   shell_word(a, json_is_string(value) ? json_string_value(value) : json_compact(a, value)));
     return line.data;
 }
 
@@ -167,9 +184,13 @@ void render_envelope(struct arena *a, const json_t *envelope)
         struct words lines = text_split(a, get_text(envelope, "error"), "\n");
 
         EACH (line, &lines)
-            render_line(a, out, PAINT_RED, line == lines.items ? arena_printf(a, "%s: ", get_text(envelope, "code")) : "  ", *line);
-        render_line(a, out, PAINT_NONE, "", get(envelope, "approve_command")
-                        ? arena_printf(a, "Run it on a terminal or with --yes, or approve it with: %s", get_text(envelope, "approve_command"))
+            render_line(a, out, PAINT_RED,
+                        line == lines.items ? arena_printf(a, "%s: ", get_text(envelope, "code")) : "  ",
+                        *line);
+        render_line(a, out, PAINT_NONE, "",
+                    get(envelope, "approve_command")
+                        ? arena_printf(a, "Run it on a terminal or with --yes, or approve it with: %s",
+                                       get_text(envelope, "approve_command"))
                         : get_text(envelope, "hint"));
     }
     EACH_ITEM (action, get(envelope, "suggested_actions"))

@@ -3,9 +3,18 @@
 
 #include "base/json.h"
 
-enum paint { PAINT_NONE = 0, PAINT_BOLD = 1, PAINT_DIM = 2, PAINT_RED = 31, PAINT_GREEN = 32, PAINT_YELLOW = 33, PAINT_CYAN = 36 };
+enum paint {
+    PAINT_NONE = 0,
+    PAINT_BOLD = 1,
+    PAINT_DIM = 2,
+    PAINT_RED = 31,
+    PAINT_GREEN = 32,
+    PAINT_YELLOW = 33,
+    PAINT_CYAN = 36
+};
 
-/* In colour on a terminal, unless NO_COLOR is set. Control characters other than a newline and a tab are made visible. */
+/* In colour on a terminal, unless NO_COLOR is set. Control characters other than a newline and a tab are made
+ * visible. */
 void render_text(struct arena *a, FILE *out, enum paint paint, const char *text);
 /* The colour of a word such as OK, failed or red. */
 enum paint paint_for(const char *word);

@@ -1,4 +1,5 @@
-/* The process of a job. The one that the gate started ends as soon as its detached child has taken the job over. */
+/* The process of a job. The one that the gate started ends as soon as its detached child has taken the job
+ * over. */
 #include "cli/command.h"
 
 #include <fcntl.h>
@@ -31,7 +32,10 @@ static int run_job(struct cli *cli, const json_t *flags)
         return read(taken_over[0], &byte, 1) == 1 ? 0 : 1;
     setsid();
     prctl(PR_SET_NAME, "opsgate-job");
-    return cli_open_gate(cli) && gate_run_job(cli->w, cli->gate, get_text(flags, "id"), detach, &taken_over[1]) ? 0 : cli_fail(cli);
+    return cli_open_gate(cli) && gate_run_job(cli->w, cli->gate, get_text(flags, "id"), detach, &taken_over[1])
+               ? 0
+               : cli_fail(cli);
 }
 
-const struct subcommand command_run_job = {"run-job", NULL, WORDS("id"), FLAGS({"id", PARAM_TEXT, .required = true}), run_job};
+const struct subcommand command_run_job = {"run-job", NULL, WORDS("id"),
+                                           FLAGS({"id", PARAM_TEXT, .required = true}), run_job};

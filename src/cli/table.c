@@ -41,14 +41,16 @@ static struct columns measure(struct arena *a, const json_t *rows)
                 if (text_is(known->key, key))
                     column = known;
             if (!column)
-                *(column = PUSH(a, &columns)) = (struct column){key, strlen(heading(a, key)), .numeric = json_is_number(value)};
+                *(column = PUSH(a, &columns)) =
+                    (struct column){key, strlen(heading(a, key)), .numeric = json_is_number(value)};
             column->width = MAX(column->width, utf8_count(render_cell(a, key, value)));
             column->rows++;
         }
     return columns;
 }
 
-/* One wide column goes last, where it can run on. With several, only one that every row has stays in the table. */
+/* One wide column goes last, where it can run on. With several, only one that every row has stays in the table.
+ */
 static void arrange(struct columns *columns, size_t rows, size_t screen)
 {
     struct column *last = NULL;
@@ -59,7 +61,8 @@ static void arrange(struct columns *columns, size_t rows, size_t screen)
     EACH (column, columns) {
         if (column->width > WIDE && !last && (wide == 1 || column->rows == rows))
             last = column;
-        column->below = column != last && (column->width > WIDE || (wide > 1 && column->rows < rows && column->width > WIDE / 3));
+        column->below = column != last &&
+                        (column->width > WIDE || (wide > 1 && column->rows < rows && column->width > WIDE / 3));
         used += column->below || column == last ? 0 : column->width + 2;
         column->below |= column != last && used > screen;
     }

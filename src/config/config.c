@@ -51,7 +51,8 @@ const char *setting_absolute(struct arena *a, const json_t *value)
 {
     const char *path = json_string_value(value);
 
-    return *path == '/' ? NULL : arena_printf(a, "must hold absolute paths, and %s does not start with /", path);
+    return *path == '/' ? NULL
+                        : arena_printf(a, "must hold absolute paths, and %s does not start with /", path);
 }
 
 static const char *check_destination(struct arena *a, const json_t *value)
@@ -79,8 +80,9 @@ static const char *check_host(struct arena *a, const json_t *host)
 static const char *check_approval(struct arena *a, const json_t *approval)
 {
     (void)a;
-    return text_is(get_text(approval, "by"), "hook") && !get(approval, "hook") ? "is by hook, so it needs the key hook"
-                                                                               : NULL;
+    return text_is(get_text(approval, "by"), "hook") && !get(approval, "hook")
+               ? "is by hook, so it needs the key hook"
+               : NULL;
 }
 
 static const char *check_rule(struct arena *a, const json_t *rule)
@@ -95,11 +97,18 @@ static const char *check_one_name(struct arena *a, const json_t *value)
 {
     const char *name = json_string_value(value);
 
-    return strchr(name, ',') ? arena_printf(a, "holds `%s` as one name: write a list in [brackets]", name) : NULL;
+    return strchr(name, ',') ? arena_printf(a, "holds `%s` as one name: write a list in [brackets]", name)
+                             : NULL;
 }
 
-#define NAMES(key) {key, SET_TEXT, .list = true, .check = check_one_name}
-#define ABSOLUTE_PATHS(key) {key, SET_TEXT, .list = true, .check = setting_absolute}
+#define NAMES(key) \
+    { \
+        key, SET_TEXT, .list = true, .check = check_one_name \
+    }
+#define ABSOLUTE_PATHS(key) \
+    { \
+        key, SET_TEXT, .list = true, .check = setting_absolute \
+    }
 
 static const struct setting host_settings[] = {
     {"ssh", SET_TEXT, .check = check_destination},
@@ -151,8 +160,10 @@ static const struct setting core_settings[] = {
     {"approval", SET_MAP, .members = approval_settings, .check = check_approval},
     {"policy", SET_MAP, .list = true, .members = rule_settings, .check = check_rule},
     {"protected", SET_MAP, .members = protected_settings},
-    {"files", SET_MAP, .members = (const struct setting[]){ABSOLUTE_PATHS("readable"), {"secret", SET_TEXT, .list = true}, {0}}},
-    {"limits", SET_MAP, .members = (const struct setting[]){{"result_bytes", SET_INT, .min = 2000, .max = 4000000}, {0}}},
+    {"files", SET_MAP,
+     .members = (const struct setting[]){ABSOLUTE_PATHS("readable"), {"secret", SET_TEXT, .list = true}, {0}}},
+    {"limits", SET_MAP,
+     .members = (const struct setting[]){{"result_bytes", SET_INT, .min = 2000, .max = 4000000}, {0}}},
     {"hosts", SET_NAMED, .members = host_settings, .check = check_host},
     {0},
 };
@@ -163,21 +174,23 @@ static bool read_file(struct work *w, const char *file, struct bytes *ret)
     struct stat seen;
 
     if (fd < 0 || fstat(fd, &seen) < 0)
-        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the config file %s: %s." NEXT "Check its path and owner.",
-                    file, strerror(errno));
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "Cannot read the config file %s: %s." NEXT "Check its path and owner.", file,
+                    strerror(errno));
     /* A group of the owner's own, as Debian and Ubuntu give each user, is nobody else. */
     bool shared_group = (seen.st_mode & S_IWGRP) && (seen.st_gid != seen.st_uid || seen.st_uid == 0);
     if (S_ISREG(seen.st_mode) && ((seen.st_mode & S_IWOTH) || shared_group))
-        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the config file %s." NEXT "Run: chmod go-w %s", file,
-                    shell_word(w->arena, file));
+        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the config file %s." NEXT "Run: chmod go-w %s",
+                    file, shell_word(w->arena, file));
     if (seen.st_uid != 0 && seen.st_uid != geteuid())
         return fail(w, ERR_INVALID_ARGUMENT,
-                    "The config file %s belongs to another user, who may write it." NEXT "Run: chown %s %s", file,
-                    fs_user(w->arena), shell_word(w->arena, file));
+                    "The config file %s belongs to another user, who may write it." NEXT "Run: chown %s %s",
+                    file, fs_user(w->arena), shell_word(w->arena, file));
     int status = fs_read_fd(w->arena, fd, FILE_LIMIT, ret);
     if (status < 0)
-        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the config file %s: %s." NEXT "It must be a file of at most 16 MiB.",
-                    file, strerror(-status));
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "Cannot read the config file %s: %s." NEXT "It must be a file of at most 16 MiB.", file,
+                    strerror(-status));
     return true;
 }
 
@@ -246,7 +259,8 @@ static bool take_hosts(struct work *w, struct config *config)
             *PUSH(w->arena, &config->hosts) = host;
         else if (host.ssh || host.root)
             return fail(w, ERR_INVALID_ARGUMENT,
-                        "%s: the host local is this machine, so it cannot have ssh or root." NEXT "Give that host another name.",
+                        "%s: the host local is this machine, so it cannot have ssh or root." NEXT
+                        "Give that host another name.",
                         config->file);
         else
             config->hosts.items[0] = host;
@@ -267,7 +281,9 @@ static bool take_policy(struct work *w, struct config *config)
         };
 
         if (rule.approval == APPROVAL_HOOK && !config->approval.hook)
-            return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s asks for a hook, and none is set." NEXT "Set approval.hook.",
+            return fail(w, ERR_INVALID_ARGUMENT,
+                        "%s, line %d: the policy rule for %s asks for a hook, and none is set." NEXT
+                        "Set approval.hook.",
                         config->file, rule.line, rule.tool);
         *PUSH(w->arena, &config->policy) = rule;
     }
@@ -285,7 +301,8 @@ static bool switched_on(const char *variable)
 static const char *const *cleaned(struct arena *a, struct words patterns)
 {
     EACH (pattern, &patterns)
-        *pattern = **pattern == '/' ? path_clean(a, *pattern) : arena_printf(a, "*/%s", *pattern + (text_starts(*pattern, "~/") ? 2 : 0));
+        *pattern = **pattern == '/' ? path_clean(a, *pattern)
+                                    : arena_printf(a, "*/%s", *pattern + (text_starts(*pattern, "~/") ? 2 : 0));
     return words_argv(a, &patterns);
 }
 
@@ -297,7 +314,8 @@ static void take_values(struct arena *a, struct config *config)
 
     config->role = get(all, "role") ? role_named(get_text(all, "role")) : ROLE_ADMIN;
     config->read_only = get_bool(all, "read_only");
-    config->safe_mode = get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") || switched_on("QUICKLIFY_SAFE_MODE");
+    config->safe_mode =
+        get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") || switched_on("QUICKLIFY_SAFE_MODE");
     config->protected_reads_denied = text_is(get_text(get(all, "protected"), "reads"), "deny");
     config->result_bytes = result_bytes ? (size_t)result_bytes : 32000;
     config->approval.by = get(approval, "by") ? position(get_text(approval, "by"), approvals) : APPROVAL_HUMAN;
@@ -314,8 +332,9 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
 
     *ret = (struct config){0};
     locate(w->arena, file, ret);
-    if (ret->file && (!read_file(w, ret->file, &text) ||
-                      !settings_parse(w, ret->file, text, settings_join(w->arena, core_settings, extra), &read)))
+    if (ret->file &&
+        (!read_file(w, ret->file, &text) ||
+         !settings_parse(w, ret->file, text, settings_join(w->arena, core_settings, extra), &read)))
         return false;
     ret->settings = read.values;
     words_add_all(w->arena, &ret->trusted, words_argv(w->arena, &read.trusted));

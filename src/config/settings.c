@@ -13,7 +13,8 @@ struct conversion {
     struct settings *out;
 };
 
-static json_t *convert(struct conversion *v, const struct setting *s, const struct node *node, const char *where);
+static json_t *convert(struct conversion *v, const struct setting *s, const struct node *node,
+                       const char *where);
 
 static json_t *refuse(struct conversion *v, const struct node *node, const char *where, const char *problem)
 {
@@ -77,7 +78,8 @@ static json_t *convert_named(struct conversion *v, const struct setting *s, cons
         const char *name = inside(v, where, item->key), *folded = text_lower(v->arena, item->key);
 
         if (!isalnum((unsigned char)*item->key) || !text_made_of(item->key, "._-") || strlen(item->key) > 253)
-            return refuse(v, item, name, "is not a valid name: use letters, digits, dots, dashes and underscores");
+            return refuse(v, item, name,
+                          "is not a valid name: use letters, digits, dots, dashes and underscores");
         if (get(seen, folded))
             return refuse(v, item, name, "differs from an earlier name only in letter case");
         put_bool(seen, folded, true);
@@ -99,8 +101,9 @@ static json_t *convert_text(struct conversion *v, const struct setting *s, const
     if (s->choices && !text_in(text = text_lower(v->arena, text), s->choices)) {
         struct words choices = words_of(v->arena, s->choices);
 
-        return refuse(v, node, where,
-                      arena_printf(v->arena, "must be one of %s, not %s", words_join(v->arena, &choices, ", "), text));
+        return refuse(
+            v, node, where,
+            arena_printf(v->arena, "must be one of %s, not %s", words_join(v->arena, &choices, ", "), text));
     }
     if (s->type == SET_PATH)
         text = fs_absolute(v->arena, text, path_parent(v->arena, v->file));
@@ -122,12 +125,14 @@ static json_t *convert_scalar(struct conversion *v, const struct setting *s, con
         return refuse(v, node, where, node->kind == NODE_NULL ? "has no value" : "must be a single value");
     switch (s->type) {
     case SET_BOOL:
-        return text_to_bool(node->text, &yes) ? json_boolean(yes) : refuse(v, node, where, "must be true or false");
+        return text_to_bool(node->text, &yes) ? json_boolean(yes)
+                                              : refuse(v, node, where, "must be true or false");
     case SET_INT:
         if (text_to_int(node->text, &number) && number >= s->min && number <= s->max)
             return keep(v->arena, json_integer(number));
-        return refuse(v, node, where,
-                      arena_printf(v->arena, "must be a whole number from %" PRId64 " to %" PRId64, s->min, s->max));
+        return refuse(
+            v, node, where,
+            arena_printf(v->arena, "must be a whole number from %" PRId64 " to %" PRId64, s->min, s->max));
     case SET_REAL:
         if (text_to_real(node->text, &real) && real >= (double)s->min)
             return keep(v->arena, json_real(real));
@@ -151,12 +156,14 @@ static json_t *convert_one(struct conversion *v, const struct setting *s, const 
 {
     if (s->type == SET_NAMED)
         return convert_named(v, s, node, where);
-    json_t *value = s->type == SET_MAP ? convert_map(v, s->members, node, where) : convert_scalar(v, s, node, where);
+    json_t *value =
+        s->type == SET_MAP ? convert_map(v, s->members, node, where) : convert_scalar(v, s, node, where);
     const char *problem = value && s->check ? s->check(v->arena, value) : NULL;
     return problem ? refuse(v, node, where, problem) : value;
 }
 
-static json_t *convert(struct conversion *v, const struct setting *s, const struct node *node, const char *where)
+static json_t *convert(struct conversion *v, const struct setting *s, const struct node *node,
+                       const char *where)
 {
     if (!s->list)
         return convert_one(v, s, node, where);

@@ -46,7 +46,8 @@ static bool advance(struct reader *r)
         return refuse(r, line_at(r->text, r->parser.problem_offset), problem, "Save the file as UTF-8 text.");
     if (indented_by_tab(r, line))
         return refuse(r, line, "a tab is used to indent", "YAML allows only spaces there. Replace the tab.");
-    return refuse(r, line, problem, "Check the indentation, brackets and quotes on that line and the one above.");
+    return refuse(r, line, problem,
+                  "Check the indentation, brackets and quotes on that line and the one above.");
 }
 
 static bool read_node(struct reader *r, int depth, struct node *ret);

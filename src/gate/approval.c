@@ -8,7 +8,8 @@
 
 enum hook_verdict { HOOK_NONE, HOOK_APPROVES, HOOK_ASKS, HOOK_BLOCKS };
 
-static enum hook_verdict read_hook_verdict(struct arena *a, const struct finished *done, const char **ret_reason)
+static enum hook_verdict read_hook_verdict(struct arena *a, const struct finished *done,
+                                           const char **ret_reason)
 {
     const json_t *said = json_parse(a, done->output, NULL);
     const char *decision = get_text(said, "decision");
@@ -39,7 +40,8 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
     put(input, "tool_input", p->arguments);
     put(input, "plan", plan);
     if (!process_run(&p->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
-                     bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms ? timeout_ms : 45000, &done)) {
+                     bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms ? timeout_ms : 45000,
+                     &done)) {
         *ret_reason = work_forgive(&p->work);
         return HOOK_BLOCKS;
     }
@@ -53,7 +55,8 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
 
 static bool a_person_approved(const struct stored_plan *plan)
 {
-    return text_is(plan->state, "approved") && plan->decided_via && !text_in(plan->decided_via, WORDS("chat", "hook"));
+    return text_is(plan->state, "approved") && plan->decided_via &&
+           !text_in(plan->decided_via, WORDS("chat", "hook"));
 }
 
 /* A lenient yes holds only while the policy still allows that way. */
@@ -78,11 +81,14 @@ static bool fail_pending(struct passage *p, bool chat_may)
     put_text(p->call.result, "expires_at", clock_iso(a, p->stored.expires_ms));
     suggest(&p->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
     if (chat_may)
-        return fail(&p->work, ERR_APPROVAL_REQUIRED, "Plan %s needs approval. Nothing was changed." NEXT
-                    "Show the user the plan. If they agree, repeat the call with confirmed: true.", id);
+        return fail(&p->work, ERR_APPROVAL_REQUIRED,
+                    "Plan %s needs approval. Nothing was changed." NEXT
+                    "Show the user the plan. If they agree, repeat the call with confirmed: true.",
+                    id);
     return fail(&p->work, ERR_APPROVAL_REQUIRED,
                 "Plan %s needs a person's approval. Nothing was changed." NEXT
-                "Ask the user to review it by running `%s` themselves, and then call plan_apply. You cannot approve it.",
+                "Ask the user to review it by running `%s` themselves, and then call plan_apply. You cannot "
+                "approve it.",
                 id, command);
 }
 
@@ -93,7 +99,8 @@ static bool ask_person(struct passage *p, bool chat_may)
 
     if (!caller->ask)
         return fail_pending(p, chat_may);
-    if (!plans_move(&p->work, p->call.store, &p->stored, "pending") || !review_question(&p->work, p->call.gate, p->stored.id, &question))
+    if (!plans_move(&p->work, p->call.store, &p->stored, "pending") ||
+        !review_question(&p->work, p->call.gate, p->stored.id, &question))
         return false;
     struct answer answer = caller->ask(caller->context, p->work.arena, &question);
     if (answer.kind == ANSWER_NONE) {
@@ -105,8 +112,11 @@ static bool ask_person(struct passage *p, bool chat_may)
     struct decision decision = {answer.kind == ANSWER_YES, caller->principal, "user", answer.via};
     if (!review_decide(&p->work, p->call.gate, p->stored.id, &decision, &p->stored))
         return false;
-    return decision.approved || (plans_mark_told(&p->work, p->call.store, p->stored.id) &&
-                                 deny(&p->work, "denied", "The user denied plan %s." NEXT "Do not ask for the same again unless the user wants it.", p->stored.id));
+    return decision.approved ||
+           (plans_mark_told(&p->work, p->call.store, p->stored.id) &&
+            deny(&p->work, "denied",
+                 "The user denied plan %s." NEXT "Do not ask for the same again unless the user wants it.",
+                 p->stored.id));
 }
 
 static bool approve_by(struct passage *p, const char *by, const char *via, const char *reason)
@@ -123,7 +133,8 @@ bool approval_obtain(struct passage *p)
     if (hook == HOOK_BLOCKS)
         return plans_decide(&p->work, p->call.store, &p->stored, false, "hook", "hook", NULL) &&
                plans_mark_told(&p->work, p->call.store, p->stored.id) &&
-               deny(&p->work, "hook", "The approval hook blocked this: %.1000s" NEXT "No approval changes that. Tell the user.",
+               deny(&p->work, "hook",
+                    "The approval hook blocked this: %.1000s" NEXT "No approval changes that. Tell the user.",
                     reason ? reason : "it gave no reason");
     if (hook == HOOK_ASKS ? a_person_approved(&p->stored) : approval_stands(p))
         return true;

@@ -16,7 +16,9 @@ const char *syntax_moment(const char *text)
 {
     int64_t ms;
 
-    return clock_parse_moment(text, 0, &ms) ? NULL : "a time such as 2026-01-31T08:00:00Z, or an age such as 30m or 2h";
+    return clock_parse_moment(text, 0, &ms)
+               ? NULL
+               : "a time such as 2026-01-31T08:00:00Z, or an age such as 30m or 2h";
 }
 
 int64_t moment_ms(const char *text)
@@ -28,8 +30,8 @@ int64_t moment_ms(const char *text)
 
 static json_t *refuse(struct passage *p, const char *where, const char *must_be)
 {
-    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s", where, must_be,
-              p->tool->name, p->tool->example);
+    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s", where,
+              must_be, p->tool->name, p->tool->example);
     return NULL;
 }
 
@@ -40,7 +42,8 @@ static json_t *read_choice(struct passage *p, const struct param *param, const c
     EACH (choice, &choices)
         if (strcasecmp(*choice, text) == 0)
             return keep(p->work.arena, json_text(*choice));
-    return refuse(p, where, arena_printf(p->work.arena, "one of %s", words_join(p->work.arena, &choices, ", ")));
+    return refuse(p, where,
+                  arena_printf(p->work.arena, "one of %s", words_join(p->work.arena, &choices, ", ")));
 }
 
 static json_t *read_text(struct passage *p, const struct param *param, const json_t *value, const char *where)
@@ -51,9 +54,12 @@ static json_t *read_text(struct passage *p, const struct param *param, const jso
     if (!text)
         return refuse(p, where, "a string");
     if (param->max_bytes ? strlen(text) > param->max_bytes : utf8_count(text) > TEXT_CHARACTERS)
-        return refuse(p, where, param->max_bytes ? arena_printf(a, "at most %zu bytes", param->max_bytes) : "at most 10,000 characters");
+        return refuse(p, where,
+                      param->max_bytes ? arena_printf(a, "at most %zu bytes", param->max_bytes)
+                                       : "at most 10,000 characters");
     if (!param->free_text && (!*text || utf8_has_hidden(text)))
-        return refuse(p, where, *text ? "free of control and invisible characters" : "more than an empty string");
+        return refuse(p, where,
+                      *text ? "free of control and invisible characters" : "more than an empty string");
     if (param->choices)
         return read_choice(p, param, text, where);
     if (param->syntax && (must_be = param->syntax(text)))
@@ -96,14 +102,16 @@ static json_t *read_host(struct passage *p, const struct param *param, const jso
     /* Never connected to; but a protected name is refused as such, not as unknown. */
     known = config_protected(p->work.arena, p->call.config, "hosts");
     if (words_have(&known, name) && tool_tier(p->tool) != TIER_GREEN) {
-        work_fail(&p->work, ERR_PERMISSION_DENIED, "protected", "The host %s is protected." NEXT "No approval changes that.", name);
+        work_fail(&p->work, ERR_PERMISSION_DENIED, "protected",
+                  "The host %s is protected." NEXT "No approval changes that.", name);
         return NULL;
     }
     known = (struct words){0};
     EACH (one, &p->call.config->hosts)
         words_add(p->work.arena, &known, one->name);
-    work_fail(&p->work, ERR_NOT_FOUND, NULL, "There is no host %s." NEXT "%s The admin adds hosts under `hosts` in the config file.",
-              name, text_suggest(p->work.arena, name, &known));
+    work_fail(&p->work, ERR_NOT_FOUND, NULL,
+              "There is no host %s." NEXT "%s The admin adds hosts under `hosts` in the config file.", name,
+              text_suggest(p->work.arena, name, &known));
     return NULL;
 }
 
@@ -111,12 +119,14 @@ static json_t *read_host(struct passage *p, const struct param *param, const jso
 static const json_t *unwrapped(struct arena *a, const json_t *value)
 {
     const char *text = json_string_value(value);
-    const json_t *inner = text && strchr("[{", text[strspn(text, " \t\r\n")]) ? json_parse(a, bytes_of(text), NULL) : NULL;
+    const json_t *inner =
+        text && strchr("[{", text[strspn(text, " \t\r\n")]) ? json_parse(a, bytes_of(text), NULL) : NULL;
 
     return inner ? inner : value;
 }
 
-static json_t *read_members(struct passage *p, const struct params *params, const json_t *given, const char *where);
+static json_t *read_members(struct passage *p, const struct params *params, const json_t *given,
+                            const char *where);
 
 static json_t *read_object(struct passage *p, const struct param *param, const json_t *value, const char *where)
 {
@@ -142,9 +152,11 @@ static json_t *read_list(struct passage *p, const struct param *param, const jso
     if (!json_is_array(value))
         value = keep(a, json_pack("[O]", value));
     if ((int64_t)json_array_size(value) < param->min || (int64_t)json_array_size(value) > most)
-        return refuse(p, where, arena_printf(a, "a list of %" PRId64 " to %" PRId64 " items", param->min, most));
+        return refuse(p, where,
+                      arena_printf(a, "a list of %" PRId64 " to %" PRId64 " items", param->min, most));
     EACH_ITEM (item, value) {
-        json_t *read = (param->list ? read_object : read_text)(p, param, item, arena_printf(a, "%s[%zu]", where, item_at));
+        json_t *read =
+            (param->list ? read_object : read_text)(p, param, item, arena_printf(a, "%s[%zu]", where, item_at));
 
         if (!read)
             return NULL;
@@ -172,7 +184,8 @@ static json_t *read_value(struct passage *p, const struct param *param, const js
     return (param->type == PARAM_WORDS || param->list ? read_list : read_object)(p, param, value, where);
 }
 
-static const struct param *find_param(struct passage *p, const struct params *params, const char *key, const char *where)
+static const struct param *find_param(struct passage *p, const struct params *params, const char *key,
+                                      const char *where)
 {
     struct words known = {0};
 
@@ -181,8 +194,8 @@ static const struct param *find_param(struct passage *p, const struct params *pa
             return *param;
         words_add(p->work.arena, &known, (*param)->name);
     }
-    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s has no argument %s%.100s." NEXT "%s", p->tool->name, where, key,
-              known.count ? text_suggest(p->work.arena, key, &known) : "It takes none.");
+    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s has no argument %s%.100s." NEXT "%s", p->tool->name,
+              where, key, known.count ? text_suggest(p->work.arena, key, &known) : "It takes none.");
     return NULL;
 }
 
@@ -190,10 +203,12 @@ static const struct param *find_param(struct passage *p, const struct params *pa
 static bool is_noise(struct passage *p, const char *key, const json_t *value, const char *where)
 {
     return json_is_null(value) ||
-           (!*where && (text_is(key, "wait_for_previous") || (text_is(key, "confirmed") && tool_tier(p->tool) == TIER_GREEN)));
+           (!*where && (text_is(key, "wait_for_previous") ||
+                        (text_is(key, "confirmed") && tool_tier(p->tool) == TIER_GREEN)));
 }
 
-static json_t *read_members(struct passage *p, const struct params *params, const json_t *given, const char *where)
+static json_t *read_members(struct passage *p, const struct params *params, const json_t *given,
+                            const char *where)
 {
     struct arena *a = p->work.arena;
     json_t *read = new_object(a), *ordered = new_object(a);
@@ -213,7 +228,8 @@ static json_t *read_members(struct passage *p, const struct params *params, cons
         const struct param *param = *each;
         const json_t *value = get(read, param->name);
 
-        if (!value && param->preset && !(value = read_value(p, param, keep(a, json_text(param->preset)), param->name)))
+        if (!value && param->preset &&
+            !(value = read_value(p, param, keep(a, json_text(param->preset)), param->name)))
             return NULL;
         if (!value && param->required)
             return refuse(p, arena_printf(a, "%s%s", where, param->name), "given");

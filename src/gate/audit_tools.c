@@ -10,8 +10,16 @@ struct search_args {
 static bool search_run(struct call *c, void *args)
 {
     const struct search_args *a = args;
-    struct audit_filter filter = {a->tool, a->host, a->principal, a->outcome, a->plan_id, a->text, moment_ms(a->since), moment_ms(a->until),
-                                  .before_seq = a->before, .limit = a->limit + 1};
+    struct audit_filter filter = {a->tool,
+                                  a->host,
+                                  a->principal,
+                                  a->outcome,
+                                  a->plan_id,
+                                  a->text,
+                                  moment_ms(a->since),
+                                  moment_ms(a->until),
+                                  .before_seq = a->before,
+                                  .limit = a->limit + 1};
 
     if (a->principal && !call_sees(c, a->principal))
         return deny(c->w, "role", "A viewer sees only its own records." NEXT "Leave `principal` out.");
@@ -37,11 +45,11 @@ const struct tool tool_audit_search = {
     .summary = "Search the record of calls, approvals and outcomes.",
     .example = "{\"tool\":\"file_write\",\"since\":\"24h\"}",
     .tier = TIER_GREEN,
-    PARAMS(struct search_args,
-           {FIELD(struct search_args, tool), .help = "Name or glob."},
+    PARAMS(struct search_args, {FIELD(struct search_args, tool), .help = "Name or glob."},
            {HOST_FIELD(struct search_args), .help = "Default: all hosts."},
            {FIELD(struct search_args, principal), .help = "Who called."},
-           {FIELD(struct search_args, outcome), .choices = WORDS("ok", "refused", "failed", "unknown", "pending", "intent"), .help = "Only these."},
+           {FIELD(struct search_args, outcome),
+            .choices = WORDS("ok", "refused", "failed", "unknown", "pending", "intent"), .help = "Only these."},
            {FIELD(struct search_args, plan_id), .help = "One plan's steps."},
            {FIELD(struct search_args, text), .help = "In arguments or messages."},
            {FIELD(struct search_args, since), .syntax = syntax_moment, .help = "ISO time, or an age: 2h."},

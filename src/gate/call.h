@@ -22,7 +22,8 @@ struct call {
 void say(struct call *c, const char *format, ...) PRINTF(2);
 /* Adds to `notes`: a part that could not be seen, or something else that the reader must know. */
 void note(struct call *c, const char *format, ...) PRINTF(2);
-/* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and their texts. */
+/* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and their texts.
+ */
 void suggest(struct call *c, const char *reason, const char *tool, const char *const pairs[]);
 const char *call_line(struct call *c, const char *tool, const char *const pairs[]);
 /* `percent` is -1 when not known. */
@@ -30,7 +31,8 @@ void progress(struct call *c, int percent, const char *format, ...) PRINTF(3);
 
 /* How many more bytes of JSON the result has room for. */
 size_t result_room(const struct call *c);
-/* Puts the part of `all` from `offset` that fits, at most `limit` (0: no limit), with `total` and how to go on. */
+/* Puts the part of `all` from `offset` that fits, at most `limit` (0: no limit), with `total` and how to go on.
+ */
 void result_page(struct call *c, const char *key, const json_t *all, int64_t offset, int64_t limit);
 
 /* Whether the argument was given or has a default. */

@@ -15,13 +15,16 @@ static bool find_earlier_run(struct passage *p, const char *request, struct stor
     const char *key = p->steering.idempotency_key, *id = NULL, *its_request = NULL;
 
     *ret = (struct stored_plan){0};
-    if (key && !p->steering.dry_run && !plans_key_lookup(&p->work, p->call.store, p->call.caller->principal, key, &id, &its_request))
+    if (key && !p->steering.dry_run &&
+        !plans_key_lookup(&p->work, p->call.store, p->call.caller->principal, key, &id, &its_request))
         return false;
     if (!id || !plans_get(&p->work, p->call.store, id, ret))
         return !id;
     bool began = has_ended(ret) || text_is(ret->state, "running");
     if (!text_is(request, its_request) && (began || plan_is_open(ret)))
-        return fail(&p->work, ERR_CONFLICT, "The idempotency_key %s belongs to a different call (%s, plan %s)." NEXT "Use a new key for a new change.",
+        return fail(&p->work, ERR_CONFLICT,
+                    "The idempotency_key %s belongs to a different call (%s, plan %s)." NEXT
+                    "Use a new key for a new change.",
                     key, ret->tool, id);
     if (!began)
         *ret = (struct stored_plan){0};
@@ -32,7 +35,9 @@ static bool fail_running(struct passage *p, const struct stored_plan *plan)
 {
     put_text(p->call.result, "plan_id", plan->id);
     put_text(p->call.result, "job_id", plan->job_id);
-    return fail(&p->work, ERR_CONFLICT, "The same call of %s is running now, as plan %s." NEXT "plan_get shows its result when it ends.",
+    return fail(&p->work, ERR_CONFLICT,
+                "The same call of %s is running now, as plan %s." NEXT
+                "plan_get shows its result when it ends.",
                 plan->tool, plan->id);
 }
 
@@ -50,20 +55,24 @@ static bool repeat_result(struct passage *p, const struct stored_plan *earlier)
 static bool fail_blocked(struct passage *p)
 {
     put(p->call.result, "plan", plan_view(p, false));
-    return fail(&p->work, ERR_PRECONDITION_FAILED, "%s" NEXT "Nothing was changed. Remove what blocks the plan, then ask again.",
+    return fail(&p->work, ERR_PRECONDITION_FAILED,
+                "%s" NEXT "Nothing was changed. Remove what blocks the plan, then ask again.",
                 words_join(p->work.arena, &p->plan.blockers, " "));
 }
 
 static bool retire(struct passage *p, struct stored_plan *plan)
 {
-    return plans_move(&p->work, p->call.store, plan, "stale") && plans_erase_secrets(&p->work, p->call.store, plan->id);
+    return plans_move(&p->work, p->call.store, plan, "stale") &&
+           plans_erase_secrets(&p->work, p->call.store, plan->id);
 }
 
 static bool fail_stale(struct passage *p, const char *how)
 {
     retire(p, &p->stored);
     put_text(p->call.result, "plan_id", p->stored.id);
-    return fail(&p->work, ERR_CONFLICT, "Things have changed since plan %s was made, so nothing was run.%s%s" NEXT "Look at the target again, then ask for a new plan.",
+    return fail(&p->work, ERR_CONFLICT,
+                "Things have changed since plan %s was made, so nothing was run.%s%s" NEXT
+                "Look at the target again, then ask for a new plan.",
                 p->stored.id, how ? " " : "", how ? how : "");
 }
 
@@ -87,8 +96,19 @@ static bool add_plan(struct passage *p, const char *request)
     json_t *exact = new_object(a), *view = plan_view(p, false);
 
     result_shrink(a, view, 256 * KIB);
-    p->stored = (struct stored_plan){random_hex(a, 6), "draft", caller->principal, caller->source, p->tool->name, p->host ? p->host->name : NULL,
-                                     tier_name(p->verdict.tier), request, p->plan.fingerprint, view, now, expires, p->undo_of};
+    p->stored = (struct stored_plan){random_hex(a, 6),
+                                     "draft",
+                                     caller->principal,
+                                     caller->source,
+                                     p->tool->name,
+                                     p->host ? p->host->name : NULL,
+                                     tier_name(p->verdict.tier),
+                                     request,
+                                     p->plan.fingerprint,
+                                     view,
+                                     now,
+                                     expires,
+                                     p->undo_of};
     put(exact, "arguments", p->arguments);
     put(exact, "restore", p->call.restore);
     return plans_add(&p->work, p->call.store, &p->stored) &&
@@ -96,7 +116,8 @@ static bool add_plan(struct passage *p, const char *request)
            plans_keep_secret(&p->work, p->call.store, p->stored.id, "view", plan_view(p, true), expires);
 }
 
-/* In one transaction, so that two who ask at once get one plan. `*ret_earlier` is set when the key ran meanwhile. */
+/* In one transaction, so that two who ask at once get one plan. `*ret_earlier` is set when the key ran
+ * meanwhile. */
 static bool find_or_add_plan(struct passage *p, const char *request, struct stored_plan *ret_earlier)
 {
     SCOPED(transaction_done) struct transaction t = {0};
@@ -111,7 +132,8 @@ static bool find_or_add_plan(struct passage *p, const char *request, struct stor
     if (text_is(found.state, "running"))
         return fail_running(p, &found);
     bool usable = found.id && plan_is_open(&found);
-    bool holds = usable && text_is(found.fingerprint, p->plan.fingerprint) && text_is(found.tier, tier_name(p->verdict.tier));
+    bool holds = usable && text_is(found.fingerprint, p->plan.fingerprint) &&
+                 text_is(found.tier, tier_name(p->verdict.tier));
     if (holds)
         p->stored = found;
     else if ((usable && !retire(p, &found)) || !add_plan(p, request))
@@ -123,8 +145,9 @@ static bool fail_denied(struct passage *p, const struct stored_plan *plan)
 {
     put_text(p->call.result, "plan_id", plan->id);
     return plans_mark_told(&p->work, p->call.store, plan->id) &&
-           deny(&p->work, "denied", "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.", plan->decided_by,
-                plan->id, plan->reason ? ": " : ".", plan->reason ? plan->reason : "");
+           deny(&p->work, "denied",
+                "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.",
+                plan->decided_by, plan->id, plan->reason ? ": " : ".", plan->reason ? plan->reason : "");
 }
 
 /* A plan that a person has decided on answers for its request. Any other is planned anew. */
@@ -147,7 +170,9 @@ static bool refuse_folder_hosts(struct passage *p)
 {
     EACH (target, &p->plan.targets)
         if ((*target)->host && (*target)->host->root)
-            return fail(&p->work, ERR_UNSUPPORTED, "%s is a folder of files, where nothing is changed." NEXT "Use dry_run there, or reach the host with ssh.",
+            return fail(&p->work, ERR_UNSUPPORTED,
+                        "%s is a folder of files, where nothing is changed." NEXT
+                        "Use dry_run there, or reach the host with ssh.",
                         (*target)->host->name);
     return true;
 }
@@ -180,7 +205,8 @@ static bool carry_out(struct passage *p)
     if (p->steering.dry_run)
         return answer_dry_run(p);
     if (!refuse_folder_hosts(p) ||
-        (p->steering.idempotency_key && !plans_key_bind(&p->work, p->call.store, p->steering.idempotency_key, &p->stored)) ||
+        (p->steering.idempotency_key &&
+         !plans_key_bind(&p->work, p->call.store, p->steering.idempotency_key, &p->stored)) ||
         !approval_obtain(p))
         return false;
     return p->action.traits & TOOL_JOB ? job_start(p) : execute_plan(p);
@@ -189,7 +215,8 @@ static bool carry_out(struct passage *p)
 bool change_pass(struct passage *p)
 {
     struct arena *a = p->work.arena;
-    const char *request = DIGEST_OF(a, p->call.caller->principal, p->tool->name, json_canonical(a, p->arguments), p->undo_of);
+    const char *request =
+        DIGEST_OF(a, p->call.caller->principal, p->tool->name, json_canonical(a, p->arguments), p->undo_of);
     struct stored_plan earlier;
 
     if (!store_sweep(&p->work, p->call.store) || !find_earlier_run(p, request, &earlier))
@@ -199,7 +226,9 @@ bool change_pass(struct passage *p)
     if (!take_up_decided_plan(p, request))
         return false;
     if (p->stored.id && !plan_is_open(&p->stored))
-        return fail(&p->work, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", p->stored.id, p->stored.state);
+        return fail(&p->work, ERR_CONFLICT,
+                    "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", p->stored.id,
+                    p->stored.state);
     if (p->stored.id)
         return change_recheck(p) && carry_out(p);
     if ((!p->args && !passage_resolve(p)) || !passage_plan(p))
@@ -221,8 +250,8 @@ struct passage *passage_for_plan(struct work *w, const struct gate *gate, const 
     if (!plans_secret(w, gate->store, plan->id, "call", &exact))
         return NULL;
     if (!exact) {
-        work_fail(w, ERR_CONFLICT, NULL, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", plan->id,
-                  plan_is_open(plan) ? "expired" : plan->state);
+        work_fail(w, ERR_CONFLICT, NULL, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.",
+                  plan->id, plan_is_open(plan) ? "expired" : plan->state);
         return NULL;
     }
     struct passage *p = passage_new(w->arena, gate, caller, plan->tool, get(exact, "arguments"));

@@ -3,7 +3,8 @@
 #include "gate/pipeline.h"
 
 static const struct param dry_run = {FIELD(struct steering, dry_run), .help = "Only return the plan."};
-static const struct param confirmed = {FIELD(struct steering, confirmed), .help = "The user agreed to the plan in this chat."};
+static const struct param confirmed = {FIELD(struct steering, confirmed),
+                                       .help = "The user agreed to the plan in this chat."};
 static const struct param idempotency_key = {FIELD(struct steering, idempotency_key), .max_bytes = 200,
                                              .help = "A repeat returns the first result."};
 static const struct param wait_seconds = {FIELD(struct steering, wait_seconds), .preset = "45", .max = 3600,
@@ -33,7 +34,8 @@ struct params tool_params(struct arena *a, const struct tool *tool)
         static const char *const modes[] = {"plan", "apply", NULL};
         struct param *mode = NEW(a, struct param);
 
-        *mode = (struct param){tool->mode_param, PARAM_TEXT, .choices = modes, .preset = "plan", .help = "plan changes nothing."};
+        *mode = (struct param){tool->mode_param, PARAM_TEXT, .choices = modes, .preset = "plan",
+                               .help = "plan changes nothing."};
         *PUSH(a, &all) = mode;
     }
     *PUSH(a, &all) = &dry_run;
@@ -55,7 +57,8 @@ struct action tool_action(const struct tool *tool, const char *name)
 
     for (const struct action *one = tool->actions; one && one->name; one++)
         if (text_is(one->name, name))
-            action = (struct action){one->name, one->tier, one->role ? one->role : tool->role, one->traits | tool->traits};
+            action = (struct action){one->name, one->tier, one->role ? one->role : tool->role,
+                                     one->traits | tool->traits};
     if (!action.role)
         action.role = action.tier == TIER_GREEN ? ROLE_VIEWER : ROLE_OPERATOR;
     return action;
@@ -68,7 +71,8 @@ static struct action over_all_actions(const struct tool *tool)
     for (const struct action *one = tool->actions; one && one->name; one++) {
         struct action action = tool_action(tool, one->name);
 
-        all = (struct action){NULL, MAX(all.tier, action.tier), MIN(all.role, action.role), all.traits | action.traits};
+        all = (struct action){NULL, MAX(all.tier, action.tier), MIN(all.role, action.role),
+                              all.traits | action.traits};
     }
     return all;
 }

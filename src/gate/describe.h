@@ -17,7 +17,8 @@ bool param_steers(const struct tool *tool, const struct param *param);
 enum tier tool_tier(const struct tool *tool);
 enum role tool_role(const struct tool *tool);
 unsigned tool_traits(const struct tool *tool);
-/* With the defaults filled in. A tool without actions has one, under any name. No tier when there is none such. */
+/* With the defaults filled in. A tool without actions has one, under any name. No tier when there is none such.
+ */
 struct action tool_action(const struct tool *tool, const char *name);
 
 /* The JSON Schema type. */

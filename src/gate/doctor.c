@@ -1,6 +1,7 @@
 #include "gate/doctor.h"
 
-void doctor_report(json_t *checks, const char *name, enum diagnosis diagnosis, const char *detail, const char *fix)
+void doctor_report(json_t *checks, const char *name, enum diagnosis diagnosis, const char *detail,
+                   const char *fix)
 {
     json_t *check = push_object(checks);
 

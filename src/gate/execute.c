@@ -10,17 +10,21 @@ static bool record_intent(struct passage *p)
     SCOPED(transaction_done) struct transaction t = {0};
     struct store *store = p->call.store;
 
-    if (!transaction_begin(&t, &p->work, store, SYNCED) || !plans_get(&p->work, store, p->stored.id, &p->stored))
+    if (!transaction_begin(&t, &p->work, store, SYNCED) ||
+        !plans_get(&p->work, store, p->stored.id, &p->stored))
         return false;
     if (!approval_stands(p))
-        return fail(&p->work, ERR_CONFLICT, "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", p->stored.id, p->stored.state);
+        return fail(&p->work, ERR_CONFLICT,
+                    "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", p->stored.id,
+                    p->stored.state);
     put_text(p->detail, "approved_by", p->stored.decided_by);
     put_text(p->detail, "approved_via", p->stored.decided_via);
     put_text(p->detail, "undo_of", p->undo_of);
     put_text(p->detail, "job_id", p->job_id);
     put(p->detail, "changes", get(p->stored.view, "changes"));
     say(&p->call, "%s", get_text(p->stored.view, "description"));
-    bool written = plans_move(&p->work, store, &p->stored, "running") && record_call(p, &p->work, "intent") && transaction_commit(&t);
+    bool written = plans_move(&p->work, store, &p->stored, "running") && record_call(p, &p->work, "intent") &&
+                   transaction_commit(&t);
     json_object_del(p->detail, "changes");
     json_object_del(p->call.result, "message");
     return written;
@@ -34,9 +38,15 @@ static bool record_end(struct passage *p, struct work *w)
     bool applied = p->work.failure.code == ERR_NONE, unknown = p->work.failure.code == ERR_OUTCOME_UNKNOWN;
 
     return transaction_begin(&t, w, store, SYNCED) && record_call(p, w, outcome) &&
-           plans_finish(w, store, id, applied ? "applied" : unknown ? "unknown" : "failed", result_envelope(p)) &&
-           (!applied || (plans_keep_secret(w, store, id, "undo", p->plan.undo, clock_now_ms() + UNDO_KEPT_MS) && locks_mark_settled(w, store, id))) &&
-           (!unknown || locks_mark_unsettled(w, store, id)) && locks_release(w, store, id) && transaction_commit(&t);
+           plans_finish(w, store, id,
+                        applied   ? "applied"
+                        : unknown ? "unknown"
+                                  : "failed",
+                        result_envelope(p)) &&
+           (!applied || (plans_keep_secret(w, store, id, "undo", p->plan.undo, clock_now_ms() + UNDO_KEPT_MS) &&
+                         locks_mark_settled(w, store, id))) &&
+           (!unknown || locks_mark_unsettled(w, store, id)) && locks_release(w, store, id) &&
+           transaction_commit(&t);
 }
 
 bool execute_plan(struct passage *p)
@@ -61,7 +71,9 @@ bool execute_plan(struct passage *p)
         put_bool(p->call.result, "undoable", true);
     p->recorded = true;
     if (!record_end(p, &aside))
-        note(&p->call, "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s", aside.failure.message);
+        note(&p->call,
+             "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s",
+             aside.failure.message);
     store_scrub(store);
     return succeeded;
 }

@@ -45,7 +45,8 @@ struct caller {
     struct answer (*ask)(void *context, struct arena *a, const struct question *question);
 };
 
-/* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena. */
+/* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena.
+ */
 struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[]);
 /* Every tool that is built in, whatever the config says; for help and the reference. */
 struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolsets[]);
@@ -62,7 +63,8 @@ json_t *gate_call(struct arena *a, const struct gate *gate, const struct caller 
 json_t *gate_explain(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
                      const json_t *arguments);
 /* Runs a queued job to its end. `claimed` is called once this process has taken it over. */
-bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *), void *context);
+bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *),
+                  void *context);
 
 json_t *envelope_of_failure(struct arena *a, const struct failure *failure);
 enum error envelope_error(const json_t *envelope);

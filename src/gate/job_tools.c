@@ -9,7 +9,10 @@ struct job_args {
     struct job job;
 };
 
-#define JOB_ID {FIELD(struct job_args, job_id), .required = true, .help = "From the call that started it."}
+#define JOB_ID \
+    { \
+        FIELD(struct job_args, job_id), .required = true, .help = "From the call that started it." \
+    }
 #define EXAMPLE "{\"job_id\":\"0b9f6c1e-52d4-4a7b-9c3e-7d1a2f8e6b40\"}"
 
 static void put_job(struct arena *a, json_t *into, const struct job *job)
@@ -31,7 +34,8 @@ static bool load(struct call *c, struct job_args *a)
 {
     if (!store_sweep(c->w, c->store) || !jobs_get(c->w, c->store, a->job_id, &a->job))
         return false;
-    return call_sees(c, a->job.principal) || fail(c->w, ERR_NOT_FOUND, "There is no job %s of yours." NEXT "job_list shows yours.", a->job_id);
+    return call_sees(c, a->job.principal) ||
+           fail(c->w, ERR_NOT_FOUND, "There is no job %s of yours." NEXT "job_list shows yours.", a->job_id);
 }
 
 static bool get_run(struct call *c, void *args)
@@ -54,7 +58,8 @@ const struct tool tool_job_get = {
     .summary = "Show a job's state, progress and result.",
     .example = EXAMPLE,
     .tier = TIER_GREEN,
-    PARAMS(struct job_args, JOB_ID, {FIELD(struct job_args, wait_seconds), .max = 3600, .help = "Wait this long for its end."}),
+    PARAMS(struct job_args, JOB_ID,
+           {FIELD(struct job_args, wait_seconds), .max = 3600, .help = "Wait this long for its end."}),
     .run = get_run,
 };
 
@@ -67,12 +72,15 @@ static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
     const struct host *host = a->host ? config_host(c->config, a->host) : NULL;
-    struct job like = {.state = a->state, .host = host ? host->name : NULL, .principal = call_sees(c, NULL) ? NULL : c->caller->principal};
+    struct job like = {.state = a->state,
+                       .host = host ? host->name : NULL,
+                       .principal = call_sees(c, NULL) ? NULL : c->caller->principal};
     json_t *rows = new_array(c->arena);
     struct jobs jobs;
 
     if (a->host && !host)
-        return fail(c->w, ERR_NOT_FOUND, "There is no host %s." NEXT "Leave it out to see the jobs of all hosts.", a->host);
+        return fail(c->w, ERR_NOT_FOUND,
+                    "There is no host %s." NEXT "Leave it out to see the jobs of all hosts.", a->host);
     if (!store_sweep(c->w, c->store) || !jobs_list(c->w, c->store, &like, 1000, &jobs))
         return false;
     EACH (job, &jobs)
@@ -87,9 +95,10 @@ const struct tool tool_job_list = {
     .summary = "List the latest 1,000 jobs.",
     .example = "{\"state\":\"running\"}",
     .tier = TIER_GREEN,
-    PARAMS(struct list_args,
-           {HOST_FIELD(struct list_args), .help = "Default: all hosts."},
-           {FIELD(struct list_args, state), .choices = WORDS("queued", "running", "success", "failed", "cancelled", "unknown"), .help = "Only these."},
+    PARAMS(struct list_args, {HOST_FIELD(struct list_args), .help = "Default: all hosts."},
+           {FIELD(struct list_args, state),
+            .choices = WORDS("queued", "running", "success", "failed", "cancelled", "unknown"),
+            .help = "Only these."},
            {OFFSET_FIELD(struct list_args)}),
     .run = list_run,
 };
@@ -101,7 +110,8 @@ static bool cancel_resolve(struct call *c, void *args)
     if (!load(c, a))
         return false;
     if (!text_is(a->job.principal, c->caller->principal) && c->caller->role < ROLE_ADMIN)
-        return deny(c->w, "owner", "Job %s belongs to %s." NEXT "Only its owner or an admin can cancel it.", a->job_id, a->job.principal);
+        return deny(c->w, "owner", "Job %s belongs to %s." NEXT "Only its owner or an admin can cancel it.",
+                    a->job_id, a->job.principal);
     target_add(c, RESOURCE_OTHER, NULL, a->job_id)->scope = "jobs";
     return true;
 }
@@ -116,7 +126,8 @@ static bool cancel_plan(struct call *c, void *args)
     if (!job_is_active(job))
         plan_block(c, "The job has ended, in the state %s.", job->state);
     else if (!job->cancellable)
-        return fail(c->w, ERR_UNSUPPORTED, "%s cannot be stopped once it has begun." NEXT "Wait for its end with job_get.", job->tool);
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s cannot be stopped once it has begun." NEXT "Wait for its end with job_get.", job->tool);
     return true;
 }
 
@@ -136,9 +147,14 @@ static bool cancel_verify(struct call *c, void *args)
     put_text(c->result, "state", a->job.state);
     put_bool(c->result, "cancelled", text_is(a->job.state, "cancelled"));
     if (job_is_active(&a->job))
-        return fail(c->w, ERR_OUTCOME_UNKNOWN, "The job was told to stop, and has not done so within 30 s." NEXT "Follow it with job_get.");
+        return fail(c->w, ERR_OUTCOME_UNKNOWN,
+                    "The job was told to stop, and has not done so within 30 s." NEXT
+                    "Follow it with job_get.");
     if (!text_is(a->job.state, "cancelled"))
-        return fail(c->w, ERR_FAILED, "The job ended in the state %s before it could be stopped." NEXT "job_get shows its result.", a->job.state);
+        return fail(c->w, ERR_FAILED,
+                    "The job ended in the state %s before it could be stopped." NEXT
+                    "job_get shows its result.",
+                    a->job.state);
     say(c, "The job has stopped. It may have been partly applied.");
     return true;
 }

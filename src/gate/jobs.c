@@ -18,22 +18,32 @@ static bool launch(struct work *w, const struct config *config, const char *job_
         words_add_all(w->arena, &argv, WORDS("--config", config->file));
     if (!process_run(w, &(struct launch){words_argv(w->arena, &argv)}, bytes_of(""), 60000, &done))
         return false;
-    return done.status == 0 || fail(w, ERR_FAILED, "The job did not start, so nothing was changed. %s" NEXT "`opsgate doctor` may show why.",
-                                    text_trim(w->arena, done.errors.data));
+    return done.status == 0 ||
+           fail(w, ERR_FAILED,
+                "The job did not start, so nothing was changed. %s" NEXT "`opsgate doctor` may show why.",
+                text_trim(w->arena, done.errors.data));
 }
 
 bool job_start(struct passage *p)
 {
     const struct caller *caller = p->call.caller;
     struct work aside = {p->work.arena};
-    struct job job = {random_uuid(p->work.arena), p->stored.id, NULL, caller->principal, role_name(caller->role), caller->source,
-                      p->tool->name, p->stored.host, (p->action.traits & TOOL_CANCELLABLE) != 0};
+    struct job job = {random_uuid(p->work.arena),
+                      p->stored.id,
+                      NULL,
+                      caller->principal,
+                      role_name(caller->role),
+                      caller->source,
+                      p->tool->name,
+                      p->stored.host,
+                      (p->action.traits & TOOL_CANCELLABLE) != 0};
 
     if (!jobs_add(&p->work, p->call.store, &job))
         return false;
     if (!launch(&aside, p->call.config, job.id)) {
         p->work.failure = aside.failure;
-        jobs_finish(&aside, p->call.store, job.id, "failed", envelope_of_failure(p->work.arena, &p->work.failure));
+        jobs_finish(&aside, p->call.store, job.id, "failed",
+                    envelope_of_failure(p->work.arena, &p->work.failure));
         return false;
     }
     /* The job writes the intent and the outcome; what the hook said is known only here. */
@@ -63,7 +73,8 @@ void job_wait(struct passage *p, const char *job_id, int64_t seconds)
 {
     int64_t end = clock_steady_ms() + seconds * 1000;
 
-    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&p->work) && report_progress(p, job_id); pause = MIN(pause * 2, 100))
+    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&p->work) && report_progress(p, job_id);
+         pause = MIN(pause * 2, 100))
         clock_sleep_ms(pause);
 }
 
@@ -75,7 +86,9 @@ bool job_await(struct passage *p, const char *job_id)
     p->began = true;
     put_text(p->call.result, "job_id", job_id);
     if (!jobs_get(&p->work, p->call.store, job_id, &job))
-        return fail(&p->work, ERR_OUTCOME_UNKNOWN, "The job was started, and its state cannot be read. %s" NEXT "Ask job_get later.", p->work.failure.message);
+        return fail(&p->work, ERR_OUTCOME_UNKNOWN,
+                    "The job was started, and its state cannot be read. %s" NEXT "Ask job_get later.",
+                    p->work.failure.message);
     if (!job_is_active(&job))
         return result_adopt(p, job.result);
     say(&p->call, "%s has not finished. It goes on as a job, and its outcome is not known yet.", job.tool);
@@ -100,7 +113,8 @@ static bool cancel_was_asked(void *context)
 
     if (!runner->cancelled && clock_steady_ms() - runner->looked_ms >= 200) {
         runner->looked_ms = clock_steady_ms();
-        runner->cancelled = jobs_get(&(struct work){&scratch}, runner->store, runner->job_id, &job) && job.cancel_asked;
+        runner->cancelled =
+            jobs_get(&(struct work){&scratch}, runner->store, runner->job_id, &job) && job.cancel_asked;
     }
     return runner->cancelled;
 }
@@ -113,10 +127,12 @@ static void store_progress(void *context, int percent, const char *message)
     jobs_progress(&(struct work){&scratch}, runner->store, runner->job_id, percent, message);
 }
 
-static json_t *execute_job(struct work *w, const struct gate *gate, const struct caller *caller, const struct job *job)
+static json_t *execute_job(struct work *w, const struct gate *gate, const struct caller *caller,
+                           const struct job *job)
 {
     struct stored_plan plan;
-    struct passage *p = plans_get(w, gate->store, job->plan_id, &plan) ? passage_for_plan(w, gate, caller, &plan) : NULL;
+    struct passage *p =
+        plans_get(w, gate->store, job->plan_id, &plan) ? passage_for_plan(w, gate, caller, &plan) : NULL;
 
     if (!p)
         return envelope_of_failure(w->arena, &w->failure);
@@ -127,7 +143,8 @@ static json_t *execute_job(struct work *w, const struct gate *gate, const struct
     return passage_end(p);
 }
 
-bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *), void *context)
+bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *),
+                  void *context)
 {
     struct runner runner = {gate->store, job_id};
     struct job job;
@@ -135,9 +152,14 @@ bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, v
     if (!jobs_claim(w, gate->store, job_id, &job))
         return false;
     claimed(context);
-    struct caller caller = {job.principal, role_named(job.role), job.source, "job", &runner, cancel_was_asked, store_progress};
+    struct caller caller = {job.principal, role_named(job.role), job.source,    "job",
+                            &runner,       cancel_was_asked,     store_progress};
     json_t *result = execute_job(w, gate, &caller, &job);
     enum error code = envelope_error(result);
     return jobs_finish(w, gate->store, job_id,
-                       !code ? "success" : runner.cancelled ? "cancelled" : code == ERR_OUTCOME_UNKNOWN ? "unknown" : "failed", result);
+                       !code                         ? "success"
+                       : runner.cancelled            ? "cancelled"
+                       : code == ERR_OUTCOME_UNKNOWN ? "unknown"
+                                                     : "failed",
+                       result);
 }

@@ -5,9 +5,9 @@
 #include "transport/files.h"
 
 /*
- * Resolves the path on the host and refuses it (ERR_PERMISSION_DENIED) unless its content may be shown. A missing
- * file is judged by its name, and is no failure. The path becomes a target of the call. Use it in `resolve`, and
- * read the file only through the `ret` that it gives.
+ * Resolves the path on the host and refuses it (ERR_PERMISSION_DENIED) unless its content may be shown. A
+ * missing file is judged by its name, and is no failure. The path becomes a target of the call. Use it in
+ * `resolve`, and read the file only through the `ret` that it gives.
  */
 bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
 /* Fails unless the admitted path is a regular file. */

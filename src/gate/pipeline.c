@@ -1,11 +1,11 @@
 /* The way of every call, from its name to its envelope. A change leaves at change_pass() and comes back. */
+#include "gate/pipeline.h"
 #include "base/clock.h"
 #include "gate/describe.h"
-#include "gate/pipeline.h"
 #include "store/sweep.h"
 
-struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
-                            const json_t *arguments)
+struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller,
+                            const char *tool, const json_t *arguments)
 {
     struct passage *p = NEW(a, struct passage);
 
@@ -30,14 +30,17 @@ static bool find_tool(struct passage *p)
         return true;
     }
     if (offer)
-        return deny(&p->work, "unknown_tool", "%s belongs to the toolset %s, which is off." NEXT "The admin can configure that toolset, or add it to `toolsets`.",
+        return deny(&p->work, "unknown_tool",
+                    "%s belongs to the toolset %s, which is off." NEXT
+                    "The admin can configure that toolset, or add it to `toolsets`.",
                     offer->tool->name, offer->toolset->name);
     EACH (other, &p->call.gate->offers)
         if (gate_offers(p->call.gate, other, p->call.caller->role))
             words_add(p->work.arena, &known, other->tool->name);
     const char *nearest = text_nearest(p->asked_name, &known);
     return deny(&p->work, "unknown_tool", "There is no tool %.100s." NEXT "%s", p->asked_name,
-                nearest ? arena_printf(p->work.arena, "Did you mean %s?", nearest) : "List the tools to see what there is.");
+                nearest ? arena_printf(p->work.arena, "Did you mean %s?", nearest)
+                        : "List the tools to see what there is.");
 }
 
 bool passage_admit(struct passage *p)
@@ -50,7 +53,8 @@ bool passage_resolve(struct passage *p)
 {
     plan_begin(p);
     arguments_fill(p);
-    return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && policy_judge(p) && protect_as_resolved(p);
+    return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && policy_judge(p) &&
+           protect_as_resolved(p);
 }
 
 static bool only_reads(const struct passage *p)
@@ -77,7 +81,9 @@ bool passage_run(struct passage *p)
     struct failure failure = p->work.failure;
     if (failure.code == ERR_FAILED || failure.code == ERR_OUTCOME_UNKNOWN)
         return false;
-    return fail(&p->work, ERR_OUTCOME_UNKNOWN, "The change was sent, but its effect could not be checked. %s" NEXT "Look at the target's state before trying again.",
+    return fail(&p->work, ERR_OUTCOME_UNKNOWN,
+                "The change was sent, but its effect could not be checked. %s" NEXT
+                "Look at the target's state before trying again.",
                 failure.message);
 }
 
@@ -85,7 +91,8 @@ static bool needs_plan(const struct passage *p)
 {
     if (p->action.traits & TOOL_FORWARDS)
         return false;
-    return !only_reads(p) || p->verdict.tier == TIER_RED || p->stored.id || (p->only_reads && p->steering.dry_run);
+    return !only_reads(p) || p->verdict.tier == TIER_RED || p->stored.id ||
+           (p->only_reads && p->steering.dry_run);
 }
 
 static bool pass_admitted(struct passage *p)
@@ -101,8 +108,10 @@ json_t *passage_end(struct passage *p)
 {
     struct work aside = {p->work.arena};
 
-    if (!p->recorded && !record_call(p, &aside, record_outcome(p)) && !text_is(aside.failure.message, p->work.failure.message))
-        note(&p->call, "This call is missing from the record. %s %s", aside.failure.message, aside.failure.hint);
+    if (!p->recorded && !record_call(p, &aside, record_outcome(p)) &&
+        !text_is(aside.failure.message, p->work.failure.message))
+        note(&p->call, "This call is missing from the record. %s %s", aside.failure.message,
+             aside.failure.hint);
     return result_envelope(p);
 }
 
@@ -132,7 +141,8 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
                      const json_t *arguments)
 {
     struct passage *p = passage_new(a, gate, caller, tool, arguments);
-    bool passes = passage_admit(p) && passage_resolve(p) && (!needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p)));
+    bool passes = passage_admit(p) && passage_resolve(p) &&
+                  (!needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p)));
     struct failure failure = p->work.failure;
     json_t *result = p->call.result = new_object(a);
 
@@ -140,7 +150,8 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
         return result_envelope(p);
     work_forgive(&p->work);
     if (passes && p->plan.blockers.count)
-        failure = (struct failure){ERR_PRECONDITION_FAILED, words_join(a, &p->plan.blockers, " "), .rule = "preflight"};
+        failure = (struct failure){ERR_PRECONDITION_FAILED, words_join(a, &p->plan.blockers, " "),
+                                   .rule = "preflight"};
     bool asks = p->verdict.tier == TIER_RED && !(p->action.traits & TOOL_FORWARDS);
     put_text(result, "decision", failure.code ? "deny" : asks ? "ask" : "allow");
     put_text(result, "tier", tier_name(p->verdict.tier));

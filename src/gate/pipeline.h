@@ -81,8 +81,8 @@ static inline struct passage *passage_of(const struct call *c)
 }
 
 /* pipeline.c */
-struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
-                            const json_t *arguments);
+struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller,
+                            const char *tool, const json_t *arguments);
 /* Finds the tool, checks the arguments, and applies all that needs no host. */
 bool passage_admit(struct passage *p);
 /* Resolves and judges the targets, afresh each time. */
@@ -146,5 +146,5 @@ bool result_adopt(struct passage *p, const json_t *envelope);
 bool result_shrink(struct arena *a, json_t *value, size_t limit);
 
 extern const struct toolset gate_toolset;
-extern const struct tool tool_plan_get, tool_plan_apply, tool_plan_undo, tool_job_get, tool_job_list, tool_job_cancel,
-    tool_audit_search;
+extern const struct tool tool_plan_get, tool_plan_apply, tool_plan_undo, tool_job_get, tool_job_list,
+    tool_job_cancel, tool_audit_search;

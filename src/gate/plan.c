@@ -116,7 +116,8 @@ void plan_reaches_anything(struct call *c)
         EACH_ITEM (name, names)
             if (!text_in(kind, WORDS("hosts", "servers")))
                 words_add(c->arena, &things, json_string_value(name));
-    plan_warn(c, "What this will touch cannot be known beforehand.%s%s", things.count ? " It must not touch what is protected: " : "",
+    plan_warn(c, "What this will touch cannot be known beforehand.%s%s",
+              things.count ? " It must not touch what is protected: " : "",
               words_join(c->arena, &things, ", "));
 }
 
@@ -152,31 +153,37 @@ static bool add_lock(struct passage *p, const struct target *target)
     struct arena *a = p->work.arena;
     const struct known_host *known = target->host ? passage_identify(p, target->host) : NULL;
     const char *kind = resource_name(target->kind);
-    struct lock lock = {target->scope ? target->scope : "", arena_printf(a, "%s %s", kind, target->name), target->name};
+    struct lock lock = {target->scope ? target->scope : "", arena_printf(a, "%s %s", kind, target->name),
+                        target->name};
     json_t *earlier;
 
     if (target->host && !known)
         return false;
     if (known)
         lock = (struct lock){known->identity.scope, target->kind == RESOURCE_HOST ? "" : lock.item,
-                             target->kind == RESOURCE_HOST ? target->name : arena_printf(a, "%s on %s", target->name, target->host->name)};
+                             target->kind == RESOURCE_HOST
+                                 ? target->name
+                                 : arena_printf(a, "%s on %s", target->name, target->host->name)};
     *PUSH(a, &p->plan.locks) = lock;
-    put_text(p->plan.facts, arena_printf(a, "lock %s %s", lock.scope, lock.item), known ? known->identity.hostname : "");
+    put_text(p->plan.facts, arena_printf(a, "lock %s %s", lock.scope, lock.item),
+             known ? known->identity.hostname : "");
     put_bool(p->plan.facts, arena_printf(a, "target %s %s", lock.scope, lock.item), true);
     if (!locks_unsettled(&p->work, p->call.store, &lock, &earlier))
         return false;
     if (earlier) {
         p->plan.follows_unknown = true;
         plan_rests_on(&p->call, arena_printf(a, "unsettled %s", lock.item), get_text(earlier, "plan_id"));
-        plan_warn(&p->call, "The outcome of the last change to %s (%s, plan %s) is unknown. Check its state first.", lock.label,
-                  get_text(earlier, "tool"), get_text(earlier, "plan_id"));
+        plan_warn(&p->call,
+                  "The outcome of the last change to %s (%s, plan %s) is unknown. Check its state first.",
+                  lock.label, get_text(earlier, "tool"), get_text(earlier, "plan_id"));
     }
     return true;
 }
 
 bool plan_complete(struct passage *p)
 {
-    /* Keyed, since the facts may be a file's content, and a plain hash would let a weak secret in it be guessed. */
+    /* Keyed, since the facts may be a file's content, and a plain hash would let a weak secret in it be
+     * guessed. */
     const char *key = store_constant(&p->work, p->call.store, "secret");
 
     if (!key)

@@ -23,14 +23,16 @@ json_t *plan_change(struct call *c, const char *action, const char *resource_typ
 struct edit {
     const char *path;
     struct bytes before, after;
-    size_t supplied_at, supplied_length; /* the part of `after` that the caller wrote; the approver sees it unmasked */
+    size_t supplied_at,
+        supplied_length; /* the part of `after` that the caller wrote; the approver sees it unmasked */
 };
 
 void plan_diff(struct call *c, json_t *change, const struct edit *edit);
 void plan_warn(struct call *c, const char *format, ...) PRINTF(2);
 /* A reason why it cannot run, with the way out. Planning goes on, so that all are listed. */
 void plan_block(struct call *c, const char *format, ...) PRINTF(2);
-/* A fact whose change voids an approval: identity and content, not load or a passing state. `value` may be NULL. */
+/* A fact whose change voids an approval: identity and content, not load or a passing state. `value` may be
+ * NULL. */
 void plan_rests_on(struct call *c, const char *name, const char *value);
 /* These arguments weigh more than the tool's tier. No policy lowers TIER_BLACK. */
 void plan_raise(struct call *c, enum tier tier, const char *format, ...) PRINTF(3);

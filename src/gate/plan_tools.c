@@ -6,14 +6,18 @@ struct plan_args {
     const char *plan_id;
 };
 
-#define PLAN_PARAMS PARAMS(struct plan_args, {FIELD(struct plan_args, plan_id), .required = true, .help = "From a change or a dry run."})
+#define PLAN_PARAMS \
+    PARAMS(struct plan_args, \
+           {FIELD(struct plan_args, plan_id), .required = true, .help = "From a change or a dry run."})
 #define EXAMPLE "{\"plan_id\":\"3f9a1c07b2e4\"}"
 
 static bool load(struct call *c, const struct plan_args *a, struct stored_plan *ret)
 {
     if (!store_sweep(c->w, c->store) || !plans_get(c->w, c->store, a->plan_id, ret))
         return false;
-    return call_sees(c, ret->principal) || fail(c->w, ERR_NOT_FOUND, "There is no plan %s of yours." NEXT "A viewer sees only its own plans.", a->plan_id);
+    return call_sees(c, ret->principal) ||
+           fail(c->w, ERR_NOT_FOUND, "There is no plan %s of yours." NEXT "A viewer sees only its own plans.",
+                a->plan_id);
 }
 
 static bool get_run(struct call *c, void *args)
@@ -64,11 +68,14 @@ static bool apply_run(struct call *c, void *args)
         return false;
     outer->stored.id = plan.id;
     if (!text_is(plan.principal, c->caller->principal))
-        return deny(c->w, "owner", "Plan %s belongs to %s." NEXT "Make the call yourself, for a plan of your own.", plan.id, plan.principal);
+        return deny(c->w, "owner",
+                    "Plan %s belongs to %s." NEXT "Make the call yourself, for a plan of your own.", plan.id,
+                    plan.principal);
     if (text_is(plan.state, "denied"))
         return plans_mark_told(c->w, c->store, plan.id) &&
-               deny(c->w, "denied", "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.", plan.decided_by, plan.id,
-                    plan.reason ? ": " : ".", plan.reason ? plan.reason : "");
+               deny(c->w, "denied",
+                    "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.",
+                    plan.decided_by, plan.id, plan.reason ? ": " : ".", plan.reason ? plan.reason : "");
     if (repeat) {
         put_bool(c->result, "replayed", true);
         return result_adopt(outer, plan.result);
@@ -96,11 +103,16 @@ static bool undo_run(struct call *c, void *args)
     if (!load(c, args, &plan) || !plans_secret(c->w, c->store, plan.id, "undo", &undo))
         return false;
     if (!text_is(plan.state, "applied"))
-        return fail(c->w, ERR_PRECONDITION_FAILED, "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.", plan.id, plan.state);
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.",
+                    plan.id, plan.state);
     if (!undo)
-        return fail(c->w, ERR_UNSUPPORTED, "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
-                    get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone." : get_text(plan.view, "undo"));
-    struct passage *inner = passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
+                    get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone."
+                                                    : get_text(plan.view, "undo"));
+    struct passage *inner =
+        passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
     inner->call.restore = get(undo, "restore");
     inner->undo_of = plan.id;
     return passage_forward(outer, inner);

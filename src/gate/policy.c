@@ -4,7 +4,8 @@
 
 static bool rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
 {
-    return text_matches(tool->name, rule->tool) && (!rule->action || (action && text_matches(action, rule->action)));
+    return text_matches(tool->name, rule->tool) &&
+           (!rule->action || (action && text_matches(action, rule->action)));
 }
 
 static bool rule_covers(const struct policy_rule *rule, const struct host *host)
@@ -15,7 +16,8 @@ static bool rule_covers(const struct policy_rule *rule, const struct host *host)
     return rule->hosts.count == 0;
 }
 
-static enum tier tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own, enum tier raised)
+static enum tier tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own,
+                            enum tier raised)
 {
     if (!rule || !rule->tier)
         return MAX(own, raised);
@@ -41,7 +43,8 @@ static struct verdict verdict_on(const struct passage *p, const struct host *hos
 
 static struct verdict strictest_verdict(const struct passage *p)
 {
-    struct verdict all = verdict_on(p, p->host || !p->plan.targets.count ? p->host : p->plan.targets.items[0]->host);
+    struct verdict all =
+        verdict_on(p, p->host || !p->plan.targets.count ? p->host : p->plan.targets.items[0]->host);
 
     EACH (target, &p->plan.targets) {
         struct verdict one = (*target)->host ? verdict_on(p, (*target)->host) : all;
@@ -56,19 +59,26 @@ static struct verdict strictest_verdict(const struct passage *p)
 bool policy_admits_role(struct passage *p, enum role needed)
 {
     return p->call.caller->role >= needed ||
-           deny(&p->work, "role", "%s needs the role %s, and %s has the role %s." NEXT "Ask the admin to do it, or to raise the role.",
+           deny(&p->work, "role",
+                "%s needs the role %s, and %s has the role %s." NEXT
+                "Ask the admin to do it, or to raise the role.",
                 p->tool->name, role_name(needed), p->call.caller->principal, role_name(p->call.caller->role));
 }
 
 static bool refuse_black(struct passage *p)
 {
     if (p->plan.raised == TIER_BLACK)
-        return deny(&p->work, "black", "%s" NEXT "opsgate never does this, with any approval. A person must do it by other means.",
+        return deny(&p->work, "black",
+                    "%s" NEXT "opsgate never does this, with any approval. A person must do it by other means.",
                     p->plan.raised_because);
     if (p->action.tier == TIER_BLACK)
-        return deny(&p->work, "black", "%s is in the black tier, so it never runs." NEXT "The admin can lower it to red with a policy rule that names it.",
+        return deny(&p->work, "black",
+                    "%s is in the black tier, so it never runs." NEXT
+                    "The admin can lower it to red with a policy rule that names it.",
                     p->tool->name);
-    return deny(&p->work, "policy", "The admin's policy forbids %s here." NEXT "No approval changes that. Tell the user.", p->tool->name);
+    return deny(&p->work, "policy",
+                "The admin's policy forbids %s here." NEXT "No approval changes that. Tell the user.",
+                p->tool->name);
 }
 
 bool policy_judge(struct passage *p)
@@ -84,17 +94,21 @@ bool policy_judge(struct passage *p)
     if (p->verdict.tier == TIER_BLACK)
         return refuse_black(p);
     if (config->read_only && p->action.tier != TIER_GREEN && !p->only_reads && !undecided)
-        return deny(&p->work, "read_only", "opsgate is read-only here, so %s is refused." NEXT "The admin can turn read_only off in the config file.",
+        return deny(&p->work, "read_only",
+                    "opsgate is read-only here, so %s is refused." NEXT
+                    "The admin can turn read_only off in the config file.",
                     p->tool->name);
     if (config->safe_mode && ((p->action.traits & TOOL_DESTROYS) || p->plan.destroys))
         return deny(&p->work, "safe_mode",
                     "Safe mode is on, and this call of %s destroys data or costs money." NEXT
-                    "The admin can turn off safe_mode in the config file, and OPSGATE_SAFE_MODE or QUICKLIFY_SAFE_MODE in the environment.",
+                    "The admin can turn off safe_mode in the config file, and OPSGATE_SAFE_MODE or "
+                    "QUICKLIFY_SAFE_MODE in the environment.",
                     p->tool->name);
     return true;
 }
 
-static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action, enum role role)
+static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action,
+                              enum role role)
 {
     if (role < action.role || (config->safe_mode && (action.traits & TOOL_DESTROYS)) ||
         (config->read_only && action.tier != TIER_GREEN && !(action.traits & TOOL_MAY_READ)))
@@ -125,7 +139,8 @@ static bool rule_fits_tool(struct arena *a, const struct policy_rule *rule, cons
     struct params params = rule->action ? tool_params(a, tool) : (struct params){0};
 
     EACH (param, &params)
-        for (const char *const *action = (*param)->choices; text_is((*param)->name, "action") && action && *action; action++)
+        for (const char *const *action = (*param)->choices;
+             text_is((*param)->name, "action") && action && *action; action++)
             if (rule_names(rule, tool, *action))
                 return true;
     return rule_names(rule, tool, NULL);
@@ -140,12 +155,14 @@ static bool check_rule_tool(struct work *w, const struct gate *gate, const struc
             return true;
         words_add(w->arena, &known, offer->tool->name);
     }
-    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s%s%s matches no tool." NEXT "%s", gate->config.file,
-                rule->line, rule->tool, rule->action ? " " : "", rule->action ? rule->action : "",
+    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s%s%s matches no tool." NEXT "%s",
+                gate->config.file, rule->line, rule->tool, rule->action ? " " : "",
+                rule->action ? rule->action : "",
                 rule->action ? "Check the tool and its action." : text_suggest(w->arena, rule->tool, &known));
 }
 
-static bool check_rule_host(struct work *w, const struct config *config, const struct policy_rule *rule, const char *pattern)
+static bool check_rule_host(struct work *w, const struct config *config, const struct policy_rule *rule,
+                            const char *pattern)
 {
     struct words known = {0};
 
@@ -155,8 +172,9 @@ static bool check_rule_host(struct work *w, const struct config *config, const s
         words_add(w->arena, &known, host->name);
         words_add_all(w->arena, &known, words_argv(w->arena, &host->groups));
     }
-    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s",
-                config->file, rule->line, pattern, text_suggest(w->arena, pattern, &known));
+    return fail(w, ERR_INVALID_ARGUMENT,
+                "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s", config->file,
+                rule->line, pattern, text_suggest(w->arena, pattern, &known));
 }
 
 /* A misspelt rule would silently not apply. */

@@ -9,7 +9,8 @@
 
 const char *resource_name(enum resource kind)
 {
-    static const char *const names[] = {"", "host", "guest", "service", "array", "disk", "path", "server", "resource"};
+    static const char *const names[] = {"",     "host", "guest",  "service", "array",
+                                        "disk", "path", "server", "resource"};
 
     return names[kind];
 }
@@ -49,7 +50,8 @@ static bool entry_matches(struct arena *a, const char *entry, const struct targe
     name = plain_name(a, target->kind, name);
     /* A template covers its instances, and a change to it reaches them all. */
     if (target->kind == RESOURCE_SERVICE && strchr(name, '@') &&
-        ((text_ends(name, "@") && text_starts(entry, name)) || (text_starts(name, entry) && (text_ends(entry, "@") || name[strlen(entry)] == '@'))))
+        ((text_ends(name, "@") && text_starts(entry, name)) ||
+         (text_starts(name, entry) && (text_ends(entry, "@") || name[strlen(entry)] == '@'))))
         return true;
     return text_is(name, entry) || text_matches(name, entry);
 }
@@ -70,9 +72,13 @@ static bool refuse(struct passage *p, const struct target *target, const char *e
 {
     const char *kind = resource_name(target->kind);
 
-    return deny(&p->work, "protected", "%s %s %s%s is protected%s." NEXT "No approval changes that. Tell the user; do not look for another way.",
-                target->bystander ? "This would affect the" : "The", kind, target->name, target->bystander ? ", which" : "",
-                is_own ? ": opsgate itself relies on it" : arena_printf(p->work.arena, " (protected.%ss: %s)", kind, entry));
+    return deny(&p->work, "protected",
+                "%s %s %s%s is protected%s." NEXT
+                "No approval changes that. Tell the user; do not look for another way.",
+                target->bystander ? "This would affect the" : "The", kind, target->name,
+                target->bystander ? ", which" : "",
+                is_own ? ": opsgate itself relies on it"
+                       : arena_printf(p->work.arena, " (protected.%ss: %s)", kind, entry));
 }
 
 static bool changes(const struct passage *p)
@@ -96,7 +102,8 @@ static struct words own_entries(struct passage *p, enum resource kind)
     return entries;
 }
 
-static bool check_against(struct passage *p, const struct target *target, const struct words *entries, bool is_own, bool resolved)
+static bool check_against(struct passage *p, const struct target *target, const struct words *entries,
+                          bool is_own, bool resolved)
 {
     const char *entry = matching_entry(p->work.arena, entries, target);
 
@@ -153,7 +160,8 @@ static bool check_host_as_spelt(struct passage *p, const struct host *host)
     const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
 
     EACH (entry, &entries)
-        if (host_is_meant(host, *entry) || (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0))
+        if (host_is_meant(host, *entry) ||
+            (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0))
             return refuse_host(p, host, *entry);
     return true;
 }
@@ -171,7 +179,8 @@ static bool entry_leads_to(struct passage *p, const char *entry, const struct id
         configured = true;
         if (!endpoint_of(&p->work, other, &endpoint))
             return false;
-        *ret |= other->ssh ? identity_is_host(identity, &endpoint) : !other->root && text_is(identity->scope, "local");
+        *ret |= other->ssh ? identity_is_host(identity, &endpoint)
+                           : !other->root && text_is(identity->scope, "local");
     }
     if (configured)
         return true;

@@ -53,14 +53,26 @@ bool record_call(struct passage *p, struct work *w, const char *outcome)
     const struct failure *failure = &p->work.failure;
     const struct caller *caller = p->call.caller;
     json_t *detail = keep(a, json_deep_copy(p->detail));
-    const char *name = p->tool ? p->tool->name : arena_strndup(a, p->asked_name, utf8_fit(bytes_of(p->asked_name), 100));
+    const char *name =
+        p->tool ? p->tool->name : arena_strndup(a, p->asked_name, utf8_fit(bytes_of(p->asked_name), 100));
 
     put_text(detail, "code", failure->code ? error_name(failure->code) : NULL);
     put_text(detail, "rule", failure->rule);
-    put_text(detail, "message", failure->code ? failure->message : p->stored.id ? get_text(p->call.result, "message") : NULL);
+    put_text(detail, "message",
+             failure->code  ? failure->message
+             : p->stored.id ? get_text(p->call.result, "message")
+                            : NULL);
     redact_json(detail);
     result_shrink(a, detail, PART_LIMIT);
-    struct record record = {caller->principal, caller->source, name, p->host ? p->host->name : NULL, tier_name(p->verdict.tier),
-                            outcome, record_arguments(p), clock_steady_ms() - p->began_ms, p->stored.id, detail};
+    struct record record = {caller->principal,
+                            caller->source,
+                            name,
+                            p->host ? p->host->name : NULL,
+                            tier_name(p->verdict.tier),
+                            outcome,
+                            record_arguments(p),
+                            clock_steady_ms() - p->began_ms,
+                            p->stored.id,
+                            detail};
     return audit_add(w, p->call.store, &record);
 }

@@ -64,16 +64,18 @@ static bool is_word(struct bytes name, const char *const words[])
 bool redact_is_secret_name(struct bytes name)
 {
     static const char *const endings[] = {
-        "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
-        "presharedkey", "authkey", "licensekey", "masterkey", "encryptionkey", "signingkey", "secretkeybase",
-        "credential", "requirepass", "masterauth", "bindpw", "rootpw", "authtok", "authorization", "clientkeydata",
-        "passwordhash", "authpass", "dbpass", "rocommunity", "rwcommunity",
+        "password",     "passwd",        "passphrase", "secret",        "token",         "apikey",
+        "accesskey",    "secretkey",     "privatekey", "presharedkey",  "authkey",       "licensekey",
+        "masterkey",    "encryptionkey", "signingkey", "secretkeybase", "credential",    "requirepass",
+        "masterauth",   "bindpw",        "rootpw",     "authtok",       "authorization", "clientkeydata",
+        "passwordhash", "authpass",      "dbpass",     "rocommunity",   "rwcommunity",
     };
     static const char *const last_words[] = {"pass", "pwd", "psk", "pw"};
     char tail[24];
     size_t length = 0;
 
-    if (name.length < 3 || is_word(name, WORDS("NOPASSWD", "OLDPWD")) || (name.length == 3 && !strncmp(name.data, "PWD", 3)))
+    if (name.length < 3 || is_word(name, WORDS("NOPASSWD", "OLDPWD")) ||
+        (name.length == 3 && !strncmp(name.data, "PWD", 3)))
         return false;
     for (size_t at = name.length; at && length < sizeof tail; at--)
         if (isalnum((unsigned char)name.data[at - 1]))
@@ -83,18 +85,24 @@ bool redact_is_secret_name(struct bytes name)
             return true;
     /* These count only as a word of their own: DB_PASS is a secret, and "bypass" is none. */
     for (size_t i = 0; i < COUNT(last_words); i++)
-        if (ends_in(name, last_words[i]) && (name.length == strlen(last_words[i]) || is_one_of(name.data[name.length - strlen(last_words[i]) - 1], "_-.")))
-            return !ends_in(name, "proxy_pass") && !ends_in(name, "cgi_pass") && !ends_in(name, "wsgi_pass") && !ends_in(name, "grpc_pass");
+        if (ends_in(name, last_words[i]) &&
+            (name.length == strlen(last_words[i]) ||
+             is_one_of(name.data[name.length - strlen(last_words[i]) - 1], "_-.")))
+            return !ends_in(name, "proxy_pass") && !ends_in(name, "cgi_pass") && !ends_in(name, "wsgi_pass") &&
+                   !ends_in(name, "grpc_pass");
     return name.length > 4 && strncmp(name.data + name.length - 4, "_KEY", 4) == 0;
 }
 
 /* Switches, and what PAM and nsswitch.conf put after the words password and passwd. */
 static bool is_harmless(const struct scan *s, const char *value, const char *end)
 {
-    static const char *const whole[] = {"yes", "no", "true", "false", "on", "off", "none", "null", "ask", "x", REDACTED, NULL};
-    static const char *const first[] = {"required", "requisite", "sufficient", "optional", "include", "substack", "files", "compat", "sss", NULL};
+    static const char *const whole[] = {"yes",  "no",   "true", "false", "on",     "off",
+                                        "none", "null", "ask",  "x",     REDACTED, NULL};
+    static const char *const first[] = {"required", "requisite", "sufficient", "optional", "include",
+                                        "substack", "files",     "compat",     "sss",      NULL};
 
-    return is_word((struct bytes){value, (size_t)(end - value)}, whole) || has_at(s, value, "[success=") || has_at(s, value, "[default=") ||
+    return is_word((struct bytes){value, (size_t)(end - value)}, whole) || has_at(s, value, "[success=") ||
+           has_at(s, value, "[default=") ||
            is_word((struct bytes){value, (size_t)(MIN(end, until(s, value, " \t")) - value)}, first);
 }
 
@@ -118,7 +126,9 @@ static const char *value_start(const struct scan *s, const char *name, const cha
     if (next < s->line_end && is_one_of(*next, "=:"))
         return skip(s, skip(s, next, "=:>"), " \t");
     /* <password>x</password>, and define('DB_PASSWORD', 'x') */
-    if (name > s->line && at < s->line_end && ((name[-1] == '<' && *at == '>') || (name - 1 > s->line && name[-2] == '(' && next < s->line_end && *next == ',')))
+    if (name > s->line && at < s->line_end &&
+        ((name[-1] == '<' && *at == '>') ||
+         (name - 1 > s->line && name[-2] == '(' && next < s->line_end && *next == ',')))
         return skip(s, next + 1, " ");
     if (next == at || !is_one_of(*at, " \t") || next == s->line_end)
         return NULL;
@@ -127,7 +137,8 @@ static const char *value_start(const struct scan *s, const char *name, const cha
     /* A directive has one value. More words make a sentence, as in "password changed for root". */
     bool alone = is_one_of(*next, "\"'") || has_at(s, name, "rocommunity") || has_at(s, name, "rwcommunity") ||
                  (!is_comment && skip(s, until(s, next, " \t"), " \t") == until(s, next, "#"));
-    return (name == s->first_word && alone) || (is_one_of(*next, "\"'") && has_at(s, name, "password")) ? next : NULL;
+    return (name == s->first_word && alone) || (is_one_of(*next, "\"'") && has_at(s, name, "password")) ? next
+                                                                                                        : NULL;
 }
 
 static const char *scan_assignment(struct scan *s, const char *name, const char *name_end)
@@ -146,7 +157,8 @@ static const char *scan_assignment(struct scan *s, const char *name, const char 
     } else if (is_one_of(*value, "{[(") && skip(s, value + 1, " ") == s->line_end) {
         return NULL;
     } else {
-        bool whole_line = name == s->first_word && *name != '-' && (name == s->line || !is_one_of(name[-1], "<\"'"));
+        bool whole_line =
+            name == s->first_word && *name != '-' && (name == s->line || !is_one_of(name[-1], "<\"'"));
 
         for (const char *const *scheme = WORDS("Bearer ", "Basic ", "Token "); *scheme; scheme++)
             value += has_at(s, value, *scheme) ? strlen(*scheme) : 0;
@@ -173,7 +185,9 @@ static const char *scan_url(struct scan *s, const char *at)
 
 static const char *scan_password_hash(struct scan *s, const char *at)
 {
-    for (const char *const *kind = WORDS("$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$7$", "$y$", "$apr1$", "$argon2"); *kind; kind++) {
+    for (const char *const *kind =
+             WORDS("$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$7$", "$y$", "$apr1$", "$argon2");
+         *kind; kind++) {
         const char *end = has_at(s, at, *kind) ? until(s, at, " \t:\"'") : at;
 
         if (end - at >= 24) {
@@ -186,9 +200,11 @@ static const char *scan_password_hash(struct scan *s, const char *at)
 
 static bool is_known_token(const char *word, size_t length)
 {
-    static const char *const prefixes[] = {"ghp_", "gho_", "ghu_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "sk-ant-",
-                                           "sk-proj-", "sk_live_", "rk_live_", "dop_v1_", "hvs.", "tskey-", "AIza", "npm_", "pypi-Ag",
-                                           "AGE-SECRET-KEY-", "grub.pbkdf2.", "eyJ"};
+    static const char *const prefixes[] = {"ghp_",         "gho_",     "ghu_",     "ghs_",    "github_pat_",
+                                           "glpat-",       "xoxb-",    "xoxp-",    "xapp-",   "sk-ant-",
+                                           "sk-proj-",     "sk_live_", "rk_live_", "dop_v1_", "hvs.",
+                                           "tskey-",       "AIza",     "npm_",     "pypi-Ag", "AGE-SECRET-KEY-",
+                                           "grub.pbkdf2.", "eyJ"};
 
     if (length == 20 && (!strncmp(word, "AKIA", 4) || !strncmp(word, "ASIA", 4)))
         return true;

@@ -2,8 +2,8 @@
 
 const struct toolset gate_toolset = {
     "gate",
-    (const struct tool *const[]){&tool_plan_get, &tool_plan_apply, &tool_plan_undo, &tool_job_get, &tool_job_list,
-                                 &tool_job_cancel, &tool_audit_search, NULL},
+    (const struct tool *const[]){&tool_plan_get, &tool_plan_apply, &tool_plan_undo, &tool_job_get,
+                                 &tool_job_list, &tool_job_cancel, &tool_audit_search, NULL},
 };
 
 static bool is_on(struct arena *a, const struct config *config, const struct toolset *toolset)
@@ -60,7 +60,9 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
         extra = settings_join(a, extra, (*toolset)->settings);
         words_add(a, &names, (*toolset)->name);
     }
-    extra = settings_join(a, extra, (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
+    extra = settings_join(
+        a, extra,
+        (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
     if (!config_load(w, config_file, extra, &gate->config))
         return NULL;
     gate->store = store_new(a, gate->config.state_dir);

@@ -43,7 +43,8 @@ void progress(struct call *c, int percent, const char *format, ...)
     SCOPED(arena_done) struct arena scratch = {0};
 
     if (c->caller->progress)
-        c->caller->progress(c->caller->context, percent, redact(&scratch, bytes_of(FORMATTED(&scratch, format))).data);
+        c->caller->progress(c->caller->context, percent,
+                            redact(&scratch, bytes_of(FORMATTED(&scratch, format))).data);
 }
 
 size_t result_room(const struct call *c)
@@ -96,13 +97,16 @@ static json_t *bulk_of(json_t *value, size_t size)
 
 static void cut(struct arena *a, json_t *value, size_t excess)
 {
-    size_t size = json_length(value), count = json_is_array(value) ? json_array_size(value) : json_object_size(value);
+    size_t size = json_length(value),
+           count = json_is_array(value) ? json_array_size(value) : json_object_size(value);
     double share = excess + 16 < size ? (double)(size - excess - 16) / (double)size : 0;
 
     if (json_is_string(value)) {
         struct bytes text = {json_string_value(value), json_string_length(value)};
 
-        json_string_set(value, arena_printf(a, "%.*s[cut]", (int)utf8_fit(text, (size_t)((double)text.length * share)), text.data));
+        json_string_set(value,
+                        arena_printf(a, "%.*s[cut]", (int)utf8_fit(text, (size_t)((double)text.length * share)),
+                                     text.data));
     }
     size_t kept = (size_t)((double)count * share), at = 0;
     while (json_array_size(value) > kept)
@@ -138,7 +142,8 @@ json_t *envelope_of_failure(struct arena *a, const struct failure *failure)
 
 enum error envelope_error(const json_t *envelope)
 {
-    return get_bool(envelope, "success") ? ERR_NONE : MAX(error_named(get_text(envelope, "code")), ERR_INVALID_ARGUMENT);
+    return get_bool(envelope, "success") ? ERR_NONE
+                                         : MAX(error_named(get_text(envelope, "code")), ERR_INVALID_ARGUMENT);
 }
 
 json_t *result_envelope(struct passage *p)
@@ -156,11 +161,13 @@ json_t *result_envelope(struct passage *p)
     }
     json_object_update(envelope, fields);
     redact_json(envelope);
-    if (json_length(envelope) > p->call.config->result_bytes && result_shrink(a, envelope, p->call.config->result_bytes - 250)) {
+    if (json_length(envelope) > p->call.config->result_bytes &&
+        result_shrink(a, envelope, p->call.config->result_bytes - 250)) {
         put_bool(envelope, "truncated", true);
         put_text(envelope, "truncated_hint",
-                 get(envelope, "plan") ? "The plan is cut here. The approver sees it whole."
-                                       : "The result was cut to fit. Ask for less, or have the admin raise limits.result_bytes.");
+                 get(envelope, "plan")
+                     ? "The plan is cut here. The approver sees it whole."
+                     : "The result was cut to fit. Ask for less, or have the admin raise limits.result_bytes.");
     }
     return envelope;
 }
@@ -173,6 +180,7 @@ bool result_adopt(struct passage *p, const json_t *envelope)
         if (!text_in(key, code ? WORDS("error", "code", "rule", "hint") : WORDS("success")))
             put(p->call.result, key, value);
     if (code)
-        p->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"), get_text(envelope, "rule")};
+        p->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"),
+                                           get_text(envelope, "rule")};
     return !code;
 }

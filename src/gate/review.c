@@ -23,7 +23,10 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
     if (!plans_get(w, gate->store, plan_id, &plan) || !plans_secret(w, gate->store, plan_id, "view", &view))
         return false;
     if (!view || !plan_is_open(&plan))
-        return fail(w, ERR_CONFLICT, "Plan %s is %s, so there is nothing to decide." NEXT "`opsgate plans` shows those that wait.", plan_id, plan.state);
+        return fail(w, ERR_CONFLICT,
+                    "Plan %s is %s, so there is nothing to decide." NEXT
+                    "`opsgate plans` shows those that wait.",
+                    plan_id, plan.state);
     put_text(view, "id", plan.id);
     put_text(view, "principal", plan.principal);
     put_text(view, "source", plan.source);
@@ -46,8 +49,9 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
     put_text(arguments, "reason", reason);
     put_text(detail, "via", d->via);
     put_text(detail, "message", get_text(ret->view, "description"));
-    struct record record = {d->by, d->source, d->approved ? "approve" : "deny", ret->host, ret->tier, "ok", arguments,
-                            .plan_id = ret->id, .detail = detail};
+    struct record record = {d->by,     d->source,          d->approved ? "approve" : "deny",
+                            ret->host, ret->tier,          "ok",
+                            arguments, .plan_id = ret->id, .detail = detail};
     if (!audit_add(w, gate->store, &record) || !transaction_commit(&t))
         return false;
     if (!d->approved)
@@ -59,7 +63,8 @@ const char *review_command(struct arena *a, const struct config *config, const c
 {
     if (text_is(config->state_dir, fs_absolute(a, "~/.local/state/opsgate", NULL)))
         return arena_printf(a, "opsgate approve %s", plan_id);
-    return arena_printf(a, "OPSGATE_STATE_DIR=%s opsgate approve %s", shell_word(a, config->state_dir), plan_id);
+    return arena_printf(a, "OPSGATE_STATE_DIR=%s opsgate approve %s", shell_word(a, config->state_dir),
+                        plan_id);
 }
 
 json_t *review_summary(struct arena *a, const struct stored_plan *plan)
@@ -98,7 +103,9 @@ static void add_change(struct buf *out, const json_t *change)
     struct arena *a = out->arena;
     struct words diff = bytes_split(a, bytes_of(get(change, "diff") ? get_text(change, "diff") : ""), '\n');
 
-    add_line(out, "Change:", arena_printf(a, "%s %s %s", get_text(change, "action"), get_text(change, "resource_type"), get_text(change, "resource_id")));
+    add_line(out, "Change:",
+             arena_printf(a, "%s %s %s", get_text(change, "action"), get_text(change, "resource_type"),
+                          get_text(change, "resource_id")));
     EACH_MEMBER (key, value, change)
         if (!text_in(key, WORDS("action", "resource_type", "resource_id", "diff")))
             add_line(out, "", arena_printf(a, "%s: %s", key, inline_value(a, value)));
@@ -112,13 +119,15 @@ const char *review_text(struct arena *a, const json_t *view)
 
     add_line(&out, "Plan:", get_text(view, "description"));
     if (get(view, "principal"))
-        add_line(&out, "Asked by:", arena_printf(a, "%s (%s)", get_text(view, "principal"), get_text(view, "source")));
+        add_line(&out, "Asked by:",
+                 arena_printf(a, "%s (%s)", get_text(view, "principal"), get_text(view, "source")));
     add_line(&out, "Tool:", arena_printf(a, "%s (%s)", get_text(view, "tool"), get_text(view, "tier")));
     EACH_MEMBER (key, value, get(view, "arguments"))
         add_line(&out, "", arena_printf(a, "%s: %s", key, inline_value(a, value)));
     EACH_ITEM (target, get(view, "targets"))
         add_line(&out, get_bool(target, "affected_only") ? "Affects:" : "Target:",
-                 arena_printf(a, "%s %s%s%s", get_text(target, "kind"), get_text(target, "name"), get(target, "host") ? " on " : "",
+                 arena_printf(a, "%s %s%s%s", get_text(target, "kind"), get_text(target, "name"),
+                              get(target, "host") ? " on " : "",
                               get(target, "host") ? get_text(target, "host") : ""));
     EACH_ITEM (change, get(view, "changes"))
         add_change(&out, change);

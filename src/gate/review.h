@@ -1,4 +1,5 @@
-/* The person's side of approval. No tool leads here: a front calls it for someone whom it knows to be a person. */
+/* The person's side of approval. No tool leads here: a front calls it for someone whom it knows to be a person.
+ */
 #pragma once
 
 #include "gate/gate.h"
@@ -13,8 +14,8 @@ struct decision {
 /* Fails with ERR_CONFLICT when the plan can no longer run. */
 bool review_question(struct work *w, const struct gate *gate, const char *plan_id, struct question *ret);
 /* The decision and its record are one write. */
-bool review_decide(struct work *w, const struct gate *gate, const char *plan_id, const struct decision *decision,
-                   struct stored_plan *ret);
+bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
+                   const struct decision *decision, struct stored_plan *ret);
 /* What a person types to approve the plan. */
 const char *review_command(struct arena *a, const struct config *config, const char *plan_id);
 /* A stored plan's state and history, without its view. */

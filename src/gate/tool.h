@@ -8,7 +8,16 @@
 
 struct call;
 
-enum resource { RESOURCE_HOST = 1, RESOURCE_GUEST, RESOURCE_SERVICE, RESOURCE_ARRAY, RESOURCE_DISK, RESOURCE_PATH, RESOURCE_SERVER, RESOURCE_OTHER };
+enum resource {
+    RESOURCE_HOST = 1,
+    RESOURCE_GUEST,
+    RESOURCE_SERVICE,
+    RESOURCE_ARRAY,
+    RESOURCE_DISK,
+    RESOURCE_PATH,
+    RESOURCE_SERVER,
+    RESOURCE_OTHER
+};
 
 enum param_type { PARAM_TEXT = 1, PARAM_INT, PARAM_REAL, PARAM_BOOL, PARAM_HOST, PARAM_WORDS, PARAM_JSON };
 
@@ -16,17 +25,19 @@ struct param {
     const char *name;
     enum param_type type;
     size_t offset;
-    const char *help; /* one short sentence; it names limits too, since some clients drop them from the schema */
+    const char
+        *help; /* one short sentence; it names limits too, since some clients drop them from the schema */
     bool required;
     const char *preset; /* the default, as a caller would write it */
     const char *const *choices;
     const char *const *aliases;
-    int64_t min, max;  /* of a number, or of a list's length; a `max` of 0 is no bound for a number, 1,000 for a list */
-    size_t max_bytes;  /* of a text; 0 is 10,000 characters */
-    bool free_text;    /* may be empty, and may hold line breaks and control characters */
-    bool in_diff;      /* the plan's diff shows it, so plans and records give only its size */
-    bool list;         /* PARAM_JSON: a list of objects, not one */
-    enum resource names; /* what the text names, to be matched with the protected list as spelt */
+    int64_t min,
+        max; /* of a number, or of a list's length; a `max` of 0 is no bound for a number, 1,000 for a list */
+    size_t max_bytes;            /* of a text; 0 is 10,000 characters */
+    bool free_text;              /* may be empty, and may hold line breaks and control characters */
+    bool in_diff;                /* the plan's diff shows it, so plans and records give only its size */
+    bool list;                   /* PARAM_JSON: a list of objects, not one */
+    enum resource names;         /* what the text names, to be matched with the protected list as spelt */
     const struct param *members; /* PARAM_JSON: the object's keys; NULL lets any in */
     /* For each text. Returns what it must be ("an absolute path"), or NULL when it is that. */
     const char *(*syntax)(const char *text);
@@ -41,9 +52,17 @@ struct param {
     .offset = offsetof(args, field)
 
 #define HOST_FIELD(args) FIELD(args, host), .aliases = WORDS("controller_id", "node")
-#define PATH_FIELD(args) FIELD(args, path), .required = true, .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."
+#define PATH_FIELD(args) \
+    FIELD(args, path), .required = true, .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."
 #define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset, to go on."
-#define PARAMS(args, ...) .args_size = sizeof(args), .params = (const struct param[]){__VA_ARGS__, {0}}
+#define PARAMS(args, ...) \
+    .args_size = sizeof(args), .params = (const struct param[]) \
+    { \
+        __VA_ARGS__, \
+        { \
+            0 \
+        } \
+    }
 
 const char *syntax_path(const char *text);
 const char *syntax_moment(const char *text);
@@ -66,7 +85,8 @@ struct action {
     unsigned traits;
 };
 
-/* `args` is the tool's own struct, filled from the arguments. Its other fields carry state between the steps. */
+/* `args` is the tool's own struct, filled from the arguments. Its other fields carry state between the steps.
+ */
 typedef bool step(struct call *c, void *args);
 
 struct tool {

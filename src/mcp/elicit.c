@@ -27,7 +27,8 @@ static json_t *form_for(struct mcp_request *r, const struct question *question, 
     push_text(put_array(schema, "required"), name);
     put_text(field, "type", "string");
     if (question->name_to_type) {
-        put_printf(field, "title", "This cannot be undone. To approve, type: %s", utf8_visible(a, question->name_to_type, ""));
+        put_printf(field, "title", "This cannot be undone. To approve, type: %s",
+                   utf8_visible(a, question->name_to_type, ""));
     } else {
         put_text(field, "title", "Your decision");
         put_words(field, "enum", &choices);
@@ -53,7 +54,8 @@ static json_t *await_answer(struct mcp_request *r)
 
     pthread_mutex_lock(&session->mutex);
     while (!r->answer && !r->cancelled && !session->closing && clock_steady_ms() < end)
-        pthread_cond_clockwait(&session->changed, &session->mutex, CLOCK_MONOTONIC, &(struct timespec){end / 1000, end % 1000 * 1000000});
+        pthread_cond_clockwait(&session->changed, &session->mutex, CLOCK_MONOTONIC,
+                               &(struct timespec){end / 1000, end % 1000 * 1000000});
     json_t *answer = keep(&r->arena, r->answer);
     r->answer = NULL;
     r->question_id = 0;
@@ -82,18 +84,21 @@ static struct answer ask_during_call(struct mcp_request *r, const struct questio
 }
 
 /*
- * The call ends with the question and comes again with the answer. The state proves that we asked this principal
- * about this plan; the plan itself carries the arguments, the expiry and the single use.
+ * The call ends with the question and comes again with the answer. The state proves that we asked this
+ * principal about this plan; the plan itself carries the arguments, the expiry and the single use.
  */
-static struct answer ask_between_calls(struct mcp_request *r, const struct question *question, const json_t *form)
+static struct answer ask_between_calls(struct mcp_request *r, const struct question *question,
+                                       const json_t *form)
 {
     struct arena *a = &r->arena;
-    const char *key = store_constant(&(struct work){a}, r->session->gate->store, "secret"), *given = get_text(r->params, "requestState");
+    const char *key = store_constant(&(struct work){a}, r->session->gate->store, "secret"),
+               *given = get_text(r->params, "requestState");
     const json_t *answer = get(get(r->params, "inputResponses"), "approval");
 
     if (!key)
         return (struct answer){0};
-    const char *state = digest_hmac(a, key, DIGEST_OF(a, "dialog", r->session->caller.principal, question->plan_id));
+    const char *state =
+        digest_hmac(a, key, DIGEST_OF(a, "dialog", r->session->caller.principal, question->plan_id));
     if (answer && given && digest_equal(given, state))
         return answer_in(answer, question);
     r->input_required = new_object(a);
@@ -112,5 +117,6 @@ struct answer mcp_ask(void *request, struct arena *a, const struct question *que
 
     if (strlen(text) > DIALOG_LIMIT)
         return (struct answer){0};
-    return (r->revision == REVISION_2026_07 ? ask_between_calls : ask_during_call)(r, question, form_for(r, question, text));
+    return (r->revision == REVISION_2026_07 ? ask_between_calls : ask_during_call)(r, question,
+                                                                                   form_for(r, question, text));
 }

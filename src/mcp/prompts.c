@@ -36,7 +36,9 @@ static json_t *fill_in(struct mcp_request *r, const struct prompt *prompt)
 
         value = value && *value ? value : param->preset;
         if (!value || strlen(value) > 500 || utf8_has_hidden(value))
-            return mcp_error(a, r->id, RPC_INVALID_PARAMS, "The prompt %s needs %s: one line of at most 500 bytes.", prompt->name, param->name);
+            return mcp_error(a, r->id, RPC_INVALID_PARAMS,
+                             "The prompt %s needs %s: one line of at most 500 bytes.", prompt->name,
+                             param->name);
         put_text(values, param->name, value);
     }
     for (const char *at = prompt->text; *at; at++)
@@ -66,10 +68,12 @@ json_t *mcp_complete(struct mcp_request *r)
 {
     const json_t *argument = get(r->params, "argument");
     const char *typed = get_text(argument, "value");
-    json_t *result = new_object(&r->arena), *completion = put_object(result, "completion"), *values = put_array(completion, "values");
+    json_t *result = new_object(&r->arena), *completion = put_object(result, "completion"),
+           *values = put_array(completion, "values");
 
     if (!typed)
-        return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "completion/complete needs params.argument with a name and a value.");
+        return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
+                         "completion/complete needs params.argument with a name and a value.");
     EACH (host, &r->session->gate->config.hosts) {
         if (!text_is(get_text(argument, "name"), "host") || !text_starts(host->name, typed))
             continue;

@@ -39,10 +39,12 @@ struct mcp_link {
 };
 
 void mcp_session_init(struct mcp_session *session);
-/* Stops what can be stopped: reads end, and waits for jobs and people return. Changes that have begun run on. */
+/* Stops what can be stopped: reads end, and waits for jobs and people return. Changes that have begun run on.
+ */
 void mcp_session_close(struct mcp_session *session);
 
-/* Parses one message and never blocks. Call it in the order of arrival, so that a cancellation finds its request. */
+/* Parses one message and never blocks. Call it in the order of arrival, so that a cancellation finds its
+ * request. */
 struct mcp_request *mcp_accept(struct mcp_session *session, struct bytes text, struct mcp_link link);
 /* Whether mcp_serve() may take long, and so needs a thread of its own. */
 bool mcp_may_block(const struct mcp_request *request);

@@ -56,7 +56,8 @@ static void end_line(struct reader *r)
     struct bytes line = buf_bytes(&r->line);
 
     if (r->too_long) {
-        send_line(NULL, mcp_error(&r->arena, NULL, RPC_INVALID_REQUEST, "The message is larger than 4 MiB. Nothing was run. Send less at a time."));
+        send_line(NULL, mcp_error(&r->arena, NULL, RPC_INVALID_REQUEST,
+                                  "The message is larger than 4 MiB. Nothing was run. Send less at a time."));
     } else if (strspn(line.data, " \t\r") < line.length) {
         struct mcp_request *request = mcp_accept(&r->session, line, (struct mcp_link){send_line});
 

@@ -9,7 +9,8 @@ static void put_annotations(json_t *listed, const struct tool *tool)
 
     put_bool(annotations, "readOnlyHint", tier == TIER_GREEN);
     if (tier != TIER_GREEN)
-        put_bool(annotations, "destructiveHint", tier >= TIER_RED || (tool->traits & (TOOL_FORWARDS | TOOL_MAY_READ)));
+        put_bool(annotations, "destructiveHint",
+                 tier >= TIER_RED || (tool->traits & (TOOL_FORWARDS | TOOL_MAY_READ)));
 }
 
 json_t *mcp_list_tools(struct mcp_request *r)
@@ -37,7 +38,8 @@ static const json_t *progress_token(const struct mcp_request *r)
     return json_is_string(token) || json_is_integer(token) ? token : NULL;
 }
 
-/* The protocol wants a number that rises each time, which a percentage does not, so that goes in the message. */
+/* The protocol wants a number that rises each time, which a percentage does not, so that goes in the message.
+ */
 static void send_progress(void *request, int percent, const char *message)
 {
     SCOPED(arena_done) struct arena scratch = {0};
@@ -45,12 +47,14 @@ static void send_progress(void *request, int percent, const char *message)
 
     if ((r->progress_count && clock_steady_ms() - r->progress_sent_ms < 500) || mcp_should_stop(r))
         return;
-    json_t *notification = mcp_message(&scratch, "notifications/progress"), *params = put_object(notification, "params");
+    json_t *notification = mcp_message(&scratch, "notifications/progress"),
+           *params = put_object(notification, "params");
     r->progress_sent_ms = clock_steady_ms();
     put(params, "progressToken", progress_token(r));
     put_int(params, "progress", ++r->progress_count);
     if (r->revision >= REVISION_2025_03)
-        put_text(params, "message", percent < 0 ? message : arena_printf(&scratch, "%s (%d%%)", message, percent));
+        put_text(params, "message",
+                 percent < 0 ? message : arena_printf(&scratch, "%s (%d%%)", message, percent));
     r->link.send(r->link.context, notification);
 }
 
@@ -67,7 +71,8 @@ json_t *mcp_call_tool(struct mcp_request *r)
     caller.ask = r->session->may_elicit && r->client_elicits ? mcp_ask : NULL;
     json_t *envelope = gate_call(&r->arena, r->session->gate, &caller, name, get(r->params, "arguments"));
     if (text_is(get_text(envelope, "rule"), "unknown_tool")) {
-        json_t *response = mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "%s %s", get_text(envelope, "error"), get_text(envelope, "hint"));
+        json_t *response = mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "%s %s", get_text(envelope, "error"),
+                                     get_text(envelope, "hint"));
 
         put(get(response, "error"), "data", envelope);
         return response;

@@ -10,16 +10,17 @@ static bool raise_alert(struct work *w, struct store *s, const char *host, const
     const char *id = DIGEST_OF(w->arena, host, alert->check_id, clock_iso(w->arena, now));
 
     /* One that turns critical must be acknowledged anew. */
-    return sql_run(w, s,
-                   "INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, NULL) ON CONFLICT (host, check_id)"
-                   " DO UPDATE SET severity = ?5, message = ?6, last_seen = ?7, acknowledged_by ="
-                   " CASE WHEN ?5 = 'crit' AND alerts.severity = 'warn' THEN NULL ELSE alerts.acknowledged_by END",
-                   VALUES(TEXT(host), TEXT(alert->check_id), TEXT(arena_strndup(w->arena, id, 16)), TEXT(family),
-                          TEXT(alert->severity), TEXT(alert->message), INT(now)));
+    return sql_run(
+        w, s,
+        "INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, NULL) ON CONFLICT (host, check_id)"
+        " DO UPDATE SET severity = ?5, message = ?6, last_seen = ?7, acknowledged_by ="
+        " CASE WHEN ?5 = 'crit' AND alerts.severity = 'warn' THEN NULL ELSE alerts.acknowledged_by END",
+        VALUES(TEXT(host), TEXT(alert->check_id), TEXT(arena_strndup(w->arena, id, 16)), TEXT(family),
+               TEXT(alert->severity), TEXT(alert->message), INT(now)));
 }
 
-bool alerts_update(struct work *w, struct store *s, const char *host, const char *family, const struct alerts *found,
-                   const struct words *passed, bool whole)
+bool alerts_update(struct work *w, struct store *s, const char *host, const char *family,
+                   const struct alerts *found, const struct words *passed, bool whole)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *standing = new_object(w->arena), *stored;
@@ -32,12 +33,14 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
         if (!raise_alert(w, s, host, family, alert, now))
             return false;
     }
-    stored = sql_rows(w, s, "SELECT check_id FROM alerts WHERE host = ? AND family = ?", VALUES(TEXT(host), TEXT(family)));
+    stored = sql_rows(w, s, "SELECT check_id FROM alerts WHERE host = ? AND family = ?",
+                      VALUES(TEXT(host), TEXT(family)));
     EACH_ITEM (row, stored) {
         const char *check_id = get_text(row, "check_id");
 
         if ((whole ? !get(standing, check_id) : words_have(passed, check_id)) &&
-            !sql_run(w, s, "DELETE FROM alerts WHERE host = ? AND check_id = ?", VALUES(TEXT(host), TEXT(check_id))))
+            !sql_run(w, s, "DELETE FROM alerts WHERE host = ? AND check_id = ?",
+                     VALUES(TEXT(host), TEXT(check_id))))
             return false;
     }
     return stored &&
@@ -48,7 +51,9 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
            transaction_commit(&t);
 }
 
-#define SHOWN "SELECT id AS alert_id, host, check_id, severity, message, first_seen, last_seen, acknowledged_by FROM alerts"
+#define SHOWN \
+    "SELECT id AS alert_id, host, check_id, severity, message, first_seen, last_seen, acknowledged_by FROM " \
+    "alerts"
 
 static void present(struct arena *a, json_t *row)
 {
@@ -59,10 +64,11 @@ static void present(struct arena *a, json_t *row)
 
 json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t since_ms, bool only_critical)
 {
-    json_t *rows = sql_rows(w, s,
-                            SHOWN " WHERE (?1 IS NULL OR host = ?1) AND last_seen >= ?2 AND (?3 = 0 OR severity = 'crit')"
-                                  " ORDER BY last_seen DESC, severity, check_id",
-                            VALUES(TEXT(host), INT(since_ms), INT(only_critical)));
+    json_t *rows =
+        sql_rows(w, s,
+                 SHOWN " WHERE (?1 IS NULL OR host = ?1) AND last_seen >= ?2 AND (?3 = 0 OR severity = 'crit')"
+                       " ORDER BY last_seen DESC, severity, check_id",
+                 VALUES(TEXT(host), INT(since_ms), INT(only_critical)));
 
     EACH_ITEM (row, rows)
         present(w->arena, row);
@@ -74,12 +80,15 @@ bool alerts_get(struct work *w, struct store *s, const char *id, json_t **ret)
     if (!sql_row(w, s, SHOWN " WHERE id = ?", VALUES(TEXT(id)), ret))
         return false;
     if (!*ret)
-        return fail(w, ERR_NOT_FOUND, "There is no alert %s; it may have cleared." NEXT "health_get_alerts shows those that stand.", id);
+        return fail(
+            w, ERR_NOT_FOUND,
+            "There is no alert %s; it may have cleared." NEXT "health_get_alerts shows those that stand.", id);
     present(w->arena, *ret);
     return true;
 }
 
 bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const char *principal)
 {
-    return sql_run(w, s, "UPDATE alerts SET acknowledged_by = ? WHERE id = ?", VALUES(TEXT(principal), TEXT(id)));
+    return sql_run(w, s, "UPDATE alerts SET acknowledged_by = ? WHERE id = ?",
+                   VALUES(TEXT(principal), TEXT(id)));
 }

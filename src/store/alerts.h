@@ -18,8 +18,8 @@ struct alerts {
  * Records what one family of checks found on a host. With `whole`, all of the family could be checked, so its
  * other alerts clear; without, only those named in `passed` do.
  */
-bool alerts_update(struct work *w, struct store *s, const char *host, const char *family, const struct alerts *found,
-                   const struct words *passed, bool whole);
+bool alerts_update(struct work *w, struct store *s, const char *host, const char *family,
+                   const struct alerts *found, const struct words *passed, bool whole);
 /* As users see them, the last seen first. `host` may be NULL. NULL on failure. */
 json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t since_ms, bool only_critical);
 /* Fails with ERR_NOT_FOUND. */

@@ -54,7 +54,8 @@ bool audit_add(struct work *w, struct store *s, const struct record *record)
     for (size_t i = 0; i < COUNT(columns); i++)
         values[i] = (struct value){json_is_integer(get(row, columns[i])) ? VALUE_INT : VALUE_TEXT,
                                    get_text(row, columns[i]), get_int(row, columns[i])};
-    values[COUNT(columns)] = (struct value)TEXT(row_hash(w->arena, last ? get_text(last, "hash") : FIRST_LINK, row));
+    values[COUNT(columns)] =
+        (struct value)TEXT(row_hash(w->arena, last ? get_text(last, "hash") : FIRST_LINK, row));
     return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values) &&
            transaction_commit(&t);
 }
@@ -78,11 +79,12 @@ static void present(struct arena *a, json_t *row)
 
 json_t *audit_find(struct work *w, struct store *s, const struct audit_filter *f)
 {
-    json_t *rows = sql_rows(
-        w, s, f->oldest_first ? FIND " LIMIT ?11" : FIND " DESC LIMIT ?11",
-        VALUES(INT(f->after_seq), INT(f->before_seq ? f->before_seq : INT64_MAX), INT(f->since_ms),
-               INT(f->until_ms ? f->until_ms : INT64_MAX), TEXT(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL),
-               TEXT(f->host), TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id), TEXT(f->text), INT(f->limit)));
+    json_t *rows =
+        sql_rows(w, s, f->oldest_first ? FIND " LIMIT ?11" : FIND " DESC LIMIT ?11",
+                 VALUES(INT(f->after_seq), INT(f->before_seq ? f->before_seq : INT64_MAX), INT(f->since_ms),
+                        INT(f->until_ms ? f->until_ms : INT64_MAX),
+                        TEXT(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL), TEXT(f->host),
+                        TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id), TEXT(f->text), INT(f->limit)));
 
     EACH_ITEM (row, rows)
         present(w->arena, row);
@@ -112,7 +114,8 @@ static bool verify_page(struct work *w, struct store *s, const char *known_head,
         const char *hash = row_hash(&scratch, walk->head, row);
 
         if (get_int(row, "seq") != ++walk->seq)
-            return fail(w, ERR_FAILED, "The record is broken: record %" PRId64 " was removed." TAMPERED, walk->seq);
+            return fail(w, ERR_FAILED, "The record is broken: record %" PRId64 " was removed." TAMPERED,
+                        walk->seq);
         if (!text_is(hash, get_text(row, "hash")))
             return fail(w, ERR_FAILED, "The record is broken: record %" PRId64 " was edited or moved." TAMPERED,
                         walk->seq);
@@ -131,6 +134,8 @@ bool audit_verify(struct work *w, struct store *s, const char *known_head, struc
             return false;
     *ret = (struct chain){walk.seq, arena_strdup(w->arena, walk.head)};
     return walk.met_known_head ||
-           fail(w, ERR_FAILED, "The record is broken: no record has the head %s, so its end was cut off or rewritten." TAMPERED,
-                known_head);
+           fail(
+               w, ERR_FAILED,
+               "The record is broken: no record has the head %s, so its end was cut off or rewritten." TAMPERED,
+               known_head);
 }

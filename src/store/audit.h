@@ -1,8 +1,9 @@
 /*
  * The record: one row for a read or a refusal, two for a change (its intent, then its outcome).
  *
- * Rows are numbered from 1 without gaps. A row's hash is the SHA-256 of the previous row's hash (64 zeros before
- * the first) and of its own columns in table order, each written as "<length>:<text>", or "-" when it is NULL.
+ * Rows are numbered from 1 without gaps. A row's hash is the SHA-256 of the previous row's hash (64 zeros
+ * before the first) and of its own columns in table order, each written as "<length>:<text>", or "-" when it is
+ * NULL.
  */
 #pragma once
 

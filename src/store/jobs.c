@@ -37,16 +37,19 @@ bool jobs_add(struct work *w, struct store *s, const struct job *j)
     json_t *other;
 
     if (!transaction_begin(&t, w, s, WRITTEN) ||
-        !sql_row(w, s, "SELECT id FROM jobs WHERE " ACTIVE " AND plan_id = ?", VALUES(TEXT(j->plan_id)), &other))
+        !sql_row(w, s, "SELECT id FROM jobs WHERE " ACTIVE " AND plan_id = ?", VALUES(TEXT(j->plan_id)),
+                 &other))
         return false;
     if (other)
-        return fail(w, ERR_CONFLICT, "Plan %s is running already, as job %s." NEXT "Follow it with job_get.", j->plan_id,
-                    get_text(other, "id"));
-    return sql_run(w, s,
-                   "INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, host, cancellable, owner,"
-                   " started) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?)",
-                   VALUES(TEXT(j->id), TEXT(j->plan_id), TEXT(j->principal), TEXT(j->role), TEXT(j->source),
-                          TEXT(j->tool), TEXT(j->host), INT(j->cancellable), INT(store_owner(s)), INT(clock_now_ms()))) &&
+        return fail(w, ERR_CONFLICT, "Plan %s is running already, as job %s." NEXT "Follow it with job_get.",
+                    j->plan_id, get_text(other, "id"));
+    return sql_run(
+               w, s,
+               "INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, host, cancellable, owner,"
+               " started) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?)",
+               VALUES(TEXT(j->id), TEXT(j->plan_id), TEXT(j->principal), TEXT(j->role), TEXT(j->source),
+                      TEXT(j->tool), TEXT(j->host), INT(j->cancellable), INT(store_owner(s)),
+                      INT(clock_now_ms()))) &&
            sql_run(w, s, "UPDATE plans SET job_id = ? WHERE id = ?", VALUES(TEXT(j->id), TEXT(j->plan_id))) &&
            transaction_commit(&t);
 }
@@ -63,10 +66,11 @@ bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret)
 
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret)
 {
-    json_t *rows = sql_rows(w, s,
-                            "SELECT * FROM jobs WHERE (?1 IS NULL OR principal = ?1) AND (?2 IS NULL OR host = ?2)"
-                            " AND (?3 IS NULL OR state = ?3) ORDER BY started DESC LIMIT ?4",
-                            VALUES(TEXT(like->principal), TEXT(like->host), TEXT(like->state), INT(limit)));
+    json_t *rows =
+        sql_rows(w, s,
+                 "SELECT * FROM jobs WHERE (?1 IS NULL OR principal = ?1) AND (?2 IS NULL OR host = ?2)"
+                 " AND (?3 IS NULL OR state = ?3) ORDER BY started DESC LIMIT ?4",
+                 VALUES(TEXT(like->principal), TEXT(like->host), TEXT(like->state), INT(limit)));
 
     *ret = (struct jobs){0};
     EACH_ITEM (row, rows)
@@ -79,7 +83,8 @@ bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret
     json_t *row;
 
     if (!jobs_get(w, s, id, ret) ||
-        !sql_row(w, s, "UPDATE jobs SET state = 'running', owner = ? WHERE id = ? AND state = 'queued' RETURNING id",
+        !sql_row(w, s,
+                 "UPDATE jobs SET state = 'running', owner = ? WHERE id = ? AND state = 'queued' RETURNING id",
                  VALUES(INT(store_owner(s)), TEXT(id)), &row))
         return false;
     return row || fail(w, ERR_CONFLICT, "Job %s is %s." NEXT "A job runs once.", id, ret->state);

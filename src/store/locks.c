@@ -4,7 +4,8 @@
 
 #define OVERLAPS "scope = ?1 AND (item = ?2 OR item = '' OR ?2 = '')"
 
-bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id, const char *tool)
+bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
+                const char *tool)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *holder;
@@ -12,16 +13,19 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
     if (!transaction_begin(&t, w, s, WRITTEN))
         return false;
     EACH (lock, locks) {
-        if (!sql_row(w, s, "SELECT plan_id, tool FROM locks WHERE " OVERLAPS, VALUES(TEXT(lock->scope), TEXT(lock->item)),
-                     &holder))
+        if (!sql_row(w, s, "SELECT plan_id, tool FROM locks WHERE " OVERLAPS,
+                     VALUES(TEXT(lock->scope), TEXT(lock->item)), &holder))
             return false;
         if (holder)
-            return fail(w, ERR_CONFLICT, "%s is locked: %s is changing it (plan %s)." NEXT "Wait until that ends, then try again.",
+            return fail(w, ERR_CONFLICT,
+                        "%s is locked: %s is changing it (plan %s)." NEXT
+                        "Wait until that ends, then try again.",
                         lock->label, get_text(holder, "tool"), get_text(holder, "plan_id"));
     }
     EACH (lock, locks)
-        if (!sql_run(w, s, "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                     VALUES(TEXT(lock->scope), TEXT(lock->item), TEXT(plan_id), TEXT(tool), INT(store_owner(s)))))
+        if (!sql_run(
+                w, s, "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                VALUES(TEXT(lock->scope), TEXT(lock->item), TEXT(plan_id), TEXT(tool), INT(store_owner(s)))))
             return false;
     return transaction_commit(&t);
 }
@@ -41,14 +45,15 @@ bool locks_mark_unsettled(struct work *w, struct store *s, const char *plan_id)
 
 bool locks_mark_settled(struct work *w, struct store *s, const char *plan_id)
 {
-    return sql_run(w, s,
-                   "DELETE FROM unsettled WHERE EXISTS (SELECT 1 FROM locks WHERE locks.plan_id = ?"
-                   " AND locks.scope = unsettled.scope AND (unsettled.item IN (locks.item, '') OR locks.item = ''))",
-                   VALUES(TEXT(plan_id)));
+    return sql_run(
+        w, s,
+        "DELETE FROM unsettled WHERE EXISTS (SELECT 1 FROM locks WHERE locks.plan_id = ?"
+        " AND locks.scope = unsettled.scope AND (unsettled.item IN (locks.item, '') OR locks.item = ''))",
+        VALUES(TEXT(plan_id)));
 }
 
 bool locks_unsettled(struct work *w, struct store *s, const struct lock *lock, json_t **ret)
 {
-    return sql_row(w, s, "SELECT plan_id, tool FROM unsettled WHERE " OVERLAPS, VALUES(TEXT(lock->scope), TEXT(lock->item)),
-                   ret);
+    return sql_row(w, s, "SELECT plan_id, tool FROM unsettled WHERE " OVERLAPS,
+                   VALUES(TEXT(lock->scope), TEXT(lock->item)), ret);
 }

@@ -15,7 +15,8 @@ struct locks {
 };
 
 /* All or none, without waiting. Fails with ERR_CONFLICT, naming the holder. */
-bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id, const char *tool);
+bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
+                const char *tool);
 bool locks_release(struct work *w, struct store *s, const char *plan_id);
 
 /* Both act on what the plan holds, so they come before its release. */

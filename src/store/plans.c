@@ -40,13 +40,13 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
 
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
 {
-    return sql_run(w, s,
-                   "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
-                   " created, expires, undo_of) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool),
-                          TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
-                          TEXT(json_compact(w->arena, p->view)), INT(p->created_ms), INT(p->expires_ms),
-                          TEXT(p->undo_of)));
+    return sql_run(
+        w, s,
+        "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
+        " created, expires, undo_of) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool), TEXT(p->host),
+               TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint), TEXT(json_compact(w->arena, p->view)),
+               INT(p->created_ms), INT(p->expires_ms), TEXT(p->undo_of)));
 }
 
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
@@ -56,7 +56,8 @@ bool plans_get(struct work *w, struct store *s, const char *id, struct stored_pl
     if (!sql_row(w, s, "SELECT * FROM plans WHERE id = ?", VALUES(TEXT(id)), &row))
         return false;
     if (!row)
-        return fail(w, ERR_NOT_FOUND, "There is no plan %s." NEXT "Use the plan_id that a change or a dry run returned.", id);
+        return fail(w, ERR_NOT_FOUND,
+                    "There is no plan %s." NEXT "Use the plan_id that a change or a dry run returned.", id);
     *ret = plan_of(w->arena, row);
     return true;
 }
@@ -64,10 +65,11 @@ bool plans_get(struct work *w, struct store *s, const char *id, struct stored_pl
 bool plans_for_request(struct work *w, struct store *s, const char *request, struct stored_plan *ret)
 {
     json_t *row;
-    bool asked = sql_row(w, s,
-                         "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" OPEN
-                         " OR state = 'denied' AND told = 0)) ORDER BY created DESC LIMIT 1",
-                         VALUES(TEXT(request), INT(clock_now_ms())), &row);
+    bool asked =
+        sql_row(w, s,
+                "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" OPEN
+                " OR state = 'denied' AND told = 0)) ORDER BY created DESC LIMIT 1",
+                VALUES(TEXT(request), INT(clock_now_ms())), &row);
 
     *ret = plan_of(w->arena, row);
     return asked;
@@ -76,10 +78,11 @@ bool plans_for_request(struct work *w, struct store *s, const char *request, str
 bool plans_list(struct work *w, struct store *s, const char *state, const char *principal, int64_t limit,
                 struct stored_plans *ret)
 {
-    json_t *rows = sql_rows(w, s,
-                            "SELECT * FROM plans WHERE (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR principal = ?2)"
-                            " ORDER BY created DESC LIMIT ?3",
-                            VALUES(TEXT(state), TEXT(principal), INT(limit)));
+    json_t *rows =
+        sql_rows(w, s,
+                 "SELECT * FROM plans WHERE (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR principal = ?2)"
+                 " ORDER BY created DESC LIMIT ?3",
+                 VALUES(TEXT(state), TEXT(principal), INT(limit)));
 
     *ret = (struct stored_plans){0};
     EACH_ITEM (row, rows)
@@ -94,15 +97,17 @@ static bool took_effect(struct work *w, struct store *s, struct stored_plan *pla
         return true;
     }
     return plans_get(w, s, plan->id, plan) &&
-           fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", plan->id,
-                plan->state);
+           fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.",
+                plan->id, plan->state);
 }
 
 bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state)
 {
     json_t *row;
 
-    return sql_row(w, s, "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " OPEN " RETURNING *",
+    return sql_row(w, s,
+                   "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " OPEN
+                   " RETURNING *",
                    VALUES(TEXT(state), INT(store_owner(s)), TEXT(plan->id), INT(clock_now_ms())), &row) &&
            took_effect(w, s, plan, row);
 }
@@ -115,8 +120,8 @@ bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, boo
     return sql_row(w, s,
                    "UPDATE plans SET state = ?, decided_by = ?, decided_via = ?, reason = ?"
                    " WHERE id = ? AND expires > ? AND " OPEN " RETURNING *",
-                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via), TEXT(reason), TEXT(plan->id),
-                          INT(clock_now_ms())),
+                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via), TEXT(reason),
+                          TEXT(plan->id), INT(clock_now_ms())),
                    &row) &&
            took_effect(w, s, plan, row) && (approved || plans_erase_secrets(w, s, plan->id));
 }
@@ -136,8 +141,9 @@ bool plans_finish(struct work *w, struct store *s, const char *id, const char *s
 bool plans_keep_secret(struct work *w, struct store *s, const char *id, const char *name, const json_t *value,
                        int64_t expires_ms)
 {
-    return !value || sql_run(w, s, "INSERT INTO plan_secrets VALUES (?, ?, ?, ?)",
-                             VALUES(TEXT(id), TEXT(name), TEXT(json_compact(w->arena, value)), INT(expires_ms)));
+    return !value ||
+           sql_run(w, s, "INSERT INTO plan_secrets VALUES (?, ?, ?, ?)",
+                   VALUES(TEXT(id), TEXT(name), TEXT(json_compact(w->arena, value)), INT(expires_ms)));
 }
 
 bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret)

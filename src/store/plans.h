@@ -53,7 +53,8 @@ bool plans_keep_secret(struct work *w, struct store *s, const char *id, const ch
 bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret);
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
 
-/* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new. */
+/* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new.
+ */
 bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
                       const char **ret_plan_id, const char **ret_request);
 bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan);

@@ -28,7 +28,8 @@ const char *const store_migrations[] = {
     "CREATE TABLE unsettled (scope TEXT NOT NULL, item TEXT NOT NULL, plan_id TEXT NOT NULL,"
     " tool TEXT NOT NULL, PRIMARY KEY (scope, item));"
 
-    "CREATE TABLE jobs (id TEXT PRIMARY KEY, plan_id TEXT NOT NULL, state TEXT NOT NULL, principal TEXT NOT NULL,"
+    "CREATE TABLE jobs (id TEXT PRIMARY KEY, plan_id TEXT NOT NULL, state TEXT NOT NULL, principal TEXT NOT "
+    "NULL,"
     " role TEXT NOT NULL, source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, cancellable INTEGER NOT NULL,"
     " cancel_asked INTEGER NOT NULL DEFAULT 0, owner INTEGER NOT NULL, started INTEGER NOT NULL,"
     " finished INTEGER, percent INTEGER, message TEXT, result TEXT);"

@@ -9,8 +9,14 @@ struct value {
     int64_t number;
 };
 
-#define TEXT(x) {VALUE_TEXT, (x), 0}
-#define INT(x) {VALUE_INT, NULL, (x)}
+#define TEXT(x) \
+    { \
+        VALUE_TEXT, (x), 0 \
+    }
+#define INT(x) \
+    { \
+        VALUE_INT, NULL, (x) \
+    }
 #define VALUES(...) ((const struct value[]){__VA_ARGS__, {VALUE_END, NULL, 0}})
 
 /* `sql` must be a literal: it is prepared once and found again by its address. */

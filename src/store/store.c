@@ -44,8 +44,9 @@ static bool fail_sqlite(struct work *w, const struct store *s)
 {
     int cause = (sqlite3_errcode(s->db) & 0xff) == SQLITE_IOERR ? sqlite3_system_errno(s->db) : 0;
 
-    return fail_store(w, s, cause ? arena_printf(w->arena, "%s (%s)", sqlite3_errmsg(s->db), strerror(cause))
-                                  : sqlite3_errmsg(s->db));
+    return fail_store(w, s,
+                      cause ? arena_printf(w->arena, "%s (%s)", sqlite3_errmsg(s->db), strerror(cause))
+                            : sqlite3_errmsg(s->db));
 }
 
 static bool execute(struct work *w, struct store *s, const char *sql)
@@ -66,8 +67,9 @@ static bool migrate(struct work *w, struct store *s)
                     "Run the newer opsgate that wrote it.",
                     s->folder, version, store_version);
     for (; version < store_version; version++)
-        if (!execute(w, s, arena_printf(w->arena, "BEGIN IMMEDIATE; %s PRAGMA user_version = %zu; COMMIT",
-                                        store_migrations[version], version + 1)))
+        if (!execute(w, s,
+                     arena_printf(w->arena, "BEGIN IMMEDIATE; %s PRAGMA user_version = %zu; COMMIT",
+                                  store_migrations[version], version + 1)))
             return false;
     return true;
 }
@@ -114,8 +116,9 @@ static bool open_database(struct work *w, struct store *s)
         return fail_sqlite(w, s);
     sqlite3_busy_timeout(s->db, BUSY_MS);
     s->durability = SYNCED;
-    return execute(w, s, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-                         "PRAGMA cache_size = -512") &&
+    return execute(w, s,
+                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                   "PRAGMA cache_size = -512") &&
            migrate(w, s);
 }
 
@@ -203,7 +206,8 @@ static void take_row(sqlite3_stmt *statement, json_t *row)
     }
 }
 
-static bool step_through(struct work *w, struct store *s, const char *sql, const struct value *values, json_t *rows)
+static bool step_through(struct work *w, struct store *s, const char *sql, const struct value *values,
+                         json_t *rows)
 {
     sqlite3_stmt *statement = prepare(s, sql);
     int status;
@@ -316,6 +320,7 @@ const char *store_constant(struct work *w, struct store *s, const char *name)
 
 bool store_check(struct work *w, struct store *s)
 {
-    return sql_run(w, s, "INSERT INTO constants VALUES ('check', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1",
+    return sql_run(w, s,
+                   "INSERT INTO constants VALUES ('check', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1",
                    VALUES(TEXT(random_uuid(w->arena))));
 }

@@ -19,26 +19,37 @@ static json_t *failure(struct arena *a, enum error code, const char *message, co
 
 static bool settle_plan(struct work *w, struct store *s, const char *id)
 {
-    json_t *result = failure(w->arena, ERR_OUTCOME_UNKNOWN, "The process that ran this change died before it reported.",
-                             "The change may have happened. Look at the target before trying again.");
+    json_t *result =
+        failure(w->arena, ERR_OUTCOME_UNKNOWN, "The process that ran this change died before it reported.",
+                "The change may have happened. Look at the target before trying again.");
     struct stored_plan plan;
 
     if (!plans_get(w, s, id, &plan))
         return false;
-    struct record record = {plan.principal, plan.source, plan.tool, plan.host, plan.tier, "unknown",
-                            get(plan.view, "arguments"), .plan_id = id, .detail = result};
-    return audit_add(w, s, &record) && locks_mark_unsettled(w, s, id) && plans_finish(w, s, id, "unknown", result) &&
+    struct record record = {plan.principal,
+                            plan.source,
+                            plan.tool,
+                            plan.host,
+                            plan.tier,
+                            "unknown",
+                            get(plan.view, "arguments"),
+                            .plan_id = id,
+                            .detail = result};
+    return audit_add(w, s, &record) && locks_mark_unsettled(w, s, id) &&
+           plans_finish(w, s, id, "unknown", result) &&
            (!plan.job_id || jobs_finish(w, s, plan.job_id, "unknown", result));
 }
 
 static bool settle_owner(struct work *w, struct store *s, int64_t owner)
 {
     SCOPED(transaction_done) struct transaction t = {0};
-    json_t *never_began = failure(w->arena, ERR_FAILED, "The job's process died before it changed anything.", "Ask again.");
+    json_t *never_began =
+        failure(w->arena, ERR_FAILED, "The job's process died before it changed anything.", "Ask again.");
 
     if (!transaction_begin(&t, w, s, SYNCED))
         return false;
-    json_t *plans = sql_rows(w, s, "SELECT id FROM plans WHERE state = 'running' AND owner = ?", VALUES(INT(owner)));
+    json_t *plans =
+        sql_rows(w, s, "SELECT id FROM plans WHERE state = 'running' AND owner = ?", VALUES(INT(owner)));
     EACH_ITEM (plan, plans)
         if (!settle_plan(w, s, get_text(plan, "id")))
             return false;
@@ -63,7 +74,10 @@ static bool expire(struct work *w, struct store *s)
         return true;
     bool expired = transaction_begin(&t, w, s, WRITTEN) &&
                    sql_run(w, s, "DELETE FROM plan_secrets WHERE expires <= ?", now) &&
-                   sql_run(w, s, "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') AND expires <= ?", now) &&
+                   sql_run(w, s,
+                           "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') "
+                           "AND expires <= ?",
+                           now) &&
                    transaction_commit(&t);
     sql_scrub(s);
     return expired;

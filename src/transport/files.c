@@ -62,7 +62,8 @@ static bool inspect_by_shell(struct work *w, const struct host *host, const char
         return false;
     struct words parts = bytes_split(w->arena, said.out, '\0');
     if (parts.count < 2 || *parts.items[0] != '/' || strchr(parts.items[0], '\n'))
-        return fail(w, ERR_FAILED, "%s on %s does not resolve to a plain path." NEXT "Name the file itself, not a link to it.",
+        return fail(w, ERR_FAILED,
+                    "%s on %s does not resolve to a plain path." NEXT "Name the file itself, not a link to it.",
                     path, host->name);
     bool resolved = !*parts.items[1];
     struct words lines = text_split(w->arena, parts.count > 2 ? parts.items[2] : "", "\n");
@@ -114,12 +115,14 @@ static const char same_script[] =
     "path=$1; shift\n"
     "for other; do\n"
     "  above=$path; while [ -n \"$above\" ] && [ ! \"$above\" -ef \"$other\" ]; do above=${above%/*}; done\n"
-    "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do rest=/${other##*/}$rest; other=${other%/*}; done\n"
-    "  if [ -n \"$above\" ]; then printf =; elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; printf '\\0'\n"
+    "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do "
+    "rest=/${other##*/}$rest; other=${other%/*}; done\n"
+    "  if [ -n \"$above\" ]; then printf =; elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; "
+    "printf '\\0'\n"
     "done\n";
 
-static bool resolve_others(struct work *w, const struct host *host, const char *path, const struct words *others,
-                           struct words *ret)
+static bool resolve_others(struct work *w, const struct host *host, const char *path,
+                           const struct words *others, struct words *ret)
 {
     struct words argv = words_of(w->arena, WORDS(path));
     struct output said;
@@ -136,11 +139,13 @@ static bool resolve_others(struct work *w, const struct host *host, const char *
         return false;
     *ret = bytes_split(w->arena, said.out, '\0');
     return ret->count == others->count ||
-           fail(w, ERR_FAILED, "%s did not resolve the protected paths." NEXT "Check that its shell is a POSIX one.", host->name);
+           fail(w, ERR_FAILED,
+                "%s did not resolve the protected paths." NEXT "Check that its shell is a POSIX one.",
+                host->name);
 }
 
-bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others, bool or_below,
-                  const char **ret)
+bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others,
+                  bool or_below, const char **ret)
 {
     struct words resolved = {0};
 
@@ -148,9 +153,11 @@ bool file_same_as(struct work *w, const struct host *host, const char *path, con
     if (others->count && !resolve_others(w, host, path, others, &resolved))
         return false;
     for (size_t i = 0; i < resolved.count && !*ret; i++) {
-        const char *said = resolved.items[i], *real = path_clean(w->arena, text_swap(w->arena, said, "\n", '/'));
+        const char *said = resolved.items[i],
+                   *real = path_clean(w->arena, text_swap(w->arena, said, "\n", '/'));
 
-        if (text_is(said, "=") || (*said == '/' && (path_covered(path, real) || (or_below && path_within(real, path)))))
+        if (text_is(said, "=") ||
+            (*said == '/' && (path_covered(path, real) || (or_below && path_within(real, path)))))
             *ret = others->items[i];
     }
     return true;
@@ -158,7 +165,8 @@ bool file_same_as(struct work *w, const struct host *host, const char *path, con
 
 static bool fail_moved(struct work *w, const struct host *host, const struct file_info *file)
 {
-    return fail(w, ERR_CONFLICT, "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",
+    return fail(w, ERR_CONFLICT,
+                "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",
                 file->path, host->name);
 }
 
@@ -181,11 +189,13 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
     if (host->root && !range.unzip) {
         int status = folder_read(a, host->root, file->path, range.offset, range.limit, ret);
 
-        return status == 0 || fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
-                                   file->path, host->name, strerror(-status));
+        return status == 0 ||
+               fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
+                    file->path, host->name, strerror(-status));
     }
     if (!host_run(w, host,
-                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode), arena_printf(a, "%" PRId64, range.offset + 1),
+                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode),
+                                          arena_printf(a, "%" PRId64, range.offset + 1),
                                           arena_printf(a, "%zu", range.limit), range.unzip ? "unzip" : ""),
                                     fetch_script, .limit = range.limit + 1, .timeout_ms = 60000},
                   &said))
@@ -193,20 +203,23 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
     *ret = said.out;
     if (said.status == MOVED_STATUS)
         return fail_moved(w, host, file);
-    return (said.status == 0 && (!said.err.length || said.out.length == range.limit)) || host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
+    return (said.status == 0 && (!said.err.length || said.out.length == range.limit)) ||
+           host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
 }
 
-/* $1 is the folder, $2 the name and $3 the expected sum. Work goes on from inside the folder that was checked. */
+/* $1 is the folder, $2 the name and $3 the expected sum. Work goes on from inside the folder that was checked.
+ */
 #define ENTER_FOLDER \
     "set -e; cd -P -- \"$1\"; [ \"$PWD\" = \"$1\" ] || exit 75\n" \
     "sum() { set -- $(sha256sum <\"$1\"); echo \"$1\"; }\n" \
-    "unmoved() { [ ! -h \"$1\" ] && if [ -n \"$2\" ]; then [ \"$(sum \"$1\")\" = \"$2\" ]; else [ ! -e \"$1\" ]; fi; }\n" \
+    "unmoved() { [ ! -h \"$1\" ] && if [ -n \"$2\" ]; then [ \"$(sum \"$1\")\" = \"$2\" ]; else [ ! -e " \
+    "\"$1\" ]; fi; }\n" \
     "command -v sha256sum >/dev/null || sha256sum\n"
 
 /* The draft is made in a private folder, where nobody can swap it for a link. */
-static const char replace_script[] =
-    ENTER_FOLDER
-    "drafts=$1/$(mktemp -d .opsgate.XXXXXX); trap 'rm -f \"$drafts/new\"; rmdir \"$drafts\"' EXIT; trap 'exit 1' TERM HUP\n"
+static const char replace_script[] = ENTER_FOLDER
+    "drafts=$1/$(mktemp -d .opsgate.XXXXXX); trap 'rm -f \"$drafts/new\"; rmdir \"$drafts\"' EXIT; trap 'exit "
+    "1' TERM HUP\n"
     "cd -P \"$drafts\"; [ \"$PWD\" = \"$drafts\" ] && [ -O . ] || exit 75\n"
     "if [ -n \"$3\" ]; then cp -a \"../$2\" new; [ -f new ] && [ ! -h new ] || exit 75; chmod u+w new; fi\n"
     "cat >new\n"
@@ -218,7 +231,8 @@ static const char replace_script[] =
 
 static const char remove_script[] = ENTER_FOLDER "unmoved \"./$2\" \"$3\" || exit 75\nrm -f \"./$2\"\n";
 
-static bool change_file(struct work *w, const struct host *host, const struct file_info *file, struct command *command)
+static bool change_file(struct work *w, const struct host *host, const struct file_info *file,
+                        struct command *command)
 {
     struct output said;
 
@@ -237,16 +251,19 @@ bool file_replace(struct work *w, const struct host *host, const struct file_inf
     struct arena *a = w->arena;
     const char *owner = file->uid < 0 ? "" : arena_printf(a, "%" PRId64 ":%" PRId64, file->uid, file->gid);
 
-    return change_file(w, host, file,
-                       &(struct command){WORDS(path_parent(a, file->path), path_name(file->path), expected ? expected : "",
-                                               digest_sha256(a, content), file_mode_text(a, file->mode), owner),
-                                         replace_script, content});
+    return change_file(
+        w, host, file,
+        &(struct command){WORDS(path_parent(a, file->path), path_name(file->path), expected ? expected : "",
+                                digest_sha256(a, content), file_mode_text(a, file->mode), owner),
+                          replace_script, content});
 }
 
 bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected)
 {
-    return change_file(w, host, file,
-                       &(struct command){WORDS(path_parent(w->arena, file->path), path_name(file->path), expected), remove_script});
+    return change_file(
+        w, host, file,
+        &(struct command){WORDS(path_parent(w->arena, file->path), path_name(file->path), expected),
+                          remove_script});
 }
 
 const char *file_mode_text(struct arena *a, mode_t mode)
@@ -256,6 +273,10 @@ const char *file_mode_text(struct arena *a, mode_t mode)
 
 const char *file_type_name(mode_t mode)
 {
-    return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "directory" : S_ISLNK(mode) ? "link"
-           : S_ISBLK(mode) || S_ISCHR(mode) ? "device" : S_ISSOCK(mode) ? "socket" : "pipe";
+    return S_ISREG(mode)                    ? "file"
+           : S_ISDIR(mode)                  ? "directory"
+           : S_ISLNK(mode)                  ? "link"
+           : S_ISBLK(mode) || S_ISCHR(mode) ? "device"
+           : S_ISSOCK(mode)                 ? "socket"
+                                            : "pipe";
 }

@@ -31,8 +31,8 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
 
 /*
  * Both act only while the file still has the SHA-256 `expected`, or is absent when that is NULL; else they fail
- * with ERR_CONFLICT. A replaced file keeps its owner, mode and attributes; a new one gets `mode` and, when `uid`
- * is not negative, that owner. The replacement is atomic.
+ * with ERR_CONFLICT. A replaced file keeps its owner, mode and attributes; a new one gets `mode` and, when
+ * `uid` is not negative, that owner. The replacement is atomic.
  */
 bool file_replace(struct work *w, const struct host *host, const struct file_info *file, const char *expected,
                   struct bytes content);
@@ -42,8 +42,8 @@ bool file_remove(struct work *w, const struct host *host, const struct file_info
  * The first of `others` that is `path` or a folder above it under another name: by a link or a bind mount. With
  * `or_below`, one that lies below `path` counts too. NULL when there is none.
  */
-bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others, bool or_below,
-                  const char **ret);
+bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others,
+                  bool or_below, const char **ret);
 
 const char *file_mode_text(struct arena *a, mode_t mode);
 const char *file_type_name(mode_t mode);

@@ -44,7 +44,8 @@ static const char *locate(struct arena *a, const char *root, const char *path, b
 {
     int error;
     const char *real = folder_resolve(a, root, follow_last ? path : path_parent(a, path), &error);
-    const char *file = path_join(a, root, follow_last ? real : path_clean(a, path_join(a, real, path_name(path))));
+    const char *file =
+        path_join(a, root, follow_last ? real : path_clean(a, path_join(a, real, path_name(path))));
 
     errno = error;
     return error ? NULL : file;
@@ -65,7 +66,8 @@ const char *folder_link(struct arena *a, const char *root, const char *path)
     return file ? link_text(a, file) : NULL;
 }
 
-int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit, struct bytes *ret)
+int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit,
+                struct bytes *ret)
 {
     const char *file = locate(a, root, path, true);
     struct buf content = {a};

@@ -9,7 +9,8 @@
 const char *folder_resolve(struct arena *a, const char *root, const char *path, int *ret_error);
 /* These return 0 or -errno. Only a regular file is ever opened. */
 int folder_stat(struct arena *a, const char *root, const char *path, bool follow_last, struct stat *ret);
-int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit, struct bytes *ret);
+int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit,
+                struct bytes *ret);
 int folder_names(struct arena *a, const char *root, const char *path, struct words *ret);
 /* What the link says, or NULL. */
 const char *folder_link(struct arena *a, const char *root, const char *path);

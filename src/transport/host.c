@@ -9,7 +9,8 @@
 
 #define SESSIONS_PER_HOST 4
 #define QUEUE_PER_HOST 256
-/* When no command on a host has ended for this long, newcomers are turned away, so it cannot hold every thread. */
+/* When no command on a host has ended for this long, newcomers are turned away, so it cannot hold every thread.
+ */
 #define STALLED_MS 10000
 
 struct pool {
@@ -46,7 +47,8 @@ static bool wait_for_room(struct work *w, const struct host *host, struct pool *
         if (work_stopped(w))
             return work_fail_stopped(w);
         if (pool->waiting >= QUEUE_PER_HOST || clock_steady_ms() - pool->moved_ms > STALLED_MS)
-            return fail(w, ERR_UNAVAILABLE, "%s is busy: %d calls to it have not ended." NEXT "Wait for them, then try again.",
+            return fail(w, ERR_UNAVAILABLE,
+                        "%s is busy: %d calls to it have not ended." NEXT "Wait for them, then try again.",
                         host->name, pool->busy + pool->waiting);
         pool->waiting++;
         pthread_cond_clockwait(&pools_changed, &pools_mutex, CLOCK_MONOTONIC,
@@ -114,18 +116,22 @@ static bool report(struct work *w, const struct host *host, const struct command
 
     if (end == SESSION_ANSWERED || end == SESSION_FLOODED)
         return true;
-    const char *cause = end == SESSION_LOST      ? "lost its connection"
-                        : end == SESSION_STOPPED ? "was cancelled"
-                                                 : arena_printf(w->arena, "did not end within %g s and was stopped", (double)c->timeout_ms / 1000);
+    const char *cause =
+        end == SESSION_LOST ? "lost its connection"
+        : end == SESSION_STOPPED
+            ? "was cancelled"
+            : arena_printf(w->arena, "did not end within %g s and was stopped", (double)c->timeout_ms / 1000);
     if (c->changes)
         return fail(w, ERR_OUTCOME_UNKNOWN,
-                    "%s on %s %s, so the change may or may not have happened." NEXT "Look at the target's state before trying again.",
+                    "%s on %s %s, so the change may or may not have happened." NEXT
+                    "Look at the target's state before trying again.",
                     what, host->name, cause);
     if (end == SESSION_STOPPED)
         return work_fail_stopped(w);
     return fail(w, end == SESSION_LOST ? ERR_UNAVAILABLE : ERR_TIMEOUT,
-                "%s on %s %s." NEXT "The host may be overloaded or a filesystem may hang. Try again, or ask for less.", what,
-                host->name, cause);
+                "%s on %s %s." NEXT
+                "The host may be overloaded or a filesystem may hang. Try again, or ask for less.",
+                what, host->name, cause);
 }
 
 static bool run_in(struct work *w, const struct host *host, struct session *session, const struct command *c,
@@ -154,7 +160,8 @@ bool host_run(struct work *w, const struct host *host, const struct command *com
     *ret = (struct output){-1, bytes_of(""), bytes_of("")};
     if (host->root)
         return fail(w, ERR_UNSUPPORTED,
-                    "%s is a folder of files, so no program runs there." NEXT "Use a tool that reads files, or reach the host with ssh.",
+                    "%s is a folder of files, so no program runs there." NEXT
+                    "Use a tool that reads files, or reach the host with ssh.",
                     host->name);
     if (work_stopped(w))
         return work_fail_stopped(w);
@@ -187,8 +194,8 @@ bool host_fail(struct work *w, const struct host *host, const char *program, con
     if (output->status == 127 && strstr(said, "not found"))
         return fail(w, ERR_UNSUPPORTED, "%s is not installed on %s." NEXT "Install it there to use this tool.",
                     missing_program(w->arena, said), host->name);
-    return fail(w, ERR_FAILED, "%s on %s failed with status %d: %.*s" NEXT "%s", program, host->name, output->status,
-                (int)utf8_fit(bytes_of(said), 2000), said,
+    return fail(w, ERR_FAILED, "%s on %s failed with status %d: %.*s" NEXT "%s", program, host->name,
+                output->status, (int)utf8_fit(bytes_of(said), 2000), said,
                 lacks_rights ? "The account lacks the rights. Log in as root, or set sudo: true for this host."
                              : "Remove that cause, then try again.");
 }

@@ -24,7 +24,8 @@ struct output {
 
 /* True when the command ran, whatever its status. After ERR_TIMEOUT, `ret` holds what it printed until then. */
 bool host_run(struct work *w, const struct host *host, const struct command *command, struct output *ret);
-/* Also fails on a status other than 0 and on cut output. A missing program is ERR_UNSUPPORTED. `ret` may be NULL. */
+/* Also fails on a status other than 0 and on cut output. A missing program is ERR_UNSUPPORTED. `ret` may be
+ * NULL. */
 bool host_must(struct work *w, const struct host *host, const struct command *command, struct output *ret);
 /* The failure that host_must() gives for this output. Always false. */
 bool host_fail(struct work *w, const struct host *host, const char *program, const struct output *output);

@@ -20,7 +20,9 @@ static void add_addresses(struct arena *a, const char *name, int flags, struct w
         char text[NI_MAXHOST];
 
         if (getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0)
-            words_add_once(a, addresses, arena_strdup(a, text_starts(text, "::ffff:") && strchr(text, '.') ? text + 7 : text));
+            words_add_once(
+                a, addresses,
+                arena_strdup(a, text_starts(text, "::ffff:") && strchr(text, '.') ? text + 7 : text));
     }
     freeaddrinfo(found);
 }
@@ -78,7 +80,9 @@ static void take_own_addresses(struct arena *a, const struct survey *survey, str
         const char *x = *line;
 
         if (strlen(x) > 32 && !text_starts(x, "00000000"))
-            add_own_address(a, arena_printf(a, "%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s", x, x + 4, x + 8, x + 12, x + 16, x + 20, x + 24, x + 28),
+            add_own_address(a,
+                            arena_printf(a, "%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s", x, x + 4, x + 8, x + 12,
+                                         x + 16, x + 20, x + 24, x + 28),
                             identity);
     }
 }
@@ -97,9 +101,11 @@ static const char *scope_of(struct arena *a, const struct host *host, const stru
 
     if (host->root)
         return arena_printf(a, "folder %s", host->root);
-    if (!host->ssh || (identity->is_this_machine && text_is(identity->hostname, plain_name(a, own_value(a, HOSTNAME)))))
+    if (!host->ssh ||
+        (identity->is_this_machine && text_is(identity->hostname, plain_name(a, own_value(a, HOSTNAME)))))
         return "local";
-    return arena_printf(a, "%s %d %s", e->addresses.count ? e->addresses.items[0] : e->names.items[0], e->port, e->via ? e->via : "");
+    return arena_printf(a, "%s %d %s", e->addresses.count ? e->addresses.items[0] : e->names.items[0], e->port,
+                        e->via ? e->via : "");
 }
 
 bool host_identify(struct work *w, const struct host *host, struct identity *ret)
@@ -113,7 +119,8 @@ bool host_identify(struct work *w, const struct host *host, struct identity *ret
         return false;
     if (survey_file(survey, HOSTNAME))
         ret->hostname = plain_name(a, survey_file(survey, HOSTNAME));
-    ret->is_this_machine = (!host->ssh && !host->root) || text_is(survey_file(survey, BOOT_ID), own_value(a, BOOT_ID));
+    ret->is_this_machine =
+        (!host->ssh && !host->root) || text_is(survey_file(survey, BOOT_ID), own_value(a, BOOT_ID));
     ret->scope = scope_of(a, host, ret);
     take_own_addresses(a, survey, ret);
     if (text_is(ret->scope, "local") && !host->ssh) {
@@ -156,7 +163,8 @@ static bool same_name(const char *one, const char *other)
 bool identity_is_named(const struct identity *identity, const struct endpoint *other)
 {
     EACH (name, &other->names) {
-        if (identity->hostname && (text_matches(identity->hostname, *name) || same_name(*name, identity->hostname)))
+        if (identity->hostname &&
+            (text_matches(identity->hostname, *name) || same_name(*name, identity->hostname)))
             return true;
         EACH (ours, &identity->endpoint.names)
             if (text_matches(*ours, *name) || same_name(*name, *ours))

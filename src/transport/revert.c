@@ -6,8 +6,8 @@
 #define BASE "/run/opsgate"
 
 /*
- * A saved file is a folder with its `path` and, unless it was absent, a `copy`. Whoever makes the folder `decided`
- * first wins, so a revert and a confirmation never both happen.
+ * A saved file is a folder with its `path` and, unless it was absent, a `copy`. Whoever makes the folder
+ * `decided` first wins, so a revert and a confirmation never both happen.
  */
 static const char revert_script[] =
     "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || sleep \"$1\"\n"
@@ -30,14 +30,17 @@ static const char arm_script[] =
     "set -e; umask 077; folder=$1 seconds=$2 script=$3 then=$4 unproven=$5; shift 5\n"
     "mkdir -p \"$folder/saved\"; cd \"$folder\"; trap 'rm -rf \"$folder\"' EXIT\n"
     "for path; do\n"
-    "  saved=saved/$(printf %s \"$path\" | sha256sum | cut -c1-32); mkdir \"$saved\"; printf %s \"$path\" >\"$saved/path\"\n"
+    "  saved=saved/$(printf %s \"$path\" | sha256sum | cut -c1-32); mkdir \"$saved\"; printf %s \"$path\" "
+    ">\"$saved/path\"\n"
     "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then cp -a \"$path\" \"$saved/copy\"; fi\n"
     "done\n"
     "printf %s \"$script\" >run; printf 'umask 022\\n%s\\n' \"$then\" >then\n"
     "[ -z \"$unproven\" ] || echo '" BASE "/unproven/*' >unproven\n"
     "if [ -d /run/systemd/system ]; then\n"
-    "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}\" --setenv PATH=\"$PATH\" /bin/sh \"$folder/run\" \"$seconds\"\n"
-    "else command -v setsid >/dev/null || setsid; setsid sh \"$folder/run\" \"$seconds\" </dev/null >/dev/null 2>&1 & fi\n"
+    "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}\" --setenv PATH=\"$PATH\" /bin/sh "
+    "\"$folder/run\" \"$seconds\"\n"
+    "else command -v setsid >/dev/null || setsid; setsid sh \"$folder/run\" \"$seconds\" </dev/null >/dev/null "
+    "2>&1 & fi\n"
     "trap - EXIT\n";
 
 /* Prints "kept", "reverted" or "partly". */
@@ -50,8 +53,8 @@ static const char decide_script[] =
     "fi\n"
     "if [ -f reverted ]; then [ -n \"$(cat reverted)\" ] && echo reverted || echo partly; fi\n";
 
-static const char tidy_script[] =
-    "[ -d /run/systemd/system ] && systemctl kill --signal KILL \"opsgate-${1##*/}\" 2>/dev/null; rm -rf \"$1\"\n";
+static const char tidy_script[] = "[ -d /run/systemd/system ] && systemctl kill --signal KILL "
+                                  "\"opsgate-${1##*/}\" 2>/dev/null; rm -rf \"$1\"\n";
 
 static const char keep_script[] =
     "set -e; umask 077; mkdir -p " BASE "/unproven; cd \"$1/saved\"\n"
@@ -61,26 +64,32 @@ bool revert_arm(struct work *w, const struct host *host, const struct revert_pla
 {
     struct arena *a = w->arena;
     const char *folder = arena_printf(a, BASE "/revert-%s", random_hex(a, 6));
-    struct words argv = words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000), revert_script,
-                                          plan->then ? plan->then : ":", plan->with_unproven ? "yes" : ""));
+    struct words argv =
+        words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000), revert_script,
+                          plan->then ? plan->then : ":", plan->with_unproven ? "yes" : ""));
 
     words_add_all(a, &argv, plan->files);
     if (!host_must(w, host, &(struct command){words_argv(a, &argv), arm_script, .changes = true}, NULL))
-        return fail(w, ERR_FAILED, "Nothing was changed, because the revert that guards against a lock-out could not be armed. %s" NEXT "%s",
-                    w->failure.message, w->failure.hint);
+        return fail(
+            w, ERR_FAILED,
+            "Nothing was changed, because the revert that guards against a lock-out could not be armed. %s" NEXT
+            "%s",
+            w->failure.message, w->failure.hint);
     *ret = (struct revert){folder, clock_steady_ms() + host->revert_ms};
     return true;
 }
 
-/* The verdict, "" while there is none, or NULL when the host was not reached. Never disturbs the caller's failure. */
-static const char *decide(struct work *w, const struct host *host, const struct revert *revert, const char *wish, bool new_login)
+/* The verdict, "" while there is none, or NULL when the host was not reached. Never disturbs the caller's
+ * failure. */
+static const char *decide(struct work *w, const struct host *host, const struct revert *revert,
+                          const char *wish, bool new_login)
 {
     struct work aside = {w->arena};
     struct output said;
 
     if (!host_must(&aside, host,
-                   &(struct command){WORDS(revert->folder, wish), decide_script, .changes = true, .own_connection = new_login,
-                                     .timeout_ms = 120000},
+                   &(struct command){WORDS(revert->folder, wish), decide_script, .changes = true,
+                                     .own_connection = new_login, .timeout_ms = 120000},
                    &said))
         return NULL;
     const char *verdict = text_trim(w->arena, said.out.data);
@@ -104,7 +113,8 @@ bool revert_keep_unproven(struct work *w, const struct host *host, const struct 
     return host_must(w, host, &(struct command){WORDS(revert->folder), keep_script, .changes = true}, NULL);
 }
 
-bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before, const struct revert *revert)
+bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before,
+                    const struct revert *revert)
 {
     /* Half of the time is for getting in; a daemon that restarts needs a moment. */
     int64_t give_up = clock_steady_ms() + MIN((revert->fires_ms - clock_steady_ms()) / 2, 20000);
@@ -128,5 +138,6 @@ bool revert_confirm(struct work *w, const struct host *host, const struct host *
     return fail(w, ERR_OUTCOME_UNKNOWN,
                 "No new login to %s got in after the change, and its revert %s." NEXT
                 "Check the host, from its console if need be. The revert's files are in %s.",
-                host->name, text_is(verdict, "partly") ? "did not fully work" : "could not be seen", revert->folder);
+                host->name, text_is(verdict, "partly") ? "did not fully work" : "could not be seen",
+                revert->folder);
 }

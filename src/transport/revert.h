@@ -19,13 +19,15 @@ struct revert {
     int64_t fires_ms; /* on the steady clock */
 };
 
-/* Changes nothing else, so after a failure the caller has nothing to undo. The delay is the host's revert_after. */
+/* Changes nothing else, so after a failure the caller has nothing to undo. The delay is the host's
+ * revert_after. */
 bool revert_arm(struct work *w, const struct host *host, const struct revert_plan *plan, struct revert *ret);
 /*
  * Disarms through a new login to `host`, which may have a new port or address by now. When none gets in, it
  * waits for the revert and fails: ERR_FAILED if it saw the old state return, else ERR_OUTCOME_UNKNOWN.
  */
-bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before, const struct revert *revert);
+bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before,
+                    const struct revert *revert);
 /* Reverts at once, over a connection that is still open. It leaves the work's failure as it is. */
 bool revert_now(struct work *w, const struct host *host, const struct revert *revert);
 /* Disarms without proof, when nothing was changed after all. It leaves the work's failure as it is. */

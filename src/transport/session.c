@@ -8,11 +8,13 @@
 
 #define LOGIN_MS 30000
 #define ERRORS_LIMIT (256 * KIB)
-#define HOST_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin:/snap/bin"
+#define HOST_PATH \
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin:/snap/bin"
 
 /*
- * $1 is the process that leads the session's group, so `stop` ends the command with all its children and nothing
- * else. The shell's own remarks are dropped; descriptor 4 is the real error stream and 3 the real input.
+ * $1 is the process that leads the session's group, so `stop` ends the command with all its children and
+ * nothing else. The shell's own remarks are dropped; descriptor 4 is the real error stream and 3 the real
+ * input.
  */
 static const char greeting[] =
     "exec 3<&0 4>&2 2>/dev/null; cd /; umask 022; leader=$1\n"
@@ -82,7 +84,8 @@ static int awaited(const struct stream *s)
 static enum session_end converse(struct work *w, int input, struct exchange *x)
 {
     for (int64_t end = clock_steady_ms() + x->timeout_ms; !x->out.ended || !x->err.ended;) {
-        struct pollfd ready[] = {{x->request.length ? input : -1, POLLOUT}, {awaited(&x->out), POLLIN}, {awaited(&x->err), POLLIN}};
+        struct pollfd ready[] = {
+            {x->request.length ? input : -1, POLLOUT}, {awaited(&x->out), POLLIN}, {awaited(&x->err), POLLIN}};
         int64_t left = end - clock_steady_ms();
 
         if (x->out.overflowed && !x->out.ended && x->stop_at_limit)
@@ -111,21 +114,25 @@ static enum session_end converse(struct work *w, int input, struct exchange *x)
 }
 
 /* `script` leaves its exit status in $status. */
-static enum session_end exchange(struct work *w, struct session *s, struct buf *script, const struct command *limits,
-                                 struct output *ret)
+static enum session_end exchange(struct work *w, struct session *s, struct buf *script,
+                                 const struct command *limits, struct output *ret)
 {
     const char *marker = random_hex(w->arena, 16);
 
     /* In two halves, so that a host which echoes its input does not end the reply. */
-    buf_printf(script, "printf '\\n%%s%%s %%s\\n' %.16s %s \"$status\"; printf '\\n%%s%%s 0\\n' %.16s %s >&4\n", marker,
-               marker + 16, marker, marker + 16);
-    struct exchange x = {buf_bytes(script), marker, limits->timeout_ms, !limits->changes,
-                         {s->shell.output, {w->arena}, limits->limit}, {s->shell.errors, {w->arena}, ERRORS_LIMIT}};
+    buf_printf(script, "printf '\\n%%s%%s %%s\\n' %.16s %s \"$status\"; printf '\\n%%s%%s 0\\n' %.16s %s >&4\n",
+               marker, marker + 16, marker, marker + 16);
+    struct exchange x = {buf_bytes(script),
+                         marker,
+                         limits->timeout_ms,
+                         !limits->changes,
+                         {s->shell.output, {w->arena}, limits->limit},
+                         {s->shell.errors, {w->arena}, ERRORS_LIMIT}};
     enum session_end end = converse(w, s->shell.input, &x);
     buf_truncate(&x.out.text, x.out.limit);
     buf_truncate(&x.err.text, x.err.limit);
-    *ret = (struct output){end == SESSION_ANSWERED ? x.out.status : -1, buf_bytes(&x.out.text), buf_bytes(&x.err.text),
-                           x.out.overflowed};
+    *ret = (struct output){end == SESSION_ANSWERED ? x.out.status : -1, buf_bytes(&x.out.text),
+                           buf_bytes(&x.err.text), x.out.overflowed};
     return end;
 }
 
@@ -133,7 +140,8 @@ static bool fail_to_open(struct work *w, const struct host *host, const char *er
 {
     if (host->sudo && strstr(errors, "sudo"))
         return fail(w, ERR_UNAVAILABLE,
-                    "sudo does not work on %s: %s" NEXT "Give the user a NOPASSWD rule, or remove sudo from this host's settings.",
+                    "sudo does not work on %s: %s" NEXT
+                    "Give the user a NOPASSWD rule, or remove sudo from this host's settings.",
                     host->name, text_last_line(w->arena, errors));
     if (host->ssh)
         return ssh_fail(w, host, errors);
@@ -149,9 +157,11 @@ bool session_open(struct work *w, const struct host *host, struct session *ret)
 
     if (status < 0)
         return fail(w, ERR_UNAVAILABLE, "Cannot start %s: %s." NEXT "%s", launch.argv[0], strerror(-status),
-                    status == -ENOENT ? "Install the OpenSSH client (the package openssh-client)." : "Try again when this machine is less busy.");
+                    status == -ENOENT ? "Install the OpenSSH client (the package openssh-client)."
+                                      : "Try again when this machine is less busy.");
     buf_add(&script, greeting);
-    enum session_end end = exchange(w, ret, &script, &(struct command){.timeout_ms = LOGIN_MS, .limit = MIB}, &said);
+    enum session_end end =
+        exchange(w, ret, &script, &(struct command){.timeout_ms = LOGIN_MS, .limit = MIB}, &said);
     if (end == SESSION_ANSWERED)
         return true;
     process_end(&ret->shell, 0);
@@ -163,10 +173,12 @@ bool session_answers(struct work *w, struct session *s)
     struct buf script = {w->arena};
     struct output said;
 
-    return exchange(w, s, &script, &(struct command){.timeout_ms = 5000, .limit = MIB}, &said) == SESSION_ANSWERED;
+    return exchange(w, s, &script, &(struct command){.timeout_ms = 5000, .limit = MIB}, &said) ==
+           SESSION_ANSWERED;
 }
 
-/* Through the shell's own printf: the data is in no argument list and no file, so a full disk does not matter. */
+/* Through the shell's own printf: the data is in no argument list and no file, so a full disk does not matter.
+ */
 static void add_input(struct buf *script, struct bytes input)
 {
     buf_add(script, "{ printf '");
@@ -177,7 +189,10 @@ static void add_input(struct buf *script, struct bytes input)
         if (i && starts_word)
             buf_add(script, "'; printf '");
         if (byte < ' ' || byte > '~' || strchr("%\\'", byte) || (starts_word && byte == '-'))
-            buf_append(script, (char[]){'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)), (char)('0' + (byte & 7))}, 4);
+            buf_append(script,
+                       (char[]){'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
+                                (char)('0' + (byte & 7))},
+                       4);
         else
             buf_char(script, (char)byte);
     }
@@ -190,7 +205,8 @@ static void add_input(struct buf *script, struct bytes input)
  */
 static void add_command(struct buf *script, const struct command *c)
 {
-    const char *stop = c->changes ? "stop_gently" : "stop", *words = c->argv ? shell_line(script->arena, c->argv) : "";
+    const char *stop = c->changes ? "stop_gently" : "stop",
+               *words = c->argv ? shell_line(script->arena, c->argv) : "";
 
     buf_printf(script, "sleep %" PRId64 " >/dev/null 3<&- 4>&- & timer=$!; ( ", c->timeout_ms / 1000 + 3);
     if (c->input.length)
@@ -206,7 +222,8 @@ static void add_command(struct buf *script, const struct command *c)
                c->changes ? "&&" : ";", stop, stop);
 }
 
-enum session_end session_run(struct work *w, struct session *s, const struct command *command, struct output *ret)
+enum session_end session_run(struct work *w, struct session *s, const struct command *command,
+                             struct output *ret)
 {
     struct buf script = {w->arena};
 

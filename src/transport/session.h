@@ -23,5 +23,6 @@ enum session_end {
 const char *const *session_argv(struct arena *a, const struct host *host);
 bool session_open(struct work *w, const struct host *host, struct session *ret);
 bool session_answers(struct work *w, struct session *s);
-enum session_end session_run(struct work *w, struct session *s, const struct command *command, struct output *ret);
+enum session_end session_run(struct work *w, struct session *s, const struct command *command,
+                             struct output *ret);
 void session_close(struct session *s);

@@ -8,11 +8,21 @@
 
 /* On the command line, where they beat whatever the user's SSH config says. */
 static const char *const fixed_options[] = {
-    "BatchMode=yes",         "StrictHostKeyChecking=yes", "NoHostAuthenticationForLocalhost=no",
-    "UpdateHostKeys=no",     "ControlMaster=no",          "ControlPath=none",
-    "ForwardAgent=no",       "ForwardX11=no",             "ClearAllForwardings=yes",
-    "RequestTTY=no",         "PermitLocalCommand=no",     "RemoteCommand=none",
-    "ConnectTimeout=15",     "ServerAliveInterval=10",    "ServerAliveCountMax=3",
+    "BatchMode=yes",
+    "StrictHostKeyChecking=yes",
+    "NoHostAuthenticationForLocalhost=no",
+    "UpdateHostKeys=no",
+    "ControlMaster=no",
+    "ControlPath=none",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "ClearAllForwardings=yes",
+    "RequestTTY=no",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "ConnectTimeout=15",
+    "ServerAliveInterval=10",
+    "ServerAliveCountMax=3",
     "LogLevel=ERROR",
 };
 
@@ -42,7 +52,8 @@ struct words ssh_options(struct arena *a, const struct host *host)
     if (host->port)
         words_add_all(a, &options, WORDS("-o", arena_printf(a, "Port=%d", host->port)));
     if (host->identity)
-        words_add_all(a, &options, WORDS("-o", file_option(a, "IdentityFile", host->identity), "-o", "IdentitiesOnly=yes"));
+        words_add_all(a, &options,
+                      WORDS("-o", file_option(a, "IdentityFile", host->identity), "-o", "IdentitiesOnly=yes"));
     if (host->known_hosts)
         words_add_all(a, &options, WORDS("-o", file_option(a, "UserKnownHostsFile", host->known_hosts)));
     return options;
@@ -70,11 +81,15 @@ bool ssh_fail(struct work *w, const struct host *host, const char *errors)
         const char *sign, *cause, *next;
     } causes[] = {
         {"IDENTIFICATION HAS CHANGED", "its host key has changed",
-         "That may be an attack. If the host was reinstalled, a person removes the old key with ssh-keygen -R and checks the new one"},
-        {"Host key verification failed", "its host key is not known", "A person must check and accept the key once"},
-        {"UNPROTECTED PRIVATE KEY", "others may read the private key, so ssh ignores it", "Run chmod 600 on the key, then try"},
+         "That may be an attack. If the host was reinstalled, a person removes the old key with ssh-keygen -R "
+         "and checks the new one"},
+        {"Host key verification failed", "its host key is not known",
+         "A person must check and accept the key once"},
+        {"UNPROTECTED PRIVATE KEY", "others may read the private key, so ssh ignores it",
+         "Run chmod 600 on the key, then try"},
         {"Permission denied", NULL,
-         "Check the user and the key. A key with a passphrase needs an agent, and SSH_AUTH_SOCK in the client's settings. Try"},
+         "Check the user and the key. A key with a passphrase needs an agent, and SSH_AUTH_SOCK in the "
+         "client's settings. Try"},
         {"", NULL, "Check that the host is up, and its address and port. Try"},
     };
     const char *said = text_last_line(w->arena, errors);
@@ -83,7 +98,9 @@ bool ssh_fail(struct work *w, const struct host *host, const char *errors)
     while (!strstr(errors, causes[i].sign))
         i++;
     return fail(w, ERR_UNAVAILABLE, "Cannot reach %s over SSH: %s" NEXT "%s: %s", host->name,
-                causes[i].cause ? arena_printf(w->arena, "%s.", causes[i].cause) : *said ? said : "it did not answer in time.",
+                causes[i].cause ? arena_printf(w->arena, "%s.", causes[i].cause)
+                : *said         ? said
+                                : "it did not answer in time.",
                 causes[i].next, login_by_hand(w->arena, host));
 }
 
@@ -131,8 +148,13 @@ static const char *named_file(struct arena *a, const char *word, const char *bas
 
 static void follow_config(struct arena *a, const char *file, const char *base, int depth, struct words *files)
 {
-    static const char *const keys[] = {"include", "identityfile", "certificatefile", "userknownhostsfile",
-                                       "globalknownhostsfile", "revokedhostkeys", NULL};
+    static const char *const keys[] = {"include",
+                                       "identityfile",
+                                       "certificatefile",
+                                       "userknownhostsfile",
+                                       "globalknownhostsfile",
+                                       "revokedhostkeys",
+                                       NULL};
     struct bytes text;
 
     if (depth > 16 || fs_read(a, file, 4 * MIB, &text) < 0)
@@ -160,8 +182,9 @@ void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words 
     const char *own = fs_absolute(a, "~/.ssh", NULL);
     struct words configs = {0};
 
-    words_add_all(a, files, WORDS(own, "/etc/ssh/ssh_config", "/etc/ssh/ssh_config.d", "/etc/ssh/ssh_known_hosts",
-                                  "/etc/ssh/ssh_known_hosts2"));
+    words_add_all(a, files,
+                  WORDS(own, "/etc/ssh/ssh_config", "/etc/ssh/ssh_config.d", "/etc/ssh/ssh_known_hosts",
+                        "/etc/ssh/ssh_known_hosts2"));
     follow_config(a, "/etc/ssh/ssh_config", "/etc/ssh", 0, files);
     words_add(a, &configs, path_join(a, own, "config"));
     EACH (host, hosts)

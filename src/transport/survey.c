@@ -132,7 +132,8 @@ static void add_content(struct entry *entry, struct bytes text)
     size_t from = entry->content.length;
 
     buf_append(&entry->content, text.data, text.length);
-    for (char *nul = entry->content.data + from; (nul += strlen(nul)) < entry->content.data + entry->content.length;)
+    for (char *nul = entry->content.data + from;
+         (nul += strlen(nul)) < entry->content.data + entry->content.length;)
         *nul = ' ';
 }
 
@@ -146,8 +147,11 @@ static void take_from_folder(struct survey *s, const struct words *globs, bool w
             struct bytes text;
 
             *entry = (struct entry){*path, false, {s->arena}};
-            if (with_content && (entry->readable = folder_read(s->arena, s->host->root, *path, 0, FILE_LIMIT, &text) == 0))
-                add_content(entry, (struct bytes){text.data, text.length - (text.length && text.data[text.length - 1] == '\n')});
+            if (with_content &&
+                (entry->readable = folder_read(s->arena, s->host->root, *path, 0, FILE_LIMIT, &text) == 0))
+                add_content(entry,
+                            (struct bytes){text.data,
+                                           text.length - (text.length && text.data[text.length - 1] == '\n')});
         }
     }
 }
@@ -184,7 +188,11 @@ static void add_files(struct buf *script, const struct survey *s, const char *ma
     buf_add(script, "; for f; do if [ -f \"$f\" ] && [ -r \"$f\" ]; then printf 'r%s\\0' \"$f\";"
                     " elif [ -e \"$f\" ]; then printf 'n%s\\0' \"$f\"; fi; done");
     add_section_end(script, marker);
-    buf_add(script, !s->files.count ? ":" : "for f; do [ -f \"$f\" ] && printf '%s\\0' \"$f\"; done | xargs -0 grep -a -s -H '' /dev/null");
+    buf_add(
+        script,
+        !s->files.count
+            ? ":"
+            : "for f; do [ -f \"$f\" ] && printf '%s\\0' \"$f\"; done | xargs -0 grep -a -s -H '' /dev/null");
     add_section_end(script, marker);
 }
 
@@ -200,7 +208,8 @@ static void add_probe(struct buf *script, const struct probe *probe, const char 
 }
 
 /* Cuts the next section off `*rest`. False when it never ended. */
-static bool cut_section(struct arena *a, struct bytes *rest, const char *marker, struct bytes *ret, int *ret_status)
+static bool cut_section(struct arena *a, struct bytes *rest, const char *marker, struct bytes *ret,
+                        int *ret_status)
 {
     const char *found = memmem(rest->data, rest->length, marker, strlen(marker));
     const char *end = found && found > rest->data ? strchr(found, '\n') : NULL;
@@ -248,7 +257,8 @@ static void take_files(struct survey *s, struct bytes listing, struct bytes line
         if (**path)
             *PUSH(s->arena, &s->entries) = (struct entry){*path + 1, **path == 'r', {s->arena}};
     sort_entries(s);
-    for (const char *line = lines.data, *end; (end = memchr(line, '\n', lines.length - (size_t)(line - lines.data))); line = end + 1)
+    for (const char *line = lines.data, *end;
+         (end = memchr(line, '\n', lines.length - (size_t)(line - lines.data))); line = end + 1)
         take_line(s, line, end, &current);
 }
 
@@ -263,7 +273,9 @@ static bool take_from_shell(struct survey *s, int64_t timeout_ms)
         EACH (probe, &s->probes)
             if (probe->last == last)
                 add_probe(&script, probe, marker);
-    bool ran = host_run(s->w, s->host, &(struct command){.script = script.data, .timeout_ms = timeout_ms, .limit = 64 * MIB}, &all);
+    bool ran =
+        host_run(s->w, s->host,
+                 &(struct command){.script = script.data, .timeout_ms = timeout_ms, .limit = 64 * MIB}, &all);
     if (!ran && s->w->failure.code != ERR_TIMEOUT)
         return false;
     struct output whole = all;
@@ -288,7 +300,8 @@ bool survey_take(struct survey *s, int64_t timeout_ms)
         return take_from_shell(s, timeout_ms);
     int status = folder_names(s->arena, s->host->root, "/", &top);
     if (status < 0)
-        return fail(s->w, ERR_UNAVAILABLE, "Cannot read %s, the folder of %s: %s." NEXT "Check root in this host's settings.",
+        return fail(s->w, ERR_UNAVAILABLE,
+                    "Cannot read %s, the folder of %s: %s." NEXT "Check root in this host's settings.",
                     s->host->root, s->host->name, strerror(-status));
     take_from_folder(s, &s->files, true);
     take_from_folder(s, &s->names, false);
@@ -317,7 +330,8 @@ struct words survey_paths(const struct survey *s, const char *format, ...)
     size_t fixed = strcspn(glob, "*?[\\");
     struct words paths = {0};
 
-    for (size_t at = lower_bound(s, glob, fixed); at < s->entries.count && !strncmp(s->entries.items[at].path, glob, fixed); at++)
+    for (size_t at = lower_bound(s, glob, fixed);
+         at < s->entries.count && !strncmp(s->entries.items[at].path, glob, fixed); at++)
         if (fnmatch(glob, s->entries.items[at].path, FNM_PATHNAME) == 0)
             words_add(s->arena, &paths, s->entries.items[at].path);
     return paths;
@@ -339,10 +353,12 @@ const char *survey_text(const struct survey *s, const char *key)
     if (output)
         host_fail(s->w, s->host, key, output);
     else if (s->host->root)
-        work_fail(s->w, ERR_UNSUPPORTED, NULL, "%s is a folder of files, so %s cannot run there." NEXT "Reach the host with ssh.",
+        work_fail(s->w, ERR_UNSUPPORTED, NULL,
+                  "%s is a folder of files, so %s cannot run there." NEXT "Reach the host with ssh.",
                   s->host->name, key);
     else
-        work_fail(s->w, ERR_TIMEOUT, NULL, "%s on %s did not end in time." NEXT "The host may be overloaded or a filesystem may hang.",
+        work_fail(s->w, ERR_TIMEOUT, NULL,
+                  "%s on %s did not end in time." NEXT "The host may be overloaded or a filesystem may hang.",
                   key, s->host->name);
     return NULL;
 }

@@ -29,13 +29,15 @@ static bool list_resolve(struct call *c, void *args)
 {
     struct list_args *a = args;
 
-    return file_inspect(c->w, a->host, a->path, &a->file) && target_add(c, RESOURCE_PATH, a->host, a->file.path);
+    return file_inspect(c->w, a->host, a->path, &a->file) &&
+           target_add(c, RESOURCE_PATH, a->host, a->file.path);
 }
 
 /* A name can hold a newline and never a slash, so "/\n" ends a line. */
-static const char list_script[] = "cd -- \"$1\" || exit\n"
-                                  "stat -f -c '%S %b %f %a/' . || exit\n"
-                                  "find . -mindepth 1 -maxdepth 1 -exec stat -c '%f %s %Y %U:%G %n/' {} +; [ -r . ]";
+static const char list_script[] =
+    "cd -- \"$1\" || exit\n"
+    "stat -f -c '%S %b %f %a/' . || exit\n"
+    "find . -mindepth 1 -maxdepth 1 -exec stat -c '%f %s %Y %U:%G %n/' {} +; [ -r . ]";
 
 static void put_filesystem(struct call *c, const char *line)
 {
@@ -44,7 +46,8 @@ static void put_filesystem(struct call *c, const char *line)
 
     if (f.count < 4 || text_int(f.items[1]) <= 0)
         return;
-    double all = (double)text_int(f.items[1]), used = all - (double)text_int(f.items[2]), available = (double)text_int(f.items[3]);
+    double all = (double)text_int(f.items[1]), used = all - (double)text_int(f.items[2]),
+           available = (double)text_int(f.items[3]);
     if (all * block >= 9e18 || available * block >= 9e18)
         return;
     json_t *filesystem = put_object(c->result, "filesystem");
@@ -56,11 +59,13 @@ static void put_filesystem(struct call *c, const char *line)
 static void take_entry(struct call *c, struct list_args *a, const char *line)
 {
     const char *name = strstr(line, " ./");
-    struct words f = text_split(c->arena, name ? arena_strndup(c->arena, line, (size_t)(name - line)) : NULL, " ");
+    struct words f =
+        text_split(c->arena, name ? arena_strndup(c->arena, line, (size_t)(name - line)) : NULL, " ");
     mode_t mode = (mode_t)strtoul(line, NULL, 16);
 
     if (f.count >= 4)
-        *PUSH(c->arena, &a->entries) = (struct entry){name + 3, f.items[3], mode, S_ISDIR(mode) ? -1 : text_int(f.items[1]), text_int(f.items[2])};
+        *PUSH(c->arena, &a->entries) = (struct entry){
+            name + 3, f.items[3], mode, S_ISDIR(mode) ? -1 : text_int(f.items[1]), text_int(f.items[2])};
 }
 
 static bool measure_by_shell(struct call *c, struct list_args *a)
@@ -68,7 +73,10 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     json_t *sizes = new_object(c->arena);
     struct output said;
 
-    if (!host_run(c->w, a->host, &(struct command){WORDS(a->file.path), "cd -- \"$1\" && exec du -x -k -d 1 .", .timeout_ms = MEASURE_MS}, &said)) {
+    if (!host_run(c->w, a->host,
+                  &(struct command){WORDS(a->file.path), "cd -- \"$1\" && exec du -x -k -d 1 .",
+                                    .timeout_ms = MEASURE_MS},
+                  &said)) {
         if (c->w->failure.code != ERR_TIMEOUT)
             return false;
         work_forgive(c->w);
@@ -90,11 +98,13 @@ static bool list_by_shell(struct call *c, struct list_args *a)
 {
     struct output said;
 
-    if (!host_must(c->w, a->host, &(struct command){WORDS(a->file.path), list_script, .limit = 64 * MIB}, &said))
+    if (!host_must(c->w, a->host, &(struct command){WORDS(a->file.path), list_script, .limit = 64 * MIB},
+                   &said))
         return false;
     for (const char *line = said.out.data, *end; (end = strstr(line, "/\n")); line = end + 2) {
         /* A name may start with a newline, right after the "./". */
-        if (end - line > 2 && !strncmp(end - 2, " .", 2) && !memchr(line, '/', (size_t)(end - line)) && !(end = strstr(end + 1, "/\n")))
+        if (end - line > 2 && !strncmp(end - 2, " .", 2) && !memchr(line, '/', (size_t)(end - line)) &&
+            !(end = strstr(end + 1, "/\n")))
             break;
         if (line == said.out.data)
             put_filesystem(c, arena_strndup(c->arena, line, (size_t)(end - line)));
@@ -119,7 +129,9 @@ static int64_t measure_in_folder(const char *root, const char *path, const struc
     EACH (name, &names) {
         const char *below = path_join(&scratch, path, *name);
         bool counts = folder_stat(&scratch, root, below, false, &seen) == 0 && seen.st_dev == top->st_dev;
-        int64_t more = clock_steady_ms() > end_ms ? -1 : counts ? measure_in_folder(root, below, &seen, end_ms) : 0;
+        int64_t more = clock_steady_ms() > end_ms ? -1
+                       : counts                   ? measure_in_folder(root, below, &seen, end_ms)
+                                                  : 0;
 
         if (more < 0)
             return -1;
@@ -139,19 +151,25 @@ static bool list_in_folder(struct call *c, struct list_args *a)
         const char *path = path_join(c->arena, a->file.path, *name);
 
         if (folder_stat(c->arena, a->host->root, path, false, &seen) == 0)
-            *PUSH(c->arena, &a->entries) = (struct entry){
-                *name, arena_printf(c->arena, "%u:%u", seen.st_uid, seen.st_gid), seen.st_mode,
-                !S_ISDIR(seen.st_mode) ? seen.st_size : a->sizes ? measure_in_folder(a->host->root, path, &seen, end_ms) : -1, seen.st_mtime};
+            *PUSH(c->arena, &a->entries) =
+                (struct entry){*name, arena_printf(c->arena, "%u:%u", seen.st_uid, seen.st_gid), seen.st_mode,
+                               !S_ISDIR(seen.st_mode) ? seen.st_size
+                               : a->sizes             ? measure_in_folder(a->host->root, path, &seen, end_ms)
+                                                      : -1,
+                               seen.st_mtime};
     }
-    return status == 0 || fail(c->w, ERR_FAILED, "Cannot list %s on %s: %s." NEXT "Check its owner and mode.", a->file.path, a->host->name, strerror(-status));
+    return status == 0 || fail(c->w, ERR_FAILED, "Cannot list %s on %s: %s." NEXT "Check its owner and mode.",
+                               a->file.path, a->host->name, strerror(-status));
 }
 
 static int in_order(const void *one, const void *other, void *sort)
 {
     const struct entry *a = one, *b = other;
-    int64_t first = text_is(sort, "size") ? a->size : a->modified, second = text_is(sort, "size") ? b->size : b->modified;
+    int64_t first = text_is(sort, "size") ? a->size : a->modified,
+            second = text_is(sort, "size") ? b->size : b->modified;
 
-    return text_is(sort, "name") || first == second ? strcmp(a->name, b->name) : (first < second) - (first > second);
+    return text_is(sort, "name") || first == second ? strcmp(a->name, b->name)
+                                                    : (first < second) - (first > second);
 }
 
 static bool list_run(struct call *c, void *args)
@@ -163,8 +181,9 @@ static bool list_run(struct call *c, void *args)
         return path_require_file(c, a->host, &a->file);
     put_text(c->result, "path", a->file.path);
     if (!S_ISDIR(a->file.mode))
-        *PUSH(c->arena, &a->entries) = (struct entry){path_name(a->file.path), arena_printf(c->arena, "%s:%s", a->file.owner, a->file.group),
-                                                      a->file.mode, a->file.size, a->file.modified};
+        *PUSH(c->arena, &a->entries) = (struct entry){
+            path_name(a->file.path), arena_printf(c->arena, "%s:%s", a->file.owner, a->file.group),
+            a->file.mode, a->file.size, a->file.modified};
     else if (!(a->host->root ? list_in_folder(c, a) : list_by_shell(c, a)))
         return false;
     if (a->entries.count)
@@ -187,11 +206,13 @@ static bool list_run(struct call *c, void *args)
 
 const struct tool tool_file_list = {
     .name = "file_list",
-    .summary = "List any folder with sizes, owners and modes. Go down the largest entries to see what fills a disk.",
+    .summary =
+        "List any folder with sizes, owners and modes. Go down the largest entries to see what fills a disk.",
     .example = "{\"host\":\"local\",\"path\":\"/var/log\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {PATH_FIELD(struct list_args)},
-           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified"), .preset = "size", .help = "The order."},
+           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified"), .preset = "size",
+            .help = "The order."},
            {FIELD(struct list_args, sizes), .preset = "true", .help = "Measure subfolders, for up to 20 s."},
            {FIELD(struct list_args, limit), .min = 1, .max = 5000, .preset = "100", .help = "At most 5000."},
            {OFFSET_FIELD(struct list_args)}),

@@ -24,7 +24,8 @@ static bool read_resolve(struct call *c, void *args)
  * Always from the file's start, and in whole lines: an offset counts in the masked text, so no choice of it can
  * part a secret from the name that gives it away.
  */
-static bool fetch_masked(struct call *c, const struct read_args *a, size_t wanted, struct bytes *ret, bool *ret_whole)
+static bool fetch_masked(struct call *c, const struct read_args *a, size_t wanted, struct bytes *ret,
+                         bool *ret_whole)
 {
     for (size_t limit = MIN(wanted + 64 * KIB, READ_LIMIT);; limit = MIN(limit * 4, READ_LIMIT)) {
         struct bytes raw;
@@ -32,8 +33,9 @@ static bool fetch_masked(struct call *c, const struct read_args *a, size_t wante
         if (!file_fetch(c->w, a->host, &a->file, (struct file_range){0, limit}, &raw))
             return false;
         if (!text_starts(a->file.path, "/proc/") && memchr(raw.data, '\0', MIN(raw.length, 8 * KIB)))
-            return fail(c->w, ERR_UNSUPPORTED, "%s is not text (%s)." NEXT "file_read shows text only. log_read opens a .gz log.", a->file.path,
-                        text_size(c->arena, a->file.size));
+            return fail(c->w, ERR_UNSUPPORTED,
+                        "%s is not text (%s)." NEXT "file_read shows text only. log_read opens a .gz log.",
+                        a->file.path, text_size(c->arena, a->file.size));
         const char *last_newline = memrchr(raw.data, '\n', raw.length);
         if (!(*ret_whole = raw.length < limit))
             raw.length = last_newline ? (size_t)(last_newline + 1 - raw.data) : 0;
@@ -45,7 +47,10 @@ static bool fetch_masked(struct call *c, const struct read_args *a, size_t wante
             return true;
         if (limit == READ_LIMIT)
             return ret->length > (size_t)a->offset ||
-                   fail(c->w, ERR_UNSUPPORTED, "file_read reaches only the whole lines in the first 64 MiB of %s." NEXT "log_read reads from its end.", a->file.path);
+                   fail(c->w, ERR_UNSUPPORTED,
+                        "file_read reaches only the whole lines in the first 64 MiB of %s." NEXT
+                        "log_read reads from its end.",
+                        a->file.path);
     }
 }
 
@@ -72,10 +77,13 @@ static bool read_run(struct call *c, void *args)
     struct bytes text;
     bool whole;
 
-    if (!path_require_file(c, a->host, &a->file) || !fetch_masked(c, a, offset + c->config->result_bytes, &text, &whole))
+    if (!path_require_file(c, a->host, &a->file) ||
+        !fetch_masked(c, a, offset + c->config->result_bytes, &text, &whole))
         return false;
     if (offset > text.length)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "The offset is beyond the end of %s, which is at %zu." NEXT "Use a next_offset, or none.", a->file.path, text.length);
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "The offset is beyond the end of %s, which is at %zu." NEXT "Use a next_offset, or none.",
+                    a->file.path, text.length);
     put_text(c->result, "path", a->file.path);
     put_int(c->result, "size_bytes", a->file.size);
     put_text(c->result, "mode", file_mode_text(c->arena, a->file.mode));
@@ -85,7 +93,9 @@ static bool read_run(struct call *c, void *args)
     page.length = page_length(page, result_room(c));
     bool more = offset + page.length < text.length || !whole;
     say(c, "%s%s", more || offset ? "A part of the file." : "The whole file.",
-        memmem(page.data, page.length, REDACTED, strlen(REDACTED)) ? " Secrets are masked, so edit it with old and new." : "");
+        memmem(page.data, page.length, REDACTED, strlen(REDACTED))
+            ? " Secrets are masked, so edit it with old and new."
+            : "");
     put_bytes(c->result, "content", page);
     if (more) {
         put_bool(c->result, "truncated", true);
@@ -99,7 +109,8 @@ const struct tool tool_file_read = {
     .summary = "Read a text file under the readable folders, such as /etc. Secrets are refused or masked.",
     .example = "{\"host\":\"local\",\"path\":\"/etc/os-release\"}",
     .tier = TIER_GREEN,
-    PARAMS(struct read_args, {HOST_FIELD(struct read_args)}, {PATH_FIELD(struct read_args)}, {OFFSET_FIELD(struct read_args), .max = READ_LIMIT}),
+    PARAMS(struct read_args, {HOST_FIELD(struct read_args)}, {PATH_FIELD(struct read_args)},
+           {OFFSET_FIELD(struct read_args), .max = READ_LIMIT}),
     .resolve = read_resolve,
     .run = read_run,
 };

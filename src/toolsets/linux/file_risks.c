@@ -64,7 +64,9 @@ const char *unit_configured_by(struct arena *a, const char *path)
     /* service.d and foo-.service.d reach many units. */
     if (text_is(name, "service"))
         return "*";
-    return text_ends(name, "-.service") ? arena_printf(a, "%.*s*", (int)(strlen(name) - strlen(".service")), name) : name;
+    return text_ends(name, "-.service")
+               ? arena_printf(a, "%.*s*", (int)(strlen(name) - strlen(".service")), name)
+               : name;
 }
 
 const char *file_caution(const char *path)
@@ -72,8 +74,10 @@ const char *file_caution(const char *path)
     if (path_covered_by(path, WORDS("/etc/fstab", "/etc/crypttab", "/boot", "/etc/default/grub*")))
         return "A mistake in this file can keep the host from booting, and no revert can guard against that.";
     if (path_covered_by(path, WORDS("/etc/pve/firewall", "/etc/pve/*/host.fw", "/etc/pve/corosync.conf")))
-        return "Proxmox applies this file by itself across the cluster. It can lock you out, and no revert guards against that.";
-    if (path_covered_by(path, WORDS("/etc/cron*", "/etc/profile*", "/etc/udev/rules.d", "/etc/logrotate.d", "/etc/apt/apt.conf.d", "/etc/rc.local", "*/bin", "*/sbin")))
+        return "Proxmox applies this file by itself across the cluster. It can lock you out, and no revert "
+               "guards against that.";
+    if (path_covered_by(path, WORDS("/etc/cron*", "/etc/profile*", "/etc/udev/rules.d", "/etc/logrotate.d",
+                                    "/etc/apt/apt.conf.d", "/etc/rc.local", "*/bin", "*/sbin")))
         return "What this file says is run as a program, often by root, without a further approval.";
     return NULL;
 }

@@ -25,8 +25,10 @@ static bool write_resolve(struct call *c, void *args)
     struct write_args *a = args;
 
     if (!c->restore && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "file_write takes either content, or both old and new." NEXT
-                    "Give the whole file as content, or a text that occurs once as old and its replacement as new.");
+        return fail(
+            c->w, ERR_INVALID_ARGUMENT,
+            "file_write takes either content, or both old and new." NEXT
+            "Give the whole file as content, or a text that occurs once as old and its replacement as new.");
     if (!path_admit(c, a->host, a->path, &a->file))
         return false;
     const char *unit = unit_configured_by(c->arena, a->file.path);
@@ -47,10 +49,12 @@ static bool load_current(struct call *c, struct write_args *a)
     a->edit = (struct edit){a->file.path, bytes_of(""), bytes_of("")};
     if (!a->file.exists && !a->file.obstacle && !a->old)
         return true;
-    if (!path_require_file(c, a->host, &a->file) || !file_fetch(c->w, a->host, &a->file, (struct file_range){0, SIZE_LIMIT + 1}, &a->edit.before))
+    if (!path_require_file(c, a->host, &a->file) ||
+        !file_fetch(c->w, a->host, &a->file, (struct file_range){0, SIZE_LIMIT + 1}, &a->edit.before))
         return false;
     if (a->edit.before.length > SIZE_LIMIT || memchr(a->edit.before.data, '\0', a->edit.before.length))
-        return fail(c->w, ERR_PRECONDITION_FAILED, "%s is %s." NEXT "file_write changes text files of up to 1 MiB.", a->file.path,
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s is %s." NEXT "file_write changes text files of up to 1 MiB.", a->file.path,
                     a->edit.before.length > SIZE_LIMIT ? "larger than 1 MiB" : "not text");
     a->sum = digest_sha256(c->arena, a->edit.before);
     return true;
@@ -116,8 +120,10 @@ static bool apply_replacement(struct call *c, struct write_args *a)
     if (!match.count && crlf)
         match = find_old(c->arena, text, with_crlf(c->arena, a->old));
     if (match.count != 1)
-        return fail(c->w, ERR_PRECONDITION_FAILED, "The text in `old` occurs %s in %s." NEXT "%s", match.count ? "more than once" : "nowhere", a->file.path,
-                    match.count ? "Add a neighbouring line to it, so that it occurs once." : "Copy it exactly as file_read shows it, with its blanks.");
+        return fail(c->w, ERR_PRECONDITION_FAILED, "The text in `old` occurs %s in %s." NEXT "%s",
+                    match.count ? "more than once" : "nowhere", a->file.path,
+                    match.count ? "Add a neighbouring line to it, so that it occurs once."
+                                : "Copy it exactly as file_read shows it, with its blanks.");
     buf_append(&after, text.data, match.at);
     buf_add(&after, new);
     buf_add(&after, text.data + match.at + match.length);
@@ -125,7 +131,8 @@ static bool apply_replacement(struct call *c, struct write_args *a)
     return true;
 }
 
-/* An edit that renames a secret's key, or breaks its quotes, would leave the value for the next read to show. */
+/* An edit that renames a secret's key, or breaks its quotes, would leave the value for the next read to show.
+ */
 static bool unmasks_secret(struct arena *arena, const struct edit *edit)
 {
     struct spans before = redact_find(arena, edit->before), after = redact_find(arena, edit->after);
@@ -153,11 +160,13 @@ static bool compose(struct call *c, struct write_args *a)
         a->removes = !get(c->restore, "hex");
         a->edit.after = hex_decode(c->arena, a->removes ? "" : get_text(c->restore, "hex"));
         if (!text_is(get_text(c->restore, "written_sum"), a->sum))
-            plan_warn(c, "%s has changed since that plan was applied. Those later changes are lost too.", a->file.path);
+            plan_warn(c, "%s has changed since that plan was applied. Those later changes are lost too.",
+                      a->file.path);
         return true;
     }
     if (strstr(supplied, REDACTED))
-        return fail(c->w, ERR_PRECONDITION_FAILED, "The new text holds " REDACTED ", which would be written over a real secret." NEXT
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "The new text holds " REDACTED ", which would be written over a real secret." NEXT
                     "Use old and new on a part of the file that leaves the masked values out.");
     if (a->content) {
         a->edit.after = bytes_of(a->content);
@@ -167,10 +176,14 @@ static bool compose(struct call *c, struct write_args *a)
     if (!apply_replacement(c, a))
         return false;
     if (a->edit.after.length > SIZE_LIMIT)
-        return fail(c->w, ERR_PRECONDITION_FAILED, "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.", a->file.path);
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
+                    a->file.path);
     return !unmasks_secret(c->arena, &a->edit) ||
-           fail(c->w, ERR_PRECONDITION_FAILED, "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
-                "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.", a->file.path);
+           fail(c->w, ERR_PRECONDITION_FAILED,
+                "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
+                "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
+                a->file.path);
 }
 
 static void add_warnings(struct call *c, struct write_args *a)
@@ -180,7 +193,10 @@ static void add_warnings(struct call *c, struct write_args *a)
     if (!a->file.exists && !a->file.folder_exists)
         plan_block(c, "The folder %s does not exist on %s.", path_parent(c->arena, path), a->host->name);
     if (path_covered_by(path, WORDS("/proc", "/sys", "/dev")))
-        plan_block(c, "%s is an interface of the kernel, not a file. Set it through a file under /etc, such as one in sysctl.d.", path);
+        plan_block(c,
+                   "%s is an interface of the kernel, not a file. Set it through a file under /etc, such as "
+                   "one in sysctl.d.",
+                   path);
     if (a->file.links > 1)
         plan_warn(c, "The file has %" PRId64 " hard links. The others keep the old content.", a->file.links);
     if (file_caution(path))
@@ -188,15 +204,23 @@ static void add_warnings(struct call *c, struct write_args *a)
     if (!(a->access = access_file_at(path)))
         return;
     if (!a->host->ssh)
-        plan_warn(c, "This file belongs to %s. No new login can prove that access to this host still works, so a lock-out is not reverted.", a->access->what);
+        plan_warn(c,
+                  "This file belongs to %s. No new login can prove that access to this host still works, so a "
+                  "lock-out is not reverted.",
+                  a->access->what);
     else
-        plan_warn(c, "This file belongs to %s. It is put back unless a new SSH login gets in%s", a->access->what,
-                  a->access->takes_effect_at_once ? "." : ", now and when opsgate next reloads or restarts its service. A reboot before that is not guarded.");
+        plan_warn(c, "This file belongs to %s. It is put back unless a new SSH login gets in%s",
+                  a->access->what,
+                  a->access->takes_effect_at_once ? "."
+                                                  : ", now and when opsgate next reloads or restarts its "
+                                                    "service. A reboot before that is not guarded.");
 }
 
 static void add_undo(struct call *c, const struct write_args *a)
 {
-    put_text(plan_undo(c, "file_write", a->file.exists ? "plan_undo puts the old bytes back." : "plan_undo removes the file."), "path", a->file.path);
+    put_text(plan_undo(c, "file_write",
+                       a->file.exists ? "plan_undo puts the old bytes back." : "plan_undo removes the file."),
+             "path", a->file.path);
     json_t *saved = plan_save(c);
     put_text(saved, "written_sum", a->removes ? NULL : digest_sha256(c->arena, a->edit.after));
     if (!a->file.exists)
@@ -225,13 +249,20 @@ static bool write_plan(struct call *c, void *args)
         file->gid = get_int(c->restore, "gid");
         put_text(change, "mode", file_mode_text(c->arena, file->mode));
     }
-    plan_describe(c, "%s %s on %s.", a->removes ? "Remove" : !file->exists ? "Create" : c->restore ? "Restore" : "Change", file->path, a->host->name);
+    plan_describe(c, "%s %s on %s.",
+                  a->removes      ? "Remove"
+                  : !file->exists ? "Create"
+                  : c->restore    ? "Restore"
+                                  : "Change",
+                  file->path, a->host->name);
     plan_diff(c, change, &a->edit);
     plan_rests_on(c, "content", a->sum);
-    plan_rests_on(c, "owner and mode", arena_printf(c->arena, "%" PRId64 ":%" PRId64 " %o", file->uid, file->gid, file->mode));
+    plan_rests_on(c, "owner and mode",
+                  arena_printf(c->arena, "%" PRId64 ":%" PRId64 " %o", file->uid, file->gid, file->mode));
     add_warnings(c, a);
     /* "No change" would confirm a guess at the file's secrets, so a file with any takes the long way. */
-    bool telling = !c->restore && redact_find(c->arena, a->edit.before).count && !text_is(a->old, a->new ? a->new : "");
+    bool telling =
+        !c->restore && redact_find(c->arena, a->edit.before).count && !text_is(a->old, a->new ? a->new : "");
     if (a->removes ? !file->exists : file->exists && bytes_equal(a->edit.before, a->edit.after) && !telling)
         plan_nothing_to_do(c, "%s on %s is as asked already.", file->path, a->host->name);
     return true;
@@ -239,7 +270,8 @@ static bool write_plan(struct call *c, void *args)
 
 static bool put_in_place(struct call *c, const struct write_args *a)
 {
-    return a->removes ? file_remove(c->w, a->host, &a->file, a->sum) : file_replace(c->w, a->host, &a->file, a->sum, a->edit.after);
+    return a->removes ? file_remove(c->w, a->host, &a->file, a->sum)
+                      : file_replace(c->w, a->host, &a->file, a->sum, a->edit.after);
 }
 
 static bool passes_check(struct call *c, const struct write_args *a)
@@ -249,15 +281,18 @@ static bool passes_check(struct call *c, const struct write_args *a)
     if (!a->access->check || a->removes)
         return true;
     return host_run(c->w, a->host, &(struct command){WORDS(a->file.path), a->access->check}, &said) &&
-           (said.status == 0 || fail(c->w, ERR_FAILED, "%s refuses the new content: %.1000s" NEXT "Correct it and try again.", a->access->what,
-                                     text_trim(c->arena, said.err.data)));
+           (said.status == 0 ||
+            fail(c->w, ERR_FAILED, "%s refuses the new content: %.1000s" NEXT "Correct it and try again.",
+                 a->access->what, text_trim(c->arena, said.err.data)));
 }
 
 static bool fail_after_putting_back(struct call *c, struct failure failure, bool restored)
 {
     if (restored)
         return fail(c->w, ERR_FAILED, "The old file was put back. %s" NEXT "%s", failure.message, failure.hint);
-    return fail(c->w, ERR_OUTCOME_UNKNOWN, "The new file may still be in place. %s" NEXT "Read the file now, before its service does.", failure.message);
+    return fail(c->w, ERR_OUTCOME_UNKNOWN,
+                "The new file may still be in place. %s" NEXT "Read the file now, before its service does.",
+                failure.message);
 }
 
 static bool write_guarded(struct call *c, const struct write_args *a)
@@ -271,7 +306,8 @@ static bool write_guarded(struct call *c, const struct write_args *a)
             revert_drop(c->w, a->host, &revert);
         return false;
     }
-    if (!passes_check(c, a) || (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert)))
+    if (!passes_check(c, a) ||
+        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert)))
         return fail_after_putting_back(c, c->w->failure, revert_now(c->w, a->host, &revert));
     return revert_confirm(c->w, a->host, a->host, &revert);
 }
@@ -288,7 +324,9 @@ static bool write_run(struct call *c, void *args)
         return true;
     struct failure failure = c->w->failure;
     const char *written = digest_sha256(c->arena, a->edit.after);
-    return fail_after_putting_back(c, failure, a->sum ? file_replace(c->w, a->host, &a->file, written, a->edit.before) : file_remove(c->w, a->host, &a->file, written));
+    return fail_after_putting_back(c, failure,
+                                   a->sum ? file_replace(c->w, a->host, &a->file, written, a->edit.before)
+                                          : file_remove(c->w, a->host, &a->file, written));
 }
 
 static bool write_verify(struct call *c, void *args)
@@ -301,20 +339,26 @@ static bool write_verify(struct call *c, void *args)
         (now.exists && !file_fetch(c->w, a->host, &now, (struct file_range){0, SIZE_LIMIT + 1}, &content)))
         return false;
     if (now.exists == a->removes || !bytes_equal(content, a->edit.after))
-        return fail(c->w, ERR_FAILED, "%s on %s was written, but reads back differently." NEXT "Something else changes it too. Read it before trying again.",
+        return fail(c->w, ERR_FAILED,
+                    "%s on %s was written, but reads back differently." NEXT
+                    "Something else changes it too. Read it before trying again.",
                     a->file.path, a->host->name);
-    say(c, "%s %s on %s.%s", a->removes ? "Removed" : "Wrote", a->file.path, a->host->name, a->removes ? "" : " A service that uses it may need a reload.");
+    say(c, "%s %s on %s.%s", a->removes ? "Removed" : "Wrote", a->file.path, a->host->name,
+        a->removes ? "" : " A service that uses it may need a reload.");
     put_text(c->result, "path", a->file.path);
     put_int(c->result, "size_bytes", (int64_t)content.length);
     return true;
 }
 
-#define TEXT_FIELD(field) FIELD(struct write_args, field), .free_text = true, .in_diff = true, .max_bytes = SIZE_LIMIT
+#define TEXT_FIELD(field) \
+    FIELD(struct write_args, field), .free_text = true, .in_diff = true, .max_bytes = SIZE_LIMIT
 
 const struct tool tool_file_write = {
     .name = "file_write",
-    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. Atomic, keeps owner and mode, can be undone. Needs approval.",
-    .example = "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
+    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. Atomic, keeps owner and mode, "
+               "can be undone. Needs approval.",
+    .example =
+        "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
     .tier = TIER_RED,
     PARAMS(struct write_args, {HOST_FIELD(struct write_args)}, {PATH_FIELD(struct write_args)},
            {TEXT_FIELD(content), .help = "The whole file."},

@@ -22,7 +22,10 @@ enum health health_above(double value, double warn, double crit)
 
 bool health_unreadable(struct checkup *k, const char *file)
 {
-    return fail(k->c->w, ERR_UNSUPPORTED, "%s could not be read." NEXT "Check that it exists on the host and that the account may read it.", file);
+    return fail(k->c->w, ERR_UNSUPPORTED,
+                "%s could not be read." NEXT
+                "Check that it exists on the host and that the account may read it.",
+                file);
 }
 
 struct check_args {
@@ -39,7 +42,9 @@ struct families {
 
 static struct families families_for(struct call *c, const struct check_args *a)
 {
-    enum profile profile = text_is(a->profile, "quick") ? PROFILE_QUICK : text_is(a->profile, "deep") ? PROFILE_DEEP : PROFILE_STANDARD;
+    enum profile profile = text_is(a->profile, "quick")  ? PROFILE_QUICK
+                           : text_is(a->profile, "deep") ? PROFILE_DEEP
+                                                         : PROFILE_STANDARD;
     struct families families = {0};
 
     for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
@@ -72,10 +77,13 @@ static bool store_alerts(struct checkup *k, const struct health_family *family)
     bool whole = true;
 
     EACH (f, &k->findings) {
-        const char *message = redact(k->arena, bytes_of(arena_printf(k->arena, "%s: %s", f->name, f->actual ? f->actual : ""))).data;
+        const char *message =
+            redact(k->arena, bytes_of(arena_printf(k->arena, "%s: %s", f->name, f->actual ? f->actual : "")))
+                .data;
 
         if (f->status >= HEALTH_WARN)
-            *PUSH(k->arena, &found) = (struct alert){f->check_id, f->status == HEALTH_CRIT ? "crit" : "warn", message};
+            *PUSH(k->arena, &found) =
+                (struct alert){f->check_id, f->status == HEALTH_CRIT ? "crit" : "warn", message};
         else if (f->status == HEALTH_OK)
             words_add(k->arena, &passed, f->check_id);
         whole &= f->status != HEALTH_UNKNOWN;
@@ -88,8 +96,9 @@ static void judge_family(struct checkup k, struct check_args *a, const struct he
     struct work *w = k.c->w;
 
     if (!family->judge(&k))
-        health_report(&k, (struct finding){family->name, text_swap(k.arena, family->name, "_", ' '), HEALTH_UNKNOWN, "not checked",
-                                           .evidence = w->failure.message, .recommended_action = w->failure.hint});
+        health_report(&k, (struct finding){family->name, text_swap(k.arena, family->name, "_", ' '),
+                                           HEALTH_UNKNOWN, "not checked", .evidence = w->failure.message,
+                                           .recommended_action = w->failure.hint});
     work_forgive(w);
     EACH (finding, &k.findings)
         put_finding(push_object(a->by_status[finding->status]), family, finding);
@@ -150,7 +159,8 @@ const struct tool tool_health_run_check = {
     .example = "{\"host\":\"local\",\"profile\":\"quick\"}",
     .tier = TIER_GREEN,
     PARAMS(struct check_args, {HOST_FIELD(struct check_args)},
-           {FIELD(struct check_args, profile), .choices = profiles, .preset = "standard", .help = "Each adds checks."},
+           {FIELD(struct check_args, profile), .choices = profiles, .preset = "standard",
+            .help = "Each adds checks."},
            {OFFSET_FIELD(struct check_args)}),
     .run = check_run,
 };

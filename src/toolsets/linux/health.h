@@ -1,4 +1,5 @@
-/* Health checks. Any toolset lists its families of checks in `health`, and they share one survey of the host. */
+/* Health checks. Any toolset lists its families of checks in `health`, and they share one survey of the host.
+ */
 #pragma once
 
 #include "gate/call.h"
@@ -34,8 +35,8 @@ struct checkup {
 struct health_family {
     const char *name; /* the check_id when the whole family cannot be checked */
     const char *section;
-    enum profile profile;     /* the lightest that includes it */
-    const char *const *files; /* optional globs for the survey */
+    enum profile profile;           /* the lightest that includes it */
+    const char *const *files;       /* optional globs for the survey */
     void (*want)(struct survey *s); /* optional */
     /* False, after fail(), when it could not look. The family's alerts then stand. */
     bool (*judge)(struct checkup *k);
@@ -47,5 +48,6 @@ enum health health_above(double value, double warn, double crit);
 /* Always false. */
 bool health_unreadable(struct checkup *k, const char *file);
 
-extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory, health_load, health_pressure,
-    health_processes, health_kernel_tables, health_units, health_links, health_clock, health_kernel_log, health_reboot, health_updates;
+extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
+    health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
+    health_clock, health_kernel_log, health_reboot, health_updates;

@@ -3,13 +3,15 @@
 #include "toolsets/linux/kernel.h"
 
 /*
- * For the mounts of the types in $1, prints "<block size> <blocks> <free> <available> <inodes> <free> <path>". With $2,
- * the root counts whatever its type, and files that are bind mounts do not.
+ * For the mounts of the types in $1, prints "<block size> <blocks> <free> <available> <inodes> <free> <path>".
+ * With $2, the root counts whatever its type, and files that are bind mounts do not.
  */
 static const char usage_script[] =
     "types=$1 local=$2; set --\n"
     "while read -r source path type rest; do\n"
-    "  case $path in /var/lib/docker/*|/var/lib/kubelet/*|/var/lib/containers/*|/run/credentials/*|/proc/*|/sys/*) continue;; esac\n"
+    "  case $path in "
+    "/var/lib/docker/*|/var/lib/kubelet/*|/var/lib/containers/*|/run/credentials/*|/proc/*|/sys/*) continue;; "
+    "esac\n"
     "  case $path in *\\\\*) path=$(printf %b \"$path\");; esac\n"
     "  case \" $types \" in *\" $type \"*) ;; *) [ -n \"$local\" ] && [ \"$path\" = / ] || continue;; esac\n"
     "  if [ -z \"$local\" ] || [ -d \"$path\" ]; then set -- \"$@\" \"$path\"; fi\n"
@@ -26,13 +28,15 @@ struct usage {
 
 static bool parse_usage(const char *line, struct usage *ret)
 {
-    double *fields[] = {&ret->block, &ret->blocks, &ret->free, &ret->available, &ret->inodes, &ret->free_inodes};
+    double *fields[] = {&ret->block,     &ret->blocks, &ret->free,
+                        &ret->available, &ret->inodes, &ret->free_inodes};
     char *at = (char *)line;
 
     for (size_t i = 0; i < COUNT(fields); i++)
         *fields[i] = (double)strtoull(at, &at, 10);
     ret->path = at + (*at == ' ');
-    return *ret->path == '/' && ret->blocks > 0 && ret->blocks * ret->block < 9e18 && ret->available <= ret->blocks;
+    return *ret->path == '/' && ret->blocks > 0 && ret->blocks * ret->block < 9e18 &&
+           ret->available <= ret->blocks;
 }
 
 static const struct mount *mount_at(const struct mounts *mounts, const char *path)
@@ -53,23 +57,31 @@ static const char *check_id(struct checkup *k, const char *kind, const char *pat
 static void judge_usage(struct checkup *k, const struct usage *u, const struct mount *mount)
 {
     struct arena *a = k->arena;
-    double used = u->blocks - u->free, percent = used + u->available > 0 ? 100 * used / (used + u->available) : 0;
+    double used = u->blocks - u->free,
+           percent = used + u->available > 0 ? 100 * used / (used + u->available) : 0;
     double inode_percent = u->inodes > 0 ? 100 * (u->inodes - u->free_inodes) / u->inodes : 0;
-    const char *look = call_line(k->c, "file_list", WORDS("path", u->path)), *what = arena_printf(a, "%s (%s)", mount->source, mount->type);
+    const char *look = call_line(k->c, "file_list", WORDS("path", u->path)),
+               *what = arena_printf(a, "%s (%s)", mount->source, mount->type);
 
     /* There are many small tmpfs mounts, and they matter only when full. */
     if (percent > 85 || !text_is(mount->type, "tmpfs"))
-        health_report(k, (struct finding){check_id(k, "filesystem", u->path), arena_printf(a, "Space on %s", u->path), health_above(percent, 85, 95),
-                                          arena_printf(a, "%.0f%% used, %s free", percent, text_size(a, (int64_t)(u->available * u->block))),
-                                          "at most 85% used", "Writes fail when it is full.",
-                                          arena_printf(a, "%s holds %s", what, text_size(a, (int64_t)(u->blocks * u->block))),
-                                          "Find what takes the space.", look});
+        health_report(k,
+                      (struct finding){
+                          check_id(k, "filesystem", u->path), arena_printf(a, "Space on %s", u->path),
+                          health_above(percent, 85, 95),
+                          arena_printf(a, "%.0f%% used, %s free", percent,
+                                       text_size(a, (int64_t)(u->available * u->block))),
+                          "at most 85% used", "Writes fail when it is full.",
+                          arena_printf(a, "%s holds %s", what, text_size(a, (int64_t)(u->blocks * u->block))),
+                          "Find what takes the space.", look});
     if (inode_percent > 85 || (u->inodes > 0 && !u->path[1]))
-        health_report(k, (struct finding){check_id(k, "inodes", u->path), arena_printf(a, "Inodes on %s", u->path), health_above(inode_percent, 85, 95),
-                                          arena_printf(a, "%.0f%% used", inode_percent), "at most 85% used",
-                                          "No file can be made when they run out, whatever space is free.",
-                                          arena_printf(a, "%s has %.0f of %.0f left", what, u->free_inodes, u->inodes),
-                                          "Find the folder with a great many small files.", look});
+        health_report(
+            k, (struct finding){check_id(k, "inodes", u->path), arena_printf(a, "Inodes on %s", u->path),
+                                health_above(inode_percent, 85, 95),
+                                arena_printf(a, "%.0f%% used", inode_percent), "at most 85% used",
+                                "No file can be made when they run out, whatever space is free.",
+                                arena_printf(a, "%s has %.0f of %.0f left", what, u->free_inodes, u->inodes),
+                                "Find the folder with a great many small files.", look});
 }
 
 static void judge_usages(struct checkup *k, const char *printed, struct words *ret_seen)
@@ -85,7 +97,8 @@ static void judge_usages(struct checkup *k, const char *printed, struct words *r
 
         words_add(k->arena, ret_seen, usage.path);
         /* A bind mount repeats its source, and a read-only image is always full. */
-        if (!mount || mount_has_option(k->arena, mount, "ro") || (*mount->source == '/' && get(sources, mount->source)))
+        if (!mount || mount_has_option(k->arena, mount, "ro") ||
+            (*mount->source == '/' && get(sources, mount->source)))
             continue;
         put_bool(sources, mount->source, true);
         judge_usage(k, &usage, mount);
@@ -108,7 +121,8 @@ static bool judge_filesystems(struct checkup *k)
     return seen.count || health_unreadable(k, "The use of the filesystems");
 }
 
-const struct health_family health_filesystems = {"filesystems", "Filesystems", PROFILE_QUICK, WORDS("/proc/mounts"), want_filesystems, judge_filesystems};
+const struct health_family health_filesystems = {"filesystems",         "Filesystems",    PROFILE_QUICK,
+                                                 WORDS("/proc/mounts"), want_filesystems, judge_filesystems};
 
 static bool judge_fstab(struct checkup *k)
 {
@@ -120,20 +134,32 @@ static bool judge_fstab(struct checkup *k)
     EACH (entry, &wanted) {
         const char *path = path_clean(k->arena, entry->path);
         const struct mount *mount = mount_at(&mounts, path);
-        bool fell_back = mount && mount_has_option(k->arena, mount, "ro") && !mount_has_option(k->arena, entry, "ro") && !strstr(entry->type, "iso9660");
+        bool fell_back = mount && mount_has_option(k->arena, mount, "ro") &&
+                         !mount_has_option(k->arena, entry, "ro") && !strstr(entry->type, "iso9660");
 
         if (*entry->path != '/' || text_is(entry->type, "swap") || mount_has_option(k->arena, entry, "noauto"))
             continue;
-        health_report(k, (struct finding){check_id(k, "mount", path), arena_printf(k->arena, "Mount %s", path),
-                                          fell_back ? HEALTH_CRIT : mount ? HEALTH_OK : HEALTH_WARN, fell_back ? "read-only" : mount ? "mounted" : "not mounted",
-                                          "mounted as in /etc/fstab", fell_back ? "Nothing can be written; the kernel does this after disk errors." : "What is written there lands on the filesystem below.",
-                                          arena_printf(k->arena, "/etc/fstab has %s on %s (%s)", entry->source, path, entry->type),
-                                          "Look for the cause in the log.", call_line(k->c, "log_read", WORDS("priority", "warning"))});
+        health_report(
+            k,
+            (struct finding){
+                check_id(k, "mount", path), arena_printf(k->arena, "Mount %s", path),
+                fell_back ? HEALTH_CRIT
+                : mount   ? HEALTH_OK
+                          : HEALTH_WARN,
+                fell_back ? "read-only"
+                : mount   ? "mounted"
+                          : "not mounted",
+                "mounted as in /etc/fstab",
+                fell_back ? "Nothing can be written; the kernel does this after disk errors."
+                          : "What is written there lands on the filesystem below.",
+                arena_printf(k->arena, "/etc/fstab has %s on %s (%s)", entry->source, path, entry->type),
+                "Look for the cause in the log.", call_line(k->c, "log_read", WORDS("priority", "warning"))});
     }
     return true;
 }
 
-const struct health_family health_fstab = {"mounts", "Filesystems", PROFILE_STANDARD, WORDS("/proc/mounts", "/etc/fstab"), NULL, judge_fstab};
+const struct health_family health_fstab = {
+    "mounts", "Filesystems", PROFILE_STANDARD, WORDS("/proc/mounts", "/etc/fstab"), NULL, judge_fstab};
 
 static void want_network_mounts(struct survey *s)
 {
@@ -149,13 +175,20 @@ static bool judge_network_mounts(struct checkup *k)
     if (said)
         judge_usages(k, said->out.data, &seen);
     EACH (mount, &mounts)
-        if (words_have(&types, mount->type) && !words_have(&seen, mount->path) && !text_starts(mount->path, "/var/lib/"))
-            health_report(k, (struct finding){check_id(k, "network_mount", mount->path), arena_printf(k->arena, "Network mount %s", mount->path),
-                                              said ? HEALTH_CRIT : HEALTH_UNKNOWN, said ? "it does not answer" : "no answer in time from the network mounts",
-                                              "answers at once", "Programs that touch it fail or hang.",
-                                              said ? text_last_line(k->arena, said->err.data) : mount->source, "Check its server and the way there.",
-                                              call_line(k->c, "log_read", WORDS("unit", "kernel"))});
+        if (words_have(&types, mount->type) && !words_have(&seen, mount->path) &&
+            !text_starts(mount->path, "/var/lib/"))
+            health_report(
+                k, (struct finding){check_id(k, "network_mount", mount->path),
+                                    arena_printf(k->arena, "Network mount %s", mount->path),
+                                    said ? HEALTH_CRIT : HEALTH_UNKNOWN,
+                                    said ? "it does not answer" : "no answer in time from the network mounts",
+                                    "answers at once", "Programs that touch it fail or hang.",
+                                    said ? text_last_line(k->arena, said->err.data) : mount->source,
+                                    "Check its server and the way there.",
+                                    call_line(k->c, "log_read", WORDS("unit", "kernel"))});
     return true;
 }
 
-const struct health_family health_network_mounts = {"network_mounts", "Filesystems", PROFILE_DEEP, WORDS("/proc/mounts"), want_network_mounts, judge_network_mounts};
+const struct health_family health_network_mounts = {"network_mounts",    "Filesystems",
+                                                    PROFILE_DEEP,        WORDS("/proc/mounts"),
+                                                    want_network_mounts, judge_network_mounts};

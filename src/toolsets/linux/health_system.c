@@ -13,17 +13,23 @@ static bool judge_units(struct checkup *k)
         return false;
     EACH (unit, &units)
         if (text_is(unit->active, "failed") || text_is(unit->sub, "auto-restart"))
-            health_report(k, (struct finding){arena_printf(k->arena, "failed_unit_%s", unit->name), arena_printf(k->arena, "Unit %s", unit->name),
-                                              *unit->active == 'f' ? HEALTH_CRIT : HEALTH_WARN, *unit->active == 'f' ? "failed" : "ended, and waits to be restarted",
-                                              "active", "What it provides is not there.",
-                                              arena_printf(k->arena, "%s (%s) is %s, %s", unit->name, unit->description, unit->load, unit->sub),
-                                              "Read its log for the cause before restarting it.", call_line(k->c, "log_read", WORDS("unit", unit->name))});
+            health_report(k,
+                          (struct finding){arena_printf(k->arena, "failed_unit_%s", unit->name),
+                                           arena_printf(k->arena, "Unit %s", unit->name),
+                                           *unit->active == 'f' ? HEALTH_CRIT : HEALTH_WARN,
+                                           *unit->active == 'f' ? "failed" : "ended, and waits to be restarted",
+                                           "active", "What it provides is not there.",
+                                           arena_printf(k->arena, "%s (%s) is %s, %s", unit->name,
+                                                        unit->description, unit->load, unit->sub),
+                                           "Read its log for the cause before restarting it.",
+                                           call_line(k->c, "log_read", WORDS("unit", unit->name))});
     if (!k->findings.count)
         health_report(k, (struct finding){"failed_units", "Failed units", HEALTH_OK, "none"});
     return true;
 }
 
-const struct health_family health_units = {"failed_units", "Services", PROFILE_QUICK, NULL, units_want_list, judge_units};
+const struct health_family health_units = {"failed_units", "Services",      PROFILE_QUICK,
+                                           NULL,           units_want_list, judge_units};
 
 static bool judge_links(struct checkup *k)
 {
@@ -36,39 +42,62 @@ static bool judge_links(struct checkup *k)
         bool up = text_in(link->operstate, WORDS("up", "unknown")), errors = link->rx_errors || link->tx_errors;
 
         /* Switched off on purpose; or an empty bridge or an idle tap, which is down by nature. */
-        if (!link->is_switched_on || (!link->is_physical && !link->bond_mode && (!up || text_matches_any(link->name, WORDS("veth*", "tap*", "fw*", "cali*")))))
+        if (!link->is_switched_on ||
+            (!link->is_physical && !link->bond_mode &&
+             (!up || text_matches_any(link->name, WORDS("veth*", "tap*", "fw*", "cali*")))))
             continue;
-        health_report(k, (struct finding){arena_printf(k->arena, "network_link_%s", link->name), arena_printf(k->arena, "Link %s", link->name),
-                                          !up ? HEALTH_CRIT : errors ? HEALTH_WARN : HEALTH_OK, up && errors ? "up, with errors" : link->operstate,
-                                          "up, without errors", up ? "Packets are lost and sent again." : "No traffic passes.",
-                                          arena_printf(k->arena, "operstate %s; %" PRId64 " receive and %" PRId64 " transmit errors since boot", link->operstate, link->rx_errors, link->tx_errors),
-                                          "Check the cable and the switch port.", call_line(k->c, "log_read", WORDS("unit", "kernel", "text", link->name))});
+        health_report(
+            k, (struct finding){arena_printf(k->arena, "network_link_%s", link->name),
+                                arena_printf(k->arena, "Link %s", link->name),
+                                !up      ? HEALTH_CRIT
+                                : errors ? HEALTH_WARN
+                                         : HEALTH_OK,
+                                up && errors ? "up, with errors" : link->operstate, "up, without errors",
+                                up ? "Packets are lost and sent again." : "No traffic passes.",
+                                arena_printf(k->arena,
+                                             "operstate %s; %" PRId64 " receive and %" PRId64
+                                             " transmit errors since boot",
+                                             link->operstate, link->rx_errors, link->tx_errors),
+                                "Check the cable and the switch port.",
+                                call_line(k->c, "log_read", WORDS("unit", "kernel", "text", link->name))});
     }
     return true;
 }
 
-const struct health_family health_links = {"network_links", "Network", PROFILE_QUICK, NULL, interfaces_want, judge_links};
+const struct health_family health_links = {"network_links", "Network",  PROFILE_QUICK, NULL,
+                                           interfaces_want, judge_links};
 
 static void want_clock(struct survey *s)
 {
     survey_want(s, "date", &(struct command){WORDS("date", "+%s")});
-    survey_want(s, "timedatectl", &(struct command){WORDS("timedatectl", "show", "--property=NTPSynchronized")});
+    survey_want(s, "timedatectl",
+                &(struct command){WORDS("timedatectl", "show", "--property=NTPSynchronized")});
 }
 
 static bool judge_clock(struct checkup *k)
 {
     const char *date = survey_text(k->survey, "date");
-    const char *synced = date ? text_value(k->arena, survey_text(k->survey, "timedatectl"), "NTPSynchronized", '=') : NULL;
+    const char *synced =
+        date ? text_value(k->arena, survey_text(k->survey, "timedatectl"), "NTPSynchronized", '=') : NULL;
 
     if (!date || (!synced && !k->host->ssh))
         return k->c->w->failure.code ? false : health_unreadable(k, "The state of time synchronisation");
-    double theirs = (double)text_int(date), ahead = theirs - (double)k->ended_ms / 1000, behind = (double)k->began_ms / 1000 - theirs - 1;
+    double theirs = (double)text_int(date), ahead = theirs - (double)k->ended_ms / 1000,
+           behind = (double)k->began_ms / 1000 - theirs - 1;
     double off = MAX(MAX(ahead, behind), 0);
-    const char *sync = !synced ? "synchronisation not known" : text_is(synced, "yes") ? "synchronised" : "not synchronised";
-    health_report(k, (struct finding){"clock", "Clock", MAX(health_above(off, 5, 300), text_is(synced, "no") ? HEALTH_WARN : HEALTH_OK),
-                                      off > 5 ? arena_printf(k->arena, "%.0f s %s opsgate's, %s", off, ahead > 0 ? "ahead of" : "behind", sync) : sync,
-                                      "synchronised, and within 5 s of opsgate's", "TLS, Kerberos and clusters fail on a wrong clock.", NULL,
-                                      "Run chrony or systemd-timesyncd, and check that it reaches its servers.", call_line(k->c, "service_list", WORDS("text", "time"))});
+    const char *sync = !synced                  ? "synchronisation not known"
+                       : text_is(synced, "yes") ? "synchronised"
+                                                : "not synchronised";
+    health_report(
+        k, (struct finding){"clock", "Clock",
+                            MAX(health_above(off, 5, 300), text_is(synced, "no") ? HEALTH_WARN : HEALTH_OK),
+                            off > 5 ? arena_printf(k->arena, "%.0f s %s opsgate's, %s", off,
+                                                   ahead > 0 ? "ahead of" : "behind", sync)
+                                    : sync,
+                            "synchronised, and within 5 s of opsgate's",
+                            "TLS, Kerberos and clusters fail on a wrong clock.", NULL,
+                            "Run chrony or systemd-timesyncd, and check that it reaches its servers.",
+                            call_line(k->c, "service_list", WORDS("text", "time"))});
     return true;
 }
 
@@ -76,12 +105,15 @@ const struct health_family health_clock = {"clock", "System", PROFILE_STANDARD, 
 
 static void want_kernel_log(struct survey *s)
 {
-    survey_want(s, "dmesg", &(struct command){.script = "[ -d /run/systemd/journal ] || { echo since boot; exec dmesg; }\n"
-                                                        "echo in the last 24 hours\n"
-                                                        "exec journalctl _TRANSPORT=kernel --since=-24h --priority=warning --lines=5000 --output=short-iso"});
+    survey_want(s, "dmesg",
+                &(struct command){.script = "[ -d /run/systemd/journal ] || { echo since boot; exec dmesg; }\n"
+                                            "echo in the last 24 hours\n"
+                                            "exec journalctl _TRANSPORT=kernel --since=-24h --priority=warning "
+                                            "--lines=5000 --output=short-iso"});
 }
 
-static void report_lines(struct checkup *k, struct finding finding, const struct words *lines, const char *const signs[])
+static void report_lines(struct checkup *k, struct finding finding, const struct words *lines,
+                         const char *const signs[])
 {
     size_t count = 0;
 
@@ -107,17 +139,24 @@ static bool judge_kernel_log(struct checkup *k)
     const char *complaint = survey_output(k->survey, "dmesg")->err.data;
     if (strstr(complaint, "not seeing messages") || strstr(complaint, "No journal files"))
         return health_unreadable(k, "The kernel's log");
-    report_lines(k, (struct finding){"oom_kills", "Processes killed for lack of memory", HEALTH_WARN, .impact = "A service may be down or may have lost data.",
-                                     .recommended_action = "Find what grew, and limit it or add memory."},
+    report_lines(k,
+                 (struct finding){"oom_kills", "Processes killed for lack of memory", HEALTH_WARN,
+                                  .impact = "A service may be down or may have lost data.",
+                                  .recommended_action = "Find what grew, and limit it or add memory."},
                  &lines, WORDS("*ut of memory: Kill*"));
-    report_lines(k, (struct finding){"io_errors", "Disk and filesystem errors", HEALTH_CRIT, .impact = "A disk may be failing, and data may be lost.",
-                                     .recommended_action = "Check the disk's health and the backups."},
-                 &lines, WORDS("*I/O error, dev [!f]*", "*Buffer I/O error on dev [!f]*", "*critical medium error*", "*EXT4-fs error*", "*XFS*orruption*",
-                               "*XFS*I/O error*", "*BTRFS error*", "*Remounting filesystem read-only*", "*md/raid*Disk failure*"));
+    report_lines(k,
+                 (struct finding){"io_errors", "Disk and filesystem errors", HEALTH_CRIT,
+                                  .impact = "A disk may be failing, and data may be lost.",
+                                  .recommended_action = "Check the disk's health and the backups."},
+                 &lines,
+                 WORDS("*I/O error, dev [!f]*", "*Buffer I/O error on dev [!f]*", "*critical medium error*",
+                       "*EXT4-fs error*", "*XFS*orruption*", "*XFS*I/O error*", "*BTRFS error*",
+                       "*Remounting filesystem read-only*", "*md/raid*Disk failure*"));
     return true;
 }
 
-const struct health_family health_kernel_log = {"kernel_log", "System", PROFILE_STANDARD, NULL, want_kernel_log, judge_kernel_log};
+const struct health_family health_kernel_log = {"kernel_log", "System",        PROFILE_STANDARD,
+                                                NULL,         want_kernel_log, judge_kernel_log};
 
 static void want_reboot(struct survey *s)
 {
@@ -126,7 +165,8 @@ static void want_reboot(struct survey *s)
 
 static bool judge_reboot(struct checkup *k)
 {
-    const char *running = survey_file(k->survey, "/proc/sys/kernel/osrelease"), *packages = survey_file(k->survey, "/run/reboot-required.pkgs"), *why = NULL;
+    const char *running = survey_file(k->survey, "/proc/sys/kernel/osrelease"),
+               *packages = survey_file(k->survey, "/run/reboot-required.pkgs"), *why = NULL;
     struct words kernels = survey_paths(k->survey, "/boot/vmlinuz-*");
 
     if (!running)
@@ -134,17 +174,23 @@ static bool judge_reboot(struct checkup *k)
     EACH (kernel, &kernels) {
         const char *version = path_name(*kernel) + strlen("vmlinuz-"), *flavour = strrchr(running, '-');
 
-        if (strverscmp(version, running) > 0 && (!flavour || !isalpha((unsigned char)flavour[1]) || text_ends(version, flavour)))
+        if (strverscmp(version, running) > 0 &&
+            (!flavour || !isalpha((unsigned char)flavour[1]) || text_ends(version, flavour)))
             why = arena_printf(k->arena, "The kernel %s is installed, and %s is running.", version, running);
     }
     if (survey_has(k->survey, "/run/reboot-required") || survey_has(k->survey, "/run/reboot-needed"))
-        why = arena_printf(k->arena, "The package manager asks for one. %s", packages ? text_swap(k->arena, packages, "\n", ' ') : "");
-    health_report(k, (struct finding){"pending_reboot", "Pending reboot", why ? HEALTH_WARN : HEALTH_OK, why ? "a reboot is due" : "none", "none",
+        why = arena_printf(k->arena, "The package manager asks for one. %s",
+                           packages ? text_swap(k->arena, packages, "\n", ' ') : "");
+    health_report(k, (struct finding){"pending_reboot", "Pending reboot", why ? HEALTH_WARN : HEALTH_OK,
+                                      why ? "a reboot is due" : "none", "none",
                                       "Installed fixes are not in effect.", why, "Plan a reboot."});
     return true;
 }
 
-const struct health_family health_reboot = {"pending_reboot", "System", PROFILE_STANDARD, WORDS("/proc/sys/kernel/osrelease", "/run/reboot-required.pkgs"), want_reboot, judge_reboot};
+const struct health_family health_reboot = {
+    "pending_reboot", "System",
+    PROFILE_STANDARD, WORDS("/proc/sys/kernel/osrelease", "/run/reboot-required.pkgs"),
+    want_reboot,      judge_reboot};
 
 static bool judge_updates(struct checkup *k)
 {
@@ -154,12 +200,19 @@ static bool judge_updates(struct checkup *k)
         return false;
     size_t all = json_array_size(u.packages), due = u.knows_security ? u.security_count : all;
     int64_t days = u.lists_age_seconds / 86400;
-    health_report(k, (struct finding){"package_updates", "Package updates", due ? HEALTH_WARN : days > 30 ? HEALTH_UNKNOWN : HEALTH_OK,
-                                      arena_printf(k->arena, "%zu pending%s", all, u.knows_security ? arena_printf(k->arena, ", %zu for security", due) : ""),
-                                      "no security update pending, by fresh lists", "Known holes stay open.",
-                                      arena_printf(k->arena, "The lists of %s are %" PRId64 " days old.", u.manager, days), "Refresh the lists and install the updates.",
-                                      call_line(k->c, "package_updates", NULL)});
+    health_report(k,
+                  (struct finding){
+                      "package_updates", "Package updates",
+                      due         ? HEALTH_WARN
+                      : days > 30 ? HEALTH_UNKNOWN
+                                  : HEALTH_OK,
+                      arena_printf(k->arena, "%zu pending%s", all,
+                                   u.knows_security ? arena_printf(k->arena, ", %zu for security", due) : ""),
+                      "no security update pending, by fresh lists", "Known holes stay open.",
+                      arena_printf(k->arena, "The lists of %s are %" PRId64 " days old.", u.manager, days),
+                      "Refresh the lists and install the updates.", call_line(k->c, "package_updates", NULL)});
     return true;
 }
 
-const struct health_family health_updates = {"package_updates", "System", PROFILE_DEEP, NULL, updates_want, judge_updates};
+const struct health_family health_updates = {"package_updates", "System",     PROFILE_DEEP, NULL,
+                                             updates_want,      judge_updates};

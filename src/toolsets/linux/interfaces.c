@@ -6,9 +6,9 @@
 
 void interfaces_want(struct survey *s)
 {
-    survey_want_files(s, WORDS(NET "*/address", NET "*/mtu", NET "*/operstate", NET "*/speed", NET "*/duplex", NET "*/flags",
-                               NET "*/statistics/[rt]x_bytes", NET "*/statistics/[rt]x_errors", NET "*/statistics/[rt]x_dropped",
-                               NET "*/bonding/mode", NET "*/bonding/slaves"));
+    survey_want_files(s, WORDS(NET "*/address", NET "*/mtu", NET "*/operstate", NET "*/speed", NET "*/duplex",
+                               NET "*/flags", NET "*/statistics/[rt]x_bytes", NET "*/statistics/[rt]x_errors",
+                               NET "*/statistics/[rt]x_dropped", NET "*/bonding/mode", NET "*/bonding/slaves"));
     survey_want_names(s, WORDS(NET "*/device", "/sys/class/infiniband/*/device/net/*"));
 }
 
@@ -55,7 +55,9 @@ bool interfaces_seen(struct call *c, const struct survey *s, struct interfaces *
         if (!text_is(name, "lo"))
             *PUSH(c->arena, ret) = interface_named(c->arena, s, name);
     }
-    return states.count || fail(c->w, ERR_UNSUPPORTED, "/sys/class/net is missing, so no interface could be seen." NEXT "Mount sysfs on the host.");
+    return states.count ||
+           fail(c->w, ERR_UNSUPPORTED,
+                "/sys/class/net is missing, so no interface could be seen." NEXT "Mount sysfs on the host.");
 }
 
 void interface_put_basics(json_t *row, const struct interface *interface)

@@ -6,8 +6,8 @@
 
 struct interface {
     const char *name, *mac, *operstate;
-    const char *duplex;  /* NULL when not known */
-    int64_t speed_mbps;  /* 0 when not known */
+    const char *duplex; /* NULL when not known */
+    int64_t speed_mbps; /* 0 when not known */
     int64_t mtu;
     int64_t rx_bytes, tx_bytes, rx_errors, tx_errors, rx_dropped, tx_dropped;
     bool is_rdma, is_physical, is_switched_on;

@@ -9,22 +9,32 @@
 #define MESSAGE_LIMIT 4000
 #define BATCHES 10
 
-const char *const journal_priorities[] = {"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug", NULL};
+const char *const journal_priorities[] = {"emerg",  "alert", "crit",  "err", "warning",
+                                          "notice", "info",  "debug", NULL};
 
-/* grep only spares the network; what counts is the match on the masked text. A message with odd bytes is a list. */
+/*
+ * With JSON output journalctl keeps quiet about a journal that is missing or closed to us, so it is asked
+ * first. grep only spares the network; what counts is the match on the masked text. A message with odd bytes is
+ * a list.
+ */
 static const char read_script[] =
     "count=$1 text=$2; shift 2; command -v journalctl >/dev/null || exec journalctl\n"
+    "[ -O /run/systemd/journal ] || journalctl --lines 1 >/dev/null\n"
     "if [ -z \"$text\" ]; then exec journalctl \"$@\" --lines \"$count\"; fi\n"
     "journalctl \"$@\" | grep -a -i -F -e \"$text\" -e '\"MESSAGE\":[' | head -n \"$count\"";
 
-static const char *const *arguments_for(struct arena *a, const struct journal_query *q, const char *cursor, size_t count)
+static const char *const *arguments_for(struct arena *a, const struct journal_query *q, const char *cursor,
+                                        size_t count)
 {
     bool survives_json = q->text && text_made_of(q->text, " !#$%&'()*+,-./:;<=>?@^_`{|}~");
-    struct words argv = words_of(a, WORDS(arena_printf(a, "%zu", count), survives_json ? q->text : "", "--reverse", "--all", "--output=json",
-                                          "--output-fields=MESSAGE,PRIORITY,_SYSTEMD_UNIT,UNIT,SYSLOG_IDENTIFIER,_COMM"));
+    struct words argv =
+        words_of(a, WORDS(arena_printf(a, "%zu", count), survives_json ? q->text : "", "--reverse", "--all",
+                          "--output=json",
+                          "--output-fields=MESSAGE,PRIORITY,_SYSTEMD_UNIT,UNIT,SYSLOG_IDENTIFIER,_COMM"));
 
     if (q->unit)
-        words_add(a, &argv, text_is(q->unit, "kernel") ? "_TRANSPORT=kernel" : arena_printf(a, "--unit=%s", q->unit));
+        words_add(a, &argv,
+                  text_is(q->unit, "kernel") ? "_TRANSPORT=kernel" : arena_printf(a, "--unit=%s", q->unit));
     if (q->priority)
         words_add(a, &argv, arena_printf(a, "--priority=%s", q->priority));
     /* journalctl takes a cursor or times, not both; take_entry() watches `since` in any case. */
@@ -60,7 +70,8 @@ struct reading {
     bool full, exhausted;
 };
 
-static json_t *row_for(struct call *c, const json_t *entry, int64_t time_ms, struct bytes message, bool with_unit)
+static json_t *row_for(struct call *c, const json_t *entry, int64_t time_ms, struct bytes message,
+                       bool with_unit)
 {
     json_t *row = new_object(c->arena);
     int64_t priority = get(entry, "PRIORITY") ? text_int(get_text(entry, "PRIORITY")) : 6;
@@ -70,7 +81,8 @@ static json_t *row_for(struct call *c, const json_t *entry, int64_t time_ms, str
     put_text(row, "source", get_text(entry, get(entry, "SYSLOG_IDENTIFIER") ? "SYSLOG_IDENTIFIER" : "_COMM"));
     if (with_unit)
         put_text(row, "unit", get_text(entry, get(entry, "UNIT") ? "UNIT" : "_SYSTEMD_UNIT"));
-    put_printf(row, "message", "%.*s%s", (int)utf8_fit(message, MESSAGE_LIMIT), message.data, message.length > MESSAGE_LIMIT ? "[cut]" : "");
+    put_printf(row, "message", "%.*s%s", (int)utf8_fit(message, MESSAGE_LIMIT), message.data,
+               message.length > MESSAGE_LIMIT ? "[cut]" : "");
     return row;
 }
 
@@ -83,7 +95,8 @@ static void take_entry(struct call *c, struct reading *r, const json_t *entry)
 
     if (!cursor || text_is(cursor, r->cursor) || (r->exhausted = time_ms < q->since_ms))
         return;
-    if ((!q->text || strcasestr(message.data, q->text)) && !protect_hides(c, RESOURCE_SERVICE, get_text(entry, "_SYSTEMD_UNIT")) &&
+    if ((!q->text || strcasestr(message.data, q->text)) &&
+        !protect_hides(c, RESOURCE_SERVICE, get_text(entry, "_SYSTEMD_UNIT")) &&
         !protect_hides(c, RESOURCE_SERVICE, get_text(entry, "UNIT"))) {
         json_t *row = row_for(c, entry, time_ms, message, !q->unit);
         size_t taken = json_array_size(r->newest_first);
@@ -101,12 +114,20 @@ static bool heed_complaints(struct call *c, const struct host *host, const struc
     const char *errors = said->err.data;
 
     if (said->status == 127 || strstr(errors, "No journal files were found"))
-        return fail(c->w, ERR_UNSUPPORTED, "%s has no systemd journal." NEXT "Give `path` to read a log file; file_list shows /var/log.", host->name);
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s has no systemd journal." NEXT
+                    "Give `path` to read a log file; file_list shows /var/log.",
+                    host->name);
     if (strstr(errors, "insufficient permissions"))
-        return fail(c->w, ERR_FAILED, "The account may not read the journal on %s." NEXT "Add it to the group systemd-journal, or set sudo: true for this host.", host->name);
+        return fail(c->w, ERR_FAILED,
+                    "The account may not read the journal on %s." NEXT
+                    "Add it to the group systemd-journal, or set sudo: true for this host.",
+                    host->name);
     if (strstr(errors, "not seeing messages") && !get(c->result, "notes"))
-        note(c, "This account sees only its own entries. Add it to the group systemd-journal, or set sudo: true for this host.");
-    return ((said->status == 0 || said->truncated) && !strstr(errors, "Failed to ")) || host_fail(c->w, host, "journalctl", said);
+        note(c, "This account sees only its own entries. Add it to the group systemd-journal, or set sudo: "
+                "true for this host.");
+    return ((said->status == 0 || said->truncated) && !strstr(errors, "Failed to ")) ||
+           host_fail(c->w, host, "journalctl", said);
 }
 
 static bool read_batch(struct call *c, const struct host *host, struct reading *r)
@@ -114,7 +135,10 @@ static bool read_batch(struct call *c, const struct host *host, struct reading *
     size_t count = r->query->limit + (r->query->text || c->config->protected_reads_denied ? 1000 : 2);
     struct output said;
 
-    if (!host_run(c->w, host, &(struct command){arguments_for(c->arena, r->query, r->cursor, count), read_script, .timeout_ms = 45000}, &said) ||
+    if (!host_run(c->w, host,
+                  &(struct command){arguments_for(c->arena, r->query, r->cursor, count), read_script,
+                                    .timeout_ms = 45000},
+                  &said) ||
         !heed_complaints(c, host, &said))
         return false;
     struct words lines = text_split(c->arena, said.out.data, "\n");
@@ -125,7 +149,8 @@ static bool read_batch(struct call *c, const struct host *host, struct reading *
     return true;
 }
 
-bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret, const char **ret_cursor)
+bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret,
+                  const char **ret_cursor)
 {
     struct reading r = {query, new_array(c->arena), query->cursor};
 
@@ -145,7 +170,8 @@ void journal_put_tail(struct call *c, const struct host *host, const char *unit,
     const char *cursor;
     json_t *entries;
 
-    if (journal_read(c, host, &(struct journal_query){unit, .limit = count, .room_bytes = result_room(c) / 2}, &entries, &cursor))
+    if (journal_read(c, host, &(struct journal_query){unit, .limit = count, .room_bytes = result_room(c) / 2},
+                     &entries, &cursor))
         put(c->result, "logs", entries);
     else
         note(c, "The unit's log could not be read. %s", c->w->failure.message);

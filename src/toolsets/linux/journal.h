@@ -13,7 +13,10 @@ struct journal_query {
     size_t limit, room_bytes;
 };
 
-/* Gives the newest entries that match, masked and oldest first. `*ret_cursor` is set when there may be older ones. */
-bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret, const char **ret_cursor);
-/* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as it is. */
+/* Gives the newest entries that match, masked and oldest first. `*ret_cursor` is set when there may be older
+ * ones. */
+bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret,
+                  const char **ret_cursor);
+/* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as
+ * it is. */
 void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count);

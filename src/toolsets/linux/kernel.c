@@ -14,8 +14,10 @@ bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)
 {
     const char *available = text_value(a, text, "MemAvailable", ':');
 
-    *ret = (struct memory){amount(text_value(a, text, "MemTotal", ':')), amount(available), amount(text_value(a, text, "Cached", ':')),
-                           amount(text_value(a, text, "SwapTotal", ':')), amount(text_value(a, text, "SwapFree", ':'))};
+    *ret = (struct memory){amount(text_value(a, text, "MemTotal", ':')), amount(available),
+                           amount(text_value(a, text, "Cached", ':')),
+                           amount(text_value(a, text, "SwapTotal", ':')),
+                           amount(text_value(a, text, "SwapFree", ':'))};
     if (!ret->total_kb || !available)
         return false;
     ret->used_pct = (100 * (ret->total_kb - ret->available_kb) + ret->total_kb / 2) / ret->total_kb;
@@ -26,8 +28,8 @@ bool parse_loadavg(struct arena *a, const char *text, double ret[3])
 {
     struct words fields = text_split(a, text, " ");
 
-    return fields.count >= 3 && text_to_real(fields.items[0], &ret[0]) && text_to_real(fields.items[1], &ret[1]) &&
-           text_to_real(fields.items[2], &ret[2]);
+    return fields.count >= 3 && text_to_real(fields.items[0], &ret[0]) &&
+           text_to_real(fields.items[1], &ret[1]) && text_to_real(fields.items[2], &ret[2]);
 }
 
 int count_cpus(const char *stat)
@@ -43,7 +45,8 @@ const char *os_release_value(struct arena *a, const char *text, const char *key)
 {
     const char *value = text_value(a, text, key, '=');
 
-    return value && strlen(value) >= 2 && strchr("\"'", *value) ? arena_strndup(a, value + 1, strlen(value) - 2) : value;
+    return value && strlen(value) >= 2 && strchr("\"'", *value) ? arena_strndup(a, value + 1, strlen(value) - 2)
+                                                                : value;
 }
 
 bool parse_process_stat(struct arena *a, const char *text, struct process_stat *ret)
@@ -54,9 +57,13 @@ bool parse_process_stat(struct arena *a, const char *text, struct process_stat *
 
     if (!close || fields.count < 20)
         return false;
-    *ret = (struct process_stat){text_int(text), text_int(fields.items[1]), amount(fields.items[11]) + amount(fields.items[12]),
-                                 text_int(fields.items[17]), amount(fields.items[19]),
-                                 arena_strndup(a, open + 1, (size_t)(close - open - 1)), *fields.items[0]};
+    *ret = (struct process_stat){text_int(text),
+                                 text_int(fields.items[1]),
+                                 amount(fields.items[11]) + amount(fields.items[12]),
+                                 text_int(fields.items[17]),
+                                 amount(fields.items[19]),
+                                 arena_strndup(a, open + 1, (size_t)(close - open - 1)),
+                                 *fields.items[0]};
     return true;
 }
 
@@ -83,7 +90,8 @@ struct mounts parse_mounts(struct arena *a, const char *text)
         struct words f = text_split(a, *line, " \t");
 
         if (f.count >= 3 && *f.items[0] != '#')
-            *PUSH(a, &mounts) = (struct mount){unescaped(a, f.items[0]), unescaped(a, f.items[1]), f.items[2], f.count > 3 ? f.items[3] : ""};
+            *PUSH(a, &mounts) = (struct mount){unescaped(a, f.items[0]), unescaped(a, f.items[1]), f.items[2],
+                                               f.count > 3 ? f.items[3] : ""};
     }
     return mounts;
 }

@@ -7,47 +7,76 @@ static const char *check_exporter(struct arena *a, const json_t *value)
     const char *url = json_string_value(value);
 
     (void)a;
-    if (text_starts(url, "https://") || text_matches_any(url, WORDS("http://localhost[:/]*", "http://127.0.0.1[:/]*", "http://\\[::1][:/]*")))
+    if (text_starts(url, "https://") ||
+        text_matches_any(url, WORDS("http://localhost[:/]*", "http://127.0.0.1[:/]*", "http://\\[::1][:/]*")))
         return strchr(url, '@') ? "cannot hold a user or a password" : NULL;
     return "must be an https:// URL, or an http:// one on the host's own loopback";
 }
 
 static const struct setting settings[] = {
-    {"hosts", SET_NAMED, .members = (const struct setting[]){{"exporter", SET_TEXT, .check = check_exporter}, {0}}},
+    {"hosts", SET_NAMED,
+     .members = (const struct setting[]){{"exporter", SET_TEXT, .check = check_exporter}, {0}}},
     {0},
 };
 
-#define PROMPT_HOST {"host", PARAM_TEXT, .help = "The host's name.", .preset = "local"}
+#define PROMPT_HOST \
+    { \
+        "host", PARAM_TEXT, .help = "The host's name.", .preset = "local" \
+    }
 
 static const struct prompt prompts[] = {
-    {"diagnose_host", "Find out what is wrong with a host, and propose a repair.", (const struct param[]){PROMPT_HOST, {0}},
-     "Diagnose the host {host}. Start with health_run_check. Follow each finding to its cause with service_status, "
-     "log_read, file_read and process_list. Tell me what you saw and what you could not check, then propose the smallest "
+    {"diagnose_host", "Find out what is wrong with a host, and propose a repair.",
+     (const struct param[]){PROMPT_HOST, {0}},
+     "Diagnose the host {host}. Start with health_run_check. Follow each finding to its cause with "
+     "service_status, "
+     "log_read, file_read and process_list. Tell me what you saw and what you could not check, then propose "
+     "the smallest "
      "repair as a dry run. Change nothing until I agree."},
     {"repair_service", "Find out why a service fails, and repair it.",
-     (const struct param[]){PROMPT_HOST, {"service", PARAM_TEXT, .help = "The unit's name.", .required = true}, {0}},
-     "The service {service} on {host} is not working. Use service_status and log_read to find the first error, and "
-     "file_read on the file that it names. If the file is wrong, correct it with file_write, changing as little as you "
+     (const struct param[]){
+         PROMPT_HOST, {"service", PARAM_TEXT, .help = "The unit's name.", .required = true}, {0}},
+     "The service {service} on {host} is not working. Use service_status and log_read to find the first error, "
+     "and "
+     "file_read on the file that it names. If the file is wrong, correct it with file_write, changing as "
+     "little as you "
      "can, and wait for my approval. Then restart_service, and tell me the state that you saw."},
     {"find_disk_usage", "Find out what fills a disk.", (const struct param[]){PROMPT_HOST, {0}},
-     "Find what fills the disks of {host}. health_run_check names the full filesystems; go down each with file_list, "
-     "largest first. Tell me what takes the space, whether it still grows, and what is safe to remove. Remove nothing."},
+     "Find what fills the disks of {host}. health_run_check names the full filesystems; go down each with "
+     "file_list, "
+     "largest first. Tell me what takes the space, whether it still grows, and what is safe to remove. Remove "
+     "nothing."},
     {0},
 };
 
 const struct toolset linux_toolset = {
     .name = "linux",
     /* A harmless one first: conformance suites call the first tool. */
-    .tools = (const struct tool *const[]){&tool_system_get_server_info, &tool_system_list_controllers, &tool_system_get_status,
-                                          &tool_system_get_inventory, &tool_system_get_performance, &tool_health_run_check,
-                                          &tool_health_get_alerts, &tool_health_acknowledge_alert, &tool_network_list,
-                                          &tool_network_sockets, &tool_process_list, &tool_service_list, &tool_service_status,
-                                          &tool_log_read, &tool_file_list, &tool_file_read, &tool_package_updates,
-                                          &tool_restart_service, &tool_service_control, &tool_file_write, NULL},
+    .tools = (const struct tool *const[]){&tool_system_get_server_info,
+                                          &tool_system_list_controllers,
+                                          &tool_system_get_status,
+                                          &tool_system_get_inventory,
+                                          &tool_system_get_performance,
+                                          &tool_health_run_check,
+                                          &tool_health_get_alerts,
+                                          &tool_health_acknowledge_alert,
+                                          &tool_network_list,
+                                          &tool_network_sockets,
+                                          &tool_process_list,
+                                          &tool_service_list,
+                                          &tool_service_status,
+                                          &tool_log_read,
+                                          &tool_file_list,
+                                          &tool_file_read,
+                                          &tool_package_updates,
+                                          &tool_restart_service,
+                                          &tool_service_control,
+                                          &tool_file_write,
+                                          NULL},
     .settings = settings,
     .prompts = prompts,
-    .health = (const struct health_family *const[]){&health_filesystems, &health_memory, &health_load, &health_units, &health_links,
-                                                    &health_pressure, &health_clock, &health_kernel_log, &health_reboot,
-                                                    &health_processes, &health_kernel_tables, &health_fstab, &health_updates,
-                                                    &health_network_mounts, NULL},
+    .health = (const struct health_family *const[]){&health_filesystems, &health_memory, &health_load,
+                                                    &health_units, &health_links, &health_pressure,
+                                                    &health_clock, &health_kernel_log, &health_reboot,
+                                                    &health_processes, &health_kernel_tables, &health_fstab,
+                                                    &health_updates, &health_network_mounts, NULL},
 };

@@ -13,12 +13,16 @@
 
 int64_t log_line_time(const char *line, int64_t zone_ms, int64_t now_ms)
 {
-    static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y/%m/%d %H:%M:%S", "%d/%b/%Y:%H:%M:%S", "%b %d %H:%M:%S"};
+    static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y/%m/%d %H:%M:%S",
+                                          "%d/%b/%Y:%H:%M:%S", "%b %d %H:%M:%S"};
     const char *bracket = memchr(line, '[', strnlen(line, 80));
     time_t now = now_ms / 1000;
 
     for (size_t i = 0; i < 2 * COUNT(formats); i++) {
-        const char *start = i < COUNT(formats) ? line : bracket ? bracket + 1 : "", *format = formats[i % COUNT(formats)];
+        const char *start = i < COUNT(formats) ? line
+                            : bracket          ? bracket + 1
+                                               : "",
+                   *format = formats[i % COUNT(formats)];
         struct tm stamp, zone = {0};
         const char *rest = gmtime_r(&now, &stamp) ? strptime(start, format, &stamp) : NULL;
 
@@ -57,7 +61,8 @@ struct lines {
 };
 
 /* A last line that the window cut is left out: half a secret does not look like one. */
-static struct lines lines_in(struct arena *a, struct search *s, struct bytes raw, int64_t offset, bool ends_file)
+static struct lines lines_in(struct arena *a, struct search *s, struct bytes raw, int64_t offset,
+                             bool ends_file)
 {
     struct bytes masked = redact(a, raw);
     struct lines lines = {0};
@@ -71,7 +76,8 @@ static struct lines lines_in(struct arena *a, struct search *s, struct bytes raw
         if (!end && !ends_file)
             break;
         struct bytes text = utf8_repair(a, (struct bytes){arena_strndup(a, shown, length), length});
-        int64_t own = s->query->since_ms || s->query->until_ms ? log_line_time(text.data, s->zone_ms, clock_now_ms()) : 0;
+        int64_t own =
+            s->query->since_ms || s->query->until_ms ? log_line_time(text.data, s->zone_ms, clock_now_ms()) : 0;
         time_ms = own ? own : time_ms;
         s->met_time |= own != 0;
         *PUSH(a, &lines) = (struct line){offset + (int64_t)at, time_ms, text};
@@ -84,13 +90,16 @@ static struct lines lines_in(struct arena *a, struct search *s, struct bytes raw
 static void take_line(struct arena *a, struct search *s, const struct line *line)
 {
     const struct log_query *q = s->query;
-    size_t taken = json_array_size(s->last_first), length = utf8_fit(line->shown, MIN(LINE_LIMIT, q->room_bytes / 2));
+    size_t taken = json_array_size(s->last_first),
+           length = utf8_fit(line->shown, MIN(LINE_LIMIT, q->room_bytes / 2));
 
     if ((s->exhausted = line->time_ms && line->time_ms < q->since_ms - 999))
         return;
     if ((!q->text || strcasestr(line->shown.data, q->text)) && (!q->until_ms || line->time_ms <= q->until_ms)) {
         bool cut = length < line->shown.length;
-        json_t *text = keep(a, json_text(arena_printf(a, "%.*s%s", (int)(length - (!cut && text_ends(line->shown.data, "\r"))), line->shown.data, cut ? "[cut]" : "")));
+        json_t *text = keep(
+            a, json_text(arena_printf(a, "%.*s%s", (int)(length - (!cut && text_ends(line->shown.data, "\r"))),
+                                      line->shown.data, cut ? "[cut]" : "")));
 
         s->used_bytes += json_length(text) + 1;
         if ((s->full = taken >= q->limit || (taken && s->used_bytes > q->room_bytes)))
@@ -106,7 +115,8 @@ static void search_window(struct search *s, struct bytes raw, int64_t offset, bo
     struct lines lines = lines_in(&scratch, s, raw, offset, ends_file);
     int64_t first_shown = offset ? offset + LEAD_BYTES : 0, began_at = s->before;
 
-    for (size_t i = lines.count; i > 0 && !s->full && !s->exhausted && lines.items[i - 1].at >= first_shown; i--)
+    for (size_t i = lines.count; i > 0 && !s->full && !s->exhausted && lines.items[i - 1].at >= first_shown;
+         i--)
         take_line(&scratch, s, &lines.items[i - 1]);
     s->exhausted |= !s->full && !offset;
     /* One line that is longer than the window is passed over. */
@@ -114,7 +124,8 @@ static void search_window(struct search *s, struct bytes raw, int64_t offset, bo
         s->before = first_shown;
 }
 
-static bool search_whole(struct call *c, const struct host *host, const struct file_info *file, struct search *s, bool unzip)
+static bool search_whole(struct call *c, const struct host *host, const struct file_info *file,
+                         struct search *s, bool unzip)
 {
     struct bytes raw;
 
@@ -131,15 +142,19 @@ static bool search_whole(struct call *c, const struct host *host, const struct f
     return true;
 }
 
-static bool search_backwards(struct call *c, const struct host *host, const struct file_info *file, struct search *s)
+static bool search_backwards(struct call *c, const struct host *host, const struct file_info *file,
+                             struct search *s)
 {
     int64_t start = s->before = s->query->before ? MIN(s->query->before, file->size) : file->size;
 
-    for (int64_t window = 4 * LEAD_BYTES; !s->full && !s->exhausted && start - s->before < (int64_t)SEARCH_BYTES; window = MIN(window * 4, (int64_t)(16 * MIB))) {
+    for (int64_t window = 4 * LEAD_BYTES;
+         !s->full && !s->exhausted && start - s->before < (int64_t)SEARCH_BYTES;
+         window = MIN(window * 4, (int64_t)(16 * MIB))) {
         int64_t offset = MAX(s->before - window - LEAD_BYTES, 0);
         struct bytes raw = bytes_of("");
 
-        if (s->before && !file_fetch(c->w, host, file, (struct file_range){offset, (size_t)(s->before - offset)}, &raw))
+        if (s->before &&
+            !file_fetch(c->w, host, file, (struct file_range){offset, (size_t)(s->before - offset)}, &raw))
             return false;
         search_window(s, raw, offset, s->before == file->size);
     }
@@ -162,8 +177,8 @@ static bool learn_zone(struct call *c, const struct host *host, struct search *s
     return true;
 }
 
-bool log_file_read(struct call *c, const struct host *host, const struct file_info *file, const struct log_query *query, json_t **ret,
-                   int64_t *ret_before)
+bool log_file_read(struct call *c, const struct host *host, const struct file_info *file,
+                   const struct log_query *query, json_t **ret, int64_t *ret_before)
 {
     struct search s = {query, new_array(c->arena)};
     bool by_time = query->since_ms || query->until_ms, unzip = text_ends(file->path, ".gz");
@@ -174,7 +189,10 @@ bool log_file_read(struct call *c, const struct host *host, const struct file_in
     if (!(unzip || !file->size ? search_whole(c, host, file, &s, unzip) : search_backwards(c, host, file, &s)))
         return false;
     if (by_time && !s.met_time && json_array_size(s.last_first))
-        return fail(c->w, ERR_UNSUPPORTED, "The lines of %s have no time that opsgate can read." NEXT "Leave out since and until, and use `text`.", file->path);
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "The lines of %s have no time that opsgate can read." NEXT
+                    "Leave out since and until, and use `text`.",
+                    file->path);
     *ret = new_array(c->arena);
     for (size_t at = json_array_size(s.last_first); at > 0; at--)
         json_array_append(*ret, json_array_get(s.last_first, at - 1));

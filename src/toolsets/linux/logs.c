@@ -22,7 +22,9 @@ static bool log_resolve(struct call *c, void *args)
     struct unit unit;
 
     if (a->path && (a->unit || a->priority))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "unit and priority belong to the journal, and cannot go with path." NEXT "Use `text` to filter a file.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "unit and priority belong to the journal, and cannot go with path." NEXT
+                    "Use `text` to filter a file.");
     if (a->path)
         return path_admit(c, a->host, a->path, &a->file);
     if (!a->unit || text_is(a->unit, "kernel"))
@@ -40,7 +42,8 @@ static bool log_resolve(struct call *c, void *args)
 
 static void put_page(struct call *c, const char *key, const json_t *page, const char *cursor)
 {
-    say(c, "%zu %s, the oldest first.%s", json_array_size(page), key, cursor ? " For older ones, give next_cursor as `cursor`." : "");
+    say(c, "%zu %s, the oldest first.%s", json_array_size(page), key,
+        cursor ? " For older ones, give next_cursor as `cursor`." : "");
     put(c->result, key, page);
     if (cursor) {
         put_bool(c->result, "truncated", true);
@@ -50,13 +53,17 @@ static void put_page(struct call *c, const char *key, const json_t *page, const 
 
 static bool read_file(struct call *c, const struct log_args *a)
 {
-    struct log_query query = {a->text, moment_ms(a->since), moment_ms(a->until), 0, (size_t)a->limit, result_room(c)};
+    struct log_query query = {a->text, moment_ms(a->since), moment_ms(a->until),
+                              0,       (size_t)a->limit,    result_room(c)};
     int64_t before;
     json_t *lines;
 
     if (a->cursor && !text_to_int(a->cursor, &query.before))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "That cursor is not from a file." NEXT "Give the next_cursor of a call with the same path.");
-    if (!path_require_file(c, a->host, &a->file) || !log_file_read(c, a->host, &a->file, &query, &lines, &before))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "That cursor is not from a file." NEXT
+                    "Give the next_cursor of a call with the same path.");
+    if (!path_require_file(c, a->host, &a->file) ||
+        !log_file_read(c, a->host, &a->file, &query, &lines, &before))
         return false;
     put_text(c->result, "path", a->file.path);
     put_page(c, "lines", lines, before ? arena_printf(c->arena, "%" PRId64, before) : NULL);
@@ -66,7 +73,9 @@ static bool read_file(struct call *c, const struct log_args *a)
 static bool log_run(struct call *c, void *args)
 {
     const struct log_args *a = args;
-    struct journal_query query = {a->unit, a->priority, a->text, moment_ms(a->since), moment_ms(a->until), a->cursor, (size_t)a->limit, result_room(c)};
+    struct journal_query query = {
+        a->unit,   a->priority,      a->text,       moment_ms(a->since), moment_ms(a->until),
+        a->cursor, (size_t)a->limit, result_room(c)};
     const char *cursor;
     json_t *entries;
 
@@ -89,13 +98,16 @@ const struct tool tool_log_read = {
     .example = "{\"host\":\"local\",\"unit\":\"nginx\",\"priority\":\"warning\",\"since\":\"2h\"}",
     .tier = TIER_GREEN,
     PARAMS(struct log_args, {HOST_FIELD(struct log_args)},
-           {FIELD(struct log_args, unit), .aliases = WORDS("service"), .syntax = syntax_unit, .names = RESOURCE_SERVICE, .help = "A systemd unit, or kernel."},
-           {FIELD(struct log_args, path), .syntax = syntax_path, .names = RESOURCE_PATH, .help = "A file, also .gz."},
+           {FIELD(struct log_args, unit), .aliases = WORDS("service"), .syntax = syntax_unit,
+            .names = RESOURCE_SERVICE, .help = "A systemd unit, or kernel."},
+           {FIELD(struct log_args, path), .syntax = syntax_path, .names = RESOURCE_PATH,
+            .help = "A file, also .gz."},
            {FIELD(struct log_args, priority), .choices = journal_priorities, .help = "This and worse."},
            {FIELD(struct log_args, since), .syntax = syntax_moment, .help = "ISO time, or an age: 2h."},
            {FIELD(struct log_args, until), .syntax = syntax_moment, .help = "As since."},
            {FIELD(struct log_args, text), .help = "Plain text, any case."},
-           {FIELD(struct log_args, limit), .aliases = WORDS("lines"), .min = 1, .max = 5000, .preset = "100", .help = "At most 5000."},
+           {FIELD(struct log_args, limit), .aliases = WORDS("lines"), .min = 1, .max = 5000, .preset = "100",
+            .help = "At most 5000."},
            {FIELD(struct log_args, cursor), .syntax = syntax_cursor, .help = "A next_cursor, to go back."}),
     .resolve = log_resolve,
     .run = log_run,

@@ -22,7 +22,8 @@ static void addresses_from_ip(struct arena *a, const char *printed, json_t *book
         struct words f = text_split(a, *line, " ");
 
         if (f.count >= 4 && text_starts(f.items[2], "inet"))
-            add_address(book, arena_strndup(a, f.items[1], strcspn(f.items[1], "@")), text_is(f.items[2], "inet6"), f.items[3]);
+            add_address(book, arena_strndup(a, f.items[1], strcspn(f.items[1], "@")),
+                        text_is(f.items[2], "inet6"), f.items[3]);
     }
 }
 
@@ -33,7 +34,8 @@ static void place_address(struct arena *a, const char *address, const struct wor
         struct words f = text_split(a, *line, " \t");
         uint32_t mask = f.count >= 8 ? (uint32_t)strtoul(f.items[7], NULL, 16) : 0;
 
-        if (mask && text_is(f.items[2], "00000000") && (inet_addr(address) & mask) == strtoul(f.items[1], NULL, 16)) {
+        if (mask && text_is(f.items[2], "00000000") &&
+            (inet_addr(address) & mask) == strtoul(f.items[1], NULL, 16)) {
             add_address(book, f.items[0], false, arena_printf(a, "%s/%d", address, __builtin_popcount(mask)));
             return;
         }
@@ -56,7 +58,8 @@ static void addresses_from_proc(struct arena *a, const struct survey *s, json_t 
         const char *address = f.count >= 6 ? parse_proc_address(a, f.items[0], 32, true) : NULL;
 
         if (address)
-            add_address(book, f.items[5], true, arena_printf(a, "%s/%ld", address, strtol(f.items[2], NULL, 16)));
+            add_address(book, f.items[5], true,
+                        arena_printf(a, "%s/%ld", address, strtol(f.items[2], NULL, 16)));
     }
 }
 
@@ -71,7 +74,9 @@ static void put_gateways(struct call *c, const struct survey *s)
             continue;
         json_t *route = push_object(put_array(c->result, "default_routes"));
         put_text(route, "interface", f.items[0]);
-        put_text(route, "gateway", parse_proc_address(c->arena, f.items[2], 8, text_is(survey_file(s, "/sys/kernel/cpu_byteorder"), "big")));
+        put_text(route, "gateway",
+                 parse_proc_address(c->arena, f.items[2], 8,
+                                    text_is(survey_file(s, "/sys/kernel/cpu_byteorder"), "big")));
     }
 }
 
@@ -101,7 +106,8 @@ static bool list_run(struct call *c, void *args)
     struct interfaces interfaces;
 
     interfaces_want(s);
-    survey_want_files(s, WORDS("/proc/net/route", "/proc/net/fib_trie", "/proc/net/if_inet6", "/sys/kernel/cpu_byteorder"));
+    survey_want_files(
+        s, WORDS("/proc/net/route", "/proc/net/fib_trie", "/proc/net/if_inet6", "/sys/kernel/cpu_byteorder"));
     survey_want(s, "ip", &(struct command){WORDS("ip", "-o", "addr", "show")});
     if (!survey_take(s, 0) || !interfaces_seen(c, s, &interfaces))
         return false;
@@ -109,12 +115,14 @@ static bool list_run(struct call *c, void *args)
     if (printed) {
         addresses_from_ip(c->arena, printed, book);
     } else {
-        note(c, "Addresses come from /proc/net, so one without a route to its subnet is missing. %s", work_forgive(c->w));
+        note(c, "Addresses come from /proc/net, so one without a route to its subnet is missing. %s",
+             work_forgive(c->w));
         addresses_from_proc(c->arena, s, book);
     }
     EACH (interface, &interfaces)
         put_interface(push_object(rows), interface, put_object(book, interface->name));
-    say(c, "%zu interface%s on %s, without the loopback.", interfaces.count, plural(interfaces.count), a->host->name);
+    say(c, "%zu interface%s on %s, without the loopback.", interfaces.count, plural(interfaces.count),
+        a->host->name);
     put_gateways(c, s);
     result_page(c, "interfaces", rows, a->offset, 0);
     return true;

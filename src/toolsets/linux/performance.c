@@ -24,10 +24,15 @@ static bool from_exporter(struct call *c, const struct host *host, const char *u
 
     if (!host_must(c->w, host, &(struct command){WORDS(url), fetch_script}, &said))
         return c->w->failure.code == ERR_FAILED &&
-               fail(c->w, ERR_UNAVAILABLE, "The exporter %s did not answer. %s" NEXT "Start it, or ask for source: kernel.", url, c->w->failure.message);
+               fail(c->w, ERR_UNAVAILABLE,
+                    "The exporter %s did not answer. %s" NEXT "Start it, or ask for source: kernel.", url,
+                    c->w->failure.message);
     size_t bad = prometheus_parse(c->arena, said.out.data, samples);
     if (!json_array_size(samples))
-        return fail(c->w, ERR_FAILED, "%s gave no Prometheus metrics." NEXT "Check exporter in this host's settings; it usually ends in /metrics.", url);
+        return fail(c->w, ERR_FAILED,
+                    "%s gave no Prometheus metrics." NEXT
+                    "Check exporter in this host's settings; it usually ends in /metrics.",
+                    url);
     if (bad)
         note(c, "%zu line%s of the exporter could not be read.", bad, plural(bad));
     return true;
@@ -54,7 +59,8 @@ static json_t *counters_in(struct arena *a, const char *text, size_t name_at)
         struct words fields = text_split(a, *line, " :");
 
         for (size_t i = name_at + 1; i < MIN(fields.count, name_at + 1 + COLUMNS); i++)
-            json_array_append_new(put_array(table, fields.items[name_at]), json_real((double)text_int(fields.items[i])));
+            json_array_append_new(put_array(table, fields.items[name_at]),
+                                  json_real((double)text_int(fields.items[i])));
     }
     return table;
 }
@@ -86,12 +92,14 @@ static void add_cpu(json_t *samples, const json_t *before, const json_t *after)
     add_sample(samples, "cpu_steal_pct", NULL, 100 * d[7] / all);
 }
 
-static void add_disks(json_t *samples, const json_t *before, const json_t *after, const struct survey *s, double seconds)
+static void add_disks(json_t *samples, const json_t *before, const json_t *after, const struct survey *s,
+                      double seconds)
 {
     double d[COLUMNS];
 
     EACH_MEMBER (disk, counters, after) {
-        if (!survey_has(s, "/sys/block/%s", disk) || text_matches_any(disk, WORDS("loop*", "ram*")) || !growth(get(before, disk), counters, d))
+        if (!survey_has(s, "/sys/block/%s", disk) || text_matches_any(disk, WORDS("loop*", "ram*")) ||
+            !growth(get(before, disk), counters, d))
             continue;
         add_sample(samples, "disk_read_iops", disk, d[0] / seconds);
         add_sample(samples, "disk_write_iops", disk, d[4] / seconds);
@@ -136,7 +144,8 @@ static bool from_kernel(struct call *c, const struct host *host, json_t *samples
     double uptime[2];
 
     for (int i = 0; i < 2; i++) {
-        survey_want_files(s[i], WORDS("/proc/uptime", "/proc/stat", "/proc/diskstats", "/proc/net/dev", "/proc/loadavg", "/proc/meminfo"));
+        survey_want_files(s[i], WORDS("/proc/uptime", "/proc/stat", "/proc/diskstats", "/proc/net/dev",
+                                      "/proc/loadavg", "/proc/meminfo"));
         survey_want_names(s[i], WORDS("/sys/block/*"));
         if ((i && !work_sleep(c->w, 1000)) || !survey_take(s[i], 0))
             return false;
@@ -161,7 +170,8 @@ static bool from_kernel(struct call *c, const struct host *host, json_t *samples
 static bool has_label(const json_t *sample, const char *target)
 {
     EACH_MEMBER (label, value, get(sample, "labels"))
-        if (text_is(json_string_value(value), target) || text_is(json_string_value(value), text_after(target, "/dev/")))
+        if (text_is(json_string_value(value), target) ||
+            text_is(json_string_value(value), text_after(target, "/dev/")))
             return true;
     return text_is(target, "*");
 }
@@ -192,7 +202,8 @@ static bool performance_run(struct call *c, void *args)
     json_t *all = new_array(c->arena);
 
     if (!url && text_is(a->source, "exporter"))
-        return fail(c->w, ERR_UNSUPPORTED, "%s has no exporter." NEXT "The admin sets it as hosts.%s.exporter.", a->host->name, a->host->name);
+        return fail(c->w, ERR_UNSUPPORTED, "%s has no exporter." NEXT "The admin sets it as hosts.%s.exporter.",
+                    a->host->name, a->host->name);
     if (!(url ? from_exporter(c, a->host, url, all) : from_kernel(c, a->host, all)))
         return false;
     json_t *chosen = select_samples(c, a, all);
@@ -214,7 +225,8 @@ const struct tool tool_system_get_performance = {
     PARAMS(struct performance_args, {HOST_FIELD(struct performance_args)},
            {FIELD(struct performance_args, target), .preset = "*", .help = "A label's value, such as sda."},
            {FIELD(struct performance_args, metrics), .help = "Exact names."},
-           {FIELD(struct performance_args, source), .choices = WORDS("exporter", "kernel"), .help = "Default: exporter, if set."},
+           {FIELD(struct performance_args, source), .choices = WORDS("exporter", "kernel"),
+            .help = "Default: exporter, if set."},
            {OFFSET_FIELD(struct performance_args)}),
     .run = performance_run,
 };

@@ -49,7 +49,9 @@ static bool parse_sample(struct arena *a, const char *line, json_t *sample)
     if (!length || !fields.count || fields.count > 2)
         return false;
     if (text_to_real(fields.items[0], &real))
-        put(sample, "value", keep(a, fabs(real) < 9e15 && real == (double)(int64_t)real ? json_integer((json_int_t)real) : json_real(real)));
+        put(sample, "value",
+            keep(a, fabs(real) < 9e15 && real == (double)(int64_t)real ? json_integer((json_int_t)real)
+                                                                       : json_real(real)));
     else if (text_in(fields.items[0], WORDS("NaN", "+Inf", "-Inf", "Inf")))
         put_null(sample, "value");
     else

@@ -29,7 +29,8 @@ static bool property_is(struct call *c, const struct unit *unit, const char *nam
 }
 
 /* Follows `links` from the units in `names` for as long as they are up, or down. Adds each one that is. */
-static bool follow(struct call *c, struct change_args *a, struct words names, const char *const links[], bool up)
+static bool follow(struct call *c, struct change_args *a, struct words names, const char *const links[],
+                   bool up)
 {
     json_t *seen = new_object(c->arena);
 
@@ -44,7 +45,10 @@ static bool follow(struct call *c, struct change_args *a, struct words names, co
             put_bool(seen, *name, true);
         }
         if (json_object_size(seen) > RELATIVES_LIMIT)
-            return fail(c->w, ERR_PRECONDITION_FAILED, "Over 2,000 units hang on %s, too many to judge." NEXT "A person must do this by other means.", a->unit.id);
+            return fail(c->w, ERR_PRECONDITION_FAILED,
+                        "Over 2,000 units hang on %s, too many to judge." NEXT
+                        "A person must do this by other means.",
+                        a->unit.id);
         if (!units_show(c, a->host, &fresh, &units))
             return false;
         names = (struct words){0};
@@ -62,19 +66,24 @@ static bool follow(struct call *c, struct change_args *a, struct words names, co
 
 static bool find_relatives(struct call *c, struct change_args *a)
 {
-    static const char *const dependents[] = {"RequiredBy", "RequisiteOf", "BoundBy", "ConsistsOf", "PropagatesStopTo", NULL};
+    static const char *const dependents[] = {"RequiredBy", "RequisiteOf",      "BoundBy",
+                                             "ConsistsOf", "PropagatesStopTo", NULL};
     static const char *const needs[] = {"Requires", "Wants", "BindsTo", "Triggers", NULL};
     static const char *const reloads[] = {"PropagatesReloadTo", NULL};
     bool starts = does(a, WORDS("start", "restart"));
-    struct words stopped = unit_relatives(c->arena, &a->unit, does(a, WORDS("stop", "restart")) ? dependents : WORDS(NULL));
-    struct words rivals = unit_relatives(c->arena, &a->unit, starts ? WORDS("Conflicts", "ConflictedBy") : WORDS(NULL));
+    struct words stopped =
+        unit_relatives(c->arena, &a->unit, does(a, WORDS("stop", "restart")) ? dependents : WORDS(NULL));
+    struct words rivals =
+        unit_relatives(c->arena, &a->unit, starts ? WORDS("Conflicts", "ConflictedBy") : WORDS(NULL));
 
     EACH (rival, &rivals)
         if (!unit_name_ends_uptime(*rival))
             words_add(c->arena, &stopped, *rival);
     return follow(c, a, stopped, dependents, true) &&
-           (!(starts || does(a, WORDS("enable"))) || follow(c, a, unit_relatives(c->arena, &a->unit, needs), needs, false)) &&
-           (!does(a, WORDS("reload")) || follow(c, a, unit_relatives(c->arena, &a->unit, reloads), reloads, true));
+           (!(starts || does(a, WORDS("enable"))) ||
+            follow(c, a, unit_relatives(c->arena, &a->unit, needs), needs, false)) &&
+           (!does(a, WORDS("reload")) ||
+            follow(c, a, unit_relatives(c->arena, &a->unit, reloads), reloads, true));
 }
 
 static bool raise_black(struct call *c, const char *name)
@@ -83,7 +92,8 @@ static bool raise_black(struct call *c, const char *name)
     return true;
 }
 
-static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[], const char *other_types)
+static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[],
+                         const char *other_types)
 {
     const char *name = unit_full_name(c->arena, a->service);
 
@@ -114,7 +124,8 @@ static void weigh_unit(struct call *c, struct change_args *a, const struct unit 
     }
     for (const char *const *action = WORDS("FailureAction", "StartLimitAction"); *action; action++)
         if (!text_in(unit_property(c->arena, unit, *action), WORDS("", "none")))
-            plan_raise(c, TIER_RED, "If %s fails, systemd's answer is %s.", unit->id, unit_property(c->arena, unit, *action));
+            plan_raise(c, TIER_RED, "If %s fails, systemd's answer is %s.", unit->id,
+                       unit_property(c->arena, unit, *action));
 }
 
 static void warn_of_lockout(struct call *c, struct change_args *a)
@@ -122,9 +133,11 @@ static void warn_of_lockout(struct call *c, struct change_args *a)
     if (does(a, WORDS("enable", "disable")))
         plan_warn(c, "This takes effect at the next boot, when no revert can guard against a lock-out.");
     else if (!a->host->ssh)
-        plan_warn(c, "This is opsgate's own machine, so no new login can prove that access still works, and nothing is reverted.");
+        plan_warn(c, "This is opsgate's own machine, so no new login can prove that access still works, and "
+                     "nothing is reverted.");
     else
-        plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.", a->host->revert_ms / 1000);
+        plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.",
+                  a->host->revert_ms / 1000);
 }
 
 /* systemd would go on with the old file, so it reloads first; the new file is then what must be judged. */
@@ -136,7 +149,9 @@ static bool plan_reload(struct call *c, struct change_args *a)
         return false;
     a->needs_reload = true;
     plan_rests_on(c, "unit file", said.out.data);
-    plan_raise(c, TIER_RED, "The file of %s has changed since systemd loaded it, so systemd reloads all unit files first.", a->unit.id);
+    plan_raise(c, TIER_RED,
+               "The file of %s has changed since systemd loaded it, so systemd reloads all unit files first.",
+               a->unit.id);
     return !unit_ends_uptime(c->arena, &a->unit, said.out.data) || raise_black(c, a->unit.id);
 }
 
@@ -150,9 +165,12 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
     put_text(change, "before", before);
     put_text(change, "after", after);
     plan_rests_on(c, "commands", words_join(c->arena, &commands, "\n"));
-    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") && !property_is(c, &a->unit, "NeedDaemonReload", "yes"))
-        plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id, unit_property(c->arena, &a->unit, "LoadState"),
-                   property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose." : "Correct its unit file.");
+    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") &&
+        !property_is(c, &a->unit, "NeedDaemonReload", "yes"))
+        plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id,
+                   unit_property(c->arena, &a->unit, "LoadState"),
+                   property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose."
+                                                                   : "Correct its unit file.");
     if ((does(a, WORDS("start", "restart")) && property_is(c, &a->unit, "RefuseManualStart", "yes")) ||
         (does(a, WORDS("stop", "restart")) && property_is(c, &a->unit, "RefuseManualStop", "yes")))
         plan_block(c, "%s is set to refuse a manual %s.", a->unit.id, a->action);
@@ -178,8 +196,9 @@ static bool act(struct call *c, const struct change_args *a)
 
     progress(c, -1, "systemctl %s %s", a->action, a->unit.id);
     if (!host_run(c->w, a->host,
-                  &(struct command){WORDS(a->action, a->unit.id, a->needs_reload ? "yes" : ""), script, .changes = true,
-                                    .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS},
+                  &(struct command){
+                      WORDS(a->action, a->unit.id, a->needs_reload ? "yes" : ""), script, .changes = true,
+                      .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS},
                   &said))
         return false;
     if (said.err.length && does(a, WORDS("restart")))
@@ -199,7 +218,8 @@ static bool act_with_revert(struct call *c, const struct change_args *a)
     struct buf then = {c->arena};
     struct revert revert;
 
-    buf_printf(&then, "systemctl daemon-reload; systemctl reset-failed %s; systemctl %s %s || exit\n", unit, was_up ? "restart" : "stop", unit);
+    buf_printf(&then, "systemctl daemon-reload; systemctl reset-failed %s; systemctl %s %s || exit\n", unit,
+               was_up ? "restart" : "stop", unit);
     EACH (relative, &a->relatives)
         if (unit_is_up(c->arena, relative))
             buf_printf(&then, "systemctl start %s || exit\n", shell_word(c->arena, relative->id));
@@ -207,8 +227,9 @@ static bool act_with_revert(struct call *c, const struct change_args *a)
     if (!revert_arm(c->w, a->host, &plan, &revert))
         return false;
     if (!act(c, a) && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
-        note(c, revert_now(c->w, a->host, &revert) ? "The unit, and the files that opsgate wrote for it, were put back as they were."
-                                                   : "Putting the unit back did not fully work. Check the host now.");
+        note(c, revert_now(c->w, a->host, &revert)
+                    ? "The unit, and the files that opsgate wrote for it, were put back as they were."
+                    : "Putting the unit back did not fully work. Check the host now.");
         return false;
     }
     /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
@@ -225,7 +246,8 @@ static bool change_run(struct call *c, void *args)
     put_text(c->result, "service", a->service);
     put_text(c->result, "unit", a->unit.id);
     put_text(c->result, "action", a->action);
-    return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a) : act(c, a);
+    return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
+                                                                                   : act(c, a);
 }
 
 static bool is_enabled(const char *state)
@@ -233,7 +255,8 @@ static bool is_enabled(const char *state)
     return text_is(state, "enabled");
 }
 
-static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first, const struct unit *now)
+static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first,
+                        const struct unit *now)
 {
     const char *run = unit_property(c->arena, now, "InvocationID");
 
@@ -256,23 +279,30 @@ static bool change_verify(struct call *c, void *args)
     if (!units_show(c, a->host, &name, &first))
         return false;
     second = first;
-    if (does(a, WORDS("start", "restart", "reload")) && (!work_sleep(c->w, SETTLE_MS) || !units_show(c, a->host, &name, &second)))
+    if (does(a, WORDS("start", "restart", "reload")) &&
+        (!work_sleep(c->w, SETTLE_MS) || !units_show(c, a->host, &name, &second)))
         return false;
-    const char *state = unit_property(c->arena, second.items, does(a, WORDS("enable", "disable")) ? "UnitFileState" : "ActiveState");
+    const char *state = unit_property(c->arena, second.items,
+                                      does(a, WORDS("enable", "disable")) ? "UnitFileState" : "ActiveState");
     put_text(c->result, "status", state);
     if (is_as_asked(c, a, first.items, second.items)) {
         say(c, "%s on %s is %s after the %s.", a->unit.id, a->host->name, state, a->action);
         return true;
     }
     journal_put_tail(c, a->host, a->unit.id, 15);
-    return fail(c->w, ERR_FAILED, "The %s of %s on %s did not hold: it is %s (%s, result %s)." NEXT "`logs` has its last lines. Remove the cause before trying again.",
-                a->action, a->unit.id, a->host->name, state, unit_property(c->arena, second.items, "SubState"), unit_property(c->arena, second.items, "Result"));
+    return fail(c->w, ERR_FAILED,
+                "The %s of %s on %s did not hold: it is %s (%s, result %s)." NEXT
+                "`logs` has its last lines. Remove the cause before trying again.",
+                a->action, a->unit.id, a->host->name, state, unit_property(c->arena, second.items, "SubState"),
+                unit_property(c->arena, second.items, "Result"));
 }
 
 static bool restart_resolve(struct call *c, void *args)
 {
     ((struct change_args *)args)->action = "restart";
-    return resolve_unit(c, args, WORDS(".service"), "restart_service takes only services. service_control also takes sockets, timers and paths.");
+    return resolve_unit(
+        c, args, WORDS(".service"),
+        "restart_service takes only services. service_control also takes sockets, timers and paths.");
 }
 
 static bool restart_plan(struct call *c, void *args)
@@ -284,13 +314,15 @@ static bool restart_plan(struct call *c, void *args)
     if (property_is(c, &a->unit, "Type", "oneshot"))
         plan_raise(c, TIER_RED, "%s is a one-shot unit: a restart does its job again.", a->unit.id);
     else if (text_in(state, WORDS("inactive", "deactivating")))
-        plan_raise(c, TIER_RED, "%s is stopped and has not failed, so someone may want it stopped.", a->unit.id);
+        plan_raise(c, TIER_RED, "%s is stopped and has not failed, so someone may want it stopped.",
+                   a->unit.id);
     return plan_unit(c, a, state, "active");
 }
 
 const struct tool tool_restart_service = {
     .name = "restart_service",
-    .summary = "Restart a systemd service and check that it stays up. SSH, network, cluster, one-shot and stopped units need approval.",
+    .summary = "Restart a systemd service and check that it stays up. SSH, network, cluster, one-shot and "
+               "stopped units need approval.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
     .tier = TIER_YELLOW,
     .traits = TOOL_JOB,
@@ -303,12 +335,14 @@ const struct tool tool_restart_service = {
 
 static bool control_resolve(struct call *c, void *args)
 {
-    return resolve_unit(c, args, WORDS(".service", ".socket", ".timer", ".path"), "service_control takes services, sockets, timers and paths.");
+    return resolve_unit(c, args, WORDS(".service", ".socket", ".timer", ".path"),
+                        "service_control takes services, sockets, timers and paths.");
 }
 
 static void undo_by(struct call *c, const struct change_args *a, const char *action)
 {
-    json_t *arguments = plan_undo(c, "service_control", arena_printf(c->arena, "plan_undo runs %s on it.", action));
+    json_t *arguments =
+        plan_undo(c, "service_control", arena_printf(c->arena, "plan_undo runs %s on it.", action));
 
     put_text(arguments, "service", a->unit.id);
     put_text(arguments, "action", action);
@@ -322,7 +356,8 @@ static bool plan_boot_state(struct call *c, struct change_args *a)
     plan_rests_on(c, "enabled", state);
     undo_by(c, a, enable ? "disable" : "enable");
     if (!text_in(state, WORDS("enabled", "disabled")))
-        plan_block(c, "%s is %s, so it cannot be enabled or disabled.", a->unit.id, *state ? state : "without a unit file");
+        plan_block(c, "%s is %s, so it cannot be enabled or disabled.", a->unit.id,
+                   *state ? state : "without a unit file");
     else if (is_enabled(state) == enable)
         plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
     return plan_unit(c, a, state, enable ? "enabled" : "disabled");
@@ -331,7 +366,8 @@ static bool plan_boot_state(struct call *c, struct change_args *a)
 static bool control_plan(struct call *c, void *args)
 {
     struct change_args *a = args;
-    const char *state = unit_property(c->arena, &a->unit, "ActiveState"), *triggers = unit_property(c->arena, &a->unit, "TriggeredBy");
+    const char *state = unit_property(c->arena, &a->unit, "ActiveState"),
+               *triggers = unit_property(c->arena, &a->unit, "TriggeredBy");
     bool up = unit_is_up(c->arena, &a->unit), stop = does(a, WORDS("stop"));
 
     if (does(a, WORDS("enable", "disable")))
@@ -359,7 +395,8 @@ const struct tool tool_service_control = {
     .tier = TIER_RED,
     .traits = TOOL_JOB,
     PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)},
-           {FIELD(struct change_args, action), .required = true, .choices = WORDS("start", "stop", "reload", "enable", "disable"), .help = "What to do."}),
+           {FIELD(struct change_args, action), .required = true,
+            .choices = WORDS("start", "stop", "reload", "enable", "disable"), .help = "What to do."}),
     .resolve = control_resolve,
     .plan = control_plan,
     .run = change_run,

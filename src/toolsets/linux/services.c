@@ -10,7 +10,8 @@ struct list_args {
 
 static bool is_wanted(const struct list_args *a, const struct unit_row *unit)
 {
-    if (!text_ends(unit->name, ".service") || (text_is(unit->load, "not-found") && text_is(unit->active, "inactive")) ||
+    if (!text_ends(unit->name, ".service") ||
+        (text_is(unit->load, "not-found") && text_is(unit->active, "inactive")) ||
         (a->text && !strcasestr(unit->name, a->text) && !strcasestr(unit->description, a->text)))
         return false;
     if (!a->state)
@@ -40,7 +41,8 @@ static bool list_run(struct call *c, void *args)
             put_text(row, "description", unit->description);
             failed += (size_t)failed_ones;
         }
-    say(c, "%zu service%s on %s, of which %zu failed.", json_array_size(rows), plural(json_array_size(rows)), a->host->name, failed);
+    say(c, "%zu service%s on %s, of which %zu failed.", json_array_size(rows), plural(json_array_size(rows)),
+        a->host->name, failed);
     result_page(c, "services", rows, a->offset, 0);
     return true;
 }
@@ -51,7 +53,8 @@ const struct tool tool_service_list = {
     .example = "{\"host\":\"local\",\"state\":\"failed\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},
-           {FIELD(struct list_args, state), .choices = WORDS("failed", "running", "active", "inactive", "all"), .help = "Default: all but inactive."},
+           {FIELD(struct list_args, state), .choices = WORDS("failed", "running", "active", "inactive", "all"),
+            .help = "Default: all but inactive."},
            {FIELD(struct list_args, text), .help = "In the name or description."},
            {OFFSET_FIELD(struct list_args)}),
     .run = list_run,
@@ -73,11 +76,23 @@ static bool status_resolve(struct call *c, void *args)
 static void put_properties(struct call *c, const struct unit *unit)
 {
     static const char *const texts[][2] = {
-        {"description", "Description"}, {"state", "ActiveState"}, {"sub_state", "SubState"}, {"load_state", "LoadState"},
-        {"enabled", "UnitFileState"}, {"result", "Result"}, {"since", "StateChangeTimestamp"}, {"type", "Type"},
-        {"unit_file", "FragmentPath"}, {"drop_ins", "DropInPaths"}, {"environment_files", "EnvironmentFiles"}, {"triggered_by", "TriggeredBy"},
+        {"description", "Description"},
+        {"state", "ActiveState"},
+        {"sub_state", "SubState"},
+        {"load_state", "LoadState"},
+        {"enabled", "UnitFileState"},
+        {"result", "Result"},
+        {"since", "StateChangeTimestamp"},
+        {"type", "Type"},
+        {"unit_file", "FragmentPath"},
+        {"drop_ins", "DropInPaths"},
+        {"environment_files", "EnvironmentFiles"},
+        {"triggered_by", "TriggeredBy"},
     };
-    static const char *const numbers[][2] = {{"main_pid", "MainPID"}, {"exit_status", "ExecMainStatus"}, {"restarts", "NRestarts"}, {"memory_bytes", "MemoryCurrent"}};
+    static const char *const numbers[][2] = {{"main_pid", "MainPID"},
+                                             {"exit_status", "ExecMainStatus"},
+                                             {"restarts", "NRestarts"},
+                                             {"memory_bytes", "MemoryCurrent"}};
     int64_t number;
 
     for (size_t i = 0; i < COUNT(texts); i++)
@@ -94,7 +109,8 @@ static bool status_run(struct call *c, void *args)
     const char *state = unit_property(c->arena, &a->unit, "ActiveState");
     struct words commands = unit_commands(c->arena, a->unit.properties, "ExecStart=");
 
-    say(c, "%s is %s (%s) on %s.", a->unit.id, state, unit_property(c->arena, &a->unit, "SubState"), a->host->name);
+    say(c, "%s is %s (%s) on %s.", a->unit.id, state, unit_property(c->arena, &a->unit, "SubState"),
+        a->host->name);
     put_text(c->result, "service", a->unit.id);
     put_bool(c->result, "active", text_is(state, "active"));
     put_properties(c, &a->unit);

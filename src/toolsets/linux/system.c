@@ -17,7 +17,8 @@ static bool server_info_run(struct call *c, void *args)
     (void)args;
     EACH (offer, &c->gate->offers)
         if (offer->on) {
-            words_add_once(c->arena, &namespaces, arena_strndup(c->arena, offer->tool->name, strcspn(offer->tool->name, "_")));
+            words_add_once(c->arena, &namespaces,
+                           arena_strndup(c->arena, offer->tool->name, strcspn(offer->tool->name, "_")));
             words_add_once(c->arena, &toolsets, offer->toolset->name);
         }
     say(c, "opsgate " OPSGATE_VERSION);
@@ -55,7 +56,10 @@ static void put_controller(struct call *c, json_t *row, const struct host *host)
 
     gethostname(own, sizeof own - 1);
     put_text(row, "controller_id", host->name);
-    put_text(row, "hostname", host->ssh ? strchr(host->ssh, '@') ? strrchr(host->ssh, '@') + 1 : host->ssh : host->root ? host->name : own);
+    put_text(row, "hostname",
+             host->ssh    ? strchr(host->ssh, '@') ? strrchr(host->ssh, '@') + 1 : host->ssh
+             : host->root ? host->name
+                          : own);
     put_text(row, "connection", host->ssh ? "ssh" : host->root ? "folder" : "local");
     put_text_or_null(row, "grpc_endpoint", get_text(get(host->settings, "storage"), "grpc"));
     put_null(row, "nfs_socket");
@@ -72,7 +76,8 @@ static bool list_controllers_run(struct call *c, void *args)
 
     EACH (host, &c->config->hosts)
         put_controller(c, push_object(rows), host);
-    say(c, "%zu host%s. Give a controller_id as `host`.", c->config->hosts.count, plural(c->config->hosts.count));
+    say(c, "%zu host%s. Give a controller_id as `host`.", c->config->hosts.count,
+        plural(c->config->hosts.count));
     result_page(c, "controllers", rows, ((struct list_args *)args)->offset, 0);
     return true;
 }
@@ -130,13 +135,16 @@ static void put_load(struct call *c, const struct survey *s)
     double load[3];
 
     put(c->result, "uptime_seconds", uptime ? keep(c->arena, json_integer(text_int(uptime))) : json_null());
-    put(c->result, "load_avg", parse_loadavg(c->arena, survey_file(s, "/proc/loadavg"), load)
-                                   ? keep(c->arena, json_pack("[fff]", load[0], load[1], load[2])) : json_null());
+    put(c->result, "load_avg",
+        parse_loadavg(c->arena, survey_file(s, "/proc/loadavg"), load)
+            ? keep(c->arena, json_pack("[fff]", load[0], load[1], load[2]))
+            : json_null());
 }
 
 static void put_services(struct call *c, const struct host *host, const struct survey *s)
 {
-    static const char *const notable[] = {"ssh.*", "sshd.*", "nfs-server.*", "xiraid*", "smbd.*", "docker.*", "pve-cluster.*", "pveproxy.*", "corosync.*", NULL};
+    static const char *const notable[] = {"ssh.*",    "sshd.*",        "nfs-server.*", "xiraid*",    "smbd.*",
+                                          "docker.*", "pve-cluster.*", "pveproxy.*",   "corosync.*", NULL};
     struct unit_rows units;
 
     if (!units_listed(c, host, s, &units)) {
@@ -146,7 +154,8 @@ static void put_services(struct call *c, const struct host *host, const struct s
     }
     json_t *rows = put_array(c->result, "services");
     EACH (unit, &units) {
-        bool is_notable = text_ends(unit->name, ".service") && text_is(unit->load, "loaded") && text_matches_any(unit->name, notable);
+        bool is_notable = text_ends(unit->name, ".service") && text_is(unit->load, "loaded") &&
+                          text_matches_any(unit->name, notable);
 
         if (!is_notable && !text_is(unit->active, "failed"))
             continue;
@@ -162,8 +171,8 @@ static bool status_run(struct call *c, void *args)
     const struct host *host = ((struct host_args *)args)->host;
     struct survey *s = survey_new(c->w, host);
 
-    survey_want_files(s, WORDS(HOSTNAME_FILES, "/proc/uptime", "/proc/loadavg", "/proc/meminfo", "/proc/sys/kernel/osrelease",
-                               "/etc/os-release", "/usr/lib/os-release"));
+    survey_want_files(s, WORDS(HOSTNAME_FILES, "/proc/uptime", "/proc/loadavg", "/proc/meminfo",
+                               "/proc/sys/kernel/osrelease", "/etc/os-release", "/usr/lib/os-release"));
     units_want_list(s);
     if (!survey_take(s, 0))
         return false;
@@ -173,7 +182,8 @@ static bool status_run(struct call *c, void *args)
     put_load(c, s);
     put_memory(c, s);
     put_services(c, host, s);
-    for (const char *const *of_xiraid = WORDS("scanner_settings", "cluster_settings", "license"); *of_xiraid; of_xiraid++)
+    for (const char *const *of_xiraid = WORDS("scanner_settings", "cluster_settings", "license"); *of_xiraid;
+         of_xiraid++)
         put_null(c->result, *of_xiraid);
     put_text(c->result, "timestamp", clock_iso(c->arena, clock_now_ms()));
     return true;
@@ -195,7 +205,8 @@ static void put_cpu(struct call *c, const struct survey *s)
     struct words lines = text_split(c->arena, info, "\n");
     int64_t cores = 0;
 
-    for (const char *const *key = WORDS("model name", "Model", "Hardware", "cpu", "uarch"); *key && !model; key++)
+    for (const char *const *key = WORDS("model name", "Model", "Hardware", "cpu", "uarch"); *key && !model;
+         key++)
         model = text_value(c->arena, info, *key, ':');
     EACH (line, &lines)
         cores += text_starts(*line, "processor");
@@ -204,7 +215,8 @@ static void put_cpu(struct call *c, const struct survey *s)
     put_int(cpu, "numa_nodes", (int64_t)MAX(survey_paths(s, "/sys/devices/system/node/node[0-9]*").count, 1));
 }
 
-static const char *disk_text(struct call *c, const struct survey *s, const char *disk, const char *const files[])
+static const char *disk_text(struct call *c, const struct survey *s, const char *disk,
+                             const char *const files[])
 {
     for (; *files; files++) {
         const char *text = survey_file(s, "/sys/block/%s/%s", disk, *files);
@@ -229,12 +241,15 @@ static void put_disks(struct call *c, const struct survey *s)
         const char *disk = path_name(path_parent(c->arena, *size));
         int64_t sectors = text_int(survey_file(s, "%s", *size));
 
-        if (sectors <= 0 || sectors > INT64_MAX / 512 || text_matches_any(disk, WORDS("loop*", "ram*", "zram*", "nvme*c*n*")) || protect_hides(c, RESOURCE_DISK, disk))
+        if (sectors <= 0 || sectors > INT64_MAX / 512 ||
+            text_matches_any(disk, WORDS("loop*", "ram*", "zram*", "nvme*c*n*")) ||
+            protect_hides(c, RESOURCE_DISK, disk))
             continue;
         json_t *row = push_object(rows);
         put_printf(row, "path", "/dev/%s", disk);
         put_text_or_null(row, "model", disk_text(c, s, disk, WORDS("device/model")));
-        put_text_or_null(row, "serial", disk_text(c, s, disk, WORDS("device/serial", "serial", "device/vpd_pg80")));
+        put_text_or_null(row, "serial",
+                         disk_text(c, s, disk, WORDS("device/serial", "serial", "device/vpd_pg80")));
         put_int(row, "size_bytes", sectors * 512);
         put_bool(row, "rotational", text_is(survey_file(s, "/sys/block/%s/queue/rotational", disk), "1"));
         put_bool(row, "nvme", text_starts(disk, "nvme"));
@@ -246,9 +261,10 @@ static bool inventory_run(struct call *c, void *args)
     const struct host *host = ((struct host_args *)args)->host;
     struct survey *s = survey_new(c->w, host);
 
-    survey_want_files(s, WORDS(HOSTNAME_FILES, "/proc/cpuinfo", "/proc/meminfo", "/sys/block/*/size", "/sys/block/*/serial",
-                               "/sys/block/*/queue/rotational", "/sys/block/*/device/model", "/sys/block/*/device/serial",
-                               "/sys/block/*/device/vpd_pg80"));
+    survey_want_files(s,
+                      WORDS(HOSTNAME_FILES, "/proc/cpuinfo", "/proc/meminfo", "/sys/block/*/size",
+                            "/sys/block/*/serial", "/sys/block/*/queue/rotational", "/sys/block/*/device/model",
+                            "/sys/block/*/device/serial", "/sys/block/*/device/vpd_pg80"));
     survey_want_names(s, WORDS("/sys/block", "/sys/devices/system/node/node[0-9]*"));
     interfaces_want(s);
     if (!survey_take(s, 0))

@@ -5,11 +5,45 @@
 bool unit_carries_access(const char *name)
 {
     static const char *const units[] = {
-        "ssh.*", "sshd.*", "ssh@*", "sshd@*", "dropbear*", "networking.*", "network.*", "systemd-networkd.*", "NetworkManager.*",
-        "ifup@*", "ifupdown*", "wicked*", "netplan*", "dhcpcd*", "dhclient*", "wpa_supplicant*", "iwd.*", "openvswitch*", "ovs-*",
-        "frr.*", "bird*", "wg-quick@*", "openvpn*", "tailscaled.*", "zerotier*", "strongswan*", "ipsec.*", "netbird*", "ufw.*",
-        "nftables.*", "iptables.*", "ip6tables.*", "netfilter-persistent.*", "firewalld.*", "shorewall*", "pve-firewall.*",
-        "proxmox-firewall.*", "sssd.*", NULL,
+        "ssh.*",
+        "sshd.*",
+        "ssh@*",
+        "sshd@*",
+        "dropbear*",
+        "networking.*",
+        "network.*",
+        "systemd-networkd.*",
+        "NetworkManager.*",
+        "ifup@*",
+        "ifupdown*",
+        "wicked*",
+        "netplan*",
+        "dhcpcd*",
+        "dhclient*",
+        "wpa_supplicant*",
+        "iwd.*",
+        "openvswitch*",
+        "ovs-*",
+        "frr.*",
+        "bird*",
+        "wg-quick@*",
+        "openvpn*",
+        "tailscaled.*",
+        "zerotier*",
+        "strongswan*",
+        "ipsec.*",
+        "netbird*",
+        "ufw.*",
+        "nftables.*",
+        "iptables.*",
+        "ip6tables.*",
+        "netfilter-persistent.*",
+        "firewalld.*",
+        "shorewall*",
+        "pve-firewall.*",
+        "proxmox-firewall.*",
+        "sssd.*",
+        NULL,
     };
 
     return text_matches_any(name, units);
@@ -18,9 +52,20 @@ bool unit_carries_access(const char *name)
 bool unit_carries_cluster(const char *name)
 {
     static const char *const units[] = {
-        "corosync*", "pacemaker*", "pve-cluster.*", "pve-ha-*", "pve-guests.*", "watchdog*", "ceph*", "etcd*", "kubelet.*", "k3s*",
-        "rke2-*", "consul.*", "nomad.*", "keepalived.*", "drbd*", "gluster*", "patroni*", "sbd.*", "dlm.*", "iscsi*", "open-iscsi.*",
-        "multipathd.*", "xiraid*", "libvirt-guests.*", "dbus*", "systemd-logind.*", "user@*", NULL,
+        "corosync*",     "pacemaker*",
+        "pve-cluster.*", "pve-ha-*",
+        "pve-guests.*",  "watchdog*",
+        "ceph*",         "etcd*",
+        "kubelet.*",     "k3s*",
+        "rke2-*",        "consul.*",
+        "nomad.*",       "keepalived.*",
+        "drbd*",         "gluster*",
+        "patroni*",      "sbd.*",
+        "dlm.*",         "iscsi*",
+        "open-iscsi.*",  "multipathd.*",
+        "xiraid*",       "libvirt-guests.*",
+        "dbus*",         "systemd-logind.*",
+        "user@*",        NULL,
     };
 
     return text_matches_any(name, units);
@@ -29,9 +74,30 @@ bool unit_carries_cluster(const char *name)
 bool unit_name_ends_uptime(const char *name)
 {
     static const char *const ends[] = {
-        "reboot", "poweroff", "halt", "kexec", "shutdown", "soft-reboot", "suspend", "hibernate", "hybrid-sleep", "suspend-then-hibernate",
-        "exit", "final", "emergency", "rescue", "ctrl-alt-del", "runlevel0", "runlevel1", "runlevel6", "initrd-switch-root", "initrd-cleanup",
-        "factory-reset", "system-update", "system-update-cleanup", "umount",
+        "reboot",
+        "poweroff",
+        "halt",
+        "kexec",
+        "shutdown",
+        "soft-reboot",
+        "suspend",
+        "hibernate",
+        "hybrid-sleep",
+        "suspend-then-hibernate",
+        "exit",
+        "final",
+        "emergency",
+        "rescue",
+        "ctrl-alt-del",
+        "runlevel0",
+        "runlevel1",
+        "runlevel6",
+        "initrd-switch-root",
+        "initrd-cleanup",
+        "factory-reset",
+        "system-update",
+        "system-update-cleanup",
+        "umount",
     };
     const char *stem = text_starts(name, "systemd-") ? name + strlen("systemd-") : name;
 
@@ -68,9 +134,12 @@ static bool command_ends_uptime(struct arena *a, const char *command)
         EACH (word, &words) {
             const char *name = path_name(*word);
 
-            if (unit_name_ends_uptime(name) || (!text_is(name, "exit") && !text_is(name, "umount") && unit_name_ends_uptime(arena_printf(a, "%s.target", name))))
+            if (unit_name_ends_uptime(name) || (!text_is(name, "exit") && !text_is(name, "umount") &&
+                                                unit_name_ends_uptime(arena_printf(a, "%s.target", name))))
                 return true;
-            if (**word != '-' && !text_in(name, WORDS("sh", "bash", "dash", "sudo", "env", "exec", "nohup", "then", "else", "do", "systemctl", "start", "isolate", "busybox")))
+            if (**word != '-' &&
+                !text_in(name, WORDS("sh", "bash", "dash", "sudo", "env", "exec", "nohup", "then", "else", "do",
+                                     "systemctl", "start", "isolate", "busybox")))
                 break;
         }
     }
@@ -81,7 +150,8 @@ bool unit_ends_uptime(struct arena *a, const struct unit *unit, const char *defi
 {
     struct unit defined = {unit->id, definition};
     struct words commands = unit_commands(a, definition, "Exec");
-    struct words pulled = unit_relatives(a, &defined, WORDS("Names", "Requires", "Wants", "BindsTo", "Triggers", "OnSuccess"));
+    struct words pulled =
+        unit_relatives(a, &defined, WORDS("Names", "Requires", "Wants", "BindsTo", "Triggers", "OnSuccess"));
 
     EACH (name, &pulled)
         if (unit_name_ends_uptime(*name))
@@ -89,5 +159,6 @@ bool unit_ends_uptime(struct arena *a, const struct unit *unit, const char *defi
     EACH (command, &commands)
         if (command_ends_uptime(a, *command))
             return true;
-    return unit_name_ends_uptime(unit->id) || !text_in(unit_property(a, &defined, "SuccessAction"), WORDS("", "none"));
+    return unit_name_ends_uptime(unit->id) ||
+           !text_in(unit_property(a, &defined, "SuccessAction"), WORDS("", "none"));
 }

@@ -2,36 +2,46 @@
 
 #include "gate/protect.h"
 
-static const char properties[] =
-    "--property=Id,Names,Description,LoadState,LoadError,ActiveState,SubState,Result,UnitFileState,FragmentPath,DropInPaths,Type,"
-    "RemainAfterExit,MainPID,ExecMainStatus,ExecMainCode,NRestarts,InvocationID,StateChangeTimestamp,MemoryCurrent,"
-    "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
-    "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
-    "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,ConflictedBy,Triggers,TriggeredBy,OnSuccess";
+static const char properties[] = "--property=Id,Names,Description,LoadState,LoadError,ActiveState,SubState,"
+                                 "Result,UnitFileState,FragmentPath,DropInPaths,Type,"
+                                 "RemainAfterExit,MainPID,ExecMainStatus,ExecMainCode,NRestarts,InvocationID,"
+                                 "StateChangeTimestamp,MemoryCurrent,"
+                                 "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,"
+                                 "ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
+                                 "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,"
+                                 "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
+                                 "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,"
+                                 "ConflictedBy,Triggers,TriggeredBy,OnSuccess";
 
 const char *syntax_unit(const char *text)
 {
-    return *text != '-' && *text != '.' && text_made_of(text, ":_.@-\\") && strlen(text) < 256 ? NULL : "the name of one systemd unit, without wildcards";
+    return *text != '-' && *text != '.' && text_made_of(text, ":_.@-\\") && strlen(text) < 256
+               ? NULL
+               : "the name of one systemd unit, without wildcards";
 }
 
 const char *unit_full_name(struct arena *a, const char *name)
 {
-    static const char *const types[] = {".service", ".socket", ".timer", ".path", ".target", ".mount", ".automount", ".swap", ".device", ".slice", ".scope", NULL};
+    static const char *const types[] = {".service",   ".socket", ".timer",  ".path",  ".target", ".mount",
+                                        ".automount", ".swap",   ".device", ".slice", ".scope",  NULL};
 
     return text_in(strrchr(name, '.'), types) ? name : arena_printf(a, "%s.service", name);
 }
 
 bool systemctl_fail(struct call *c, const struct host *host, const struct output *said)
 {
-    if (said->status == 127 || strstr(said->err.data, "not been booted with systemd") || strstr(said->err.data, "Running in chroot"))
-        return fail(c->w, ERR_UNSUPPORTED, "%s does not run systemd." NEXT "process_list shows what runs there.", host->name);
+    if (said->status == 127 || strstr(said->err.data, "not been booted with systemd") ||
+        strstr(said->err.data, "Running in chroot"))
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s does not run systemd." NEXT "process_list shows what runs there.", host->name);
     return host_fail(c->w, host, "systemctl", said);
 }
 
 void units_want_list(struct survey *s)
 {
-    survey_want(s, "systemctl", &(struct command){WORDS("systemctl", "list-units", "--all", "--plain", "--full", "--no-legend",
-                                                        "--type=service,socket,timer,path,mount,automount,swap,target,scope")});
+    survey_want(s, "systemctl",
+                &(struct command){WORDS("systemctl", "list-units", "--all", "--plain", "--full", "--no-legend",
+                                        "--type=service,socket,timer,path,mount,automount,swap,target,scope")});
 }
 
 static const char *cut_word(struct arena *a, const char **at)
@@ -79,7 +89,8 @@ bool units_show(struct call *c, const struct host *host, const struct words *nam
     if (!host_run(c->w, host, &(struct command){words_argv(c->arena, &argv)}, &said))
         return false;
     for (const char *block = said.out.data; said.status == 0 && *block;) {
-        const char *gap = strstr(block, "\n\n"), *text = gap ? arena_strndup(c->arena, block, (size_t)(gap - block)) : block;
+        const char *gap = strstr(block, "\n\n"),
+                   *text = gap ? arena_strndup(c->arena, block, (size_t)(gap - block)) : block;
         const char *id = text_value(c->arena, text, "Id", '=');
 
         if (id)
@@ -100,10 +111,13 @@ static bool fail_no_unit(struct call *c, const struct host *host, const char *na
         units_listed(c, host, s, &rows);
     EACH (row, &rows)
         if (text_is(row->load, "loaded") && text_ends(row->name, ".service"))
-            words_add(c->arena, &known, arena_strndup(c->arena, row->name, strlen(row->name) - strlen(".service")));
-    const char *nearest = text_nearest(arena_strndup(c->arena, name, (size_t)(strrchr(name, '.') - name)), &known);
+            words_add(c->arena, &known,
+                      arena_strndup(c->arena, row->name, strlen(row->name) - strlen(".service")));
+    const char *nearest =
+        text_nearest(arena_strndup(c->arena, name, (size_t)(strrchr(name, '.') - name)), &known);
     return fail(c->w, ERR_NOT_FOUND, "There is no unit %s on %s." NEXT "%s", name, host->name,
-                nearest ? arena_printf(c->arena, "Did you mean %s?", nearest) : "service_list shows the services.");
+                nearest ? arena_printf(c->arena, "Did you mean %s?", nearest)
+                        : "service_list shows the services.");
 }
 
 bool unit_find(struct call *c, const struct host *host, const char *name, struct unit *ret)
@@ -116,7 +130,8 @@ bool unit_find(struct call *c, const struct host *host, const char *name, struct
     *ret = units.items[0];
     /* One whose file is gone may still be running, or have failed. */
     return !text_is(unit_property(c->arena, ret, "LoadState"), "not-found") ||
-           !text_is(unit_property(c->arena, ret, "ActiveState"), "inactive") || fail_no_unit(c, host, names.items[0]);
+           !text_is(unit_property(c->arena, ret, "ActiveState"), "inactive") ||
+           fail_no_unit(c, host, names.items[0]);
 }
 
 const char *unit_property(struct arena *a, const struct unit *unit, const char *name)

@@ -46,4 +46,5 @@ struct target *unit_target(struct call *c, const struct host *host, const struct
 bool systemctl_fail(struct call *c, const struct host *host, const struct output *said);
 
 #define SERVICE_FIELD(args) \
-    FIELD(args, service), .aliases = WORDS("unit"), .required = true, .syntax = syntax_unit, .names = RESOURCE_SERVICE, .help = "The unit's name."
+    FIELD(args, service), .aliases = WORDS("unit"), .required = true, .syntax = syntax_unit, \
+                          .names = RESOURCE_SERVICE, .help = "The unit's name."

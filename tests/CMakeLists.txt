@@ -1,0 +1,11 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_executable(opsgate-probe probe/probe.c)
+target_link_libraries(opsgate-probe PRIVATE core)
+
+file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source ${UNIT_TESTS})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+endforeach()

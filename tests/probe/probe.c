@@ -1,0 +1,117 @@
+/*
+ * opsgate with one more toolset, for the gate's features that no small real tool has: jobs that can be
+ * cancelled, actions, plan mode, the black tier and safe mode. Each change appends a line to a real file on a
+ * real host.
+ */
+#include "cli/cli.h"
+#include "gate/plan.h"
+#include "toolsets/linux/linux.h"
+#include "transport/host.h"
+
+struct mark_args {
+    const struct host *host;
+    const char *path, *action;
+    int64_t seconds, timeout_ms;
+    bool harmless;
+    struct words tags;
+    const json_t *clients;
+};
+
+static bool mark_resolve(struct call *c, void *args)
+{
+    const struct mark_args *a = args;
+
+    if (a->harmless)
+        call_only_reads(c);
+    return target_add(c, RESOURCE_PATH, a->host, a->path);
+}
+
+static bool mark_plan(struct call *c, void *args)
+{
+    const struct mark_args *a = args;
+
+    plan_describe(c, "Mark %s.", a->path);
+    plan_change(c, "modify", "file", a->path);
+    if (words_have(&a->tags, "blocked"))
+        plan_block(c, "The tag blocks it.");
+    return true;
+}
+
+static bool mark_run(struct call *c, void *args)
+{
+    const struct mark_args *a = args;
+
+    put_words(c->result, "tags", &a->tags);
+    put(c->result, "clients", a->clients);
+    if (a->harmless || text_is(a->action, "look"))
+        return true;
+    progress(c, 50, "Marking");
+    return host_must(
+        c->w, a->host,
+        &(struct command){WORDS(a->path, arena_printf(c->arena, "%" PRId64, a->seconds)),
+                          "echo began >>\"$1\"; sleep \"$2\" & echo $! >\"$1.pid\"; wait; echo ended >>\"$1\"",
+                          .timeout_ms = a->timeout_ms, .changes = true},
+        NULL);
+}
+
+static const struct param client_members[] = {
+    {"host", PARAM_TEXT, .required = true, .help = "A name."},
+    {"port", PARAM_INT, .preset = "2049", .help = "A port."},
+    {0},
+};
+
+#define MARK_FIELDS \
+    {HOST_FIELD(struct mark_args)}, {PATH_FIELD(struct mark_args)}, \
+        {FIELD(struct mark_args, seconds), .help = "How long it takes."}, \
+        {FIELD(struct mark_args, timeout_ms), .help = "Its deadline."}, \
+        {FIELD(struct mark_args, tags), .help = "Echoed."}, \
+    { \
+        FIELD(struct mark_args, clients), .list = true, .members = client_members, .help = "Echoed." \
+    }
+
+#define MARK_STEPS .summary = "Mark a file.", .resolve = mark_resolve, .plan = mark_plan, .run = mark_run
+#define MARK_TOOL(tool_name, ...) \
+    &(const struct tool) \
+    { \
+        .name = tool_name, .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\"}", \
+        PARAMS(struct mark_args, MARK_FIELDS), MARK_STEPS, __VA_ARGS__ \
+    }
+
+static const struct tool with_actions = {
+    .name = "probe_actions",
+    .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\",\"action\":\"wipe\"}",
+    .actions =
+        (const struct action[]){
+            {"look", TIER_GREEN}, {"touch", TIER_YELLOW}, {"wipe", TIER_RED, ROLE_ADMIN, TOOL_DESTROYS}, {0}},
+    PARAMS(struct mark_args, MARK_FIELDS,
+           {FIELD(struct mark_args, action), .required = true, .help = "What to do."}),
+    MARK_STEPS,
+};
+
+static const struct tool that_may_read = {
+    .name = "probe_either",
+    .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\"}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_MAY_READ,
+    PARAMS(struct mark_args, MARK_FIELDS, {FIELD(struct mark_args, harmless), .help = "Only read."}),
+    MARK_STEPS,
+};
+
+static const struct toolset probe_toolset = {
+    "probe",
+    (const struct tool *const[]){
+        MARK_TOOL("probe_mark", .tier = TIER_YELLOW),
+        MARK_TOOL("probe_job", .tier = TIER_YELLOW, .traits = TOOL_JOB | TOOL_CANCELLABLE),
+        MARK_TOOL("probe_firm_job", .tier = TIER_RED, .traits = TOOL_JOB),
+        MARK_TOOL("probe_planned", .tier = TIER_YELLOW, .mode_param = "mode"),
+        MARK_TOOL("probe_black", .tier = TIER_BLACK),
+        &with_actions,
+        &that_may_read,
+        NULL,
+    },
+};
+
+int main(int argc, char **argv)
+{
+    return cli_main(argc, argv, (const struct toolset *const[]){&linux_toolset, &probe_toolset, NULL});
+}
