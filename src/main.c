@@ -1,8 +1,12 @@
 #include "cli/cli.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/roles/roles.h"
+#include "toolsets/storage/storage.h"
 
 static const struct toolset *const toolsets[] = {
     &linux_toolset,
+    &storage_toolset,
+    &roles_toolset,
     NULL,
 };
 

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "gate/tool.h"
+
+extern const struct toolset storage_toolset;
