@@ -24,6 +24,8 @@ static int spawn(const struct launch *launch, int pipes[3][2], pid_t *ret)
     posix_spawn_file_actions_init(&actions);
     for (int stream = 0; stream < 3; stream++)
         posix_spawn_file_actions_adddup2(&actions, pipes[stream][stream != 0], stream);
+    if (launch->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
     int error = posix_spawnp(ret, launch->argv[0], &actions, &attributes, (char *const *)launch->argv,
                              launch->environment ? (char *const *)launch->environment : environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -52,7 +54,7 @@ int process_start(const struct launch *launch, struct process *ret)
 }
 
 /* Leaves it unreaped, so that its id cannot pass to another process before the kill. */
-static bool exits_within(pid_t pid, int64_t ms)
+bool process_exits_within(pid_t pid, int64_t ms)
 {
     for (int64_t end = clock_steady_ms() + ms, pause = 1;; pause = MIN(pause * 2, 50)) {
         siginfo_t seen = {0};
@@ -71,10 +73,10 @@ int process_end(struct process *p, int64_t grace_ms)
 
     fd_done(&p->input);
     if (p->pid > 0) {
-        if (!exits_within(p->pid, grace_ms)) {
+        if (!process_exits_within(p->pid, grace_ms)) {
             kill(p->own_session ? -p->pid : p->pid, SIGKILL);
             /* A process stuck in the kernel, as on a dead NFS mount, does not die; it is left behind. */
-            exits_within(p->pid, 500);
+            process_exits_within(p->pid, 500);
         }
         waitpid(p->pid, &status, WNOHANG);
     }
@@ -122,7 +124,7 @@ bool process_run(struct work *w, const struct launch *launch, struct bytes input
             return work_fail_stopped(w);
         }
         /* A child that it left behind may hold the pipes open for good. */
-        if (poll(ready, COUNT(ready), 100) == 0 && exits_within(p.pid, 0) && poll(ready + 1, 2, 0) == 0)
+        if (poll(ready, COUNT(ready), 100) == 0 && process_exits_within(p.pid, 0) && poll(ready + 1, 2, 0) == 0)
             break;
         if (ready[0].revents)
             feed(&p.input, &input);
@@ -132,7 +134,7 @@ bool process_run(struct work *w, const struct launch *launch, struct bytes input
             drain(&p.errors, &errors);
     }
     fd_done(&p.input);
-    bool exited = exits_within(p.pid, end - clock_steady_ms());
+    bool exited = process_exits_within(p.pid, end - clock_steady_ms());
     *ret = (struct finished){process_end(&p, 0), !exited, buf_bytes(&output), buf_bytes(&errors)};
     return true;
 }

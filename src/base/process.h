@@ -16,10 +16,12 @@ struct launch {
     const char *const *argv;
     const char *const *environment; /* NULL: ours */
     bool keep_terminal;             /* else it gets a session of its own, and ends with all its children */
+    const char *folder;             /* to start in; NULL: ours */
 };
 
 /* Returns 0 or -errno. */
 int process_start(const struct launch *launch, struct process *ret);
+bool process_exits_within(pid_t pid, int64_t ms);
 /* Closes the pipes, waits up to `grace_ms`, then kills. Returns the exit status, or 128 plus the signal. */
 int process_end(struct process *p, int64_t grace_ms);
 

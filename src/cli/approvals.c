@@ -2,19 +2,38 @@
 #include "base/fs.h"
 #include "cli/command.h"
 #include "cli/render.h"
+#include "gate/preview.h"
 #include "gate/review.h"
 #include "store/sweep.h"
 
 #include <termios.h>
 
+static bool add_preview(struct cli *cli, struct question *question)
+{
+    struct caller caller = cli_caller(cli);
+
+    return preview_question(cli->w, cli->gate, &caller, question);
+}
+
+static struct answer ask_with_preview(struct cli *cli, struct arena *a, struct question question)
+{
+    if (add_preview(cli, &question))
+        return cli_ask(cli, a, &question);
+    render_text(a, stderr, PAINT_RED, arena_printf(a, "%s\n", work_forgive(cli->w)));
+    return (struct answer){0};
+}
+
 struct answer cli_ask(void *context, struct arena *a, const struct question *question)
 {
-    const struct cli *cli = context;
+    struct cli *cli = context;
+    bool can_preview = get_bool(question->plan, "preview_on_request");
     char line[4200];
 
     if (cli->yes)
         return (struct answer){ANSWER_YES, "--yes"};
     render_plan(a, stderr, question->plan);
+    if (can_preview)
+        render_text(a, stderr, PAINT_BOLD, "\nTo see what it would change first, type preview.");
     /* What was typed before the plan was on the screen is no answer to it. */
     tcflush(STDIN_FILENO, TCIFLUSH);
     render_text(a, stderr, PAINT_BOLD,
@@ -28,6 +47,8 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     const char *typed = text_trim(a, line), *word = text_lower(a, typed);
     if (question->name_to_type ? text_is(typed, question->name_to_type) : text_in(word, WORDS("y", "yes")))
         return (struct answer){ANSWER_YES, "terminal"};
+    if (can_preview && text_is(word, "preview"))
+        return ask_with_preview(cli, a, *question);
     return (struct answer){text_in(word, WORDS("n", "no")) ? ANSWER_NO : ANSWER_NONE, "terminal"};
 }
 
@@ -80,11 +101,11 @@ static int decide(struct cli *cli, const char *id, bool approved, const char *vi
     return cli_finish(cli, envelope);
 }
 
-static int review(struct cli *cli, const char *id)
+static int review(struct cli *cli, const char *id, bool preview)
 {
     struct question question;
 
-    if (!review_question(cli->w, cli->gate, id, &question))
+    if (!review_question(cli->w, cli->gate, id, &question) || (preview && !add_preview(cli, &question)))
         return cli_fail(cli);
     bool can_ask = cli->yes || isatty(STDIN_FILENO);
     if (cli->yes || !can_ask)
@@ -104,7 +125,8 @@ static int approve(struct cli *cli, const json_t *flags)
     int status = 0;
 
     if (get(flags, "id"))
-        return cli_open_gate(cli) ? review(cli, get_text(flags, "id")) : cli_fail(cli);
+        return cli_open_gate(cli) ? review(cli, get_text(flags, "id"), get_bool(flags, "preview"))
+                                  : cli_fail(cli);
     if (cli->yes || !isatty(STDIN_FILENO)) {
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
                   "Without a person at a terminal, approve needs a plan's id." NEXT
@@ -114,13 +136,15 @@ static int approve(struct cli *cli, const json_t *flags)
     if (!list_plans(cli, "pending", &waiting))
         return cli_fail(cli);
     for (size_t at = waiting.count; at > 0; at--)
-        status = review(cli, waiting.items[at - 1].id);
+        status = review(cli, waiting.items[at - 1].id, get_bool(flags, "preview"));
     return waiting.count ? status : cli_finish(cli, cli_success(cli, "No plan waits for approval."));
 }
 
 const struct subcommand command_approve = {
     "approve", "Review a plan and approve it", WORDS("id"),
-    FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."}), approve};
+    FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."},
+          {"preview", PARAM_BOOL, .help = "First run a role in check mode, and show what it would change."}),
+    approve};
 
 static int refuse(struct cli *cli, const json_t *flags)
 {

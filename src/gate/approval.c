@@ -37,7 +37,8 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
     put_text(plan, "id", p->stored.id);
     put_text(plan, "principal", p->stored.principal);
     put_text(input, "tool_name", p->tool->name);
-    put(input, "tool_input", p->arguments);
+    put(input, "tool_input",
+        p->action.traits & TOOL_HOOK_TEXT ? keep(a, json_text(json_compact(a, p->arguments))) : p->arguments);
     put(input, "plan", plan);
     if (!process_run(&p->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
                      bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms ? timeout_ms : 45000,

@@ -21,6 +21,7 @@ struct plan {
     bool destroys;
     json_t *undo; /* {tool, arguments, restore} */
     const char *undo_how;
+    bool offers_preview;
 
     /* Filled in by the gate. */
     struct locks locks;
@@ -73,6 +74,7 @@ struct passage {
     json_t *detail;     /* more for the record */
     bool began;         /* the tool's `run` was entered */
     bool recorded;
+    bool previews; /* the approver asked for the preview */
 };
 
 static inline struct passage *passage_of(const struct call *c)

@@ -240,6 +240,8 @@ json_t *plan_view(struct passage *p, bool for_approver)
     put_bool(view, "undoable", plan->undo != NULL);
     put_text(view, "undo", plan->undo_how ? plan->undo_how : "It cannot be undone.");
     put_text(view, "undo_of", p->undo_of);
+    if (plan->offers_preview && !p->previews)
+        put_bool(view, "preview_on_request", true);
     put_printf(view, "fingerprint", "%.16s", plan->fingerprint);
     if (!for_approver) {
         redact_json(view);

@@ -99,6 +99,9 @@ static struct words own_entries(struct passage *p, enum resource kind)
     words_add_all(a, &entries, words_argv(a, &p->call.config->trusted));
     words_add(a, &entries, fs_own_program(a));
     ssh_trusted_files(a, &p->call.config->hosts, &entries);
+    EACH (offer, &p->call.gate->offers)
+        if (offer->toolset->trusted && offer->tool == offer->toolset->tools[0])
+            offer->toolset->trusted(a, p->call.config, &entries);
     return entries;
 }
 

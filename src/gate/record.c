@@ -1,11 +1,22 @@
 /* What the record says of a call. */
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "gate/known_secrets.h"
 #include "gate/pipeline.h"
 #include "gate/redact.h"
 #include "store/audit.h"
 
 #define PART_LIMIT (16 * KIB)
+
+static void mask_own_secrets(struct passage *p, json_t *shown)
+{
+    if (p->tool && p->tool->secrets) {
+        struct words secrets =
+            p->tool->secrets(p->work.arena, p->call.config, p->arguments ? p->arguments : p->given);
+
+        known_secrets_mask_json(shown, &secrets);
+    }
+}
 
 json_t *record_arguments(struct passage *p)
 {
@@ -16,6 +27,7 @@ json_t *record_arguments(struct passage *p)
     for (const struct param *param = p->tool ? p->tool->params : NULL; param && param->name; param++)
         if (param->in_diff && get(shown, param->name))
             put_printf(shown, param->name, "(%zu bytes)", json_string_length(get(shown, param->name)));
+    mask_own_secrets(p, shown);
     redact_json_strictly(shown);
     result_shrink(a, shown, PART_LIMIT);
     return shown;
@@ -62,6 +74,7 @@ bool record_call(struct passage *p, struct work *w, const char *outcome)
              failure->code  ? failure->message
              : p->stored.id ? get_text(p->call.result, "message")
                             : NULL);
+    mask_own_secrets(p, get(detail, "hook"));
     redact_json(detail);
     result_shrink(a, detail, PART_LIMIT);
     struct record record = {caller->principal,

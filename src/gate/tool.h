@@ -75,6 +75,7 @@ enum trait {
     TOOL_DESTROYS = 1 << 2,    /* destroys data or costs money: safe mode refuses it */
     TOOL_MAY_READ = 1 << 3,    /* `resolve` may find that this call changes nothing: see call_only_reads() */
     TOOL_FORWARDS = 1 << 4,    /* hands another call to the gate, which judges that one */
+    TOOL_HOOK_TEXT = 1 << 8,   /* hooks written for it expect `tool_input` as a string of JSON */
 };
 
 /* For a tool whose `action` argument picks between things of different weight. */
@@ -105,12 +106,16 @@ struct tool {
     step *plan;    /* describes the change and its undo; it runs again under the lock */
     step *run;
     step *verify; /* fails with ERR_FAILED unless the effect is there to be seen */
+
+    /* Optional. The secrets among the arguments that their names do not give away; they may be unchecked. */
+    struct words (*secrets)(struct arena *a, const struct config *config, const json_t *arguments);
 };
 
 struct prompt {
     const char *name, *summary;
     const struct param *params; /* texts */
     const char *text;           /* with {name} for each argument */
+    bool standing;              /* rules for a whole session: a client's system prompt, where it takes one */
 };
 
 struct health_family;
@@ -125,4 +130,6 @@ struct toolset {
     bool (*detect)(struct arena *a, const struct config *config);
     /* Optional. Checks its programs and credentials with doctor_report(), whether it is on or not. */
     void (*doctor)(struct work *w, const struct config *config, bool on, json_t *checks);
+    /* Optional. Adds the paths on this machine that it runs code from, beyond its `trusted` settings. */
+    void (*trusted)(struct arena *a, const struct config *config, struct words *paths);
 };

@@ -142,7 +142,9 @@ bool plans_keep_secret(struct work *w, struct store *s, const char *id, const ch
                        int64_t expires_ms)
 {
     return !value ||
-           sql_run(w, s, "INSERT INTO plan_secrets VALUES (?, ?, ?, ?)",
+           sql_run(w, s,
+                   "INSERT INTO plan_secrets VALUES (?1, ?2, ?3, ?4)"
+                   " ON CONFLICT (plan_id, name) DO UPDATE SET value = ?3, expires = ?4",
                    VALUES(TEXT(id), TEXT(name), TEXT(json_compact(w->arena, value)), INT(expires_ms)));
 }
 

@@ -38,6 +38,9 @@ const char *const store_migrations[] = {
     "CREATE TABLE alerts (host TEXT NOT NULL, check_id TEXT NOT NULL, id TEXT NOT NULL, family TEXT NOT NULL,"
     " severity TEXT NOT NULL, message TEXT NOT NULL, first_seen INTEGER NOT NULL, last_seen INTEGER NOT NULL,"
     " acknowledged_by TEXT, PRIMARY KEY (host, check_id));",
+
+    "CREATE TABLE role_runs (host TEXT NOT NULL, role TEXT NOT NULL, applied INTEGER NOT NULL,"
+    " run TEXT NOT NULL, PRIMARY KEY (host, role, applied));",
 };
 
 const size_t store_version = COUNT(store_migrations);

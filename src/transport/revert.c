@@ -10,7 +10,7 @@
  * `decided` first wins, so a revert and a confirmation never both happen.
  */
 static const char revert_script[] =
-    "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || sleep \"$1\"\n"
+    "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || while sleep \"$1\" && rm postponed 2>/dev/null; do :; done\n"
     "mkdir decided 2>/dev/null || exit 0\n"
     "whole=yes\n"
     "for saved in saved/* $(cat unproven 2>/dev/null); do\n"
@@ -101,6 +101,17 @@ static const char *decide(struct work *w, const struct host *host, const struct 
 bool revert_now(struct work *w, const struct host *host, const struct revert *revert)
 {
     return text_is(decide(w, host, revert, "revert", false), "reverted");
+}
+
+bool revert_postpone(struct work *w, const struct host *host, struct revert *revert)
+{
+    static const char script[] = "cd \"$1\" && : >postponed && [ ! -d decided ]";
+    struct work aside = {w->arena};
+
+    if (!host_must(&aside, host, &(struct command){WORDS(revert->folder), script, .timeout_ms = 15000}, NULL))
+        return false;
+    revert->fires_ms = clock_steady_ms() + 2 * host->revert_ms;
+    return true;
 }
 
 void revert_drop(struct work *w, const struct host *host, const struct revert *revert)

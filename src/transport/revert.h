@@ -30,6 +30,11 @@ bool revert_confirm(struct work *w, const struct host *host, const struct host *
                     const struct revert *revert);
 /* Reverts at once, over a connection that is still open. It leaves the work's failure as it is. */
 bool revert_now(struct work *w, const struct host *host, const struct revert *revert);
+/*
+ * For a change that outlasts the delay: the revert now fires after one to two delays. False when the host was
+ * not reached or the revert has begun. It leaves the work's failure as it is.
+ */
+bool revert_postpone(struct work *w, const struct host *host, struct revert *revert);
 /* Disarms without proof, when nothing was changed after all. It leaves the work's failure as it is. */
 void revert_drop(struct work *w, const struct host *host, const struct revert *revert);
 

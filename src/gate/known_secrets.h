@@ -1,0 +1,11 @@
+/* Masks values that are known to be secret wherever they turn up, whatever name they stand under. */
+#pragma once
+
+#include "base/json.h"
+
+/* Adds the value in each form in which it gets printed: whole, escaped for JSON, and line by line. */
+void known_secrets_add(struct arena *a, struct words *secrets, const char *value);
+/* One of under four bytes is masked only where it is the whole text. */
+const char *known_secrets_mask(struct arena *a, const char *text, const struct words *secrets);
+/* In place, at any depth. `value` may be NULL. */
+void known_secrets_mask_json(json_t *value, const struct words *secrets);
