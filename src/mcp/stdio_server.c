@@ -10,7 +10,8 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#define THREAD_LIMIT 128
+/* Several times what may wait for one host, so that a few hung hosts leave threads for the rest. */
+#define THREAD_LIMIT 1024
 #define QUEUE_LIMIT 4096
 #define IDLE_CONNECTION_MS 300000
 /* A script may close its end right after its last request, and still wants the answers. */
