@@ -265,3 +265,16 @@ size_t json_length(const json_t *value)
 {
     return json_dumpb(value, NULL, 0, JSON_COMPACT | COMMON_FLAGS);
 }
+
+size_t json_text_fit(struct bytes text, size_t room)
+{
+    size_t length = 0;
+
+    for (size_t cost = 0; length < text.length; length++) {
+        unsigned char byte = (unsigned char)text.data[length];
+
+        if ((cost += byte && strchr("\"\\\n\t\r", byte) ? 2 : byte < ' ' ? 6 : 1) > room)
+            break;
+    }
+    return utf8_fit(text, length);
+}

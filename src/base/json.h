@@ -61,3 +61,5 @@ const char *json_compact(struct arena *a, const json_t *value);
 const char *json_canonical(struct arena *a, const json_t *value);
 const char *json_pretty(struct arena *a, const json_t *value);
 size_t json_length(const json_t *value);
+/* How many bytes of the text fit, as JSON, in `room` bytes. It ends between characters. */
+size_t json_text_fit(struct bytes text, size_t room);

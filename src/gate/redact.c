@@ -121,7 +121,6 @@ static const char *quoted_end(const struct scan *s, const char *value, char quot
 static const char *value_start(const struct scan *s, const char *name, const char *at)
 {
     const char *next = skip(s, skip(s, at, "\\\"']"), " \t");
-    bool is_comment = memchr(s->line, '#', (size_t)(s->first_word - s->line));
 
     if (next < s->line_end && is_one_of(*next, "=:"))
         return skip(s, skip(s, next, "=:>"), " \t");
@@ -136,7 +135,7 @@ static const char *value_start(const struct scan *s, const char *name, const cha
         return *next == '-' ? NULL : next;
     /* A directive has one value. More words make a sentence, as in "password changed for root". */
     bool alone = is_one_of(*next, "\"'") || has_at(s, name, "rocommunity") || has_at(s, name, "rwcommunity") ||
-                 (!is_comment && skip(s, until(s, next, " \t"), " \t") == until(s, next, "#"));
+                 skip(s, until(s, next, " \t"), " \t") == until(s, next, "#");
     return (name == s->first_word && alone) || (is_one_of(*next, "\"'") && has_at(s, name, "password")) ? next
                                                                                                         : NULL;
 }

@@ -75,57 +75,84 @@ void result_page(struct call *c, const char *key, const json_t *all, int64_t off
     }
 }
 
-/* Goes down through the largest member for as long as that holds most of the size. */
-static json_t *bulk_of(json_t *value, size_t size)
-{
-    json_t *largest = NULL;
-    size_t most = 0, length;
+/* Any value can be cut to this many bytes, and still says something. */
+#define LEAST_ROOM 100
 
-    EACH_ITEM (item, value)
-        if ((length = json_length(item)) > most) {
-            most = length;
-            largest = item;
-        }
-    EACH_MEMBER (key, member, value)
-        if ((length = json_length(member)) > most) {
-            most = length;
-            largest = member;
-        }
-    bool descend = largest && (most > size / 2 || (json_is_object(value) && most > size / 20 && most > 80));
-    return descend ? bulk_of(largest, most) : value;
+static void fit(struct arena *a, json_t *value, size_t room);
+
+static void fit_text(struct arena *a, json_t *value, size_t room)
+{
+    struct bytes text = {json_string_value(value), json_string_length(value)};
+
+    json_string_set(
+        value, arena_printf(a, "%.*s[cut]", (int)json_text_fit(text, room - strlen("\"[cut]\"")), text.data));
 }
 
-static void cut(struct arena *a, json_t *value, size_t excess)
+static void fit_list(struct arena *a, json_t *list, size_t room)
 {
-    size_t size = json_length(value),
-           count = json_is_array(value) ? json_array_size(value) : json_object_size(value);
-    double share = excess + 16 < size ? (double)(size - excess - 16) / (double)size : 0;
+    size_t kept = 1, used = 1;
 
-    if (json_is_string(value)) {
-        struct bytes text = {json_string_value(value), json_string_length(value)};
+    fit(a, json_array_get(list, 0), room - 2);
+    EACH_ITEM (item, list)
+        if ((used += json_length(item) + 1) <= room)
+            kept = item_at + 1;
+    while (json_array_size(list) > kept)
+        json_array_remove(list, json_array_size(list) - 1);
+}
 
-        json_string_set(value,
-                        arena_printf(a, "%.*s[cut]", (int)utf8_fit(text, (size_t)((double)text.length * share)),
-                                     text.data));
-    }
-    size_t kept = (size_t)((double)count * share), at = 0;
-    while (json_array_size(value) > kept)
-        json_array_remove(value, json_array_size(value) - 1);
+/* Small members stay whole, and the large ones share the rest alike. Members go only when even that is too
+ * much. */
+static void fit_object(struct arena *a, json_t *object, size_t room)
+{
+    size_t *sizes = arena_alloc(a, json_object_size(object) * sizeof *sizes), count = 0, names = 1, least = 0;
     struct words surplus = {0};
-    EACH_MEMBER (key, member, value)
-        if (at++ >= kept)
+
+    EACH_MEMBER (key, member, object) {
+        size_t name = json_length(keep(a, json_text(key))) + 2, size = json_length(member);
+
+        if (names + name + least + MIN(size, LEAST_ROOM) > room) {
             words_add(a, &surplus, arena_strdup(a, key));
+            continue;
+        }
+        names += name;
+        least += MIN(size, LEAST_ROOM);
+        sizes[count++] = size;
+    }
     EACH (key, &surplus)
-        json_object_del(value, *key);
+        json_object_del(object, *key);
+    size_t share = LEAST_ROOM;
+    for (size_t stride = room; stride; stride /= 2) {
+        size_t used = names;
+
+        for (size_t i = 0; i < count; i++)
+            used += MIN(sizes[i], share + stride);
+        share += used <= room ? stride : 0;
+    }
+    EACH_MEMBER (key, member, object)
+        fit(a, member, share);
+}
+
+static void fit(struct arena *a, json_t *value, size_t room)
+{
+    if (json_length(value) <= room)
+        return;
+    if (json_is_string(value))
+        fit_text(a, value, room);
+    else if (json_is_object(value))
+        fit_object(a, value, room);
+    else if (room < LEAST_ROOM / 2)
+        json_array_clear(value);
+    else
+        fit_list(a, value, room);
 }
 
 bool result_shrink(struct arena *a, json_t *value, size_t limit)
 {
-    int round = 0;
+    bool too_long = json_length(value) > limit;
 
-    for (size_t size; (size = json_length(value)) > limit && round < 64; round++)
-        cut(a, round < 48 ? bulk_of(value, size) : value, size - limit);
-    return round > 0;
+    if (too_long)
+        fit(a, value, limit);
+    return too_long;
 }
 
 json_t *envelope_of_failure(struct arena *a, const struct failure *failure)

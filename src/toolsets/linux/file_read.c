@@ -57,17 +57,12 @@ static bool fetch_masked(struct call *c, const struct read_args *a, size_t wante
 /* As much as fits in `room` bytes of JSON, ending with a line where it can. */
 static size_t page_length(struct bytes rest, size_t room)
 {
-    size_t length = 0;
+    size_t length = json_text_fit(rest, MAX(room, 8));
 
-    for (size_t cost = 0; length < rest.length && (cost <= room || !length); length++) {
-        unsigned char byte = (unsigned char)rest.data[length];
-
-        cost += byte && strchr("\"\\\n\t\r", byte) ? 2 : byte < ' ' ? 6 : 1;
-    }
     if (length == rest.length)
         return length;
     const char *newline = memrchr(rest.data, '\n', length);
-    return newline ? (size_t)(newline + 1 - rest.data) : MAX(utf8_fit(rest, length), 1);
+    return newline ? (size_t)(newline + 1 - rest.data) : length;
 }
 
 static bool read_run(struct call *c, void *args)
