@@ -60,3 +60,21 @@ set_up_node() {
         (cd "$root/tests" && npm ci --silent --no-audit --no-fund >&2)
     fi
 }
+
+# Unpacked and not installed: the package would start a server on this machine.
+unpack_sshd() {
+    if [ -x /usr/sbin/sshd ] || [ -d "$cache/sshd" ] || ! command -v apt-get >/dev/null; then return; fi
+    mkdir -p "$cache"
+    (cd "$cache" && { apt-get download -qq openssh-server || { as_root apt-get update -qq && apt-get download -qq openssh-server; }; } 2>/dev/null &&
+        dpkg -x openssh-server_*.deb sshd && rm openssh-server_*.deb)
+}
+
+# With only a loopback interface, where that can be had, so that no test can reach a real host.
+isolated() {
+    if unshare --net true 2>/dev/null; then
+        # shellcheck disable=SC2016
+        unshare --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+    else
+        "$@"
+    fi
+}

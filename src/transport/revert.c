@@ -4,21 +4,24 @@
 #include "base/digest.h"
 
 #define BASE "/run/opsgate"
+#define DEFINE_SUM "sum() { if [ -f \"$1\" ]; then sha256sum <\"$1\"; else echo absent; fi; }\n"
 
 /*
- * A saved file is a folder with its `path` and, unless it was absent, a `copy`. Whoever makes the folder
- * `decided` first wins, so a revert and a confirmation never both happen.
+ * A saved file is a folder with its `path` and, unless it was absent, a `copy`. An unproven one also has the
+ * `sum` of what we wrote, and is put back only over that. Whoever makes the folder `decided` first wins, so a
+ * revert and a confirmation never both happen.
  */
-static const char revert_script[] =
+static const char revert_script[] = DEFINE_SUM
     "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || while sleep \"$1\" && rm postponed 2>/dev/null; do :; done\n"
     "mkdir decided 2>/dev/null || exit 0\n"
     "whole=yes\n"
-    "for saved in saved/* $(cat unproven 2>/dev/null); do\n"
+    "for saved in saved/* $(cat unproven 2>/dev/null || echo none)/*; do\n"
     "  [ -f \"$saved/path\" ] || continue\n"
     "  path=$(cat \"$saved/path\")\n"
-    "  if [ -e \"$saved/copy\" ] || [ -h \"$saved/copy\" ]; then\n"
-    "    [ ! -d \"$path\" ] || rm -rf \"$path\"\n"
-    "    cp -a \"$saved/copy\" \"$path.opsgate\" && mv -f \"$path.opsgate\" \"$path\" || whole=\n"
+    "  if [ -f \"$saved/sum\" ] && [ \"$(cat \"$saved/sum\")\" != \"$(sum \"$path\")\" ]; then :\n"
+    "  elif [ -e \"$saved/copy\" ] || [ -h \"$saved/copy\" ]; then\n"
+    "    cp -a \"$saved/copy\" \"$path.opsgate\" && { [ ! -d \"$path\" ] || rm -rf \"$path\"; } &&\n"
+    "      mv -f \"$path.opsgate\" \"$path\" || whole=\n"
     "  else rm -f \"$path\" || whole=; fi\n"
     "  rm -rf \"$saved\"\n"
     "done\n"
@@ -35,7 +38,7 @@ static const char arm_script[] =
     "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then cp -a \"$path\" \"$saved/copy\"; fi\n"
     "done\n"
     "printf %s \"$script\" >run; printf 'umask 022\\n%s\\n' \"$then\" >then\n"
-    "[ -z \"$unproven\" ] || echo '" BASE "/unproven/*' >unproven\n"
+    "[ -z \"$unproven\" ] || echo \"" BASE "/unproven-$unproven\" >unproven\n"
     "if [ -d /run/systemd/system ]; then\n"
     "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}\" --setenv PATH=\"$PATH\" /bin/sh "
     "\"$folder/run\" \"$seconds\"\n"
@@ -48,7 +51,7 @@ static const char decide_script[] =
     "cd \"$1\" || exit\n"
     "if [ \"$2\" = revert ]; then sh \"$1/run\" now >&2\n"
     "elif [ \"$2\" != look ] && mkdir decided 2>/dev/null; then\n"
-    "  [ \"$2\" = confirm ] && [ -f unproven ] && rm -rf " BASE "/unproven\n"
+    "  [ \"$2\" = confirm ] && [ -f unproven ] && rm -rf \"$(cat unproven)\"\n"
     "  echo kept\n"
     "fi\n"
     "if [ -f reverted ]; then [ -n \"$(cat reverted)\" ] && echo reverted || echo partly; fi\n";
@@ -56,9 +59,15 @@ static const char decide_script[] =
 static const char tidy_script[] = "[ -d /run/systemd/system ] && systemctl kill --signal KILL "
                                   "\"opsgate-${1##*/}\" 2>/dev/null; rm -rf \"$1\"\n";
 
+/* After several writes in a row, the copy from before the first is the one that is known to work. */
 static const char keep_script[] =
-    "set -e; umask 077; mkdir -p " BASE "/unproven; cd \"$1/saved\"\n"
-    "for saved in *; do [ -e \"" BASE "/unproven/$saved\" ] || cp -a \"$saved\" " BASE "/unproven/; done\n";
+    DEFINE_SUM "set -e; umask 077; kept=" BASE "/unproven-$2; mkdir -p \"$kept\"; cd \"$1/saved\"\n"
+               "for saved in *; do\n"
+               "  if [ \"$(cat \"$kept/$saved/sum\" 2>/dev/null)\" != \"$(sum \"$saved/copy\")\" ]; then\n"
+               "    rm -rf \"$kept/$saved\"; cp -a \"$saved\" \"$kept/\"\n"
+               "  fi\n"
+               "  sum \"$(cat \"$saved/path\")\" >\"$kept/$saved/sum\"\n"
+               "done\n";
 
 bool revert_arm(struct work *w, const struct host *host, const struct revert_plan *plan, struct revert *ret)
 {
@@ -66,7 +75,7 @@ bool revert_arm(struct work *w, const struct host *host, const struct revert_pla
     const char *folder = arena_printf(a, BASE "/revert-%s", random_hex(a, 6));
     struct words argv =
         words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000), revert_script,
-                          plan->then ? plan->then : ":", plan->with_unproven ? "yes" : ""));
+                          plan->then ? plan->then : ":", plan->unproven ? plan->unproven : ""));
 
     words_add_all(a, &argv, plan->files);
     if (!host_must(w, host, &(struct command){words_argv(a, &argv), arm_script, .changes = true}, NULL))
@@ -119,9 +128,11 @@ void revert_drop(struct work *w, const struct host *host, const struct revert *r
     decide(w, host, revert, "drop", false);
 }
 
-bool revert_keep_unproven(struct work *w, const struct host *host, const struct revert *revert)
+bool revert_keep_unproven(struct work *w, const struct host *host, const struct revert *revert,
+                          const char *name)
 {
-    return host_must(w, host, &(struct command){WORDS(revert->folder), keep_script, .changes = true}, NULL);
+    return host_must(w, host, &(struct command){WORDS(revert->folder, name), keep_script, .changes = true},
+                     NULL);
 }
 
 bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before,

@@ -146,13 +146,16 @@ test('a write that shuts the door at once is reverted', options, async (t) => {
 test('a restart of sshd with a file that locks us out is reverted, and a good one is kept', options, async (t) => {
   const { approved } = await setUp(t);
   const path = '/etc/ssh/sshd_config.d/users.conf';
+  const [taken, unrelated] = ['/etc/ssh/sshd_config.d/taken.conf', '/etc/systemd/network/99-spare.link'];
+  for (const file of [taken, unrelated]) succeeded(await approved('file_write', { path: file, content: '# by opsgate\n' }));
+  guest.write(taken, '# by hand\n');
   succeeded(await approved('file_write', { path, content: 'AllowUsers nobody\n' }));
   failed(await approved('restart_service', { service: 'ssh' }), 'FAILED', /No new login.*reverted/);
   assert.ok(guest.letsNewLoginIn());
-  assert.equal(guest.sh('ls /etc/ssh/sshd_config.d'), '');
+  assert.equal(guest.sh(`cat /etc/ssh/sshd_config.d/* ${unrelated}`), '# by hand\n# by opsgate\n');
   succeeded(await approved('file_write', { path, content: 'AllowUsers root ops\n' }));
   succeeded(await approved('restart_service', { service: 'ssh' }));
-  assert.equal(guest.sh("ls /etc/ssh/sshd_config.d; ls /run/opsgate; systemctl list-units --no-legend 'opsgate-*'"), 'users.conf\n');
+  assert.equal(guest.sh("ls /etc/ssh/sshd_config.d; ls /run/opsgate; systemctl list-units --no-legend 'opsgate-*'"), 'taken.conf\nusers.conf\nunproven-network\n');
 });
 
 test('a firewall that cuts every connection is reverted by the host alone', options, async (t) => {

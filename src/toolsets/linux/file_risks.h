@@ -5,7 +5,7 @@
 
 struct access_file {
     const char *glob;
-    const char *what;
+    const char *what;  /* as unit_carries_access() names it, where a unit reads the file */
     const char *check; /* optional shell text that fails on a bad $1 */
     bool takes_effect_at_once;
 };

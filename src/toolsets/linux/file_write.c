@@ -205,11 +205,12 @@ static void add_warnings(struct call *c, struct write_args *a)
         return;
     if (!a->host->ssh)
         plan_warn(c,
-                  "This file belongs to %s. No new login can prove that access to this host still works, so a "
+                  "This file is part of the %s set-up. No new login can prove that access to this host still "
+                  "works, so a "
                   "lock-out is not reverted.",
                   a->access->what);
     else
-        plan_warn(c, "This file belongs to %s. It is put back unless a new SSH login gets in%s",
+        plan_warn(c, "This file is part of the %s set-up. It is put back unless a new SSH login gets in%s",
                   a->access->what,
                   a->access->takes_effect_at_once ? "."
                                                   : ", now and when opsgate next reloads or restarts its "
@@ -282,7 +283,8 @@ static bool passes_check(struct call *c, const struct write_args *a)
         return true;
     return host_run(c->w, a->host, &(struct command){WORDS(a->file.path), a->access->check}, &said) &&
            (said.status == 0 ||
-            fail(c->w, ERR_FAILED, "%s refuses the new content: %.1000s" NEXT "Correct it and try again.",
+            fail(c->w, ERR_FAILED,
+                 "The check of the %s set-up refuses the new content: %.1000s" NEXT "Correct it and try again.",
                  a->access->what, text_trim(c->arena, said.err.data)));
 }
 
@@ -307,7 +309,7 @@ static bool write_guarded(struct call *c, const struct write_args *a)
         return false;
     }
     if (!passes_check(c, a) ||
-        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert)))
+        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert, a->access->what)))
         return fail_after_putting_back(c, c->w->failure, revert_now(c->w, a->host, &revert));
     return revert_confirm(c->w, a->host, a->host, &revert);
 }

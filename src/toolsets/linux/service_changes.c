@@ -15,7 +15,8 @@ struct change_args {
     const char *service, *action;
     struct unit unit;
     struct units relatives; /* those that the action starts, stops or reloads too */
-    bool needs_reload, risks_access;
+    bool needs_reload;
+    const char *risks_access; /* see unit_carries_access() */
 };
 
 static bool does(const struct change_args *a, const char *const actions[])
@@ -118,7 +119,7 @@ static void weigh_unit(struct call *c, struct change_args *a, const struct unit 
 {
     if (unit_carries_access(unit->id)) {
         plan_raise(c, TIER_RED, "%s carries SSH, the network or the firewall.", unit->id);
-        a->risks_access = true;
+        a->risks_access = a->risks_access ? a->risks_access : unit_carries_access(unit->id);
     } else if (unit_carries_cluster(unit->id)) {
         plan_raise(c, TIER_RED, "%s carries a cluster, shared storage or the host's logins.", unit->id);
     }
@@ -214,7 +215,7 @@ static bool act_with_revert(struct call *c, const struct change_args *a)
 {
     const char *unit = shell_word(c->arena, a->unit.id);
     bool was_up = unit_is_up(c->arena, &a->unit);
-    struct revert_plan plan = {.with_unproven = !does(a, WORDS("stop"))};
+    struct revert_plan plan = {.unproven = does(a, WORDS("stop")) ? NULL : a->risks_access};
     struct buf then = {c->arena};
     struct revert revert;
 

@@ -2,51 +2,40 @@
 
 #include "base/path.h"
 
-bool unit_carries_access(const char *name)
+const char *unit_carries_access(const char *name)
 {
-    static const char *const units[] = {
-        "ssh.*",
-        "sshd.*",
-        "ssh@*",
-        "sshd@*",
-        "dropbear*",
-        "networking.*",
-        "network.*",
-        "systemd-networkd.*",
-        "NetworkManager.*",
-        "ifup@*",
-        "ifupdown*",
-        "wicked*",
-        "netplan*",
-        "dhcpcd*",
-        "dhclient*",
-        "wpa_supplicant*",
-        "iwd.*",
-        "openvswitch*",
-        "ovs-*",
-        "frr.*",
-        "bird*",
-        "wg-quick@*",
-        "openvpn*",
-        "tailscaled.*",
-        "zerotier*",
-        "strongswan*",
-        "ipsec.*",
-        "netbird*",
-        "ufw.*",
-        "nftables.*",
-        "iptables.*",
-        "ip6tables.*",
-        "netfilter-persistent.*",
-        "firewalld.*",
-        "shorewall*",
-        "pve-firewall.*",
-        "proxmox-firewall.*",
-        "sssd.*",
-        NULL,
-    };
+    static const char *const sshd[] = {"ssh.*", "sshd.*", "ssh@*", "sshd@*", "dropbear*", "sssd.*", NULL};
+    static const char *const network[] = {"networking.*",
+                                          "network.*",
+                                          "systemd-networkd.*",
+                                          "NetworkManager.*",
+                                          "ifup@*",
+                                          "ifupdown*",
+                                          "wicked*",
+                                          "netplan*",
+                                          "dhcpcd*",
+                                          "dhclient*",
+                                          "wpa_supplicant*",
+                                          "iwd.*",
+                                          "openvswitch*",
+                                          "ovs-*",
+                                          "frr.*",
+                                          "bird*",
+                                          "wg-quick@*",
+                                          "openvpn*",
+                                          "tailscaled.*",
+                                          "zerotier*",
+                                          "strongswan*",
+                                          "ipsec.*",
+                                          "netbird*",
+                                          NULL};
+    static const char *const firewall[] = {
+        "ufw.*",       "nftables.*", "iptables.*",     "ip6tables.*",        "netfilter-persistent.*",
+        "firewalld.*", "shorewall*", "pve-firewall.*", "proxmox-firewall.*", NULL};
 
-    return text_matches_any(name, units);
+    if (text_matches_any(name, sshd))
+        return "sshd";
+    return text_matches_any(name, network) ? "network" : text_matches_any(name, firewall) ? "firewall" : NULL;
 }
 
 bool unit_carries_cluster(const char *name)

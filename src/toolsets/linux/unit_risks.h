@@ -3,8 +3,8 @@
 
 #include "toolsets/linux/units.h"
 
-/* It carries SSH, the network, a tunnel or the firewall, so touching it can lock us out. */
-bool unit_carries_access(const char *name);
+/* "sshd", "network" or "firewall" when touching it can lock us out; else NULL. */
+const char *unit_carries_access(const char *name);
 /* Much else on the host, or in its cluster, depends on it. */
 bool unit_carries_cluster(const char *name);
 /* By its name alone: it powers off, reboots, suspends or leaves normal operation. */
