@@ -108,6 +108,20 @@ static const char *merge_toml(struct cli *cli, const char *file, struct bytes ol
     return merged.data;
 }
 
+/* mcphost is also told which model to talk to, and how. What its file says already stays. */
+static void add_local_model(const struct cli *cli, json_t *all)
+{
+    json_t *usual = new_object(cli->arena);
+
+    put_text(usual, "model", "ollama:gpt-oss:20b");
+    put_real(usual, "temperature", 0.2);
+    for (const struct toolset *const *toolset = cli->gate->toolsets; *toolset; toolset++)
+        for (const struct prompt *prompt = (*toolset)->prompts; prompt && prompt->name; prompt++)
+            if (prompt->standing)
+                put_text(usual, "system-prompt", prompt->text);
+    json_object_update_missing(all, usual);
+}
+
 static const char *merge_json(struct cli *cli, const struct client *client, const char *file, struct bytes old,
                               const json_t *entry)
 {
@@ -123,7 +137,9 @@ static const char *merge_json(struct cli *cli, const struct client *client, cons
         return NULL;
     }
     json_object_update(put_object(put_object(all, client->section), "opsgate"), (json_t *)entry);
-    char *text = json_dumps(all, JSON_INDENT(2));
+    if (client->shape == SHAPE_MCPHOST)
+        add_local_model(cli, all);
+    char *text = json_dumps(all, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     arena_defer(cli->arena, free, text);
     return arena_printf(cli->arena, "%s\n", text);
 }

@@ -1,0 +1,72 @@
+#include "toolsets/roles/places.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+
+#include <glob.h>
+
+const json_t *roles_setting(const struct config *config, const char *key)
+{
+    return get(get(config->settings, "roles"), key);
+}
+
+struct words paths_in(struct arena *a, const char *folder, const char *pattern)
+{
+    struct words paths = {0};
+    glob_t found = {0};
+
+    glob(path_join(a, path_as_glob(a, folder), pattern), GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        words_add(a, &paths, arena_strdup(a, found.gl_pathv[i]));
+    globfree(&found);
+    words_sort(&paths);
+    return paths;
+}
+
+static const char *find_program(struct arena *a, const struct config *config)
+{
+    const char *chosen = json_string_value(roles_setting(config, "ansible_playbook"));
+
+    if (chosen)
+        return access(chosen, X_OK) == 0 ? chosen : NULL;
+    return fs_find_program(a, "ansible-playbook");
+}
+
+static struct words python_folders(struct arena *a, const char *program)
+{
+    const char *prefix = path_parent(a, path_parent(a, fs_real(a, program)));
+    struct words found = paths_in(a, prefix, "lib*/python3*/*-packages"), folders = {0};
+
+    EACH (folder, &found)
+        words_add_once(a, &folders, fs_real(a, *folder));
+    return folders;
+}
+
+static struct words folders_of(struct arena *a, const json_t *configured, const char *const usual[])
+{
+    struct words folders = {0};
+
+    EACH_ITEM (folder, configured)
+        words_add_once(a, &folders, json_string_value(folder));
+    for (; *usual; usual++)
+        words_add_once(a, &folders, fs_absolute(a, *usual, NULL));
+    return folders;
+}
+
+struct places places_of(struct arena *a, const struct config *config)
+{
+    struct places places = {
+        find_program(a, config),
+        folders_of(a, roles_setting(config, "paths"),
+                   WORDS("~/.ansible/roles", "/usr/share/ansible/roles", "/etc/ansible/roles")),
+        folders_of(a, roles_setting(config, "collections_paths"),
+                   WORDS("~/.ansible/collections", "/usr/share/ansible/collections")),
+    };
+
+    EACH (folder, &places.collections)
+        if (text_is(path_name(*folder), "ansible_collections"))
+            *folder = path_parent(a, *folder);
+    if (places.program)
+        places.bundled = python_folders(a, places.program);
+    return places;
+}

@@ -1,0 +1,230 @@
+#include "toolsets/roles/risks.h"
+
+#include "base/fs.h"
+#include "base/path.h"
+#include "gate/known_secrets.h"
+#include "gate/paths.h"
+
+#include <sys/stat.h>
+
+#define PATHS_LIMIT 1000
+#define FLAGS_LIMIT 40
+
+/* Files on the machine that runs Ansible, by the usual names for them. */
+static bool is_controller_path(const struct leaf *leaf)
+{
+    const char *text = json_string_value(leaf->value);
+
+    return text && *text && text_matches_any(leaf->key, WORDS("*_template", "*_fetch_dir"));
+}
+
+static void add_bystander(struct call *c, json_t *seen, enum resource kind, const struct host *host,
+                          const char *name)
+{
+    const char *key = arena_printf(c->arena, "%d %s %s", kind, host->name, name);
+
+    if (!get(seen, key))
+        target_add(c, kind, host, name)->bystander = true;
+    put_bool(seen, key, true);
+}
+
+static const char *bare_name(struct arena *a, const char *name)
+{
+    char *bare = text_lower(a, text_starts(name, "/dev/") ? name + strlen("/dev/") : name);
+
+    if (text_matches_any(bare, WORDS("*.service", "*.socket", "*.timer", "*.path")))
+        *strrchr(bare, '.') = '\0';
+    return bare;
+}
+
+/* Any word could be a name, so only those that the protected list has are put before the gate. */
+static void name_protected(struct call *c, const struct request *r, json_t *seen, const struct words *words)
+{
+    static const struct {
+        const char *list;
+        enum resource kind;
+    } kinds[] = {{"paths", RESOURCE_PATH},
+                 {"services", RESOURCE_SERVICE},
+                 {"arrays", RESOURCE_ARRAY},
+                 {"disks", RESOURCE_DISK}};
+
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        struct words entries = config_protected(c->arena, c->config, kinds[i].list);
+
+        EACH (entry, &entries)
+            EACH (word, words) {
+                SCOPED(arena_done) struct arena scratch = {0};
+
+                if (kinds[i].kind == RESOURCE_PATH
+                        ? **word == '/' &&
+                              path_covered(path_clean(&scratch, *word), path_clean(&scratch, *entry))
+                        : text_matches(bare_name(&scratch, *word), bare_name(&scratch, *entry)))
+                    add_bystander(c, seen, kinds[i].kind, r->host, *word);
+            }
+    }
+    EACH (word, words)
+        if (text_in(*word, WORDS("opsgate", "opsgate.service")))
+            add_bystander(c, seen, RESOURCE_SERVICE, r->host, *word);
+}
+
+static void add_words(struct arena *a, struct words *words, const json_t *value)
+{
+    struct words own = text_split(a, json_string_value(value), " \t\r\n;,|&<>()=:'\"`");
+
+    words_add_all(a, words, words_argv(a, &own));
+    EACH_ITEM (item, value)
+        add_words(a, words, item);
+    EACH_MEMBER (key, member, value) {
+        words_add(a, words, key);
+        add_words(a, words, member);
+    }
+}
+
+static bool is_whole_path(const char *text)
+{
+    return text && !syntax_path(text) && !strchr(text, '\n');
+}
+
+/* Ansible looks for a relative one in the role, and writes to it in the run's own folder. */
+static const char *controller_path(struct call *c, const struct request *r, const struct leaf *leaf)
+{
+    const char *text = json_string_value(leaf->value);
+
+    if (!strchr("/~", *text) && !strstr(text, ".."))
+        return NULL;
+    return fs_absolute(c->arena, text,
+                       text_ends(leaf->key, "_template")
+                           ? path_join(c->arena, r->role->folder, "templates")
+                           : path_join(c->arena, c->config->state_dir, "ansible/run"));
+}
+
+bool risks_name_targets(struct call *c, const struct request *r)
+{
+    struct leaves leaves = variables_leaves(c->arena, r->variables);
+    struct words words = words_of(c->arena, WORDS(r->role->short_name));
+    json_t *seen = new_object(c->arena), *open = keep(c->arena, json_deep_copy(r->variables));
+
+    EACH (leaf, &leaves) {
+        const char *text = json_string_value(leaf->value);
+        const char *here = is_controller_path(leaf) ? controller_path(c, r, leaf) : NULL;
+
+        if (is_whole_path(here))
+            add_bystander(c, seen, RESOURCE_PATH, config_host(c->config, "local"), here);
+        /* A secret in base64 may start with a slash, and a target's name is shown. */
+        else if (is_whole_path(text) && known_secrets_mask(c->arena, text, &r->secrets) == text)
+            add_bystander(c, seen, RESOURCE_PATH, r->host, text);
+    }
+    known_secrets_mask_json(open, &r->secrets);
+    add_words(c->arena, &words, open);
+    name_protected(c, r, seen, &words);
+    EACH (leaf, &leaves)
+        if (text_starts(json_string_value(leaf->value), "/") &&
+            words_have(&r->secrets, json_string_value(leaf->value)))
+            name_protected(c, r, seen, &(struct words){(const char *[]){json_string_value(leaf->value)}, 1});
+    return json_object_size(seen) <= PATHS_LIMIT ||
+           fail(c->w, ERR_INVALID_ARGUMENT,
+                "role_vars names more than 1,000 paths." NEXT "Split it into several runs.");
+}
+
+static bool is_switched(const json_t *value, bool to)
+{
+    bool yes = json_is_true(value);
+
+    if (json_is_integer(value))
+        return (json_integer_value(value) != 0) == to;
+    return (json_is_boolean(value) ||
+            (json_is_string(value) && text_to_bool(json_string_value(value), &yes))) &&
+           yes == to;
+}
+
+static const char *risk_of(const struct leaf *leaf)
+{
+    const char *text = json_string_value(leaf->value), *key = leaf->key;
+
+    if (text_is(key, "previous") && text_is(text, "replaced"))
+        return "is `replaced`, which wipes all existing rules and settings of this kind first";
+    if (strstr(key, "reboot") && is_switched(leaf->value, true))
+        return "lets the role reboot the host";
+    if (text_ends(key, "_secure_logging") && is_switched(leaf->value, false))
+        return "is off, so the role no longer hides secrets in its output";
+    if (text_ends(key, "_safe_mode") && is_switched(leaf->value, false))
+        return "is off, so the role may destroy existing data";
+    if (is_controller_path(leaf))
+        return text_ends(key, "_template") ? "names a template on opsgate's own machine. Ansible evaluates it "
+                                             "there, and a template can run commands"
+                                           : "names a folder on opsgate's own machine that the role writes in. "
+                                             "A relative one is removed after the run";
+    if (text && strstr(key, "cron"))
+        return "may go word for word into a crontab, where root runs what follows the five time fields";
+    if (text && (strpbrk(text, ";|`") || strstr(text, "$(") || strstr(text, "&&")))
+        return "holds shell syntax, which runs if the role puts it into a command unquoted";
+    return text && strpbrk(text, "\r\n")
+               ? "has several lines, which can add settings to a file that the role writes"
+               : NULL;
+}
+
+static bool destroys_data(const struct request *r, const struct leaf *leaf)
+{
+    return (text_ends(leaf->key, "_safe_mode") && is_switched(leaf->value, false)) ||
+           (text_is(r->role->short_name, "storage") && text_is(json_string_value(leaf->value), "absent"));
+}
+
+const char *risks_unreadable_source(struct call *c, const struct request *r)
+{
+    struct leaves leaves = variables_leaves(c->arena, r->variables);
+    const char *base = path_join(c->arena, r->role->folder, "files");
+
+    EACH (leaf, &leaves) {
+        const char *text = json_string_value(leaf->value);
+        struct stat seen;
+
+        if (!text || !*text || (!strchr("/~", *text) && !strstr(text, "../")))
+            continue;
+        const char *path = fs_real(c->arena, fs_absolute(c->arena, text, base));
+        const char *why = path_refusal(c->arena, c->config, path);
+        bool is_here = stat(path, &seen) == 0 && S_ISREG(seen.st_mode);
+        if ((why && strstr(why, "secret")) ||
+            (is_here && (why || (path_within(path, "/etc") && !(seen.st_mode & S_IROTH)))))
+            return leaf->where;
+    }
+    return NULL;
+}
+
+static void flag_role(struct call *c, const struct request *r)
+{
+    const char *source = risks_unreadable_source(c, r);
+
+    if (text_is(r->role->short_name, "timesync"))
+        plan_warn(c, "This role rewrites the whole time configuration, also the settings that are not given.");
+    if (text_is(r->role->short_name, "firewall") && !json_object_size(r->variables))
+        plan_warn(c, "Without variables this role only gathers facts.");
+    if (source)
+        plan_warn(
+            c,
+            "%s names a file whose content opsgate may not show. The role can read it and copy it elsewhere.",
+            source);
+    if (r->undocumented.count)
+        plan_warn(c, "The role's code mentions %s, and its README, defaults and argument spec do not.",
+                  words_join(c->arena, &r->undocumented, ", "));
+    if (r->source.untracked.count)
+        plan_warn(c, "It may call roles that this plan is not bound to: %s.",
+                  words_join(c->arena, &r->source.untracked, ", "));
+}
+
+void risks_flag(struct call *c, const struct request *r)
+{
+    struct leaves leaves = variables_leaves(c->arena, r->variables);
+    size_t flagged = 0;
+
+    flag_role(c, r);
+    EACH (leaf, &leaves) {
+        const char *risk = risk_of(leaf);
+
+        if (risk && ++flagged <= FLAGS_LIMIT)
+            plan_warn(c, "%s %s.", leaf->where, risk);
+        if (destroys_data(r, leaf))
+            plan_destroys(c);
+    }
+    if (flagged > FLAGS_LIMIT)
+        plan_warn(c, "%zu more values are risky. Read them all.", flagged - FLAGS_LIMIT);
+}

@@ -1,0 +1,195 @@
+#include "transport/ansible/workspace.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "transport/ssh.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+/* Relative, since a socket's path has room for about 100 bytes. */
+#define SSH_SOCKET "./ssh"
+#define ABANDONED_MS (INT64_C(2) * 86400000)
+
+extern const char ansible_plugin[];
+
+bool ansible_key_is_inert(const char *key)
+{
+    return !strpbrk(key, "{}") && !text_starts(key, "__ansible") && !text_starts(key, "#jinja2");
+}
+
+/* Every string is a template to Ansible unless it is wrapped like this. Only strings may be. */
+static json_t *as_literal(const json_t *value)
+{
+    if (json_is_string(value))
+        return json_pack("{sO}", "__ansible_unsafe", value);
+    json_t *copy = json_copy((json_t *)value);
+    EACH_ITEM (item, value)
+        json_array_set_new(copy, item_at, as_literal(item));
+    EACH_MEMBER (key, member, value)
+        json_object_set_new(copy, key, as_literal(member));
+    return copy;
+}
+
+static const char *playbook(struct arena *a, const struct ansible_play *play, const char *id)
+{
+    json_t *book = new_array(a), *one = push_object(book);
+    json_t *include = put_object(push_object(put_array(one, "tasks")), "ansible.builtin.include_role");
+
+    put_text(one, "hosts", "all");
+    put_bool(one, "become", play->become);
+    put_text(put_object(one, "environment"), "OPSGATE_RUN", id);
+    /* As the play's variables, they leave the role's own vars and set_fact working. */
+    json_object_set_new(one, "vars", as_literal(play->variables));
+    put_text(include, "name", play->role);
+    put_text(include, "tasks_from", play->entry_point);
+    return json_compact(a, book);
+}
+
+static const char *inventory(struct arena *a, const struct ansible_play *play)
+{
+    json_t *all = new_object(a),
+           *host = put_object(put_object(put_object(all, "all"), "hosts"), play->host->name);
+
+    put_text(host, "ansible_connection", play->host->ssh ? "ssh" : "local");
+    put_text(host, "ansible_host", play->host->ssh);
+    put_text(host, "ansible_python_interpreter", play->python);
+    return json_compact(a, all);
+}
+
+/* For each option ssh takes the first value, so the run shares one connection and is otherwise like any. */
+static const char *ssh_arguments(struct arena *a, const struct host *host)
+{
+    static const char path[] = "ControlPath=" SSH_SOCKET;
+    struct words all = words_of(a, WORDS("-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", path));
+    struct words usual = ssh_options(a, host);
+
+    words_add_all(a, &all, words_argv(a, &usual));
+    return shell_line(a, words_argv(a, &all));
+}
+
+static void set(struct arena *a, struct words *environment, const char *name, const char *value)
+{
+    if (value)
+        words_add(a, environment, arena_printf(a, "%s=%s", name, value));
+}
+
+/* Built from nothing: an inherited ANSIBLE_* could load code or turn off the check of host keys. */
+static const char *const *environment(const struct workspace *space, const struct ansible_play *play)
+{
+    struct arena *a = space->arena;
+    struct words all =
+        words_of(a, WORDS("LC_ALL=C.UTF-8", "ANSIBLE_CONFIG=./ansible.cfg", "ANSIBLE_HOME=./home",
+                          "ANSIBLE_LOCAL_TEMP=./tmp", "ANSIBLE_CALLBACK_PLUGINS=./callbacks",
+                          "ANSIBLE_STDOUT_CALLBACK=opsgate_events", "ANSIBLE_NOCOLOR=1",
+                          "ANSIBLE_INVENTORY_UNPARSED_FAILED=1", "ANSIBLE_INVENTORY_ENABLED=yaml",
+                          "ANSIBLE_VARS_ENABLED=", "ANSIBLE_NO_TARGET_SYSLOG=1", "ANSIBLE_PIPELINING=1",
+                          "ANSIBLE_SSH_TRANSFER_METHOD=piped", "ANSIBLE_PYTHON_INTERPRETER=auto_silent",
+                          "ANSIBLE_DEPRECATION_WARNINGS=0"));
+
+    set(a, &all, "PATH",
+        arena_printf(a, "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin:%s",
+                     path_parent(a, play->program)));
+    set(a, &all, "HOME", fs_home(a));
+    set(a, &all, "OPSGATE_EVENTS", space->id);
+    set(a, &all, "ANSIBLE_ROLES_PATH", words_join(a, &play->role_folders, ":"));
+    set(a, &all, "ANSIBLE_COLLECTIONS_PATH", words_join(a, &play->collection_folders, ":"));
+    if (play->host->ssh) {
+        set(a, &all, "SSH_AUTH_SOCK", env_value("SSH_AUTH_SOCK"));
+        set(a, &all, "ANSIBLE_SSH_EXECUTABLE", fs_find_program(a, "ssh"));
+        set(a, &all, "ANSIBLE_SSH_ARGS", ssh_arguments(a, play->host));
+    } else {
+        set(a, &all, "ANSIBLE_REMOTE_TMP", path_join(a, space->folder, "modules"));
+    }
+    return words_argv(a, &all);
+}
+
+static int remove_entry(const char *path, const struct stat *seen, int kind, struct FTW *place)
+{
+    (void)seen;
+    (void)kind;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+static void remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+/* Those of runs whose process was killed. */
+static void remove_abandoned(struct arena *a, const char *scratch)
+{
+    glob_t found = {0};
+    struct stat seen;
+
+    glob(path_join(a, path_as_glob(a, scratch), "run-*"), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (lstat(found.gl_pathv[i], &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS)
+            remove_tree(found.gl_pathv[i]);
+    globfree(&found);
+}
+
+static int write_file(const struct workspace *space, const char *name, const char *text)
+{
+    SCOPED(fd_done)
+    int fd = open(path_join(space->arena, space->folder, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    return fd < 0 ? -errno : fs_write_fd(fd, bytes_of(text));
+}
+
+bool workspace_make(struct work *w, const struct ansible_play *play, struct workspace *ret)
+{
+    struct arena *a = w->arena;
+    const char *id = arena_printf(a, "run-%s", random_hex(a, 12));
+    const char *const files[][2] = {{"ansible.cfg", ""},
+                                    {"callbacks/opsgate_events.py", ansible_plugin},
+                                    {"inventory.json", inventory(a, play)},
+                                    {"play.json", playbook(a, play, id)}};
+
+    if (strpbrk(play->role, "{$"))
+        return fail(w, ERR_UNSUPPORTED,
+                    "Ansible would read a part of the path %s as a variable." NEXT "Rename that folder.",
+                    play->role);
+    remove_abandoned(a, play->scratch);
+    *ret = (struct workspace){a, path_join(a, play->scratch, id), id};
+    int status = fs_make_folders(a, path_join(a, ret->folder, "callbacks"), 0700);
+    for (size_t i = 0; i < COUNT(files) && status == 0; i++)
+        status = write_file(ret, files[i][0], files[i][1]);
+    if (status < 0)
+        return fail(w, ERR_FAILED,
+                    "Nothing was run: Ansible's files cannot be written in %s: %s." NEXT
+                    "Check that folder's disk and permissions.",
+                    play->scratch, strerror(-status));
+    struct words argv = words_of(a, WORDS(play->program, "-i", "inventory.json", "play.json"));
+    if (play->check)
+        words_add_all(a, &argv, WORDS("--check", "--diff"));
+    ret->argv = words_argv(a, &argv);
+    ret->environment = environment(ret, play);
+    return true;
+}
+
+void workspace_forget_variables(const struct workspace *space)
+{
+    unlink(path_join(space->arena, space->folder, "play.json"));
+}
+
+void workspace_done(struct workspace *space)
+{
+    struct finished done;
+
+    if (!space->folder)
+        return;
+    if (access(path_join(space->arena, space->folder, SSH_SOCKET), F_OK) == 0)
+        process_run(&(struct work){space->arena},
+                    &(struct launch){WORDS("ssh", "-F", "/dev/null", "-S", SSH_SOCKET, "-O", "exit", "host"),
+                                     .folder = space->folder},
+                    bytes_of(""), 5000, &done);
+    remove_tree(space->folder);
+}

@@ -1,0 +1,3 @@
+lockout_line: null
+lockout_port: null
+lockout_seconds: 0

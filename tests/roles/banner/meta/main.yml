@@ -1,0 +1,2 @@
+galaxy_info:
+  description: Write a greeting to a file

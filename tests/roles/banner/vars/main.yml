@@ -1,0 +1,1 @@
+banner_file: "{{ banner_folder }}/banner.conf"

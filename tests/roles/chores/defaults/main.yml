@@ -1,0 +1,3 @@
+chores_folder: null
+chores: []
+chores_key: ""
