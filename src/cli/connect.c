@@ -108,13 +108,15 @@ static const char *merge_toml(struct cli *cli, const char *file, struct bytes ol
     return merged.data;
 }
 
-/* mcphost is also told which model to talk to, and how. What its file says already stays. */
-static void add_local_model(const struct cli *cli, json_t *all)
+/* mcphost is also told which model to talk to, and how. A file in use keeps its model. */
+static void add_local_model(const struct cli *cli, json_t *all, bool is_new)
 {
     json_t *usual = new_object(cli->arena);
 
-    put_text(usual, "model", "ollama:gpt-oss:20b");
-    put_real(usual, "temperature", 0.2);
+    if (is_new) {
+        put_text(usual, "model", "ollama:gpt-oss:20b");
+        put_real(usual, "temperature", 0.2);
+    }
     for (const struct toolset *const *toolset = cli->gate->toolsets; *toolset; toolset++)
         for (const struct prompt *prompt = (*toolset)->prompts; prompt && prompt->name; prompt++)
             if (prompt->standing)
@@ -138,7 +140,7 @@ static const char *merge_json(struct cli *cli, const struct client *client, cons
     }
     json_object_update(put_object(put_object(all, client->section), "opsgate"), (json_t *)entry);
     if (client->shape == SHAPE_MCPHOST)
-        add_local_model(cli, all);
+        add_local_model(cli, all, !old.length);
     char *text = json_dumps(all, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     arena_defer(cli->arena, free, text);
     return arena_printf(cli->arena, "%s\n", text);
