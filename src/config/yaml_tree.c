@@ -28,11 +28,11 @@ static size_t line_at(struct bytes text, size_t offset)
     return line;
 }
 
-static bool indented_by_tab(struct reader *r, size_t line)
+static const char *line_text(struct reader *r, size_t line)
 {
     struct words lines = bytes_split(r->w->arena, r->text, '\n');
 
-    return line <= lines.count && lines.items[line - 1][strspn(lines.items[line - 1], " ")] == '\t';
+    return line && line <= lines.count ? lines.items[line - 1] : "";
 }
 
 static bool advance(struct reader *r)
@@ -44,7 +44,14 @@ static bool advance(struct reader *r)
     size_t line = r->parser.problem_mark.line + 1;
     if (r->parser.error == YAML_READER_ERROR)
         return refuse(r, line_at(r->text, r->parser.problem_offset), problem, "Save the file as UTF-8 text.");
-    if (indented_by_tab(r, line))
+    for (size_t near = line - 1; near <= line; near++)
+        if (strstr(line_text(r, near), "\xc2\xa0"))
+            return refuse(r, near, "it holds a no-break space, as text from a web page may",
+                          "Type that line's spaces again.");
+    const char *text = line_text(r, line);
+    if (text_starts(text, "```"))
+        return refuse(r, line, "it is a Markdown fence", "Remove the lines with ```.");
+    if (text[strspn(text, " ")] == '\t')
         return refuse(r, line, "a tab is used to indent", "YAML allows only spaces there. Replace the tab.");
     return refuse(r, line, problem,
                   "Check the indentation, brackets and quotes on that line and the one above.");

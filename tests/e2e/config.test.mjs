@@ -47,7 +47,7 @@ test('a mistake stops the start, with its line and its cause', (t) => {
     ['hosts: {a: {}, A: {}}', /letter case/], ['protected: {paths: [srv]}', /absolute/], ['protected: {services: "a, b"}', /as one name/],
     ['policy: [{tool: file_wirte, tier: black}]', /matches no tool.*Did you mean file_write/], ['policy: [{tool: service_control, action: stpo, tier: black}]', /matches no tool/],
     ['policy: [{tool: "*", hosts: [prod], tier: red}]', /no host and no group/], ['policy: [{tool: "*"}]', /neither tier nor approval/], ['toolsets: [linx]', /one of linux/],
-    ['\trole: viewer', /tab/], ['role: *a', /aliases/], ['--- {role: admin}', /second document/], ['role: "vie\u200bwer"', /invisible/],
+    ['\trole: viewer', /tab/], ['role:\u00a0viewer\nread_only: true', /no-break space/], ['```', /Markdown fence/], ['role: *a', /aliases/], ['--- {role: admin}', /second document/], ['role: "vie\u200bwer"', /invisible/],
   ]) {
     gate.configure(`safe_mode: true\n\n${text}\n`);
     const { status, stdout, stderr } = gate.cli(['serve']);
