@@ -48,14 +48,17 @@ node_is_recent() {
         command -v npm >/dev/null
 }
 
-# Debian 12 and Ubuntu 24.04 package Node 18, which the MCP clients do not run on; npm can fetch a newer one.
+# Debian 12 and Ubuntu 24.04 package Node 18, which the MCP clients do not run on. conda-forge has a newer one;
+# without micromamba, the last resort is the copy that npm can fetch.
 set_up_node() {
-    PATH=$cache/node/node_modules/.bin:$PATH
-    if ! node_is_recent; then
+    PATH=$cache/node/bin:$cache/node/node_modules/.bin:$PATH
+    if ! node_is_recent && command -v micromamba >/dev/null; then
+        micromamba create -q -y -p "$cache/node" -c conda-forge --override-channels nodejs=22 >&2
+    elif ! node_is_recent; then
         command -v npm >/dev/null || apt_install nodejs npm
         node_is_recent || npm install --silent --prefix "$cache/node" node@22 >&2
-        hash -r
     fi
+    hash -r
     if [ ! "$root/tests/node_modules/.package-lock.json" -nt "$root/tests/package-lock.json" ]; then
         (cd "$root/tests" && npm ci --silent --no-audit --no-fund >&2)
     fi

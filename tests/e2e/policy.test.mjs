@@ -98,6 +98,10 @@ test("a protected service's other units and files are protected too", (t) => {
   for (const name of ['systemd/system/docker.service', 'systemd/system/docker.service.d/x.conf', 'systemd/system/service.d/x.conf', 'systemd/system/pg@.service', 'default/docker']) {
     failed(gate.call('file_write', { path: `/etc/${name}`, content: '', dry_run: true }), 'PERMISSION_DENIED', 'protected');
   }
+  const link = gate.file('systemd/system/docker.service');
+  fs.mkdirSync(gate.file('systemd/system'), { recursive: true });
+  fs.symlinkSync(gate.file('elsewhere', ''), link);
+  failed(gate.call('file_write', { path: link, content: 'x' }), 'PERMISSION_DENIED', 'protected');
 });
 
 test('all that opsgate trusts is protected without being listed', (t) => {

@@ -64,7 +64,7 @@ test('the reading tools tell what the guest is', options, async (t) => {
 test('the journal is read by unit, priority, time and text, page by page', options, async (t) => {
   const { call } = await setUp(t);
   const messages = async (args) => succeeded(await call('log_read', args)).entries.map(({ message }) => message);
-  guest.sh("seq -f 'step %g token=canary' 25 | systemd-cat -t batch; printf 'bad \\033[1mstep\\377\\n' | systemd-cat -t batch -p err; sleep 1; journalctl --sync");
+  guest.sh("seq -f 'step %g token=canary' 25 | systemd-cat -t batch; systemd-cat -t key </etc/ssh/ssh_host_ed25519_key; printf 'bad \\033[1mstep\\377\\n' | systemd-cat -t batch -p err; sleep 1; journalctl --sync");
   const steps = [];
   for (let page = { next_cursor: null }; 'next_cursor' in page;) {
     page = succeeded(await call('log_read', { text: ' TOKEN=', limit: 10, since: '1h', cursor: page.next_cursor }));
@@ -72,6 +72,7 @@ test('the journal is read by unit, priority, time and text, page by page', optio
   }
   assert.deepEqual(steps, Array.from({ length: 25 }, (_, i) => `step ${i + 1} token=[REDACTED]`));
   assert.deepEqual(await messages({ priority: 'err', text: 'step' }), ['bad \x1b[1mstep\ufffd']);
+  assert.deepEqual(await messages({ text: guest.sh('sed -n 4p /etc/ssh/ssh_host_ed25519_key').slice(0, 20) }), []);
   assert.deepEqual([await messages({ text: 'canary' }), await messages({ until: '2001-01-01' })], [[], []]);
   assert.match((await messages({ unit: 'kernel', text: 'Linux version' }))[0], /^Linux version 6/);
   failed(await call('log_read', { unit: 'ngnix' }), 'NOT_FOUND');

@@ -31,8 +31,10 @@ static bool write_resolve(struct call *c, void *args)
             "Give the whole file as content, or a text that occurs once as old and its replacement as new.");
     if (!path_admit(c, a->host, a->path, &a->file))
         return false;
-    const char *unit = unit_configured_by(c->arena, a->file.path);
-    if (!unit)
+    /* The name may be a link from a folder that means something into one that does not. */
+    const char *spelt = path_clean(c->arena, a->path), *unit = unit_configured_by(c->arena, a->file.path);
+    a->access = access_file_at(access_file_at(a->file.path) ? a->file.path : spelt);
+    if (!unit && !(unit = unit_configured_by(c->arena, spelt)))
         return true;
     struct target *target = target_add(c, RESOURCE_SERVICE, a->host, unit);
     struct words protected = config_protected(c->arena, c->config, "services");
@@ -201,7 +203,7 @@ static void add_warnings(struct call *c, struct write_args *a)
         plan_warn(c, "The file has %" PRId64 " hard links. The others keep the old content.", a->file.links);
     if (file_caution(path))
         plan_warn(c, "%s", file_caution(path));
-    if (!(a->access = access_file_at(path)))
+    if (!a->access)
         return;
     if (!a->host->ssh)
         plan_warn(c,

@@ -62,6 +62,15 @@ static struct bytes message_of(struct arena *a, const json_t *entry)
     return utf8_repair(a, buf_bytes(&text));
 }
 
+/* A key that a service printed has an entry for each line, and those of its body come without its header. */
+static struct bytes masked(struct arena *a, struct bytes message)
+{
+    bool is_base64_line = (message.length == 64 || message.length == 70) && text_made_of(message.data, "+/=") &&
+                          message.data[strspn(message.data, "0123456789abcdef")];
+
+    return is_base64_line ? bytes_of(REDACTED) : redact(a, message);
+}
+
 struct reading {
     const struct journal_query *query;
     json_t *newest_first;
@@ -91,7 +100,7 @@ static void take_entry(struct call *c, struct reading *r, const json_t *entry)
     const struct journal_query *q = r->query;
     const char *cursor = get_text(entry, "__CURSOR");
     int64_t time_ms = text_int(get_text(entry, "__REALTIME_TIMESTAMP")) / 1000;
-    struct bytes message = redact(c->arena, message_of(c->arena, entry));
+    struct bytes message = masked(c->arena, message_of(c->arena, entry));
 
     if (!cursor || text_is(cursor, r->cursor) || (r->exhausted = time_ms < q->since_ms))
         return;
