@@ -85,7 +85,7 @@ static const char *const secret_names[] = {
     ".npmrc",    ".pypirc",     ".*_history", ".vault-token", "smbpasswd", NULL,
 };
 
-static bool is_secret(struct arena *a, const struct config *config, const char *path)
+bool path_is_secret(struct arena *a, const struct config *config, const char *path)
 {
     const char *name = text_lower(a, path_name(path));
 
@@ -95,10 +95,11 @@ static bool is_secret(struct arena *a, const struct config *config, const char *
 }
 
 #define SECRET "it is a secret"
+#define PRIVATE "only its owner or group may read it, which under /etc marks a secret"
 
 const char *path_refusal(struct arena *a, const struct config *config, const char *path)
 {
-    if (is_secret(a, config, path))
+    if (path_is_secret(a, config, path))
         return SECRET;
     return path_covered_by(path, config->readable) ? NULL : "it is outside files.readable";
 }
@@ -144,9 +145,7 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
             words_add(c->arena, &secrets, *secret);
     if (!file_same_as(c->w, host, file->path, &secrets, false, &same))
         return false;
-    *ret = same                       ? SECRET
-           : is_private_setting(file) ? "only its owner or group may read it, which under /etc marks a secret"
-                                      : why;
+    *ret = same ? SECRET : is_private_setting(file) ? PRIVATE : why;
     if (*ret != why || !why || text_is(why, SECRET))
         return true;
     /* A readable folder may itself be a link, as /var/log to another disk. */
@@ -162,7 +161,7 @@ bool path_admit(struct call *c, const struct host *host, const char *path, struc
 {
     const char *spelt = path_clean(c->arena, path), *why;
 
-    if (is_secret(c->arena, c->config, spelt))
+    if (path_is_secret(c->arena, c->config, spelt))
         return refuse(c, path, path, SECRET);
     if (!file_inspect(c->w, host, path, ret))
         return false;
@@ -186,4 +185,199 @@ bool path_require_file(struct call *c, const struct host *host, const struct fil
     return S_ISREG(file->mode) ||
            fail(c->w, ERR_INVALID_ARGUMENT, "%s on %s is a %s, not a file." NEXT "file_list shows it.",
                 file->path, host->name, file_type_name(file->mode));
+}
+
+bool path_refuse_secret(struct call *c, const char *path, const char *real)
+{
+    return protect_as_resolved(passage_of(c)) && refuse(c, path, real, SECRET);
+}
+
+/* The admin's paths as the host has them, and what it said of every path in question. */
+struct landscape {
+    struct words secrets, readable, protected;
+    json_t *stats;
+};
+
+struct opened {
+    struct path_read *read;
+    const char *path;
+};
+
+struct openings {
+    struct opened *items;
+    size_t count;
+};
+
+static bool name_matches(const char *name, const struct words *globs)
+{
+    EACH (glob, globs)
+        if (text_matches(name, *glob))
+            return true;
+    return false;
+}
+
+static bool is_passed_over(struct arena *a, const struct path_read *read, const char *path)
+{
+    struct words parts = text_split(a, path + strlen(read->path), "/");
+
+    for (size_t i = 0; i + 1 < parts.count; i++)
+        if (name_matches(parts.items[i], &read->skipped_folders))
+            return true;
+    return name_matches(path_name(path), &read->skipped) ||
+           (read->only.count && !name_matches(path_name(path), &read->only));
+}
+
+/* A folder that is not there is judged by its spelling, and so by the secrets that would lie below it. */
+static const char *secret_below(const char *folder)
+{
+    for (const char *const *secret = secret_paths; *secret; secret++)
+        if (path_within(*secret, folder))
+            return *secret;
+    return NULL;
+}
+
+static bool list_openings(struct call *c, const struct looker *looker, struct path_read *read,
+                          struct openings *all)
+{
+    struct words below = {0};
+
+    *PUSH(c->arena, all) = (struct opened){read, read->path};
+    if (read->deep && !files_walk(looker, read->path, read->follows_links, &below))
+        return false;
+    EACH (path, &below)
+        if (strlen(*path) > strlen(read->path) && !is_passed_over(c->arena, read, *path))
+            *PUSH(c->arena, all) = (struct opened){read, *path};
+    return all->count <= MANY_FILES_LIMIT ||
+           fail(c->w, ERR_INVALID_ARGUMENT,
+                "The command reads more than 20,000 files, too many to judge." NEXT "Name fewer at a time.");
+}
+
+static struct words take_words(struct words *from, size_t count)
+{
+    from->count -= count;
+    return (struct words){from->items + from->count, count};
+}
+
+/* `ret_real` has the resolved path of each opening. */
+static bool survey(struct call *c, const struct looker *looker, const struct openings *all,
+                   struct words *ret_real, struct landscape *ret)
+{
+    struct words names = {0}, secrets = {0}, readable = words_of(c->arena, c->config->readable);
+    struct words protected =
+        c->config->protected_reads_denied ? config_protected(c->arena, c->config, "paths") : (struct words){0};
+
+    EACH (own, &c->config->secret_files)
+        if (!looker->host->ssh)
+            words_add(c->arena, &secrets, *own);
+    for (const char *const *secret = c->config->secret; *secret; secret++)
+        if (**secret == '/')
+            words_add(c->arena, &secrets, *secret);
+    EACH (opened, all)
+        words_add(c->arena, &names, opened->path);
+    words_add_all(c->arena, &names, words_argv(c->arena, &secrets));
+    words_add_all(c->arena, &names, c->config->readable);
+    words_add_all(c->arena, &names, words_argv(c->arena, &protected));
+    if (!files_resolve(looker, &names, ret_real) || !files_stat(looker, ret_real, &ret->stats))
+        return false;
+    ret->protected = take_words(ret_real, protected.count);
+    ret->readable = take_words(ret_real, readable.count);
+    ret->secrets = take_words(ret_real, secrets.count);
+    return true;
+}
+
+/* Whether one of `others` is the path or a folder above it: by name, by a hard link or by a bind mount. */
+static bool lies_in(struct arena *a, const struct landscape *land, const char *real, const struct words *others)
+{
+    EACH (other, others) {
+        const char *id = get_text(get(land->stats, *other), "id");
+
+        if (path_covered(real, *other))
+            return true;
+        for (const char *above = real; id && above[1]; above = path_parent(a, above))
+            if (text_is(id, get_text(get(land->stats, above), "id")))
+                return true;
+    }
+    return false;
+}
+
+static struct file_info info_of(struct arena *a, const struct landscape *land, const char *real)
+{
+    struct file_info file = {real, get(land->stats, real),
+                             .mode = (mode_t)get_int(get(land->stats, real), "mode")};
+
+    for (const char *above = path_parent(a, real); above[1] && !file.closed_folder;
+         above = path_parent(a, above))
+        if (get(land->stats, above) && !(get_int(get(land->stats, above), "mode") & S_IXOTH))
+            file.closed_folder = above;
+    return file;
+}
+
+static const char *refusal_of_opened(struct arena *a, const struct config *config, const struct landscape *land,
+                                     const struct opened *opened, const struct file_info *file)
+{
+    const char *spelt = path_clean(a, opened->path), *why = path_refusal(a, config, file->path);
+    bool is_deep_root = opened->read->deep && opened->path == opened->read->path;
+
+    /* Neither has content to show. */
+    if (text_is(file->path, "/dev/null") || (S_ISDIR(file->mode) && !is_deep_root))
+        return NULL;
+    if (text_is(why, SECRET) || path_is_secret(a, config, spelt) ||
+        lies_in(a, land, file->path, &land->secrets))
+        return SECRET;
+    if (is_private_setting(file))
+        return PRIVATE;
+    if (is_deep_root && !file->exists && secret_below(spelt))
+        return arena_printf(a, "it holds the secret %s", secret_below(spelt));
+    if (why && !opened->read->unseen && !lies_in(a, land, file->path, &land->readable) &&
+        !(is_usual_link(spelt, file->path) && path_covered_by(spelt, config->readable)))
+        return why;
+    return S_ISCHR(file->mode) || S_ISBLK(file->mode) || S_ISFIFO(file->mode) ? "it is a device or a pipe"
+                                                                              : NULL;
+}
+
+static bool admit_opened(struct call *c, const struct host *host, const struct landscape *land,
+                         const struct opened *opened, const char *real)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct file_info file = info_of(&scratch, land, real);
+    const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
+
+    if (why || lies_in(&scratch, land, real, &land->protected)) {
+        words_add(c->arena, &target_add(c, RESOURCE_PATH, host, real)->aliases, opened->path);
+        if (!protect_as_resolved(passage_of(c)))
+            return false;
+    }
+    if (S_ISREG(file.mode))
+        words_add(c->arena, &opened->read->files, real);
+    return !why || refuse(c, opened->path, real, why);
+}
+
+/* So that no whole disk is walked only to learn that its top is refused. */
+static bool admit_top(struct call *c, const struct looker *looker, struct path_read read)
+{
+    struct opened top = {&read, read.path};
+    struct landscape land;
+    struct words real;
+
+    if (!read.deep || !path_refusal(c->arena, c->config, path_clean(c->arena, read.path)))
+        return true;
+    return survey(c, looker, &(struct openings){&top, 1}, &real, &land) &&
+           admit_opened(c, looker->host, &land, &top, real.items[0]);
+}
+
+bool paths_admit(struct call *c, const struct looker *looker, struct path_reads *reads)
+{
+    struct openings all = {0};
+    struct landscape land;
+    struct words real;
+
+    EACH (read, reads)
+        if (!admit_top(c, looker, *read) || !list_openings(c, looker, read, &all))
+            return false;
+    if (all.count && !survey(c, looker, &all, &real, &land))
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        if (!admit_opened(c, looker->host, &land, &all.items[i], real.items[i]))
+            return false;
+    return true;
 }

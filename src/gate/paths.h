@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/call.h"
-#include "transport/files.h"
+#include "transport/many_files.h"
 
 /*
  * Resolves the path on the host and refuses it (ERR_PERMISSION_DENIED) unless its content may be shown. A
@@ -14,3 +14,25 @@ bool path_admit(struct call *c, const struct host *host, const char *path, struc
 bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
 /* The verdict on a clean absolute path by its name alone: why it is refused, or NULL. */
 const char *path_refusal(struct arena *a, const struct config *config, const char *path);
+bool path_is_secret(struct arena *a, const struct config *config, const char *path);
+/* Refuses `path`, which resolves to `real`, as a secret. Always false. */
+bool path_refuse_secret(struct call *c, const char *path, const char *real);
+
+/* A path that a program will open. */
+struct path_read {
+    const char *path; /* absolute */
+    bool deep;        /* and all below it */
+    bool follows_links;
+    struct words only, skipped, skipped_folders; /* globs for the names below it that are opened, or are not */
+    bool unseen;        /* only a count or a checksum is shown, so it may lie outside files.readable */
+    bool reshaped;      /* for the caller: its lines are taken apart before they are shown */
+    struct words files; /* filled in: the regular files that it stands for, resolved */
+};
+
+struct path_reads {
+    struct path_read *items;
+    size_t count;
+};
+
+/* As path_admit(), for any number of files and folders: two round trips, and one more for each deep read. */
+bool paths_admit(struct call *c, const struct looker *looker, struct path_reads *reads);

@@ -1,6 +1,7 @@
 #include "toolsets/linux/linux.h"
 
 #include "toolsets/linux/health.h"
+#include "toolsets/linux/shell/rules.h"
 
 static const char *check_exporter(struct arena *a, const json_t *value)
 {
@@ -16,6 +17,7 @@ static const char *check_exporter(struct arena *a, const json_t *value)
 static const struct setting settings[] = {
     {"hosts", SET_NAMED,
      .members = (const struct setting[]){{"exporter", SET_TEXT, .check = check_exporter}, {0}}},
+    {"commands", SET_MAP, .members = command_settings},
     {0},
 };
 
@@ -71,6 +73,7 @@ const struct toolset linux_toolset = {
                                           &tool_restart_service,
                                           &tool_service_control,
                                           &tool_file_write,
+                                          &tool_execute_ssh,
                                           NULL},
     .settings = settings,
     .prompts = prompts,

@@ -1,0 +1,311 @@
+#include "toolsets/linux/shell/named.h"
+
+#include "base/path.h"
+#include "gate/paths.h"
+#include "toolsets/linux/units.h"
+
+#include <fnmatch.h>
+
+#define PATHS_LIMIT 200
+#define BETWEEN_NAMES " \t\n=,:;&|<>(){}'\"`"
+
+struct naming {
+    struct call *call;
+    struct looker looker;
+    const struct sketch *sketch;
+    struct words pieces; /* of the words, parted at punctuation */
+    struct words names;  /* of the pieces and the resolved paths, parted at slashes too, in lower case */
+    json_t *added;
+};
+
+static struct target *add_once(struct naming *n, enum resource kind, const char *name)
+{
+    const char *key = arena_printf(n->call->arena, "%d %s", kind, name);
+
+    if (json_object_get(n->added, key))
+        return NULL;
+    json_object_set_new_nocheck(n->added, key, json_true());
+    struct target *target = target_add(n->call, kind, n->looker.host, name);
+    target->bystander = true;
+    return target;
+}
+
+static bool invokes(const struct naming *n, const char *const programs[])
+{
+    EACH (one, n->sketch)
+        if (text_matches_any(path_name(one->words.items[0]), programs))
+            return true;
+    return false;
+}
+
+static void add_names(struct naming *n, const char *piece)
+{
+    struct words names = text_split(n->call->arena, text_lower(n->call->arena, piece), "/");
+
+    words_add_all(n->call->arena, &n->names, words_argv(n->call->arena, &names));
+}
+
+/* Where relative paths may start: the root, and wherever a cd leads. */
+static struct words folders_of(const struct naming *n)
+{
+    struct arena *a = n->call->arena;
+    struct words folders = words_of(a, WORDS("/"));
+
+    EACH (one, n->sketch) {
+        const char *to = one->words.items[one->words.count - 1];
+
+        if (text_in(one->words.items[0], WORDS("cd", "pushd")) && one->words.count > 1 &&
+            folders.count <= PATHS_LIMIT)
+            words_add_once(a, &folders, *to == '/' ? to : path_join(a, folders.items[folders.count - 1], to));
+    }
+    return folders;
+}
+
+static void add_spellings(struct arena *a, const struct words *folders, const char *piece, struct words *paths)
+{
+    /* -o/path is an option with a path. */
+    piece += *piece == '-' && piece[1] && piece[2] == '/' ? 2 : 0;
+    if (*piece == '/')
+        words_add_once(a, paths, piece);
+    else if (*piece && *piece != '-')
+        EACH (folder, folders)
+            if (paths->count <= PATHS_LIMIT && (folder != folders->items || strchr(piece, '/')))
+                words_add_once(a, paths, path_join(a, *folder, piece));
+}
+
+static bool find_paths(struct naming *n, struct words *ret)
+{
+    struct arena *a = n->call->arena;
+    struct words folders = folders_of(n), globs = {0};
+
+    EACH (piece, &n->pieces)
+        add_spellings(a, &folders, *piece, ret);
+    EACH (word, &n->sketch->words)
+        if (**word == '/')
+            add_spellings(a, &folders, *word, ret);
+    if (ret->count > PATHS_LIMIT)
+        return fail(n->call->w, ERR_INVALID_ARGUMENT,
+                    "The command names more than 200 paths, too many to judge." NEXT
+                    "Split it up. file_write writes a whole file.");
+    EACH (path, ret)
+        if (strpbrk(*path, "*?["))
+            words_add(a, &globs, *path);
+    struct words *matches = arena_alloc(a, (globs.count + 1) * sizeof *matches);
+    if (globs.count && !files_expand(&n->looker, "/", &globs, matches))
+        return false;
+    for (size_t i = 0; i < globs.count; i++)
+        words_add_all(a, ret, words_argv(a, &matches[i]));
+    return true;
+}
+
+static bool touches(const char *path, const struct words *others)
+{
+    EACH (other, others)
+        if (path_covered(path, *other) || path_within(*other, path))
+            return true;
+    return false;
+}
+
+/* Each target costs the gate round trips, so of a glob's many matches only the telling ones become targets. */
+static bool add_paths(struct naming *n, bool changes)
+{
+    struct call *c = n->call;
+    struct words spelt = {0}, real, watched = config_protected(c->arena, c->config, "paths"), resolved;
+    bool takes_down = invokes(n, WORDS("rm", "mv", "find", "rsync", "chmod", "chown", "chgrp", "chattr",
+                                       "setfacl", "mount", "umount", "shred", "rmdir"));
+
+    words_add_all(c->arena, &watched, words_argv(c->arena, &c->config->trusted));
+    if (!find_paths(n, &spelt) || !files_resolve(&n->looker, &spelt, &real) ||
+        !files_resolve(&n->looker, spelt.count ? &watched : &spelt, &resolved))
+        return false;
+    words_add_all(c->arena, &watched, words_argv(c->arena, &resolved));
+    for (size_t i = 0; i < real.count; i++) {
+        const char *path = real.items[i];
+        struct target *target =
+            real.count <= PATHS_LIMIT || touches(path, &watched) ? add_once(n, RESOURCE_PATH, path) : NULL;
+
+        add_names(n, text_starts(path, "/dev/") ? path : "");
+        if (target) {
+            words_add(c->arena, &target->aliases, spelt.items[i]);
+            target->takes_down = takes_down;
+        }
+        if (changes && (path_is_secret(c->arena, c->config, path) ||
+                        path_is_secret(c->arena, c->config, path_clean(c->arena, spelt.items[i]))))
+            return path_refuse_secret(c, spelt.items[i], path);
+    }
+    return true;
+}
+
+static bool is_telling_glob(const char *name)
+{
+    return name[strspn(name, "*?-_")] && name[strspn(name, "*?-_")] != '.';
+}
+
+/* `forms` are globs in which % stands for the entry. A name may itself be a glob for the entry. */
+static bool is_named(const struct naming *n, const char *entry, const char *const forms[])
+{
+    struct arena *a = n->call->arena;
+
+    entry = text_lower(a, entry);
+    for (; *forms; forms++) {
+        const char *mark = strchr(*forms, '%');
+        const char *glob = arena_printf(a, "%.*s%s%s", (int)(mark - *forms), *forms, entry, mark + 1);
+
+        EACH (name, &n->names)
+            if (text_matches(*name, glob) ||
+                (!strpbrk(*forms, "*[") && is_telling_glob(*name) && text_matches(glob, *name)))
+                return true;
+    }
+    return false;
+}
+
+static void add_if_named(struct naming *n, enum resource kind, const char *list, const char *const forms[])
+{
+    struct words entries = config_protected(n->call->arena, n->call->config, list);
+
+    EACH (entry, &entries)
+        if (is_named(n, *entry, forms))
+            add_once(n, kind, *entry);
+}
+
+static void add_hosts(struct naming *n)
+{
+    struct call *c = n->call;
+    struct words entries = config_protected(c->arena, c->config, "hosts");
+    const char *const *forms = WORDS("%", "*@%", "%.[a-z]*", "*@%.[a-z]*");
+
+    add_if_named(n, RESOURCE_HOST, "hosts", forms);
+    add_if_named(n, RESOURCE_SERVER, "servers", forms);
+    EACH (entry, &entries)
+        EACH (host, &c->config->hosts) {
+            const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *address = at ? at + 1 : host->ssh;
+
+            if (address && (host_is_meant(host, *entry) || text_is(address, *entry)) &&
+                (is_named(n, host->name, forms) || is_named(n, address, forms)))
+                add_once(n, RESOURCE_HOST, *entry);
+        }
+}
+
+static bool add_devices(struct naming *n, enum resource kind, const char *list)
+{
+    struct arena *a = n->call->arena;
+    struct words entries = config_protected(a, n->call->config, list), paths = {0}, real;
+
+    EACH (entry, &entries)
+        words_add(
+            a, &paths,
+            **entry == '/'
+                ? *entry
+                : path_join(a, kind == RESOURCE_ARRAY && !text_matches(*entry, "md[0-9]*") ? "/dev/md" : "/dev",
+                            *entry));
+    if (!files_resolve(&n->looker, &paths, &real))
+        return false;
+    for (size_t i = 0; i < real.count && i < entries.count; i++)
+        for (const char *const *name = WORDS(path_name(entries.items[i]), path_name(real.items[i])); *name;
+             name++)
+            if (is_named(n, *name,
+                         text_matches(*name, "*[0-9]") ? WORDS("%", "%p[0-9]*", "%-part*")
+                                                       : WORDS("%", "%[0-9]*")))
+                add_once(n, kind, entries.items[i]);
+    return true;
+}
+
+static bool is_number(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+/* The guests that Proxmox's own commands act on are targets whether or not they are protected. */
+static void add_guests(struct naming *n)
+{
+    struct arena *a = n->call->arena;
+    struct words entries = config_protected(a, n->call->config, "guests");
+    bool manages_guests = invokes(n, WORDS("qm*", "pct", "pve*", "vzdump", "ha-manager", "lxc*", "virsh"));
+
+    EACH (one, n->sketch) {
+        const char *program = path_name(one->words.items[0]);
+
+        for (size_t i = 1; i < one->words.count && text_in(program, WORDS("qm", "pct", "pvesh", "vzdump"));
+             i++) {
+            struct words parts = text_split(a, one->words.items[i], "/");
+
+            if (is_number(one->words.items[i]) && *one->words.items[i - 1] != '-' &&
+                text_int(one->words.items[i]) >= 100)
+                add_once(n, RESOURCE_GUEST, one->words.items[i]);
+            for (size_t at = 1; at < parts.count; at++)
+                if (is_number(parts.items[at]) && text_in(parts.items[at - 1], WORDS("qemu", "lxc")))
+                    add_once(n, RESOURCE_GUEST, parts.items[at]);
+        }
+    }
+    EACH (entry, &entries)
+        if (is_named(n, *entry,
+                     WORDS("*vm-%-*", "*vm--%--*", "subvol-%-*", "base*-%-*", "%.conf", "%.scope", "%.pid",
+                           "pve-container@%*")) ||
+            ((manages_guests || !is_number(*entry)) && is_named(n, *entry, WORDS("%"))))
+            add_once(n, RESOURCE_GUEST, *entry);
+}
+
+/* A unit goes by its aliases too, and takes down what needs it. Without systemd there are only the names. */
+static void add_units(struct naming *n)
+{
+    struct call *c = n->call;
+    struct words names = {0};
+    struct units units = {0};
+
+    EACH (one, n->sketch)
+        for (size_t i = 1; i < one->words.count && names.count < PATHS_LIMIT; i++)
+            if (text_in(path_name(one->words.items[0]), WORDS("systemctl", "service")) &&
+                !syntax_unit(one->words.items[i]))
+                words_add_once(c->arena, &names, unit_full_name(c->arena, one->words.items[i]));
+    if (names.count && !units_show(c, n->looker.host, &names, &units))
+        work_forgive(c->w);
+    EACH (unit, &units) {
+        struct words others =
+            unit_relatives(c->arena, unit, WORDS("Names", "Triggers", "RequiredBy", "BoundBy", "ConsistsOf"));
+
+        EACH (other, &others)
+            add_names(n, *other);
+    }
+}
+
+static void add_services(struct naming *n)
+{
+    struct arena *a = n->call->arena;
+    struct words entries = config_protected(a, n->call->config, "services");
+
+    if (entries.count)
+        add_units(n);
+    if (invokes(n, WORDS("systemctl", "service", "pkill", "killall", "opsgate")))
+        words_add(a, &entries, "opsgate");
+    EACH (entry, &entries) {
+        bool has_type = text_matches_any(*entry, WORDS("*.service", "*.socket", "*.timer", "*.path"));
+        const char *plain =
+            has_type ? arena_strndup(a, *entry, (size_t)(strrchr(*entry, '.') - *entry)) : *entry;
+
+        if (is_named(n, plain,
+                     WORDS("%", "%d", "%@*", "%.service", "%.socket", "%.sock", "%.timer", "%.path", "%.pid",
+                           "%.service.d")))
+            add_once(n, RESOURCE_SERVICE, *entry);
+    }
+}
+
+bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes)
+{
+    struct naming n = {c, {c->w, host}, sketch, .added = new_object(c->arena)};
+
+    EACH (word, &sketch->words) {
+        struct words pieces = text_split(c->arena, *word, BETWEEN_NAMES);
+
+        EACH (piece, &pieces) {
+            words_add(c->arena, &n.pieces, *piece);
+            add_names(&n, *piece);
+        }
+    }
+    if (!add_paths(&n, changes) || !add_devices(&n, RESOURCE_ARRAY, "arrays") ||
+        !add_devices(&n, RESOURCE_DISK, "disks"))
+        return false;
+    add_hosts(&n);
+    add_guests(&n);
+    add_services(&n);
+    return true;
+}

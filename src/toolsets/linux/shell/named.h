@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gate/plan.h"
+#include "toolsets/linux/shell/sketch.h"
+
+/*
+ * Makes targets of the paths, guests, services, disks and hosts that a command names, so that the gate refuses
+ * the protected ones. One that may change things is also refused when it names a secret file.
+ */
+bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes);

@@ -1,0 +1,109 @@
+/* What awk and sed share, and the two languages that need only their names checked. */
+#include "toolsets/linux/shell/scripts.h"
+
+size_t name_length(const char *at)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)at[length]) || at[length] == '_')
+        length++;
+    return length;
+}
+
+/* The `]` that closes the bracket at `at` before `end`, or NULL. Only awks take a backslash there as an escape.
+ */
+static const char *bracket_end(const char *at, const char *end, bool in_awk)
+{
+    bool has_class = false;
+
+    at += at[1] == '^' ? 2 : 1;
+    for (at += *at == ']'; at < end && *at != ']'; at++) {
+        if (text_starts(at, "[:")) {
+            at += 2 + name_length(at + 2);
+            if (!text_starts(at++, ":]"))
+                return NULL;
+            has_class = true;
+        } else if (*at == '[' ? in_awk || has_class || at[1] == '.' || at[1] == '='
+                              : in_awk && *at == '\\' && (at[1] == ']' || at[1] == '[')) {
+            return NULL;
+        }
+    }
+    return at < end ? at : NULL;
+}
+
+const char *regex_end(const char *at, char delimiter, bool in_awk)
+{
+    const char *end = at;
+
+    for (; *end != delimiter; end++) {
+        end += *end == '\\';
+        if (!*end || *end == '\n')
+            return NULL;
+    }
+    /* Some end at a delimiter within brackets and some do not, so there must be none. */
+    for (; at < end; at++)
+        if (*at == '\\')
+            at++;
+        else if (*at == '[' && !(at = bracket_end(at, end, in_awk)))
+            return NULL;
+    return end;
+}
+
+/* Strings are searched too, since they can hold code. Only a field, or a string that is the bare name, is data.
+ */
+const char *jq_fault(struct arena *a, const char *filter)
+{
+    for (const char *at = filter; *at; at += MAX(name_length(at), 1)) {
+        const char *name = arena_strndup(a, at, name_length(at));
+        bool is_data = at > filter && (at[-1] == '.' || (at[-1] == '"' && at[strlen(name)] == '"'));
+
+        if (!is_data && text_in(name, WORDS("env", "ENV", "import", "include", "modulemeta")))
+            return arena_printf(a, "`%s` in the jq filter reads the environment or other files", name);
+    }
+    return NULL;
+}
+
+static bool field_is_safe(const char *field, bool in_block)
+{
+    static const char *const holders[] = {".", ".Config", ".ContainerConfig", ".Spec", ".PreviousSpec", NULL};
+
+    if (strcasestr(field, "env") || strcasestr(field, "CreateCommand") || text_ends(field, "Spec") ||
+        text_ends(field, "Template"))
+        return false;
+    return !text_in(field, holders) || (in_block && text_is(field, "."));
+}
+
+/* A dot is the whole object, but within the first `range` or `with` it is a field that was judged. */
+const char *template_fault(struct arena *a, const char *template)
+{
+    bool in_action = false, opens_block = false, in_block = false;
+
+    if (!strstr(template, "{{"))
+        return arena_printf(a, "the format `%s` prints everything, the environment included", template);
+    for (const char *at = template; *at;) {
+        size_t length = 1;
+
+        if (text_starts(at, in_action ? "}}" : "{{")) {
+            in_block |= opens_block;
+            opens_block = false;
+            in_action = !in_action;
+            length = 2;
+        } else if (in_action && *at == '"') {
+            while (at[length] && at[length] != '"')
+                length += at[length] == '\\' && at[length + 1] ? 2 : 1;
+            length += at[length] != '\0';
+        } else if (in_action && (strchr("`'/", *at) || (*at == '$' && !name_length(at + 1)))) {
+            return arena_printf(a, "`%c` in the format could reach the environment", *at);
+        } else if (in_action && (*at == '.' || name_length(at))) {
+            for (length = 0; at[length] == '.' || name_length(at + length);)
+                length += MAX(name_length(at + length), 1);
+            const char *name = arena_strndup(a, at, length);
+            if (!field_is_safe(name, in_block) || text_in(name, WORDS("define", "template", "block")))
+                return arena_printf(a, "`%s` in the format holds the environment", name);
+            opens_block |= at[-1] != '$' && text_in(name, WORDS("range", "with"));
+            in_block &= !text_in(name, WORDS("end", "else"));
+        }
+        at += length;
+    }
+    return NULL;
+}

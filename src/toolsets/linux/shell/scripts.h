@@ -1,0 +1,20 @@
+/*
+ * The print-only parts of the small languages that commands carry. Each returns NULL, or what is outside its
+ * part. Where implementations read a text differently, it is outside.
+ */
+#pragma once
+
+#include "base/text.h"
+
+const char *awk_fault(struct arena *a, const char *program);
+/* The NAME=value of -v. */
+const char *awk_setting_fault(struct arena *a, const char *setting);
+/* Sets `*reshapes` when the script prints anything but whole lines. */
+const char *sed_fault(struct arena *a, const char *script, bool *reshapes);
+const char *jq_fault(struct arena *a, const char *filter);
+/* A Go template for `docker inspect`, which must not reach a container's environment. */
+const char *template_fault(struct arena *a, const char *template);
+
+/* The delimiter that ends the regular expression at `at`; NULL when there is none, or more than one reading. */
+const char *regex_end(const char *at, char delimiter, bool in_awk);
+size_t name_length(const char *at);
