@@ -72,13 +72,15 @@ bool approval_stands(const struct passage *p)
 static bool fail_pending(struct passage *p, bool chat_may)
 {
     struct arena *a = p->work.arena;
-    const char *id = p->stored.id, *command = review_command(a, p->call.config, id);
+    const char *id = p->stored.id, *command = review_command(&p->call, id),
+               *url = review_url(a, p->call.store, id);
 
     if (!text_is(p->stored.state, "pending") && !plans_move(&p->work, p->call.store, &p->stored, "pending"))
         return false;
     put_text(p->call.result, "plan_id", id);
     put(p->call.result, "plan", plan_view(p, false));
     put_text(p->call.result, "approve_command", command);
+    put_text(p->call.result, "approve_url", url);
     put_text(p->call.result, "expires_at", clock_iso(a, p->stored.expires_ms));
     suggest(&p->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
     if (chat_may)
@@ -88,9 +90,9 @@ static bool fail_pending(struct passage *p, bool chat_may)
                     id);
     return fail(&p->work, ERR_APPROVAL_REQUIRED,
                 "Plan %s needs a person's approval. Nothing was changed." NEXT
-                "Ask the user to review it by running `%s` themselves, and then call plan_apply. You cannot "
+                "Ask the user to review it %sby running `%s` themselves, and then call plan_apply. You cannot "
                 "approve it.",
-                id, command);
+                id, url ? arena_printf(a, "at %s or ", url) : "", command);
 }
 
 static bool ask_person(struct passage *p, bool chat_may)
@@ -128,6 +130,9 @@ static bool approve_by(struct passage *p, const char *by, const char *via, const
 bool approval_obtain(struct passage *p)
 {
     const char *reason = NULL;
+
+    if (!pause_admits(p))
+        return false;
     enum hook_verdict hook = p->call.config->approval.hook ? consult_hook(p, &reason) : HOOK_NONE;
     bool chat_may = p->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
 

@@ -10,7 +10,7 @@ static bool record_intent(struct passage *p)
     SCOPED(transaction_done) struct transaction t = {0};
     struct store *store = p->call.store;
 
-    if (!transaction_begin(&t, &p->work, store, SYNCED) ||
+    if (!transaction_begin(&t, &p->work, store, SYNCED) || !pause_admits(p) ||
         !plans_get(&p->work, store, p->stored.id, &p->stored))
         return false;
     if (!approval_stands(p))

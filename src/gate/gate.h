@@ -36,14 +36,21 @@ struct caller {
     const char *principal;
     enum role role;
     const char *source;    /* llm, user, api or monitor */
-    const char *transport; /* stdio, http or cli */
+    const char *transport; /* stdio, http, console or cli */
 
     /* All optional. */
     void *context;
     bool (*should_stop)(void *context);
     void (*progress)(void *context, int percent, const char *message);
     struct answer (*ask)(void *context, struct arena *a, const struct question *question);
+    struct words hosts; /* the names, globs and groups that it is limited to; none means all */
+    bool approver;      /* a person, who may decide on plans */
 };
+
+/* A NULL `host` is one that no limited caller reaches. */
+bool caller_reaches(const struct caller *caller, const struct host *host);
+/* Whether it may see the plans, jobs and records of `principal`; NULL asks about everyone's. */
+bool caller_sees(const struct caller *caller, const char *principal);
 
 /* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena.
  */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/process.h"
+#include "gate/pause.h"
 #include "gate/pipeline.h"
 #include "gate/redact.h"
 #include "store/sweep.h"
@@ -36,7 +37,8 @@ bool job_start(struct passage *p)
                       caller->source,
                       p->tool->name,
                       p->stored.host,
-                      (p->action.traits & TOOL_CANCELLABLE) != 0};
+                      (p->action.traits & TOOL_CANCELLABLE) != 0,
+                      .reach = caller->hosts};
 
     if (!jobs_add(&p->work, p->call.store, &job))
         return false;
@@ -109,12 +111,15 @@ static bool cancel_was_asked(void *context)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     struct runner *runner = context;
+    struct work w = {&scratch};
     struct job job;
+    json_t *paused;
 
     if (!runner->cancelled && clock_steady_ms() - runner->looked_ms >= 200) {
         runner->looked_ms = clock_steady_ms();
         runner->cancelled =
-            jobs_get(&(struct work){&scratch}, runner->store, runner->job_id, &job) && job.cancel_asked;
+            jobs_get(&w, runner->store, runner->job_id, &job) &&
+            (job.cancel_asked || (job.cancellable && pause_state(&w, runner->store, &paused) && paused));
     }
     return runner->cancelled;
 }
@@ -152,8 +157,8 @@ bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, v
     if (!jobs_claim(w, gate->store, job_id, &job))
         return false;
     claimed(context);
-    struct caller caller = {job.principal, role_named(job.role), job.source,    "job",
-                            &runner,       cancel_was_asked,     store_progress};
+    struct caller caller = {job.principal, role_named(job.role), job.source,     "job",
+                            &runner,       cancel_was_asked,     store_progress, .hosts = job.reach};
     json_t *result = execute_job(w, gate, &caller, &job);
     enum error code = envelope_error(result);
     return jobs_finish(w, gate->store, job_id,

@@ -2,6 +2,7 @@
 #include "gate/pipeline.h"
 #include "base/clock.h"
 #include "gate/describe.h"
+#include "gate/syslog.h"
 #include "store/sweep.h"
 
 struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller,
@@ -46,14 +47,14 @@ static bool find_tool(struct passage *p)
 bool passage_admit(struct passage *p)
 {
     return find_tool(p) && policy_admits_role(p, tool_role(p->tool)) && arguments_decode(p) &&
-           policy_admits_role(p, p->action.role) && policy_judge(p) && protect_as_spelt(p);
+           policy_admits_role(p, p->action.role) && reach_admits(p) && policy_judge(p) && protect_as_spelt(p);
 }
 
 bool passage_resolve(struct passage *p)
 {
     plan_begin(p);
     arguments_fill(p);
-    return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && policy_judge(p) &&
+    return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && reach_admits(p) && policy_judge(p) &&
            protect_as_resolved(p);
 }
 
@@ -68,7 +69,8 @@ bool passage_plan(struct passage *p)
 
     if (!only_reads(p) && p->tool->plan && !p->tool->plan(&p->call, p->args))
         return false;
-    return (p->plan.targets.count == judged || protect_as_resolved(p)) && plan_complete(p) && policy_judge(p);
+    return (p->plan.targets.count == judged || (reach_admits(p) && protect_as_resolved(p))) &&
+           plan_complete(p) && policy_judge(p);
 }
 
 bool passage_run(struct passage *p)
@@ -112,6 +114,7 @@ json_t *passage_end(struct passage *p)
         !text_is(aside.failure.message, p->work.failure.message))
         note(&p->call, "This call is missing from the record. %s %s", aside.failure.message,
              aside.failure.hint);
+    syslog_forward(&aside, p->call.gate);
     return result_envelope(p);
 }
 
@@ -141,8 +144,9 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
                      const json_t *arguments)
 {
     struct passage *p = passage_new(a, gate, caller, tool, arguments);
-    bool passes = passage_admit(p) && passage_resolve(p) &&
-                  (!needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p)));
+    bool passes =
+        passage_admit(p) && passage_resolve(p) &&
+        (!needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p) && pause_admits(p)));
     struct failure failure = p->work.failure;
     json_t *result = p->call.result = new_object(a);
 
@@ -168,5 +172,5 @@ void call_only_reads(struct call *c)
 
 bool call_sees(const struct call *c, const char *principal)
 {
-    return c->caller->role > ROLE_VIEWER || text_is(c->caller->principal, principal);
+    return caller_sees(c->caller, principal);
 }

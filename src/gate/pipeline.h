@@ -107,6 +107,10 @@ bool policy_admits_role(struct passage *p, enum role needed);
 /* Sets the verdict from all that is known so far, and refuses what may never run. */
 bool policy_judge(struct passage *p);
 
+/* reach.c, pause.c */
+bool reach_admits(struct passage *p);
+bool pause_admits(struct passage *p);
+
 /* protect.c */
 bool protect_as_spelt(struct passage *p);
 bool protect_as_resolved(struct passage *p);

@@ -31,8 +31,10 @@ static bool get_run(struct call *c, void *args)
     json_object_del(c->result, "description");
     put(c->result, "plan", plan.view);
     put(c->result, "result", plan.result);
-    if (text_is(plan.state, "pending"))
-        put_text(c->result, "approve_command", review_command(c->arena, c->config, plan.id));
+    if (text_is(plan.state, "pending")) {
+        put_text(c->result, "approve_command", review_command(c, plan.id));
+        put_text(c->result, "approve_url", review_url(c->arena, c->store, plan.id));
+    }
     if (text_is(plan.state, "approved"))
         suggest(c, "Runs the plan.", "plan_apply", WORDS("plan_id", plan.id));
     return true;

@@ -251,6 +251,8 @@ bool protect_as_resolved(struct passage *p)
 
 bool protect_hides(struct call *c, enum resource kind, const char *name)
 {
+    if (kind == RESOURCE_HOST && name && !caller_reaches(c->caller, config_host(c->config, name)))
+        return true;
     if (!c->config->protected_reads_denied || !name)
         return false;
     struct words entries = entries_for(passage_of(c), kind);

@@ -203,13 +203,14 @@ static bool is_known_token(const char *word, size_t length)
                                            "glpat-",       "xoxb-",    "xoxp-",    "xapp-",   "sk-ant-",
                                            "sk-proj-",     "sk_live_", "rk_live_", "dop_v1_", "hvs.",
                                            "tskey-",       "AIza",     "npm_",     "pypi-Ag", "AGE-SECRET-KEY-",
-                                           "grub.pbkdf2.", "eyJ"};
+                                           "grub.pbkdf2.", "eyJ",      "opsgate_"};
 
     if (length == 20 && (!strncmp(word, "AKIA", 4) || !strncmp(word, "ASIA", 4)))
         return true;
     for (size_t i = 0; length >= 24 && i < COUNT(prefixes); i++)
         if (strncmp(word, prefixes[i], strlen(prefixes[i])) == 0)
-            return (*word != 'e' || memchr(word, '.', length)) && (*word != 'n' || length == 40);
+            return (*word != 'e' || memchr(word, '.', length)) && (*word != 'n' || length == 40) &&
+                   (*word != 'o' || length == 72);
     return false;
 }
 

@@ -1,3 +1,5 @@
+#include "config/shared.h"
+#include "gate/fleet.h"
 #include "gate/pipeline.h"
 
 const struct toolset gate_toolset = {
@@ -53,7 +55,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
 {
     struct arena *a = w->arena;
     struct gate *gate = NEW(a, struct gate);
-    const struct setting *extra = NULL;
+    const struct setting *extra = shared_settings;
     struct words names = {0};
 
     for (const struct toolset *const *toolset = toolsets; *toolset; toolset++) {
@@ -67,7 +69,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
         return NULL;
     gate->store = store_new(a, gate->config.state_dir);
     take_toolsets(a, gate, toolsets, false);
-    return policy_check_rules(w, gate) ? gate : NULL;
+    return policy_check_rules(w, gate) && fleet_check_config(w, &gate->config) ? gate : NULL;
 }
 
 static bool spelt_alike(const char *name, const char *asked)

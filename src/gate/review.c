@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "gate/redact.h"
 #include "store/audit.h"
+#include "store/marks.h"
 #include "store/sweep.h"
 
 static const char *first_target(const json_t *view)
@@ -59,8 +60,23 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
     return true;
 }
 
-const char *review_command(struct arena *a, const struct config *config, const char *plan_id)
+const char *review_url(struct arena *a, struct store *store, const char *plan_id)
 {
+    struct console console;
+
+    consoles_find(&(struct work){a}, store, &console);
+    return console.url ? arena_printf(a, "%s/#/approvals/%s", console.url, plan_id) : NULL;
+}
+
+const char *review_command(const struct call *c, const char *plan_id)
+{
+    struct arena *a = c->arena;
+    const struct config *config = c->config;
+    struct console console;
+
+    if (text_is(c->caller->transport, "http") && consoles_find(&(struct work){a}, c->store, &console) &&
+        console.url)
+        return arena_printf(a, "OPSGATE_URL=%s opsgate approve %s", shell_word(a, console.url), plan_id);
     if (text_is(config->state_dir, fs_absolute(a, "~/.local/state/opsgate", NULL)))
         return arena_printf(a, "opsgate approve %s", plan_id);
     return arena_printf(a, "OPSGATE_STATE_DIR=%s opsgate approve %s", shell_word(a, config->state_dir),
@@ -77,6 +93,7 @@ json_t *review_summary(struct arena *a, const struct stored_plan *plan)
     put_text(summary, "host", plan->host);
     put_text(summary, "tier", plan->tier);
     put_text(summary, "principal", plan->principal);
+    put_text(summary, "source", plan->source);
     put_text(summary, "description", get_text(plan->view, "description"));
     put_text(summary, "created_at", clock_iso(a, plan->created_ms));
     put_text(summary, "expires_at", plan_is_open(plan) ? clock_iso(a, plan->expires_ms) : NULL);

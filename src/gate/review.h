@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "gate/call.h"
 #include "gate/gate.h"
 #include "store/plans.h"
 
@@ -17,7 +18,9 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
 bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
                    const struct decision *decision, struct stored_plan *ret);
 /* What a person types to approve the plan. */
-const char *review_command(struct arena *a, const struct config *config, const char *plan_id);
+const char *review_command(const struct call *c, const char *plan_id);
+/* Where a person opens it, or NULL when no console runs. */
+const char *review_url(struct arena *a, struct store *store, const char *plan_id);
 /* A stored plan's state and history, without its view. */
 json_t *review_summary(struct arena *a, const struct stored_plan *plan);
 /* A plan's view as plain text, in which nothing can move the cursor or pose as another line. */

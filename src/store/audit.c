@@ -75,12 +75,17 @@ static void present(struct arena *a, json_t *row)
     "SELECT * FROM audit WHERE seq > ?1 AND seq < ?2 AND time >= ?3 AND time <= ?4" \
     " AND (?5 IS NULL OR tool GLOB ?5) AND (?6 IS NULL OR lower(host) = lower(?6))" \
     " AND (?7 IS NULL OR principal = ?7) AND (?8 IS NULL OR outcome = ?8) AND (?9 IS NULL OR plan_id = ?9)" \
-    " AND (?10 IS NULL OR instr(lower(arguments || coalesce(detail, '')), lower(?10))) ORDER BY seq"
+    " AND (?10 IS NULL OR instr(lower(arguments || coalesce(detail, '')), lower(?10)))"
+#define OLDEST " ORDER BY seq LIMIT ?11"
+#define NEWEST " ORDER BY seq DESC LIMIT ?11"
+#define FIND_CHANGES FIND " AND " AUDIT_NO_PLAIN_READ
 
 json_t *audit_find(struct work *w, struct store *s, const struct audit_filter *f)
 {
+    static const char *const queries[2][2] = {{FIND NEWEST, FIND OLDEST},
+                                              {FIND_CHANGES NEWEST, FIND_CHANGES OLDEST}};
     json_t *rows =
-        sql_rows(w, s, f->oldest_first ? FIND " LIMIT ?11" : FIND " DESC LIMIT ?11",
+        sql_rows(w, s, queries[f->without_reads][f->oldest_first],
                  VALUES(INT(f->after_seq), INT(f->before_seq ? f->before_seq : INT64_MAX), INT(f->since_ms),
                         INT(f->until_ms ? f->until_ms : INT64_MAX),
                         TEXT(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL), TEXT(f->host),

@@ -27,6 +27,7 @@ struct audit_filter {
     int64_t after_seq, before_seq;
     int64_t limit;
     bool oldest_first;
+    bool without_reads; /* leaves out the green calls that were not refused */
 };
 
 /* Records as users see them. NULL on failure. */

@@ -28,6 +28,7 @@ static struct job job_of(struct arena *a, const json_t *row)
         .percent = get(row, "percent") ? (int)get_int(row, "percent") : -1,
         .message = get_text(row, "message"),
         .result = json_revive(a, get_text(row, "result")),
+        .reach = text_split(a, get_text(row, "reach"), ","),
     };
 }
 
@@ -46,10 +47,10 @@ bool jobs_add(struct work *w, struct store *s, const struct job *j)
     return sql_run(
                w, s,
                "INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, host, cancellable, owner,"
-               " started) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?)",
+               " started, reach) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                VALUES(TEXT(j->id), TEXT(j->plan_id), TEXT(j->principal), TEXT(j->role), TEXT(j->source),
                       TEXT(j->tool), TEXT(j->host), INT(j->cancellable), INT(store_owner(s)),
-                      INT(clock_now_ms()))) &&
+                      INT(clock_now_ms()), TEXT(words_join(w->arena, &j->reach, ",")))) &&
            sql_run(w, s, "UPDATE plans SET job_id = ? WHERE id = ?", VALUES(TEXT(j->id), TEXT(j->plan_id))) &&
            transaction_commit(&t);
 }

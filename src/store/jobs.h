@@ -11,6 +11,7 @@ struct job {
     int percent; /* -1 when not known */
     const char *message;
     json_t *result;
+    struct words reach; /* the hosts that its caller is limited to */
 };
 
 struct jobs {

@@ -163,6 +163,18 @@ bool plans_erase_secrets(struct work *w, struct store *s, const char *id)
     return sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ?", VALUES(TEXT(id)));
 }
 
+bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret)
+{
+    json_t *row;
+    bool asked = sql_row(w, s,
+                         "SELECT 1 FROM plan_secrets WHERE plan_id = ?1 AND name = 'undo' AND expires > ?2"
+                         " AND NOT EXISTS (SELECT 1 FROM plans WHERE undo_of = ?1 AND state = 'applied')",
+                         VALUES(TEXT(id), INT(clock_now_ms())), &row);
+
+    *ret = row != NULL;
+    return asked;
+}
+
 bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
                       const char **ret_plan_id, const char **ret_request)
 {

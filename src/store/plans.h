@@ -52,6 +52,8 @@ bool plans_keep_secret(struct work *w, struct store *s, const char *id, const ch
 /* `*ret` is NULL once it has been erased. */
 bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret);
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
+/* Whether what its undo needs is still kept, and no undo of it has been applied. */
+bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret);
 
 /* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new.
  */

@@ -7,6 +7,7 @@ const char *const store_migrations[] = {
     "CREATE TABLE audit (seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, principal TEXT NOT NULL,"
     " source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, tier TEXT NOT NULL, outcome TEXT NOT NULL,"
     " arguments TEXT NOT NULL, duration_ms INTEGER NOT NULL, plan_id TEXT, detail TEXT, hash TEXT NOT NULL);"
+    "CREATE INDEX audit_without_reads ON audit (seq) WHERE " AUDIT_NO_PLAIN_READ ";"
 
     "CREATE TABLE plans (id TEXT PRIMARY KEY, state TEXT NOT NULL, principal TEXT NOT NULL,"
     " source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, tier TEXT NOT NULL, request TEXT NOT NULL,"
@@ -15,6 +16,7 @@ const char *const store_migrations[] = {
     " owner INTEGER, job_id TEXT, result TEXT, finished INTEGER);"
     "CREATE INDEX plans_by_request ON plans (request);"
     "CREATE INDEX plans_by_state ON plans (state, expires);"
+    "CREATE INDEX plans_by_undo ON plans (undo_of) WHERE undo_of IS NOT NULL;"
 
     "CREATE TABLE plan_secrets (plan_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,"
     " expires INTEGER NOT NULL, PRIMARY KEY (plan_id, name));"
@@ -32,12 +34,25 @@ const char *const store_migrations[] = {
     "NULL,"
     " role TEXT NOT NULL, source TEXT NOT NULL, tool TEXT NOT NULL, host TEXT, cancellable INTEGER NOT NULL,"
     " cancel_asked INTEGER NOT NULL DEFAULT 0, owner INTEGER NOT NULL, started INTEGER NOT NULL,"
-    " finished INTEGER, percent INTEGER, message TEXT, result TEXT);"
+    " finished INTEGER, percent INTEGER, message TEXT, result TEXT, reach TEXT);"
     "CREATE INDEX jobs_by_state ON jobs (state);"
 
     "CREATE TABLE alerts (host TEXT NOT NULL, check_id TEXT NOT NULL, id TEXT NOT NULL, family TEXT NOT NULL,"
     " severity TEXT NOT NULL, message TEXT NOT NULL, first_seen INTEGER NOT NULL, last_seen INTEGER NOT NULL,"
-    " acknowledged_by TEXT, PRIMARY KEY (host, check_id));",
+    " acknowledged_by TEXT, PRIMARY KEY (host, check_id));"
+
+    "CREATE TABLE tokens (hash TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL,"
+    " approver INTEGER NOT NULL, hosts TEXT NOT NULL, created INTEGER NOT NULL, expires INTEGER NOT NULL,"
+    " revoked INTEGER NOT NULL, owner INTEGER NOT NULL);"
+    "CREATE TABLE logins (hash TEXT PRIMARY KEY, token TEXT NOT NULL, expires INTEGER NOT NULL);"
+
+    "CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
+    "CREATE TABLE consoles (owner INTEGER NOT NULL, url TEXT NOT NULL, shared INTEGER NOT NULL);"
+    "CREATE TABLE notices (webhook TEXT NOT NULL, subject TEXT NOT NULL, PRIMARY KEY (webhook, subject));"
+
+    "CREATE TABLE samples (host TEXT NOT NULL, time INTEGER NOT NULL, status TEXT NOT NULL, message TEXT,"
+    " load INTEGER NOT NULL, memory_pct INTEGER NOT NULL, disk_pct INTEGER NOT NULL, PRIMARY KEY (host, time));"
+    "CREATE INDEX samples_by_time ON samples (time);",
 
     "CREATE TABLE role_runs (host TEXT NOT NULL, role TEXT NOT NULL, applied INTEGER NOT NULL,"
     " run TEXT NOT NULL, PRIMARY KEY (host, role, applied));",

@@ -33,6 +33,9 @@ void sql_scrub(struct store *s);
 int64_t store_owner(const struct store *s);
 bool store_owner_lives(const struct store *s, int64_t owner);
 
+/* The condition of an index, which a query must repeat word for word to use it. */
+#define AUDIT_NO_PLAIN_READ "(tier != 'green' OR outcome = 'refused')"
+
 /* Step n brings a database from version n to n + 1. A released step never changes. */
 extern const char *const store_migrations[];
 extern const size_t store_version;

@@ -75,9 +75,9 @@ static bool list_controllers_run(struct call *c, void *args)
     json_t *rows = new_array(c->arena);
 
     EACH (host, &c->config->hosts)
-        put_controller(c, push_object(rows), host);
-    say(c, "%zu host%s. Give a controller_id as `host`.", c->config->hosts.count,
-        plural(c->config->hosts.count));
+        if (caller_reaches(c->caller, host))
+            put_controller(c, push_object(rows), host);
+    say(c, "%zu host%s. Give a controller_id as `host`.", json_array_size(rows), plural(json_array_size(rows)));
     result_page(c, "controllers", rows, ((struct list_args *)args)->offset, 0);
     return true;
 }

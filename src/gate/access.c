@@ -1,0 +1,86 @@
+#include "gate/access.h"
+
+#include "base/clock.h"
+#include "gate/syslog.h"
+#include "store/audit.h"
+
+static bool check_name(struct work *w, const char *name)
+{
+    if (!isalnum((unsigned char)*name) || !text_made_of(name, "._@-") || strlen(name) > 64)
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "That is no name for a token." NEXT
+                    "Use up to 64 letters, digits, dots, dashes, underscores and @, such as claude-laptop.");
+    if (text_in(text_lower(w->arena, name), WORDS("monitor", "hook")))
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "In the record, %s is a part of opsgate." NEXT "Pick another name.", name);
+    return true;
+}
+
+static bool check_reach(struct work *w, const struct gate *gate, const char *pattern)
+{
+    struct words known = {0};
+
+    EACH (host, &gate->config.hosts) {
+        if (host_is_meant(host, pattern))
+            return true;
+        words_add(w->arena, &known, host->name);
+        words_add_all(w->arena, &known, words_argv(w->arena, &host->groups));
+    }
+    for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++)
+        if ((*toolset)->detect && text_is((*toolset)->name, pattern))
+            return true;
+    return fail(w, ERR_INVALID_ARGUMENT, "%s is no host and no group." NEXT "%s", pattern,
+                text_suggest(w->arena, pattern, &known));
+}
+
+json_t *access_describe(struct arena *a, const struct token *token)
+{
+    json_t *row = new_object(a);
+
+    put_text(row, "name", token->name);
+    put_text(row, "role", token->role);
+    put_bool(row, "approver", token->approver);
+    if (token->hosts.count)
+        put_words(row, "hosts", &token->hosts);
+    put_text(row, "expires_at", token->expires_ms ? clock_iso_seconds(a, token->expires_ms / 1000) : NULL);
+    return row;
+}
+
+static bool commit_with_record(struct transaction *t, const struct gate *gate, const struct caller *by,
+                               const char *operation, const json_t *arguments)
+{
+    struct work *w = t->w;
+
+    if (!audit_add(w, gate->store,
+                   &(struct record){by->principal, by->source, operation, NULL, "red", "ok", arguments}) ||
+        !transaction_commit(t))
+        return false;
+    syslog_forward(&(struct work){w->arena}, gate);
+    return true;
+}
+
+const char *access_grant(struct work *w, const struct gate *gate, const struct caller *by,
+                         const struct token *token)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+
+    if (!check_name(w, token->name))
+        return NULL;
+    EACH (pattern, &token->hosts)
+        if (!check_reach(w, gate, *pattern))
+            return NULL;
+    const char *secret =
+        transaction_begin(&t, w, gate->store, SYNCED) ? tokens_add(w, gate->store, token) : NULL;
+    return secret && commit_with_record(&t, gate, by, "token_add", access_describe(w->arena, token)) ? secret
+                                                                                                     : NULL;
+}
+
+bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    json_t *arguments = new_object(w->arena);
+
+    put_text(arguments, "name", name);
+    return transaction_begin(&t, w, gate->store, SYNCED) && tokens_revoke(w, gate->store, name) &&
+           commit_with_record(&t, gate, by, "token_revoke", arguments);
+}

@@ -1,0 +1,12 @@
+/* Handing out and taking back tokens. No front offers this to a token: it takes the gate's own account. */
+#pragma once
+
+#include "gate/gate.h"
+#include "store/tokens.h"
+
+/* Each is one write with its record. access_grant() returns the secret, or NULL. */
+const char *access_grant(struct work *w, const struct gate *gate, const struct caller *by,
+                         const struct token *token);
+bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name);
+/* A token as users see it. */
+json_t *access_describe(struct arena *a, const struct token *token);

@@ -1,0 +1,24 @@
+/* One request at the desk, as its files share it. */
+#pragma once
+
+#include "gate/desk.h"
+
+struct desk {
+    struct work *w;
+    struct arena *arena;
+    const struct gate *gate;
+    struct store *store;
+    const struct caller *caller;
+    const json_t *params;
+    json_t *result;
+};
+
+typedef bool desk_operation(struct desk *d);
+
+desk_operation desk_plans, desk_review, desk_approve, desk_deny, desk_pause, desk_resume;
+desk_operation desk_status, desk_tools, desk_records, desk_verify, desk_jobs, desk_fleet;
+
+/* Records a refusal that deny() has just made. Always false. */
+bool desk_record_refusal(struct desk *d, const char *operation);
+/* The plans in a state, or in any for NULL, that the caller may see; the newest first. NULL on failure. */
+json_t *desk_visible_plans(struct desk *d, const char *state, int64_t limit);

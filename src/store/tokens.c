@@ -1,0 +1,126 @@
+#include "store/tokens.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "store/sql.h"
+
+#define LOGINS_PER_TOKEN "100"
+
+/* A secret has 256 random bits, so a fast hash without salt is as good as a slow one. */
+static const char *hashed(struct work *w, const char *secret)
+{
+    return digest_sha256(w->arena, bytes_of(secret));
+}
+
+static struct token token_of(struct arena *a, const json_t *row)
+{
+    return (struct token){
+        .name = get_text(row, "name"),
+        .role = get_text(row, "role"),
+        .approver = get_int(row, "approver"),
+        .hosts = text_split(a, get_text(row, "hosts"), ","),
+        .created_ms = get_int(row, "created"),
+        .expires_ms = get_int(row, "expires"),
+        .revoked_ms = get_int(row, "revoked"),
+        .passing = get_int(row, "owner") != 0,
+        .hash = get_text(row, "hash"),
+    };
+}
+
+const char *token_state(const struct token *token)
+{
+    return token->revoked_ms                                          ? "revoked"
+           : token->expires_ms && token->expires_ms <= clock_now_ms() ? "expired"
+                                                                      : "valid";
+}
+
+const char *tokens_add(struct work *w, struct store *s, const struct token *token)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    const char *secret = arena_printf(w->arena, TOKEN_PREFIX "%s", random_hex(w->arena, 32));
+    int64_t now = clock_now_ms();
+    json_t *same = NULL;
+
+    if (!transaction_begin(&t, w, s, SYNCED) ||
+        !sql_run(w, s, "DELETE FROM tokens WHERE owner != 0 AND expires <= ?", VALUES(INT(now))) ||
+        !sql_row(w, s,
+                 "SELECT 1 FROM tokens WHERE lower(name) = lower(?) AND owner = 0 AND revoked = 0"
+                 " AND (expires = 0 OR expires > ?)",
+                 VALUES(TEXT(token->name), INT(now)), &same))
+        return NULL;
+    if (same && !token->passing) {
+        work_fail(w, ERR_CONFLICT, NULL,
+                  "There is a token %s already." NEXT "Pick another name, or run: opsgate token revoke %s",
+                  token->name, token->name);
+        return NULL;
+    }
+    bool added = sql_run(w, s, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
+                         VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role),
+                                INT(token->approver), TEXT(words_join(w->arena, &token->hosts, ",")), INT(now),
+                                INT(token->expires_ms), INT(token->passing ? store_owner(s) : 0)));
+    return added && transaction_commit(&t) ? secret : NULL;
+}
+
+static bool find_valid(struct work *w, struct store *s, const char *sql, const struct value *values,
+                       struct token *ret)
+{
+    json_t *row;
+    bool asked = sql_row(w, s, sql, values, &row);
+
+    *ret = token_of(w->arena, row);
+    if (!text_is(token_state(ret), "valid") || (ret->passing && !store_owner_lives(s, get_int(row, "owner"))))
+        *ret = (struct token){0};
+    return asked;
+}
+
+bool tokens_find(struct work *w, struct store *s, const char *secret, struct token *ret)
+{
+    return find_valid(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hashed(w, secret))), ret);
+}
+
+bool tokens_list(struct work *w, struct store *s, struct tokens *ret)
+{
+    json_t *rows = sql_rows(w, s, "SELECT * FROM tokens WHERE owner = 0 ORDER BY name, created", NULL);
+
+    *ret = (struct tokens){0};
+    EACH_ITEM (row, rows)
+        *PUSH(w->arena, ret) = token_of(w->arena, row);
+    return rows != NULL;
+}
+
+bool tokens_revoke(struct work *w, struct store *s, const char *name)
+{
+    json_t *row;
+
+    return sql_row(w, s,
+                   "UPDATE tokens SET revoked = ? WHERE lower(name) = lower(?) AND owner = 0 AND revoked = 0"
+                   " RETURNING name",
+                   VALUES(INT(clock_now_ms()), TEXT(name)), &row) &&
+           (row || fail(w, ERR_NOT_FOUND,
+                        "There is no token %s to revoke." NEXT "`opsgate token list` shows them.", name));
+}
+
+bool logins_add(struct work *w, struct store *s, const char *secret, const struct token *token,
+                int64_t expires_ms)
+{
+    return sql_run(w, s, "INSERT INTO logins VALUES (?, ?, ?)",
+                   VALUES(TEXT(hashed(w, secret)), TEXT(token->hash), INT(expires_ms))) &&
+           sql_run(
+               w, s,
+               "DELETE FROM logins WHERE expires <= ?1 OR token = ?2 AND hash NOT IN (SELECT hash FROM logins"
+               " WHERE token = ?2 ORDER BY expires DESC LIMIT " LOGINS_PER_TOKEN ")",
+               VALUES(INT(clock_now_ms()), TEXT(token->hash)));
+}
+
+bool logins_find(struct work *w, struct store *s, const char *secret, struct token *ret)
+{
+    return find_valid(w, s,
+                      "SELECT tokens.* FROM logins JOIN tokens ON tokens.hash = logins.token"
+                      " WHERE logins.hash = ? AND logins.expires > ?",
+                      VALUES(TEXT(hashed(w, secret)), INT(clock_now_ms())), ret);
+}
+
+bool logins_remove(struct work *w, struct store *s, const char *secret)
+{
+    return sql_run(w, s, "DELETE FROM logins WHERE hash = ?", VALUES(TEXT(hashed(w, secret))));
+}
