@@ -1,25 +1,34 @@
 /* Where a person decides. */
-#include "base/fs.h"
 #include "cli/command.h"
 #include "cli/render.h"
-#include "gate/preview.h"
-#include "gate/review.h"
-#include "store/sweep.h"
 
 #include <termios.h>
 
-static bool add_preview(struct cli *cli, struct question *question)
+static json_t *about_plan(struct cli *cli, const char *id)
 {
-    struct caller caller = cli_caller(cli);
+    json_t *params = new_object(cli->arena);
 
-    return preview_question(cli->w, cli->gate, &caller, question);
+    put_text(params, "plan_id", id);
+    return params;
+}
+
+static json_t *fetch_question(struct cli *cli, const char *id, bool preview, struct question *ret)
+{
+    json_t *params = about_plan(cli, id);
+
+    put_bool(params, "preview", preview);
+    json_t *envelope = cli_desk(cli, "review", params);
+    *ret = (struct question){id, get(envelope, "plan"), get_text(envelope, "name_to_type")};
+    return envelope;
 }
 
 static struct answer ask_with_preview(struct cli *cli, struct arena *a, struct question question)
 {
-    if (add_preview(cli, &question))
+    const json_t *envelope = fetch_question(cli, question.plan_id, true, &question);
+
+    if (!envelope_error(envelope))
         return cli_ask(cli, a, &question);
-    render_text(a, stderr, PAINT_RED, arena_printf(a, "%s\n", work_forgive(cli->w)));
+    render_text(a, stderr, PAINT_RED, arena_printf(a, "%s\n", get_text(envelope, "error")));
     return (struct answer){0};
 }
 
@@ -52,32 +61,22 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     return (struct answer){text_in(word, WORDS("n", "no")) ? ANSWER_NO : ANSWER_NONE, "terminal"};
 }
 
-static bool list_plans(struct cli *cli, const char *state, struct stored_plans *ret)
+static json_t *list_plans(struct cli *cli, const char *state)
 {
-    return cli_open_gate(cli) && store_sweep(cli->w, cli->gate->store) &&
-           plans_list(cli->w, cli->gate->store, state, NULL, 1000, ret);
+    json_t *params = new_object(cli->arena);
+
+    put_text(params, "state", state);
+    return cli_desk(cli, "plans", params);
 }
 
 static int plans(struct cli *cli, const json_t *flags)
 {
-    bool all = get_bool(flags, "all");
-    struct stored_plans found;
+    json_t *envelope = list_plans(cli, get_bool(flags, "all") ? NULL : "pending");
 
-    if (!list_plans(cli, all ? NULL : "pending", &found))
-        return cli_fail(cli);
-    json_t *envelope = all ? cli_success(cli, "%zu plan%s, the newest first.", found.count, plural(found.count))
-                       : found.count
-                           ? cli_success(cli, "%zu waiting. Review with: opsgate approve ID", found.count)
-                           : cli_success(cli, "No plan waits for approval.");
-    json_t *rows = put_array(envelope, "plans");
-    EACH (plan, &found) {
-        json_t *row = review_summary(cli->arena, plan);
-
-        for (const char *const *key = WORDS("tool", "host", "tier", "expires_at", "job_id", "via");
+    EACH_ITEM (row, get(envelope, "plans"))
+        for (const char *const *key = WORDS("tool", "host", "tier", "source", "expires_at", "job_id", "via");
              !cli->json && *key; key++)
             json_object_del(row, *key);
-        json_array_append(rows, row);
-    }
     return cli_finish(cli, envelope);
 }
 
@@ -85,59 +84,55 @@ const struct subcommand command_plans = {
     "plans", "List the plans that wait for approval", NULL,
     FLAGS({"all", PARAM_BOOL, .help = "The latest 1,000 plans in any state."}), plans};
 
-static int decide(struct cli *cli, const char *id, bool approved, const char *via, const char *reason)
+static json_t *decide(struct cli *cli, const char *id, bool approved, const char *via, const char *reason)
 {
-    struct decision decision = {approved, fs_user(cli->arena), "user", via, reason};
-    struct stored_plan plan;
+    json_t *params = about_plan(cli, id);
 
-    if (!review_decide(cli->w, cli->gate, id, &decision, &plan))
-        return cli_fail(cli);
-    json_t *envelope =
-        cli_success(cli, approved ? "Approved. It has not run yet: whoever asked runs it with plan_apply."
-                                  : "Denied. It will never run.");
-    put_text(envelope, "plan_id", plan.id);
-    put_text(envelope, "state", plan.state);
-    put_text(envelope, "description", get_text(plan.view, "description"));
-    return cli_finish(cli, envelope);
+    put_text(params, "via", via);
+    put_text(params, "reason", reason);
+    return cli_desk(cli, approved ? "approve" : "deny", params);
 }
 
-static int review(struct cli *cli, const char *id, bool preview)
+json_t *cli_review(struct cli *cli, const char *id, bool preview, FILE *shown_unasked)
 {
     struct question question;
+    json_t *envelope = fetch_question(cli, id, preview, &question);
 
-    if (!review_question(cli->w, cli->gate, id, &question) || (preview && !add_preview(cli, &question)))
-        return cli_fail(cli);
+    if (envelope_error(envelope))
+        return envelope;
     bool can_ask = cli->yes || isatty(STDIN_FILENO);
-    if (cli->yes || !can_ask)
-        render_plan(cli->arena, cli->json ? stderr : stdout, question.plan);
+    if (shown_unasked && (cli->yes || !can_ask))
+        render_plan(cli->arena, shown_unasked, question.plan);
     struct answer answer = can_ask ? cli_ask(cli, cli->arena, &question) : (struct answer){0};
     if (answer.kind != ANSWER_NONE)
         return decide(cli, id, answer.kind == ANSWER_YES, answer.via, NULL);
     work_fail(cli->w, ERR_APPROVAL_REQUIRED, NULL, "Plan %s was not approved, and still waits." NEXT "%s", id,
               can_ask ? "Run this again to approve it, or `opsgate deny` to refuse it."
                       : "There is no terminal to ask on. A person can add --yes.");
-    return cli_fail(cli);
+    return cli_failure(cli);
+}
+
+static int review(struct cli *cli, const char *id, const json_t *flags)
+{
+    return cli_finish(cli, cli_review(cli, id, get_bool(flags, "preview"), cli->json ? stderr : stdout));
 }
 
 static int approve(struct cli *cli, const json_t *flags)
 {
-    struct stored_plans waiting;
     int status = 0;
 
     if (get(flags, "id"))
-        return cli_open_gate(cli) ? review(cli, get_text(flags, "id"), get_bool(flags, "preview"))
-                                  : cli_fail(cli);
+        return review(cli, get_text(flags, "id"), flags);
     if (cli->yes || !isatty(STDIN_FILENO)) {
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
                   "Without a person at a terminal, approve needs a plan's id." NEXT
                   "`opsgate plans` shows them.");
         return cli_fail(cli);
     }
-    if (!list_plans(cli, "pending", &waiting))
-        return cli_fail(cli);
-    for (size_t at = waiting.count; at > 0; at--)
-        status = review(cli, waiting.items[at - 1].id, get_bool(flags, "preview"));
-    return waiting.count ? status : cli_finish(cli, cli_success(cli, "No plan waits for approval."));
+    const json_t *envelope = list_plans(cli, "pending"), *waiting = get(envelope, "plans");
+    for (size_t at = json_array_size(waiting); at > 0; at--)
+        status = review(cli, get_text(json_array_get(waiting, at - 1), "plan_id"), flags);
+    return json_array_size(waiting) ? status : cli_finish(cli, envelope);
 }
 
 const struct subcommand command_approve = {
@@ -148,8 +143,7 @@ const struct subcommand command_approve = {
 
 static int refuse(struct cli *cli, const json_t *flags)
 {
-    return cli_open_gate(cli) ? decide(cli, get_text(flags, "id"), false, "terminal", get_text(flags, "reason"))
-                              : cli_fail(cli);
+    return cli_finish(cli, decide(cli, get_text(flags, "id"), false, "terminal", get_text(flags, "reason")));
 }
 
 const struct subcommand command_deny = {"deny", "Refuse a plan", WORDS("id"),

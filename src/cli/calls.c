@@ -2,6 +2,7 @@
 #include "base/fs.h"
 #include "cli/command.h"
 #include "cli/render.h"
+#include "http/remote.h"
 
 #include <signal.h>
 
@@ -33,30 +34,58 @@ static void show_progress(void *context, int percent, const char *message)
                 arena_printf(&scratch, "... %s\n", text_swap(&scratch, line, "\n", ' ')));
 }
 
+struct caller cli_callbacks(struct cli *cli)
+{
+    return (struct caller){
+        .context = cli, was_interrupted, show_progress, cli->yes || isatty(STDIN_FILENO) ? cli_ask : NULL};
+}
+
 struct caller cli_caller(struct cli *cli)
 {
-    return (struct caller){fs_user(cli->arena),
-                           cli->gate->config.role,
-                           "user",
-                           "cli",
-                           cli,
-                           was_interrupted,
-                           show_progress,
-                           cli->yes || isatty(STDIN_FILENO) ? cli_ask : NULL};
+    struct caller caller = cli_callbacks(cli);
+
+    caller.principal = fs_user(cli->arena);
+    caller.role = cli->gate->config.role;
+    caller.source = "user";
+    caller.transport = "cli";
+    caller.approver = true;
+    return caller;
+}
+
+static json_t *call_params(struct cli *cli, const char *tool, const json_t *arguments)
+{
+    json_t *params = new_object(cli->arena);
+
+    put_text(params, "tool", tool);
+    put(params, "arguments", arguments);
+    return params;
+}
+
+/* A gate elsewhere cannot ask during the call, so the question comes between two. The second runs the plan. */
+static json_t *ask_and_repeat(struct cli *cli, const json_t *params, json_t *pending)
+{
+    if (!cli->yes && !get_bool(cli_desk(cli, "status", NULL), "approver"))
+        return pending;
+    json_t *decision = cli_review(cli, get_text(pending, "plan_id"), false, NULL);
+    if (!envelope_error(decision))
+        return cli_desk(cli, "call", params);
+    put(decision, "plan_id", get(pending, "plan_id"));
+    return envelope_error(decision) == ERR_APPROVAL_REQUIRED ? pending : decision;
 }
 
 int cli_call(struct cli *cli, const char *tool, const json_t *arguments)
 {
     /* The first signal ends a read or a wait cleanly, and lets a change finish. A second one kills. */
     struct sigaction once = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+    const json_t *params = call_params(cli, tool, arguments);
 
-    if (!cli_open_gate(cli))
-        return cli_fail(cli);
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
     sigaction(SIGHUP, &once, NULL);
-    struct caller caller = cli_caller(cli);
-    return cli_finish(cli, gate_call(cli->arena, cli->gate, &caller, tool, arguments));
+    json_t *envelope = cli_desk(cli, "call", params);
+    if (remote_is_set() && envelope_error(envelope) == ERR_APPROVAL_REQUIRED && cli_callbacks(cli).ask)
+        envelope = ask_and_repeat(cli, params, envelope);
+    return cli_finish(cli, envelope);
 }
 
 static const json_t *given_arguments(struct cli *cli, const json_t *flags)
@@ -100,10 +129,9 @@ static int explain(struct cli *cli, const json_t *flags)
 {
     const json_t *arguments = given_arguments(cli, flags);
 
-    if (!arguments || !cli_open_gate(cli))
+    if (!arguments)
         return cli_fail(cli);
-    struct caller caller = cli_caller(cli);
-    return cli_finish(cli, gate_explain(cli->arena, cli->gate, &caller, given_tool(cli, flags), arguments));
+    return cli_finish(cli, cli_desk(cli, "explain", call_params(cli, given_tool(cli, flags), arguments)));
 }
 
 const struct subcommand command_explain = {
@@ -112,25 +140,7 @@ const struct subcommand command_explain = {
 
 static int tools(struct cli *cli, const json_t *flags)
 {
-    json_t *rows = new_array(cli->arena);
-
-    (void)flags;
-    if (!cli_open_gate(cli))
-        return cli_fail(cli);
-    EACH (offer, &cli->gate->offers) {
-        if (!offer->on)
-            continue;
-        json_t *row = push_object(rows);
-        put_text(row, "name", offer->tool->name);
-        put_text(row, "toolset", offer->toolset->name);
-        put_text(row, "tier", tier_name(tool_tier(offer->tool)));
-        put_text(row, "role", role_name(tool_role(offer->tool)));
-        put_bool(row, "usable", gate_offers(cli->gate, offer, cli->gate->config.role));
-        put_text(row, "summary", offer->tool->summary);
-    }
-    json_t *envelope = cli_success(cli, "%zu tools.", json_array_size(rows));
-    put(envelope, "tools", rows);
-    return cli_finish(cli, envelope);
+    return cli_finish(cli, cli_desk(cli, "tools", flags));
 }
 
 const struct subcommand command_tools = {"tools", "List the tools that are switched on, with tier and role",

@@ -8,9 +8,25 @@
 #include <signal.h>
 
 const struct subcommand *const subcommands[] = {
-    &command_serve,      &command_connect,  &command_doctor,    &command_plans,   &command_approve,
-    &command_deny,       &command_log,      &command_tools,     &command_call,    &command_explain,
-    &command_completion, &command_complete, &command_reference, &command_run_job, NULL,
+    &command_serve,
+    &command_connect,
+    &command_doctor,
+    &command_plans,
+    &command_approve,
+    &command_deny,
+    &command_console,
+    &command_pause,
+    &command_resume,
+    &command_token,
+    &command_log,
+    &command_tools,
+    &command_call,
+    &command_explain,
+    &command_completion,
+    &command_complete,
+    &command_reference,
+    &command_run_job,
+    NULL,
 };
 
 bool cli_open_gate(struct cli *cli)
@@ -27,12 +43,17 @@ int cli_finish(struct cli *cli, const json_t *envelope)
     return error_exit_status(envelope_error(envelope));
 }
 
-int cli_fail(struct cli *cli)
+json_t *cli_failure(struct cli *cli)
 {
     json_t *envelope = envelope_of_failure(cli->arena, &cli->w->failure);
 
     redact_json(envelope);
-    return cli_finish(cli, envelope);
+    return envelope;
+}
+
+int cli_fail(struct cli *cli)
+{
+    return cli_finish(cli, cli_failure(cli));
 }
 
 json_t *cli_success(struct cli *cli, const char *format, ...)

@@ -35,12 +35,15 @@ struct subcommand {
 extern const struct subcommand *const subcommands[];
 extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
     command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
-    command_complete, command_reference, command_run_job;
+    command_complete, command_reference, command_run_job, command_token, command_console, command_pause,
+    command_resume;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);
 /* Prints the envelope, and gives its exit status. */
 int cli_finish(struct cli *cli, const json_t *envelope);
+/* The work's failure as an envelope. */
+json_t *cli_failure(struct cli *cli);
 int cli_fail(struct cli *cli);
 json_t *cli_success(struct cli *cli, const char *format, ...) PRINTF(2);
 /* The tool whose name the first words spell, or NULL. `*ret_used` is how many words that took. */
@@ -64,10 +67,23 @@ json_t *flags_parse(struct cli *cli, const struct grammar *grammar, const char *
 const char *flag_spelling(struct arena *a, const struct param *param);
 
 /* calls.c */
+/* Nobody, but with the terminal's callbacks. */
+struct caller cli_callbacks(struct cli *cli);
+/* Whoever has the gate's own account is a person to it, and may approve. */
 struct caller cli_caller(struct cli *cli);
 int cli_call(struct cli *cli, const char *tool, const json_t *arguments);
 
+/* desk.c: an operation of gate/desk.h, here or at OPSGATE_URL. Both give an envelope. */
+json_t *cli_desk(struct cli *cli, const char *operation, const json_t *params);
+json_t *cli_desk_in(struct arena *a, struct cli *cli, const char *operation, const json_t *params);
+
+/* doctor_setup.c */
+void doctor_check_setup(struct cli *cli, json_t *checks);
+void doctor_check_remote(struct cli *cli, json_t *checks);
+
 /* approvals.c */
+/* Shows the plan, asks, and passes the answer on. The envelope of the decision, or of why there is none. */
+json_t *cli_review(struct cli *cli, const char *plan_id, bool preview, FILE *shown_unasked);
 struct answer cli_ask(void *cli, struct arena *a, const struct question *question);
 
 /* help.c */

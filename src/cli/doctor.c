@@ -1,9 +1,9 @@
 #include "gate/doctor.h"
 
-#include "base/fs.h"
 #include "base/workers.h"
 #include "cli/command.h"
 #include "gate/redact.h"
+#include "http/remote.h"
 #include "store/audit.h"
 #include "transport/survey.h"
 
@@ -122,13 +122,6 @@ static void check_approval(struct cli *cli, json_t *checks)
     else
         doctor_report(checks, "approval", DIAGNOSIS_OK,
                       config->approval.by == APPROVAL_HOOK ? "By the hook." : "By a person.", NULL);
-    doctor_report(
-        checks, "set-up", DIAGNOSIS_WARN,
-        arena_printf(
-            cli->arena,
-            "Personal: a model that also has a shell as %s has its keys and can run `opsgate approve`.",
-            fs_user(cli->arena)),
-        "Give the model no shell as this user, and do not let the client answer its own dialogs.");
 }
 
 static void check_toolsets(struct cli *cli, json_t *checks)
@@ -143,15 +136,10 @@ static void check_toolsets(struct cli *cli, json_t *checks)
     }
 }
 
-static int doctor(struct cli *cli, const json_t *flags)
+static void check_here(struct cli *cli, json_t *checks)
 {
-    json_t *checks = new_array(cli->arena);
-    size_t failed = 0;
-
-    (void)flags;
-    if (!cli_open_gate(cli))
-        return cli_fail(cli);
     const struct config *config = &cli->gate->config;
+
     doctor_report(checks, "config", DIAGNOSIS_OK,
                   arena_printf(cli->arena, "%s; role %s%s%s.",
                                config->file ? config->file : "No file, so the defaults apply",
@@ -160,8 +148,23 @@ static int doctor(struct cli *cli, const json_t *flags)
                   NULL);
     check_state(cli, checks);
     check_approval(cli, checks);
+    doctor_check_setup(cli, checks);
     check_hosts(cli, checks);
     check_toolsets(cli, checks);
+}
+
+static int doctor(struct cli *cli, const json_t *flags)
+{
+    json_t *checks = new_array(cli->arena);
+    size_t failed = 0;
+
+    (void)flags;
+    if (remote_is_set())
+        doctor_check_remote(cli, checks);
+    else if (cli_open_gate(cli))
+        check_here(cli, checks);
+    else
+        return cli_fail(cli);
     EACH_ITEM (check, checks)
         failed += text_is(get_text(check, "status"), "FAIL");
     if (failed)

@@ -2,8 +2,6 @@
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/render.h"
-#include "store/audit.h"
-#include "store/sweep.h"
 
 #define PAGE 500
 
@@ -32,86 +30,83 @@ static void print_record(struct arena *a, const json_t *record)
     putchar('\n');
 }
 
-/* Prints the next page, and moves the filter past it. Returns how many records it had, or -1. */
-static int print_page(struct cli *cli, struct audit_filter *filter)
+/* Prints the next page, and moves the filter past it. Returns how many records it had, or minus the exit
+ * status. */
+static int print_page(struct cli *cli, json_t *filter)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    struct work w = {&scratch};
-    json_t *records = store_sweep(&w, cli->gate->store) ? audit_find(&w, cli->gate->store, filter) : NULL;
+    const json_t *envelope = cli_desk_in(&scratch, cli, "records", filter);
 
-    if (!records) {
-        work_fail(cli->w, w.failure.code, NULL, "%s" NEXT "%s", w.failure.message, w.failure.hint);
-        return -1;
-    }
-    EACH_ITEM (record, records) {
-        filter->after_seq = get_int(record, "seq");
+    if (envelope_error(envelope))
+        return -cli_finish(cli, envelope);
+    EACH_ITEM (record, get(envelope, "records")) {
+        put_int(filter, "after", get_int(record, "seq"));
         (cli->json ? render_json : print_record)(&scratch, record);
     }
-    return (int)json_array_size(records);
+    return (int)json_array_size(get(envelope, "records"));
 }
 
 /* Moves the filter to just before its last `count` records. */
-static bool skip_to_last(struct cli *cli, struct audit_filter *filter, int64_t count)
+static bool skip_to_last(struct cli *cli, json_t *filter, int64_t count)
 {
-    struct audit_filter back = *filter;
+    json_t *back = keep(cli->arena, json_deep_copy(filter));
 
-    back.oldest_first = false;
+    put_bool(back, "oldest_first", false);
     for (; count > 0; count -= PAGE) {
         SCOPED(arena_done) struct arena scratch = {0};
+        size_t wanted = (size_t)MIN(count, PAGE);
 
-        back.limit = MIN(count, PAGE);
-        json_t *records = audit_find(&(struct work){&scratch}, cli->gate->store, &back);
-        if ((int64_t)json_array_size(records) < back.limit)
+        put_int(back, "limit", (int64_t)wanted);
+        const json_t *records = get(cli_desk_in(&scratch, cli, "records", back), "records");
+        if (json_array_size(records) < wanted)
             return false;
-        back.before_seq = get_int(json_array_get(records, (size_t)back.limit - 1), "seq");
+        put_int(back, "before", get_int(json_array_get(records, wanted - 1), "seq"));
     }
-    filter->after_seq = back.before_seq - 1;
+    put_int(filter, "after", get_int(back, "before") - 1);
     return true;
 }
 
-static int verify(struct cli *cli, const char *head)
+static json_t *filter_of(struct arena *a, const json_t *flags)
 {
-    struct chain chain;
+    json_t *filter = new_object(a);
 
-    if (!audit_verify(cli->w, cli->gate->store, head, &chain))
-        return cli_fail(cli);
-    json_t *envelope = cli_success(
-        cli,
-        "The record is intact. Keep its head elsewhere: with --head, a later check finds a cut-off end too.");
-    put_int(envelope, "records", chain.records);
-    put_text(envelope, "head", chain.head);
-    return cli_finish(cli, envelope);
+    for (const char *const *key = WORDS("tool", "host", "principal", "outcome", "text"); *key; key++)
+        put(filter, *key, get(flags, *key));
+    put(filter, "plan_id", get(flags, "plan"));
+    put_int(filter, "since_ms", MAX(moment_ms(get_text(flags, "since")), 0));
+    put_int(filter, "until_ms", get(flags, "until") ? MAX(moment_ms(get_text(flags, "until")), 1) : 0);
+    put_int(filter, "limit", PAGE);
+    put_bool(filter, "oldest_first", true);
+    return filter;
+}
+
+static int verify(struct cli *cli, const json_t *flags)
+{
+    json_t *params = new_object(cli->arena);
+
+    put(params, "head", get(flags, "head"));
+    return cli_finish(cli, cli_desk(cli, "verify", params));
 }
 
 static int show_log(struct cli *cli, const json_t *flags)
 {
-    struct audit_filter filter = {get_text(flags, "tool"),
-                                  get_text(flags, "host"),
-                                  get_text(flags, "principal"),
-                                  get_text(flags, "outcome"),
-                                  get_text(flags, "plan"),
-                                  get_text(flags, "text"),
-                                  moment_ms(get_text(flags, "since")),
-                                  moment_ms(get_text(flags, "until")),
-                                  .limit = PAGE,
-                                  .oldest_first = true};
-    int64_t limit = get(flags, "limit")                         ? text_int(get_text(flags, "limit"))
-                    : isatty(STDOUT_FILENO) && !filter.since_ms ? 50
-                                                                : 0;
+    json_t *filter = filter_of(cli->arena, flags);
+    int64_t limit = get(flags, "limit")                             ? text_int(get_text(flags, "limit"))
+                    : isatty(STDOUT_FILENO) && !get(flags, "since") ? 50
+                                                                    : 0;
+    int printed;
 
-    if (!cli_open_gate(cli) || !store_sweep(cli->w, cli->gate->store))
-        return cli_fail(cli);
     if (get_bool(flags, "verify") || get(flags, "head"))
-        return verify(cli, get_text(flags, "head"));
-    if (limit && skip_to_last(cli, &filter, limit) && !get(flags, "limit"))
+        return verify(cli, flags);
+    if (limit && skip_to_last(cli, filter, limit) && !get(flags, "limit"))
         fputs("The last 50 records; --limit 0 shows all.\n", stderr);
-    for (int printed; (printed = print_page(cli, &filter)) >= 0;) {
+    while ((printed = print_page(cli, filter)) >= 0) {
         if (fflush(stdout) != 0 || (printed < PAGE && !get_bool(flags, "follow")))
             return ferror(stdout) && errno != EPIPE;
         if (printed < PAGE)
             clock_sleep_ms(250);
     }
-    return cli_fail(cli);
+    return -printed;
 }
 
 static const char *syntax_count(const char *text)

@@ -91,14 +91,14 @@ static struct answer ask_between_calls(struct mcp_request *r, const struct quest
                                        const json_t *form)
 {
     struct arena *a = &r->arena;
-    const char *key = store_constant(&(struct work){a}, r->session->gate->store, "secret"),
+    const char *key = store_constant(&(struct work){a}, r->link.gate->store, "secret"),
                *given = get_text(r->params, "requestState");
     const json_t *answer = get(get(r->params, "inputResponses"), "approval");
 
     if (!key)
         return (struct answer){0};
     const char *state =
-        digest_hmac(a, key, DIGEST_OF(a, "dialog", r->session->caller.principal, question->plan_id));
+        digest_hmac(a, key, DIGEST_OF(a, "dialog", r->link.caller->principal, question->plan_id));
     if (answer && given && digest_equal(given, state))
         return answer_in(answer, question);
     r->input_required = new_object(a);

@@ -9,7 +9,7 @@ json_t *mcp_list_prompts(struct mcp_request *r)
 {
     json_t *result = new_object(&r->arena), *prompts = put_array(result, "prompts");
 
-    EACH_PROMPT (prompt, r->session->gate) {
+    EACH_PROMPT (prompt, r->link.gate) {
         json_t *listed = push_object(prompts);
 
         put_text(listed, "name", prompt->name);
@@ -58,7 +58,7 @@ static json_t *fill_in(struct mcp_request *r, const struct prompt *prompt)
 
 json_t *mcp_get_prompt(struct mcp_request *r)
 {
-    EACH_PROMPT (prompt, r->session->gate)
+    EACH_PROMPT (prompt, r->link.gate)
         if (text_is(prompt->name, get_text(r->params, "name")))
             return fill_in(r, prompt);
     return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "There is no such prompt. prompts/list shows them.");
@@ -74,7 +74,7 @@ json_t *mcp_complete(struct mcp_request *r)
     if (!typed)
         return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
                          "completion/complete needs params.argument with a name and a value.");
-    EACH (host, &r->session->gate->config.hosts) {
+    EACH (host, &r->link.gate->config.hosts) {
         if (!text_is(get_text(argument, "name"), "host") || !text_starts(host->name, typed))
             continue;
         if (json_array_size(values) < 100)

@@ -31,5 +31,8 @@ typedef json_t *mcp_method(struct mcp_request *r);
 mcp_method mcp_list_tools, mcp_call_tool, mcp_list_prompts, mcp_get_prompt, mcp_complete;
 
 json_t *mcp_message(struct arena *a, const char *method);
+json_t *mcp_unsupported_version(struct arena *a, const json_t *id, const json_t *requested);
+/* An error response unless `meta` is fit for the stateless revision. */
+json_t *mcp_check_meta(struct arena *a, const json_t *id, const json_t *meta);
 bool mcp_should_stop(void *request);
 struct answer mcp_ask(void *request, struct arena *a, const struct question *question);

@@ -50,7 +50,7 @@ json_t *mcp_error(struct arena *a, const json_t *id, enum rpc_error code, const 
     return response;
 }
 
-static enum revision revision_named(const char *name)
+enum revision mcp_revision_named(const char *name)
 {
     for (enum revision revision = REVISION_2024_11; revision <= REVISION_2026_07; revision++)
         if (text_is(name, revisions[revision]))
@@ -92,7 +92,7 @@ static bool can_show_forms(const json_t *capabilities)
 
 static json_t *initialize(struct mcp_request *r)
 {
-    enum revision asked = revision_named(get_text(r->params, "protocolVersion"));
+    enum revision asked = mcp_revision_named(get_text(r->params, "protocolVersion"));
 
     if (!get_text(r->params, "protocolVersion"))
         return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "initialize needs params.protocolVersion.");
@@ -137,33 +137,45 @@ static const struct method {
     {"completion/complete", mcp_complete},
 };
 
+json_t *mcp_unsupported_version(struct arena *a, const json_t *id, const json_t *requested)
+{
+    json_t *response = mcp_error(
+        a, id, RPC_UNSUPPORTED_VERSION,
+        "This protocol version is not served in a request's _meta. Earlier ones begin with initialize.");
+    json_t *data = put_object(get(response, "error"), "data");
+
+    put_revisions(data, "supported");
+    put(data, "requested", requested);
+    return response;
+}
+
+json_t *mcp_check_meta(struct arena *a, const json_t *id, const json_t *meta)
+{
+    const json_t *version = get(meta, META "protocolVersion");
+
+    if (!json_is_string(version) || !json_is_object(get(meta, META "clientCapabilities")))
+        return mcp_error(a, id, RPC_INVALID_PARAMS,
+                         "params._meta needs " META "protocolVersion and " META "clientCapabilities.");
+    return mcp_revision_named(json_string_value(version)) == REVISION_2026_07
+               ? NULL
+               : mcp_unsupported_version(a, id, version);
+}
+
 /* Sets the request's revision. Returns an error response, or NULL. */
 static json_t *choose_era(struct mcp_request *r, const char *method)
 {
-    const json_t *meta = get(r->params, "_meta"), *version = get(meta, META "protocolVersion");
-    const json_t *capabilities = get(meta, META "clientCapabilities");
+    const json_t *meta = get(r->params, "_meta");
 
-    if (!version && !text_is(method, "server/discover")) {
+    if (!get(meta, META "protocolVersion") && !text_is(method, "server/discover")) {
         pthread_mutex_lock(&r->session->mutex);
         r->revision = r->session->revision;
         r->client_elicits = r->session->client_elicits;
         pthread_mutex_unlock(&r->session->mutex);
         return NULL;
     }
-    if (!json_is_string(version) || !json_is_object(capabilities))
-        return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
-                         "params._meta needs " META "protocolVersion and " META "clientCapabilities.");
-    r->revision = revision_named(json_string_value(version));
-    r->client_elicits = can_show_forms(capabilities);
-    if (r->revision == REVISION_2026_07)
-        return NULL;
-    json_t *response = mcp_error(
-        &r->arena, r->id, RPC_UNSUPPORTED_VERSION,
-        "This protocol version is not served in a request's _meta. Earlier ones begin with initialize.");
-    json_t *data = put_object(get(response, "error"), "data");
-    put_revisions(data, "supported");
-    put(data, "requested", version);
-    return response;
+    r->revision = REVISION_2026_07;
+    r->client_elicits = can_show_forms(get(meta, META "clientCapabilities"));
+    return mcp_check_meta(&r->arena, r->id, meta);
 }
 
 static json_t *serve_request(struct mcp_request *r, const char *name)
@@ -198,7 +210,7 @@ static json_t *serve_request(struct mcp_request *r, const char *name)
     return response;
 }
 
-static const json_t *valid_id(const json_t *message)
+const json_t *mcp_id_of(const json_t *message)
 {
     const json_t *id = get(message, "id");
 
@@ -255,7 +267,7 @@ static json_t *serve_batch(struct mcp_request *r)
             "A batch holds 1 to 1,000 messages, and only 2025-03-26 has batches. Send one message a line.");
     EACH_ITEM (message, r->message) {
         pthread_mutex_lock(&r->session->mutex);
-        r->id = valid_id(message);
+        r->id = mcp_id_of(message);
         r->cancelled = false;
         pthread_mutex_unlock(&r->session->mutex);
         json_t *response =
@@ -276,7 +288,7 @@ struct mcp_request *mcp_accept(struct mcp_session *session, struct bytes text, s
         abort();
     *r = (struct mcp_request){.session = session, .link = link};
     r->message = json_parse(&r->arena, text, &r->not_json);
-    r->id = valid_id(r->message);
+    r->id = mcp_id_of(r->message);
     pthread_mutex_lock(&session->mutex);
     r->revision = session->revision;
     r->next = session->open;
@@ -290,13 +302,22 @@ bool mcp_may_block(const struct mcp_request *r)
     return json_is_array(r->message) || text_is(get_text(r->message, "method"), "tools/call");
 }
 
+const json_t *mcp_request_message(const struct mcp_request *r)
+{
+    return r->message;
+}
+
+json_t *mcp_not_json(struct arena *a, const char *why)
+{
+    return mcp_error(a, NULL, RPC_NOT_JSON,
+                     "The message is not acceptable JSON: %s. Nothing was run. Correct it and send it again.",
+                     why);
+}
+
 json_t *mcp_serve(struct mcp_request *r)
 {
     if (!r->message)
-        return mcp_error(
-            &r->arena, NULL, RPC_NOT_JSON,
-            "The message is not acceptable JSON: %s. Nothing was run. Correct it and send it again.",
-            r->not_json);
+        return mcp_not_json(&r->arena, r->not_json);
     return json_is_array(r->message) ? serve_batch(r) : serve_one(r, r->message);
 }
 
@@ -327,5 +348,5 @@ bool mcp_should_stop(void *request)
     pthread_mutex_lock(&r->session->mutex);
     bool stop = r->cancelled || r->session->closing;
     pthread_mutex_unlock(&r->session->mutex);
-    return stop;
+    return stop || (r->link.should_stop && r->link.should_stop(r->link.context));
 }

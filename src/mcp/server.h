@@ -15,14 +15,13 @@ enum rpc_error {
     RPC_UNKNOWN_METHOD = -32601,
     RPC_INVALID_PARAMS = -32602,
     RPC_INTERNAL = -32603,
+    RPC_HEADER_MISMATCH = -32020,
     RPC_UNSUPPORTED_VERSION = -32022,
 };
 
-/* One client. Set the first three fields after mcp_session_init(). */
+/* One client. */
 struct mcp_session {
-    const struct gate *gate;
-    struct caller caller; /* without its callbacks */
-    bool may_elicit;
+    bool may_elicit; /* set it after mcp_session_init() */
 
     pthread_mutex_t mutex; /* guards the rest, and the shared fields of its requests */
     pthread_cond_t changed;
@@ -32,10 +31,14 @@ struct mcp_session {
     struct mcp_request *open;
 };
 
-/* Sends a notification or a request that belongs to the request being served. */
+/* What the transport gives each request. It must last until mcp_release(). */
 struct mcp_link {
+    /* Sends a notification or a request that belongs to the request being served. */
     void (*send)(void *context, const json_t *message);
     void *context;
+    bool (*should_stop)(void *context); /* optional */
+    const struct gate *gate;
+    const struct caller *caller; /* without its callbacks */
 };
 
 void mcp_session_init(struct mcp_session *session);
@@ -46,6 +49,8 @@ void mcp_session_close(struct mcp_session *session);
 /* Parses one message and never blocks. Call it in the order of arrival, so that a cancellation finds its
  * request. */
 struct mcp_request *mcp_accept(struct mcp_session *session, struct bytes text, struct mcp_link link);
+/* NULL when it is not JSON. */
+const json_t *mcp_request_message(const struct mcp_request *request);
 /* Whether mcp_serve() may take long, and so needs a thread of its own. */
 bool mcp_may_block(const struct mcp_request *request);
 /* The response, or NULL when none is due. It lives until mcp_release(). */
@@ -54,5 +59,11 @@ json_t *mcp_serve(struct mcp_request *request);
 json_t *mcp_turn_away(struct mcp_request *request);
 void mcp_release(struct mcp_request *request);
 
+/* 0 when unknown. */
+enum revision mcp_revision_named(const char *name);
+/* NULL when it has none, or one that is not valid. */
+const json_t *mcp_id_of(const json_t *message);
+
+json_t *mcp_not_json(struct arena *a, const char *why);
 /* `id` may be NULL. */
 json_t *mcp_error(struct arena *a, const json_t *id, enum rpc_error code, const char *format, ...) PRINTF(4);

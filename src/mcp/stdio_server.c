@@ -1,41 +1,23 @@
 #include "mcp/stdio_server.h"
 
-#include "base/clock.h"
-#include "base/fs.h"
-#include "base/workers.h"
 #include "mcp/server.h"
-#include "transport/host.h"
+#include "mcp/stdio_lines.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
+struct client {
+    struct mcp_session session;
+    struct mcp_link link;
+};
 
-/* Several times what may wait for one host, so that a few hung hosts leave threads for the rest. */
-#define THREAD_LIMIT 1024
-#define QUEUE_LIMIT 4096
-#define IDLE_CONNECTION_MS 300000
-/* A script may close its end right after its last request, and still wants the answers. */
-#define LAST_ANSWERS_MS 10000
-
-static pthread_mutex_t output_mutex = PTHREAD_MUTEX_INITIALIZER;
-
-static void send_line(void *context, const json_t *message)
+static void send_message(void *context, const json_t *message)
 {
-    SCOPED(arena_done) struct arena scratch = {0};
-    char *line = (char *)json_compact(&scratch, message);
-    size_t length = strlen(line);
-
     (void)context;
-    line[length] = '\n';
-    pthread_mutex_lock(&output_mutex);
-    fs_write_fd(STDOUT_FILENO, (struct bytes){line, length + 1});
-    pthread_mutex_unlock(&output_mutex);
+    stdio_send(message);
 }
 
 static void respond(struct mcp_request *request, const json_t *response)
 {
     if (response)
-        send_line(NULL, response);
+        stdio_send(response);
     mcp_release(request);
 }
 
@@ -44,92 +26,27 @@ static void serve(void *request)
     respond(request, mcp_serve(request));
 }
 
-struct reader {
-    struct mcp_session session;
-    struct workers *workers;
-    struct arena arena; /* of the line so far */
-    struct buf line;
-    bool too_long;
-};
-
-static void end_line(struct reader *r)
+static void take_line(void *context, struct bytes line, struct workers *workers)
 {
-    struct bytes line = buf_bytes(&r->line);
+    struct client *client = context;
+    struct mcp_request *request = mcp_accept(&client->session, line, client->link);
 
-    if (r->too_long) {
-        send_line(NULL, mcp_error(&r->arena, NULL, RPC_INVALID_REQUEST,
-                                  "The message is larger than 4 MiB. Nothing was run. Send less at a time."));
-    } else if (strspn(line.data, " \t\r") < line.length) {
-        struct mcp_request *request = mcp_accept(&r->session, line, (struct mcp_link){send_line});
-
-        if (!mcp_may_block(request))
-            serve(request);
-        else if (!workers_submit(r->workers, serve, request))
-            respond(request, mcp_turn_away(request));
-    }
-    arena_done(&r->arena);
-    r->line = (struct buf){&r->arena};
-    r->too_long = false;
+    if (!mcp_may_block(request))
+        serve(request);
+    else if (!workers_submit(workers, serve, request))
+        respond(request, mcp_turn_away(request));
 }
 
-/* False at the end of input. */
-static bool read_some(struct reader *r)
+static void close_session(void *client)
 {
-    char chunk[16 * KIB];
-    ssize_t got = read(STDIN_FILENO, chunk, sizeof chunk);
-
-    for (const char *at = chunk, *end = chunk + MAX(got, 0); at < end;) {
-        const char *newline = memchr(at, '\n', (size_t)(end - at));
-        size_t length = (size_t)((newline ? newline : end) - at);
-
-        r->too_long |= r->line.length + length > MCP_MESSAGE_LIMIT;
-        if (!r->too_long)
-            buf_append(&r->line, at, length);
-        if (newline)
-            end_line(r);
-        at += length + (newline != NULL);
-    }
-    return got > 0 || (got < 0 && (errno == EINTR || errno == EAGAIN));
-}
-
-static int catch_signals(void)
-{
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
+    mcp_session_close(&((struct client *)client)->session);
 }
 
 void mcp_serve_stdio(const struct gate *gate, const struct caller *caller)
 {
-    SCOPED(fd_done) int signals = catch_signals();
-    struct reader r = {.workers = workers_new(THREAD_LIMIT, QUEUE_LIMIT), .line = {&r.arena}};
-    struct pollfd ready[] = {{signals, POLLIN}, {STDIN_FILENO, POLLIN}};
+    struct client client = {.link = {send_message, .gate = gate, .caller = caller}};
 
-    mcp_session_init(&r.session);
-    r.session.gate = gate;
-    r.session.caller = *caller;
-    r.session.may_elicit = !json_is_false(get(get(gate->config.settings, "approval"), "elicit"));
-    for (int64_t tidied_ms = clock_steady_ms(); !ready[0].revents;) {
-        if (poll(ready, COUNT(ready), 60000) > 0 && ready[1].revents && !read_some(&r))
-            break;
-        if (clock_steady_ms() - tidied_ms >= 60000) {
-            hosts_hang_up(IDLE_CONNECTION_MS);
-            tidied_ms = clock_steady_ms();
-        }
-    }
-    if (!ready[0].revents)
-        end_line(&r);
-    /* A client that has closed its reading end too waits for nothing. */
-    ready[1] = (struct pollfd){STDOUT_FILENO, 0};
-    for (int64_t end = clock_steady_ms() + LAST_ANSWERS_MS; workers_busy(r.workers) && clock_steady_ms() < end;)
-        if (poll(ready, COUNT(ready), 5) > 0)
-            break;
-    mcp_session_close(&r.session);
-    workers_end(r.workers);
-    arena_done(&r.arena);
+    mcp_session_init(&client.session);
+    client.session.may_elicit = !json_is_false(get(get(gate->config.settings, "approval"), "elicit"));
+    stdio_read_lines(&(struct line_handler){take_line, close_session, &client});
 }

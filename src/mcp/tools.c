@@ -15,11 +15,11 @@ static void put_annotations(json_t *listed, const struct tool *tool)
 
 json_t *mcp_list_tools(struct mcp_request *r)
 {
-    const struct gate *gate = r->session->gate;
+    const struct gate *gate = r->link.gate;
     json_t *result = new_object(&r->arena), *tools = put_array(result, "tools");
 
     EACH (offer, &gate->offers) {
-        if (!gate_offers(gate, offer, r->session->caller.role))
+        if (!gate_offers(gate, offer, r->link.caller->role))
             continue;
         json_t *listed = push_object(tools);
         put_text(listed, "name", offer->tool->name);
@@ -60,7 +60,7 @@ static void send_progress(void *request, int percent, const char *message)
 
 json_t *mcp_call_tool(struct mcp_request *r)
 {
-    struct caller caller = r->session->caller;
+    struct caller caller = *r->link.caller;
     const char *name = get_text(r->params, "name");
 
     if (!name)
@@ -69,7 +69,7 @@ json_t *mcp_call_tool(struct mcp_request *r)
     caller.should_stop = mcp_should_stop;
     caller.progress = progress_token(r) ? send_progress : NULL;
     caller.ask = r->session->may_elicit && r->client_elicits ? mcp_ask : NULL;
-    json_t *envelope = gate_call(&r->arena, r->session->gate, &caller, name, get(r->params, "arguments"));
+    json_t *envelope = gate_call(&r->arena, r->link.gate, &caller, name, get(r->params, "arguments"));
     if (text_is(get_text(envelope, "rule"), "unknown_tool")) {
         json_t *response = mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "%s %s", get_text(envelope, "error"),
                                      get_text(envelope, "hint"));

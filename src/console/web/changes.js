@@ -1,0 +1,40 @@
+// A plan's changes and arguments, shown whole.
+import { h } from './dom.js';
+import { badge } from './parts.js';
+
+/** @param {string} diff */
+function diffView(diff) {
+  let before = 0, after = 0, inHunk = false;
+  const rows = diff.replace(/\n$/, '').split('\n').map((line) => {
+    const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)/.exec(line);
+    if (hunk) [before, after, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+    const kind = hunk || !inHunk ? 'head' : { '+': 'added', '-': 'removed', ' ': 'same' }[line[0]] ?? 'head';
+    return h('div', { class: `line ${kind}` },
+      h('span', { class: 'number' }, (kind === 'same' || kind === 'removed') && before++),
+      h('span', { class: 'number' }, (kind === 'same' || kind === 'added') && after++),
+      h('code', {}, line));
+  });
+  return h('div', { class: 'diff' }, diff.startsWith('--- ') && diff.includes('\n@@ ') ? rows.slice(2) : rows);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {Child}
+ */
+function valueView(value) {
+  if (value && typeof value === 'object' && !Array.isArray(value) && Object.keys(value).length) return facts(Object.entries(value));
+  if (typeof value !== 'string' || !value) return h('code', {}, JSON.stringify(value));
+  return value.includes('\n') ? h('div', { class: 'block' }, value.split('\n').map((line) => h('code', {}, line))) : h('code', {}, value);
+}
+
+/** @param {[string, unknown][]} entries */
+export const facts = (entries) =>
+  entries.length > 0 && h('dl', { class: 'facts' }, entries.map(([name, value]) => [h('dt', {}, name), h('dd', {}, valueView(value))]));
+
+/** @param {Change} change */
+export function changeView({ action, resource_type: type, resource_id: id, diff, ...rest }) {
+  return h('section', { class: 'change' },
+    h('header', {}, badge(action), h('span', { class: 'muted' }, type), h('code', {}, id)),
+    diff && diffView(diff),
+    facts(Object.entries(rest)));
+}

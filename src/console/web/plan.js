@@ -1,0 +1,90 @@
+// One plan, as the person who decides on it sees it.
+import { ask } from './api.js';
+import { changeView, facts } from './changes.js';
+import { fill, h } from './dom.js';
+import { actionButton, badge, icon, messageOf, metaLine, when } from './parts.js';
+
+const SHOWN = ['id', 'mode', 'tool', 'tier', 'description', 'principal', 'source', 'expires_at', 'arguments', 'targets', 'changes',
+  'warnings', 'blocking_resources', 'preflight_passed', 'undoable', 'undo', 'undo_of', 'fingerprint', 'preview_on_request'];
+
+/** @type {Record<string, string>} */
+export const SOURCES = { llm: 'model', user: 'person', api: 'script', monitor: 'monitor' };
+
+/**
+ * Only what the gate wrote counts: an argument or an earlier state could pose as a price.
+ * @param {Plan} plan
+ */
+function prices(plan) {
+  const places = [plan, ...plan.changes, ...plan.changes.map((change) => change.after)];
+  return places.flatMap((place) => (place && typeof place === 'object' ? Object.entries(place) : [])).filter(([name]) => /^price|_price$/.test(name));
+}
+
+/**
+ * @param {string} tone
+ * @param {Child} picture
+ * @param {Child[]} text
+ */
+const callout = (tone, picture, ...text) => h('div', { class: `callout ${tone}` }, picture, h('div', {}, text));
+
+/** @param {Plan} plan */
+function planBody(plan) {
+  const price = prices(plan);
+  return [
+    h('ul', { class: 'targets', 'aria-label': 'Targets' }, plan.targets.map((target) => h('li', {},
+      h('span', { class: 'muted' }, target.affected_only ? `affects ${target.kind}` : target.kind), h('code', {}, target.name),
+      target.host && target.kind !== 'host' && [h('span', { class: 'muted' }, 'on'), h('strong', {}, target.host)]))),
+    price.length > 0 && callout('busy', h('strong', {}, 'Price'), facts(price)),
+    plan.blocking_resources?.map((text) => callout('bad', icon('warning'), text)),
+    plan.warnings.map((text) => callout('warn', icon('warning'), text)),
+    plan.changes.map(changeView),
+    facts(Object.entries(plan).filter(([name]) => !SHOWN.includes(name))),
+    h('section', { class: 'asked' }, h('h3', {}, 'The call: ', h('code', {}, plan.tool)), facts(Object.entries(plan.arguments))),
+    plan.undoable ? callout('', icon('undo'), h('strong', {}, 'Can be undone. '), plan.undo)
+      : callout('bad', icon('warning'), h('strong', {}, 'No undo. '), plan.undo),
+  ];
+}
+
+/**
+ * @param {Question} question
+ * @param {(approved: boolean) => Promise<void>} onDecided
+ */
+function decisionForm({ plan_id, name_to_type: name }, onDecided) {
+  const reason = h('input', { maxlength: 2000, placeholder: 'Reason to deny (the asker is told)', 'aria-label': 'Reason to deny' });
+  const typed = h('input', { autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false' });
+  const problem = h('p', { class: 'problem', role: 'alert' });
+  /** @param {boolean} approved */
+  const decide = async (approved) => {
+    try {
+      await (approved ? ask('approve', { plan_id, confirm: typed.value.trim() }) : ask('deny', { plan_id, reason: reason.value.trim() || null }));
+    } catch (error) {
+      fill(problem, messageOf(error));
+      return;
+    }
+    await onDecided(approved);
+  };
+  const approve = actionButton({ class: name ? 'danger' : 'primary', disabled: Boolean(name) }, [icon('check'), 'Approve'], () => decide(true));
+  typed.addEventListener('input', () => { approve.disabled = typed.value.trim() !== name; });
+  return [
+    name && h('label', { class: 'confirm' }, h('span', {}, 'To approve, type ', h('code', {}, name)), typed),
+    h('div', { class: 'decision' }, reason, actionButton({}, 'Deny', () => decide(false)), approve),
+    problem,
+  ];
+}
+
+/**
+ * @param {Question} question
+ * @param {(approved: boolean) => Promise<void>} onDecided
+ */
+export function planCard(question, onDecided) {
+  const { plan, plan_id } = question;
+  const body = h('div', { class: 'plan-body' });
+  const footer = h('footer', { tabindex: -1 }, decisionForm(question, onDecided));
+  const preview = async () => fill(body, planBody((await ask('review', { plan_id, preview: true })).plan));
+  fill(body, planBody(plan), plan.preview_on_request && actionButton({}, 'Preview what it would change', preview));
+  const element = h('article', { class: 'card plan', tabindex: -1, 'data-plan': plan_id },
+    h('header', {}, h('div', { class: 'title' }, h('h2', {}, plan.description), badge(plan.tier, `${plan.tier} tier`)),
+      metaLine(['Asked by ', h('strong', {}, plan.principal), ` (${SOURCES[plan.source] ?? plan.source})`],
+        ['expires ', when(plan.expires_at)], h('code', {}, plan_id), plan.undo_of && ['undoes ', h('code', {}, plan.undo_of)])),
+    body, footer);
+  return { element, footer };
+}

@@ -1,0 +1,92 @@
+/* POST /api/OPERATION: the gate's desk, for the console and the remote command line. */
+#include "base/clock.h"
+#include "gate/desk.h"
+#include "http/exchange.h"
+
+struct errand {
+    struct exchange *x;
+    const char *operation;
+    const json_t *params;
+    int64_t told_ms;
+};
+
+static int status_for(enum error code)
+{
+    static const int statuses[] = {
+        [ERR_NONE] = 200,
+        [ERR_INVALID_ARGUMENT] = 400,
+        [ERR_NOT_FOUND] = 404,
+        [ERR_PRECONDITION_FAILED] = 409,
+        [ERR_CONFLICT] = 409,
+        [ERR_UNSUPPORTED] = 422,
+        [ERR_UNAVAILABLE] = 422,
+        [ERR_TIMEOUT] = 422,
+        [ERR_FAILED] = 422,
+        [ERR_INTERNAL] = 422,
+        [ERR_PERMISSION_DENIED] = 403,
+        [ERR_APPROVAL_REQUIRED] = 202,
+        [ERR_OUTCOME_UNKNOWN] = 422,
+    };
+
+    /* A call that failed is never a 5xx, which a proxy might send again. */
+    return statuses[code];
+}
+
+static bool should_stop(void *context)
+{
+    const struct exchange *x = ((struct errand *)context)->x;
+
+    return x->server->stopping || connection_is_gone(x->connection);
+}
+
+static void send_progress(void *context, int percent, const char *message)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct errand *errand = context;
+    json_t *event = new_object(&scratch);
+
+    if (errand->told_ms && clock_steady_ms() - errand->told_ms < 250)
+        return;
+    errand->told_ms = clock_steady_ms();
+    put_text(event, "progress", message);
+    put_int(event, "percent", percent);
+    stream_send(errand->x, event);
+}
+
+static json_t *run_errand(struct arena *a, struct errand *errand, bool with_progress)
+{
+    struct caller caller = errand->x->caller;
+
+    caller.context = errand;
+    caller.should_stop = should_stop;
+    caller.progress = with_progress ? send_progress : NULL;
+    return desk_serve(a, errand->x->edition->gate, &caller, errand->operation, errand->params);
+}
+
+static void stream_errand(void *context)
+{
+    SCOPED(arena_done) struct arena own = {0};
+    struct errand *errand = context;
+
+    stream_send(errand->x, run_errand(&own, errand, true));
+}
+
+void serve_api(struct exchange *x)
+{
+    struct errand *errand = NEW(&x->arena, struct errand);
+    const char *why = NULL;
+
+    *errand = (struct errand){x, arena_strdup(&x->arena, text_after(x->path, "/api/")),
+                              x->body.length ? json_parse(&x->arena, buf_bytes(&x->body), &why)
+                                             : new_object(&x->arena)};
+    if (!json_is_object(errand->params)) {
+        refuse(x, 400, ERR_INVALID_ARGUMENT, "The body is not acceptable: %s." NEXT "Send one JSON object.",
+               why ? why : "it is no object");
+    } else if (accepts_events(x)) {
+        respond_events(x, stream_errand, errand);
+    } else {
+        json_t *envelope = run_errand(&x->arena, errand, false);
+
+        respond_json(x, status_for(envelope_error(envelope)), envelope);
+    }
+}

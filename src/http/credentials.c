@@ -1,0 +1,140 @@
+/*
+ * Who is calling: a bearer token, or a login of the console.
+ *
+ * A login is two secrets, and a request needs both. One is in a cookie that no script can read. The other is
+ * sent in a header by the page, which stops forged requests, and also a server on another port of the same
+ * host, to which a browser would hand the cookie.
+ */
+#include "base/clock.h"
+#include "base/digest.h"
+#include "http/exchange.h"
+#include "http/oauth.h"
+#include "store/tokens.h"
+
+#define LOGIN_SECONDS 43200
+#define PROOF_HEADER "X-Opsgate-Proof"
+
+static const char *cookie_name(struct exchange *x)
+{
+    return arena_printf(&x->arena, "opsgate_%d", x->edition->url.port);
+}
+
+static void set_cookie(struct exchange *x, const char *value, int seconds)
+{
+    add_header(x, "Set-Cookie",
+               arena_printf(&x->arena, "%s=%s; Path=/api; Max-Age=%d; HttpOnly; SameSite=Strict%s",
+                            cookie_name(x), value, seconds, x->edition->url.tls ? "; Secure" : ""));
+}
+
+static const char *login_secret(struct exchange *x)
+{
+    const char *cookie = mhd.lookup_connection_value(x->link, MHD_COOKIE_KIND, cookie_name(x));
+    const char *proof = header(x, PROOF_HEADER);
+
+    return cookie && proof ? DIGEST_OF(&x->arena, cookie, proof) : NULL;
+}
+
+static bool challenge(struct exchange *x, int status, const char *error)
+{
+    struct buf value = {&x->arena};
+
+    buf_add(&value, "Bearer realm=\"opsgate\"");
+    if (error)
+        buf_printf(&value, ", error=\"%s\"", error);
+    if (x->edition->oauth)
+        buf_printf(&value, ", resource_metadata=\"%s" OAUTH_METADATA_PATH "/mcp\"", x->edition->origin);
+    add_header(x, "WWW-Authenticate", buf_text(&value));
+    return respond_failure(x, status);
+}
+
+static bool fail_unknown(struct work *w)
+{
+    return deny(w, "credential",
+                "The token is unknown, expired or revoked." NEXT
+                "The admin makes one with `opsgate token add NAME --role ROLE`.");
+}
+
+static bool find_bearer(struct exchange *x, const char *secret, struct token *ret)
+{
+    if (x->edition->oauth && !text_starts(secret, TOKEN_PREFIX))
+        return oauth_verify(&x->work, x->edition->oauth, secret, ret);
+    return tokens_find(&x->work, x->edition->gate->store, secret, ret) && (ret->name || fail_unknown(&x->work));
+}
+
+static bool find_login(struct exchange *x, struct token *ret)
+{
+    const char *secret = x->route->credential == BY_BEARER_OR_LOGIN ? login_secret(x) : NULL;
+
+    if (secret && !logins_find(&x->work, x->edition->gate->store, secret, ret))
+        return false;
+    return ret->name || deny(&x->work, "credential",
+                             "This needs a credential." NEXT
+                             "Send `Authorization: Bearer TOKEN`, or sign in to the console.");
+}
+
+bool credentials_check(struct exchange *x)
+{
+    const char *given = header(x, "Authorization");
+    const char *bearer =
+        given && strncasecmp(given, "Bearer ", 7) == 0 ? text_trim(&x->arena, given + 7) : NULL;
+    bool for_model = x->route->serve == serve_mcp;
+    struct token token = {0};
+
+    if (!(bearer ? find_bearer(x, bearer, &token) : find_login(x, &token))) {
+        if (x->work.failure.code != ERR_PERMISSION_DENIED)
+            return respond_failure(x, 503);
+        if (text_is(x->work.failure.rule, "role"))
+            return challenge(x, 403, "insufficient_scope");
+        return challenge(x, 401, bearer ? "invalid_token" : NULL);
+    }
+    if (for_model && token.approver) {
+        work_fail(
+            &x->work, ERR_PERMISSION_DENIED, "approver",
+            "An approver's token is refused on /mcp: a model that held it could approve its own changes." NEXT
+            "Give the client a token without --approver, and revoke this one if a model has seen it.");
+        return respond_failure(x, 403);
+    }
+    x->caller = (struct caller){token.name,
+                                role_named(token.role),
+                                for_model        ? "llm"
+                                : token.approver ? "user"
+                                                 : "api",
+                                bearer ? "http" : "console",
+                                .hosts = token.hosts,
+                                .approver = token.approver};
+    return true;
+}
+
+void serve_login(struct exchange *x)
+{
+    struct arena *a = &x->arena;
+    struct store *store = x->edition->gate->store;
+    const char *given = get_text(json_parse(a, buf_bytes(&x->body), NULL), "token");
+    const char *cookie = random_hex(a, 32), *proof = random_hex(a, 32);
+    json_t *result = new_object(a);
+    struct token token;
+
+    if (!tokens_find(&x->work, store, text_trim(a, given ? given : ""), &token) ||
+        !(token.name || fail_unknown(&x->work)) ||
+        !logins_add(&x->work, store, DIGEST_OF(a, cookie, proof), &token,
+                    clock_now_ms() + LOGIN_SECONDS * INT64_C(1000))) {
+        challenge(x, x->work.failure.code == ERR_PERMISSION_DENIED ? 401 : 503, NULL);
+        return;
+    }
+    set_cookie(x, cookie, LOGIN_SECONDS);
+    put_bool(result, "success", true);
+    put_text(result, "proof", proof);
+    respond_json(x, 200, result);
+}
+
+void serve_logout(struct exchange *x)
+{
+    const char *secret = login_secret(x);
+
+    if (secret && !logins_remove(&x->work, x->edition->gate->store, secret)) {
+        respond_failure(x, 503);
+        return;
+    }
+    set_cookie(x, "", 0);
+    respond(x, 200, "application/json", bytes_of("{\"success\":true}"));
+}

@@ -1,0 +1,151 @@
+/* The server's life: start, reload, drain. */
+#include "http/server.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/log.h"
+#include "monitor/monitor.h"
+#include "store/marks.h"
+#include "store/tokens.h"
+#include "transport/host.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#define DRAIN_MS 10000
+#define IDLE_SSH_MS 600000
+#define PERSONAL_TOKEN_MS (INT64_C(7) * 86400000)
+
+static bool announce(struct work *w, const struct server *server, const struct edition *edition)
+{
+    return consoles_announce(w, edition->gate->store,
+                             &(struct console){edition->origin, !server->options->personal});
+}
+
+static bool take_over(struct work *w, struct server *server, const struct edition *next)
+{
+    const struct edition *now = server->edition;
+
+    if (!next->certificate != !now->certificate)
+        return fail(w, ERR_INVALID_ARGUMENT, "A reload cannot turn TLS on or off." NEXT "Restart opsgate.");
+    return announce(w, server, next) &&
+           ((text_is(next->certificate, now->certificate) && text_is(next->key, now->key)) ||
+            listener_start(w, server, next));
+}
+
+static void reload(struct server *server, struct monitor **monitor)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct work w = {&scratch};
+    struct edition *before = server->edition, *next = edition_load(&w, server);
+    bool good = next && take_over(&w, server, next);
+
+    metrics_count_reload(server->metrics, good);
+    if (!good) {
+        log_line("The config was not reloaded, and the old one stays. %s %s", w.failure.message,
+                 w.failure.hint);
+        edition_release(next);
+        return;
+    }
+    pthread_mutex_lock(&server->mutex);
+    server->edition = next;
+    pthread_mutex_unlock(&server->mutex);
+    monitor_stop(*monitor);
+    *monitor = monitor_start(next->gate, next->origin);
+    edition_release(before);
+    log_line("The config was reloaded.");
+}
+
+/* Waits a quarter of a second at most. Returns the signal that came, or -1. */
+static int tick(struct server *server, const sigset_t *signals)
+{
+    connections_cut_overdue(server->connections);
+    listener_tidy(server);
+    return sigtimedwait(signals, NULL, &(struct timespec){0, server->draining ? 20000000 : 250000000});
+}
+
+/* Reads and waits are stopped after a while, or at a second signal. A change that has begun always ends. */
+static void drain(struct server *server, const sigset_t *signals)
+{
+    server->draining = true;
+    listener_refuse_new(server);
+    if (server->serving)
+        log_line("Stopping once the open requests have ended.");
+    for (int64_t end = clock_steady_ms() + DRAIN_MS; server->serving;)
+        if (tick(server, signals) > 0 || clock_steady_ms() > end)
+            server->stopping = true;
+}
+
+static void run(struct server *server, const sigset_t *signals)
+{
+    struct monitor *monitor = monitor_start(server->edition->gate, server->edition->origin);
+    int64_t tidied_ms = clock_steady_ms();
+
+    for (int number; (number = tick(server, signals)) != SIGTERM && number != SIGINT;) {
+        /* To a console in a terminal, SIGHUP says that the terminal has closed. */
+        if (number == SIGHUP && server->options->personal)
+            break;
+        if (number == SIGHUP)
+            reload(server, &monitor);
+        if (clock_steady_ms() - tidied_ms >= 60000) {
+            hosts_hang_up(IDLE_SSH_MS);
+            tidied_ms = clock_steady_ms();
+        }
+    }
+    drain(server, signals);
+    monitor_stop(monitor);
+}
+
+static void allow_many_files(void)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 32768) {
+        files.rlim_cur = MIN(files.rlim_max, 32768);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static bool start(struct work *w, struct server *server)
+{
+    const struct http_options *options = server->options;
+    const char *token = NULL;
+
+    if (!mhd_load(w) || !listener_bind(w, server) || !(server->edition = edition_load(w, server)))
+        return false;
+    const struct gate *gate = server->edition->gate;
+    struct token own = {fs_user(w->arena), role_name(gate->config.role), true,
+                        .expires_ms = clock_now_ms() + PERSONAL_TOKEN_MS, .passing = true};
+    server->tls = server->edition->certificate != NULL;
+    if (!(server->metrics = metrics_new(w, gate)) || !announce(w, server, server->edition) ||
+        (options->personal && !(token = tokens_add(w, gate->store, &own))) ||
+        !listener_start(w, server, server->edition))
+        return false;
+    options->ready(options->context, server->edition->origin, token);
+    return true;
+}
+
+bool http_serve(struct work *w, const struct http_options *options)
+{
+    struct arena *a = w->arena;
+    struct server server = {options,
+                            .socket = -1,
+                            .connections = connections_new(a),
+                            .rates = rates_new(a),
+                            .sessions = sessions_new(a),
+                            .mutex = PTHREAD_MUTEX_INITIALIZER};
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    allow_many_files();
+    bool started = start(w, &server);
+    if (started)
+        run(&server, &signals);
+    listener_end(&server);
+    edition_release(server.edition);
+    return started;
+}

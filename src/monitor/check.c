@@ -1,0 +1,65 @@
+#include "config/shared.h"
+#include "monitor/chores.h"
+#include "store/alerts.h"
+#include "store/samples.h"
+
+#define WEEK_MS (INT64_C(7) * 86400000)
+
+static double number_or_unseen(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : -1;
+}
+
+/* Of the fullest filesystem, whose finding reads "73% used, ...". */
+static double disk_percent(const json_t *checks)
+{
+    double most = -1;
+
+    EACH_ITEM (check, checks) {
+        const char *actual = get_text(check, "actual");
+
+        if (text_starts(get_text(check, "check_id"), "filesystem_") && actual && strstr(actual, "% used"))
+            most = MAX(most, (double)text_int(actual));
+    }
+    return most;
+}
+
+/* A refusal is the admin's doing, and says nothing about the host. */
+static bool is_unreachable(const json_t *health)
+{
+    return envelope_error(health) && envelope_error(health) != ERR_PERMISSION_DENIED;
+}
+
+static bool store_reachability(struct work *w, const struct gate *gate, const struct sample *sample, bool lost)
+{
+    struct alerts found = {0};
+
+    if (lost)
+        *PUSH(w->arena, &found) = (struct alert){"host_reachable", "crit", sample->message};
+    return alerts_update(w, gate->store, sample->host, "monitor", &found, &(struct words){0}, true);
+}
+
+bool chore_check_host(struct work *w, const struct gate *gate, const struct host *host)
+{
+    struct arena *a = w->arena;
+    struct caller caller = {"monitor", ROLE_VIEWER, "monitor", "monitor", w->stop_context, w->should_stop};
+    json_t *on_host = new_object(a), *with_profile = new_object(a);
+
+    put_text(on_host, "host", host->name);
+    json_object_update(with_profile, on_host);
+    put_text(with_profile, "profile", get_text(get(gate->config.settings, "monitor"), "profile"));
+    const json_t *health = gate_call(a, gate, &caller, "health_run_check", with_profile);
+    const json_t *status =
+        envelope_error(health) ? NULL : gate_call(a, gate, &caller, "system_get_status", on_host);
+    struct sample sample = {host->name,
+                            is_unreachable(health)  ? "UNREACHABLE"
+                            : get(health, "status") ? get_text(health, "status")
+                                                    : "UNKNOWN",
+                            get_text(health, envelope_error(health) ? "error" : "message"),
+                            number_or_unseen(json_array_get(get(status, "load_avg"), 0)),
+                            number_or_unseen(get(get(status, "memory"), "used_pct")),
+                            disk_percent(get(health, "checks"))};
+    return work_stopped(w) ||
+           (store_reachability(w, gate, &sample, is_unreachable(health)) &&
+            samples_add(w, gate->store, &sample, config_number(&gate->config, "monitor", "keep", WEEK_MS)));
+}
