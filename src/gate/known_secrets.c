@@ -34,6 +34,8 @@ const char *known_secrets_mask(struct arena *a, const char *text, const struct w
     char *hidden = NULL;
     struct buf masked = {a};
 
+    if (secrets->count > KNOWN_SECRETS_LIMIT)
+        return REDACTED;
     /* All are marked before any is replaced, since one may hold another. */
     EACH (secret, secrets) {
         size_t size = strlen(*secret);
@@ -55,7 +57,8 @@ const char *known_secrets_mask(struct arena *a, const char *text, const struct w
 
 static bool is_secret_number(struct arena *a, const json_t *value, const struct words *secrets)
 {
-    return json_is_number(value) && words_have(secrets, json_compact(a, value));
+    return json_is_number(value) &&
+           (secrets->count > KNOWN_SECRETS_LIMIT || words_have(secrets, json_compact(a, value)));
 }
 
 void known_secrets_mask_json(json_t *value, const struct words *secrets)

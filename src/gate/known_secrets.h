@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* With more than this, searching for each would take too long, and every value is masked. */
+#define KNOWN_SECRETS_LIMIT 5000
+
 /* Adds the value in each form in which it gets printed: whole, escaped for JSON, and line by line. */
 void known_secrets_add(struct arena *a, struct words *secrets, const char *value);
 /* One of under four bytes is masked only where it is the whole text. */

@@ -121,7 +121,7 @@ test('documentation comes as text and as data', (t) => {
 test('the pages of a README add up to all of it', (t) => {
   const gate = quietGate(t, { limits: { result_bytes: 4000 } });
   const text = `${'A "quoted" line\twith ü.\n'.repeat(400)}${'€'.repeat(3000)}\nEnd\n`;
-  gate.addRole('long', { 'readme.md': text.replaceAll('\n', '\r\n'), 'defaults/main/a.yml': `long_text: ${'x'.repeat(5000)}` });
+  gate.addRole('long', { 'readme.md': text.replaceAll('\n', '\r\n').replace('\r\n', '\r'), 'defaults/main/a.yml': `long_text: ${'x'.repeat(5000)}` });
   assert.match(documentation(gate, 'long').notes[0], /defaults. is too large/);
   let read = '';
   for (let offset = 0; offset !== undefined;) {
@@ -211,7 +211,8 @@ test('secrets stay out of the record of a refused call', (t) => {
   failed(gate.plan('banner', role_vars), 'INVALID_ARGUMENT');
   failed(gate.plan('banner', JSON.stringify(role_vars), { host: 'nowhere' }), 'NOT_FOUND');
   failed(gate.call('run_system_role', { role_name: 'banner', vars: role_vars }), 'INVALID_ARGUMENT');
-  assert.equal(gate.log().length, 3);
+  failed(gate.plan('echo', { echo_map: { tokens: Array.from({ length: 6000 }, (_, n) => `canary-${n}`) } }), 'INVALID_ARGUMENT', /5,000/);
+  assert.equal(gate.log().length, 4);
   assert.doesNotMatch(JSON.stringify(gate.log()), /canary|73519046/);
 });
 

@@ -63,7 +63,7 @@ describe('roles', { concurrency: 3 }, () => {
     });
   }
 
-  test('over SSH, a run uses one login of its own and a cancel reaches the host', { skip: skip || sshdMissing() }, async (t) => {
+  test('over SSH, a cancel reaches the host and leaves no connection', { skip: skip || sshdMissing() }, async (t) => {
     const sshd = await startSshd(t);
     const gate = new RolesGate(t, { hosts: { far: { ...sshd.host, python: '/usr/bin/python3' } } });
     await cancelsEverything(gate, 'far');
@@ -82,7 +82,7 @@ describe('roles', { concurrency: 3 }, () => {
     fs.appendFileSync(file, 'by hand\n');
     const status = succeeded(await gate.status('banner'));
     assert.deepEqual([status.state, status.changed, status.last_run.plan_id, status.drift[0].path], ['drifted', false, applied.plan_id, file]);
-    assert.match(status.drift[0].diff, /^ say \[REDACTED\] at the door\n-by hand$/m);
+    assert.match(status.diff, /^ say \[REDACTED\] at the door\n-by hand$/m);
     assert.match(read(file), /by hand/);
     assert.doesNotMatch(JSON.stringify([applied, status, gate.log(), gate.call('plan_get', { plan_id: applied.plan_id })]), /canary/);
 
@@ -101,6 +101,12 @@ describe('roles', { concurrency: 3 }, () => {
     const status = succeeded(await gate.status('chores'));
     assert.deepEqual([status.state, status.later_attempt.outcome], ['never_applied', 'failed']);
     assert.doesNotMatch(JSON.stringify([result, status, gate.log(), gate.call('job_list')]), /canary/);
+  });
+
+  test('a run ends at roles.timeout', { skip }, async (t) => {
+    const gate = new RolesGate(t, { roles: { timeout: '1s' } });
+    assert.match((await gate.apply('stall', { stall_folder: gate.files })).error, /stopped after 1 s.*All its processes have ended/);
+    await gate.assertNothingIsLeft();
   });
 
   test('a run in which nothing ran is no success', { skip }, async (t) => {
@@ -133,6 +139,13 @@ describe('roles', { concurrency: 3 }, () => {
     fs.writeFileSync(file, 'edited meanwhile\n');
     failed(await gate.run('plan_apply', { plan_id, wait_seconds: 600 }), 'CONFLICT', /since the approver saw the preview/);
     assert.equal(read(file), 'edited meanwhile\n');
+  });
+
+  test('a preview that touches a protected file refuses the plan', { skip }, async (t) => {
+    const gate = new RolesGate(t);
+    gate.reconfigure({ roles: { preview: ['banner'] }, protected: { paths: [gate.file('banner.conf')] } });
+    failed(await gate.apply('banner', { banner_folder: gate.files }), 'PERMISSION_DENIED', /banner.conf.* is protected/);
+    assert.deepEqual(fs.readdirSync(gate.files), []);
   });
 
   test('confirmation in the chat, with a hook that takes tool_input as text', { skip }, async (t) => {

@@ -38,9 +38,9 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.equal(succeeded(await gate.status('banner', { host })).state, 'in_sync');
 
     guest.sh('sed -i s/Welcome/Edited/ /etc/banner.conf');
-    const { state, drift } = succeeded(await gate.status('banner', { host }));
+    const { state, diff } = succeeded(await gate.status('banner', { host }));
     assert.equal(state, 'drifted');
-    assert.match(drift[0].diff, /^-text = Edited\n\+text = Welcome$/m);
+    assert.match(diff, /^-text = Edited\n\+text = Welcome$/m);
     assert.doesNotMatch(JSON.stringify(gate.log()) + guest.sh('journalctl -o cat'), /canary/);
     await gate.assertNothingIsLeft();
   });
@@ -90,5 +90,13 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.match(result.error, /it was reverted/);
     assert.ok(guest.letsNewLoginIn());
     assert.deepEqual(guest.sh('nft list tables').match(/kept|lockout/g), ['kept']);
+  });
+
+  await lab.test('a wrong address and a closed ufw are reverted together', async (t) => {
+    const look = () => guest.sh('cat /etc/netplan/*; ip -o -4 address show eth0 | grep -o "inet [^ ]*"; ufw status');
+    const before = look();
+    guest.hangUp();
+    assert.match((await lockout(t, '20s').apply('rewire', {}, { host })).error, /it was reverted/);
+    assert.equal(look(), before);
   });
 });

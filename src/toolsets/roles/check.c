@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "gate/known_secrets.h"
 #include "gate/paths.h"
+#include "gate/protect.h"
 #include "toolsets/roles/outcome.h"
 #include "toolsets/roles/risks.h"
 
@@ -26,7 +27,9 @@ static const char *judge_path(struct reader *k, const char *path)
     if (!why && json_object_size(k->verdicts) >= DIFFS_LIMIT)
         why = "only 200 files are shown";
     if (!why && path_admit(c, k->request->host, path, &file))
-        return "";
+        return protect_hides(c, RESOURCE_PATH, path) || protect_hides(c, RESOURCE_PATH, file.path)
+                   ? "it is protected"
+                   : "";
     target_add(c, RESOURCE_PATH, k->request->host, path)->bystander = true;
     return why ? why : work_forgive(c->w);
 }

@@ -9,7 +9,7 @@ const char *readme_clean(struct arena *a, struct bytes text)
 
     for (at += text_starts(at, "\xef\xbb\xbf") ? 3 : 0; *at; at++)
         if (*at != '\r' || at[1] != '\n')
-            buf_char(&clean, *at);
+            buf_char(&clean, (char)(*at == '\r' ? '\n' : *at));
     return buf_text(&clean);
 }
 

@@ -54,6 +54,9 @@ bool request_admit(struct call *c, struct request *r, const char *entry_point, c
     json_object_update(preset, r->interface.defaults);
     json_object_update(preset, r->interface.fixed);
     r->secrets = variables_secrets(c->arena, variables, options);
+    if (r->secrets.count > KNOWN_SECRETS_LIMIT)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "role_vars holds more than 5,000 lines of secrets." NEXT "Split it into several runs.");
     return variables_are_known(c->w, r->role, &r->interface, r->entry_point, &r->source, variables,
                                &r->undocumented) &&
            spec_apply(c->w, options, preset, r->variables) && risks_name_targets(c, r);
@@ -71,12 +74,15 @@ static bool becomes_root(const struct config *config, const struct host *host)
 struct ansible_play request_play(struct call *c, const struct request *r)
 {
     const json_t *timeout = roles_setting(c->config, "timeout");
+    struct words collections = words_of(c->arena, words_argv(c->arena, &r->places.collections));
 
+    /* Python's own search could come to another copy first. */
+    words_add_all(c->arena, &collections, words_argv(c->arena, &r->places.bundled));
     return (struct ansible_play){
         .program = r->places.program,
         .scratch = path_join(c->arena, c->config->state_dir, "ansible"),
         .role_folders = r->places.roles,
-        .collection_folders = r->places.collections,
+        .collection_folders = collections,
         .host = r->host,
         .python = get_text(r->host->settings, "python"),
         .become = becomes_root(c->config, r->host),
@@ -112,8 +118,8 @@ static bool ask_to_go_on(void *context)
     return !f->may_go_on || f->may_go_on(f->context);
 }
 
-bool request_run(struct call *c, const struct request *r, struct ansible_play *play, bool (*may_go_on)(void *),
-                 void *context, struct ansible_report *ret)
+bool request_run(struct call *c, const struct request *r, const struct ansible_play *play,
+                 bool (*may_go_on)(void *), void *context, struct ansible_report *ret)
 {
     struct follower follower = {c, r, play->check, 0, may_go_on, context};
     struct ansible_play followed = *play;

@@ -25,7 +25,7 @@ bool request_begin(struct call *c, const struct host *host, const char *role_nam
 bool request_admit(struct call *c, struct request *r, const char *entry_point, const json_t *variables);
 struct ansible_play request_play(struct call *c, const struct request *r);
 /* Runs it, with progress by task. `play` came from request_play(). */
-bool request_run(struct call *c, const struct request *r, struct ansible_play *play, bool (*may_go_on)(void *),
-                 void *context, struct ansible_report *ret);
+bool request_run(struct call *c, const struct request *r, const struct ansible_play *play,
+                 bool (*may_go_on)(void *), void *context, struct ansible_report *ret);
 /* Whether the admin lets check mode run this role unasked. */
 bool request_previews_freely(const struct call *c, const struct request *r);

@@ -95,6 +95,7 @@ static void add_trusted(struct arena *a, const struct config *config, struct wor
     words_add_all(a, &folders, words_argv(a, &places.roles));
     words_add_all(a, &folders, words_argv(a, &places.collections));
     words_add_all(a, &folders, words_argv(a, &places.bundled));
+    words_add_all(a, &folders, WORDS(fs_absolute(a, "~/.local/lib/python3*", NULL), "/usr/local/lib/python3*"));
     /* A link in one of them may lead anywhere. */
     EACH (role, &catalog) {
         const char *real = role->collection ? fs_real(a, role->collection) : role->folder;

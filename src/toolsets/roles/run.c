@@ -156,13 +156,9 @@ static struct words secrets(struct arena *a, const struct config *config, const 
     if (!json_object_size(everything))
         return (struct words){0};
     struct places places = places_of(a, config);
-    struct catalog catalog = catalog_read(a, &places, false);
+    struct catalog catalog = catalog_read(a, &places, true);
     const struct system_role *role =
         name && !syntax_role_name(name) ? catalog_find(&lenient, &catalog, name) : NULL;
-    if (!role && name && !syntax_role_name(name)) {
-        catalog = catalog_read(a, &places, true);
-        role = catalog_find(&lenient, &catalog, name);
-    }
     if (role)
         interface_read(&lenient, role, &interface);
     EACH_MEMBER (entry_point, entry, interface.entry_points)

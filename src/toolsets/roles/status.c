@@ -84,12 +84,16 @@ static bool put_drift(struct call *c, const struct status_args *a)
         return false;
     size_t count = check.findings.count;
     json_t *drift = put_array(c->result, "drift");
+    struct buf diff = {c->arena};
     EACH (finding, &check.findings) {
         json_t *row = push_object(drift);
 
         put_text(row, "path", finding->path);
         check_show(c, finding, row);
+        buf_add(&diff, get(row, "diff") ? get_text(row, "diff") : "");
+        json_object_del(row, "diff");
     }
+    put_text(c->result, "diff", diff.length ? diff.data : NULL);
     EACH (caveat, &check.caveats)
         note(c, "%s", *caveat);
     if (role_has_changed(a))

@@ -8,7 +8,6 @@
 #define SIZE_LIMIT MIB
 #define DEPTH_LIMIT 20
 #define KEY_LIMIT 1000
-#define SECRETS_LIMIT 2000
 
 static void add_leaves(struct arena *a, struct leaves *leaves, struct leaf at)
 {
@@ -199,7 +198,7 @@ static void add_secrets(struct arena *a, struct words *secrets, const json_t *va
     const char *text = json_is_number(value) ? json_compact(a, value) : json_string_value(value);
     bool is_switch;
 
-    if (is_secret && text && !text_to_bool(text, &is_switch) && secrets->count < SECRETS_LIMIT)
+    if (is_secret && text && !text_to_bool(text, &is_switch))
         known_secrets_add(a, secrets, text);
     EACH_ITEM (item, value)
         add_secrets(a, secrets, item, options, is_secret);

@@ -14,6 +14,7 @@
 
 /* Relative, since a socket's path has room for about 100 bytes. */
 #define SSH_SOCKET "./ssh"
+#define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin:/run/current-system/sw/bin"
 #define ABANDONED_MS (INT64_C(2) * 86400000)
 
 extern const char ansible_plugin[];
@@ -39,8 +40,10 @@ static json_t *as_literal(const json_t *value)
 static const char *playbook(struct arena *a, const struct ansible_play *play, const char *id)
 {
     json_t *book = new_array(a), *one = push_object(book);
-    json_t *include = put_object(push_object(put_array(one, "tasks")), "ansible.builtin.include_role");
+    json_t *task = push_object(put_array(one, "tasks")),
+           *include = put_object(task, "ansible.builtin.include_role");
 
+    put_text(task, "name", "Start the role");
     put_text(one, "hosts", "all");
     put_bool(one, "become", play->become);
     put_text(put_object(one, "environment"), "OPSGATE_RUN", id);
@@ -92,15 +95,17 @@ static const char *const *environment(const struct workspace *space, const struc
                           "ANSIBLE_SSH_TRANSFER_METHOD=piped", "ANSIBLE_PYTHON_INTERPRETER=auto_silent",
                           "ANSIBLE_DEPRECATION_WARNINGS=0"));
 
+    /* A ProxyCommand may need the user's PATH. On this machine it would lead Ansible to the user's Python. */
     set(a, &all, "PATH",
-        arena_printf(a, "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin:%s",
-                     path_parent(a, play->program)));
+        play->host->ssh && env_value("PATH") ? arena_printf(a, SYSTEM_PATH ":%s", env_value("PATH"))
+                                             : SYSTEM_PATH);
     set(a, &all, "HOME", fs_home(a));
     set(a, &all, "OPSGATE_EVENTS", space->id);
     set(a, &all, "ANSIBLE_ROLES_PATH", words_join(a, &play->role_folders, ":"));
     set(a, &all, "ANSIBLE_COLLECTIONS_PATH", words_join(a, &play->collection_folders, ":"));
     if (play->host->ssh) {
         set(a, &all, "SSH_AUTH_SOCK", env_value("SSH_AUTH_SOCK"));
+        set(a, &all, "KRB5CCNAME", env_value("KRB5CCNAME"));
         set(a, &all, "ANSIBLE_SSH_EXECUTABLE", fs_find_program(a, "ssh"));
         set(a, &all, "ANSIBLE_SSH_ARGS", ssh_arguments(a, play->host));
     } else {
@@ -160,6 +165,9 @@ bool workspace_make(struct work *w, const struct ansible_play *play, struct work
     remove_abandoned(a, play->scratch);
     *ret = (struct workspace){a, path_join(a, play->scratch, id), id};
     int status = fs_make_folders(a, path_join(a, ret->folder, "callbacks"), 0700);
+    /* Left to a task under sudo, it would belong to root, and the next task could not write there. */
+    if (status == 0)
+        status = fs_make_folders(a, path_join(a, ret->folder, "modules"), 0700);
     for (size_t i = 0; i < COUNT(files) && status == 0; i++)
         status = write_file(ret, files[i][0], files[i][1]);
     if (status < 0)
