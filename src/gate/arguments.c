@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "gate/describe.h"
+#include "gate/inventory.h"
 #include "gate/pipeline.h"
 
 #define TEXT_CHARACTERS 10000
@@ -106,6 +107,8 @@ static json_t *read_host(struct passage *p, const struct param *param, const jso
                   "The host %s is protected." NEXT "No approval changes that.", name);
         return NULL;
     }
+    if (!inventory_find(&p->call, name, &host) || host)
+        return host ? keep(p->work.arena, json_text(host->name)) : NULL;
     known = (struct words){0};
     EACH (one, &p->call.config->hosts)
         words_add(p->work.arena, &known, one->name);
@@ -281,7 +284,8 @@ static bool settle_host(struct passage *p, const struct param *param)
 {
     const struct config *config = p->call.config;
 
-    if (!get(p->arguments, param->name) && config->hosts.count > 1 && p->action.tier != TIER_GREEN)
+    if (!get(p->arguments, param->name) && p->action.tier != TIER_GREEN &&
+        (config->hosts.count > 1 || inventory_names(p->work.arena, p->call.gate).count))
         return fail(&p->work, ERR_INVALID_ARGUMENT,
                     "%s must name its host, since more than one is configured." NEXT
                     "Give `host`; this machine is `local`. system_list_controllers shows all.",

@@ -5,12 +5,16 @@
 
 struct target {
     enum resource kind;
-    const struct host *host; /* where it is, if on a host */
-    const char *name;        /* canonical */
-    struct words aliases;    /* every other name that it goes by */
-    const char *scope;       /* for its lock when it is on no host: a cluster or a provider */
-    bool bystander;          /* it is affected and not acted on: protection applies, and no lock is taken */
-    bool takes_down;         /* a path whose content goes with it */
+    const struct host *host;  /* where it is, if on a host */
+    const char *name;         /* canonical */
+    struct words aliases;     /* every other name that it goes by */
+    const char *scope;        /* for its lock when it is on no host: a cluster or a provider */
+    bool bystander;           /* it is affected and not acted on: protection applies, and no lock is taken */
+    bool takes_down;          /* a path whose content goes with it */
+    struct words tags, pools; /* for protected.tags and protected.pools */
+    const struct host
+        *site;    /* what carries it, when that is not connected to; for policy rules that name hosts */
+    bool widened; /* the gate's own */
 };
 
 /* A RESOURCE_HOST target locks the whole host. The result stays valid for the call. */

@@ -1,5 +1,6 @@
 /* Roles, tiers, the admin's rules, read_only and safe_mode. */
 #include "gate/describe.h"
+#include "gate/inventory.h"
 #include "gate/pipeline.h"
 
 static bool rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
@@ -41,13 +42,18 @@ static struct verdict verdict_on(const struct passage *p, const struct host *hos
                             found && found->tier ? "policy" : "tier"};
 }
 
+static const struct host *place_of(const struct target *target)
+{
+    return target->host ? target->host : target->site;
+}
+
 static struct verdict strictest_verdict(const struct passage *p)
 {
     struct verdict all =
-        verdict_on(p, p->host || !p->plan.targets.count ? p->host : p->plan.targets.items[0]->host);
+        verdict_on(p, p->host || !p->plan.targets.count ? p->host : place_of(p->plan.targets.items[0]));
 
     EACH (target, &p->plan.targets) {
-        struct verdict one = (*target)->host ? verdict_on(p, (*target)->host) : all;
+        struct verdict one = place_of(*target) ? verdict_on(p, place_of(*target)) : all;
         enum approval approval = one.approval == all.approval ? all.approval : APPROVAL_HUMAN;
 
         all = one.tier > all.tier ? one : all;
@@ -161,11 +167,15 @@ static bool check_rule_tool(struct work *w, const struct gate *gate, const struc
                 rule->action ? "Check the tool and its action." : text_suggest(w->arena, rule->tool, &known));
 }
 
-static bool check_rule_host(struct work *w, const struct config *config, const struct policy_rule *rule,
+static bool check_rule_host(struct work *w, const struct gate *gate, const struct policy_rule *rule,
                             const char *pattern)
 {
-    struct words known = {0};
+    const struct config *config = &gate->config;
+    struct words known = inventory_names(w->arena, gate);
 
+    EACH (name, &known)
+        if (host_is_meant(&(struct host){*name}, pattern))
+            return true;
     EACH (host, &config->hosts) {
         if (host_is_meant(host, pattern))
             return true;
@@ -184,7 +194,7 @@ bool policy_check_rules(struct work *w, const struct gate *gate)
         if (!check_rule_tool(w, gate, rule))
             return false;
         EACH (pattern, &rule->hosts)
-            if (!check_rule_host(w, &gate->config, rule, *pattern))
+            if (!check_rule_host(w, gate, rule, *pattern))
                 return false;
     }
     return true;

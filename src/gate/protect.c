@@ -68,7 +68,26 @@ static const char *matching_entry(struct arena *a, const struct words *entries, 
     return NULL;
 }
 
-static bool refuse(struct passage *p, const struct target *target, const char *entry, bool is_own)
+/* "protected.tags: prod", or NULL. A pool covers the pools within it. */
+static const char *matching_label(struct passage *p, const struct target *target)
+{
+    struct arena *a = p->work.arena;
+
+    for (const char *const *list = WORDS("tags", "pools"); *list; list++) {
+        const struct words *labels = text_is(*list, "tags") ? &target->tags : &target->pools;
+        struct words entries = labels->count ? config_protected(a, p->call.config, *list) : (struct words){0};
+
+        EACH (entry, &entries)
+            EACH (label, labels)
+                if (text_matches_any(
+                        text_lower(a, *label),
+                        WORDS(text_lower(a, *entry), text_lower(a, arena_printf(a, "%s/*", *entry)))))
+                    return arena_printf(a, "protected.%s: %s", *list, *entry);
+    }
+    return NULL;
+}
+
+static bool refuse_for(struct passage *p, const struct target *target, const char *why)
 {
     const char *kind = resource_name(target->kind);
 
@@ -76,9 +95,15 @@ static bool refuse(struct passage *p, const struct target *target, const char *e
                 "%s %s %s%s is protected%s." NEXT
                 "No approval changes that. Tell the user; do not look for another way.",
                 target->bystander ? "This would affect the" : "The", kind, target->name,
-                target->bystander ? ", which" : "",
-                is_own ? ": opsgate itself relies on it"
-                       : arena_printf(p->work.arena, " (protected.%ss: %s)", kind, entry));
+                target->bystander ? ", which" : "", why);
+}
+
+static bool refuse(struct passage *p, const struct target *target, const char *entry, bool is_own)
+{
+    return refuse_for(
+        p, target,
+        is_own ? ": opsgate itself relies on it"
+               : arena_printf(p->work.arena, " (protected.%ss: %s)", resource_name(target->kind), entry));
 }
 
 static bool changes(const struct passage *p)
@@ -132,7 +157,10 @@ static bool check_target(struct passage *p, const struct target *target, bool re
 {
     struct words entries = entries_for(p, target->kind);
     const struct host *host = target->host;
+    const char *label = matching_label(p, target);
 
+    if (label)
+        return refuse_for(p, target, arena_printf(p->work.arena, " (%s)", label));
     if (!check_against(p, target, &entries, false, resolved))
         return false;
     if (!changes(p) || !host || (target->kind != RESOURCE_PATH && target->kind != RESOURCE_SERVICE))
@@ -237,16 +265,47 @@ bool protect_as_spelt(struct passage *p)
     return true;
 }
 
+/* By index, since the list grows meanwhile. */
+static bool widen_targets(struct passage *p)
+{
+    for (size_t i = 0; i < p->plan.targets.count; i++) {
+        struct target *target = p->plan.targets.items[i];
+
+        for (const struct toolset *const *toolset = p->call.gate->toolsets; *toolset; toolset++)
+            if ((*toolset)->widen && target->host && !target->widened && !(*toolset)->widen(&p->call, target))
+                return false;
+        target->widened = true;
+    }
+    return true;
+}
+
+static bool check_targets(struct passage *p, size_t from)
+{
+    for (size_t i = from; i < p->plan.targets.count; i++) {
+        const struct target *target = p->plan.targets.items[i];
+
+        if ((target->host && !check_host_as_resolved(p, target->host)) || !check_target(p, target, true))
+            return false;
+    }
+    return true;
+}
+
 bool protect_as_resolved(struct passage *p)
 {
+    size_t named = p->plan.targets.count;
+
     if (!applies(p))
         return true;
     if (p->host && !check_host_as_resolved(p, p->host))
         return false;
-    EACH (target, &p->plan.targets)
-        if (((*target)->host && !check_host_as_resolved(p, (*target)->host)) || !check_target(p, *target, true))
-            return false;
-    return true;
+    return check_targets(p, 0) && widen_targets(p) && check_targets(p, named);
+}
+
+bool protect_covers(struct call *c, const struct target *target)
+{
+    struct words entries = entries_for(passage_of(c), target->kind);
+
+    return matching_entry(c->arena, &entries, target) || matching_label(passage_of(c), target);
 }
 
 bool protect_hides(struct call *c, enum resource kind, const char *name)

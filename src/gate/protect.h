@@ -1,7 +1,9 @@
 #pragma once
 
-#include "gate/call.h"
+#include "gate/plan.h"
 
 const char *resource_name(enum resource kind);
 /* Whether `protected.reads: deny` hides this one, for a read that lists many. */
 bool protect_hides(struct call *c, enum resource kind, const char *name);
+/* Whether the admin's lists cover it, by its names, tags or pools. */
+bool protect_covers(struct call *c, const struct target *target);

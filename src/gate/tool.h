@@ -119,6 +119,7 @@ struct prompt {
 };
 
 struct health_family;
+struct target;
 
 struct toolset {
     const char *name;
@@ -132,4 +133,12 @@ struct toolset {
     void (*doctor)(struct work *w, const struct config *config, bool on, json_t *checks);
     /* Optional. Adds the paths on this machine that it runs code from, beyond its `trusted` settings. */
     void (*trusted)(struct arena *a, const struct config *config, struct words *paths);
+
+    /* Optional, for a toolset whose machines are hosts too. Adds the names and groups that the config tells of.
+     */
+    void (*host_names)(struct arena *a, const struct config *config, struct words *names);
+    /* Asked for a name that is no configured host. Leaves `*ret` alone when it is none of its own either. */
+    bool (*find_host)(struct call *c, const char *name, const struct host **ret);
+    /* Optional. Sees each target on a host before it is judged, and adds what it knows to stand behind it. */
+    bool (*widen)(struct call *c, const struct target *target);
 };
