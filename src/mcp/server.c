@@ -121,6 +121,42 @@ static json_t *ping(struct mcp_request *r)
     return new_object(&r->arena);
 }
 
+/* opsgate declares no resources and sends no log messages, but some clients ask all the same. */
+static json_t *list_no_resources(struct mcp_request *r)
+{
+    json_t *result = new_object(&r->arena);
+
+    put_array(result, "resources");
+    return result;
+}
+
+static json_t *list_no_templates(struct mcp_request *r)
+{
+    json_t *result = new_object(&r->arena);
+
+    put_array(result, "resourceTemplates");
+    return result;
+}
+
+static json_t *read_no_resource(struct mcp_request *r)
+{
+    json_t *response =
+        mcp_error(&r->arena, r->id, r->revision == REVISION_2026_07 ? RPC_INVALID_PARAMS : RPC_NO_RESOURCE,
+                  "opsgate has no resources. Its tools read files and logs.");
+
+    put(put_object(get(response, "error"), "data"), "uri", get(r->params, "uri"));
+    return response;
+}
+
+static json_t *set_log_level(struct mcp_request *r)
+{
+    if (text_in(get_text(r->params, "level"),
+                WORDS("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")))
+        return new_object(&r->arena);
+    return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
+                     "params.level must be one of syslog's eight levels.");
+}
+
 static const struct method {
     const char *name;
     mcp_method *serve;
@@ -135,6 +171,10 @@ static const struct method {
     {"prompts/list", mcp_list_prompts, BOTH_ERAS, true},
     {"prompts/get", mcp_get_prompt},
     {"completion/complete", mcp_complete},
+    {"resources/list", list_no_resources, BOTH_ERAS, true},
+    {"resources/templates/list", list_no_templates, BOTH_ERAS, true},
+    {"resources/read", read_no_resource},
+    {"logging/setLevel", set_log_level, LEGACY},
 };
 
 json_t *mcp_unsupported_version(struct arena *a, const json_t *id, const json_t *requested)
