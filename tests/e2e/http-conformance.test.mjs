@@ -8,10 +8,10 @@ import { test } from 'node:test';
 import { ROOT } from '../support/gate.mjs';
 import { CACHE, listen, SharedGate } from '../support/shared.mjs';
 
-const BOTH = ['tools-list', 'prompts-list', 'completion-complete', 'dns-rebinding-protection', 'server-sse-multiple-streams'];
+const BOTH = ['tools-list', 'prompts-list', 'resources-list', 'completion-complete', 'dns-rebinding-protection', 'server-sse-multiple-streams'];
 const SCENARIOS = {
-  '2025-11-25': [...BOTH, 'server-initialize', 'server-session-lifecycle', 'ping'],
-  '2026-07-28': [...BOTH, 'caching', 'server-stateless', 'http-header-validation'],
+  '2025-11-25': [...BOTH, 'server-initialize', 'server-session-lifecycle', 'ping', 'logging-set-level'],
+  '2026-07-28': [...BOTH, 'caching', 'sep-2164-resource-not-found', 'server-stateless', 'http-header-validation'],
 };
 // Each of these calls a fixture tool, which no real server has. The suite also fails when one of them passes.
 const NEED_FIXTURES = ['server-rejects-undeclared-capability', 'missing-capability-http-400',
