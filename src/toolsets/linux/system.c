@@ -7,6 +7,7 @@
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/units.h"
+#include "toolsets/storage/xiraid.h"
 
 #define HOSTNAME_FILES "/proc/sys/kernel/hostname", "/etc/hostname"
 
@@ -182,9 +183,9 @@ static bool status_run(struct call *c, void *args)
     put_load(c, s);
     put_memory(c, s);
     put_services(c, host, s);
-    for (const char *const *of_xiraid = WORDS("scanner_settings", "cluster_settings", "license"); *of_xiraid;
-         of_xiraid++)
-        put_null(c->result, *of_xiraid);
+    xiraid_put_replies(c, host,
+                       WORDS("scanner_settings", "settings_scanner_show", "cluster_settings",
+                             "settings_cluster_show", "license", "license_show"));
     put_text(c->result, "timestamp", clock_iso(c->arena, clock_now_ms()));
     return true;
 }

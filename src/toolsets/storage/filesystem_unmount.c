@@ -1,0 +1,150 @@
+#include "base/path.h"
+#include "toolsets/storage/host_text.h"
+#include "toolsets/storage/storage.h"
+#include "toolsets/storage/usage.h"
+
+/* Never lazily and never by force. The NFS server's cache keeps a filesystem busy after its export has gone. */
+static const char unmount_script[] = "[ ! -e /proc/fs/nfsd/threads ] || exportfs -f; umount -- \"$1\"";
+static const char reload_script[] = "[ ! -d /run/systemd/system ] || systemctl daemon-reload";
+
+struct unmount_args {
+    const struct host *host;
+    const char *mountpoint;
+    struct site *site;
+    const char *path;
+    const struct mounted *mount; /* NULL when only fstab names it */
+    struct block *device;
+    struct host_text fstab;
+};
+
+static const struct mounted *mount_at(const struct mount_table *table, const char *path)
+{
+    const struct mounted *holder = mount_table_holder(table, path);
+
+    return holder && text_is(holder->path, path) ? holder : NULL;
+}
+
+static bool unmount_resolve(struct call *c, void *args)
+{
+    struct unmount_args *a = args;
+    struct file_info folder;
+
+    if (!(a->site = site_load(c->w, a->host, SITE_ARRAYS)) ||
+        !file_inspect(c->w, a->host, a->mountpoint, &folder))
+        return false;
+    a->path = folder.path;
+    a->mount = mount_at(&a->site->mounts, a->path);
+    if (!a->mount && !mount_at(&a->site->boot_mounts, a->path))
+        return fail(c->w, ERR_NOT_FOUND,
+                    "Nothing is mounted at %s on %s." NEXT "disk_list shows what is mounted.", a->path,
+                    a->host->name);
+    target_add(c, RESOURCE_PATH, a->host, a->path)->takes_down = true;
+    EACH (block, &a->site->blocks.all)
+        if (a->mount && mount_is_of(a->site, a->mount, *block))
+            a->device = *block;
+    if (a->device && site_array_on(a->site, a->device))
+        target_array(c, a->site, site_array_on(a->site, a->device));
+    else if (a->device)
+        target_disk(c, a->site, a->device);
+    return host_text_admit(c, a->host, "/etc/fstab", &a->fstab);
+}
+
+static void find_blockers(struct call *c, const struct unmount_args *a)
+{
+    const struct export_lines *tables[] = {&a->site->exports, &a->site->live_exports};
+
+    if (text_in(a->path, WORDS("/", "/var", "/var/log", "/var/lib", "/home", "/tmp", "/root")) ||
+        path_covered_by(a->path, WORDS("/proc", "/sys", "/dev", "/run", "/etc", "/boot", "/usr")))
+        plan_block(c, "%s belongs to the system.", a->path);
+    else if (a->mount && !a->device)
+        plan_block(c, "%s is not on a disk or an array of this host.", a->path);
+    if (a->site->exports_gap)
+        plan_block(c, "%s cannot be read, so it is not known what is exported.", a->site->exports_gap);
+    for (size_t i = 0; i < COUNT(tables); i++)
+        EACH (line, tables[i])
+            if (path_within(line->path, a->path))
+                plan_block(c, "It holds the NFS export %s. Remove that with share_delete.", line->path);
+    EACH (mount, &a->site->mounts)
+        if (a->path[1] && path_within(mount->path, a->path) && !text_is(mount->path, a->path))
+            plan_block(c, "%s is mounted below it.", mount->path);
+    EACH (mount, &a->site->boot_mounts)
+        if (text_is(mount->path, a->path) && !text_is(mount->file, "/etc/fstab"))
+            plan_warn(c, "%s mounts it again at boot.", mount->file);
+}
+
+static bool unmount_plan(struct call *c, void *args)
+{
+    struct unmount_args *a = args;
+    struct mount_table lines = {0};
+    const char *removed = NULL;
+
+    plan_describe(c, "Unmount %s on %s and take it out of /etc/fstab. Its data stays.", a->path, a->host->name);
+    put_text(plan_change(c, "delete", "mount", a->path), "before", a->mount ? a->mount->source : NULL);
+    mount_table_add_fstab(c->arena, &lines, NULL, a->fstab.before);
+    for (size_t i = lines.count; i-- > 0;)
+        if (text_is(lines.items[i].path, a->path)) {
+            removed = text_trim(
+                c->arena, arena_strndup(c->arena, a->fstab.before + lines.items[i].at, lines.items[i].length));
+            a->fstab.after =
+                with_part_replaced(c->arena, a->fstab.after, lines.items[i].at, lines.items[i].length, "");
+        }
+    host_text_plan(c, &a->fstab);
+    plan_rests_on(c, "fstab", removed);
+    find_blockers(c, a);
+    if (!a->device || !removed) {
+        plan_no_undo(c, "filesystem_mount mounts it again.");
+        return true;
+    }
+    const struct array *array = site_array_on(a->site, a->device);
+    json_t *undo =
+        plan_undo(c, "filesystem_mount", "plan_undo mounts it again, with its old line in /etc/fstab.");
+    put_text(undo, "array_id", array ? array->name : block_identity(c->arena, a->device));
+    put_text(undo, "mountpoint", a->path);
+    put_text(plan_save(c), "line", removed);
+    return true;
+}
+
+static bool unmount_run(struct call *c, void *args)
+{
+    const struct unmount_args *a = args;
+    struct command command = {WORDS(a->path), unmount_script, .changes = true, .timeout_ms = 600000};
+
+    if (a->mount && !host_must(c->w, a->host, &command, NULL))
+        return false;
+    command.script = reload_script;
+    return (host_text_save(c->w, &a->fstab) && host_must(c->w, a->host, &command, NULL)) ||
+           fail(c->w, ERR_OUTCOME_UNKNOWN,
+                "%s is unmounted, but may be mounted again at boot. %s" NEXT "Look at /etc/fstab.", a->path,
+                c->w->failure.message);
+}
+
+static bool unmount_verify(struct call *c, void *args)
+{
+    const struct unmount_args *a = args;
+    const struct site *site = site_load(c->w, a->host, SITE_FILES);
+
+    if (!site)
+        return false;
+    if (mount_at(&site->mounts, a->path))
+        return fail(c->w, ERR_FAILED,
+                    "Something is still mounted at %s." NEXT "It had more than one mount; look again.",
+                    a->path);
+    say(c, "Unmounted %s.", a->path);
+    put_text(c->result, "mountpoint", a->path);
+    return true;
+}
+
+const struct tool tool_filesystem_unmount = {
+    .name = "filesystem_unmount",
+    .summary = "Unmount a filesystem and take it out of fstab.",
+    .example = "{\"host\":\"local\",\"mountpoint\":\"/srv/data\"}",
+    .tier = TIER_RED,
+    .role = ROLE_ADMIN,
+    PARAMS(struct unmount_args, {HOST_FIELD(struct unmount_args)},
+           {FIELD(struct unmount_args, mountpoint), .required = true, .aliases = WORDS("path", "mount_point"),
+            .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."}),
+    .resolve = unmount_resolve,
+    .plan = unmount_plan,
+    .run = unmount_run,
+    .verify = unmount_verify,
+};

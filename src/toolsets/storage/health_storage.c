@@ -1,0 +1,177 @@
+/* Health of arrays, the NFS server and drives. A host is judged only on what it has. */
+#include "toolsets/storage/shares.h"
+#include "toolsets/storage/smart.h"
+#include "toolsets/storage/storage.h"
+#include "toolsets/storage/usage.h"
+
+static const char *describe_members(struct arena *a, const struct array *array)
+{
+    struct words odd = {0};
+
+    EACH (member, &array->members)
+        if (!text_in(member->state, WORDS("online", "spare", "journal")))
+            words_add(a, &odd,
+                      arena_printf(a, "%s is %s", member->block ? block_label(a, member->block) : "a slot",
+                                   member->state));
+    if (array->missing)
+        words_add(a, &odd,
+                  arena_printf(a, "%" PRId64 " of %" PRId64 " drives missing", array->missing, array->slots));
+    if (array->running && array->percent >= 0)
+        words_add(a, &odd, arena_printf(a, "%s at %d%%", process_name(array->running), array->percent));
+    if (array_is(array, "mismatched"))
+        words_add(a, &odd,
+                  arena_printf(a, "the last scrub found %" PRId64 " sectors that differ", array->mismatches));
+    return odd.count ? words_join(a, &odd, "; ") : NULL;
+}
+
+static void judge_array(struct checkup *k, const struct array *array)
+{
+    struct arena *a = k->arena;
+    bool waits =
+        !array->running && (array_is(array, "need_init") || array_is(array, "need_recon") || array->frozen);
+    bool lacks_drive = array_is(array, "degraded") && !array->running && !waits && !array_is_down(array);
+
+    health_report(
+        k, (struct finding){arena_printf(a, "raid_integrity_%s", array->name),
+                            arena_printf(a, "Array %s", array->name), array_health(array),
+                            array->states.count ? words_join(a, &array->states, ", ") : "no state", "online",
+                            array_is_down(array) ? "Its data cannot be reached."
+                                                 : "Its data may not survive a drive's failure.",
+                            describe_members(a, array),
+                            lacks_drive      ? "Replace the failed drive with raid_replace_drive."
+                            : array->running ? "Wait for its end."
+                            : waits          ? "Start the work that it owes."
+                                             : "Look at the array and the kernel's log.",
+                            lacks_drive ? call_line(k->c, "disk_list", WORDS("only_unassigned", "true"))
+                            : waits     ? call_line(k->c, "raid_lifecycle_control",
+                                                    WORDS("array_id", array->name, "action", "start", "process",
+                                                      array_is(array, "need_init") ? "init" : "recon"))
+                                        : call_line(k->c, "raid_list", NULL)});
+}
+
+static bool judge_raid(struct checkup *k)
+{
+    const struct site *site = site_seen(k->c->w, k->host, k->survey, SITE_ARRAYS);
+    bool expected = site->backend != &md_backend || get(storage_settings(k->host), "backend");
+
+    EACH (array, &site->arrays)
+        if (!array_is_hidden(k->c, array))
+            judge_array(k, array);
+    if (site->arrays_failure.code) {
+        k->c->w->failure = site->arrays_failure;
+        return false;
+    }
+    if (expected && !site->arrays.count && !survey_has(k->survey, "/sys/block") && site->backend == &md_backend)
+        return health_unreadable(k, "/sys/block");
+    if (expected && !site->arrays.count)
+        health_report(k, (struct finding){"raid_no_arrays", "Arrays", HEALTH_WARN, "none", "at least one",
+                                          "An array may have failed to come up.", NULL,
+                                          "Restore or create one.", call_line(k->c, "disk_list", NULL)});
+    return true;
+}
+
+const struct health_family health_raid = {
+    "raid_integrity_error", "RAID", PROFILE_QUICK, NULL, site_want, judge_raid};
+
+static void judge_exports(struct checkup *k, const struct site *site)
+{
+    struct words faults = {0};
+
+    EACH (line, &site->exports)
+        if (line->problem && faults.count < 10)
+            words_add(k->arena, &faults,
+                      arena_printf(k->arena, "%s line %d: %s", line->file, line->number, line->problem));
+    health_report(k, (struct finding){"nfs_exports", "NFS exports", faults.count ? HEALTH_WARN : HEALTH_OK,
+                                      faults.count ? "faulty lines" : "no faulty line", "no faulty line",
+                                      "A share may be missing, or open to more hosts than meant.",
+                                      words_join(k->arena, &faults, " "), "Correct those lines.",
+                                      call_line(k->c, "share_list", NULL)});
+}
+
+static void report_daemon(struct checkup *k, const char *unit, bool runs, const char *actual)
+{
+    health_report(k, (struct finding){arena_printf(k->arena, "nfs_daemon_%s", unit), unit,
+                                      runs ? HEALTH_OK : HEALTH_CRIT, actual, "running",
+                                      "Clients cannot use the shares.", NULL,
+                                      "Find out why it stopped, and start it.",
+                                      call_line(k->c, "service_status", WORDS("service", unit))});
+}
+
+static void want_nfs(struct survey *s)
+{
+    site_want(s);
+    survey_want(
+        s, "mountd",
+        &(struct command){WORDS("mountd"),
+                          "[ -e /proc/fs/nfsd/threads ] || exit 3; grep -sqx rpc.mountd /proc/[0-9]*/comm"});
+}
+
+static bool judge_nfs(struct checkup *k)
+{
+    const struct site *site = site_seen(k->c->w, k->host, k->survey, SITE_FILES);
+    const struct output *mountd = survey_output(k->survey, "mountd");
+    bool serves = nfs_is_serving(k->survey);
+
+    if (site->exports_gap)
+        return health_unreadable(k, site->exports_gap);
+    if (!site->exports.count && !serves)
+        return true;
+    if (survey_has(k->survey, "/proc/fs/nfsd/threads") && !survey_file(k->survey, "/proc/fs/nfsd/threads"))
+        return health_unreadable(k, "/proc/fs/nfsd/threads");
+    report_daemon(k, "nfs-server", serves,
+                  serves ? arena_printf(k->arena, "%s threads", survey_file(k->survey, "/proc/fs/nfsd/threads"))
+                         : "stopped");
+    if (serves && mountd)
+        report_daemon(k, "nfs-mountd", mountd->status == 0, mountd->status == 0 ? "running" : "stopped");
+    judge_exports(k, site);
+    return true;
+}
+
+const struct health_family health_nfs = {"nfs_daemon", "NFS", PROFILE_QUICK, NULL, want_nfs, judge_nfs};
+
+static void want_drives(struct survey *s)
+{
+    blocks_want(s);
+    survey_want_last(s, "SMART", &(struct command){(const char *const[]){NULL}, smart_script});
+}
+
+/* Whether it is healthy. Only one that is not gets a finding. */
+static bool judge_drive(struct checkup *k, const struct block *disk, const char *section)
+{
+    struct work aside = {k->arena};
+    struct smart smart;
+    bool read = smart_parse(&aside, disk, section, &smart);
+
+    if (read ? smart.asleep || smart.status == HEALTH_OK : aside.failure.code == ERR_UNSUPPORTED)
+        return read && !smart.asleep;
+    health_report(k, (struct finding){arena_printf(k->arena, "drive_health_%s", disk->name),
+                                      block_label(k->arena, disk), read ? smart.status : HEALTH_UNKNOWN,
+                                      read ? smart.summary : "not checked", "no fault", "The drive may fail.",
+                                      aside.failure.message, read ? "Plan to replace it." : aside.failure.hint,
+                                      call_line(k->c, "disk_get_smart", WORDS("disk_id", disk->path))});
+    return false;
+}
+
+static bool judge_drives(struct checkup *k)
+{
+    struct blocks blocks = blocks_seen(k->arena, k->host, k->survey);
+    const json_t *sections = NULL;
+    size_t healthy = 0;
+
+    EACH (block, &blocks.all) {
+        if (!block_is_disk(*block) || !text_matches_any((*block)->name, WORDS("nvme*", "sd*")) ||
+            !(*block)->size_bytes || disk_is_hidden(k->c, *block))
+            continue;
+        if (!sections && !survey_text(k->survey, "SMART"))
+            return false;
+        sections = sections ? sections : smart_sections(k->arena, survey_text(k->survey, "SMART"));
+        healthy += judge_drive(k, *block, get_text(sections, (*block)->path));
+    }
+    if (healthy)
+        health_report(k, (struct finding){"drive_health", "Drives", HEALTH_OK,
+                                          arena_printf(k->arena, "%zu report no fault", healthy)});
+    return true;
+}
+
+const struct health_family health_drives = {"drive_health", "Drives",    PROFILE_STANDARD,
+                                            NULL,           want_drives, judge_drives};

@@ -1,0 +1,283 @@
+#include "toolsets/storage/md.h"
+
+#include "base/path.h"
+
+#define MD "/sys/block/md*/md/"
+
+void md_want(struct survey *s)
+{
+    survey_want_files(s, WORDS(MD "level", MD "raid_disks", MD "uuid", MD "chunk_size", MD "component_size",
+                               MD "layout", MD "metadata_version", MD "array_state", MD "degraded",
+                               MD "sync_action", MD "sync_completed", MD "sync_speed", MD "sync_speed_m??",
+                               MD "sync_min", MD "resync_start", MD "mismatch_cnt", MD "stripe_cache_size",
+                               MD "group_thread_cnt", MD "dev-*/state", MD "dev-*/slot", MD "dev-*/errors",
+                               "/proc/mdstat", "/run/mdadm/map"));
+    survey_want_names(s, WORDS("/sys/block/md*/md", "/etc/mdadm", MDADM_FILES));
+}
+
+const char *md_config_file(const struct site *site)
+{
+    bool debian = survey_has(site->survey, "/etc/mdadm/mdadm.conf") ||
+                  (survey_has(site->survey, "/etc/mdadm") && !survey_has(site->survey, "/etc/mdadm.conf"));
+
+    return debian ? "/etc/mdadm/mdadm.conf" : "/etc/mdadm.conf";
+}
+
+static const char *attribute(const struct site *site, const struct array *array, const char *file)
+{
+    const char *text = survey_file(site->survey, "/sys/block/%s/md/%s", array->block->name, file);
+
+    return text && *text ? text : NULL;
+}
+
+static const char *name_of(struct site *site, const struct block *block)
+{
+    struct words lines = text_split(site->arena, survey_file(site->survey, "/run/mdadm/map"), "\n");
+
+    EACH (line, &lines) {
+        struct words fields = text_split(site->arena, *line, " ");
+
+        if (fields.count == 4 && text_is(fields.items[0], block->name) &&
+            text_matches(fields.items[3], "/dev/md/*[!0-9]*"))
+            return path_name(fields.items[3]);
+    }
+    EACH (link, &block->links)
+        if (text_matches(*link, "/dev/md/*[!0-9]*"))
+            return path_name(*link);
+    return block->name;
+}
+
+static struct array *add_array(struct site *site, const char *kernel_name)
+{
+    struct block *block = blocks_ensure(site->arena, &site->blocks, kernel_name);
+    struct array *array = PUSH(site->arena, &site->arrays);
+
+    *array = (struct array){&md_backend,
+                            name_of(site, block),
+                            .block = block,
+                            .size_bytes = block->size_bytes,
+                            .percent = -1,
+                            .tuning = new_object(site->arena),
+                            .details = new_object(site->arena)};
+    return array;
+}
+
+static void set_level(struct array *array, const char *level)
+{
+    array->level = level && text_starts(level, "raid") ? level + strlen("raid") : level;
+}
+
+static enum process process_of(const char *action)
+{
+    return text_is(action, "resync")                       ? PROCESS_INIT
+           : text_in(action, WORDS("recover", "recovery")) ? PROCESS_RECON
+           : text_in(action, WORDS("check", "repair"))     ? PROCESS_CHECK
+           : text_is(action, "reshape")                    ? PROCESS_RESHAPE
+                                                           : PROCESS_NONE;
+}
+
+static void read_members(struct site *site, struct array *array)
+{
+    struct words files = survey_paths(site->survey, "/sys/block/%s/md/dev-*/state",
+                                      path_as_glob(site->arena, array->block->name));
+
+    EACH (file, &files) {
+        const char *folder = path_parent(site->arena, *file),
+                   *slot = survey_file(site->survey, "%s/slot", folder);
+        struct words flags = text_split(site->arena, survey_file(site->survey, "%s", *file), ",");
+        struct member member = {blocks_ensure(site->arena, &site->blocks, path_name(folder) + strlen("dev-")),
+                                slot && isdigit((unsigned char)*slot) ? text_int(slot) : -1,
+                                .errors = text_int(survey_file(site->survey, "%s/errors", folder))};
+
+        member.state = words_have(&flags, "faulty")    ? "faulty"
+                       : words_have(&flags, "journal") ? "journal"
+                       : words_have(&flags, "in_sync") ? "online"
+                       : member.slot >= 0              ? "rebuilding"
+                                                       : "spare";
+        *PUSH(site->arena, &array->members) = member;
+    }
+}
+
+static bool slot_is_online(const struct array *array, int64_t slot)
+{
+    EACH (member, &array->members)
+        if (member->slot == slot && text_is(member->state, "online"))
+            return true;
+    return false;
+}
+
+static size_t count_members(const struct array *array, const char *state)
+{
+    size_t count = 0;
+
+    EACH (member, &array->members)
+        count += text_is(member->state, state);
+    return count;
+}
+
+/* `layout` is RAID 10's; 258 is the usual one, two near copies. */
+static bool has_lost_data(const struct array *array, int64_t layout)
+{
+    if (!array->missing)
+        return false;
+    if (text_is(array->level, "1"))
+        return array->missing >= array->slots;
+    if (!text_is(array->level, "10"))
+        return array->missing > (text_is(array->level, "6") ? 2 : 1);
+    for (int64_t slot = 0; layout == 258 && array->slots % 2 == 0 && slot < MIN(array->slots, 4096); slot += 2)
+        if (!slot_is_online(array, slot) && !slot_is_online(array, slot + 1))
+            return true;
+    return array->missing >= array->slots;
+}
+
+static void name_states(struct arena *a, struct array *array, bool down, bool owes_init)
+{
+    static const char *const running[] = {NULL, "initing", "reconstructing", "checking", "restriping"};
+    struct words *states = &array->states;
+
+    words_add(a, states, down ? "offline" : "online");
+    if (array->missing > 0)
+        words_add(a, states, "degraded");
+    if (down)
+        return;
+    if (array->running)
+        words_add(a, states, running[array->running]);
+    if (!array->running && owes_init)
+        words_add(a, states, "need_init");
+    if (!array->running &&
+        (count_members(array, "rebuilding") || (array->missing && count_members(array, "spare"))))
+        words_add(a, states, "need_recon");
+    if (array->frozen)
+        words_add(a, states, "frozen");
+    /* Mirrors differ harmlessly where pages changed during a write. */
+    if (array->mismatches > 0 && !array->running && text_in(array->level, WORDS("4", "5", "6")))
+        words_add(a, states, "mismatched");
+}
+
+static void read_geometry(struct site *site, struct array *array)
+{
+    const struct level *level = level_named(&md_backend, array->level);
+
+    array->slots = text_int(attribute(site, array, "raid_disks"));
+    array->missing = text_int(attribute(site, array, "degraded"));
+    array->member_bytes =
+        MIN(MAX(text_int(attribute(site, array, "component_size")), 0), INT64_MAX / 1024) * 1024;
+    if (!level || text_is(array->level, "1"))
+        return;
+    array->strip_kib = text_int(attribute(site, array, "chunk_size")) / 1024;
+    array->data_drives =
+        text_is(array->level, "10") && array->slots % 2 == 0 ? array->slots / 2 : array->slots - level->parity;
+}
+
+static void read_progress(struct site *site, struct array *array)
+{
+    const char *action = attribute(site, array, "sync_action"),
+               *done = attribute(site, array, "sync_completed");
+    const char *slash = done ? strchr(done, '/') : NULL;
+    int64_t total = slash ? text_int(text_trim(site->arena, slash + 1)) : 0;
+
+    array->running = process_of(action);
+    array->frozen = text_is(action, "frozen");
+    array->check_cut_short = text_int(attribute(site, array, "sync_min")) > 0;
+    array->mismatches = text_int(attribute(site, array, "mismatch_cnt"));
+    if (total > 0 && text_int(done) >= 0 && text_int(done) <= total)
+        array->percent = (int)(100 * (double)text_int(done) / (double)total);
+    put_text(array->details, "sync_action", action);
+    if (action)
+        put_int(array->details, "mismatch_cnt", array->mismatches);
+    if (array->running)
+        put_int(array->details, "sync_speed_kib", text_int(attribute(site, array, "sync_speed")));
+}
+
+static void read_array(struct site *site, struct array *array)
+{
+    const char *state = attribute(site, array, "array_state"), *owed = attribute(site, array, "resync_start");
+
+    array->uuid = attribute(site, array, "uuid");
+    set_level(array, attribute(site, array, "level"));
+    read_geometry(site, array);
+    read_members(site, array);
+    read_progress(site, array);
+    put_text(array->details, "array_state", state);
+    put_int(array->details, "raid_disks", array->slots);
+    for (const char *const *name = WORDS(MD_TUNING); *name; name++) {
+        const char *value = attribute(site, array, *name);
+
+        if (value)
+            put_int(array->tuning, *name, strstr(value, "system") ? 0 : text_int(value));
+    }
+    bool down = text_in(state, WORDS("inactive", "clear", "broken", "suspended"));
+    if (!down &&
+        !text_in(state, WORDS("clean", "active", "active-idle", "write-pending", "read-auto", "readonly"))) {
+        words_add(site->arena, &array->states, state ? state : "unreadable");
+        return;
+    }
+    name_states(site->arena, array, down || has_lost_data(array, text_int(attribute(site, array, "layout"))),
+                attribute(site, array, "sync_action") && owed && !text_is(owed, "none"));
+    if (text_is(state, "readonly"))
+        words_add(site->arena, &array->states, "read_only");
+}
+
+static void take_mdstat_token(struct site *site, struct array *array, const char *token, const char *next)
+{
+    if (text_matches(token, "[a-z]*\\[[0-9]*]*")) {
+        const char *name = arena_strndup(site->arena, token, strcspn(token, "["));
+
+        *PUSH(site->arena, &array->members) =
+            (struct member){blocks_ensure(site->arena, &site->blocks, name), -1,
+                            strstr(token, "(F)")   ? "faulty"
+                            : strstr(token, "(S)") ? "spare"
+                                                   : "online"};
+    } else if (text_starts(token, "raid") || text_is(token, "linear")) {
+        set_level(array, token);
+    } else if (text_matches(token, "\\[[0-9]*/[0-9]*]")) {
+        array->slots = text_int(token + 1);
+        array->missing = array->slots - MAX(text_int(strchr(token, '/') + 1), 0);
+    } else if (text_is(next, "blocks")) {
+        array->size_bytes = MIN(MAX(text_int(token), 0), INT64_MAX / 1024) * 1024;
+    } else if (process_of(token)) {
+        array->running = process_of(token);
+    } else if (text_matches(token, "*[0-9]%")) {
+        array->percent = (int)MIN(text_int(token + (*token == '=')), 100);
+    }
+}
+
+/* For a support bundle that holds /proc/mdstat and no sysfs. */
+static void read_from_mdstat(struct site *site, const char *paragraph)
+{
+    struct words tokens = text_split(site->arena, paragraph, " \t\r\n");
+
+    if (tokens.count < 3 || survey_has(site->survey, "/sys/block/%s/md", tokens.items[0]))
+        return;
+    struct array *array = add_array(site, tokens.items[0]);
+    for (size_t i = 2; i < tokens.count; i++)
+        take_mdstat_token(site, array, tokens.items[i], i + 1 < tokens.count ? tokens.items[i + 1] : NULL);
+    if (text_in(tokens.items[2], WORDS("active", "inactive", "broken")))
+        name_states(site->arena, array, !text_is(tokens.items[2], "active") || has_lost_data(array, 0),
+                    strstr(paragraph, "resync=") != NULL);
+}
+
+static void read_mdstat(struct site *site)
+{
+    for (const char *at = survey_file(site->survey, "/proc/mdstat"), *end; at && *at;
+         at = end + (*end != '\0')) {
+        for (end = at + strcspn(at, "\n"); *end && (end[1] == ' ' || end[1] == '\t');)
+            end += 1 + strcspn(end + 1, "\n");
+        if (text_starts(at, "md"))
+            read_from_mdstat(site, arena_strndup(site->arena, at, (size_t)(end - at)));
+    }
+}
+
+void md_read(struct site *site)
+{
+    struct words folders = survey_paths(site->survey, "/sys/block/md*/md");
+
+    EACH (folder, &folders) {
+        const char *metadata = survey_file(site->survey, "%s/metadata_version", *folder);
+        bool is_container = metadata && text_matches(metadata, "external:[a-z]*");
+
+        if (!is_container && !text_is(survey_file(site->survey, "%s/array_state", *folder), "clear"))
+            read_array(site, add_array(site, path_name(path_parent(site->arena, *folder))));
+    }
+    read_mdstat(site);
+}

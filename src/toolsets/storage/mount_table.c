@@ -1,0 +1,106 @@
+#include "toolsets/storage/mount_table.h"
+
+#include "base/path.h"
+
+const char *octal_decode(struct arena *a, const char *text)
+{
+    struct buf plain = {a};
+
+    for (; *text; text++) {
+        bool coded = *text == '\\' && strspn(text + 1, "01234567") >= 3 && text[1] < '4';
+
+        buf_char(&plain, (char)(coded ? (text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0' : *text));
+        text += coded ? 3 : 0;
+    }
+    return buf_text(&plain);
+}
+
+const char *octal_encode(struct arena *a, const char *text)
+{
+    struct buf coded = {a};
+
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at <= ' ' || *at == 0x7f || strchr("\\\"'#", *at))
+            buf_printf(&coded, "\\%03o", *at);
+        else
+            buf_char(&coded, (char)*at);
+    return buf_text(&coded);
+}
+
+void mount_table_add_mountinfo(struct arena *a, struct mount_table *table, const char *text)
+{
+    struct words lines = text_split(a, text, "\n");
+
+    EACH (line, &lines) {
+        const char *rest = strstr(*line, " - ");
+        struct words head = text_split(a, *line, " "), tail = text_split(a, rest ? rest + 3 : NULL, " \r");
+
+        if (head.count < 6 || tail.count < 2)
+            continue;
+        struct words options = text_split(a, tail.count > 2 ? tail.items[2] : NULL, ",");
+        EACH (option, &options)
+            *option = octal_decode(a, *option);
+        *PUSH(a, table) = (struct mounted){octal_decode(a, tail.items[1]), octal_decode(a, head.items[4]),
+                                           tail.items[0], head.items[2], options};
+    }
+}
+
+static const char *clean_if_absolute(struct arena *a, const char *path)
+{
+    return *path == '/' ? path_clean(a, path) : path;
+}
+
+void mount_table_add_fstab(struct arena *a, struct mount_table *table, const char *file, const char *text)
+{
+    for (const char *line = text, *next; line && *line; line = next) {
+        size_t length = strcspn(line, "\n");
+        const char *own = arena_strndup(a, line, length), *after_mark = text_after(own, "\xef\xbb\xbf");
+        struct words fields = text_split(a, after_mark ? after_mark : own, " \t\r");
+
+        next = line + length + (line[length] == '\n');
+        if (fields.count < 2 || *fields.items[0] == '#')
+            continue;
+        *PUSH(a, table) = (struct mounted){octal_decode(a, fields.items[0]),
+                                           clean_if_absolute(a, octal_decode(a, fields.items[1])),
+                                           fields.count > 2 ? fields.items[2] : "auto",
+                                           NULL,
+                                           text_split(a, fields.count > 3 ? fields.items[3] : NULL, ","),
+                                           file,
+                                           (size_t)(line - text),
+                                           (size_t)(next - line)};
+    }
+}
+
+void mount_table_add_unit(struct arena *a, struct mount_table *table, const char *file, const char *text)
+{
+    const char *what = text_value(a, text, "What", '='), *where = text_value(a, text, "Where", '=');
+
+    if (what)
+        *PUSH(a, table) = (struct mounted){text_trim(a, what),
+                                           where ? clean_if_absolute(a, text_trim(a, where)) : "swap",
+                                           "auto",
+                                           NULL,
+                                           text_split(a, text_value(a, text, "Options", '='), ", \r"),
+                                           file};
+}
+
+const struct mounted *mount_table_holder(const struct mount_table *table, const char *path)
+{
+    const struct mounted *best = NULL;
+
+    EACH (mount, table)
+        if (path_within(path, mount->path) && (!best || strlen(mount->path) >= strlen(best->path)))
+            best = mount;
+    return best;
+}
+
+const char *mounted_option(const struct mounted *mount, const char *name)
+{
+    EACH (option, &mount->options) {
+        const char *rest = text_after(*option, name);
+
+        if (rest && *rest == '=')
+            return rest + 1;
+    }
+    return NULL;
+}

@@ -1,0 +1,44 @@
+#include "toolsets/storage/storage.h"
+#include "toolsets/storage/usage.h"
+
+struct list_args {
+    const struct host *host;
+    bool extended;
+    int64_t offset;
+};
+
+static bool list_run(struct call *c, void *args)
+{
+    const struct list_args *a = args;
+    struct site *site = site_load_arrays(c->w, a->host, SITE_ARRAYS);
+    json_t *rows = new_array(c->arena);
+    size_t unwell = 0;
+
+    if (!site)
+        return false;
+    if (site->backend == &md_backend && !survey_has(site->survey, "/sys/block") &&
+        !survey_has(site->survey, "/proc/mdstat"))
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s shows neither /sys/block nor /proc/mdstat." NEXT "Make the host's /sys visible.",
+                    a->host->name);
+    EACH (array, &site->arrays)
+        if (!array_is_hidden(c, array)) {
+            put_array_row(c->arena, push_object(rows), array, a->extended);
+            unwell += array_health(array) != HEALTH_OK;
+        }
+    say(c, "%zu array%s on %s%s.", json_array_size(rows), plural(json_array_size(rows)), a->host->name,
+        unwell ? arena_printf(c->arena, ", %zu not healthy", unwell) : "");
+    result_page(c, "arrays", rows, a->offset, 0);
+    return true;
+}
+
+const struct tool tool_raid_list = {
+    .name = "raid_list",
+    .summary = "List RAID arrays with their state, members and progress.",
+    .example = "{\"host\":\"local\"}",
+    .tier = TIER_GREEN,
+    PARAMS(struct list_args, {HOST_FIELD(struct list_args)},
+           {FIELD(struct list_args, extended), .preset = "true", .help = "With tuning."},
+           {OFFSET_FIELD(struct list_args)}),
+    .run = list_run,
+};

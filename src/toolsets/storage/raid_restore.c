@@ -1,0 +1,105 @@
+#include "toolsets/storage/storage.h"
+#include "toolsets/storage/usage.h"
+
+struct restore_args {
+    const struct host *host;
+    const char *source, *array_id, *backup_file;
+    struct site *site;
+};
+
+static const char *syntax_array_name(const char *text)
+{
+    return *text != '-' && text_made_of(text, "_-.:") ? NULL : "an array's name";
+}
+
+static bool is_loaded(const struct site *site, const char *name)
+{
+    EACH (array, &site->arrays)
+        if (text_is(array->name, name) && !array_is_down(array))
+            return true;
+    return false;
+}
+
+static bool restore_resolve(struct call *c, void *args)
+{
+    struct restore_args *a = args;
+
+    if (a->backup_file && !text_is(a->source, "backup"))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "backup_file goes with source: backup." NEXT "Leave it out.");
+    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ARRAYS)))
+        return false;
+    target_add(c, a->array_id ? RESOURCE_ARRAY : RESOURCE_OTHER, a->host,
+               a->array_id ? a->array_id : "all arrays");
+    return text_is(a->source, "drives") || a->site->backend->restores_backups ||
+           fail(c->w, ERR_UNSUPPORTED,
+                "The %s back end has no source backup: its metadata is on the drives." NEXT
+                "Use source: drives.",
+                a->site->backend->name);
+}
+
+static bool restore_plan(struct call *c, void *args)
+{
+    const struct restore_args *a = args;
+    const char *what = a->array_id ? a->array_id : "every unloaded array";
+
+    plan_describe(c, "Restore %s on %s from %s.", what, a->host->name,
+                  text_is(a->source, "drives") ? "the drives"
+                  : a->backup_file             ? a->backup_file
+                                               : "the daemon's backup");
+    plan_change(c, "modify", "raid_array", what);
+    if (!a->array_id && config_protected(c->arena, c->config, "arrays").count)
+        plan_block(c, "Some arrays are protected, so name the one to restore in array_id.");
+    if (text_is(a->source, "backup"))
+        plan_warn(c, "The backup replaces xiRAID's present configuration.");
+    else if (a->array_id)
+        put_text(plan_undo(c, "raid_unload", "plan_undo unloads it again."), "array_id", a->array_id);
+    if (a->array_id && is_loaded(a->site, a->array_id))
+        plan_nothing_to_do(c, "%s is loaded already.", a->array_id);
+    return true;
+}
+
+static bool restore_verify(struct call *c, void *args)
+{
+    const struct restore_args *a = args;
+    struct site *site = site_load_arrays(c->w, a->host, SITE_ARRAYS);
+    json_t *rows = new_array(c->arena);
+
+    if (!site)
+        return false;
+    EACH (array, &site->arrays)
+        if (!array_is_down(array) && !is_loaded(a->site, array->name))
+            put_array_row(c->arena, push_object(rows), array, false);
+    put(c->result, "arrays", rows);
+    if (!json_array_size(rows))
+        return fail(c->w, ERR_FAILED,
+                    "No array came online." NEXT
+                    "raid_list and disk_list show what is there; drives may be missing.");
+    say(c, "Restored %zu array%s.", json_array_size(rows), plural(json_array_size(rows)));
+    return true;
+}
+
+static bool restore_run(struct call *c, void *args)
+{
+    const struct restore_args *a = args;
+    struct restoration wish = {a->array_id, text_is(a->source, "backup"), a->backup_file};
+
+    return a->site->backend->restore(a->site, &wish) || read_back(c, args, restore_verify);
+}
+
+const struct tool tool_raid_restore = {
+    .name = "raid_restore",
+    .summary = "Bring back an unloaded array.",
+    .example = "{\"host\":\"local\",\"source\":\"drives\",\"array_id\":\"data\"}",
+    .tier = TIER_RED,
+    .role = ROLE_ADMIN,
+    PARAMS(struct restore_args, {HOST_FIELD(struct restore_args)},
+           {FIELD(struct restore_args, source), .required = true, .choices = WORDS("drives", "backup"),
+            .help = "backup: xiRAID."},
+           {FIELD(struct restore_args, array_id), .syntax = syntax_array_name, .names = RESOURCE_ARRAY,
+            .help = "Default: all."},
+           {FIELD(struct restore_args, backup_file), .syntax = syntax_path, .help = "On the host."}),
+    .resolve = restore_resolve,
+    .plan = restore_plan,
+    .run = restore_run,
+    .verify = restore_verify,
+};

@@ -1,0 +1,193 @@
+#include "toolsets/storage/shares.h"
+
+#include "base/path.h"
+#include "gate/protect.h"
+#include "toolsets/storage/storage.h"
+
+bool share_resolve(struct call *c, const struct host *host, const char *path, struct share *ret)
+{
+    struct arena *a = c->arena;
+
+    *ret = (struct share){site_load(c->w, host, SITE_FILES), .path = path_clean(a, path)};
+    if (!ret->site || !file_inspect(c->w, host, path, &ret->folder))
+        return false;
+    if (ret->site->exports_gap)
+        return fail(c->w, ERR_PRECONDITION_FAILED, "%s on %s cannot be read." NEXT "Check its owner and mode.",
+                    ret->site->exports_gap, host->name);
+    if (!exports_clients_of(a, &ret->site->exports, ret->path).count)
+        ret->path = ret->folder.path;
+    ret->clients = exports_clients_of(a, &ret->site->exports, ret->path);
+    ret->live = exports_clients_of(a, &ret->site->live_exports, ret->folder.path).count;
+    /* An export reaches all that lies below it. */
+    target_add(c, RESOURCE_PATH, host, ret->folder.path)->takes_down = true;
+    return true;
+}
+
+bool share_require(struct call *c, const struct share *share)
+{
+    return share->clients.count || share->live ||
+           fail(c->w, ERR_NOT_FOUND, "%s does not export %s." NEXT "share_list shows its shares.",
+                share->site->host->name, share->path);
+}
+
+bool share_require_root(struct call *c, const struct share *share)
+{
+    const struct host *host = share->site->host;
+    struct words roots = get(storage_settings(host), "export_roots")
+                             ? get_words(c->arena, storage_settings(host), "export_roots")
+                             : words_of(c->arena, WORDS("/srv", "/mnt", "/export", "/data"));
+    const char *root;
+
+    EACH (each, &roots)
+        if (path_covered(share->folder.path, path_clean(c->arena, *each)))
+            return true;
+    /* A root may be a link itself. */
+    if (!file_same_as(c->w, host, share->folder.path, &roots, false, &root))
+        return false;
+    return root || fail(c->w, ERR_INVALID_ARGUMENT,
+                        "%s is outside the export roots of %s (%s)." NEXT
+                        "Choose a folder under one of them; the admin sets them in storage.export_roots.",
+                        share->folder.path, host->name, words_join(c->arena, &roots, ", "));
+}
+
+bool nfs_is_serving(const struct survey *s)
+{
+    return text_int(survey_file(s, "/proc/fs/nfsd/threads")) > 0;
+}
+
+struct words nfs_versions(struct arena *a, const struct survey *s)
+{
+    struct words listed = text_split(a, survey_file(s, "/proc/fs/nfsd/versions"), " \n"), on = {0};
+
+    EACH (version, &listed)
+        if (**version == '+' && !(text_is(*version, "+4") && words_have(&listed, "-4.0")))
+            words_add_once(a, &on, text_is(*version, "+4.0") ? "4" : *version + 1);
+    return on;
+}
+
+bool nfs_listens_on_rdma(const struct survey *s)
+{
+    const char *ports = survey_file(s, "/proc/fs/nfsd/portlist");
+
+    return ports && strstr(ports, "rdma");
+}
+
+static const char *guards_of(struct arena *a, const struct words *options)
+{
+    struct words flavours = export_flavours(a, options);
+
+    words_sort(&flavours);
+    /* Options that differ by flavour are regrouped in the table, so then only the flavours compare. */
+    if (flavours.count > 1)
+        return words_join(a, &flavours, ":");
+    return arena_printf(a, "%s %s %s %s %s", flavours.items[0], export_choice(options, "ro", "rw"),
+                        export_choice(options, "sync", "async"),
+                        export_choice(options, "root_squash", "no_root_squash"),
+                        export_choice(options, "no_all_squash", "all_squash"));
+}
+
+static bool is_one_host(const char *host)
+{
+    return !strpbrk(host, "*?[/@");
+}
+
+static bool claim(struct arena *a, const struct export_client *client, const struct export_clients *live,
+                  bool *taken, bool by_name)
+{
+    for (size_t i = 0; i < live->count; i++) {
+        const struct export_client *row = &live->items[i];
+        bool same_host = by_name ? strcasecmp(row->host, client->host) == 0
+                                 : is_one_host(row->host) && is_one_host(client->host);
+
+        if (!taken[i] && same_host && text_is(guards_of(a, &row->options), guards_of(a, &client->options)))
+            return taken[i] = true;
+    }
+    return false;
+}
+
+/* The table holds a single host under its canonical name, so those that are left are paired off. */
+bool exports_agree(struct arena *a, const struct export_clients *wanted, const struct export_clients *live)
+{
+    bool *taken = arena_alloc(a, live->count + 1);
+    struct export_clients left = {0};
+
+    EACH (client, wanted)
+        if (!claim(a, client, live, taken, true))
+            *PUSH(a, &left) = *client;
+    EACH (client, &left)
+        if (!claim(a, client, live, taken, false))
+            return false;
+    return wanted->count == live->count;
+}
+
+struct list_args {
+    const struct host *host;
+    int64_t offset;
+};
+
+static void add_line(json_t *row, const struct export_line *line, struct arena *a)
+{
+    json_t *more = new_object(a);
+
+    put_text(row, "path", line->path);
+    put_export_clients(more, "clients", &line->clients);
+    json_array_extend(put_array(row, "clients"), get(more, "clients"));
+    if (!get(row, "file"))
+        put_text(row, "file", line->file);
+    if (line->problem)
+        push_text(put_array(row, "problems"),
+                  arena_printf(a, "%s line %d: %s", line->file, line->number, line->problem));
+}
+
+static json_t *shares_by_path(struct call *c, const struct site *site)
+{
+    json_t *shares = new_object(c->arena);
+    bool table_known = survey_file(site->survey, "/var/lib/nfs/etab");
+
+    EACH (line, &site->exports) {
+        json_t *row = put_object(shares, octal_encode(c->arena, line->path));
+
+        add_line(row, line, c->arena);
+        put(row, "active", table_known ? json_false() : json_null());
+    }
+    EACH (line, &site->live_exports) {
+        json_t *row = put_object(shares, octal_encode(c->arena, line->path));
+
+        if (!get(row, "file") || text_is(get_text(row, "file"), line->file))
+            add_line(row, line, c->arena);
+        put_bool(row, "active", true);
+    }
+    return shares;
+}
+
+static bool list_run(struct call *c, void *args)
+{
+    const struct list_args *a = args;
+    const struct site *site = site_load(c->w, a->host, SITE_FILES);
+    json_t *rows = new_array(c->arena);
+
+    if (!site)
+        return false;
+    if (site->exports_gap && !site->exports.count)
+        return fail(c->w, ERR_FAILED, "%s on %s cannot be read." NEXT "Check its owner and mode.",
+                    site->exports_gap, a->host->name);
+    if (site->exports_gap)
+        note(c, "%s cannot be read, so shares may be missing.", site->exports_gap);
+    const json_t *shares = shares_by_path(c, site);
+    EACH_MEMBER (path, row, shares)
+        if (*path != '/' || !protect_hides(c, RESOURCE_PATH, get_text(row, "path")))
+            json_array_append(rows, row);
+    say(c, "%zu share%s on %s.", json_array_size(rows), plural(json_array_size(rows)), a->host->name);
+    put_bool(c->result, "server_running", nfs_is_serving(site->survey));
+    result_page(c, "shares", rows, a->offset, 0);
+    return true;
+}
+
+const struct tool tool_share_list = {
+    .name = "share_list",
+    .summary = "List NFS shares with their clients and options.",
+    .example = "{\"host\":\"local\"}",
+    .tier = TIER_GREEN,
+    PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {OFFSET_FIELD(struct list_args)}),
+    .run = list_run,
+};

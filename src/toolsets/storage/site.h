@@ -1,0 +1,52 @@
+/* One host's storage at one moment: its devices, mounts, arrays and exports, from a single survey. */
+#pragma once
+
+#include "toolsets/storage/arrays.h"
+#include "toolsets/storage/exports.h"
+#include "toolsets/storage/mount_table.h"
+
+struct site {
+    struct work *w;
+    struct arena *arena;
+    const struct host *host;
+    const struct survey *survey;
+    const struct backend *backend; /* for new arrays; md arrays are seen on every host */
+    struct blocks blocks;
+    struct mount_table mounts, boot_mounts;
+    struct words swaps;
+    struct export_lines exports, live_exports;
+    struct {
+        struct array *items;
+        size_t count;
+    } arrays;
+    json_t *pooled; /* from a device's path to its xiRAID spare pool */
+    struct failure arrays_failure;
+    const char *exports_gap; /* an exports file that cannot be read */
+    struct words gaps;       /* evidence of use that could not be read */
+};
+
+enum site_part {
+    SITE_FILES = 0,       /* all that the host's files tell */
+    SITE_ARRAYS = 1 << 0, /* and xiRAID's arrays */
+    SITE_POOLS = 1 << 1,
+    SITE_ALL = SITE_ARRAYS | SITE_POOLS,
+};
+
+void site_want(struct survey *s);
+/* It does not fail: see `arrays_failure` and `gaps`. */
+struct site *site_seen(struct work *w, const struct host *host, const struct survey *s, unsigned parts);
+/* NULL when the host's files cannot be read. */
+struct site *site_load(struct work *w, const struct host *host, unsigned parts);
+/* As site_load(), and NULL too when not all arrays can be listed. */
+struct site *site_load_arrays(struct work *w, const struct host *host, unsigned parts);
+
+/* By name, device or UUID. Both fail with ERR_NOT_FOUND. */
+struct array *site_array(struct site *site, const char *id);
+/* By path, link, kernel name or serial. */
+struct block *site_block(struct site *site, const char *id);
+/* The array that this device is, or NULL. */
+struct array *site_array_on(const struct site *site, const struct block *block);
+
+const json_t *storage_settings(const struct host *host);
+/* Runs a program that changes the host, and waits until udev has caught up. */
+bool site_change(struct site *site, const char *const argv[]);

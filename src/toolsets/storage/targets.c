@@ -1,0 +1,116 @@
+/* Disks and arrays as the targets of a plan, under every name that they go by. */
+#include "gate/protect.h"
+#include "toolsets/storage/usage.h"
+
+static void add_names(struct arena *a, struct words *names, const struct block *block)
+{
+    words_add(a, names, block->path);
+    words_add_all(a, names, words_argv(a, &block->links));
+}
+
+/* A disk and its partitions are one thing. */
+static struct words names_of_disk(struct arena *a, const struct block *block)
+{
+    const struct block *disk = block->disk ? block->disk : block;
+    struct words names = {0};
+
+    add_names(a, &names, disk);
+    EACH (part, &disk->partitions)
+        add_names(a, &names, *part);
+    if (disk->serial)
+        words_add(a, &names, disk->serial);
+    if (disk->wwid)
+        words_add(a, &names, disk->wwid);
+    return names;
+}
+
+static struct words names_of_array(struct arena *a, const struct array *array)
+{
+    struct words names =
+        words_of(a, WORDS(array->name, arena_printf(a, "/dev/md/%s", array->name), array->uuid));
+
+    add_names(a, &names, array->block);
+    return names;
+}
+
+struct target *target_disk(struct call *c, struct site *site, const struct block *block)
+{
+    struct arena *a = c->arena;
+    struct target *target =
+        target_add(c, RESOURCE_DISK, site->host, block_identity(a, block->disk ? block->disk : block));
+
+    target->aliases = names_of_disk(a, block);
+    plan_rests_on(c, arena_printf(a, "disk %s", block_identity(a, block)),
+                  arena_printf(a, "%" PRId64 " %s", block->size_bytes, block->wwid ? block->wwid : ""));
+    return target;
+}
+
+struct target *target_array(struct call *c, struct site *site, const struct array *array)
+{
+    struct target *target = target_add(c, RESOURCE_ARRAY, site->host, array->name);
+
+    target->aliases = names_of_array(c->arena, array);
+    plan_rests_on(c, arena_printf(c->arena, "array %s", array->name), array->uuid);
+    return target;
+}
+
+const struct block *resolve_whole_disk(struct call *c, const struct host *host, const char *id)
+{
+    struct site *site = site_load(c->w, host, SITE_FILES);
+    const struct block *block = site ? site_block(site, id) : NULL;
+
+    if (!block)
+        return NULL;
+    target_disk(c, site, block);
+    return block->disk ? block->disk : block;
+}
+
+void put_disk_identity(json_t *row, const struct block *block)
+{
+    put_text(row, "path", block->path);
+    put_text_or_null(row, "model", block->model);
+    put_text_or_null(row, "serial", block->serial);
+    put_int(row, "size_bytes", block->size_bytes);
+}
+
+static bool any_is_hidden(struct call *c, enum resource kind, struct words names)
+{
+    EACH (name, &names)
+        if (protect_hides(c, kind, *name))
+            return true;
+    return false;
+}
+
+bool disk_is_hidden(struct call *c, const struct block *block)
+{
+    return any_is_hidden(c, RESOURCE_DISK, names_of_disk(c->arena, block));
+}
+
+bool array_is_hidden(struct call *c, const struct array *array)
+{
+    return any_is_hidden(c, RESOURCE_ARRAY, names_of_array(c->arena, array));
+}
+
+bool plan_block_if_missing(struct call *c)
+{
+    if (c->w->failure.code != ERR_NOT_FOUND)
+        return false;
+    plan_block(c, "%s %s", c->w->failure.message, c->w->failure.hint);
+    work_forgive(c->w);
+    return true;
+}
+
+bool read_back(struct call *c, void *args, step *verify)
+{
+    struct failure lost = c->w->failure;
+
+    if (lost.code != ERR_OUTCOME_UNKNOWN)
+        return false;
+    work_forgive(c->w);
+    if (verify(c, args)) {
+        note(c, "The reply to the change was lost, so its effect was read back.");
+        return true;
+    }
+    c->w->failure = lost;
+    return false;
+}

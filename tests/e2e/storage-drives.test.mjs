@@ -1,0 +1,82 @@
+// What the lab's emulated drives cannot do, against stand-ins for nvme and smartctl.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { Machine, namespaceMissing } from '../fakes/machine.mjs';
+import { failed, Gate, OPSGATE, succeeded } from '../support/gate.mjs';
+import { until } from '../support/wait.mjs';
+
+// A test runs until the file `outcome` appears.
+const NVME = `case $1 in
+id-ctrl) echo '{"oacs":18,"fna":'"$(cat "$state/fna")"'}';;
+id-ns) echo '{"flbas":0,"dps":0}';;
+smart-log) cat "$state/smart";;
+device-self-test) if [ "$4" = 15 ]; then echo 1 >"$state/outcome"; else echo "$4" >"$state/started"; rm -f "$state/outcome"; fi;;
+self-test-log) [ -e "$state/outcome" ] && now=0 || now=1
+  printf '{"Current Device Self-Test Operation":%s,"Current Device Self-Test Completion":40,"List of Valid Reports":[{"Self test result":%s}]}' \\
+    $now "$(cat "$state/outcome" 2>/dev/null || echo 0)";;
+*) exit 1;;
+esac`;
+
+test('drives', { skip: namespaceMissing() }, async (t) => {
+  const machine = new Machine(t);
+  for (const name of ['nvme900n1', 'nvme900n2']) machine.disk(name, 'NV');
+  machine.disk('sdzz', 'SATA', { 'device/enclosure_device:Slot 04/locate': 0 });
+  machine.write({ fna: '0', outcome: '0' });
+  machine.standIn('nvme', NVME);
+  machine.standIn('smartctl', 'cat "$state/smart"; exit 8');
+  const client = await new Gate(t, { toolsets: ['linux', 'storage'] }, { program: machine.program(OPSGATE) }).client();
+  const disk_id = '/dev/nvme900n1';
+
+  await t.test('a self-test ends with the verdict of the drive, or is really aborted', async () => {
+    const start = async (test_type) => {
+      const { job_id } = succeeded(await client.call('disk_run_selftest', { disk_id, test_type, wait_seconds: 0 }));
+      await until('it runs', async () => (await client.call('job_get', { job_id })).progress_pct === 40);
+      return job_id;
+    };
+    for (const [outcome, state, verdict] of [['0', 'success', 'passed'], ['7', 'failed', 'failed']]) {
+      const job_id = await start('short');
+      machine.write({ next: outcome });
+      fs.renameSync(machine.at('next'), machine.at('outcome'));
+      const job = await client.call('job_get', { job_id, wait_seconds: 60 });
+      assert.deepEqual([job.state, job.result.verdict], [state, verdict]);
+    }
+    succeeded(await client.call('job_cancel', { job_id: await start('extended') }));
+    assert.deepEqual(['started', 'outcome'].map((file) => fs.readFileSync(machine.at(file), 'utf8')), ['2\n', '1\n']);
+  });
+
+  await t.test('SMART is read in each form, and what is absent is null', async () => {
+    const smart = (disk, report) => {
+      machine.write({ smart: JSON.stringify(report) });
+      return client.call('disk_get_smart', { disk_id: disk });
+    };
+    const worn = await smart(disk_id, { critical_warning: { value: 0 }, temperature: 310, avail_spare: '15%', media_errors: '2', power_on_hours: 'n/a' });
+    assert.deepEqual([worn.status, worn.health], ['WARN', { temperature_celsius: 37, available_spare_pct: 15, media_errors: 2, critical_warning: 0,
+      power_on_hours: null, unsafe_shutdowns: null, percent_used: null }]);
+    assert.equal((await smart(disk_id, { critical_warning: 0, avail_spare: 9 })).status, 'CRIT');
+    assert.equal((await smart(disk_id, {})).status, 'UNKNOWN');
+    const failing = await smart('/dev/sdzz', { smartctl: { exit_status: 8 }, smart_status: { passed: false }, ata_smart_attributes: { table: [{ id: 5, raw: { value: 12 } }] } });
+    assert.deepEqual([failing.status, failing.health.reallocated_sectors], ['CRIT', 12]);
+    failed(await smart('/dev/sdzz', { smartctl: { exit_status: 4 }, smart_support: { available: false } }), 'UNSUPPORTED');
+    failed(await smart('/dev/sdzy', {}), 'NOT_FOUND');
+  });
+
+  await t.test('a format names the namespaces that it hits', async () => {
+    for (const [fna, hit] of [['0', [disk_id]], ['2', [disk_id, '/dev/nvme900n2']]]) {
+      machine.write({ fna });
+      const { plan } = succeeded(await client.call('disk_secure_erase', { disk_id, mode: 'nvme_format', dangerous: true }));
+      assert.deepEqual(plan.changes.map(({ resource_id }) => resource_id), hit);
+    }
+  });
+
+  await t.test('an LED is set through its enclosure', async () => {
+    succeeded(await client.call('disk_set_led', { disk_id: 'SATA', state: 'identify_on' }));
+    assert.equal(fs.readFileSync(machine.at('sys/block/sdzz/device/enclosure_device:Slot 04/locate'), 'utf8'), '1\n');
+  });
+
+  await t.test('one disk that cannot be read blocks only itself', async () => {
+    machine.standIn('wipefs', 'case "$*" in *sdzz*) echo "wipefs: error: /dev/sdzz: Input/output error" >&2; exit 1;; esac');
+    assert.deepEqual(succeeded(await client.call('disk_list')).disks.map(({ role }) => role), ['unassigned', 'unassigned', 'unknown']);
+    failed(await client.call('disk_secure_erase', { disk_id: 'SATA', dangerous: true }), 'PRECONDITION_FAILED', /Input\/output error/);
+  });
+});
