@@ -72,11 +72,10 @@ const char *with_line_added(struct arena *a, const char *text, const char *line)
 {
     text = text ? text : "";
     /* A last line that ends in a backslash would swallow the new one. */
-    const char *gap = text_ends(text, "\\")                                          ? "\n\n"
-                      : text_ends(text, "\\\n") || (*text && !text_ends(text, "\n")) ? "\n"
-                                                                                     : "";
+    const char *ended = *text && !text_ends(text, "\n") ? arena_printf(a, "%s\n", text) : text;
+    const char *gap = text_ends(ended, "\\\n") || text_ends(ended, "\\\r\n") ? "\n" : "";
 
-    return arena_printf(a, "%s%s%s\n", text, gap, line);
+    return arena_printf(a, "%s%s%s\n", ended, gap, line);
 }
 
 const char *with_part_replaced(struct arena *a, const char *text, size_t at, size_t length, const char *part)
