@@ -35,11 +35,12 @@ static bool formats(const struct erase_args *a)
 
 static void add_other_namespaces(struct call *c, struct erase_args *a)
 {
-    size_t family = strlen(a->disk->name) - strlen(strrchr(a->disk->name, 'n')) + 1;
+    const char *name = a->disk->name;
+    const char *family = arena_strndup(c->arena, name, (size_t)(strrchr(name, 'n') + 1 - name));
 
     EACH (other, &a->site->blocks.all)
         if (*other != a->disk && !(*other)->disk && block_is_nvme(*other) &&
-            (strncmp((*other)->name, a->disk->name, family) == 0 ||
+            (text_starts((*other)->name, family) ||
              (a->disk->serial && text_is((*other)->serial, a->disk->serial))))
             *PUSH(c->arena, &a->hit) = *other;
 }

@@ -387,20 +387,34 @@ static bool configure_verify(struct call *c, void *args)
     return true;
 }
 
-static const struct param static_ip_members[] = {
-    {"address", PARAM_TEXT, .required = true, .syntax = syntax_cidr, .help = "CIDR."},
-    {"gateway", PARAM_TEXT, .syntax = syntax_address, .help = "Default route."},
-    {"nameservers", PARAM_WORDS, .max = 8, .syntax = syntax_address, .help = "Addresses."},
-    {0},
-};
+#define STATIC_IP_MEMBERS \
+    (const struct param[]) \
+    { \
+        {"address", PARAM_TEXT, .required = true, .syntax = syntax_cidr, .help = "CIDR."}, \
+            {"gateway", PARAM_TEXT, .syntax = syntax_address, .help = "Default route."}, \
+            {"nameservers", PARAM_WORDS, .max = 8, .syntax = syntax_address, .help = "Addresses."}, \
+        { \
+            0 \
+        } \
+    }
 
-static const struct param bonding_members[] = {
-    {"mode", PARAM_TEXT, .required = true, .help = "Of the bond.",
-     .choices = WORDS("active-backup", "balance-rr", "balance-xor", "802.3ad", "balance-tlb", "balance-alb")},
-    {"members", PARAM_WORDS, .required = true, .min = 1, .max = 32, .syntax = syntax_interface,
-     .help = "Interfaces."},
-    {0},
-};
+#define BONDING_MEMBERS \
+    (const struct param[]) \
+    { \
+        {"mode", PARAM_TEXT, .required = true, .help = "Of the bond.", \
+         .choices = \
+             WORDS("active-backup", "balance-rr", "balance-xor", "802.3ad", "balance-tlb", "balance-alb")}, \
+            {"members", \
+             PARAM_WORDS, \
+             .required = true, \
+             .min = 1, \
+             .max = 32, \
+             .syntax = syntax_interface, \
+             .help = "Interfaces."}, \
+        { \
+            0 \
+        } \
+    }
 
 const struct tool tool_network_configure = {
     .name = "network_configure",
@@ -414,10 +428,10 @@ const struct tool tool_network_configure = {
     PARAMS(struct configure_args, {HOST_FIELD(struct configure_args)},
            {FIELD(struct configure_args, interface_id), .required = true, .syntax = syntax_interface,
             .help = "Or the bond's name."},
-           {FIELD(struct configure_args, static_ip), .members = static_ip_members, .help = "Replaces the old."},
+           {FIELD(struct configure_args, static_ip), .members = STATIC_IP_MEMBERS, .help = "Replaces the old."},
            {FIELD(struct configure_args, mtu), .min = 576, .max = 9216, .help = "576 to 9216."},
            {FIELD(struct configure_args, vlan_id), .min = 1, .max = 4094, .help = "Adds a VLAN on it."},
-           {FIELD(struct configure_args, bonding), .members = bonding_members, .help = "Makes it a bond."},
+           {FIELD(struct configure_args, bonding), .members = BONDING_MEMBERS, .help = "Makes it a bond."},
            {FIELD(struct configure_args, rdma), .help = "Unsupported."}),
     .resolve = configure_resolve,
     .plan = configure_plan,

@@ -227,13 +227,17 @@ static bool update_run(struct call *c, void *args)
     return run_as(c, args, "updated");
 }
 
-static const struct param client_members[] = {
-    {"host", PARAM_TEXT, .required = true, .syntax = syntax_export_host, .help = "Name, network or *."},
-    {"options", PARAM_WORDS, .max = 40, .syntax = syntax_export_option, .help = "Such as rw."},
-    {0},
-};
+#define CLIENT_MEMBERS \
+    (const struct param[]) \
+    { \
+        {"host", PARAM_TEXT, .required = true, .syntax = syntax_export_host, .help = "Name, network or *."}, \
+            {"options", PARAM_WORDS, .max = 40, .syntax = syntax_export_option, .help = "Such as rw."}, \
+        { \
+            0 \
+        } \
+    }
 
-#define CLIENTS_FIELD FIELD(struct change_args, clients), .list = true, .min = 1, .members = client_members
+#define CLIENTS_FIELD FIELD(struct change_args, clients), .list = true, .min = 1, .members = CLIENT_MEMBERS
 #define POLICY_FIELDS \
     {FIELD(struct change_args, security), .choices = FLAVOURS, .help = "For all clients."}, \
     { \

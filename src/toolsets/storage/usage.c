@@ -179,7 +179,8 @@ static void plan_use(struct call *c, struct site *site, const struct use *use, e
 {
     if (use->array)
         target_array(c, site, use->array)->bystander = true;
-    if (use->mount_path) {
+    /* Everything lies under the root, so it would name the wrong reason; a mount blocks in any case. */
+    if (use->mount_path && use->mount_path[1]) {
         struct target *path = target_add(c, RESOURCE_PATH, site->host, use->mount_path);
 
         path->bystander = path->takes_down = true;

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 /* Long enough for the host to reboot. */
-#define PATIENCE_MS (10 * 60000)
+#define PATIENCE_MS (10 * INT64_C(60000))
 
 static enum sighting look_once(struct call *c, const struct watch *watch, int64_t last_seen_ms)
 {

@@ -60,7 +60,8 @@ static void skip_value(struct scanner *s)
 /* Stops just after the last of the keys. */
 static bool find_key(struct scanner *s, const char *const keys[])
 {
-    if (next(s) != YAML_STREAM_START_EVENT || next(s) != YAML_DOCUMENT_START_EVENT)
+    next(s);
+    if (next(s) != YAML_DOCUMENT_START_EVENT)
         return false;
     for (; *keys; keys++) {
         if (next(s) != YAML_MAPPING_START_EVENT)
