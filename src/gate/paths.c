@@ -220,6 +220,10 @@ static bool is_passed_over(struct arena *a, const struct path_read *read, const 
 {
     struct words parts = text_split(a, path + strlen(read->path), "/");
 
+    /* What `?` matches beyond ASCII depends on the reader's locale. */
+    for (const char *at = path; *at; at++)
+        if (!isascii((unsigned char)*at))
+            return false;
     for (size_t i = 0; i + 1 < parts.count; i++)
         if (name_matches(parts.items[i], &read->skipped_folders))
             return true;
@@ -277,7 +281,10 @@ static bool survey(struct call *c, const struct looker *looker, const struct ope
     words_add_all(c->arena, &names, words_argv(c->arena, &secrets));
     words_add_all(c->arena, &names, c->config->readable);
     words_add_all(c->arena, &names, words_argv(c->arena, &protected));
-    if (!files_resolve(looker, &names, ret_real) || !files_stat(looker, ret_real, &ret->stats))
+    if (!files_resolve(looker, &names, ret_real))
+        return false;
+    words_add_all(c->arena, &names, words_argv(c->arena, ret_real));
+    if (!files_stat(looker, &names, &ret->stats))
         return false;
     ret->protected = take_words(ret_real, protected.count);
     ret->readable = take_words(ret_real, readable.count);
@@ -312,12 +319,21 @@ static struct file_info info_of(struct arena *a, const struct landscape *land, c
     return file;
 }
 
+/* The links in /proc can lead into a container, or to a deleted file. /proc itself differs for each asker. */
+static bool is_the_file_resolved(const struct landscape *land, const char *spelt, const char *real)
+{
+    return path_within(real, "/proc") || !get(land->stats, spelt) ||
+           text_is(get_text(get(land->stats, spelt), "id"), get_text(get(land->stats, real), "id"));
+}
+
 static const char *refusal_of_opened(struct arena *a, const struct config *config, const struct landscape *land,
                                      const struct opened *opened, const struct file_info *file)
 {
     const char *spelt = path_clean(a, opened->path), *why = path_refusal(a, config, file->path);
     bool is_deep_root = opened->read->deep && opened->path == opened->read->path;
 
+    if (!is_the_file_resolved(land, opened->path, file->path))
+        return "it leads to another file than its links say";
     /* Neither has content to show. */
     if (text_is(file->path, "/dev/null") || (S_ISDIR(file->mode) && !is_deep_root))
         return NULL;

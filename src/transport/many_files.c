@@ -2,12 +2,13 @@
 
 #include "base/path.h"
 
+#define ENTER "cd -P \"$2\" 2>/dev/null; shift 2\n"
 /* Without a working sudo the account looks for itself, and check_rights() notices what it cannot see. */
-#define AS "as=; if [ \"$1\" ] && sudo -n sh -c : 2>/dev/null; then as='sudo -n'; fi; shift\n"
+#define AS "as=; if [ \"$1\" ] && sudo -n sh -c : 2>/dev/null; then as='sudo -n'; fi; " ENTER
 #define EACH_NAME "printf '%s\\0' \"$@\" | $as xargs -0 "
 
-static const char expand_script[] = "cd -P \"$2\" 2>/dev/null; shift 2; IFS=\n"
-                                    "for glob; do printf '%s\\0' $glob ''; done\n";
+static const char expand_script[] = ENTER "IFS=\n"
+                                          "for glob; do printf '%s\\0' $glob ''; done\n";
 
 static const char walk_script[] = AS "$as find \"$1\" \"$2\" ! -type d -print0\n";
 
@@ -29,7 +30,7 @@ static bool ask(const struct looker *l, const char *script, const char *const fi
                 const struct words *names, struct output *ret)
 {
     struct arena *a = l->w->arena;
-    struct words argv = words_of(a, WORDS(l->elevated ? "sudo" : ""));
+    struct words argv = words_of(a, WORDS(l->elevated ? "sudo" : "", l->folder ? l->folder : "/"));
 
     words_add_all(a, &argv, first);
     words_add_all(a, &argv, words_argv(a, names));
@@ -59,12 +60,12 @@ static bool check_rights(const struct looker *l, const char *program, const stru
     return true;
 }
 
-bool files_expand(const struct looker *l, const char *folder, const struct words *globs, struct words *ret)
+bool files_expand(const struct looker *l, const struct words *globs, struct words *ret)
 {
     struct output said;
     size_t at = 0, total = 0;
 
-    if (!ask(l, expand_script, WORDS(folder), globs, &said))
+    if (!ask(l, expand_script, WORDS(NULL), globs, &said))
         return false;
     struct words names = bytes_split(l->w->arena, said.out, '\0');
     EACH (name, &names) {
@@ -107,7 +108,7 @@ bool files_resolve(const struct looker *l, const struct words *paths, struct wor
     if (ret->count != paths->count)
         return host_fail(l->w, l->host, "readlink", &said);
     for (size_t i = 0; i < ret->count; i++) {
-        if (*ret->items[i] != '/' || strchr(ret->items[i], '\n'))
+        if (*ret->items[i] != '/' || strchr(ret->items[i], '\n') || strchr(paths->items[i], '\n'))
             return fail(l->w, ERR_FAILED,
                         "%s on %s does not resolve to a plain path." NEXT "Leave that file out.",
                         paths->items[i], l->host->name);

@@ -8,16 +8,17 @@
 struct looker {
     struct work *w;
     const struct host *host;
-    bool elevated; /* as root, if sudo lets us, since the reader will be root too */
+    const char *folder; /* where the reader will run, which /proc/self/cwd leads to; NULL for the root */
+    bool elevated;      /* as root, if sudo lets us, since the reader will be root too */
 };
 
-/* What each glob matches, as the shell in `folder` has it. `ret` has a list for each, empty without a match. */
-bool files_expand(const struct looker *l, const char *folder, const struct words *globs, struct words *ret);
+/* What each glob matches, as the shell has it. `ret` has a list for each, empty without a match. */
+bool files_expand(const struct looker *l, const struct words *globs, struct words *ret);
 /* All but folders below `folder`. */
 bool files_walk(const struct looker *l, const char *folder, bool follow_links, struct words *ret);
 /* Each absolute path with links and `..` resolved, as far as it exists. */
 bool files_resolve(const struct looker *l, const struct words *paths, struct words *ret);
-/* Maps each resolved path that exists, and each folder above one, to its `mode` and a unique `id`. */
+/* Maps each path that exists, and each folder above one, to its `mode` and a unique `id`. */
 bool files_stat(const struct looker *l, const struct words *paths, json_t **ret);
 /* The first `limit` bytes of each file, in their order, each followed by a line break. */
 bool files_heads(const struct looker *l, const struct words *paths, size_t limit, struct bytes *ret);

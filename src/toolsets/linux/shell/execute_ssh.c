@@ -93,7 +93,7 @@ static bool expand_globs(const struct looker *looker, struct line *line, bool *r
                 words_add(a, &globs, word->glob);
     struct words *matches = arena_alloc(a, (globs.count + 1) * sizeof *matches);
     *ret_changed = globs.count;
-    if (globs.count && !files_expand(looker, line->folder ? line->folder : "/", &globs, matches))
+    if (globs.count && !files_expand(looker, &globs, matches))
         return false;
     EACH (stage, line) {
         struct phrase words = {0};
@@ -119,7 +119,7 @@ static bool judge(struct call *c, const struct execute_args *a, struct line *lin
     *ret = (struct findings){.fault = line_parse(c->arena, a->command, line)};
     if (ret->fault || !line_judge(c->arena, line, &allowed, ret))
         return true;
-    if (!expand_globs(&(struct looker){c->w, a->host}, line, &changed))
+    if (!expand_globs(&(struct looker){c->w, a->host, line->folder}, line, &changed))
         return false;
     if (changed)
         line_judge(c->arena, line, &allowed, ret);
@@ -128,7 +128,7 @@ static bool judge(struct call *c, const struct execute_args *a, struct line *lin
 
 static bool admit_reads(struct call *c, struct execute_args *a, struct findings *findings)
 {
-    struct looker looker = {c->w, a->host, findings->elevated};
+    struct looker looker = {c->w, a->host, findings->folder, findings->elevated};
 
     return paths_admit(c, &looker, &findings->reads) &&
            secrets_find(c, &looker, &findings->reads, &a->run.secrets);

@@ -252,6 +252,7 @@ struct words phrase_texts(struct arena *a, const struct word *words, size_t coun
 static void rebuild_stage(struct buf *b, const struct stage *stage)
 {
     buf_add(b, stage->interprets ? "(ulimit -v " INTERPRETER_KIB " 2>/dev/null; " : "(");
+    buf_add(b, stage->homeless ? "export XDG_CONFIG_HOME=/dev/null; " : "");
     EACH (setting, &stage->settings)
         buf_printf(b, "export %s; ", shell_word(b->arena, *setting));
     buf_add(b, stage->builtin ? "" : "exec");

@@ -21,6 +21,7 @@ struct stage {
     struct words redirections;
     const char *joint; /* to the next stage: | && || ; */
     bool builtin;      /* only the shell itself has it */
+    bool homeless;     /* it would make a folder for its settings */
     bool interprets;   /* it runs a script of the caller's, so its memory is capped */
 };
 

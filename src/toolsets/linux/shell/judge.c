@@ -217,17 +217,22 @@ static const char *fed_fault(const struct judge *j, const struct invocation *inv
                         invocation->name);
 }
 
-static const char *late_fault(const struct judge *j, const struct invocation *invocation)
+static bool could_be_file(const struct judge *j, const char *text)
+{
+    return strchr(text, '/') || (j->folder && strlen(text) > 2 && !strchr("+-*0123456789", *text));
+}
+
+/* Another make of the program may take no value for the option, or no option after an operand. */
+static const char *stray_value_fault(const struct judge *j, const struct invocation *invocation)
 {
     bool reads = false;
 
+    for (size_t i = 0; invocation->entry && i < invocation->entry->operands.count; i++)
+        reads |= reads_content(invocation->entry->operands.items[i].kind);
     EACH (value, &invocation->values)
-        reads |= value->is_operand && reads_content(value->slot->kind);
-    EACH (value, &invocation->values)
-        if (reads && value->is_late &&
-            (strchr(value->text, '/') ||
-             (j->folder && !strchr(value->text, '*') && !isdigit((unsigned char)*value->text))))
-            return arena_printf(j->arena, "`%s` could be taken for a file there (put options first)",
+        if (reads && value->word && !value->is_operand && (value->is_late || value->slot->kind == KIND_TEXT) &&
+            could_be_file(j, value->text))
+            return arena_printf(j->arena, "`%s` could be taken for a file there (join it to its option)",
                                 value->text);
     return NULL;
 }
@@ -286,8 +291,9 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
                    : arena_printf(j->arena, "`%s` is not a program that is known to only read", words[0].text);
     if ((fault = invocation_sort(j->arena, forms, words, count, &invocation)) ||
         (fault = found_fault(j, &invocation, words, count)) || (fault = fed_fault(j, &invocation)) ||
-        (fault = late_fault(j, &invocation)))
+        (fault = stray_value_fault(j, &invocation)))
         return fault;
+    j->stage->homeless |= (invocation.manners & MANNER_HOMELESS) != 0;
     j->stage->builtin |= (invocation.manners & MANNER_BUILTIN) && j->depth == 1;
     return judge_values(j, &invocation);
 }
@@ -324,6 +330,8 @@ static const char *judge_stage(struct judge *j, struct stage *stage)
     j->fed = false;
     EACH (setting, &stage->settings)
         fault = fault ? fault : setting_fault(j->arena, *setting);
+    if (!words->items)
+        return "a program is missing";
     if (fault || (fault = judge_command(j, words->items, words->count)))
         return fault;
     if (j->fed && !text_is(words->items[words->count - 1].text, "--"))
@@ -351,7 +359,7 @@ bool line_judge(struct arena *a, struct line *line, const struct words *allowed,
 {
     struct judge j = {a, allowed, line->folder, .ret = ret};
 
-    *ret = (struct findings){0};
+    *ret = (struct findings){.folder = line->folder};
     EACH (stage, line) {
         if ((ret->fault = judge_stage(&j, stage)))
             return false;
@@ -368,5 +376,5 @@ bool invocation_only_reads(struct arena *a, const struct words *words)
 
     EACH (word, words)
         *PUSH(a, &stage.words) = (struct word){*word};
-    return words->count && line_judge(a, &(struct line){NULL, &stage, 1}, &(struct words){0}, &findings);
+    return line_judge(a, &(struct line){NULL, &stage, 1}, &(struct words){0}, &findings);
 }

@@ -6,10 +6,11 @@
 
 struct findings {
     struct path_reads reads;
-    const char *fault; /* why the line is not listed, with the word that caused it */
-    bool elevated;     /* it runs through sudo */
-    bool wrapped;      /* a part of it runs under another program, which may leave the process group */
-    bool by_admin;     /* only commands.allow admits it, so it may change things */
+    const char *folder; /* where it runs; NULL for the root */
+    const char *fault;  /* why the line is not listed, with the word that caused it */
+    bool elevated;      /* it runs through sudo */
+    bool wrapped;       /* a part of it runs under another program, which may leave the process group */
+    bool by_admin;      /* only commands.allow admits it, so it may change things */
 };
 
 /*

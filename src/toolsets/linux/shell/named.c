@@ -91,7 +91,7 @@ static bool find_paths(struct naming *n, struct words *ret)
         if (strpbrk(*path, "*?["))
             words_add(a, &globs, *path);
     struct words *matches = arena_alloc(a, (globs.count + 1) * sizeof *matches);
-    if (globs.count && !files_expand(&n->looker, "/", &globs, matches))
+    if (globs.count && !files_expand(&n->looker, &globs, matches))
         return false;
     for (size_t i = 0; i < globs.count; i++)
         words_add_all(a, ret, words_argv(a, &matches[i]));
@@ -119,7 +119,7 @@ static bool add_paths(struct naming *n, bool changes)
         !files_resolve(&n->looker, spelt.count ? &watched : &spelt, &resolved))
         return false;
     words_add_all(c->arena, &watched, words_argv(c->arena, &resolved));
-    for (size_t i = 0; i < real.count; i++) {
+    for (size_t i = 0; i < real.count && i < spelt.count; i++) {
         const char *path = real.items[i];
         struct target *target =
             real.count <= PATHS_LIMIT || touches(path, &watched) ? add_once(n, RESOURCE_PATH, path) : NULL;

@@ -10,9 +10,13 @@
 /* Masking looks this far past what is shown, so that no secret is cut in two. */
 #define MARGIN (64 * KIB)
 
-/* Its first line on stderr is its session, which `timeout` and `sudo` keep. What leaves that keeps the mark. */
-static const char start_script[] = "read -r _ _ _ _ _ session _ </proc/self/stat; echo \"$session\" >&2\n"
-                                   "export OPSGATE_RUN=\"$1\"; script=$2; set --; eval \"$script\"\n";
+/*
+ * Its first line on stderr is its session, which `timeout` and `sudo` keep, or 0 unless the transport's shell
+ * leads that session. What leaves the session keeps the mark in its environment.
+ */
+static const char start_script[] =
+    "read -r _ _ _ _ _ session _ </proc/self/stat; [ \"$session\" = \"$leader\" ] || session=0\n"
+    "echo \"$session\" >&2; export OPSGATE_RUN=\"$1\"; script=$2; set --; eval \"$script\"\n";
 
 /* A session that still has its leader is somebody else's, since ours was killed. */
 static const char sweep_script[] =

@@ -10,43 +10,42 @@ size_t name_length(const char *at)
     return length;
 }
 
-/* The `]` that closes the bracket at `at` before `end`, or NULL. Only awks take a backslash there as an escape.
+/* The `]` that closes the bracket at `at`. awks disagree on escapes and on slashes in there, and seds do not.
  */
-static const char *bracket_end(const char *at, const char *end, bool in_awk)
+static const char *bracket_end(const char *at, bool in_awk)
 {
     bool has_class = false;
 
     at += at[1] == '^' ? 2 : 1;
-    for (at += *at == ']'; at < end && *at != ']'; at++) {
+    for (at += *at == ']'; *at != ']'; at++) {
+        if (!*at || *at == '\n' || (in_awk && *at == '/'))
+            return NULL;
         if (text_starts(at, "[:")) {
             at += 2 + name_length(at + 2);
             if (!text_starts(at++, ":]"))
                 return NULL;
             has_class = true;
-        } else if (*at == '[' ? in_awk || has_class || at[1] == '.' || at[1] == '='
-                              : in_awk && *at == '\\' && (at[1] == ']' || at[1] == '[')) {
+        } else if (*at == '[' && (in_awk || has_class || at[1] == '.' || at[1] == '=')) {
             return NULL;
+        } else if (in_awk && *at == '\\') {
+            if (strchr("[]\n", *++at))
+                return NULL;
         }
     }
-    return at < end ? at : NULL;
+    return at;
 }
 
 const char *regex_end(const char *at, char delimiter, bool in_awk)
 {
-    const char *end = at;
-
-    for (; *end != delimiter; end++) {
-        end += *end == '\\';
-        if (!*end || *end == '\n')
+    for (; *at != delimiter; at++) {
+        if (*at == '[')
+            at = bracket_end(at, in_awk);
+        else
+            at += *at == '\\';
+        if (!at || !*at || *at == '\n')
             return NULL;
     }
-    /* Some end at a delimiter within brackets and some do not, so there must be none. */
-    for (; at < end; at++)
-        if (*at == '\\')
-            at++;
-        else if (*at == '[' && !(at = bracket_end(at, end, in_awk)))
-            return NULL;
-    return end;
+    return at;
 }
 
 /* Strings are searched too, since they can hold code. Only a field, or a string that is the bare name, is data.

@@ -4,14 +4,15 @@
 #include "gate/redact.h"
 
 #define SEARCHED_BYTES MIB
-#define BATCH 15 /* files that surely fit in one reply */
+#define BATCH ((size_t)15) /* files that surely fit in one reply */
 #define SECRETS_LIMIT 5000
 #define SHORTEST_SECRET 4 /* masking a shorter one everywhere would give it away */
 
 static bool is_searched(const char *path)
 {
     return !path_within(path, "/proc") && !path_within(path, "/sys") && !path_within(path, "/var/log") &&
-           !text_matches_any(path, WORDS("*.log", "*.log.*", "*.gz", "*.xz", "*.bz2", "*.zst"));
+           !text_matches_any(path,
+                             WORDS("/etc/services", "*.log", "*.log.*", "*.gz", "*.xz", "*.bz2", "*.zst"));
 }
 
 /* The file whose heading, as `head -v` prints it, is the last before `at`. */

@@ -46,12 +46,13 @@ static const char *after_replacement(const char *at, char delimiter)
 static const char *after_substitution(const char *at)
 {
     char delimiter = at[1];
-    const char *flags = *at == 's' ? "gpiImM" DIGITS : "";
+    const char *start = at, *flags = *at == 's' ? "gpiImM" DIGITS : "";
 
     if (!can_delimit(delimiter) || !(at = regex_end(at + 2, delimiter, false)) ||
         !(at = after_replacement(at + 1, delimiter)))
         return NULL;
-    return at + strspn(at, flags);
+    /* y has no brackets, but one sed looks for them. */
+    return *start == 'y' && memchr(start, '[', (size_t)(at - start)) ? NULL : at + strspn(at, flags);
 }
 
 /* Some seds read a label to the end of the line, which makes the rest of that line harmless. */

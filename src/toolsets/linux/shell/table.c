@@ -10,8 +10,9 @@ static const char *const kinds[] = {"",         "text",           "any",      "{
                                     "skipped",  "skipped-folder", "awk",      "awk-setting", "sed",     "jq",
                                     "template", "command",        "exec",     NULL};
 static const char *const effects[] = {"needs", "deep", "follows", "reshapes", "narrows", "never", NULL};
-static const char *const manners[] = {"whole",    "ordered",  "plain", "numeric", "lines",   "builtin",
-                                      "confides", "elevates", "feeds", "ps",      "unpacks", NULL};
+static const char *const manners[] = {"whole",   "ordered",  "plain",    "numeric", "lines",
+                                      "builtin", "confides", "elevates", "feeds",   "ps",
+                                      "unpacks", "homeless", NULL};
 
 static int position(const char *word, const char *const list[])
 {

@@ -61,6 +61,7 @@ enum manner {
     MANNER_FEEDS = 1 << 8,
     MANNER_PS = 1 << 9,
     MANNER_UNPACKS = 1 << 10,
+    MANNER_HOMELESS = 1 << 11,
 };
 
 struct entry {
