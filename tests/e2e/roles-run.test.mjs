@@ -79,6 +79,7 @@ describe('roles', { concurrency: 3 }, () => {
     assert.equal(read(file), 'text = Hello\ntext = Hello\nsay canary at the door\n');
     await gate.assertNothingIsLeft();
 
+    assert.equal(succeeded(await gate.status('banner')).state, 'in_sync');
     fs.appendFileSync(file, 'by hand\n');
     const status = succeeded(await gate.status('banner'));
     assert.deepEqual([status.state, status.changed, status.last_run.plan_id, status.drift[0].path], ['drifted', false, applied.plan_id, file]);
@@ -90,6 +91,14 @@ describe('roles', { concurrency: 3 }, () => {
     assert.match(failed(await gate.status('banner'), 'APPROVAL_REQUIRED').plan.warnings[0], /files have changed/);
     gate.reconfigure({ read_only: true });
     assert.equal(succeeded(await gate.status('banner', { check_drift: false })).last_run.role_vars.banner_repeat, 2);
+  });
+
+  test('a task that check mode cannot judge leaves the state unknown', { skip }, async (t) => {
+    const gate = new RolesGate(t);
+    succeeded(await gate.apply('chores', { chores_folder: gate.files, chores: ['command'] }));
+    const { state, notes } = succeeded(await gate.status('chores'));
+    assert.equal(state, 'unknown');
+    assert.match(notes[0], /could not tell.*Run a command/);
   });
 
   test('a failure gives the task, the cause and what was changed before it', { skip }, async (t) => {

@@ -157,6 +157,8 @@ bool ansible_run(struct work *w, const struct ansible_play *play, struct ansible
         return fail(w, ERR_UNAVAILABLE, "Cannot start %s: %s." NEXT "`opsgate doctor` says how to get Ansible.",
                     play->program, strerror(-status));
     fd_done(&p.input);
+    if (play->host->ssh)
+        workspace_log_in(&space, play->host);
     ret->end = listen_to(w, &l, &p);
     if (ret->end != ANSIBLE_EXITED) {
         ret->survivors = ansible_halt(a, p.pid, ansible_acting_host(a, play), space.id);

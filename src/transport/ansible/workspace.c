@@ -4,7 +4,6 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "transport/ssh.h"
 
 #include <fcntl.h>
@@ -66,14 +65,14 @@ static const char *inventory(struct arena *a, const struct ansible_play *play)
 }
 
 /* For each option ssh takes the first value, so the run shares one connection and is otherwise like any. */
-static const char *ssh_arguments(struct arena *a, const struct host *host)
+static const char *const *ssh_arguments(struct arena *a, const struct host *host)
 {
     static const char path[] = "ControlPath=" SSH_SOCKET;
     struct words all = words_of(a, WORDS("-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", path));
     struct words usual = ssh_options(a, host);
 
     words_add_all(a, &all, words_argv(a, &usual));
-    return shell_line(a, words_argv(a, &all));
+    return words_argv(a, &all);
 }
 
 static void set(struct arena *a, struct words *environment, const char *name, const char *value)
@@ -107,7 +106,7 @@ static const char *const *environment(const struct workspace *space, const struc
         set(a, &all, "SSH_AUTH_SOCK", env_value("SSH_AUTH_SOCK"));
         set(a, &all, "KRB5CCNAME", env_value("KRB5CCNAME"));
         set(a, &all, "ANSIBLE_SSH_EXECUTABLE", fs_find_program(a, "ssh"));
-        set(a, &all, "ANSIBLE_SSH_ARGS", ssh_arguments(a, play->host));
+        set(a, &all, "ANSIBLE_SSH_ARGS", shell_line(a, ssh_arguments(a, play->host)));
     } else {
         set(a, &all, "ANSIBLE_REMOTE_TMP", path_join(a, space->folder, "modules"));
     }
@@ -183,6 +182,15 @@ bool workspace_make(struct work *w, const struct ansible_play *play, struct work
     return true;
 }
 
+void workspace_log_in(struct workspace *space, const struct host *host)
+{
+    struct words argv = words_of(space->arena, WORDS("ssh"));
+
+    words_add_all(space->arena, &argv, ssh_arguments(space->arena, host));
+    words_add_all(space->arena, &argv, WORDS("--", host->ssh, "true"));
+    process_start(&(struct launch){words_argv(space->arena, &argv), .folder = space->folder}, &space->login);
+}
+
 void workspace_forget_variables(const struct workspace *space)
 {
     unlink(path_join(space->arena, space->folder, "play.json"));
@@ -194,6 +202,8 @@ void workspace_done(struct workspace *space)
 
     if (!space->folder)
         return;
+    if (space->login.pid)
+        process_end(&space->login, 0);
     if (access(path_join(space->arena, space->folder, SSH_SOCKET), F_OK) == 0)
         process_run(&(struct work){space->arena},
                     &(struct launch){WORDS("ssh", "-F", "/dev/null", "-S", SSH_SOCKET, "-O", "exit", "host"),
