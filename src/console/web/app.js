@@ -14,7 +14,7 @@ const root = /** @type {HTMLElement} */ (document.getElementById('app'));
 
 /** @type {ReturnType<typeof makeShell> | undefined} */
 let shell;
-/** @type {{hash: string, page: Page, seen: string} | undefined} */
+/** @type {{place: string, page: Page, seen: string} | undefined} */
 let current;
 let wake = () => {};
 let woken = false;
@@ -36,8 +36,9 @@ async function show(status) {
   shell.show(status);
   const [, asked = '', id = ''] = location.hash.split('/');
   const section = PAGES.has(asked) ? asked : 'approvals';
-  if (current?.hash !== location.hash) {
-    current = { hash: location.hash, page: (PAGES.get(section) ?? approvalsPage)(id, status), seen: '' };
+  const place = `${section}/${id}`;
+  if (current?.place !== place) {
+    current = { place, page: (PAGES.get(section) ?? approvalsPage)(id, status), seen: '' };
     shell.open(section, current.page.element);
     current.page.element.querySelector('h1')?.focus();
   }
