@@ -3,6 +3,7 @@
 #include "http/server.h"
 
 #define MINUTE_MS 60000.0
+#define CHAINS 1024
 
 struct bucket {
     struct bucket *next;
@@ -12,15 +13,16 @@ struct bucket {
 
 struct rates {
     pthread_mutex_t mutex;
-    struct bucket *buckets;
+    struct bucket *chains[CHAINS];
 };
 
 static void free_buckets(void *rates)
 {
-    for (struct bucket *one = ((struct rates *)rates)->buckets, *next; one; one = next) {
-        next = one->next;
-        free(one);
-    }
+    for (size_t chain = 0; chain < CHAINS; chain++)
+        for (struct bucket *one = ((struct rates *)rates)->chains[chain], *next; one; one = next) {
+            next = one->next;
+            free(one);
+        }
 }
 
 struct rates *rates_new(struct arena *a)
@@ -32,11 +34,19 @@ struct rates *rates_new(struct arena *a)
     return all;
 }
 
-/* Drops the empty buckets that it passes, so there are only as many as principals that called in the last
- * minute. */
+static size_t chain_of(const char *principal)
+{
+    size_t hash = 0;
+
+    for (; *principal; principal++)
+        hash = hash * 31 + (unsigned char)*principal;
+    return hash % CHAINS;
+}
+
+/* Drops the empty buckets that it passes, so principals that have gone do not pile up. */
 static struct bucket *bucket_for(struct rates *all, const char *principal, double now)
 {
-    struct bucket **place = &all->buckets, *one;
+    struct bucket **place = &all->chains[chain_of(principal)], *one;
 
     while ((one = *place) && !text_is(one->principal, principal)) {
         if (one->empty_at_ms > now) {

@@ -3,6 +3,7 @@
 #include "http/server.h"
 #include "mcp/server.h"
 
+#include <search.h>
 #include <sys/queue.h>
 
 /* Few clients end their sessions, so the oldest go. Their clients get 404, and begin anew. */
@@ -23,11 +24,18 @@ struct session {
 struct sessions {
     pthread_mutex_t mutex;
     TAILQ_HEAD(, session) list; /* the last used first */
+    void *by_id;                /* a search tree of the same */
 };
+
+static int compare_ids(const void *one, const void *other)
+{
+    return strcmp(((const struct session *)one)->id, ((const struct session *)other)->id);
+}
 
 static void unlist(struct session *session)
 {
     TAILQ_REMOVE(&session->all->list, session, place);
+    tdelete(session, &session->all->by_id, compare_ids);
     session->listed = false;
     if (--session->users == 0)
         free(session);
@@ -35,10 +43,7 @@ static void unlist(struct session *session)
 
 static void free_sessions(void *sessions)
 {
-    for (struct session *one = TAILQ_FIRST(&((struct sessions *)sessions)->list), *next; one; one = next) {
-        next = TAILQ_NEXT(one, place);
-        free(one);
-    }
+    tdestroy(((struct sessions *)sessions)->by_id, free);
 }
 
 struct sessions *sessions_new(struct arena *a)
@@ -72,6 +77,8 @@ const char *sessions_add(struct arena *a, struct sessions *all, const char *prin
             unlist(one);
     }
     TAILQ_INSERT_HEAD(&all->list, added, place);
+    if (!tsearch(added, &all->by_id, compare_ids))
+        abort();
     pthread_mutex_unlock(&all->mutex);
     return id;
 }
@@ -89,10 +96,13 @@ static void release(void *held)
 
 struct mcp_session *sessions_hold(struct arena *a, struct sessions *all, const char *principal, const char *id)
 {
+    struct session wanted;
+
+    if (snprintf(wanted.id, sizeof wanted.id, "%s", id) != sizeof wanted.id - 1)
+        return NULL;
     pthread_mutex_lock(&all->mutex);
-    struct session *one = TAILQ_FIRST(&all->list);
-    while (one && !(text_is(one->id, id) && text_is(one->principal, principal)))
-        one = TAILQ_NEXT(one, place);
+    struct session **found = tfind(&wanted, &all->by_id, compare_ids);
+    struct session *one = found && text_is((*found)->principal, principal) ? *found : NULL;
     if (one) {
         one->users++;
         one->used_ms = clock_steady_ms();

@@ -41,14 +41,12 @@ static json_t *row_of(struct arena *a, int64_t seq, const struct record *r)
     return row;
 }
 
-bool audit_add(struct work *w, struct store *s, const struct record *record)
+static bool append(struct work *w, struct store *s, const void *record)
 {
-    SCOPED(transaction_done) struct transaction t = {0};
     struct value values[COUNT(columns) + 2] = {0};
     json_t *last;
 
-    if (!transaction_begin(&t, w, s, WRITTEN) ||
-        !sql_row(w, s, "SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1", NULL, &last))
+    if (!sql_row(w, s, "SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1", NULL, &last))
         return false;
     json_t *row = row_of(w->arena, get_int(last, "seq") + 1, record);
     for (size_t i = 0; i < COUNT(columns); i++)
@@ -56,8 +54,12 @@ bool audit_add(struct work *w, struct store *s, const struct record *record)
                                    get_text(row, columns[i]), get_int(row, columns[i])};
     values[COUNT(columns)] =
         (struct value)TEXT(row_hash(w->arena, last ? get_text(last, "hash") : FIRST_LINK, row));
-    return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values) &&
-           transaction_commit(&t);
+    return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
+}
+
+bool audit_add(struct work *w, struct store *s, const struct record *record)
+{
+    return sql_write(w, s, (struct write){append, record});
 }
 
 static void present(struct arena *a, json_t *row)

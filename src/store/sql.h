@@ -29,6 +29,20 @@ bool sql_run(struct work *w, struct store *s, const char *sql, const struct valu
 /* Overwrites what was erased in the write-ahead log too. */
 void sql_scrub(struct store *s);
 
+struct write {
+    bool (*run)(struct work *w, struct store *s, const void *data);
+    const void *data;
+};
+
+/*
+ * Does the write in this thread's transaction if it has one. Else threads that arrive together share a WRITTEN
+ * one, and each returns once that is committed. A write may run on another thread, and again after a rollback.
+ */
+bool sql_write(struct work *w, struct store *s, struct write write);
+struct batches *store_batches(struct store *s);
+struct batches *batches_new(struct arena *a);
+bool store_in_transaction(struct store *s);
+
 /* Names this process in rows that it must finish. Valid once the store is open. */
 int64_t store_owner(const struct store *s);
 bool store_owner_lives(const struct store *s, int64_t owner);

@@ -19,7 +19,9 @@ struct prepared {
 
 struct store {
     const char *folder;
-    pthread_mutex_t mutex; /* recursive; guards all below */
+    struct batches *batches;
+    _Atomic pthread_t writer; /* the thread that is in a transaction, or 0 */
+    pthread_mutex_t mutex;    /* recursive; guards all below */
     struct arena arena;
     sqlite3 *db;
     int owners; /* each process holds a lock on the byte at its `owner`, and the kernel frees it at death */
@@ -162,9 +164,19 @@ struct store *store_new(struct arena *a, const char *folder)
 {
     struct store *s = NEW(a, struct store);
 
-    *s = (struct store){folder, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .owners = -1};
+    *s = (struct store){folder, batches_new(a), 0, PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .owners = -1};
     arena_defer(a, store_free, s);
     return s;
+}
+
+struct batches *store_batches(struct store *s)
+{
+    return s->batches;
+}
+
+bool store_in_transaction(struct store *s)
+{
+    return pthread_equal(s->writer, pthread_self());
 }
 
 int64_t store_owner(const struct store *s)
@@ -283,6 +295,7 @@ bool transaction_begin(struct transaction *t, struct work *w, struct store *s, e
         return false;
     }
     s->depth++;
+    s->writer = pthread_self();
     *t = (struct transaction){w, s};
     return true;
 }
@@ -301,6 +314,8 @@ void transaction_done(struct transaction *t)
         return;
     if (--t->store->depth == 0 && !sqlite3_get_autocommit(t->store->db))
         sqlite3_exec(t->store->db, "ROLLBACK", NULL, NULL, NULL);
+    if (t->store->depth == 0)
+        t->store->writer = 0;
     pthread_mutex_unlock(&t->store->mutex);
     t->store = NULL;
 }

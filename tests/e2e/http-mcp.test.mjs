@@ -87,3 +87,15 @@ test('MCP over HTTP', async (t) => {
     }
   });
 });
+
+test('calls that arrive together each have their record, and each says so when it cannot be written', async (t) => {
+  const gate = await new SharedGate(t).start(), token = gate.token('model');
+  const burst = () => Promise.all(Array.from({ length: 80 }, (_, at) => gate.api(token, 'call', { tool: 'plan_get', arguments: { plan_id: `p${at}` } })));
+  assert.deepEqual((await burst()).filter((answer) => answer.notes), []);
+  assert.equal(new Set(gate.log('--tool', 'plan_get').map((record) => record.arguments.plan_id)).size, 80);
+
+  gate.sql("CREATE TRIGGER fault BEFORE INSERT ON audit WHEN new.arguments LIKE '%7\"}' BEGIN SELECT raise(ABORT, 'no room'); END");
+  const unrecorded = (await burst()).flatMap((answer, at) => (/missing from the record/.test(answer.notes) ? [at] : []));
+  assert.deepEqual(unrecorded, [7, 17, 27, 37, 47, 57, 67, 77]);
+  assert.equal(gate.json(['log', '--verify']).records, 1 + 80 + 72);
+});

@@ -15,10 +15,17 @@ const FORWARDING = ['approve', 'deny', 'plan_apply', 'plan_undo', 'plan_get'];
  */
 const choice = (label, choices) => h('select', { 'aria-label': label }, choices.map(([value, text]) => h('option', { value }, text)));
 
+/**
+ * A record is of one moment, so a call that had to wait reads "asked" for ever.
+ * @param {AuditRecord} record
+ */
+function outcomeBadge({ outcome, tool, dry_run }) {
+  if (outcome === 'ok' && (tool === 'approve' || tool === 'deny')) return badge(tool === 'deny' ? 'denied' : 'approved');
+  return dry_run ? badge('dry run') : badge(outcome, { intent: 'started', pending: 'asked' }[outcome]);
+}
+
 /** @param {AuditRecord} record */
 function headline(record) {
-  if (record.tool === 'approve' && record.outcome === 'ok') return `Approved: ${record.message}`;
-  if (record.tool === 'deny' && record.outcome === 'ok') return `Denied: ${record.message}`;
   const given = Object.entries(record.arguments).filter(([name]) => name !== 'host')
     .map(([name, value]) => `${name} ${typeof value === 'string' ? value : JSON.stringify(value)}`);
   return (record.outcome !== 'pending' && record.message) || given.join(', ');
@@ -40,7 +47,7 @@ function recordRow(record, action) {
   const date = new Date(record.time);
   const day = date.toDateString() === new Date().toDateString() ? {} : /** @type {const} */ ({ month: 'short', day: 'numeric' });
   const details = h('details', {}, h('summary', {},
-    badge(record.outcome, record.outcome === 'intent' ? 'started' : record.dry_run ? 'dry run' : record.outcome),
+    outcomeBadge(record),
     h('div', {}, h('p', { class: 'headline' }, h('code', {}, record.tool), ' ', headline(record)),
       metaLine(h('time', { datetime: record.time }, date.toLocaleString([], { ...day, hour: '2-digit', minute: '2-digit', second: '2-digit', hour12: false })),
         `${record.principal} (${SOURCES[record.source] ?? record.source})`, record.host && `on ${record.host}`,
@@ -58,7 +65,7 @@ export function activityPage(planId, status) {
   const text = h('input', { type: 'search', placeholder: 'Search arguments and messages', 'aria-label': 'Search' });
   const [tool, host, principal] = ['Tool', 'Host', 'Who'].map((name) => h('input', { placeholder: name, 'aria-label': name, autocapitalize: 'off' }));
   const kind = choice('Kind', [['changes', 'Changes'], ['all', 'Reads too']]);
-  const outcome = choice('Outcome', [['', 'Any outcome'], ['ok', 'OK'], ['refused', 'Refused'], ['failed', 'Failed'], ['unknown', 'Unknown'], ['pending', 'Pending']]);
+  const outcome = choice('Outcome', [['', 'Any outcome'], ['ok', 'OK'], ['refused', 'Refused'], ['failed', 'Failed'], ['unknown', 'Unknown'], ['pending', 'Asked']]);
   const age = choice('Age', [['', 'Any time'], ['1', 'Last hour'], ['24', 'Last day'], ['168', 'Last week']]);
   const list = h('ul', { class: 'card rows', hidden: true });
   const empty = emptyNote('activity', 'No record matches', 'Every call is recorded. Widen the filters, or show reads too.');

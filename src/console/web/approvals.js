@@ -85,6 +85,6 @@ export function approvalsPage(wanted) {
     fill(note, status.approver ? unshown > 0 && `${unshown} more will appear as you decide.` : 'This token is no approver’s, so it can only watch.');
   }
 
-  const head = pageHead('Approvals', 'The gate wrote these plans, not the model. What you approve is what runs, once.');
+  const head = pageHead('Approvals', 'The gate wrote these plans. What you approve is what runs, once.');
   return { element: h('div', { class: 'stack' }, head, waiting, empty, note, others), refresh };
 }

@@ -54,5 +54,5 @@ export function jobsPage(_, status) {
     empty.hidden = jobs.length > 0;
   }
 
-  return { element: h('div', { class: 'stack' }, pageHead('Jobs', 'They go on when the client that asked has gone.'), list, empty), refresh };
+  return { element: h('div', { class: 'stack' }, pageHead('Jobs', 'Long changes, which outlive their client.'), list, empty), refresh };
 }
