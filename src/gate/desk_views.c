@@ -7,7 +7,6 @@
 #include "store/alerts.h"
 #include "store/audit.h"
 #include "store/jobs.h"
-#include "store/marks.h"
 #include "store/plans.h"
 #include "store/samples.h"
 #include "store/tallies.h"
@@ -44,18 +43,14 @@ static bool put_counts(struct desk *d, const json_t *tallies)
 bool desk_status(struct desk *d)
 {
     json_t *paused, *tallies;
-    struct console console;
 
-    if (!pause_state(d->w, d->store, &paused) || !tallies_now(d->w, d->store, &tallies) ||
-        !consoles_find(d->w, d->store, &console))
+    if (!pause_state(d->w, d->store, &paused) || !tallies_now(d->w, d->store, &tallies))
         return false;
     put_text(d->result, "version", OPSGATE_VERSION);
     put_text(d->result, "principal", d->caller->principal);
     put_text(d->result, "role", role_name(d->caller->role));
     put_bool(d->result, "approver", d->caller->approver);
     put_words(d->result, "hosts", &d->caller->hosts);
-    put_bool(d->result, "shared", console.shared);
-    put_text(d->result, "approval", approval_name(d->gate->config.approval.by));
     put(d->result, "paused", paused);
     put(d->result, "last_record", get(tallies, "last_record"));
     put(d->result, "last_sample", get(tallies, "last_sample"));

@@ -82,6 +82,18 @@ test('the console', async (t) => {
     await card(asked).getByText('Approved by alice').waitFor();
   });
 
+  await t.test('a price and a warning stand out', async () => {
+    // No tool of this build has a price, so the gate's answer is given one on its way.
+    await page.route('**/api/review', async (route) => {
+      const json = await (await route.fetch()).json();
+      json.plan.changes[0].after = { price_monthly: '4.51 EUR' };
+      json.plan.warnings.push('It is billed until destroyed.');
+      await route.fulfill({ json });
+    }, { times: 1 });
+    const asked = await ask('file_write', { path: gate.file('priced'), content: 'x' });
+    for (const hasText of ['4.51 EUR', 'billed until destroyed']) await card(asked).locator('.callout', { hasText }).waitFor();
+  });
+
   await t.test('a job shows its progress and is cancelled', async () => {
     const { job_id } = succeeded(await model.call('probe_job', { host: 'local', path: gate.file('long'), seconds: 600, wait_seconds: 0 }));
     await go('Jobs');

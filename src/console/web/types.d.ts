@@ -2,7 +2,7 @@
 
 type Status = {
   version: string; principal: string; role: 'viewer' | 'operator' | 'admin'; approver: boolean; hosts: string[];
-  shared: boolean; paused?: { by: string; since: string; reason?: string };
+  paused?: { by: string; since: string; reason?: string };
   last_record: number; last_sample: number; pending_plans: number; running_jobs: number; open_alerts: number;
 };
 
