@@ -17,7 +17,7 @@ async function setUp(t) {
   const xiraid = await startXiraid(t);
   const { storage } = xiraid;
   const hosts = { local: { storage }, bundle: { root: machine.root, storage }, stranger: { root: machine.root, storage: { ...storage, ca_file: undefined } },
-    misnamed: { root: machine.root, storage: { ...storage, server_name: 'other.test' } } };
+    plain: { root: machine.root, storage: xiraid.plain }, misnamed: { root: machine.root, storage: { ...storage, server_name: 'other.test' } } };
   const gate = new Gate(t, { hosts }, { program: machine.program(OPSGATE) });
   const client = await gate.client();
   const call = (tool, args) => client.call(tool, { host: 'local', ...args });
@@ -83,6 +83,9 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       await xiraid.state({ pools: {} });
       assert.match(failed(await call('raid_create', { name: 'big', level: '7', drives: drives(21) }), 'PRECONDITION_FAILED').plan.warnings.join(), /N\+M/);
       assert.deepEqual(await sent('raid_create'), []);
+      const halves = ['nvme905n1p1', 'nvme905n1p2'].map((name) => machine.partition('nvme905n1', name) && name);
+      assert.match(succeeded(await call('raid_create', { name: 'halves', level: '1', drives: halves })).plan.warnings.join(), /fail together/);
+      succeeded(await change('raid_create', { name: 'halves', level: '1', drives: halves, mode: 'apply' }));
 
       machine.mount('0:99', '/srv/a1', '/dev/xi_a1');
       const remove = (array_id) => call('raid_delete', { host: 'bundle', array_id, dangerous: true });
@@ -130,7 +133,7 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       await xiraid.state({ faults: { raid_show: Array(6).fill('UNAVAILABLE') } });
       failed(await call('raid_list'), 'INTERNAL', /unavailable 5 times: injected: 100% on purpose/);
       assert.equal((await sent('raid_show')).length, 5);
-      succeeded(await call('raid_list'));
+      succeeded(await call('raid_list', { host: 'plain' }));
 
       const create = (name, from) => change('raid_create', { name, level: '1', drives: drives(2, from), mode: 'apply' });
       await xiraid.state({ faults: { raid_create: ['ALREADY_EXISTS', 'drop', 'DEADLINE_EXCEEDED'] } });

@@ -39,6 +39,10 @@ test('a disk is in use through everything that is stacked on it', async (t) => {
   assert.match((await read('disk_secure_erase', erase('/dev/sdaa'))).plan.description, /metadata only of \/dev\/sdaa \(serial SN-sdaa, 1(\.0)? GiB\)/);
   failed(await call('disk_secure_erase', { disk_id: '/dev/sdaa' }), 'PRECONDITION_FAILED', /dangerous/);
 
+  machine.disk('sdx', 'TWICE', { wwid: 'naa.1' });
+  machine.mount(machine.disk('sdy', 'TWICE', { wwid: 'naa.1' }), '/lun', '/dev/sdy');
+  failed(await call('disk_secure_erase', erase('/dev/sdx')), 'PRECONDITION_FAILED', /sdy is mounted/);
+
   machine.mount(machine.disk('nvme0n2', 'SN-nvme0n1'), '/other', '/dev/nvme0n2');
   failed(await call('disk_secure_erase', erase('/dev/nvme0n1', { mode: 'nvme_format' })), 'PRECONDITION_FAILED', /nvme0n2 is mounted/);
 });
@@ -74,7 +78,11 @@ test('protection covers every name of a disk, and what rests on it', async (t) =
   machine.md('md0', 'vault', { sdd: 'in_sync' });
   machine.mount(machine.md('md1', 'open', { sde: 'in_sync' }), '/srv/in', '/dev/md1');
   machine.md('md2', 'carried', { sdc: 'in_sync' });
-  for (const disk of ['sdb', 'sdc', 'sdd', 'sde']) failed(await call('disk_secure_erase', erase(disk)), 'PERMISSION_DENIED', 'protected');
+  machine.block('dm-0');
+  machine.hold('md2', 'dm-0');
+  failed(await call('raid_create', { name: 'x', level: '1', drives: ['md0', 'sdf'] }), 'PERMISSION_DENIED', 'protected');
+  failed(await call('filesystem_create', { array_id: 'carried', mountpoint: '/srv/x' }), 'PERMISSION_DENIED', 'protected');
+  for (const disk of ['sdb', 'sdc', 'sdd', 'sde', 'dm-0']) failed(await call('disk_secure_erase', erase(disk)), 'PERMISSION_DENIED', 'protected');
   for (const array_id of ['/dev/md0', 'uuid-of-vault', 'open', 'carried']) failed(await call('raid_unload', { array_id }), 'PERMISSION_DENIED', 'protected');
   failed(await call('share_create', { path: '/srv/in', clients: [{ host: 'a' }] }), 'PERMISSION_DENIED', 'protected');
 });

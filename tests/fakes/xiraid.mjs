@@ -11,7 +11,7 @@ export function xiraidMissing() {
   return spawnSync(PYTHON, ['-c', 'import grpc, google.protobuf']).status === 0 ? false : 'the fake xiRAID needs python3-grpcio and python3-protobuf';
 }
 
-/** Gives `storage` (for a host's settings) and `state(changes)`, which also returns the whole state. */
+/** Gives `storage` and `plain` (for a host's settings) and `state(changes)`, which also returns the whole state. */
 export async function startXiraid(t) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'xiraid-'));
   execFileSync('openssl', ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj', '/CN=xiraid.test',
@@ -24,8 +24,10 @@ export async function startXiraid(t) {
     daemon.kill();
     fs.rmSync(cwd, { recursive: true, force: true });
   });
+  const [port, plainPort] = await answer();
   return {
-    storage: { backend: 'xiraid', grpc: `127.0.0.1:${await answer()}`, ca_file: path.join(cwd, 'cert.pem'), server_name: 'xiraid.test' },
+    plain: { grpc: `http://127.0.0.1:${plainPort}` },
+    storage: { backend: 'xiraid', grpc: `127.0.0.1:${port}`, ca_file: path.join(cwd, 'cert.pem'), server_name: 'xiraid.test' },
     state(changes = {}) {
       daemon.stdin.write(`${JSON.stringify(changes)}\n`);
       return answer();

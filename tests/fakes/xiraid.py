@@ -1,7 +1,7 @@
 """A stateful stand-in for the xiRAID daemon, served by grpcio over TLS.
 
-Usage: xiraid.py FOLDER, which holds key.pem, cert.pem and xiraid.pb (a descriptor set). It prints its port. Each line
-on stdin is JSON that is merged into the state, and is answered with the whole state.
+Usage: xiraid.py FOLDER, which holds key.pem, cert.pem and xiraid.pb (a descriptor set). It prints its TLS port and
+its plain one. Each line on stdin is JSON that is merged into the state, and is answered with the whole state.
 
 state["faults"] maps a method to a list, of which each call takes one: a status name, or "drop" to do the work and
 lose the reply. Initialisation and rebuilds advance by half at each raid_show, unless state["hold"] is set.
@@ -172,8 +172,9 @@ def main(folder):
     server = grpc.server(futures.ThreadPoolExecutor(10), [grpc.method_handlers_generic_handler(service.full_name, handlers)])
     identity = grpc.ssl_server_credentials([((folder / "key.pem").read_bytes(), (folder / "cert.pem").read_bytes())])
     port = server.add_secure_port("127.0.0.1:0", identity)
+    plain_port = server.add_insecure_port("127.0.0.1:0")
     server.start()
-    print(port, flush=True)
+    print(json.dumps([port, plain_port]), flush=True)
     for line in sys.stdin:
         with lock:
             state.update(json.loads(line))

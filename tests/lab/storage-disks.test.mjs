@@ -47,6 +47,15 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     failed(await call('raid_create', { name: 'x', level: '1', drives: ['LAB0', 'LAB2'] }), 'PRECONDITION_FAILED', /LVM2_member.*ext4/);
   });
 
+  await t.test('a device that cannot be read is not taken for blank, with perl or without', async () => {
+    guest.sh('dmsetup create broken --table "0 8192 error"');
+    await refusal('/dev/mapper/broken', /cannot be examined/);
+    guest.sh('mv /usr/bin/perl /usr/bin/perl.aside');
+    await refusal('/dev/mapper/broken', /cannot be examined/);
+    await read('disk_secure_erase', { ...erase('LAB2'), mcp_mode: 'plan' });
+    guest.sh('mv /usr/bin/perl.aside /usr/bin/perl; dmsetup remove broken');
+  });
+
   await t.test('a format erases, and a clean says that it does not', async () => {
     const canary = (serial) => guest.sh(`dd if=${byId(serial)} bs=1M skip=100 count=1 iflag=direct | head -c 6 | tr -d '\\0'`);
     assert.equal((await change('disk_secure_erase', erase('LAB0'))).data_erased, false);

@@ -23,6 +23,9 @@ test('the network and Kerberos', { skip: labMissing() }, async (t) => {
     const good = await validate();
     assert.deepEqual([good.kdc_reachable, good.keytab_valid, good.principal], [true, true, 'nfs/lab.test@LAB.TEST']);
     assert.equal((await read('auth_get_supported_modes')).kerberos_ready, true);
+    guest.sh('mkdir /srv/safe');
+    await change('share_create', { path: '/srv/safe', security: 'krb5p', clients: [{ host: '10.0.2.15', options: ['rw'] }], mode: 'apply' });
+    assert.match(guest.sh('exportfs -s'), /^\/srv\/safe .*sec=krb5p,rw,/);
     guest.sh('kadmin.local change_password -randkey nfs/lab.test');
     assert.equal((await validate()).keytab_valid, false);
     const stranger = await validate({ kdc_host: 'localhost' });

@@ -4,8 +4,9 @@
 #include "toolsets/storage/blocks.h"
 
 /*
- * wipefs without --all only lists, and unlike blkid it tells a blank device from an unreadable one. It stops at
- * the first bad device, so then each is asked alone. A shell cannot open with O_EXCL.
+ * wipefs without --all only lists. It stops at the first device that it cannot open, so then each is asked
+ * alone, and it takes a read error for a blank disk, so that is tested apart. A shell cannot open with O_EXCL.
+ * Another probe may hold a device for a moment, so a busy one is tried twice.
  */
 static const char probe_script[] =
     "list() { timeout 15 wipefs --noheadings --parsable --output DEVICE,TYPE,UUID,LABEL \"$@\" 2>&1; }\n"
@@ -14,14 +15,21 @@ static const char probe_script[] =
     "  if found=$(list \"$d\"); then printf '%s\\nread %s\\n' \"$found\" \"$d\"\n"
     "  else printf 'error %s %s\\n' \"$d\" \"${found##*: }\"; fi\n"
     "done; fi\n"
-    "if command -v perl >/dev/null; then perl -MFcntl -e 'for (@ARGV) {\n"
-    "  print sysopen(F, $_, O_RDONLY | O_EXCL | O_NONBLOCK) ? \"free $_\\n\" : $! == 16 ? \"busy $_\\n\" : "
-    "\"\"; "
-    "close F }' \"$@\"\n"
-    "else python3 -c 'import os, sys\n"
+    "if command -v perl >/dev/null; then perl -MFcntl -e '$| = 1;\n"
+    "  sub busy { return $! == 16 unless sysopen(F, $_, O_RDONLY | O_EXCL); close F; print \"free $_\\n\"; 0 "
+    "}\n"
+    "  @busy = grep { busy } @ARGV; select undef, undef, undef, 0.05 if @busy; busy and print \"busy $_\\n\" "
+    "for @busy;\n"
+    "  sysopen(F, $_, O_RDONLY) && sysread(F, $b, 4096) or print \"error $_ $!\\n\" for @ARGV' \"$@\"\n"
+    "else python3 -u -c 'import os, sys, time\n"
+    "def busy(d):\n"
+    "  try: os.close(os.open(d, os.O_RDONLY | os.O_EXCL)); print(\"free\", d)\n"
+    "  except OSError as e: return e.errno == 16\n"
+    "held = list(filter(busy, sys.argv[1:])); time.sleep(0.05)\n"
+    "for d in filter(busy, held): print(\"busy\", d)\n"
     "for d in sys.argv[1:]:\n"
-    "  try: os.close(os.open(d, os.O_RDONLY | os.O_EXCL | os.O_NONBLOCK)); print(\"free\", d)\n"
-    "  except OSError as e: e.errno == 16 and print(\"busy\", d)' \"$@\"; fi\n";
+    "  try: open(d, \"rb\", 0).read(4096)\n"
+    "  except OSError as e: print(\"error\", d, e.strerror)' \"$@\"; fi\n";
 
 static void add_signature(struct arena *a, json_t *found, const char *line)
 {
@@ -63,8 +71,8 @@ static void take_answers(struct arena *a, const json_t *found, const char *troub
     EACH_ITEM (one, get(found, path_name(block->path)))
         *PUSH(a, &block->signatures) =
             (struct signature){get_text(one, "type"), get_text(one, "uuid"), get_text(one, "label")};
-    if (!get(found, arena_printf(a, "read %s", block->path)))
-        block->unreadable = error && *error ? arena_printf(a, "wipefs: %s", error) : trouble;
+    if (error || !get(found, arena_printf(a, "read %s", block->path)))
+        block->unreadable = error && *error ? error : trouble;
     else if (!block->claimed && !get(found, arena_printf(a, "free %s", block->path)))
         block->unreadable = "the test for a kernel claim failed; it needs perl or python3";
 }

@@ -191,8 +191,11 @@ static void plan_server(struct call *c, struct share_edit *edit)
 
     edit->starts_server = !site->host->root && !nfs_is_serving(site->survey);
     plan_rests_on(c, "starts the server", edit->starts_server ? "yes" : "no");
-    if (!edit->starts_server)
+    if (!edit->starts_server) {
+        if (!site->host->root && !survey_paths(site->survey, "/etc/systemd/system/*.wants/" SERVER_UNIT).count)
+            plan_warn(c, "%s is not enabled, so the share may be gone after a reboot.", SERVER_UNIT);
         return;
+    }
     target_add(c, RESOURCE_SERVICE, site->host, SERVER_UNIT);
     put_text(plan_change(c, "modify", "service", SERVER_UNIT), "after", "running, and enabled at boot");
     plan_warn(c, "The NFS server is stopped. It will be started and enabled, and an undo leaves it so.");

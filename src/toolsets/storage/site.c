@@ -20,7 +20,8 @@ void site_want(struct survey *s)
                                "/etc/fstab", UNIT_GLOBS, "/etc/exports", "/etc/exports.d/*.exports",
                                "/var/lib/nfs/etab", "/etc/projects", "/proc/fs/nfsd/threads",
                                "/proc/fs/nfsd/versions", "/proc/fs/nfsd/portlist"));
-    survey_want_names(s, WORDS("/sys/fs/btrfs/*/devices/*", XIRAID_ADDRESS_FILE));
+    survey_want_names(s, WORDS("/sys/fs/btrfs/*/devices/*", "/etc/systemd/system/*.wants/nfs-server.service",
+                               XIRAID_ADDRESS_FILE));
 }
 
 /* A file that is absent holds nothing; one that is there and unreadable is a gap. */

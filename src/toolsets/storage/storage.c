@@ -47,6 +47,15 @@ static bool detect(struct arena *a, const struct config *config)
     return fs_read(a, "/proc/mdstat", MIB, &arrays) == 0 && strstr(arrays.data, "\nmd");
 }
 
+/* They say which daemon is believed about this machine's arrays. */
+static void trusted(struct arena *a, const struct config *config, struct words *paths)
+{
+    const struct host *local = config_host(config, "local");
+
+    if (local && xiraid_is_known_on(local))
+        words_add_all(a, paths, WORDS(XIRAID_ADDRESS_FILE, "/etc/xraid/crt"));
+}
+
 static void examine_programs(struct work *w, const struct host *host, const char *name, json_t *checks)
 {
     static const char script[] =
@@ -124,4 +133,5 @@ const struct toolset storage_toolset = {
                                               &health_faulty_counts, &health_drives, NULL},
     .detect = detect,
     .doctor = doctor,
+    .trusted = trusted,
 };

@@ -54,6 +54,41 @@ struct target *target_array(struct call *c, struct site *site, const struct arra
     return target;
 }
 
+static void add_with_carriers(struct site *site, struct block_list *list, struct block *block)
+{
+    const struct array *array = site_array_on(site, block);
+
+    if (!block || block_list_has(list, block))
+        return;
+    *PUSH(site->arena, list) = block;
+    add_with_carriers(site, list, block->disk);
+    EACH (lower, &site->blocks.all)
+        if (block_list_has(&(*lower)->holders, block))
+            add_with_carriers(site, list, *lower);
+    if (array)
+        EACH (member, &array->members)
+            add_with_carriers(site, list, member->block);
+}
+
+void target_carriers(struct call *c, struct site *site, struct block *block)
+{
+    struct block_list carriers = {0};
+
+    /* They would only lengthen the plan. */
+    if (!config_protected(c->arena, c->config, "disks").count &&
+        !config_protected(c->arena, c->config, "arrays").count)
+        return;
+    add_with_carriers(site, &carriers, block);
+    EACH (carrier, &carriers) {
+        const struct array *array = site_array_on(site, *carrier);
+
+        if (array)
+            target_array(c, site, array)->bystander = true;
+        if (*carrier != block)
+            target_disk(c, site, *carrier)->bystander = true;
+    }
+}
+
 const struct block *resolve_whole_disk(struct call *c, const struct host *host, const char *id)
 {
     struct site *site = site_load(c->w, host, SITE_FILES);

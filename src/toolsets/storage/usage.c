@@ -142,7 +142,9 @@ static void search_from(struct search *s, struct block *block)
     if (block->claimed)
         add_use(s, USE_LIVE, "%s is claimed by the kernel, a program or a mount in another namespace.",
                 block->path);
-    if (block->unreadable)
+    /* An array that is down cannot be read, and must still be removable. */
+    const struct array *array = site_array_on(s->site, block);
+    if (block->unreadable && !(array && array_is_down(array)))
         add_use(s, USE_UNKNOWN, "%s cannot be examined (%s).", block->path, block->unreadable);
     if (block->partitions.count)
         add_use(s, USE_DORMANT, "%s has %zu partition%s.", block->path, block->partitions.count,
@@ -151,11 +153,27 @@ static void search_from(struct search *s, struct block *block)
         add_use(s, USE_DORMANT, "%s holds data (%s).", block->path, signature->type);
 }
 
+/* A drive with two cables shows twice, and no multipath need tie the two together. */
+static struct block_list other_paths(struct site *site, const struct block *block)
+{
+    struct block_list others = {0};
+
+    EACH (other, &site->blocks.all)
+        if (*other != block && block->wwid && (*other)->size_bytes == block->size_bytes &&
+            (*other)->partition == block->partition && text_is((*other)->wwid, block->wwid) &&
+            text_is((*other)->serial, block->serial))
+            *PUSH(site->arena, &others) = *other;
+    return others;
+}
+
 struct uses uses_of(struct site *site, struct block *block)
 {
     struct search s = {site};
+    struct block_list others = other_paths(site, block);
 
     search_from(&s, block);
+    EACH (other, &others)
+        search_from(&s, *other);
     /* What holds the whole disk holds each partition. */
     if (block->disk) {
         find_mounts(&s, block->disk);
@@ -220,6 +238,7 @@ void plan_require_unused(struct call *c, struct site *site, const struct block_l
     EACH (block, list) {
         struct uses uses = uses_of(site, *block);
 
+        target_carriers(c, site, *block);
         EACH (use, &uses)
             if (!words_have(&told, use->what)) {
                 words_add(c->arena, &told, use->what);

@@ -39,6 +39,8 @@ void plan_require_one_unused(struct call *c, struct site *site, struct block *bl
 /* Both also bind the plan to the target's identity. */
 struct target *target_disk(struct call *c, struct site *site, const struct block *block);
 struct target *target_array(struct call *c, struct site *site, const struct array *array);
+/* To write to a device is to write to the arrays and disks beneath it, so their protection applies. */
+void target_carriers(struct call *c, struct site *site, struct block *block);
 /* The disk that `id` is or lies on, as a target. NULL on failure. */
 const struct block *resolve_whole_disk(struct call *c, const struct host *host, const char *id);
 void put_disk_identity(json_t *row, const struct block *block);
