@@ -9,9 +9,9 @@ void md_want(struct survey *s)
     survey_want_files(s, WORDS(MD "level", MD "raid_disks", MD "uuid", MD "chunk_size", MD "component_size",
                                MD "layout", MD "metadata_version", MD "array_state", MD "degraded",
                                MD "sync_action", MD "sync_completed", MD "sync_speed", MD "sync_speed_m??",
-                               MD "sync_min", MD "resync_start", MD "mismatch_cnt", MD "stripe_cache_size",
-                               MD "group_thread_cnt", MD "dev-*/state", MD "dev-*/slot", MD "dev-*/errors",
-                               "/proc/mdstat", "/run/mdadm/map"));
+                               MD "sync_min", MD "sync_max", MD "resync_start", MD "mismatch_cnt",
+                               MD "stripe_cache_size", MD "group_thread_cnt", MD "dev-*/state", MD "dev-*/slot",
+                               MD "dev-*/errors", "/proc/mdstat", "/run/mdadm/map"));
     survey_want_names(s, WORDS("/sys/block/md*/md", "/etc/mdadm", MDADM_FILES));
 }
 
@@ -178,7 +178,8 @@ static void read_progress(struct site *site, struct array *array)
 
     array->running = process_of(action);
     array->frozen = text_is(action, "frozen");
-    array->check_cut_short = text_int(attribute(site, array, "sync_min")) > 0;
+    array->check_cut_short =
+        text_int(attribute(site, array, "sync_min")) > 0 || text_int(attribute(site, array, "sync_max")) > 0;
     array->mismatches = text_int(attribute(site, array, "mismatch_cnt"));
     if (total > 0 && text_int(done) >= 0 && text_int(done) <= total)
         array->percent = (int)(100 * (double)text_int(done) / (double)total);

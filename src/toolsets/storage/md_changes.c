@@ -129,12 +129,16 @@ static bool tune(struct site *site, const struct array *array, const json_t *tun
     return true;
 }
 
-/* `idle` thaws the array, and md then does whatever it owes. A scrub would resume where the last one stopped.
+/*
+ * `idle` thaws the array, and md then does whatever it owes. A scrub would resume where the last one stopped.
+ * md resets sync_max only when a pass completes, so a bound beyond any disk tells a whole scrub from a stopped
+ * one.
  */
 static bool start(struct site *site, const struct array *array, enum process process)
 {
     if (process == PROCESS_CHECK)
-        return set(site, array, "sync_min", "0") && set(site, array, "sync_action", "check");
+        return set(site, array, "sync_min", "0") && set(site, array, "sync_max", "4611686018427387904") &&
+               set(site, array, "sync_action", "check");
     return set(site, array, "sync_action", "idle");
 }
 
