@@ -110,14 +110,17 @@ bool file_inspect(struct work *w, const struct host *host, const char *path, str
     return true;
 }
 
-/* For each other path, prints "=" when it is the same inode, else its resolved name. */
+/* For each other path, prints "=" when it is the same inode, else its resolved name. Only one that leads
+ * through a link costs a process. */
 static const char same_script[] =
     "path=$1; shift\n"
     "for other; do\n"
     "  above=$path; while [ -n \"$above\" ] && [ ! \"$above\" -ef \"$other\" ]; do above=${above%/*}; done\n"
     "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do "
     "rest=/${other##*/}$rest; other=${other%/*}; done\n"
-    "  if [ -n \"$above\" ]; then printf =; elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; "
+    "  link=$other; while [ \"$link\" != \"${link%/*}\" ] && [ ! -h \"$link\" ]; do link=${link%/*}; done\n"
+    "  if [ -n \"$above\" ]; then printf =; elif [ -z \"$link\" ]; then printf %s/%s \"$other\" \"$rest\"\n"
+    "  elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; "
     "printf '\\0'\n"
     "done\n";
 
