@@ -31,6 +31,13 @@ async function cancelsEverything(gate, host) {
 }
 
 describe('roles', { concurrency: 3 }, () => {
+  test('a path in a variable is enough to warn of a lock-out', { skip }, (t) => {
+    const gate = new RolesGate(t);
+    for (const [path, area] of [['/etc/network/x', 'the network'], ['/etc/sysconfig/ip4tables', 'the firewall'], ['/etc/pam.d/x', 'logins'], ['/etc/default/ssh', 'sshd']]) {
+      assert.match(succeeded(gate.plan('echo', { echo_text: path })).plan.warnings.join(' '), new RegExp(`may change ${area},`));
+    }
+  });
+
   for (const ansible of ANSIBLES) {
     test(`no value is evaluated, on ${ansible.name}`, { skip: ansible.skip }, async (t) => {
       const gate = new RolesGate(t, { roles: { templates: 'literal' } }, { ansible, env: { ANSIBLE_STDOUT_CALLBACK: 'absent' } });

@@ -3,9 +3,16 @@
 
 #include "base/text.h"
 
+/* The ways to be locked out. They also name folders on the host. */
+#define ACCESS_SSHD "sshd"
+#define ACCESS_LOGIN "login"
+#define ACCESS_SUDO "sudo"
+#define ACCESS_NETWORK "network"
+#define ACCESS_FIREWALL "firewall"
+
 struct access_file {
     const char *glob;
-    const char *what;  /* as unit_carries_access() names it, where a unit reads the file */
+    const char *what;  /* an ACCESS_ name */
     const char *check; /* optional shell text that fails on a bad $1 */
     bool takes_effect_at_once;
 };

@@ -1,6 +1,7 @@
 #include "toolsets/linux/unit_risks.h"
 
 #include "base/path.h"
+#include "toolsets/linux/file_risks.h"
 
 const char *unit_carries_access(const char *name)
 {
@@ -34,8 +35,10 @@ const char *unit_carries_access(const char *name)
         "firewalld.*", "shorewall*", "pve-firewall.*", "proxmox-firewall.*", NULL};
 
     if (text_matches_any(name, sshd))
-        return "sshd";
-    return text_matches_any(name, network) ? "network" : text_matches_any(name, firewall) ? "firewall" : NULL;
+        return ACCESS_SSHD;
+    return text_matches_any(name, network)    ? ACCESS_NETWORK
+           : text_matches_any(name, firewall) ? ACCESS_FIREWALL
+                                              : NULL;
 }
 
 bool unit_carries_cluster(const char *name)

@@ -3,7 +3,7 @@
 
 #include "toolsets/linux/units.h"
 
-/* "sshd", "network" or "firewall" when touching it can lock us out; else NULL. */
+/* An ACCESS_ name of file_risks.h when touching it can lock us out; else NULL. */
 const char *unit_carries_access(const char *name);
 /* Much else on the host, or in its cluster, depends on it. */
 bool unit_carries_cluster(const char *name);

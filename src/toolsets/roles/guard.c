@@ -4,7 +4,7 @@
 #include "toolsets/linux/file_risks.h"
 
 struct area {
-    const char *what;            /* as access_file_at() calls it */
+    const char *access, *what;
     const char *const *names;    /* globs for roles */
     const char *const *words;    /* modules, programs and units in a role's code or variables */
     const char *const *existing; /* put back if they were there */
@@ -13,7 +13,7 @@ struct area {
 };
 
 static const struct area areas[] = {
-    {"the network", WORDS("network*", "*netplan*", "vpn", "interfaces"),
+    {ACCESS_NETWORK, "the network", WORDS("network*", "*netplan*", "vpn", "interfaces"),
      WORDS("netplan", "nmcli", "network_connections", "networkd", "networkctl", "NetworkManager", "ifup",
            "ifdown"),
      WORDS("/etc/netplan", "/etc/network", "/etc/systemd/network", "/etc/NetworkManager",
@@ -21,7 +21,7 @@ static const struct area areas[] = {
      .after = "if has netplan; then netplan apply || whole=\n"
               "else for unit in systemd-networkd NetworkManager networking network wicked; do\n"
               "  ! active $unit || systemctl restart $unit || whole=; done; fi\n"},
-    {"the firewall", WORDS("*firewall*", "*ufw*", "*nftables*", "*iptables*", "*fail2ban*"),
+    {ACCESS_FIREWALL, "the firewall", WORDS("*firewall*", "*ufw*", "*nftables*", "*iptables*", "*fail2ban*"),
      WORDS("ufw", "firewalld", "firewall_lib", "iptables", "ip6tables", "nft", "nftables"),
      WORDS("/etc/firewalld", "/etc/ufw", "/etc/default/ufw", "/etc/nftables", "/etc/iptables"),
      WORDS("/etc/nftables.conf", "/etc/sysconfig/nftables.conf", "/etc/sysconfig/iptables",
@@ -42,11 +42,12 @@ static const struct area areas[] = {
      "elif [ -f iptables-rules ]; then { printf '*filter\\n:INPUT ACCEPT\\n:OUTPUT ACCEPT\\nCOMMIT\\n'; cat "
      "iptables-rules; } | iptables-restore || whole=\n"
      "elif [ -f nft-rules ]; then whole=; fi\n"},
-    {"logins", WORDS("pam*", "*hardening*", "ad_integration"), WORDS("pamd", "authselect"),
+    {ACCESS_LOGIN, "logins", WORDS("pam*", "*hardening*", "ad_integration"), WORDS("pamd", "authselect"),
      WORDS("/etc/pam.d", "/etc/security", "/etc/authselect", "/etc/nsswitch.conf"),
      WORDS("/etc/nologin", "/etc/hosts.allow", "/etc/hosts.deny")},
-    {"sudo", WORDS("sudo*"), WORDS("sudoers"), WORDS("/etc/sudoers", "/etc/sudoers.d")},
-    {"sshd", WORDS("*sshd*", "*openssh*", "ssh_hardening", "crypto_policies"), WORDS("sshd", "sshd_config"),
+    {ACCESS_SUDO, "sudo", WORDS("sudo*"), WORDS("sudoers"), WORDS("/etc/sudoers", "/etc/sudoers.d")},
+    {ACCESS_SSHD, "sshd", WORDS("*sshd*", "*openssh*", "ssh_hardening", "crypto_policies"),
+     WORDS("sshd", "sshd_config"),
      WORDS("/etc/ssh", "/etc/default/ssh", "/etc/sysconfig/sshd", "/etc/crypto-policies"),
      .after = "systemctl reset-failed ssh sshd\n"
               "systemctl restart ssh || systemctl restart sshd || service ssh restart || service sshd restart "
@@ -66,7 +67,7 @@ static bool touches(const struct area *area, const struct request *r, const json
     EACH (path, paths) {
         const struct access_file *file = text_starts(*path, "/") ? access_file_at(*path) : NULL;
 
-        if (file && text_is(file->what, area->what))
+        if (file && text_is(file->what, area->access))
             return true;
     }
     return false;
