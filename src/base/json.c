@@ -278,3 +278,11 @@ size_t json_text_fit(struct bytes text, size_t room)
     }
     return utf8_fit(text, length);
 }
+
+size_t json_lines_fit(struct bytes text, size_t room)
+{
+    size_t length = json_text_fit(text, room);
+    const char *newline = length < text.length ? memrchr(text.data, '\n', length) : NULL;
+
+    return newline ? (size_t)(newline + 1 - text.data) : length;
+}

@@ -63,3 +63,5 @@ const char *json_pretty(struct arena *a, const json_t *value);
 size_t json_length(const json_t *value);
 /* How many bytes of the text fit, as JSON, in `room` bytes. It ends between characters. */
 size_t json_text_fit(struct bytes text, size_t room);
+/* The same, ending with a line where it can. */
+size_t json_lines_fit(struct bytes text, size_t room);

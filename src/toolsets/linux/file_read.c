@@ -54,17 +54,6 @@ static bool fetch_masked(struct call *c, const struct read_args *a, size_t wante
     }
 }
 
-/* As much as fits in `room` bytes of JSON, ending with a line where it can. */
-static size_t page_length(struct bytes rest, size_t room)
-{
-    size_t length = json_text_fit(rest, MAX(room, 8));
-
-    if (length == rest.length)
-        return length;
-    const char *newline = memrchr(rest.data, '\n', length);
-    return newline ? (size_t)(newline + 1 - rest.data) : length;
-}
-
 static bool read_run(struct call *c, void *args)
 {
     const struct read_args *a = args;
@@ -85,7 +74,7 @@ static bool read_run(struct call *c, void *args)
     put_printf(c->result, "owner", "%s:%s", a->file.owner, a->file.group);
     put_text(c->result, "modified", clock_iso_seconds(c->arena, a->file.modified));
     struct bytes page = {text.data + offset, text.length - offset};
-    page.length = page_length(page, result_room(c));
+    page.length = json_lines_fit(page, MAX(result_room(c), 8));
     bool more = offset + page.length < text.length || !whole;
     say(c, "%s%s", more || offset ? "A part of the file." : "The whole file.",
         memmem(page.data, page.length, REDACTED, strlen(REDACTED))

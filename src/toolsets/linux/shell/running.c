@@ -48,22 +48,6 @@ static void sweep(struct call *c, const struct host *host, const char *session, 
         note(c, "A part of the command may still be running on %s. process_list shows it.", host->name);
 }
 
-/* As much as fits in `room` bytes of JSON, ending with a line where it can. */
-static size_t fitting_length(struct bytes text, size_t room)
-{
-    size_t length = 0;
-
-    for (size_t cost = 0; length < text.length && cost + 6 <= room; length++) {
-        unsigned char byte = (unsigned char)text.data[length];
-
-        cost += strchr("\"\\\n\t\r", byte) ? 2 : byte < ' ' ? 6 : 1;
-    }
-    if (length == text.length)
-        return length;
-    const char *newline = memrchr(text.data, '\n', length);
-    return newline ? (size_t)(newline + 1 - text.data) : utf8_fit(text, length);
-}
-
 /* Returns whether it was cut. */
 static bool put_stream(struct call *c, const char *key, struct bytes raw, size_t room,
                        const struct words *secrets)
@@ -75,7 +59,7 @@ static bool put_stream(struct call *c, const char *key, struct bytes raw, size_t
         buf_char(&copy, (char)(raw.data[i] ? raw.data[i] : ' '));
     struct bytes text =
         utf8_repair(c->arena, redact(c->arena, secrets_mask(c->arena, buf_bytes(&copy), secrets)));
-    size_t length = fitting_length(text, room);
+    size_t length = json_lines_fit(text, room);
     put_bytes(c->result, key, (struct bytes){text.data, length});
     return length < text.length || taken < raw.length;
 }
