@@ -1,7 +1,8 @@
-// MCP's official conformance suite: every scenario that does not need the suite's own fixture tools.
+// MCP's official conformance suite. It runs whole; the scenarios that need none of its own fixture tools must pass.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -13,14 +14,13 @@ const SCENARIOS = {
   '2025-11-25': [...BOTH, 'server-initialize', 'server-session-lifecycle', 'ping', 'logging-set-level'],
   '2026-07-28': [...BOTH, 'caching', 'sep-2164-resource-not-found', 'server-stateless', 'http-header-validation'],
 };
-// Each of these calls a fixture tool, which no real server has. The suite also fails when one of them passes.
+// Each of these calls a fixture tool, which no real server has.
 const NEED_FIXTURES = ['server-rejects-undeclared-capability', 'missing-capability-http-400',
-  'http-server-no-independent-requests-on-stream', 'server-no-log-without-loglevel'];
+  'http-server-no-independent-requests-on-stream', 'server-no-log-without-loglevel'].map((check) => `sep-2575-${check}`);
 
 test('the conformance suite', { concurrency: 2 }, async (t) => {
   const gate = await new SharedGate(t).start();
   const authorization = `Bearer ${gate.token('suite')}`;
-  const expected = gate.file('expected.yml', JSON.stringify({ server: NEED_FIXTURES.map((check) => `server-stateless:sep-2575-${check}`) }));
   // The suite cannot send a token.
   const proxy = await listen(t, ({ url, method, headers, body }, response) => {
     http.request(gate.url + url, { method, headers: { ...headers, authorization } }, (answer) => {
@@ -28,13 +28,18 @@ test('the conformance suite', { concurrency: 2 }, async (t) => {
     }).on('error', () => response.destroy()).end(body);
   });
 
-  await Promise.all(Object.entries(SCENARIOS).flatMap(([revision, names]) => names.map((name) => t.test(`${name} in ${revision}`, async () => {
-    const suite = spawn(path.join(CACHE, 'node22/bin/node'), [path.join(ROOT, 'tests/node_modules/.bin/conformance'), 'server',
-      '--url', `${proxy}/mcp`, '--spec-version', revision, '--scenario', name, '--expected-failures', expected],
-    { cwd: gate.home, env: { NODE_COMPILE_CACHE: path.join(gate.home, 'compiled') } });
-    const [output, errors, [status]] = await Promise.all([suite.stdout.toArray(), suite.stderr.toArray(), once(suite, 'close')]);
-    const said = Buffer.concat([...output, ...errors]).toString();
-    assert.equal(status, 0, said);
-    assert.match(said, /Passed: [1-9]/, said);
-  }))));
+  await Promise.all(Object.entries(SCENARIOS).map(([revision, names]) => t.test(revision, async (t) => {
+    const results = path.join(gate.home, revision);
+    await once(spawn(path.join(CACHE, 'node22/bin/node'), [path.join(ROOT, 'tests/node_modules/.bin/conformance'), 'server',
+      '--url', `${proxy}/mcp`, '--requirements', revision, '-o', results], { cwd: gate.home, env: {}, stdio: 'ignore' }), 'close');
+    for (const name of names) {
+      await t.test(name, () => {
+        const folder = fs.readdirSync(results).find((one) => one.startsWith(`server-${name}-2`));
+        const checks = JSON.parse(fs.readFileSync(path.join(results, folder, 'checks.json')));
+        const failures = checks.filter((check) => check.status === 'FAILURE');
+        assert.deepEqual(failures.map((check) => check.id), name === 'server-stateless' ? NEED_FIXTURES : [], JSON.stringify(failures));
+        assert.ok(checks.some((check) => check.status === 'SUCCESS'));
+      });
+    }
+  })));
 });
