@@ -1,5 +1,5 @@
 // The peer of bench/http: the official SDK's server with one echo tool, and no token, policy or record.
-// It keeps sessions and answers in plain JSON, so that it neither builds a server nor opens a stream for each call.
+// It keeps sessions, and so builds no server for each call. With `json` it answers without the event stream that is its default.
 import { randomUUID } from 'node:crypto';
 import http from 'node:http';
 import { createRequire } from 'node:module';
@@ -13,7 +13,7 @@ const sessions = new Map();
 async function newSession() {
   const server = new McpServer({ name: 'echo', version: '1' });
   const transport = new StreamableHTTPServerTransport({
-    sessionIdGenerator: randomUUID, enableJsonResponse: true, onsessioninitialized: (id) => sessions.set(id, transport),
+    sessionIdGenerator: randomUUID, enableJsonResponse: process.argv[2] === 'json', onsessioninitialized: (id) => sessions.set(id, transport),
   });
   server.registerTool('echo', { inputSchema: { message: z.string() } }, ({ message }) => ({ content: [{ type: 'text', text: message }] }));
   await server.connect(transport);

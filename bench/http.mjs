@@ -10,6 +10,7 @@ import { SharedGate } from '../tests/support/shared.mjs';
 const CLIENTS = 200;
 const SECONDS = Number(process.argv[2] ?? 60);
 const TURNS = 3;
+const TURN_SECONDS = 4;
 const endings = [];
 
 /** HTTP by hand, since a full client would cost more than the servers that it measures. */
@@ -31,7 +32,7 @@ class Client {
     const length = /content-length: (\d+)/i.exec(head)?.[1];
     if (split < 0 || (length ? body.length < length : !body.endsWith('0\r\n\r\n'))) return;
     this.#text = '';
-    this.#answer({ head, body: length ? body : body.split('\r\n')[1] });
+    this.#answer({ head, body: /\{.*\}/.exec(body)?.[0] });
   }
 
   send(method, params) {
@@ -77,38 +78,40 @@ async function load({ port, pid, tokens, call }, seconds) {
   };
 }
 
-async function startBoth() {
+async function startGate() {
   const gate = await new SharedGate({ after: (end) => endings.push(end) }).start();
   const tokens = Array.from({ length: CLIENTS }, (_, at) => gate.token(`client-${at}`, 'viewer'));
-  const echo = spawn(process.execPath, [`${import.meta.dirname}/http-echo.mjs`], { stdio: ['ignore', 'pipe', 'inherit'] });
+  return { gate, name: 'opsgate', port: Number(new URL(gate.url).port), pid: gate.server.pid, tokens, call: { name: 'system_get_server_info', arguments: {} } };
+}
+
+async function startEcho(name, style, tokens) {
+  const echo = spawn(process.execPath, [`${import.meta.dirname}/http-echo.mjs`, style], { stdio: ['ignore', 'pipe', 'inherit'] });
   endings.push(() => echo.kill());
-  return [
-    { gate, name: 'opsgate', port: Number(new URL(gate.url).port), pid: gate.server.pid, tokens, call: { name: 'system_get_server_info', arguments: {} } },
-    { name: 'SDK echo', port: Number((await once(echo.stdout, 'data'))[0]), pid: echo.pid, tokens, call: { name: 'echo', arguments: { message: 'hi' } } },
-  ];
+  return { name, port: Number((await once(echo.stdout, 'data'))[0]), pid: echo.pid, tokens, call: { name: 'echo', arguments: { message: 'hi' } } };
 }
 
 try {
-  const [ours, peer] = await startBoth(), turns = new Map([[ours, []], [peer, []]]);
-  const soak = await load(ours, SECONDS);
+  const ours = await startGate(), soak = await load(ours, SECONDS);
   const records = Number(ours.gate.sql("SELECT count(*) FROM audit WHERE tool = 'system_get_server_info' AND outcome = 'ok'"));
   succeeded(ours.gate.json(['log', '--verify']));
-  const growth = soak.memory.at(-1) / soak.memory[1];
   console.log(`${CLIENTS} clients for ${SECONDS} s: ${soak.calls} calls, ${soak.errors} errors, ${records} records, the chain verifies.`);
   console.log(`Resident MiB, each tenth of the time: ${soak.memory.map((size) => size.toFixed(1)).join(' ')}\n`);
 
-  await load(peer, SECONDS / 12);
-  for (let turn = 0; turn < TURNS; turn++) for (const [server, runs] of turns) runs.push(await load(server, SECONDS / 12));
+  const peers = [await startEcho('SDK echo, by default', 'events', ours.tokens), await startEcho('SDK echo, answering in plain JSON', 'json', ours.tokens)];
+  const turns = new Map([ours, ...peers].map((server) => [server, []]));
+  for (const peer of peers) await load(peer, TURN_SECONDS);
+  for (let turn = 0; turn < TURNS; turn++) for (const [server, runs] of turns) runs.push(await load(server, TURN_SECONDS));
   const median = (server, pick) => turns.get(server).map(pick).sort((a, b) => a - b)[TURNS >> 1];
-  console.log('| | Calls a second | 99th percentile, ms | CPU for a call, µs | Resident MiB |\n|---|---|---|---|---|');
+  const ratio = (server) => median(ours, (run) => run.rate) / median(server, (run) => run.rate);
+  console.log('| | Calls a second | 99th percentile, ms | CPU for a call, µs | Resident MiB | opsgate\'s rate over this |\n|---|---|---|---|---|---|');
   for (const server of turns.keys()) {
     const cells = [(run) => run.rate, (run) => run.slowMs, (run) => run.cpuUs, (run) => run.memory.at(-1)].map((pick) => median(server, pick).toFixed(0));
-    console.log(`| ${server.name} | ${cells.join(' | ')} |`);
+    console.log(`| ${server.name} | ${cells.join(' | ')} | ${ratio(server).toFixed(1)} |`);
   }
-  const ratio = median(ours, (run) => run.rate) / median(peer, (run) => run.rate);
   const errors = [soak, ...[...turns.values()].flat()].reduce((sum, run) => sum + run.errors, 0);
-  console.log(`\nRatio: ${ratio.toFixed(1)}. Errors in all: ${errors}. ${os.availableParallelism()} cores, Node ${process.versions.node}.`);
-  process.exitCode = errors === 0 && records === soak.calls && growth < 1.1 && ratio >= 3 ? 0 : 1;
+  console.log(`\nErrors in all: ${errors}. ${os.availableParallelism()} cores, Node ${process.versions.node}.`);
+  const flat = soak.memory.at(-1) < soak.memory[1] * 1.1;
+  process.exitCode = errors === 0 && records === soak.calls && flat && peers.every((peer) => ratio(peer) >= 3) ? 0 : 1;
 } finally {
   for (const end of endings) await end();
 }
