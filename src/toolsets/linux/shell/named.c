@@ -215,6 +215,40 @@ static bool is_number(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
+static void add_vmid(struct naming *n, const char *text)
+{
+    if (is_number(text) && text_int(text) >= 100)
+        add_once(n, RESOURCE_GUEST, text);
+}
+
+/* A guest called `*` stands for all, where the words do not tell which. */
+static void add_guest_arguments(struct naming *n, const struct words *words)
+{
+    struct arena *a = n->call->arena;
+    bool dumps = false;
+
+    EACH (word, words)
+        dumps |= text_is(path_name(*word), "vzdump");
+    for (size_t i = 1; i < words->count; i++) {
+        const char *word = words->items[i], *option = *word == '-' ? word : words->items[i - 1];
+        struct words parts = text_split(a, word, "/:,;= ");
+
+        if (*option == '-' && dumps &&
+            text_in(option + strspn(option, "-"), WORDS("all", "all=1", "pool", "exclude")))
+            add_once(n, RESOURCE_GUEST, "*");
+        if (*option == '-' &&
+            !text_matches_any(option, WORDS("*vmid*", "*-vms*", "*-newid*", "-n", "--name*", "--")))
+            continue;
+        EACH (part, &parts) {
+            add_vmid(n, *part);
+            if (text_in(*part, WORDS("*", "startall", "stopall", "suspendall", "migrateall", "bulk-action")))
+                add_once(n, RESOURCE_GUEST, "*");
+        }
+        if (text_matches(word, "*nodes/*/status") && !strstr(word, "/qemu/") && !strstr(word, "/lxc/"))
+            add_once(n, RESOURCE_GUEST, "*");
+    }
+}
+
 /* The guests that Proxmox's own commands act on are targets whether or not they are protected. */
 static void add_guests(struct naming *n)
 {
@@ -222,21 +256,13 @@ static void add_guests(struct naming *n)
     struct words entries = config_protected(a, n->call->config, "guests");
     bool manages_guests = invokes(n, WORDS("qm*", "pct", "pve*", "vzdump", "ha-manager", "lxc*", "virsh"));
 
-    EACH (one, n->sketch) {
-        const char *program = path_name(one->words.items[0]);
-
-        for (size_t i = 1; i < one->words.count && text_in(program, WORDS("qm", "pct", "pvesh", "vzdump"));
-             i++) {
-            struct words parts = text_split(a, one->words.items[i], "/");
-
-            if (is_number(one->words.items[i]) && *one->words.items[i - 1] != '-' &&
-                text_int(one->words.items[i]) >= 100)
-                add_once(n, RESOURCE_GUEST, one->words.items[i]);
-            for (size_t at = 1; at < parts.count; at++)
-                if (is_number(parts.items[at]) && text_in(parts.items[at - 1], WORDS("qemu", "lxc")))
-                    add_once(n, RESOURCE_GUEST, parts.items[at]);
-        }
-    }
+    EACH (one, n->sketch)
+        if (text_matches_any(path_name(one->words.items[0]), WORDS("qm", "qmrestore", "pct", "pvesh", "pveum",
+                                                                   "vzdump", "ha-manager", "lxc-*")))
+            add_guest_arguments(n, &one->words);
+    EACH (name, &n->names)
+        if (text_matches_any(*name, WORDS("vm-[1-9]*-*", "subvol-[1-9]*-*", "base*-[1-9]*-*")))
+            add_vmid(n, arena_printf(a, "%" PRId64, text_int(strpbrk(*name, "123456789"))));
     EACH (entry, &entries)
         if (is_named(n, *entry,
                      WORDS("*vm-%-*", "*vm--%--*", "subvol-%-*", "base*-%-*", "%.conf", "%.scope", "%.pid",

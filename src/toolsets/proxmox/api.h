@@ -1,0 +1,53 @@
+/* One cluster's API, for the length of one call: its endpoints, failover between them, and its errors. */
+#pragma once
+
+#include "gate/call.h"
+#include "toolsets/proxmox/values.h"
+#include "transport/rest.h"
+
+struct pve {
+    struct call *c; /* NULL outside a call */
+    struct work *w;
+    struct arena *arena;
+    const char *name;
+    const json_t *settings;
+    struct words urls, secrets;
+    struct rest **links;
+    const char *authorization;
+    size_t position; /* among the clusters */
+    size_t at;       /* the endpoint that answered last */
+
+    /* Of the last reply. */
+    int status;
+    const char *said, *fingerprint;
+    int64_t total;
+
+    /* Read once; see the pve_ functions of the same names. */
+    json_t *resources, *members, *permissions;
+};
+
+#define CLUSTER_FIELD(args) FIELD(args, cluster), .help = "If several."
+
+/* `name` may be NULL when there is one cluster. It contacts nothing. NULL on failure. */
+struct pve *pve_open(struct call *c, const char *name);
+struct pve *pve_open_alone(struct work *w, const struct config *config, const char *name);
+/* The same cluster for a short while, with memory and failures of its own. */
+struct pve pve_aside(const struct pve *p, struct work *w);
+
+/* These give the reply's `data`, which may be JSON null, or NULL on failure. Encode what goes into a path. */
+json_t *pve_get(struct pve *p, const char *format, ...) PRINTF(2);
+/* Also fails when it is no list. */
+json_t *pve_get_list(struct pve *p, const char *format, ...) PRINTF(2);
+/* Never sent twice. `fields` may be NULL. */
+json_t *pve_send(struct pve *p, const char *method, const char *path, const json_t *fields);
+
+/* /cluster/resources: every node, guest and storage that the token may see. */
+json_t *pve_resources(struct pve *p);
+/* /cluster/status, from an endpoint on the quorate side if there is one. */
+json_t *pve_members(struct pve *p);
+/* A standalone host has no cluster row, and counts as quorate. */
+bool pve_is_quorate(const json_t *members);
+/* As note(), once for each text. */
+void pve_note(struct pve *p, const char *format, ...) PRINTF(2);
+/* A duration from the cluster's settings. */
+int64_t pve_setting_ms(const struct pve *p, const char *key, int64_t usual_ms);

@@ -1,0 +1,157 @@
+/* create_backup. */
+#include "toolsets/proxmox/change.h"
+#include "toolsets/proxmox/proxmox.h"
+#include "toolsets/proxmox/snapshots.h"
+#include "toolsets/proxmox/storages.h"
+
+struct backup_args {
+    struct subject s;
+    const char *storage, *notes;
+    json_t *earlier; /* the volume IDs that were there before */
+};
+
+/* The node's own default if it has one that works, or else the only choice. */
+static bool choose_storage(struct call *c, struct backup_args *a)
+{
+    const char *node = a->s.g.node;
+    const json_t *storages = storages_find(a->s.p, &(struct volume_query){node, NULL, "backup"});
+    struct words usable = {0};
+
+    if (!storages)
+        return false;
+    EACH_ITEM (row, storages)
+        if (text_is(get_text(row, "status"), "available"))
+            words_add(c->arena, &usable, get_text(row, "storage"));
+    a->storage =
+        usable.count == 1
+            ? usable.items[0]
+            : get_text(pve_get(a->s.p, "/nodes/%s/vzdump/defaults", rest_encode(c->arena, node)), "storage");
+    work_forgive(c->w);
+    if (a->storage && words_have(&usable, a->storage))
+        return true;
+    if (!usable.count)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s shows no available storage for backups." NEXT "get_storage shows each one's state.",
+                    node);
+    return fail(c->w, ERR_INVALID_ARGUMENT,
+                "%s has several storages for backups, and no default." NEXT "Give `storage`: %s.", node,
+                words_join(c->arena, &usable, ", "));
+}
+
+static void warn_of_skipped_disks(struct call *c, const struct guest *g)
+{
+    EACH_MEMBER (key, value, g->config) {
+        const char *flag =
+            pve_is_disk_key(key) ? pve_property(c->arena, json_string_value(value), "backup") : NULL;
+
+        if (text_is(flag, "0") || (!flag && text_matches(key, "mp[0-9]*")))
+            plan_warn(c, "The disk %s is set to stay out of backups.", key);
+    }
+}
+
+static bool plan(struct call *c, void *args)
+{
+    struct backup_args *a = args;
+    const struct guest *g = &a->s.g;
+
+    if (a->storage ? !storage_check(a->s.p, g->node, a->storage, "backup") : !choose_storage(c, a))
+        return false;
+    plan_describe(c, "Back up %s on %s to %s. No older backup is deleted.", g->label, g->node, a->storage);
+    plan_change(c, "create", "backup", a->storage);
+    plan_rests_on(c, "storage", a->storage);
+    change_rests_on(&a->s);
+    change_needs_quorum(a->s.p);
+    warn_of_skipped_disks(c, g);
+    if (!guest_is_vm(g) && text_is(guest_state(g->status), "running") && !snapshots_possible(a->s.p, g))
+        plan_raise(c, TIER_RED,
+                   "The storage of %s has no snapshots, so Proxmox suspends it for a part of the backup.",
+                   g->label);
+    plan_no_undo(c, "opsgate deletes no backups.");
+    return true;
+}
+
+static bool list_own(struct backup_args *a, struct volumes *ret)
+{
+    return volumes_list(a->s.p, &(struct volume_query){a->s.g.node, a->storage, "backup", text_int(a->s.g.id)},
+                        ret);
+}
+
+static const char *as_template(struct arena *a, const char *notes)
+{
+    struct buf text = {a};
+
+    for (; *notes; notes++)
+        if (*notes == '\n' || *notes == '\\')
+            buf_add(&text, *notes == '\n' ? "\\n" : "\\\\");
+        else if (*notes != '\r')
+            buf_char(&text, *notes);
+    return buf_text(&text);
+}
+
+static bool run(struct call *c, void *args)
+{
+    struct backup_args *a = args;
+    json_t *fields = new_object(c->arena);
+    struct volumes before;
+
+    if (!list_own(a, &before))
+        return false;
+    a->earlier = new_object(c->arena);
+    EACH_ITEM (row, before.rows)
+        put_bool(a->earlier, get_text(row, "volid"), true);
+    put_text(fields, "vmid", a->s.g.id);
+    put_text(fields, "storage", a->storage);
+    put_text(fields, "mode", "snapshot");
+    put_text(fields, "compress", "zstd");
+    /* The default applies the storage's retention, which deletes older backups. */
+    put_bool(fields, "remove", false);
+    put_text(fields, "notes-template", a->notes && *a->notes ? as_template(c->arena, a->notes) : NULL);
+    guest_put(c, &a->s.g);
+    if (!change_send(a->s.p, &a->s.g, "POST",
+                     arena_printf(c->arena, "/nodes/%s/vzdump", rest_encode(c->arena, a->s.g.node)), fields))
+        return false;
+    return get(c->result, "upid") ||
+           change_unseen(c, "no backup began, as happens when %s has just left %s", a->s.g.label, a->s.g.node);
+}
+
+static bool verify(struct call *c, void *args)
+{
+    struct backup_args *a = args;
+    struct volumes after;
+
+    if (!list_own(a, &after))
+        return false;
+    EACH_ITEM (row, after.rows)
+        if (!get(a->earlier, get_text(row, "volid"))) {
+            copy_texts(c->arena, c->result, row, WORDS("volid"));
+            copy_scaled(c->result, "size_gb", row, "size", PVE_GIB);
+            say(c, "%s is backed up to %s.", a->s.g.label, get_text(c->result, "volid"));
+            return true;
+        }
+    if (after.gaps.count)
+        return fail(c->w, ERR_UNAVAILABLE, "%s" NEXT "Look with get_backups.",
+                    words_join(c->arena, &after.gaps, " "));
+    return change_unseen(c, "%s holds no new backup of %s", a->storage, a->s.g.label);
+}
+
+static const char *syntax_notes(const char *text)
+{
+    return strstr(text, "{{") ? "free of {{, which Proxmox reads as a variable" : NULL;
+}
+
+const struct tool tool_create_backup = {
+    .name = "create_backup",
+    .summary = "Back up a Proxmox guest while it runs. Prunes nothing.",
+    .example = "{\"guest\":\"web\",\"storage\":\"local\"}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE,
+    PARAMS(struct backup_args, {SUBJECT_GUEST},
+           {FIELD(struct backup_args, storage), .syntax = syntax_pve_storage, .help = "Where to."},
+           {FIELD(struct backup_args, notes), .free_text = true, .max_bytes = 500, .syntax = syntax_notes,
+            .help = "Up to 500 bytes."},
+           {SUBJECT_CLUSTER}),
+    .resolve = change_resolve,
+    .plan = plan,
+    .run = run,
+    .verify = verify,
+};

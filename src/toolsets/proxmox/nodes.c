@@ -1,0 +1,247 @@
+#include "toolsets/proxmox/nodes.h"
+
+#include "gate/protect.h"
+
+static const char *node_name(const json_t *row)
+{
+    return text_is(get_text(row, "type"), "node") ? get_text(row, "node") : NULL;
+}
+
+static const json_t *node_row(const json_t *resources, const char *name)
+{
+    const json_t *alike = NULL;
+
+    EACH_ITEM (row, resources) {
+        if (text_is(node_name(row), name) && name)
+            return row;
+        if (name && node_name(row) && strcasecmp(node_name(row), name) == 0)
+            alike = row;
+    }
+    return alike;
+}
+
+bool node_is_offline(const json_t *resources, const char *name)
+{
+    return text_is(get_text(node_row(resources, name), "status"), "offline");
+}
+
+bool node_find(struct pve *p, const char *name, struct pve_node *ret)
+{
+    const json_t *resources = pve_resources(p), *row = node_row(resources, name);
+    struct words known = {0};
+
+    if (row)
+        *ret = (struct pve_node){node_name(row),
+                                 arena_printf(p->arena, "/nodes/%s", rest_encode(p->arena, node_name(row))),
+                                 text_is(get_text(row, "status"), "online")};
+    if (row || !resources)
+        return row != NULL;
+    EACH_ITEM (other, resources)
+        if (node_name(other))
+            words_add(p->arena, &known, node_name(other));
+    words_sort(&known);
+    return fail(p->w, ERR_NOT_FOUND, "The cluster %s has no node %s." NEXT "Its nodes are %s.", p->name, name,
+                words_join(p->arena, &known, ", "));
+}
+
+const json_t *node_settings(const json_t *cluster, const char *name)
+{
+    EACH_MEMBER (key, settings, get(cluster, "nodes"))
+        if (strcasecmp(key, name) == 0)
+            return settings;
+    return NULL;
+}
+
+/* NULL when the token may not read it. */
+static const char *cluster_address(struct pve *p, const char *name)
+{
+    struct work w = {p->arena, p->w->should_stop, p->w->stop_context};
+    struct pve aside = pve_aside(p, &w);
+
+    p->members = p->members ? p->members : pve_members(&aside);
+    EACH_ITEM (row, p->members)
+        if (text_is(get_text(row, "type"), "node") && text_is(get_text(row, "name"), name))
+            return pve_text(p->arena, row, "ip");
+    return NULL;
+}
+
+static struct words groups_of(struct arena *a, const char *cluster, const json_t *settings)
+{
+    struct words groups = get_words(a, get(settings, "ssh"), "groups");
+
+    words_add_all(a, &groups, WORDS("proxmox", cluster));
+    return groups;
+}
+
+static const char *machine_of(const struct host *host)
+{
+    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL;
+
+    return at ? at + 1 : host->ssh;
+}
+
+static bool host_is_node(struct pve *p, const struct host *host, const char *name)
+{
+    const char *machine = machine_of(host);
+    char own[256] = "";
+
+    if (!machine && !host->root && gethostname(own, sizeof own - 1) == 0)
+        machine = own;
+    if (strcasecmp(host->name, name) == 0)
+        return true;
+    return machine && (strcasecmp(arena_strndup(p->arena, machine, strcspn(machine, ".")), name) == 0 ||
+                       text_is(machine, get_text(node_settings(p->settings, name), "address")) ||
+                       (host->ssh && text_is(machine, cluster_address(p, name))));
+}
+
+const char *node_of_host(struct pve *p, const struct host *host)
+{
+    const json_t *named = node_row(p->resources, host->name);
+
+    if (named)
+        return node_name(named);
+    EACH_ITEM (row, p->resources)
+        if (node_name(row) && host_is_node(p, host, node_name(row)))
+            return node_name(row);
+    return NULL;
+}
+
+static bool config_names_hosts(const struct config *config)
+{
+    EACH (rule, &config->policy)
+        if (rule->hosts.count)
+            return true;
+    return json_array_size(get(get(config->settings, "protected"), "hosts"));
+}
+
+static struct words aliases_of(struct pve *p, const char *name)
+{
+    struct words aliases = groups_of(p->arena, p->name, p->settings);
+    const char *configured = get_text(node_settings(p->settings, name), "address");
+
+    if (!config_names_hosts(p->c->config))
+        return aliases;
+    words_add_all(p->arena, &aliases, WORDS(configured));
+    words_add_all(p->arena, &aliases, WORDS(cluster_address(p, name)));
+    EACH (host, &p->c->config->hosts)
+        if (host_is_node(p, host, name)) {
+            words_add_all(p->arena, &aliases, WORDS(host->name, machine_of(host)));
+            words_add_all(p->arena, &aliases, words_argv(p->arena, &host->groups));
+        }
+    struct words entries = config_protected(p->arena, p->c->config, "hosts");
+    EACH (entry, &entries)
+        if (text_starts(text_lower(p->arena, *entry),
+                        text_lower(p->arena, arena_printf(p->arena, "%s.", name))))
+            words_add(p->arena, &aliases, *entry);
+    return aliases;
+}
+
+struct target *node_target(struct pve *p, const char *name)
+{
+    struct target *target = target_add(p->c, RESOURCE_HOST, NULL, name);
+    struct host *site = NEW(p->arena, struct host);
+
+    target->aliases = aliases_of(p, name);
+    *site = (struct host){name, .groups = target->aliases};
+    target->site = site;
+    target->scope = arena_printf(p->arena, "proxmox %s", p->name);
+    target->bystander = true;
+    return target;
+}
+
+bool node_resolve(struct pve *p, const char *name, struct pve_node *ret)
+{
+    return node_find(p, name, ret) && node_target(p, ret->name);
+}
+
+bool node_is_hidden(struct pve *p, const char *name)
+{
+    return name && p->c->config->protected_reads_denied &&
+           protect_covers(p->c, &(struct target){RESOURCE_HOST, NULL, name, aliases_of(p, name)});
+}
+
+void nodes_note_offline(struct pve *p, const char *only, const char *consequence)
+{
+    EACH_ITEM (row, p->resources) {
+        const char *name = node_name(row), *status = name ? pve_text(p->arena, row, "status") : NULL;
+
+        if (name && !text_is(status, "online") && (!only || text_is(only, name)) && !node_is_hidden(p, name))
+            pve_note(p, "The node %s is %s, so %s.", name,
+                     text_is(status, "offline") ? status : "in an unknown state", consequence);
+    }
+}
+
+void nodes_host_names(struct arena *a, const struct config *config, struct words *names)
+{
+    EACH_MEMBER (cluster, settings, get(config->settings, "proxmox")) {
+        struct words groups = groups_of(a, cluster, settings);
+
+        words_add_all(a, names, words_argv(a, &groups));
+        EACH_MEMBER (node, entry, get(settings, "nodes"))
+            words_add(a, names, node);
+    }
+}
+
+static struct host *host_for(struct arena *a, const char *cluster, const json_t *settings, const char *name,
+                             const char *address)
+{
+    const json_t *ssh = get(settings, "ssh"), *own = node_settings(settings, name);
+    struct host *host = NEW(a, struct host);
+
+    *host = (struct host){
+        .name = name,
+        .ssh = arena_printf(a, "%s@%s", get(ssh, "user") ? get_text(ssh, "user") : "root", address),
+        .port = (int)get_int(get(own, "port") ? own : ssh, "port"),
+        .identity = get_text(ssh, "identity"),
+        .known_hosts = get_text(ssh, "known_hosts"),
+        .ssh_config = get_text(ssh, "ssh_config"),
+        .sudo = get_bool(ssh, "sudo"),
+        .revert_ms = 60000,
+        .groups = groups_of(a, cluster, settings),
+    };
+    return host;
+}
+
+/* A node whose address is in the config is found without the API, which may be what needs repair. */
+static bool find_in_cluster(struct call *c, const char *cluster, const json_t *settings, const char *name,
+                            const struct host **ret)
+{
+    EACH_MEMBER (node, entry, get(settings, "nodes"))
+        if (strcasecmp(node, name) == 0 && get(entry, "address")) {
+            *ret = host_for(c->arena, cluster, settings, node, get_text(entry, "address"));
+            return true;
+        }
+    struct pve *p = pve_open(c, cluster);
+    if (!p || !pve_resources(p))
+        return false;
+    const char *node = node_name(node_row(p->resources, name)),
+               *address = node ? cluster_address(p, node) : NULL;
+    if (node)
+        *ret = host_for(c->arena, cluster, settings, node,
+                        address && text_made_of(address, ".:") ? address : node);
+    return true;
+}
+
+bool nodes_find_host(struct call *c, const char *name, const struct host **ret)
+{
+    struct failure failure = {0};
+
+    EACH_MEMBER (cluster, settings, syntax_pve_node(name) ? NULL : get(c->config->settings, "proxmox")) {
+        const struct host *found = NULL;
+
+        if (get(settings, "ssh") && !find_in_cluster(c, cluster, settings, name, &found))
+            failure = c->w->failure;
+        work_forgive(c->w);
+        if (found && *ret)
+            return fail(c->w, ERR_INVALID_ARGUMENT,
+                        "More than one cluster has a node %s." NEXT
+                        "The admin gives each a name of its own under `hosts`.",
+                        name);
+        *ret = found ? found : *ret;
+    }
+    if (*ret || !failure.code)
+        return true;
+    return fail(c->w, ERR_UNAVAILABLE,
+                "%s is no configured host, and whether it is a Proxmox node is not known. %s" NEXT "%s", name,
+                failure.message, failure.hint);
+}

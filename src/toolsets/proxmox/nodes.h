@@ -1,0 +1,33 @@
+/* A cluster's nodes: as targets of a call, and as hosts for the other toolsets. */
+#pragma once
+
+#include "gate/plan.h"
+#include "toolsets/proxmox/api.h"
+
+#define NODE_FIELD(args) FIELD(args, node), .syntax = syntax_pve_node, .names = RESOURCE_HOST
+
+struct pve_node {
+    const char *name; /* in the cluster's spelling */
+    const char *path; /* /nodes/NAME */
+    bool online;
+};
+
+/* In any letter case. An unknown name fails with the candidates. */
+bool node_find(struct pve *p, const char *name, struct pve_node *ret);
+/* Finds it and makes it a bystander of the call. */
+bool node_resolve(struct pve *p, const char *name, struct pve_node *ret);
+/* A bystander, with every name and address by which the protected list and the policy may mean it. */
+struct target *node_target(struct pve *p, const char *name);
+bool node_is_offline(const json_t *resources, const char *name);
+/* Whether `protected.reads: deny` keeps it out of lists. */
+bool node_is_hidden(struct pve *p, const char *name);
+/* Notes each node that is not online, or only `only` if that is set. */
+void nodes_note_offline(struct pve *p, const char *only, const char *consequence);
+/* Its entry under `nodes` in the cluster's settings, or NULL. */
+const json_t *node_settings(const json_t *cluster, const char *name);
+/* The node that this host is, or NULL. It needs pve_resources() to have been read. */
+const char *node_of_host(struct pve *p, const struct host *host);
+
+/* The toolset's hooks. */
+void nodes_host_names(struct arena *a, const struct config *config, struct words *names);
+bool nodes_find_host(struct call *c, const char *name, const struct host **ret);

@@ -1,0 +1,259 @@
+#include "toolsets/proxmox/values.h"
+
+#include "base/clock.h"
+#include "base/utf8.h"
+
+#include <arpa/inet.h>
+#include <math.h>
+
+#define LARGEST 9e18
+
+json_t *pve_parse(struct arena *a, struct bytes text)
+{
+    text = utf8_repair(a, text);
+    json_t *value = json_loadb(text.data, text.length, JSON_ALLOW_NUL, NULL);
+    if (!value)
+        value = json_loadb(text.data, text.length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    return value ? keep(a, value) : NULL;
+}
+
+bool pve_number(const json_t *value, double *ret)
+{
+    *ret = json_number_value(value);
+    return (json_is_number(value) || text_to_real(json_string_value(value), ret)) && fabs(*ret) < LARGEST;
+}
+
+int64_t pve_int(const json_t *row, const char *key)
+{
+    double value;
+
+    return pve_number(get(row, key), &value) ? (int64_t)value : 0;
+}
+
+bool pve_flag(const json_t *row, const char *key)
+{
+    return get_bool(row, key) || pve_int(row, key);
+}
+
+const char *pve_clean(struct arena *a, const char *text)
+{
+    if (!text || !utf8_has_hidden(text))
+        return text;
+    struct buf clean = {a};
+    for (; *text; text++)
+        if (!iscntrl((unsigned char)*text) || *text == '\n' || *text == '\t')
+            buf_char(&clean, *text);
+    return utf8_visible(a, buf_text(&clean), "\n\t");
+}
+
+const char *pve_text(struct arena *a, const json_t *row, const char *key)
+{
+    const json_t *value = get(row, key);
+    double number = json_number_value(value);
+    const char *text =
+        json_is_number(value) ? arena_printf(a, "%.15g", number) : pve_clean(a, json_string_value(value));
+
+    return text && *text ? text : NULL;
+}
+
+struct words pve_list(struct arena *a, const json_t *row, const char *key)
+{
+    return text_split(a, pve_text(a, row, key), ",; ");
+}
+
+void copy_texts(struct arena *a, json_t *to, const json_t *row, const char *const keys[])
+{
+    for (; *keys; keys++)
+        put_text(to, *keys, pve_text(a, row, *keys));
+}
+
+void put_amount(json_t *to, const char *name, double value)
+{
+    double hundredths = round(value * 100);
+
+    if (fmod(hundredths, 100) == 0 && fabs(value) < LARGEST)
+        put_int(to, name, (int64_t)round(value));
+    else
+        put_real(to, name, value);
+}
+
+void copy_scaled(json_t *to, const char *name, const json_t *row, const char *key, double unit)
+{
+    double value;
+
+    if (pve_number(get(row, key), &value))
+        put_amount(to, name, value / unit);
+}
+
+void copy_int(json_t *to, const char *name, const json_t *row, const char *key)
+{
+    copy_scaled(to, name, row, key, 1);
+}
+
+void copy_share(json_t *to, const char *name, const json_t *row, const char *part, const char *whole)
+{
+    if (pve_int(row, whole) > 0)
+        copy_scaled(to, name, row, part, (double)pve_int(row, whole) / 100);
+}
+
+void copy_time(struct arena *a, json_t *to, const char *name, const json_t *row, const char *key)
+{
+    int64_t seconds = pve_int(row, key);
+
+    if (seconds > 0 && seconds < INT64_C(1) << 36)
+        put_text(to, name, clock_iso_seconds(a, seconds));
+}
+
+const char *pve_property(struct arena *a, const char *text, const char *key)
+{
+    struct words parts = text_split(a, text, ",");
+
+    EACH (part, &parts) {
+        const char *rest = key ? text_after(*part, key) : NULL;
+
+        if (key ? rest && *rest == '=' : !strchr(*part, '='))
+            return key ? rest + 1 : *part;
+    }
+    return NULL;
+}
+
+bool pve_size(const char *text, int64_t *ret_bytes)
+{
+    static const char units[] = "KMGT";
+    char digits[24] = "";
+    size_t length = text ? strspn(text, "0123456789.") : 0;
+    double value;
+
+    if (!length || length >= sizeof digits || !text_to_real(memcpy(digits, text, length), &value))
+        return false;
+    text += length + strspn(text + length, " ");
+    const char *unit = *text ? strchr(units, toupper((unsigned char)*text)) : NULL;
+    if (*text && (!unit || (text[1] && strcasecmp(text + 1, "b") != 0 && strcasecmp(text + 1, "ib") != 0)))
+        return false;
+    value = ldexp(value, unit ? 10 * (int)(unit - units + 1) : 0);
+    *ret_bytes = value < 1e18 ? (int64_t)value : 0;
+    return value < 1e18;
+}
+
+bool pve_is_disk_key(const char *key)
+{
+    return text_is(key, "rootfs") ||
+           text_matches_any(key, WORDS("scsi[0-9]*", "virtio[0-9]*", "sata[0-9]*", "ide[0-9]*", "mp[0-9]*",
+                                       "efidisk[0-9]", "tpmstate[0-9]", "unused[0-9]*"));
+}
+
+const char *pve_age(struct arena *a, int64_t then_seconds)
+{
+    int64_t seconds = MAX(clock_now_ms() / 1000 - then_seconds, 0);
+    int64_t unit = seconds >= 172800 ? 86400 : seconds >= 7200 ? 3600 : 60;
+
+    return arena_printf(a, "%" PRId64 " %s%s", seconds / unit,
+                        unit == 60     ? "minute"
+                        : unit == 3600 ? "hour"
+                                       : "day",
+                        plural((size_t)(seconds / unit)));
+}
+
+struct ranked {
+    json_t *row;
+    double number;
+    const char *text;
+    size_t at;
+    int sign;
+};
+
+static int by_rank(const void *one, const void *other)
+{
+    const struct ranked *x = one, *y = other;
+    int order = x->number != y->number ? (x->number < y->number ? -1 : 1) : strcmp(x->text, y->text);
+
+    return order ? order * x->sign : x->at < y->at ? -1 : 1;
+}
+
+json_t *pve_sorted(struct arena *a, const json_t *rows, const char *key, bool descending)
+{
+    struct ranked *all = arena_alloc(a, (json_array_size(rows) + 1) * sizeof *all);
+    json_t *sorted = new_array(a);
+    size_t count = 0;
+
+    EACH_ITEM (row, rows) {
+        struct ranked one = {row, 0, "", row_at, descending ? -1 : 1};
+
+        if (!pve_number(get(row, key), &one.number) && get_text(row, key))
+            one.text = get_text(row, key);
+        if (json_is_object(row))
+            all[count++] = one;
+    }
+    qsort(all, count, sizeof *all, by_rank);
+    for (size_t i = 0; i < count; i++)
+        json_array_append(sorted, all[i].row);
+    return sorted;
+}
+
+static bool is_label(const char *text, size_t length)
+{
+    return length && length <= 63 && isalnum((unsigned char)*text) && isalnum((unsigned char)text[length - 1]);
+}
+
+const char *syntax_pve_node(const char *text)
+{
+    return text_made_of(text, "-_") && is_label(text, strlen(text))
+               ? NULL
+               : "a node's short name: letters, digits and dashes";
+}
+
+const char *syntax_pve_storage(const char *text)
+{
+    return isalpha((unsigned char)*text) && text_made_of(text, "-_.") ? NULL
+                                                                      : "a storage's name, such as local-lvm";
+}
+
+const char *syntax_pve_volume(const char *text)
+{
+    return text_matches(text, "[A-Za-z]*:?*") && !strpbrk(text, ",=;") && !strstr(text, "/../")
+               ? NULL
+               : "a volume ID, such as local:iso/debian.iso";
+}
+
+const char *syntax_pve_name(const char *text)
+{
+    static const char must_be[] = "a DNS name: letters, digits, dashes and dots, and not digits alone";
+
+    if (!text_made_of(text, "-.") || strlen(text) > 253 || !text[strspn(text, "0123456789")])
+        return must_be;
+    for (size_t length; is_label(text, length = strcspn(text, ".")); text += length + 1)
+        if (!text[length])
+            return NULL;
+    return must_be;
+}
+
+const char *syntax_pve_address(const char *text)
+{
+    SCOPED(arena_done) struct arena a = {0};
+    struct words parts = bytes_split(&a, bytes_of(text), ',');
+    const char *slash = parts.count ? strchr(parts.items[0], '/') : NULL;
+    const char *gateway = parts.count == 2 ? text_after(parts.items[1], "gw=") : NULL;
+    struct in_addr address;
+    int64_t prefix;
+
+    if (text_is(text, "dhcp") ||
+        (slash && !text_ends(text, ",") && text_made_of(slash + 1, "") && text_to_int(slash + 1, &prefix) &&
+         prefix <= 32 &&
+         inet_pton(AF_INET, arena_strndup(&a, parts.items[0], (size_t)(slash - parts.items[0])), &address) ==
+             1 &&
+         (parts.count == 1 || (gateway && inet_pton(AF_INET, gateway, &address) == 1))))
+        return NULL;
+    return "dhcp, or an IPv4 address with its prefix and an optional gateway: 192.0.2.5/24,gw=192.0.2.1";
+}
+
+const char *syntax_pve_keys(const char *text)
+{
+    SCOPED(arena_done) struct arena a = {0};
+    struct words lines = text_split(&a, text, "\r\n");
+    bool valid = lines.count;
+
+    EACH (line, &lines)
+        valid &= text_matches_any(*line, WORDS("ssh-* AAAA*", "ecdsa-* AAAA*", "sk-* AAAA*")) &&
+                 !utf8_has_hidden(*line);
+    return valid ? NULL : "OpenSSH public keys, one a line";
+}

@@ -1,0 +1,48 @@
+/* Proxmox's values, whose JSON types vary from row to row. What is missing or odd is unknown, and never zero.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#define PVE_MIB (INT64_C(1) << 20)
+#define PVE_GIB (INT64_C(1) << 30)
+
+/* Forgiving, where json_parse() is strict: one odd value must not cost a whole list. NULL when it is no JSON.
+ */
+json_t *pve_parse(struct arena *a, struct bytes text);
+
+bool pve_number(const json_t *value, double *ret);
+/* 0 when unknown. */
+int64_t pve_int(const json_t *row, const char *key);
+bool pve_flag(const json_t *row, const char *key);
+/* A text or a number, without control characters. NULL when it is missing or empty. */
+const char *pve_text(struct arena *a, const json_t *row, const char *key);
+const char *pve_clean(struct arena *a, const char *text);
+/* A list that is parted by commas, semicolons or blanks. */
+struct words pve_list(struct arena *a, const json_t *row, const char *key);
+
+/* Each leaves `name` out when the value is unknown. */
+void copy_texts(struct arena *a, json_t *to, const json_t *row, const char *const keys[]);
+void copy_int(json_t *to, const char *name, const json_t *row, const char *key);
+void copy_scaled(json_t *to, const char *name, const json_t *row, const char *key, double unit);
+void copy_share(json_t *to, const char *name, const json_t *row, const char *part, const char *whole);
+void copy_time(struct arena *a, json_t *to, const char *name, const json_t *row, const char *key);
+/* Without a fraction when it has none. */
+void put_amount(json_t *to, const char *name, double value);
+
+/* The value of `key` in "local:vm-1-disk-0,size=8G". A NULL key gives the part that has none. */
+const char *pve_property(struct arena *a, const char *text, const char *key);
+/* "32G", "1.5T", "512 MiB"; a bare number is bytes. */
+bool pve_size(const char *text, int64_t *ret_bytes);
+bool pve_is_disk_key(const char *key);
+/* "3 days" */
+const char *pve_age(struct arena *a, int64_t then_seconds);
+/* A sorted copy of the objects in `rows`. Numbers go by value, texts by bytes, and ties keep their order. */
+json_t *pve_sorted(struct arena *a, const json_t *rows, const char *key, bool descending);
+
+const char *syntax_pve_node(const char *text);
+const char *syntax_pve_storage(const char *text);
+const char *syntax_pve_volume(const char *text);
+const char *syntax_pve_name(const char *text);
+const char *syntax_pve_address(const char *text);
+const char *syntax_pve_keys(const char *text);
