@@ -1,5 +1,6 @@
 // Protection through every route, nodes as hosts, waking, commands in guests, and the spec's verification table.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -11,6 +12,7 @@ import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 
 const refused = (envelope) => failed(envelope, 'PERMISSION_DENIED', 'protected');
+const NO_NAMESPACE = spawnSync('unshare', ['-rm', 'true']).status !== 0 && 'no mount namespace can be made';
 const LOWERED = [{ tool: 'delete_guest', tier: 'red' }, { tool: 'reboot_node', tier: 'red' }];
 
 async function sshSettings(t) {
@@ -139,13 +141,14 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     refused(await call('guest_exec', { guest: 100, command: 'systemctl stop docker.socket' }));
   });
 
-  test('guest_exec reaches a container with pct on its node', { skip: sshdMissing() }, async (t) => {
+  test('guest_exec reaches a container with pct on its node', { skip: sshdMissing() || NO_NAMESPACE }, async (t) => {
     const ssh = await sshSettings(t);
     const { gate, apply, use } = await withProxmox(t);
     gate.file('bin/pct', '#!/bin/sh\necho "$1 $2"; shift 3; exec "$@"\n', 0o755);
-    // The login's key gets a forced command, which puts the stand-in for pct on its path.
+    // opsgate sets the path itself, so the login gets a mount namespace in which the stand-in is on it.
+    const login = gate.file('login', `mount --bind ${gate.file('bin')} /usr/local/sbin && exec sh -c "$SSH_ORIGINAL_COMMAND"\n`);
     const keys = `${ssh.identity}.pub`;
-    fs.writeFileSync(keys, `command="PATH=${gate.file('bin')}:$PATH; eval $SSH_ORIGINAL_COMMAND" ${fs.readFileSync(keys, 'utf8')}`.replace('$SSH_ORIGINAL_COMMAND', '\\"$SSH_ORIGINAL_COMMAND\\"'));
+    fs.writeFileSync(keys, `command="unshare -rm sh ${login}" ${fs.readFileSync(keys, 'utf8')}`);
     await use({}, { ssh, guest_exec: true });
     assert.equal(succeeded(await apply('guest_exec', { guest: 'dns', command: "echo 'a  b' | tr a c" })).stdout, 'exec 200\nc  b\n');
   });
