@@ -30,7 +30,8 @@ function bare(host, round) {
   const env = { HOME: gate.home, PATH: '/usr/sbin:/usr/bin:/sbin:/bin', LC_ALL: 'C.UTF-8', ANSIBLE_ROLES_PATH: gate.roles, ANSIBLE_PIPELINING: '1',
     ANSIBLE_SSH_ARGS: ssh, ANSIBLE_SSH_TRANSFER_METHOD: 'piped', ANSIBLE_REMOTE_TMP: gate.file('modules') };
   const where = host === 'local' ? ['-i', 'local,', '-c', 'local'] : ['-i', '127.0.0.1,'];
-  const ms = timed(() => execFileSync(gate.ansible, [...where, play], { env, cwd: gate.files }));
+  // In a session of its own, as under opsgate: a busy kernel shares out its time by session.
+  const ms = timed(() => execFileSync('setsid', ['--wait', gate.ansible, ...where, play], { env, cwd: gate.files }));
   if (fs.existsSync(socket)) execFileSync('ssh', ['-F', '/dev/null', '-S', socket, '-O', 'exit', 'far'], { stdio: 'ignore' });
   return ms;
 }
