@@ -113,10 +113,12 @@ describe('proxmox changes', { concurrency: 4 }, () => {
     pve.inject(/GET .*tasks.*status/, { drop: 'before', times: 7 });
     succeeded(await apply('stop_container', { vmid: 200 }));
     assert.equal(pve.changes.length, 3);
+    pve.inject(/POST .*snapshot/, { status: 500, reason: 'cluster not ready - no quorum?' });
+    failed(await apply('create_snapshot', { guest: 101, name: 'ab' }), 'PRECONDITION_FAILED', /no quorum/);
     await use({}, { task_timeout: '1s' });
     pve.nextTask.vzstart = { hold: true };
     assert.match(failed(await apply('start_container', { vmid: 200 }), 'OUTCOME_UNKNOWN', /still running/).upid, /vzstart/);
-    assert.equal(pve.changes.length, 4);
+    assert.equal(pve.changes.length, 5);
   });
 
   test('a backup is a job that can be cancelled, prunes nothing, and restores to a new guest only', async (t) => {

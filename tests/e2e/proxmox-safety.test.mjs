@@ -41,7 +41,8 @@ describe('proxmox safety', { concurrency: 4 }, () => {
       refused(await call('migrate_guest', { guest: 100, target: 'Home' }));
       for (const command of ['qm stop 101', 'sudo qm set 0101 --tags x', 'sh -c "pct destroy 101"', 'pvesh create /nodes/localhost/qemu/101/status/stop',
         'ha-manager set vm:101 --state stopped', 'pvesh set /pools/x --vms 100,101 --delete', 'zfs rename tank/vm-101-disk-0 tank/x', 'qm clone 9000 101',
-        'pvesh create /nodes/pve2/stopall', 'for id in 100 101; do qm stop $id; done']) {
+        'pvesh create /nodes/pve2/stopall', 'vzdump --all', 'systemctl kill 101.scope', 'systemctl stop pve-guests',
+        'cp /tmp/x /etc/pve/qemu-server/101.conf', 'for id in 100 101; do qm stop $id; done']) {
         refused(await call('execute_ssh', { host: 'local', command, dry_run: true }));
       }
       succeeded(await call('execute_ssh', { host: 'local', command: 'qm set 100 --memory 2048', dry_run: true }));
@@ -64,7 +65,9 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     refused(await call('update_guest', { guest: 100, tags: 'web;PROD' }));
     refused(await call('update_guest', { guest: 100, name: 'vault' }));
     assert.match(succeeded(await call('clone_guest', { guest: 9000, name: 'copy', dry_run: true })).plan.description, /VM 106/);
-    pve.privileges.delete('Pool.Audit');
+    pve.privileges.delete('Sys.Audit');
+    refused(await call('start_vm', { vmid: 102 }));
+    pve.privileges.add('Sys.Audit').delete('Pool.Audit');
     failed(await call('stop_vm', { vmid: 100 }), 'PERMISSION_DENIED', /Pool\.Audit/);
     pve.inject(/resources/, { status: 500, reason: 'down' });
     failed(await call('execute_ssh', { host: 'local', command: 'qm stop 100', dry_run: true }), 'UNAVAILABLE', /cannot be told/);

@@ -225,7 +225,7 @@ static json_t *ask_endpoint(struct pve *p, const struct rest_request *request, s
     if (p->status == 200 && json_object_get(body, "data"))
         return json_object_get(body, "data");
     p->said = error_text(p, reply, body);
-    *ret_go_on = lacks_quorum(p) || (is_proxy_fault(p->status) && !request->changes);
+    *ret_go_on = !request->changes && (lacks_quorum(p) || is_proxy_fault(p->status));
     (void)fail_reply(p, request);
     return NULL;
 }

@@ -17,6 +17,7 @@ static bool resolve(struct call *c, void *args)
     struct pve_node node;
 
     return (a->p = pve_open(c, a->cluster)) && node_find(a->p, a->node, &node) &&
+           nodes_are_identifiable(a->p) &&
            new_guest_resolve(a->p, text_in(a->type, WORDS("vm", "qemu")) ? "qemu" : "lxc", node.name, 0,
                              a->name, &a->g);
 }

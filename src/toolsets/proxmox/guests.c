@@ -205,7 +205,7 @@ bool protection_is_visible(struct pve *p)
                 "The token lacks Pool.Audit on /pool/%s, so it cannot tell which guests are in that protected "
                 "pool." NEXT "The admin grants it; the role PVEAuditor has it.",
                 *pool);
-    return true;
+    return nodes_are_identifiable(p);
 }
 
 static bool find_subject(struct call *c, struct subject *s)

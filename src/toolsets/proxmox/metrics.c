@@ -27,7 +27,7 @@ static const struct series {
 static bool resolve(struct call *c, void *args)
 {
     struct metrics_args *a = args;
-    struct pve_node node;
+    struct pve_node node = {0};
 
     if (!a->s.guest && !a->s.node)
         return fail(c->w, ERR_INVALID_ARGUMENT,

@@ -149,6 +149,26 @@ struct target *node_target(struct pve *p, const char *name)
     return target;
 }
 
+static bool stands_for_address(const struct config *config, const char *entry)
+{
+    EACH (host, &config->hosts)
+        if (host->ssh && host_is_meant(host, entry) && isdigit((unsigned char)*machine_of(host)))
+            return true;
+    return text_matches(entry, "[0-9]*.*") || strchr(entry, ':');
+}
+
+bool nodes_are_identifiable(struct pve *p)
+{
+    struct words entries = config_protected(p->arena, p->c->config, "hosts");
+
+    EACH (entry, &entries)
+        if (stands_for_address(p->c->config, *entry) && !pve_members(p))
+            return deny(p->w, "protected",
+                        "Whether a node is the protected host %s cannot be told. %s" NEXT "%s", *entry,
+                        p->w->failure.message, p->w->failure.hint);
+    return true;
+}
+
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret)
 {
     return node_find(p, name, ret) && node_target(p, ret->name);

@@ -18,6 +18,8 @@ bool node_find(struct pve *p, const char *name, struct pve_node *ret);
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret);
 /* A bystander, with every name and address by which the protected list and the policy may mean it. */
 struct target *node_target(struct pve *p, const char *name);
+/* Fails when `protected.hosts` may mean a node by its address, and the token cannot read the addresses. */
+bool nodes_are_identifiable(struct pve *p);
 bool node_is_offline(const json_t *resources, const char *name);
 /* Whether `protected.reads: deny` keeps it out of lists. */
 bool node_is_hidden(struct pve *p, const char *name);

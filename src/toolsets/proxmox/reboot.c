@@ -18,7 +18,7 @@ static bool resolve(struct call *c, void *args)
     if (!(a->p = pve_open(c, a->cluster)) || !node_find(a->p, a->node, &a->found))
         return false;
     node_target(a->p, a->found.name)->bystander = false;
-    return protection_add_guests(a->p, a->found.name);
+    return nodes_are_identifiable(a->p) && protection_add_guests(a->p, a->found.name);
 }
 
 static bool plan(struct call *c, void *args)

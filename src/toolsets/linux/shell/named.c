@@ -261,8 +261,11 @@ static void add_guests(struct naming *n)
                                                                    "vzdump", "ha-manager", "lxc-*")))
             add_guest_arguments(n, &one->words);
     EACH (name, &n->names)
-        if (text_matches_any(*name, WORDS("vm-[1-9]*-*", "subvol-[1-9]*-*", "base*-[1-9]*-*")))
+        if (text_matches_any(*name, WORDS("vm-[1-9]*-*", "subvol-[1-9]*-*", "base*-[1-9]*-*",
+                                          "pve-container@[1-9]*", "lxc@[1-9]*", "[1-9]*.scope")))
             add_vmid(n, arena_printf(a, "%" PRId64, text_int(strpbrk(*name, "123456789"))));
+        else if (text_in(*name, WORDS("pve-guests", "pve-guests.service")))
+            add_once(n, RESOURCE_GUEST, "*");
     EACH (entry, &entries)
         if (is_named(n, *entry,
                      WORDS("*vm-%-*", "*vm--%--*", "subvol-%-*", "base*-%-*", "%.conf", "%.scope", "%.pid",
