@@ -263,25 +263,30 @@ struct words bytes_split(struct arena *a, struct bytes text, char separator)
 
 #define LONGEST_NAME 64
 
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Two neighbours that are swapped count as one edit. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t row[LONGEST_NAME + 1], length = strlen(b);
+    size_t d[LONGEST_NAME + 1][LONGEST_NAME + 1], rows = strlen(a), columns = strlen(b);
 
-    if (length > LONGEST_NAME || strlen(a) > LONGEST_NAME)
+    if (rows > LONGEST_NAME || columns > LONGEST_NAME)
         return SIZE_MAX;
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-
-        for (size_t j = 1; j <= length; j++) {
-            size_t swapped = diagonal + (tolower((unsigned char)*a) != tolower((unsigned char)b[j - 1]));
-
-            diagonal = row[j];
-            row[j] = MIN(swapped, MIN(row[j], row[j - 1]) + 1);
+    for (size_t j = 0; j <= columns; j++)
+        d[0][j] = j;
+    for (size_t i = 1; i <= rows; i++) {
+        d[i][0] = i;
+        for (size_t j = 1; j <= columns; j++) {
+            d[i][j] =
+                MIN(d[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]), MIN(d[i - 1][j], d[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+                d[i][j] = MIN(d[i][j], d[i - 2][j - 2] + 1);
         }
     }
-    return row[length];
+    return d[rows][columns];
 }
 
 const char *text_nearest(const char *typed, const struct words *candidates)

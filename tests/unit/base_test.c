@@ -138,6 +138,14 @@ TEST(digests_match_their_standards)
     assert_string_not_equal(DIGEST_OF(a, "ab", "c"), DIGEST_OF(a, "a", "bc"));
 }
 
+TEST(swapped_letters_are_the_nearest_slip)
+{
+    struct words names = words_of(a, WORDS("db", "web"));
+
+    assert_string_equal(text_nearest("wbe", &names), "web");
+    assert_null(text_nearest("storage", &names));
+}
+
 TEST(an_argument_cannot_forge_a_hint)
 {
     struct work w = {a};
@@ -157,6 +165,7 @@ int main(void)
         cmocka_unit_test(paths_are_cleaned_and_matched_by_whole_names),
         cmocka_unit_test(times_are_read_as_people_write_them),
         cmocka_unit_test(digests_match_their_standards),
+        cmocka_unit_test(swapped_letters_are_the_nearest_slip),
         cmocka_unit_test(an_argument_cannot_forge_a_hint),
     };
 
