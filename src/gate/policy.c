@@ -26,7 +26,9 @@ static enum tier tier_under(const struct policy_rule *rule, const struct tool *t
     if (own == TIER_BLACK)
         return text_is(rule->tool, tool->name) ? MAX(rule->tier, TIER_RED) : TIER_BLACK;
     /* A change stays a change, with its plan, its lock and its intent on record. */
-    return own == TIER_GREEN ? rule->tier : MAX(rule->tier, TIER_YELLOW);
+    enum tier set = own == TIER_GREEN ? rule->tier : MAX(rule->tier, TIER_YELLOW);
+    /* A rule that does not lower the tool's own tier was not written to free its riskier arguments. */
+    return set < own ? set : MAX(set, raised);
 }
 
 static struct verdict verdict_on(const struct passage *p, const struct host *host)

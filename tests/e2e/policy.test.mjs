@@ -47,6 +47,13 @@ test('a black tool goes no lower than red, and black arguments not at all', (t) 
   for (const service of ['systemd-reboot', 'poweroff.target', 'emergency.service']) failed(gate.call('restart_service', { service }, '--yes'), 'PERMISSION_DENIED', 'black');
 });
 
+test('a rule does not free the arguments that raise a yellow tool', (t) => {
+  for (const rule of [{ tool: '*', tier: 'yellow' }, { tool: 'execute_ssh', tier: 'green' }]) {
+    const gate = probe(t, { commands: { unlisted: 'ask' }, policy: [rule] });
+    assert.equal(succeeded(gate.explain('execute_ssh', { command: `touch ${gate.file('mark')}` })).decision, 'ask');
+  }
+});
+
 test('safe mode refuses what destroys, and an unclear value means on', (t) => {
   for (const [config, env, expected] of [
     [{ safe_mode: true }, { OPSGATE_SAFE_MODE: 'false' }, 'deny red safe_mode'], [{}, { OPSGATE_SAFE_MODE: 'ture' }, 'deny red safe_mode'],
