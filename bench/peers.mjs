@@ -34,18 +34,20 @@ async function answer(client, method, params) {
 }
 
 async function measureOnce({ argv: [program, ...args], call, calls = CALLS }, env) {
-  let client, tools;
+  let client, tools, executedAt;
   const startMs = await timed(async () => {
     client = new RawClient({ spawn: () => spawn(program, args, { env, stdio: ['pipe', 'pipe', 'ignore'] }) });
+    executedAt = performance.now();
     await client.initialize('2025-06-18');
     ({ tools } = await answer(client, 'tools/list'));
   });
+  const execMs = performance.now() - executedAt;
   const idleMiB = Number(/VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${client.child.pid}/status`, 'utf8'))[1]) / 1024;
   const times = [];
   for (let i = 0; i <= calls; i++) times.push(await timed(() => answer(client, 'tools/call', call)));
   client.child.kill();
   await once(client.child, 'exit');
-  return { startMs, idleMiB, callMs: median(times.slice(1)), toolBytes: JSON.stringify(tools).length / tools.length };
+  return { startMs, execMs, idleMiB, callMs: median(times.slice(1)), toolBytes: JSON.stringify(tools).length / tools.length };
 }
 
 async function emptyCluster(gate) {
@@ -93,11 +95,11 @@ for (let round = 0; round <= STARTS; round++) {
 }
 for (const end of endings) await end();
 
-const MEASURES = ['startMs', 'idleMiB', 'callMs', 'toolBytes'];
+const MEASURES = ['startMs', 'execMs', 'idleMiB', 'callMs', 'toolBytes'];
 const rows = Object.entries(samples).map(([name, all]) => ({ name, ...Object.fromEntries(MEASURES.map((key) => [key, median(all.slice(1).map((one) => one[key]))])) }));
 const [ours, echo] = rows;
 const best = (key) => Math.min(...rows.filter(({ name }) => !name.startsWith('opsgate')).map((row) => row[key]));
-console.log('| Server and call | Start, ms | Idle, MiB | Call, ms | Bytes a tool |\n|---|---|---|---|---|');
-for (const row of rows) console.log(`| ${row.name} | ${row.startMs.toFixed(1)} | ${row.idleMiB.toFixed(1)} | ${row.callMs.toFixed(3)} | ${row.toolBytes.toFixed(0)} |`);
-console.log(`\nStart: 1/${(best('startMs') / ours.startMs).toFixed(1)} of the fastest peer. Idle memory: 1/${(best('idleMiB') / ours.idleMiB).toFixed(1)} of the smallest.`);
+console.log('| Server and call | Start, ms | From exec, ms | Idle, MiB | Call, ms | Bytes a tool |\n|---|---|---|---|---|---|');
+for (const row of rows) console.log(`| ${row.name} | ${row.startMs.toFixed(1)} | ${row.execMs.toFixed(1)} | ${row.idleMiB.toFixed(1)} | ${row.callMs.toFixed(3)} | ${row.toolBytes.toFixed(0)} |`);
+console.log(`\nStart: 1/${(best('startMs') / ours.startMs).toFixed(1)} of the fastest peer, and 1/${(best('execMs') / ours.execMs).toFixed(1)} from exec. Idle memory: 1/${(best('idleMiB') / ours.idleMiB).toFixed(1)} of the smallest.`);
 console.log(`A gated and recorded call: ${(ours.callMs / echo.callMs).toFixed(2)} times the reference server's echo.`);

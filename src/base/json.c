@@ -246,11 +246,6 @@ static const char *dump(struct arena *a, const json_t *value, size_t flags)
     return buf_text(&text);
 }
 
-const char *json_compact(struct arena *a, const json_t *value)
-{
-    return dump(a, value, JSON_COMPACT);
-}
-
 const char *json_canonical(struct arena *a, const json_t *value)
 {
     return dump(a, value, JSON_COMPACT | JSON_SORT_KEYS);
@@ -259,11 +254,6 @@ const char *json_canonical(struct arena *a, const json_t *value)
 const char *json_pretty(struct arena *a, const json_t *value)
 {
     return dump(a, value, JSON_INDENT(2));
-}
-
-size_t json_length(const json_t *value)
-{
-    return json_dumpb(value, NULL, 0, JSON_COMPACT | COMMON_FLAGS);
 }
 
 size_t json_text_fit(struct bytes text, size_t room)

@@ -2,11 +2,11 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/path.h"
+#include "store/libsqlite.h"
 #include "store/sql.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sqlite3.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -44,16 +44,16 @@ static bool fail_store(struct work *w, const struct store *s, const char *cause)
 
 static bool fail_sqlite(struct work *w, const struct store *s)
 {
-    int cause = (sqlite3_errcode(s->db) & 0xff) == SQLITE_IOERR ? sqlite3_system_errno(s->db) : 0;
+    int cause = (libsqlite.errcode(s->db) & 0xff) == SQLITE_IOERR ? libsqlite.system_errno(s->db) : 0;
 
     return fail_store(w, s,
-                      cause ? arena_printf(w->arena, "%s (%s)", sqlite3_errmsg(s->db), strerror(cause))
-                            : sqlite3_errmsg(s->db));
+                      cause ? arena_printf(w->arena, "%s (%s)", libsqlite.errmsg(s->db), strerror(cause))
+                            : libsqlite.errmsg(s->db));
 }
 
 static bool execute(struct work *w, struct store *s, const char *sql)
 {
-    return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail_sqlite(w, s);
+    return libsqlite.exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail_sqlite(w, s);
 }
 
 static bool migrate(struct work *w, struct store *s)
@@ -114,9 +114,9 @@ static bool open_database(struct work *w, struct store *s)
     /* SQLite would create it readable by all. */
     if (mknod(file, S_IFREG | 0600, 0) < 0 && errno != EEXIST && errno != EPERM)
         return fail_store(w, s, strerror(errno));
-    if (sqlite3_open_v2(file, &s->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
+    if (libsqlite.open_v2(file, &s->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
         return fail_sqlite(w, s);
-    sqlite3_busy_timeout(s->db, BUSY_MS);
+    libsqlite.busy_timeout(s->db, BUSY_MS);
     s->durability = SYNCED;
     return execute(w, s,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
@@ -127,9 +127,10 @@ static bool open_database(struct work *w, struct store *s)
 static void disconnect(struct store *s)
 {
     EACH (entry, &s->prepared)
-        sqlite3_finalize(entry->statement);
+        libsqlite.finalize(entry->statement);
     s->prepared.count = 0;
-    sqlite3_close(s->db);
+    if (s->db)
+        libsqlite.close(s->db);
     s->db = NULL;
     fd_done(&s->owners);
 }
@@ -140,8 +141,8 @@ static bool enter(struct work *w, struct store *s)
     pthread_mutex_lock(&s->mutex);
     if (s->db)
         return true;
-    if (open_folder(w, s) && (take_turn(s) || fail_store(w, s, "another process keeps it locked")) &&
-        open_database(w, s)) {
+    if (libsqlite_load(w) && open_folder(w, s) &&
+        (take_turn(s) || fail_store(w, s, "another process keeps it locked")) && open_database(w, s)) {
         flock(s->owners, LOCK_UN);
         return true;
     }
@@ -198,22 +199,22 @@ static sqlite3_stmt *prepare(struct store *s, const char *sql)
     EACH (entry, &s->prepared)
         if (entry->sql == sql)
             return entry->statement;
-    if (sqlite3_prepare_v3(s->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) == SQLITE_OK)
+    if (libsqlite.prepare_v3(s->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) == SQLITE_OK)
         *PUSH(&s->arena, &s->prepared) = (struct prepared){sql, statement};
     return statement;
 }
 
 static void take_row(sqlite3_stmt *statement, json_t *row)
 {
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const char *name = sqlite3_column_name(statement, i);
+    for (int i = 0; i < libsqlite.column_count(statement); i++) {
+        const char *name = libsqlite.column_name(statement, i);
 
-        if (sqlite3_column_type(statement, i) == SQLITE_INTEGER) {
-            put_int(row, name, sqlite3_column_int64(statement, i));
-        } else if (sqlite3_column_type(statement, i) != SQLITE_NULL) {
-            const char *text = (const char *)sqlite3_column_text(statement, i);
+        if (libsqlite.column_type(statement, i) == SQLITE_INTEGER) {
+            put_int(row, name, libsqlite.column_int64(statement, i));
+        } else if (libsqlite.column_type(statement, i) != SQLITE_NULL) {
+            const char *text = (const char *)libsqlite.column_text(statement, i);
 
-            put_bytes(row, name, (struct bytes){text, (size_t)sqlite3_column_bytes(statement, i)});
+            put_bytes(row, name, (struct bytes){text, (size_t)libsqlite.column_bytes(statement, i)});
         }
     }
 }
@@ -228,15 +229,15 @@ static bool step_through(struct work *w, struct store *s, const char *sql, const
         return fail_sqlite(w, s);
     for (int i = 0; values && values[i].kind; i++)
         if (values[i].kind == VALUE_INT)
-            sqlite3_bind_int64(statement, i + 1, values[i].number);
+            libsqlite.bind_int64(statement, i + 1, values[i].number);
         else
-            sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
-    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+            libsqlite.bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
+    while ((status = libsqlite.step(statement)) == SQLITE_ROW)
         if (rows)
             take_row(statement, push_object(rows));
     bool done = status == SQLITE_DONE || fail_sqlite(w, s);
-    sqlite3_reset(statement);
-    sqlite3_clear_bindings(statement);
+    libsqlite.reset(statement);
+    libsqlite.clear_bindings(statement);
     return done;
 }
 
@@ -272,9 +273,9 @@ void sql_scrub(struct store *s)
 {
     pthread_mutex_lock(&s->mutex);
     if (s->db && !s->depth) {
-        sqlite3_busy_timeout(s->db, 200);
-        sqlite3_wal_checkpoint_v2(s->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-        sqlite3_busy_timeout(s->db, BUSY_MS);
+        libsqlite.busy_timeout(s->db, 200);
+        libsqlite.wal_checkpoint_v2(s->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        libsqlite.busy_timeout(s->db, BUSY_MS);
     }
     pthread_mutex_unlock(&s->mutex);
 }
@@ -312,8 +313,8 @@ void transaction_done(struct transaction *t)
 {
     if (!t->store)
         return;
-    if (--t->store->depth == 0 && !sqlite3_get_autocommit(t->store->db))
-        sqlite3_exec(t->store->db, "ROLLBACK", NULL, NULL, NULL);
+    if (--t->store->depth == 0 && !libsqlite.get_autocommit(t->store->db))
+        libsqlite.exec(t->store->db, "ROLLBACK", NULL, NULL, NULL);
     if (t->store->depth == 0)
         t->store->writer = 0;
     pthread_mutex_unlock(&t->store->mutex);

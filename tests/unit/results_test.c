@@ -121,10 +121,24 @@ TEST(any_result_can_be_cut_to_its_bound_and_keeps_its_verdict)
     }
 }
 
+TEST(json_is_written_as_jansson_writes_it)
+{
+    for (int round = 0; round < 200; round++) {
+        json_t *value = keep(a, json_pack("{s:[O,f,f,b,b,n,I],s:{}}", "a\"\\\b\f\n\r\t\x1f\x7f/",
+                                          draw_value(a, 2), -1.5e-300, 2.0, 1, 0, (json_int_t)INT64_MIN, ""));
+        char *expected = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
+
+        arena_defer(a, free, expected);
+        assert_string_equal(json_compact(a, value), expected);
+        assert_int_equal(json_length(value), strlen(expected));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_masked_and_their_names_kept),
+        cmocka_unit_test(json_is_written_as_jansson_writes_it),
         cmocka_unit_test(ordinary_text_is_left_alone),
         cmocka_unit_test(masking_keeps_the_lines_and_a_second_pass_shows_no_more),
         cmocka_unit_test(any_result_can_be_cut_to_its_bound_and_keeps_its_verdict),

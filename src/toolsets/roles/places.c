@@ -53,7 +53,7 @@ static struct words folders_of(struct arena *a, const json_t *configured, const 
     return folders;
 }
 
-struct places places_of(struct arena *a, const struct config *config)
+struct places places_without_bundled(struct arena *a, const struct config *config)
 {
     struct places places = {
         find_program(a, config),
@@ -66,6 +66,13 @@ struct places places_of(struct arena *a, const struct config *config)
     EACH (folder, &places.collections)
         if (text_is(path_name(*folder), "ansible_collections"))
             *folder = path_parent(a, *folder);
+    return places;
+}
+
+struct places places_of(struct arena *a, const struct config *config)
+{
+    struct places places = places_without_bundled(a, config);
+
     if (places.program)
         places.bundled = python_folders(a, places.program);
     return places;

@@ -11,6 +11,8 @@ struct places {
 };
 
 struct places places_of(struct arena *a, const struct config *config);
+/* Spares the search through Python's folders. */
+struct places places_without_bundled(struct arena *a, const struct config *config);
 /* `roles.<key>`, or NULL. */
 const json_t *roles_setting(const struct config *config, const char *key);
 /* The paths in a folder that match a glob, sorted. */

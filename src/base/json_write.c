@@ -1,0 +1,87 @@
+/* Compact JSON, as jansson writes it but without its search for cycles, which takes most of its time. */
+#include "base/json.h"
+
+/* Only counts when it has no buffer. */
+struct writer {
+    struct buf *text;
+    size_t length;
+};
+
+static void emit(struct writer *out, const char *data, size_t length)
+{
+    out->length += length;
+    if (out->text)
+        buf_append(out->text, data, length);
+}
+
+static void write_text(struct writer *out, const char *text, size_t length)
+{
+    static const char named[] = "\"\\\b\f\n\r\t";
+    size_t done = 0;
+
+    emit(out, "\"", 1);
+    for (size_t at = 0; at < length; at++) {
+        unsigned char byte = (unsigned char)text[at];
+        char escape[8];
+
+        if (byte >= ' ' && byte != '"' && byte != '\\')
+            continue;
+        const char *name = memchr(named, byte, sizeof named - 1);
+        emit(out, text + done, at - done);
+        if (name)
+            emit(out, (char[]){'\\', "\"\\bfnrt"[name - named]}, 2);
+        else
+            emit(out, escape, (size_t)snprintf(escape, sizeof escape, "\\u%04X", byte));
+        done = at + 1;
+    }
+    emit(out, text + done, length - done);
+    emit(out, "\"", 1);
+}
+
+static void write_value(struct writer *out, const json_t *value)
+{
+    char scalar[40];
+    size_t count = 0;
+
+    if (json_is_string(value)) {
+        write_text(out, json_string_value(value), json_string_length(value));
+    } else if (json_is_array(value)) {
+        emit(out, "[", 1);
+        EACH_ITEM (item, value) {
+            emit(out, ",", count++ > 0);
+            write_value(out, item);
+        }
+        emit(out, "]", 1);
+    } else if (json_is_object(value)) {
+        emit(out, "{", 1);
+        EACH_MEMBER (key, member, value) {
+            emit(out, ",", count++ > 0);
+            write_text(out, key, strlen(key));
+            emit(out, ":", 1);
+            write_value(out, member);
+        }
+        emit(out, "}", 1);
+    } else if (json_is_boolean(value)) {
+        emit(out, json_is_true(value) ? "true" : "false", json_is_true(value) ? 4 : 5);
+    } else {
+        emit(out, scalar, json_dumpb(value, scalar, sizeof scalar, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    }
+}
+
+const char *json_compact(struct arena *a, const json_t *value)
+{
+    struct buf text = {a};
+
+    if (!value)
+        return NULL;
+    write_value(&(struct writer){&text}, value);
+    return buf_text(&text);
+}
+
+size_t json_length(const json_t *value)
+{
+    struct writer counter = {0};
+
+    write_value(&counter, value);
+    return counter.length;
+}
