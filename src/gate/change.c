@@ -141,9 +141,8 @@ static bool find_or_add_plan(struct passage *p, const char *request, struct stor
     return transaction_commit(&t);
 }
 
-static bool fail_denied(struct passage *p, const struct stored_plan *plan)
+bool change_fail_denied(struct passage *p, const struct stored_plan *plan)
 {
-    put_text(p->call.result, "plan_id", plan->id);
     return plans_mark_told(&p->work, p->call.store, plan->id) &&
            deny(&p->work, "denied",
                 "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.",
@@ -157,8 +156,10 @@ static bool take_up_decided_plan(struct passage *p, const char *request)
 
     if (!found.id && !p->steering.dry_run && !plans_for_request(&p->work, p->call.store, request, &found))
         return false;
-    if (text_is(found.state, "denied"))
-        return fail_denied(p, &found);
+    if (text_is(found.state, "denied")) {
+        put_text(p->call.result, "plan_id", found.id);
+        return change_fail_denied(p, &found);
+    }
     if (text_is(found.state, "running"))
         return fail_running(p, &found);
     if (text_is(found.state, "approved") && found.decided_by)
@@ -226,9 +227,7 @@ bool change_pass(struct passage *p)
     if (!take_up_decided_plan(p, request))
         return false;
     if (p->stored.id && !plan_is_open(&p->stored))
-        return fail(&p->work, ERR_CONFLICT,
-                    "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", p->stored.id,
-                    p->stored.state);
+        return plan_fail_spent(&p->work, p->stored.id, p->stored.state);
     if (p->stored.id)
         return change_recheck(p) && carry_out(p);
     if ((!p->args && !passage_resolve(p)) || !passage_plan(p))
@@ -250,8 +249,7 @@ struct passage *passage_for_plan(struct work *w, const struct gate *gate, const 
     if (!plans_secret(w, gate->store, plan->id, "call", &exact))
         return NULL;
     if (!exact) {
-        work_fail(w, ERR_CONFLICT, NULL, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.",
-                  plan->id, plan_is_open(plan) ? "expired" : plan->state);
+        plan_fail_spent(w, plan->id, plan_is_open(plan) ? "expired" : plan->state);
         return NULL;
     }
     struct passage *p = passage_new(w->arena, gate, caller, plan->tool, get(exact, "arguments"));

@@ -127,6 +127,8 @@ json_t *plan_view(struct passage *p, bool for_approver);
 bool change_pass(struct passage *p);
 /* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
 bool change_recheck(struct passage *p);
+/* Tells the asker of a denial and its reason. Always false. */
+bool change_fail_denied(struct passage *p, const struct stored_plan *plan);
 bool approval_obtain(struct passage *p);
 bool approval_stands(const struct passage *p);
 bool execute_plan(struct passage *p);

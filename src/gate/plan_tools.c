@@ -74,10 +74,7 @@ static bool apply_run(struct call *c, void *args)
                     "Plan %s belongs to %s." NEXT "Make the call yourself, for a plan of your own.", plan.id,
                     plan.principal);
     if (text_is(plan.state, "denied"))
-        return plans_mark_told(c->w, c->store, plan.id) &&
-               deny(c->w, "denied",
-                    "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.",
-                    plan.decided_by, plan.id, plan.reason ? ": " : ".", plan.reason ? plan.reason : "");
+        return change_fail_denied(outer, &plan);
     if (repeat) {
         put_bool(c->result, "replayed", true);
         return result_adopt(outer, plan.result);

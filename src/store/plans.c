@@ -10,6 +10,12 @@ bool plan_is_open(const struct stored_plan *plan)
     return text_in(plan->state, WORDS("draft", "pending", "approved"));
 }
 
+bool plan_fail_spent(struct work *w, const char *id, const char *state)
+{
+    return fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", id,
+                state);
+}
+
 static struct stored_plan plan_of(struct arena *a, const json_t *row)
 {
     struct stored_plan plan = {
@@ -96,9 +102,7 @@ static bool took_effect(struct work *w, struct store *s, struct stored_plan *pla
         *plan = plan_of(w->arena, row);
         return true;
     }
-    return plans_get(w, s, plan->id, plan) &&
-           fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.",
-                plan->id, plan->state);
+    return plans_get(w, s, plan->id, plan) && plan_fail_spent(w, plan->id, plan->state);
 }
 
 bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state)

@@ -28,6 +28,8 @@ struct stored_plans {
 
 /* Whether it may still run. */
 bool plan_is_open(const struct stored_plan *plan);
+/* For a plan that can no longer run. Always false. */
+bool plan_fail_spent(struct work *w, const char *id, const char *state);
 
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *plan);
 /* Fails with ERR_NOT_FOUND. */
