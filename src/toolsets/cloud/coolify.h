@@ -1,0 +1,53 @@
+/* A Coolify v4 install on a host. All of it needs root there, or the right to use Docker. */
+#pragma once
+
+#include "gate/call.h"
+#include "transport/host.h"
+
+#define COOLIFY_SOURCE "/data/coolify/source"
+#define COOLIFY_PORT 8000
+
+struct coolify_health {
+    bool running;    /* /api/health answered 200 and OK */
+    bool is_public;  /* it did so from here, and not only on the host itself */
+    bool reached;    /* the host answered, by HTTP or SSH */
+    const char *why; /* a sentence, when it is not running */
+};
+
+/* Asks port 8000 of `address` from here, unless that is NULL, and then the host itself. It never fails `w`. */
+struct coolify_health coolify_health(struct work *w, const struct host *host, const char *address);
+/* Until it is healthy on the host itself, for at most `cloud.coolify.health_timeout`; else ERR_FAILED. */
+bool coolify_await_health(struct call *c, const struct host *host);
+
+struct coolify_install {
+    const char *version; /* the image's tag; NULL when there is no container `coolify`, or no Docker */
+    const char *image_id, *started_at;
+    bool running, database_running;
+};
+
+/* Fails only when the host or its Docker cannot be asked. */
+bool coolify_inspect(struct work *w, const struct host *host, struct coolify_install *ret);
+
+/* These three act on the container `coolify` alone, and keep its image and environment. */
+bool coolify_stop(struct work *w, const struct host *host);
+bool coolify_start(struct work *w, const struct host *host);
+bool coolify_restart(struct work *w, const struct host *host);
+/* `docker compose up -d` with every compose file that is there, so a new .env counts. The image is `version`.
+ */
+bool coolify_up(struct work *w, const struct host *host, const char *version);
+
+struct coolify_query {
+    const char *sql;           /* a constant, which names a value as :'name' */
+    const char *const *values; /* names and their texts, in pairs; may be NULL */
+    bool changes;
+};
+
+/* One transaction. `*ret` (optional) gets the rows, a line each, with | between columns; NULL reads as empty.
+ */
+bool coolify_sql(struct work *w, const struct host *host, const struct coolify_query *query, const char **ret);
+
+/* `cloud.coolify.installer_url`, or Coolify's own. */
+const char *coolify_installer_url(const struct config *config);
+/* Downloads the installer and runs it detached, to the end of the upgrade that it starts. Health is not
+ * checked. */
+bool coolify_run_installer(struct call *c, const struct host *host);
