@@ -361,5 +361,8 @@ bool host_is_meant(const struct host *host, const char *pattern)
     EACH (group, &host->groups)
         if (strcasecmp(*group, pattern) == 0)
             return true;
+    EACH (alias, &host->aliases)
+        if (fnmatch(pattern, *alias, FNM_CASEFOLD) == 0)
+            return true;
     return fnmatch(pattern, host->name, FNM_CASEFOLD) == 0;
 }

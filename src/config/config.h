@@ -20,9 +20,11 @@ struct host {
     const char *root; /* a folder that holds the host's files */
     int port;
     const char *identity, *known_hosts, *ssh_config;
+    const char *pinned_as; /* its key is kept under this name at first contact, whatever its address and port */
     bool sudo;
     int64_t revert_ms;
     struct words groups;
+    struct words aliases;   /* of a cloud server: its address and its id */
     const json_t *settings; /* its entry in the file, for the keys that toolsets add */
 };
 
@@ -65,7 +67,7 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
 const struct host *config_host(const struct config *config, const char *name);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);
-/* Whether `pattern` is the host's name, a glob for it, or one of its groups. */
+/* Whether `pattern` is the host's name or an alias, a glob for one, or one of its groups. */
 bool host_is_meant(const struct host *host, const char *pattern);
 /* For `check`: the value must be an absolute path or glob. */
 const char *setting_absolute(struct arena *a, const json_t *value);

@@ -3,10 +3,12 @@
 #include "gate/gate.h"
 
 /* Into a copy, since threads share the gate's own config. */
-static void adopt(struct call *c, const struct host *found)
+void inventory_adopt(struct call *c, const struct host *found)
 {
     struct config *config = NEW(c->arena, struct config);
 
+    if (config_host(c->config, found->name))
+        return;
     *config = *c->config;
     config->hosts = (struct hosts){0};
     EACH (host, &c->config->hosts)
@@ -22,7 +24,7 @@ bool inventory_find(struct call *c, const char *name, const struct host **ret)
         if ((*toolset)->find_host && !(*toolset)->find_host(c, name, ret))
             return false;
         if (*ret)
-            adopt(c, *ret);
+            inventory_adopt(c, *ret);
     }
     return true;
 }

@@ -90,6 +90,11 @@ struct action {
  */
 typedef bool step(struct call *c, void *args);
 
+/* MCP's annotations, where a specification fixes them. They are no basis for the gate. */
+struct hints {
+    bool read_only, destructive, idempotent;
+};
+
 struct tool {
     const char *name, *summary;
     const char *example; /* arguments, as JSON */
@@ -97,7 +102,8 @@ struct tool {
     enum role role;      /* unset: viewer for green, else operator */
     unsigned traits;
     const struct action *actions;
-    const char *mode_param; /* the name of an argument that is `plan` (the default) or `apply` */
+    const struct hints *hints; /* unset: they follow from the tier */
+    const char *mode_param;    /* the name of an argument that is `plan` (the default) or `apply` */
     size_t args_size;
     const struct param *params;
 

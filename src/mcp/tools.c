@@ -7,6 +7,13 @@ static void put_annotations(json_t *listed, const struct tool *tool)
     json_t *annotations = put_object(listed, "annotations");
     enum tier tier = tool_tier(tool);
 
+    if (tool->hints) {
+        put_bool(annotations, "readOnlyHint", tool->hints->read_only);
+        put_bool(annotations, "destructiveHint", tool->hints->destructive);
+        put_bool(annotations, "idempotentHint", tool->hints->idempotent);
+        put_bool(annotations, "openWorldHint", true);
+        return;
+    }
     put_bool(annotations, "readOnlyHint", tier == TIER_GREEN);
     if (tier != TIER_GREEN)
         put_bool(annotations, "destructiveHint",

@@ -56,6 +56,12 @@ const char *const store_migrations[] = {
 
     "CREATE TABLE role_runs (host TEXT NOT NULL, role TEXT NOT NULL, applied INTEGER NOT NULL,"
     " run TEXT NOT NULL, PRIMARY KEY (host, role, applied));",
+
+    "CREATE TABLE servers (uid TEXT PRIMARY KEY, name TEXT NOT NULL, provider TEXT NOT NULL, id TEXT, ip TEXT,"
+    " region TEXT NOT NULL, size TEXT NOT NULL, mode TEXT NOT NULL, state TEXT NOT NULL, tag TEXT,"
+    " ssh_port INTEGER NOT NULL, ssh_key TEXT, created BIGINT NOT NULL, owner BIGINT NOT NULL);"
+    "CREATE UNIQUE INDEX servers_by_name ON servers (name) WHERE state IN ('pending', 'ready');"
+    "CREATE UNIQUE INDEX servers_by_id ON servers (provider, id) WHERE state IN ('pending', 'ready');",
 };
 
 const size_t store_version = COUNT(store_migrations);

@@ -47,6 +47,11 @@ struct words ssh_options(struct arena *a, const struct host *host)
 
     if (host->ssh_config)
         words_add_all(a, &options, WORDS("-F", host->ssh_config));
+    /* The first value of an option wins. A key that has changed is still refused. */
+    if (host->pinned_as)
+        words_add_all(a, &options,
+                      WORDS("-o", "StrictHostKeyChecking=accept-new", "-o", "CheckHostIP=no", "-o",
+                            arena_printf(a, "HostKeyAlias=%s", host->pinned_as)));
     for (size_t i = 0; i < COUNT(fixed_options); i++)
         words_add_all(a, &options, WORDS("-o", fixed_options[i]));
     if (host->port)
@@ -71,6 +76,8 @@ static const char *login_by_hand(struct arena *a, const struct host *host)
         words_add_all(a, &line, WORDS("-i", host->identity));
     if (host->known_hosts)
         words_add_all(a, &line, WORDS("-o", arena_printf(a, "UserKnownHostsFile=%s", host->known_hosts)));
+    if (host->pinned_as)
+        words_add_all(a, &line, WORDS("-o", arena_printf(a, "HostKeyAlias=%s", host->pinned_as)));
     words_add(a, &line, host->ssh);
     return shell_line(a, words_argv(a, &line));
 }

@@ -1,0 +1,91 @@
+#include "toolsets/cloud/cloud.h"
+
+#include "base/fs.h"
+#include "toolsets/cloud/hosts.h"
+#include "transport/rest.h"
+
+const struct hints hints_of_a_read = {.read_only = true, .idempotent = true},
+                   hints_of_upkeep = {.idempotent = true}, hints_of_destruction = {.destructive = true};
+
+const json_t *cloud_setting(const struct config *config, const char *key)
+{
+    return get(get(config->settings, "cloud"), key);
+}
+
+const char *cloud_installer_url(const struct config *config)
+{
+    const char *mirror = get_text(cloud_setting(config, "coolify"), "installer_url");
+
+    return mirror ? mirror : "https://cdn.coollabs.io/coolify/install.sh";
+}
+
+static const char *check_name(struct arena *a, const json_t *value)
+{
+    const char *name = json_string_value(value);
+
+    return *name != '-' && text_made_of(name, "._-") ? NULL
+                                                     : arena_printf(a, "must be one plain name, not %s", name);
+}
+
+static const char *check_amount(struct arena *a, const json_t *value)
+{
+    (void)a;
+    return json_number_value(value) >= 0 ? NULL : "must not be negative";
+}
+
+static const struct setting ssh_settings[] = {
+    {"user", SET_TEXT, .check = check_name},
+    {"port", SET_INT, .min = 1, .max = 65535},
+    {"identity", SET_PATH, .secret = true},
+    {"ssh_config", SET_PATH, .trusted = true},
+    {"sudo", SET_BOOL},
+    {"revert_after", SET_DURATION, .min = 1000},
+    {"groups", SET_TEXT, .list = true, .check = check_name},
+    {0},
+};
+
+static const struct setting coolify_settings[] = {
+    {"installer_url", SET_TEXT, .check = rest_check_url},
+    {0},
+};
+
+static const struct setting cloud_settings[] = {
+    {"ssh", SET_MAP, .members = ssh_settings},
+    {"max_monthly", SET_REAL, .check = check_amount},
+    {"coolify", SET_MAP, .members = coolify_settings},
+    {0},
+};
+
+static bool has_servers(const struct config *config)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct work w = {&scratch};
+    struct servers all;
+
+    /* With records that cannot be read the tools are on, and say why. */
+    if (!servers_load(&w, config, store_new(&scratch, config->state_dir), &all))
+        return true;
+    EACH (server, &all)
+        if (server_is_listed(server))
+            return true;
+    return false;
+}
+
+static bool detect(struct arena *a, const struct config *config)
+{
+    (void)a;
+    return has_servers(config);
+}
+
+static const struct tool *const tools[] = {
+    &tool_server_info,
+    NULL,
+};
+
+const struct toolset cloud_toolset = {
+    .name = "cloud",
+    .tools = tools,
+    .settings = (const struct setting[]){{"cloud", SET_MAP, .members = cloud_settings}, {0}},
+    .detect = detect,
+    .find_host = cloud_find_host,
+};

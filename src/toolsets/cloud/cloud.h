@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gate/tool.h"
+
+extern const struct toolset cloud_toolset;
+
+/* The specification fixes the annotations of its seven tools. */
+extern const struct hints hints_of_a_read, hints_of_upkeep, hints_of_destruction;
+
+extern const struct tool tool_server_info, tool_server_logs, tool_server_manage, tool_server_maintain,
+    tool_server_secure, tool_server_backup, tool_server_provision;
+
+/* `cloud.<key>`, or NULL. */
+const json_t *cloud_setting(const struct config *config, const char *key);
+/* `cloud.coolify.installer_url`, or Coolify's own. */
+const char *cloud_installer_url(const struct config *config);

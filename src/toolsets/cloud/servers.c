@@ -1,0 +1,267 @@
+#include "toolsets/cloud/servers.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/fs.h"
+#include "base/path.h"
+#include "gate/gate.h"
+#include "toolsets/cloud/hosts.h"
+
+#include <arpa/inet.h>
+
+const char *const server_modes[] = {"coolify", "bare", NULL};
+
+const char *syntax_server_name(const char *text)
+{
+    size_t length = strlen(text);
+
+    return length >= 3 && length <= 63 && islower((unsigned char)*text) && text[length - 1] != '-' &&
+                   !text[strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789-")]
+               ? NULL
+               : "3 to 63 lower-case letters, digits and hyphens, with a letter first and no hyphen last";
+}
+
+const char *syntax_server_ip(const char *text)
+{
+    struct in_addr address;
+
+    return inet_pton(AF_INET, text, &address) == 1 ? NULL
+                                                   : "an IPv4 address: four numbers up to 255, with dots";
+}
+
+bool server_is_bare(const struct server *server)
+{
+    return text_is(server->mode, "bare");
+}
+
+bool server_is_manual(const struct server *server)
+{
+    return server->id && text_starts(server->id, "manual-");
+}
+
+bool server_needs_coolify(struct call *c, const struct server *server, const char *what)
+{
+    return !server_is_bare(server) ||
+           fail(c->w, ERR_UNSUPPORTED,
+                "%s is a bare server, and %s needs Coolify." NEXT
+                "Use it on a server in coolify mode. The Linux tools take this one as `host`.",
+                server->name, what);
+}
+
+bool server_needs_provider(struct call *c, const struct server *server, const char *what)
+{
+    if (!server->id)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s has not confirmed the order for %s, so %s cannot name it." NEXT
+                    "server_info with action status looks for it.",
+                    server->provider, server->name, what);
+    return !server_is_manual(server) ||
+           fail(c->w, ERR_UNSUPPORTED,
+                "%s was added manually and has no id at %s, which %s needs." NEXT
+                "Use the provider's console; or remove it, and add it again with a token that sees it.",
+                server->name, server->provider, what);
+}
+
+const char *servers_folder(struct arena *a, const struct config *config)
+{
+    return path_join(a, config->state_dir, "servers");
+}
+
+bool servers_load(struct work *w, const struct config *config, struct store *store, struct servers *ret)
+{
+    *ret = (struct servers){0};
+    /* So that those who have no server never wait for the database. */
+    if (access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT)
+        return true;
+    if (!servers_read(w, store, ret))
+        return false;
+    EACH (server, ret)
+        server->host = server_host(w->arena, config, server);
+    return true;
+}
+
+static bool reaches(struct call *c, const struct server *server)
+{
+    return caller_reaches(c->caller, server_site(c->arena, c->config, server));
+}
+
+bool servers_visible(struct call *c, struct servers *ret)
+{
+    struct servers all;
+
+    *ret = (struct servers){0};
+    if (!servers_load(c->w, c->config, c->store, &all))
+        return false;
+    EACH (server, &all)
+        if (server_is_listed(server) && reaches(c, server) && !server_is_hidden(c, server))
+            *PUSH(c->arena, ret) = *server;
+    return true;
+}
+
+static void fail_to_find(struct call *c, const char *argument, size_t matches)
+{
+    struct servers visible;
+    struct words names = {0};
+
+    if (!servers_visible(c, &visible))
+        return;
+    EACH (server, &visible)
+        words_add(c->arena, &names, server->name);
+    put_words(c->result, "available_servers", &names);
+    if (!names.count)
+        work_fail(c->w, ERR_NOT_FOUND, NULL,
+                  "No server is registered." NEXT
+                  "Create one with server_provision, or register one with server_manage and action add.");
+    else if (matches)
+        work_fail(c->w, ERR_INVALID_ARGUMENT, NULL, "%s fits %zu servers." NEXT "Give `server` one of: %s.",
+                  argument ? argument : "A call without `server`", matches, words_join(c->arena, &names, ", "));
+    else
+        work_fail(c->w, ERR_NOT_FOUND, NULL, "There is no server %s." NEXT "%s", argument,
+                  text_suggest(c->arena, argument, &names));
+}
+
+struct server *server_find(struct call *c, const char *argument)
+{
+    struct servers all;
+    struct server *found = NULL;
+    size_t matches = 0;
+
+    if (!(argument ? servers_load(c->w, c->config, c->store, &all) : servers_visible(c, &all)))
+        return NULL;
+    EACH (server, &all) {
+        if (!server_is_listed(server))
+            continue;
+        if (argument && strcasecmp(server->name, argument) == 0)
+            return server;
+        if (!argument || text_is(server->ip, argument) || text_is(server->id, argument)) {
+            found = server;
+            matches++;
+        }
+    }
+    if (matches == 1)
+        return found;
+    fail_to_find(c, argument, matches);
+    return NULL;
+}
+
+struct server *server_resolve(struct call *c, const char *argument, enum server_use use)
+{
+    struct server *server = server_find(c, argument);
+
+    if (!server)
+        return NULL;
+    if (use == SERVER_BY_SSH && !server->host) {
+        work_fail(c->w, ERR_PRECONDITION_FAILED, NULL,
+                  "%s has no address yet." NEXT "server_info with action status asks %s for it.", server->name,
+                  server->provider);
+        return NULL;
+    }
+    server_target(c, server, use);
+    plan_rests_on(c, "server", server->uid);
+    if (reaches(c, server) && !server_is_hidden(c, server)) {
+        put_text(c->result, "server", server->name);
+        put_text(c->result, "ip", server->ip);
+    }
+    return server;
+}
+
+static const char *clash(struct arena *a, const struct server *server, const struct server *other)
+{
+    if (text_is(server->name, other->name))
+        return arena_printf(a, "A server named %s is registered already. Choose another name.", other->name);
+    if (server->id && text_is(server->id, other->id) && text_is(server->provider, other->provider))
+        return arena_printf(a, "The %s server %s is registered already, as %s. Use that name.", other->provider,
+                            other->id, other->name);
+    if (server->ip && text_is(server->ip, other->ip))
+        return arena_printf(a,
+                            "The address %s is registered already, as %s. Use that name, or remove it first.",
+                            other->ip, other->name);
+    return NULL;
+}
+
+bool server_conflict(struct call *c, const struct server *server, const char **ret)
+{
+    struct servers all;
+
+    *ret = server_name_clash(c, server);
+    if (!servers_load(c->w, c->config, c->store, &all))
+        return false;
+    EACH (other, &all)
+        if (!*ret && server_is_listed(other))
+            *ret = clash(c->arena, server, other);
+    return true;
+}
+
+/* One that comes back is still reached on the port that it was moved to, with the key that it was given. */
+static bool inherit(struct call *c, struct server *server)
+{
+    struct servers all;
+
+    if (!servers_load(c->w, c->config, c->store, &all))
+        return false;
+    EACH (old, &all) {
+        if (server_is_listed(old) || old->state == SERVER_DESTROYED || !server->id || !old->id ||
+            !text_is(server_pin_name(c->arena, old), server_pin_name(c->arena, server)))
+            continue;
+        server->ssh_port = server->ssh_port ? server->ssh_port : old->ssh_port;
+        server->ssh_key = old->ssh_key;
+        server->tag = old->tag;
+        if (!servers_delete(c->w, c->store, old))
+            return false;
+    }
+    return true;
+}
+
+bool server_register(struct call *c, struct server *server)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    const char *folder = servers_folder(c->arena, c->config), *conflict;
+
+    server->state = server->state ? server->state : SERVER_READY;
+    server->created_ms = server->created_ms ? server->created_ms : clock_now_ms();
+    server->region = server->region ? server->region : "unknown";
+    server->size = server->size ? server->size : "unknown";
+    if (!server->id && server->state != SERVER_PENDING)
+        server->id = arena_printf(c->arena, "manual-%s", random_hex(c->arena, 6));
+    if (!transaction_begin(&t, c->w, c->store, SYNCED))
+        return false;
+    int status = fs_make_folders(c->arena, folder, 0700);
+    if (status < 0)
+        return fail(c->w, ERR_UNAVAILABLE, "Cannot make %s: %s." NEXT "Make sure that its disk has room.",
+                    folder, strerror(-status));
+    if (!server_conflict(c, server, &conflict))
+        return false;
+    if (conflict)
+        return fail(c->w, ERR_CONFLICT, "%s" NEXT "server_info with action list shows what is registered.",
+                    conflict);
+    if (!inherit(c, server) || !servers_insert(c->w, c->store, server))
+        return false;
+    server->host = server_host(c->arena, c->config, server);
+    return transaction_commit(&t);
+}
+
+bool server_save(struct call *c, struct server *server)
+{
+    server->host = server_host(c->arena, c->config, server);
+    return servers_update(c->w, c->store, server);
+}
+
+bool server_save_ssh_port(struct call *c, struct server *server, int port)
+{
+    server->ssh_port = port;
+    server->host = server_host(c->arena, c->config, server);
+    return servers_set_ssh_port(c->w, c->store, server);
+}
+
+void server_describe(struct arena *a, const struct server *server, json_t *into)
+{
+    put_text(into, "name", server->name);
+    put_text(into, "ip", server->ip ? server->ip : "pending");
+    put_text(into, "provider", server->provider);
+    put_text(into, "region", server->region);
+    put_text(into, "size", server->size);
+    put_text(into, "id", server->id ? server->id : "pending");
+    put_text(into, "mode", server->mode);
+    put_text(into, "state", server_state_name(server->state));
+    put_text(into, "createdAt", clock_iso(a, server->created_ms));
+}
