@@ -13,9 +13,9 @@ const DISKS = ['os.qcow2', 'sata.qcow2'];
 
 // Address randomisation makes the emulator translate every process anew, which triples all times.
 const KERNEL_LINE = 'root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 norandmaps nokaslr mitigations=off ' +
-  'cryptomgr.notests tsc=reliable no_timer_check fsck.mode=skip';
+  'cryptomgr.notests tsc=reliable no_timer_check fsck.mode=skip apparmor=0';
 
-function machine(image, [ssh, movedSsh, rescue]) {
+function machine(image, [ssh, movedSsh, rescue, dashboard]) {
   const closed = 'user,restrict=on,ipv6=off';
   const forward = (port, to) => `hostfwd=tcp:127.0.0.1:${port}-${to}`;
   return [
@@ -24,7 +24,7 @@ function machine(image, [ssh, movedSsh, rescue]) {
     '-kernel', `${image}/vmlinuz`, '-initrd', `${image}/initrd.img`, '-append', KERNEL_LINE,
     '-drive', 'if=none,id=os,file=os.qcow2,cache=unsafe', '-device', 'virtio-blk-pci,drive=os',
     '-device', 'virtio-rng-pci',
-    '-netdev', `${closed},id=e0,${forward(ssh, '10.0.2.15:22')},${forward(movedSsh, '10.0.2.15:2222')}`,
+    '-netdev', `${closed},id=e0,${forward(ssh, '10.0.2.15:22')},${forward(movedSsh, '10.0.2.15:2222')},${forward(dashboard, '10.0.2.15:8000')}`,
     '-device', 'virtio-net-pci,netdev=e0,romfile=',
     '-netdev', `${closed},id=e1,net=10.0.3.0/24,${forward(rescue, '10.0.3.15:22')}`,
     '-device', 'virtio-net-pci,netdev=e1,romfile=',
@@ -36,7 +36,7 @@ function machine(image, [ssh, movedSsh, rescue]) {
 function imageFolder() {
   const recipe = createHash('sha256');
   for (const name of ['build-image', 'packages.txt']) recipe.update(fs.readFileSync(path.join(here, name)));
-  recipe.update(machine('', [0, 0, 0]).join(' ')).update(execFileSync('qemu-system-x86_64', ['--version']));
+  recipe.update(machine('', [0, 0, 0, 0]).join(' ')).update(execFileSync('qemu-system-x86_64', ['--version']));
   const cache = process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache');
   return path.join(cache, 'opsgate', `lab-${recipe.digest('hex').slice(0, 12)}`);
 }
@@ -53,11 +53,14 @@ export function labMissing() {
   return process.getuid() === 0 ? false : 'building the lab image needs root';
 }
 
+export const labLacksCompose = () => !fs.existsSync(path.join(imageFolder(), 'has-compose')) &&
+  'the lab image was built without micromamba, so it lacks Docker Compose';
+
 class Guest {
   static async launch(image, prepareDisks, extra) {
     const guest = new Guest();
     guest.folder = fs.mkdtempSync(path.join(os.tmpdir(), 'lab-'));
-    guest.ports = [await freePort(), await freePort(), await freePort()];
+    guest.ports = [await freePort(), await freePort(), await freePort(), await freePort()];
     guest.identity = path.join(image, 'key');
     guest.knownHosts = path.join(guest.folder, 'known_hosts');
     const hostKey = fs.readFileSync(path.join(image, 'host_key.pub'), 'utf8');
@@ -133,6 +136,14 @@ function copyDisks(from, to) {
   for (const disk of DISKS) fs.copyFileSync(path.join(from, disk), path.join(to, disk));
 }
 
+async function saveMoment(guest, folder) {
+  guest.hangUp();
+  await guest.monitor('savevm booted');
+  fs.mkdirSync(folder, { recursive: true });
+  await guest.stop(folder);
+  fs.writeFileSync(path.join(folder, 'ready'), '');
+}
+
 /** Builds and boots the image, unless the cache has it. Returns its folder. */
 export async function prepareImage() {
   const image = imageFolder();
@@ -146,17 +157,28 @@ export async function prepareImage() {
   await until('the guest has booted', () => guest.letsNewLoginIn(), 480_000);
   guest.sh('systemctl is-system-running --wait; ' +
     'modprobe -a nvme raid1 raid10 raid456 dm_mod xfs nfsd nfsv4 nf_tables && sync');
-  guest.hangUp();
-  await guest.monitor('savevm booted');
-  await guest.stop(image);
-  fs.writeFileSync(path.join(image, 'ready'), '');
+  await saveMoment(guest, image);
   return image;
 }
 
-/** A guest fresh from the snapshot. The caller stops it. */
-export async function startGuest() {
+/**
+ * A guest fresh from the snapshot. The caller stops it. With a `stage`, it is fresh from a later snapshot, which is
+ * taken once after `stage.setUp(guest)` and kept under `stage.name`.
+ */
+export async function startGuest(stage) {
   const image = await prepareImage();
-  const guest = await Guest.launch(image, (folder) => copyDisks(image, folder), ['-loadvm', 'booted']);
+  const moment = path.join(image, stage?.name ?? '');
+  if (!isReady(moment)) {
+    const earlier = await startGuest();
+    try {
+      await stage.setUp(earlier);
+    } catch (error) {
+      await earlier.stop();
+      throw error;
+    }
+    await saveMoment(earlier, moment);
+  }
+  const guest = await Guest.launch(image, (folder) => copyDisks(moment, folder), ['-loadvm', 'booted']);
   await until('the guest is restored', () => guest.letsNewLoginIn(), 120_000);
   guest.sh(`date --set @${Math.floor(Date.now() / 1000)}`);
   return guest;
