@@ -56,6 +56,18 @@ const char *digest_sha256(struct arena *a, struct bytes data)
     return finish(a, &context);
 }
 
+const char *digest_sha256_fd(struct arena *a, int fd)
+{
+    struct sha256_ctx context;
+    uint8_t chunk[16 * KIB];
+    ssize_t got;
+
+    sha256_init(&context);
+    while ((got = read(fd, chunk, sizeof chunk)) > 0)
+        sha256_update(&context, (size_t)got, chunk);
+    return got < 0 ? NULL : finish(a, &context);
+}
+
 const char *digest_parts(struct arena *a, const char *const parts[], size_t count)
 {
     struct sha256_ctx context;

@@ -4,6 +4,8 @@
 #include "base/buf.h"
 
 const char *digest_sha256(struct arena *a, struct bytes data);
+/* Of all that is left to read. NULL, with errno set, when a read fails. */
+const char *digest_sha256_fd(struct arena *a, int fd);
 /* Each part is framed by its length, so that no two lists hash alike. A part may be NULL. */
 const char *digest_parts(struct arena *a, const char *const parts[], size_t count);
 const char *digest_hmac(struct arena *a, const char *key, const char *message);
