@@ -63,12 +63,18 @@ static struct bytes message_of(struct arena *a, const json_t *entry)
 }
 
 /* A key that a service printed has an entry for each line, and those of its body come without its header. */
-static struct bytes masked(struct arena *a, struct bytes message)
+struct bytes journal_mask(struct arena *a, struct bytes message)
 {
     bool is_base64_line = (message.length == 64 || message.length == 70) && text_made_of(message.data, "+/=") &&
                           message.data[strspn(message.data, "0123456789abcdef")];
 
     return is_base64_line ? bytes_of(REDACTED) : redact(a, message);
+}
+
+const char *journal_fit_message(struct arena *a, struct bytes message)
+{
+    return arena_printf(a, "%.*s%s", (int)utf8_fit(message, MESSAGE_LIMIT), message.data,
+                        message.length > MESSAGE_LIMIT ? "[cut]" : "");
 }
 
 struct reading {
@@ -90,8 +96,7 @@ static json_t *row_for(struct call *c, const json_t *entry, int64_t time_ms, str
     put_text(row, "source", get_text(entry, get(entry, "SYSLOG_IDENTIFIER") ? "SYSLOG_IDENTIFIER" : "_COMM"));
     if (with_unit)
         put_text(row, "unit", get_text(entry, get(entry, "UNIT") ? "UNIT" : "_SYSTEMD_UNIT"));
-    put_printf(row, "message", "%.*s%s", (int)utf8_fit(message, MESSAGE_LIMIT), message.data,
-               message.length > MESSAGE_LIMIT ? "[cut]" : "");
+    put_text(row, "message", journal_fit_message(c->arena, message));
     return row;
 }
 
@@ -100,7 +105,7 @@ static void take_entry(struct call *c, struct reading *r, const json_t *entry)
     const struct journal_query *q = r->query;
     const char *cursor = get_text(entry, "__CURSOR");
     int64_t time_ms = text_int(get_text(entry, "__REALTIME_TIMESTAMP")) / 1000;
-    struct bytes message = masked(c->arena, message_of(c->arena, entry));
+    struct bytes message = journal_mask(c->arena, message_of(c->arena, entry));
 
     if (!cursor || text_is(cursor, r->cursor) || (r->exhausted = time_ms < q->since_ms))
         return;

@@ -20,3 +20,7 @@ bool journal_read(struct call *c, const struct host *host, const struct journal_
 /* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as
  * it is. */
 void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count);
+
+/* For one entry of any log: masks it, and cuts an overlong one. */
+struct bytes journal_mask(struct arena *a, struct bytes message);
+const char *journal_fit_message(struct arena *a, struct bytes message);
