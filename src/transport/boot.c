@@ -2,20 +2,39 @@
 
 #include "base/clock.h"
 
+struct boot {
+    const char *id;
+    int64_t began_ms; /* on our steady clock, and never later than it really did */
+};
+
 /* On a login of its own, since a kept connection to a machine that was reset hangs. */
-bool boot_id(struct work *w, const struct host *host, const char **ret)
+static bool read_boot(struct work *w, const struct host *host, struct boot *ret)
 {
+    int64_t asked_ms = clock_steady_ms();
     struct output said;
 
     if (!host_must(w, host,
-                   &(struct command){WORDS("cat", "/proc/sys/kernel/random/boot_id"), .own_connection = true},
+                   &(struct command){WORDS("cat", "/proc/sys/kernel/random/boot_id", "/proc/uptime"),
+                                     .own_connection = true},
                    &said))
         return false;
-    *ret = text_trim(w->arena, said.out.data);
-    return **ret || fail(w, ERR_FAILED, "%s has no boot id." NEXT "Check that /proc is mounted.", host->name);
+    struct words fields = text_split(w->arena, said.out.data, " \n");
+    double uptime;
+    if (fields.count < 2 || !text_to_real(fields.items[1], &uptime) || uptime < 0 || uptime > 1e12)
+        return fail(w, ERR_FAILED, "%s tells no boot id and uptime." NEXT "Check its /proc.", host->name);
+    *ret = (struct boot){fields.items[0], asked_ms - (int64_t)(uptime * 1000)};
+    return true;
 }
 
-bool boot_await_new(struct work *w, const struct host *host, const char *before, int64_t timeout_ms)
+struct boot_mark boot_mark(struct arena *a, const struct host *host)
+{
+    struct boot boot;
+    const char *id = read_boot(&(struct work){a}, host, &boot) ? boot.id : NULL;
+
+    return (struct boot_mark){id, clock_steady_ms()};
+}
+
+bool boot_await_new(struct work *w, const struct host *host, const struct boot_mark *mark, int64_t timeout_ms)
 {
     int64_t end_ms = clock_steady_ms() + timeout_ms;
     const char *trouble;
@@ -23,9 +42,9 @@ bool boot_await_new(struct work *w, const struct host *host, const char *before,
     do {
         SCOPED(arena_done) struct arena scratch = {0};
         struct work aside = {&scratch};
-        const char *now;
+        struct boot now;
 
-        if (boot_id(&aside, host, &now) && !text_is(now, before)) {
+        if (read_boot(&aside, host, &now) && (mark->id ? !text_is(now.id, mark->id) : now.began_ms > mark->made_ms)) {
             hosts_hang_up(0);
             return true;
         }
@@ -36,9 +55,8 @@ bool boot_await_new(struct work *w, const struct host *host, const char *before,
                     "%s has not been seen back from its reboot. %s" NEXT
                     "It may still be booting. If it stays away, look at its console.",
                     host->name, trouble);
-    return fail(
-        w, ERR_OUTCOME_UNKNOWN,
-        "%s still answers with its old boot id, so it has not rebooted yet." NEXT
-        "It may be slow to shut down, or may have ignored the request. Look at its uptime before trying again.",
-        host->name);
+    return fail(w, ERR_OUTCOME_UNKNOWN,
+                "%s is still in the boot that it was in before, so it has not rebooted yet." NEXT
+                "It may be slow to shut down, or may have ignored the request. Look at its uptime before trying again.",
+                host->name);
 }
