@@ -8,7 +8,7 @@ struct grammar grammar_of_tool(struct arena *a, const struct tool *tool)
     struct grammar grammar = {text_swap(a, tool->name, "_", ' '), tool_params(a, tool), .open = true};
 
     EACH (flag, &grammar.flags)
-        if ((*flag)->required)
+        if ((*flag)->required || (*flag)->operand)
             words_add(a, &grammar.operands, (*flag)->name);
     return grammar;
 }

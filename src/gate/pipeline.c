@@ -23,9 +23,15 @@ struct passage *passage_new(struct arena *a, const struct gate *gate, const stru
 static bool find_tool(struct passage *p)
 {
     const struct offer *offer = gate_find(p->call.gate, p->asked_name);
+    bool sets_up = offer && (offer->tool->traits & TOOL_SET_UP);
     struct words known = {0};
 
-    if (offer && offer->on) {
+    if (sets_up && !text_is(p->call.caller->source, "user"))
+        return deny(&p->work, "unknown_tool",
+                    "%s is a step of the set-up, which only a person takes." NEXT
+                    "Ask the admin to run `opsgate %s`.",
+                    offer->tool->name, offer->tool->name);
+    if (offer && (offer->on || sets_up)) {
         p->tool = offer->tool;
         p->verdict.tier = tool_tier(p->tool);
         return true;

@@ -20,7 +20,7 @@ static bool is_on(struct arena *a, const struct config *config, const struct too
 static void add_offers(struct arena *a, struct gate *gate, const struct toolset *toolset, bool on)
 {
     for (const struct tool *const *tool = toolset->tools; *tool; tool++)
-        *PUSH(a, &gate->offers) = (struct offer){*tool, toolset, on};
+        *PUSH(a, &gate->offers) = (struct offer){*tool, toolset, on && !((*tool)->traits & TOOL_SET_UP)};
 }
 
 static void take_toolsets(struct arena *a, struct gate *gate, const struct toolset *const toolsets[], bool all)

@@ -28,6 +28,7 @@ struct param {
     const char
         *help; /* one short sentence; it names limits too, since some clients drop them from the schema */
     bool required;
+    bool operand;       /* optional, and yet the command line takes it without its flag */
     const char *preset; /* the default, as a caller would write it */
     const char *const *choices;
     const char *const *aliases;
@@ -75,6 +76,7 @@ enum trait {
     TOOL_DESTROYS = 1 << 2,    /* destroys data or costs money: safe mode refuses it */
     TOOL_MAY_READ = 1 << 3,    /* `resolve` may find that this call changes nothing: see call_only_reads() */
     TOOL_FORWARDS = 1 << 4,    /* hands another call to the gate, which judges that one */
+    TOOL_SET_UP = 1 << 9,      /* for a person alone: it is never listed, and runs while its toolset is off */
     TOOL_HOOK_TEXT = 1 << 8,   /* hooks written for it expect `tool_input` as a string of JSON */
 };
 
