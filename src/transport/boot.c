@@ -44,7 +44,8 @@ bool boot_await_new(struct work *w, const struct host *host, const struct boot_m
         struct work aside = {&scratch};
         struct boot now;
 
-        if (read_boot(&aside, host, &now) && (mark->id ? !text_is(now.id, mark->id) : now.began_ms > mark->made_ms)) {
+        if (read_boot(&aside, host, &now) &&
+            (mark->id ? !text_is(now.id, mark->id) : now.began_ms > mark->made_ms)) {
             hosts_hang_up(0);
             return true;
         }
@@ -55,8 +56,9 @@ bool boot_await_new(struct work *w, const struct host *host, const struct boot_m
                     "%s has not been seen back from its reboot. %s" NEXT
                     "It may still be booting. If it stays away, look at its console.",
                     host->name, trouble);
-    return fail(w, ERR_OUTCOME_UNKNOWN,
-                "%s is still in the boot that it was in before, so it has not rebooted yet." NEXT
-                "It may be slow to shut down, or may have ignored the request. Look at its uptime before trying again.",
-                host->name);
+    return fail(
+        w, ERR_OUTCOME_UNKNOWN,
+        "%s is still in the boot that it was in before, so it has not rebooted yet." NEXT
+        "It may be slow to shut down, or may have ignored the request. Look at its uptime before trying again.",
+        host->name);
 }

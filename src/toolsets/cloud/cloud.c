@@ -46,12 +46,15 @@ static const struct setting ssh_settings[] = {
 
 static const struct setting coolify_settings[] = {
     {"installer_url", SET_TEXT, .check = rest_check_url},
+    {"health_timeout", SET_DURATION, .min = 1000},
+    {"update_timeout", SET_DURATION, .min = 1000},
     {0},
 };
 
 static const struct setting cloud_settings[] = {
     {"ssh", SET_MAP, .members = ssh_settings},
     {"max_monthly", SET_REAL, .check = check_amount},
+    {"reboot_timeout", SET_DURATION, .min = 1000},
     {"coolify", SET_MAP, .members = coolify_settings},
     {0},
 };
@@ -79,6 +82,7 @@ static bool detect(struct arena *a, const struct config *config)
 
 static const struct tool *const tools[] = {
     &tool_server_info,
+    &tool_server_logs,
     NULL,
 };
 
