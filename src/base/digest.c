@@ -1,5 +1,6 @@
 #include "base/digest.h"
 
+#include <nettle/base64.h>
 #include <nettle/hmac.h>
 #include <nettle/memops.h>
 #include <nettle/sha2.h>
@@ -21,6 +22,14 @@ const char *hex_encode(struct arena *a, struct bytes data)
         hex[2 * i + 1] = "0123456789abcdef"[data.data[i] & 15];
     }
     return hex;
+}
+
+const char *base64_of(struct arena *a, struct bytes data)
+{
+    char *encoded = arena_alloc(a, BASE64_ENCODE_RAW_LENGTH(data.length) + 1);
+
+    base64_encode_raw(encoded, data.length, (const uint8_t *)data.data);
+    return encoded;
 }
 
 static int nibble(char digit)

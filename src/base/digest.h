@@ -16,6 +16,7 @@ const char *random_uuid(struct arena *a);
 
 const char *hex_encode(struct arena *a, struct bytes data);
 struct bytes hex_decode(struct arena *a, const char *hex);
+const char *base64_of(struct arena *a, struct bytes data);
 
 #define DIGEST_OF(a, ...) \
     digest_parts(a, (const char *const[]){__VA_ARGS__}, COUNT(((const char *const[]){__VA_ARGS__})))

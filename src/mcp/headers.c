@@ -1,8 +1,7 @@
 #include "mcp/headers.h"
 
+#include "base/digest.h"
 #include "mcp/request.h"
-
-#include <nettle/base64.h>
 
 #define WRAP_START "=?base64?"
 #define WRAP_END "?="
@@ -25,10 +24,7 @@ static struct mcp_headers said_in(const json_t *message)
 
 static const char *wrapped(struct arena *a, const char *text)
 {
-    char *encoded = arena_alloc(a, BASE64_ENCODE_RAW_LENGTH(strlen(text)) + 1);
-
-    base64_encode_raw(encoded, strlen(text), (const uint8_t *)text);
-    return arena_printf(a, WRAP_START "%s" WRAP_END, encoded);
+    return arena_printf(a, WRAP_START "%s" WRAP_END, base64_of(a, bytes_of(text)));
 }
 
 static const char *for_header(struct arena *a, const char *text)
