@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "toolsets/cloud/hosts.h"
+#include "toolsets/cloud/providers/provider.h"
 #include "transport/rest.h"
 
 const struct hints hints_of_a_read = {.read_only = true, .idempotent = true},
@@ -56,6 +57,7 @@ static const struct setting cloud_settings[] = {
     {"max_monthly", SET_REAL, .check = check_amount},
     {"reboot_timeout", SET_DURATION, .min = 1000},
     {"coolify", SET_MAP, .members = coolify_settings},
+    PROVIDER_SETTINGS,
     {0},
 };
 
@@ -77,6 +79,9 @@ static bool has_servers(const struct config *config)
 static bool detect(struct arena *a, const struct config *config)
 {
     (void)a;
+    for (const char *const *provider = provider_names; *provider; provider++)
+        if (account_is_set(config, *provider))
+            return true;
     return has_servers(config);
 }
 
@@ -91,5 +96,6 @@ const struct toolset cloud_toolset = {
     .tools = tools,
     .settings = (const struct setting[]){{"cloud", SET_MAP, .members = cloud_settings}, {0}},
     .detect = detect,
+    .doctor = accounts_doctor,
     .find_host = cloud_find_host,
 };
