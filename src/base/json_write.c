@@ -7,11 +7,21 @@ struct writer {
     size_t length;
 };
 
-static void emit(struct writer *out, const char *data, size_t length)
+static inline void emit(struct writer *out, const char *data, size_t length)
 {
+    struct buf *text = out->text;
+
     out->length += length;
-    if (out->text)
-        buf_append(out->text, data, length);
+    if (!text)
+        return;
+    /* Most pieces are a byte or two, for which a call costs more than the copy. */
+    if (text->length + length >= text->capacity) {
+        buf_append(text, data, length);
+        return;
+    }
+    memcpy(text->data + text->length, data, length);
+    text->length += length;
+    text->data[text->length] = '\0';
 }
 
 static void write_text(struct writer *out, const char *text, size_t length)
@@ -26,7 +36,7 @@ static void write_text(struct writer *out, const char *text, size_t length)
 
         if (byte >= ' ' && byte != '"' && byte != '\\')
             continue;
-        const char *name = memchr(named, byte, sizeof named - 1);
+        const char *name = byte == '"' ? named : memchr(named, byte, sizeof named - 1);
         emit(out, text + done, at - done);
         if (name)
             emit(out, (char[]){'\\', "\"\\bfnrt"[name - named]}, 2);

@@ -105,36 +105,44 @@ static void feed(int *fd, struct bytes *left)
         fd_done(fd);
 }
 
+bool process_finish(struct work *w, struct process *p, struct bytes input, int64_t timeout_ms,
+                    struct finished *ret)
+{
+    struct buf output = {w->arena}, errors = {w->arena};
+    int64_t end = clock_steady_ms() + timeout_ms;
+
+    while ((p->output >= 0 || p->errors >= 0) && clock_steady_ms() < end) {
+        struct pollfd ready[] = {{p->input, POLLOUT}, {p->output, POLLIN}, {p->errors, POLLIN}};
+
+        if (work_stopped(w)) {
+            process_end(p, 0);
+            return work_fail_stopped(w);
+        }
+        /* A child that it left behind may hold the pipes open for good. */
+        if (poll(ready, COUNT(ready), 100) == 0 && process_exits_within(p->pid, 0) &&
+            poll(ready + 1, 2, 0) == 0)
+            break;
+        if (ready[0].revents)
+            feed(&p->input, &input);
+        if (ready[1].revents)
+            drain(&p->output, &output);
+        if (ready[2].revents)
+            drain(&p->errors, &errors);
+    }
+    fd_done(&p->input);
+    bool exited = process_exits_within(p->pid, end - clock_steady_ms());
+    *ret = (struct finished){process_end(p, 0), !exited, buf_bytes(&output), buf_bytes(&errors)};
+    return true;
+}
+
 bool process_run(struct work *w, const struct launch *launch, struct bytes input, int64_t timeout_ms,
                  struct finished *ret)
 {
-    struct buf output = {w->arena}, errors = {w->arena};
     struct process p;
-    int64_t end = clock_steady_ms() + timeout_ms;
     int status = process_start(launch, &p);
 
     if (status < 0)
         return fail(w, ERR_UNAVAILABLE, "Cannot start %s: %s." NEXT "Install it, or correct its path.",
                     launch->argv[0], strerror(-status));
-    while ((p.output >= 0 || p.errors >= 0) && clock_steady_ms() < end) {
-        struct pollfd ready[] = {{p.input, POLLOUT}, {p.output, POLLIN}, {p.errors, POLLIN}};
-
-        if (work_stopped(w)) {
-            process_end(&p, 0);
-            return work_fail_stopped(w);
-        }
-        /* A child that it left behind may hold the pipes open for good. */
-        if (poll(ready, COUNT(ready), 100) == 0 && process_exits_within(p.pid, 0) && poll(ready + 1, 2, 0) == 0)
-            break;
-        if (ready[0].revents)
-            feed(&p.input, &input);
-        if (ready[1].revents)
-            drain(&p.output, &output);
-        if (ready[2].revents)
-            drain(&p.errors, &errors);
-    }
-    fd_done(&p.input);
-    bool exited = process_exits_within(p.pid, end - clock_steady_ms());
-    *ret = (struct finished){process_end(&p, 0), !exited, buf_bytes(&output), buf_bytes(&errors)};
-    return true;
+    return process_finish(w, &p, input, timeout_ms, ret);
 }

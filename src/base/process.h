@@ -31,6 +31,9 @@ struct finished {
     struct bytes output, errors; /* the first MiB of each */
 };
 
+/* The second half of process_run(), for one that has been started. False only when the work was stopped. */
+bool process_finish(struct work *w, struct process *p, struct bytes input, int64_t timeout_ms,
+                    struct finished *ret);
 /* False only when it could not start or the work was stopped. */
 bool process_run(struct work *w, const struct launch *launch, struct bytes input, int64_t timeout_ms,
                  struct finished *ret);

@@ -23,8 +23,8 @@ bool utf8_valid(struct bytes text)
 {
     uint32_t point;
 
-    for (size_t at = 0, length; at < text.length; at += length)
-        if (!(length = decode(text.data + at, text.length - at, &point)))
+    for (size_t at = 0, length = 1; at < text.length; at += length)
+        if (!(length = (signed char)text.data[at] > 0 ? 1 : decode(text.data + at, text.length - at, &point)))
             return false;
     return true;
 }

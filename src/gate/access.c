@@ -81,6 +81,10 @@ bool access_revoke(struct work *w, const struct gate *gate, const struct caller 
     json_t *arguments = new_object(w->arena);
 
     put_text(arguments, "name", name);
-    return transaction_begin(&t, w, gate->store, SYNCED) && tokens_revoke(w, gate->store, name) &&
-           commit_with_record(&t, gate, by, "token_revoke", arguments);
+    if (!transaction_begin(&t, w, gate->store, SYNCED) || !tokens_revoke(w, gate->store, name) ||
+        !commit_with_record(&t, gate, by, "token_revoke", arguments))
+        return false;
+    /* So that no gate takes the token on trust once this has returned. */
+    clock_sleep_ms(TOKEN_LEASE_MS);
+    return true;
 }

@@ -228,6 +228,7 @@ bool change_pass(struct passage *p)
         return false;
     if (p->stored.id && !plan_is_open(&p->stored))
         return plan_fail_spent(&p->work, p->stored.id, p->stored.state);
+    job_prepare(p);
     if (p->stored.id)
         return change_recheck(p) && carry_out(p);
     if ((!p->args && !passage_resolve(p)) || !passage_plan(p))

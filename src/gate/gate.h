@@ -69,6 +69,8 @@ json_t *gate_call(struct arena *a, const struct gate *gate, const struct caller 
 /* The verdict that gate_call() would reach, without running or storing anything. */
 json_t *gate_explain(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
                      const json_t *arguments);
+/* Opens a connection for a job to come. A failure is left for that job to meet. */
+void gate_log_in(struct arena *a, const struct gate *gate, const char *host_name);
 /* Runs a queued job to its end. `claimed` is called once this process has taken it over. */
 bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *),
                   void *context);

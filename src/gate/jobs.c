@@ -8,16 +8,50 @@
 #include "gate/pipeline.h"
 #include "gate/redact.h"
 #include "store/sweep.h"
+#include "transport/host.h"
 
-static bool launch(struct work *w, const struct config *config, const char *job_id)
+/* A job's process before it has its job: it ends when its input does. */
+struct standby {
+    const char *job_id;
+    struct process process;
+    int status;
+};
+
+static void dismiss(void *standby)
 {
-    struct finished done;
-    /* Not our path, which an upgrade may have given to another version. */
-    struct words argv = words_of(w->arena, WORDS("/proc/self/exe", "run-job", job_id));
+    process_end(&((struct standby *)standby)->process, 0);
+}
 
-    if (config->file)
-        words_add_all(w->arena, &argv, WORDS("--config", config->file));
-    if (!process_run(w, &(struct launch){words_argv(w->arena, &argv)}, bytes_of(""), 60000, &done))
+static void start_standby(struct passage *p, const struct host *log_in_to)
+{
+    struct arena *a = p->work.arena;
+    struct standby *standby = p->standby = NEW(a, struct standby);
+
+    standby->job_id = random_uuid(a);
+    /* Not our path, which an upgrade may have given to another version. */
+    struct words argv = words_of(a, WORDS("/proc/self/exe", "run-job", standby->job_id));
+    if (p->call.config->file)
+        words_add_all(a, &argv, WORDS("--config", p->call.config->file));
+    if (log_in_to)
+        words_add_all(a, &argv, WORDS("--host", log_in_to->name));
+    standby->status = process_start(&(struct launch){words_argv(a, &argv)}, &standby->process);
+    arena_defer(a, dismiss, standby);
+}
+
+void job_prepare(struct passage *p)
+{
+    bool may_run_now =
+        text_is(p->stored.state, "approved") || p->verdict.tier < TIER_RED || p->call.caller->ask;
+
+    if ((p->action.traits & TOOL_JOB) && may_run_now && !p->steering.dry_run && p->host && p->host->ssh)
+        start_standby(p, p->host);
+}
+
+static bool launch(struct work *w, struct standby *standby)
+{
+    struct finished done = {.status = -1, .errors = bytes_of(strerror(-standby->status))};
+
+    if (standby->status == 0 && !process_finish(w, &standby->process, bytes_of("\n"), 60000, &done))
         return false;
     return done.status == 0 ||
            fail(w, ERR_FAILED,
@@ -29,7 +63,10 @@ bool job_start(struct passage *p)
 {
     const struct caller *caller = p->call.caller;
     struct work aside = {p->work.arena};
-    struct job job = {random_uuid(p->work.arena),
+
+    if (!p->standby)
+        start_standby(p, NULL);
+    struct job job = {p->standby->job_id,
                       p->stored.id,
                       NULL,
                       caller->principal,
@@ -42,7 +79,7 @@ bool job_start(struct passage *p)
 
     if (!jobs_add(&p->work, p->call.store, &job))
         return false;
-    if (!launch(&aside, p->call.config, job.id)) {
+    if (!launch(&aside, p->standby)) {
         p->work.failure = aside.failure;
         jobs_finish(&aside, p->call.store, job.id, "failed",
                     envelope_of_failure(p->work.arena, &p->work.failure));
@@ -76,7 +113,7 @@ void job_wait(struct passage *p, const char *job_id, int64_t seconds)
     int64_t end = clock_steady_ms() + seconds * 1000;
 
     for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&p->work) && report_progress(p, job_id);
-         pause = MIN(pause * 2, 100))
+         pause = MIN(pause * 2, 20))
         clock_sleep_ms(pause);
 }
 
@@ -146,6 +183,14 @@ static json_t *execute_job(struct work *w, const struct gate *gate, const struct
     if (passage_admit(p) && passage_resolve(p) && plan_complete(p))
         execute_plan(p);
     return passage_end(p);
+}
+
+void gate_log_in(struct arena *a, const struct gate *gate, const char *host_name)
+{
+    const struct host *host = config_host(&gate->config, host_name);
+
+    if (host)
+        host_must(&(struct work){a}, host, &(struct command){.script = ":"}, NULL);
 }
 
 bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *),

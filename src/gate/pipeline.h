@@ -71,8 +71,9 @@ struct passage {
     struct stored_plan stored; /* no id until there is one */
     const char *undo_of;
     const char *job_id; /* set in the job's own process */
-    json_t *detail;     /* more for the record */
-    bool began;         /* the tool's `run` was entered */
+    struct standby *standby;
+    json_t *detail; /* more for the record */
+    bool began;     /* the tool's `run` was entered */
     bool recorded;
     bool previews; /* the approver asked for the preview */
 };
@@ -132,6 +133,8 @@ bool change_fail_denied(struct passage *p, const struct stored_plan *plan);
 bool approval_obtain(struct passage *p);
 bool approval_stands(const struct passage *p);
 bool execute_plan(struct passage *p);
+/* Where a job is likely to follow, starts its process, which then logs in while this one plans. */
+void job_prepare(struct passage *p);
 bool job_start(struct passage *p);
 void job_wait(struct passage *p, const char *job_id, int64_t seconds);
 /* Waits as the call asks, and takes over the job's result or says that it goes on. */

@@ -46,11 +46,12 @@ static bool has_at(const struct scan *s, const char *at, const char *word)
     return (size_t)(s->line_end - at) >= strlen(word) && strncasecmp(at, word, strlen(word)) == 0;
 }
 
-static bool ends_in(struct bytes name, const char *ending)
+static inline bool ends_in(struct bytes name, const char *ending)
 {
     size_t length = strlen(ending);
 
-    return name.length >= length && strncasecmp(name.data + name.length - length, ending, length) == 0;
+    return name.length >= length && (name.data[name.length - 1] | ' ') == (ending[length - 1] | ' ') &&
+           strncasecmp(name.data + name.length - length, ending, length) == 0;
 }
 
 static bool is_word(struct bytes name, const char *const words[])
@@ -63,25 +64,29 @@ static bool is_word(struct bytes name, const char *const words[])
 
 bool redact_is_secret_name(struct bytes name)
 {
-    static const char *const endings[] = {
-        "password",     "passwd",        "passphrase", "secret",        "token",         "apikey",
-        "accesskey",    "secretkey",     "privatekey", "presharedkey",  "authkey",       "licensekey",
-        "masterkey",    "encryptionkey", "signingkey", "secretkeybase", "credential",    "requirepass",
-        "masterauth",   "bindpw",        "rootpw",     "authtok",       "authorization", "clientkeydata",
-        "passwordhash", "authpass",      "dbpass",     "rocommunity",   "rwcommunity",
+    static const struct bytes endings[] = {
+        LITERAL("password"),     LITERAL("passwd"),        LITERAL("passphrase"),    LITERAL("secret"),
+        LITERAL("token"),        LITERAL("apikey"),        LITERAL("accesskey"),     LITERAL("secretkey"),
+        LITERAL("privatekey"),   LITERAL("presharedkey"),  LITERAL("authkey"),       LITERAL("licensekey"),
+        LITERAL("masterkey"),    LITERAL("encryptionkey"), LITERAL("signingkey"),    LITERAL("secretkeybase"),
+        LITERAL("credential"),   LITERAL("requirepass"),   LITERAL("masterauth"),    LITERAL("bindpw"),
+        LITERAL("rootpw"),       LITERAL("authtok"),       LITERAL("authorization"), LITERAL("clientkeydata"),
+        LITERAL("passwordhash"), LITERAL("authpass"),      LITERAL("dbpass"),        LITERAL("rocommunity"),
+        LITERAL("rwcommunity"),
     };
     static const char *const last_words[] = {"pass", "pwd", "psk", "pw"};
-    char tail[24];
-    size_t length = 0;
+    char tail[16] = "", *end = tail + sizeof tail, *start = end;
 
     if (name.length < 3 || is_word(name, WORDS("NOPASSWD", "OLDPWD")) ||
         (name.length == 3 && !strncmp(name.data, "PWD", 3)))
         return false;
-    for (size_t at = name.length; at && length < sizeof tail; at--)
+    for (size_t at = name.length; at && start > tail; at--)
         if (isalnum((unsigned char)name.data[at - 1]))
-            tail[sizeof tail - ++length] = name.data[at - 1];
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (ends_in((struct bytes){tail + sizeof tail - length, length}, endings[i]))
+            *--start = (char)tolower((unsigned char)name.data[at - 1]);
+    /* Every word of every result comes here, so the last letter is compared first. */
+    for (const struct bytes *ending = endings; ending < endings + COUNT(endings); ending++)
+        if (end[-1] == ending->data[ending->length - 1] &&
+            memcmp(end - ending->length, ending->data, ending->length) == 0)
             return true;
     /* These count only as a word of their own: DB_PASS is a secret, and "bypass" is none. */
     for (size_t i = 0; i < COUNT(last_words); i++)
@@ -320,35 +325,48 @@ struct bytes redact(struct arena *a, struct bytes text)
     return redact_spans(a, text, &spans);
 }
 
-static void redact_value(json_t *value, bool is_secret, bool diffs_too)
+enum treatment { LOOK, MASK, MASK_DIFFS_TOO };
+
+/* True when it holds a secret. */
+static bool treat(json_t *value, bool is_secret, enum treatment how)
 {
     SCOPED(arena_done) struct arena scratch = {0};
+    bool found = false;
 
     if (json_is_string(value)) {
         struct bytes text = {json_string_value(value), json_string_length(value)};
         struct bytes masked = is_secret && text.length ? bytes_of(REDACTED) : redact(&scratch, text);
 
-        if (masked.data != text.data)
+        if (masked.data != text.data && how != LOOK)
             json_string_setn_nocheck(value, masked.data, masked.length);
+        return masked.data != text.data;
     }
     EACH_ITEM (item, value)
-        redact_value(item, is_secret, diffs_too);
+        found |= treat(item, is_secret, how);
     EACH_MEMBER (key, member, value) {
-        bool names_secret = redact_is_secret_name(bytes_of(key));
+        bool names_secret = redact_is_secret_name(bytes_of(key)),
+             is_pin = names_secret && json_is_number(member);
 
-        if (names_secret && json_is_number(member))
+        if (is_pin && how != LOOK)
             put_text(value, key, REDACTED);
-        else if (diffs_too || !text_is(key, "diff"))
-            redact_value(member, names_secret, diffs_too);
+        else if (!is_pin && (how == MASK_DIFFS_TOO || !text_is(key, "diff")))
+            found |= treat(member, names_secret, how);
+        found |= is_pin;
     }
+    return found;
 }
 
 void redact_json(json_t *value)
 {
-    redact_value(value, false, false);
+    treat(value, false, MASK);
 }
 
 void redact_json_strictly(json_t *value)
 {
-    redact_value(value, false, true);
+    treat(value, false, MASK_DIFFS_TOO);
+}
+
+bool redact_json_is_needed(const json_t *value)
+{
+    return treat((json_t *)value, false, LOOK);
 }

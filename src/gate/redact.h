@@ -24,4 +24,6 @@ struct bytes redact(struct arena *a, struct bytes text);
 void redact_json(json_t *value);
 /* For a caller's arguments, where `diff` is a key like any other. */
 void redact_json_strictly(json_t *value);
+/* Whether redact_json() would mask anything. */
+bool redact_json_is_needed(const json_t *value);
 bool redact_is_secret_name(struct bytes name);

@@ -178,15 +178,18 @@ json_t *result_envelope(struct passage *p)
     struct arena *a = p->work.arena;
     bool failed = p->work.failure.code != ERR_NONE;
     json_t *envelope = failed ? envelope_of_failure(a, &p->work.failure) : new_object(a);
-    json_t *fields = keep(a, json_deep_copy(p->call.result));
 
-    if (failed) {
-        json_object_del(fields, "message");
-    } else {
+    if (!failed) {
         put_bool(envelope, "success", true);
-        put(envelope, "message", get(fields, "message"));
+        put(envelope, "message", get(p->call.result, "message"));
     }
-    json_object_update(envelope, fields);
+    json_object_update(envelope, p->call.result);
+    if (failed)
+        json_object_del(envelope, "message");
+    if (json_length(envelope) <= p->call.config->result_bytes && !redact_json_is_needed(envelope))
+        return envelope;
+    /* Masks and cuts work in place, and a tool's fields may be parts of a plan or of the config. */
+    envelope = keep(a, json_deep_copy(envelope));
     redact_json(envelope);
     if (json_length(envelope) > p->call.config->result_bytes &&
         result_shrink(a, envelope, p->call.config->result_bytes - 250)) {

@@ -1,6 +1,7 @@
 /* libmicrohttpd's own time-out restarts with every byte, so it would let a request trickle in for ever. */
 #include "base/clock.h"
 #include "http/server.h"
+#include "store/tokens.h"
 
 #include <poll.h>
 #include <sys/queue.h>
@@ -11,6 +12,7 @@ struct connection {
     _Atomic int64_t deadline_ms;
     char *principal;
     bool cut;
+    struct token_lease lease;
 };
 
 struct connections {
@@ -61,8 +63,14 @@ void connection_remove(struct connections *all, struct connection *connection)
     TAILQ_REMOVE(&all->list, connection, place);
     all->count -= !connection->cut;
     pthread_mutex_unlock(&all->mutex);
+    arena_done(&connection->lease.arena);
     free(connection->principal);
     free(connection);
+}
+
+struct token_lease *connection_lease(struct connection *connection)
+{
+    return &connection->lease;
 }
 
 void connection_expect(struct connection *connection, int64_t within_ms)

@@ -58,7 +58,9 @@ static bool find_bearer(struct exchange *x, const char *secret, struct token *re
 {
     if (x->edition->oauth && !text_starts(secret, TOKEN_PREFIX))
         return oauth_verify(&x->work, x->edition->oauth, secret, ret);
-    return tokens_find(&x->work, x->edition->gate->store, secret, ret) && (ret->name || fail_unknown(&x->work));
+    return tokens_find_leased(&x->work, x->edition->gate->store, secret, connection_lease(x->connection),
+                              ret) &&
+           (ret->name || fail_unknown(&x->work));
 }
 
 static bool find_login(struct exchange *x, struct token *ret)

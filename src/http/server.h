@@ -62,6 +62,8 @@ void connection_expect(struct connection *connection, int64_t within_ms);
 /* False when the principal holds `limit` others. */
 bool connection_claim(struct connections *all, struct connection *connection, const char *principal,
                       int64_t limit);
+/* For the token that it last showed. Only its own thread uses it. */
+struct token_lease *connection_lease(struct connection *connection);
 bool connection_is_gone(const struct connection *connection);
 void connections_cut_overdue(struct connections *all);
 int64_t connections_count(struct connections *all);

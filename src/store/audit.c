@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/utf8.h"
 #include "store/sql.h"
 
 #define FIRST_LINK "0000000000000000000000000000000000000000000000000000000000000000"
@@ -9,57 +10,66 @@
 static const char *const columns[] = {"seq",  "time",    "principal", "source",      "tool",    "host",
                                       "tier", "outcome", "arguments", "duration_ms", "plan_id", "detail"};
 
-static const char *row_hash(struct arena *a, const char *previous, const json_t *row)
+static const char *row_hash(struct arena *a, const char *previous, const struct value row[])
 {
     const char *parts[COUNT(columns) + 1] = {previous};
 
-    for (size_t i = 0; i < COUNT(columns); i++) {
-        const json_t *value = get(row, columns[i]);
-
-        parts[i + 1] = json_is_integer(value) ? arena_printf(a, "%lld", json_integer_value(value))
-                                              : json_string_value(value);
-    }
+    for (size_t i = 0; i < COUNT(columns); i++)
+        parts[i + 1] = row[i].kind == VALUE_INT ? arena_printf(a, "%" PRId64, row[i].number) : row[i].text;
     return digest_parts(a, parts, COUNT(parts));
 }
 
-static json_t *row_of(struct arena *a, int64_t seq, const struct record *r)
+static const char *stored_hash(struct arena *a, const char *previous, const json_t *row)
 {
-    json_t *row = new_object(a);
+    struct value values[COUNT(columns)];
 
-    put_int(row, "seq", seq);
-    put_int(row, "time", clock_now_ms());
-    put_text(row, "principal", r->principal);
-    put_text(row, "source", r->source);
-    put_text(row, "tool", r->tool);
-    put_text(row, "host", r->host);
-    put_text(row, "tier", r->tier);
-    put_text(row, "outcome", r->outcome);
-    put_text(row, "arguments", r->arguments ? json_compact(a, r->arguments) : "{}");
-    put_int(row, "duration_ms", r->duration_ms);
-    put_text(row, "plan_id", r->plan_id);
-    put_text(row, "detail", json_object_size(r->detail) ? json_compact(a, r->detail) : NULL);
-    return row;
+    for (size_t i = 0; i < COUNT(columns); i++)
+        values[i] = (struct value){json_is_integer(get(row, columns[i])) ? VALUE_INT : VALUE_TEXT,
+                                   get_text(row, columns[i]), get_int(row, columns[i])};
+    return row_hash(a, previous, values);
 }
 
-static bool append(struct work *w, struct store *s, const void *record)
+/* As it will read back, or the hash would not hold. */
+static struct value valid_text(struct arena *a, const char *text)
 {
-    struct value values[COUNT(columns) + 2] = {0};
+    return (struct value)TEXT(text ? utf8_repair(a, bytes_of(text)).data : NULL);
+}
+
+static bool append(struct work *w, struct store *s, const void *data)
+{
+    struct value row[COUNT(columns) + 2] = {0};
     json_t *last;
 
     if (!sql_row(w, s, "SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1", NULL, &last))
         return false;
-    json_t *row = row_of(w->arena, get_int(last, "seq") + 1, record);
-    for (size_t i = 0; i < COUNT(columns); i++)
-        values[i] = (struct value){json_is_integer(get(row, columns[i])) ? VALUE_INT : VALUE_TEXT,
-                                   get_text(row, columns[i]), get_int(row, columns[i])};
-    values[COUNT(columns)] =
+    memcpy(row, data, COUNT(columns) * sizeof *row);
+    row[0].number = get_int(last, "seq") + 1;
+    row[1].number = clock_now_ms();
+    row[COUNT(columns)] =
         (struct value)TEXT(row_hash(w->arena, last ? get_text(last, "hash") : FIRST_LINK, row));
-    return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
+    return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row);
 }
 
-bool audit_add(struct work *w, struct store *s, const struct record *record)
+bool audit_add(struct work *w, struct store *s, const struct record *r)
 {
-    return sql_write(w, s, (struct write){append, record});
+    struct arena *a = w->arena;
+    /* Its number and time are set once it has the database to itself. */
+    const struct value row[COUNT(columns)] = {
+        INT(0),
+        INT(0),
+        valid_text(a, r->principal),
+        TEXT(r->source),
+        valid_text(a, r->tool),
+        valid_text(a, r->host),
+        TEXT(r->tier),
+        TEXT(r->outcome),
+        TEXT(r->arguments ? json_compact(a, r->arguments) : "{}"),
+        INT(r->duration_ms),
+        TEXT(r->plan_id),
+        TEXT(json_object_size(r->detail) ? json_compact(a, r->detail) : NULL),
+    };
+
+    return sql_write(w, s, (struct write){append, row});
 }
 
 static void present(struct arena *a, json_t *row)
@@ -118,7 +128,7 @@ static bool verify_page(struct work *w, struct store *s, const char *known_head,
         return fail(w, page.failure.code, "%s" NEXT "%s", page.failure.message, page.failure.hint);
     walk->ended = json_array_size(rows) == 0;
     EACH_ITEM (row, rows) {
-        const char *hash = row_hash(&scratch, walk->head, row);
+        const char *hash = stored_hash(&scratch, walk->head, row);
 
         if (get_int(row, "seq") != ++walk->seq)
             return fail(w, ERR_FAILED, "The record is broken: record %" PRId64 " was removed." TAMPERED,

@@ -78,6 +78,37 @@ bool tokens_find(struct work *w, struct store *s, const char *secret, struct tok
     return find_valid(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hashed(w, secret))), ret);
 }
 
+static struct token token_copy(struct arena *a, const struct token *token)
+{
+    struct token copy = *token;
+
+    copy.name = arena_strdup(a, token->name);
+    copy.role = arena_strdup(a, token->role);
+    copy.hash = arena_strdup(a, token->hash);
+    copy.hosts = text_split(a, words_join(a, &token->hosts, ","), ",");
+    return copy;
+}
+
+bool tokens_find_leased(struct work *w, struct store *s, const char *secret, struct token_lease *lease,
+                        struct token *ret)
+{
+    /* From before the look, so that no lease outlasts the wait of a revocation. */
+    int64_t now = clock_steady_ms();
+
+    *ret = lease->token;
+    if (now < lease->until_ms && text_is(ret->hash, hashed(w, secret)) && text_is(token_state(ret), "valid"))
+        return true;
+    arena_done(&lease->arena);
+    *lease = (struct token_lease){0};
+    if (!tokens_find(w, s, secret, ret))
+        return false;
+    if (ret->name && !ret->passing) {
+        lease->token = token_copy(&lease->arena, ret);
+        lease->until_ms = now + TOKEN_LEASE_MS;
+    }
+    return true;
+}
+
 bool tokens_list(struct work *w, struct store *s, struct tokens *ret)
 {
     json_t *rows = sql_rows(w, s, "SELECT * FROM tokens WHERE owner = 0 ORDER BY name, created", NULL);

@@ -4,6 +4,7 @@
 #include "store/store.h"
 
 #define TOKEN_PREFIX "opsgate_"
+#define TOKEN_LEASE_MS 500
 
 struct token {
     const char *name, *role;
@@ -23,6 +24,17 @@ struct tokens {
 const char *tokens_add(struct work *w, struct store *s, const struct token *token);
 /* `*ret` has no name when the secret is unknown, expired or revoked. */
 bool tokens_find(struct work *w, struct store *s, const char *secret, struct token *ret);
+
+/* A token that was found valid is taken on trust for TOKEN_LEASE_MS. Its owner ends the arena. */
+struct token_lease {
+    struct arena arena;
+    struct token token;
+    int64_t until_ms;
+};
+
+/* As tokens_find(), without the database while the lease lasts. `*ret` is good until the lease's next use. */
+bool tokens_find_leased(struct work *w, struct store *s, const char *secret, struct token_lease *lease,
+                        struct token *ret);
 bool tokens_list(struct work *w, struct store *s, struct tokens *ret);
 /* Fails with ERR_NOT_FOUND. */
 bool tokens_revoke(struct work *w, struct store *s, const char *name);

@@ -2,6 +2,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -26,6 +27,15 @@ test('tokens', async (t) => {
     assert.equal(await statusOf(token), 401);
     assert.equal(await statusOf(gate.token('laptop')), 200);
     assert.deepEqual(gate.log('--tool', 'token_*').map((one) => one.tool), ['token_add', 'token_revoke', 'token_add']);
+  });
+
+  await t.test('a connection that is kept open gains nothing from the token that it showed before', async () => {
+    const agent = new http.Agent({ keepAlive: true, maxSockets: 1 }), token = gate.token('kept');
+    const statusOnKept = async (given) => (await gate.request('/mcp', { token: given, body: PING, agent })).status;
+    assert.deepEqual([await statusOnKept(token), await statusOnKept('opsgate_0'), await statusOnKept(token)], [200, 401, 200]);
+    succeeded(gate.json(['token', 'revoke', 'kept']));
+    assert.equal(await statusOnKept(token), 401);
+    agent.destroy();
   });
 
   await t.test('a token expires', async () => {

@@ -17,11 +17,11 @@ static bool server_info_run(struct call *c, void *args)
 
     (void)args;
     EACH (offer, &c->gate->offers)
-        if (offer->on) {
+        if (offer->on)
             words_add_once(c->arena, &namespaces,
                            arena_strndup(c->arena, offer->tool->name, strcspn(offer->tool->name, "_")));
-            words_add_once(c->arena, &toolsets, offer->toolset->name);
-        }
+    for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
+        words_add(c->arena, &toolsets, (*toolset)->name);
     say(c, "opsgate " OPSGATE_VERSION);
     put_text(c->result, "name", "opsgate");
     put_text(c->result, "version", OPSGATE_VERSION);
