@@ -225,6 +225,15 @@ json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
     return keep(a, value);
 }
 
+const json_t *json_unwrapped(struct arena *a, const json_t *value)
+{
+    const char *text = json_string_value(value);
+    const json_t *inner =
+        text && strchr("[{", text[strspn(text, " \t\r\n")]) ? json_parse(a, bytes_of(text), NULL) : NULL;
+
+    return inner ? inner : value;
+}
+
 json_t *json_revive(struct arena *a, const char *text)
 {
     return text ? keep(a, json_loads(text, JSON_DECODE_ANY, NULL)) : NULL;

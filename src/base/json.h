@@ -54,6 +54,8 @@ struct words get_words(struct arena *a, const json_t *object, const char *key);
 
 /* Strict: refuses duplicate keys, NULs and deep nesting. On NULL, `*ret_why` (optional) says why. */
 json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why);
+/* The object or list that a string holds, as some clients send them; else the value itself. */
+const json_t *json_unwrapped(struct arena *a, const json_t *value);
 /* For text that opsgate stored itself. NULL for NULL. */
 json_t *json_revive(struct arena *a, const char *text);
 const char *json_compact(struct arena *a, const json_t *value);

@@ -2,7 +2,10 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/path.h"
+#include "base/url.h"
 #include "cli/command.h"
+#include "config/secret.h"
+#include "http/remote.h"
 
 #include <sys/stat.h>
 
@@ -24,22 +27,49 @@ static const struct client {
 };
 
 /* Clients pass on few variables, so what the shell's would say is spelt out. */
-static struct words server_line(struct cli *cli, const char *ssh_host)
+static struct words local_settings(struct arena *a, const struct config *config)
 {
-    struct arena *a = cli->arena;
-    const struct config *config = &cli->gate->config;
-    struct words settings = {0}, line = {0};
+    struct words settings = {0};
 
     if (env_value("OPSGATE_STATE_DIR"))
         words_add(a, &settings, arena_printf(a, "OPSGATE_STATE_DIR=%s", config->state_dir));
     if (config->safe_mode && !get_bool(config->settings, "safe_mode"))
         words_add(a, &settings, "OPSGATE_SAFE_MODE=true");
-    if (settings.count)
+    return settings;
+}
+
+/* The token is named by its file, so that it is in no argument list and no client's settings. */
+static bool relay_settings(struct work *w, const char *token_file, struct words *ret)
+{
+    struct arena *a = w->arena;
+    const char *url = text_trim(a, env_value("OPSGATE_URL")), *problem = url_problem(a, url), *token;
+
+    if (problem)
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "OPSGATE_URL %s." NEXT "Correct it, or unset it for a local set-up.", problem);
+    if (!token_file)
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "OPSGATE_URL is set, so the client needs a token of its own for that gate." NEXT
+                    "Save one without --approver in a private file, and name it with --token-file.");
+    words_add(a, ret, arena_printf(a, "OPSGATE_URL=%s", url));
+    words_add(a, ret, arena_printf(a, "OPSGATE_TOKEN_FILE=%s", fs_absolute(a, token_file, NULL)));
+    if (env_value("OPSGATE_CA_FILE"))
+        words_add(a, ret,
+                  arena_printf(a, "OPSGATE_CA_FILE=%s", fs_absolute(a, env_value("OPSGATE_CA_FILE"), NULL)));
+    return secret_read_file(w, fs_absolute(a, token_file, NULL), &token);
+}
+
+static struct words server_line(struct cli *cli, const struct words *settings, const char *ssh_host)
+{
+    struct arena *a = cli->arena;
+    struct words line = {0};
+
+    if (settings->count)
         words_add(a, &line, "/usr/bin/env");
-    words_add_all(a, &line, words_argv(a, &settings));
+    words_add_all(a, &line, words_argv(a, settings));
     words_add_all(a, &line, WORDS(fs_own_program(a), "serve"));
-    if (config->file)
-        words_add_all(a, &line, WORDS("--config", config->file));
+    if (cli->gate->config.file && !remote_is_set())
+        words_add_all(a, &line, WORDS("--config", cli->gate->config.file));
     return ssh_host ? words_of(a, WORDS("ssh", "-T", "-o", "BatchMode=yes", ssh_host,
                                         shell_line(a, words_argv(a, &line))))
                     : line;
@@ -220,9 +250,16 @@ static int connect_client(struct cli *cli, const json_t *flags)
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
                   "connect needs the name of a client that it knows." NEXT "One of %s.",
                   words_join(cli->arena, &known, ", "));
-    if (!client || !cli_open_gate(cli))
+    else if (get(flags, "token_file") && !remote_is_set())
+        work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+                  "--token-file is for a shared gate." NEXT "Set OPSGATE_URL to its address.");
+    if (!client || cli->w->failure.code || !cli_open_gate(cli))
         return cli_fail(cli);
-    struct words line = server_line(cli, get_text(flags, "ssh"));
+    struct words settings =
+        remote_is_set() ? (struct words){0} : local_settings(cli->arena, &cli->gate->config);
+    if (remote_is_set() && !relay_settings(cli->w, get_text(flags, "token_file"), &settings))
+        return cli_fail(cli);
+    struct words line = server_line(cli, &settings, get_text(flags, "ssh"));
     const json_t *entry = entry_for(cli->arena, client, &line);
     return get_bool(flags, "write") ? write_setup(cli, client, entry) : print_setup(cli, client, entry, &line);
 }
@@ -237,6 +274,7 @@ const struct subcommand command_connect = {
     FLAGS({"client", PARAM_TEXT,
            .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
           {"write", PARAM_BOOL, .help = "Merge it into the client's file, and keep a backup."},
+          {"token_file", PARAM_TEXT, .help = "With OPSGATE_URL: the file that holds the client's token."},
           {"ssh", PARAM_TEXT, .syntax = syntax_destination,
            .help = "For a client elsewhere, which reaches this machine as [user@]host."}),
     connect_client};

@@ -118,16 +118,6 @@ static json_t *read_host(struct passage *p, const struct param *param, const jso
     return NULL;
 }
 
-/* Some clients send an object or a list as JSON text. */
-static const json_t *unwrapped(struct arena *a, const json_t *value)
-{
-    const char *text = json_string_value(value);
-    const json_t *inner =
-        text && strchr("[{", text[strspn(text, " \t\r\n")]) ? json_parse(a, bytes_of(text), NULL) : NULL;
-
-    return inner ? inner : value;
-}
-
 static json_t *read_members(struct passage *p, const struct params *params, const json_t *given,
                             const char *where);
 
@@ -135,7 +125,7 @@ static json_t *read_object(struct passage *p, const struct param *param, const j
 {
     struct params members = {0};
 
-    value = unwrapped(p->work.arena, value);
+    value = json_unwrapped(p->work.arena, value);
     if (!json_is_object(value))
         return refuse(p, where, "an object");
     if (!param->members)
@@ -151,7 +141,7 @@ static json_t *read_list(struct passage *p, const struct param *param, const jso
     json_t *list = new_array(a);
     int64_t most = param->max ? param->max : LIST_ITEMS;
 
-    value = unwrapped(a, value);
+    value = json_unwrapped(a, value);
     if (!json_is_array(value))
         value = keep(a, json_pack("[O]", value));
     if ((int64_t)json_array_size(value) < param->min || (int64_t)json_array_size(value) > most)
@@ -312,7 +302,7 @@ bool arguments_decode(struct passage *p)
 {
     struct arena *a = p->work.arena;
     struct params params = tool_params(a, p->tool);
-    const json_t *given = unwrapped(a, p->given);
+    const json_t *given = json_unwrapped(a, p->given);
 
     if (given && !json_is_null(given) && !json_is_object(given))
         return refuse(p, "The arguments", "a JSON object") != NULL;

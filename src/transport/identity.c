@@ -65,17 +65,26 @@ static void add_own_address(struct arena *a, const char *address, struct identit
         add_addresses(a, address, AI_NUMERICHOST, &identity->own_addresses);
 }
 
-static void take_own_addresses(struct arena *a, const struct survey *survey, struct identity *identity)
+struct words identity_local_ipv4(struct arena *a, const char *fib_trie)
 {
-    struct words routes = text_split(a, survey_file(survey, "/proc/net/fib_trie"), "\n");
-    struct words sixes = text_split(a, survey_file(survey, "/proc/net/if_inet6"), "\n");
+    struct words lines = text_split(a, fib_trie, "\n"), own = {0};
     const char *leaf = NULL;
 
-    EACH (line, &routes)
+    EACH (line, &lines)
         if (strstr(*line, "|-- "))
             leaf = strstr(*line, "|-- ") + 4;
         else if (leaf && strstr(*line, "/32 host LOCAL"))
-            add_own_address(a, leaf, identity);
+            words_add_once(a, &own, leaf);
+    return own;
+}
+
+static void take_own_addresses(struct arena *a, const struct survey *survey, struct identity *identity)
+{
+    struct words fours = identity_local_ipv4(a, survey_file(survey, "/proc/net/fib_trie"));
+    struct words sixes = text_split(a, survey_file(survey, "/proc/net/if_inet6"), "\n");
+
+    EACH (address, &fours)
+        add_own_address(a, *address, identity);
     EACH (line, &sixes) {
         const char *x = *line;
 

@@ -19,6 +19,8 @@ struct identity {
     const char *scope;          /* the same for every way to reach it that we can tell; for locks */
 };
 
+/* A machine's own IPv4 addresses, from the text of its /proc/net/fib_trie. */
+struct words identity_local_ipv4(struct arena *a, const char *fib_trie);
 bool endpoint_of(struct work *w, const struct host *host, struct endpoint *ret);
 bool host_identify(struct work *w, const struct host *host, struct identity *ret);
 /* `other` is a configured host. */

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { launchBrowser, openConsole, signIn } from '../support/browser.mjs';
-import { failed, PROBE, succeeded } from '../support/gate.mjs';
+import { failed, PROBE, ROOT, succeeded } from '../support/gate.mjs';
+import { SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { SharedGate } from '../support/shared.mjs';
 import { until } from '../support/wait.mjs';
 
@@ -61,6 +62,21 @@ test('the console', async (t) => {
     await button('Deny', card(asked)).click();
     await card(asked).getByText('Denied by alice').waitFor();
     failed(await model.call('plan_apply', { plan_id: asked.plan_id }), 'PERMISSION_DENIED', /Not on a Friday/);
+  });
+
+  await t.test("a role's code runs in check mode only when the approver asks for the preview", { skip: SYSTEM_ANSIBLE.skip }, async (t) => {
+    const other = new SharedGate(t), roles = other.file('roles');
+    fs.cpSync(`${ROOT}/tests/roles`, roles, { recursive: true });
+    other.configure({ roles: { paths: [roles], ansible_playbook: SYSTEM_ANSIBLE.program } });
+    const file = other.file('open.conf', 'old\n'), tab = await openConsole(browser, (await other.start()).url);
+    await signIn(tab, other.token('bob', 'admin', '--approver'));
+    const role_vars = { chores_folder: other.files, chores: ['trace', 'write'] };
+    failed(await (await other.mcp(other.token('claude'))).call('run_system_role', { role_name: 'chores', role_vars }), 'APPROVAL_REQUIRED');
+    await button('Preview what it would change', tab).waitFor();
+    assert.equal(fs.existsSync(other.file('trace')), false);
+    await button('Preview what it would change', tab).click();
+    await tab.locator('.removed code').getByText('-old').waitFor({ timeout: 120_000 });
+    assert.equal(fs.readFileSync(file, 'utf8'), 'old\n');
   });
 
   await t.test('the record is searched and filtered', async () => {

@@ -73,6 +73,16 @@ test('a gate elsewhere', async (t) => {
     });
   }
 
+  await t.test('connect gives a set-up that reaches the gate and holds no token', async (t) => {
+    failed(alice.json(['connect', 'cursor']), 'INVALID_ARGUMENT', /--token-file/);
+    const file = alice.file('client-token', `${token}\n`);
+    fs.chmodSync(file, 0o600);
+    const { server, config } = succeeded(alice.json(['connect', 'cursor', '--token-file', file]));
+    assert.ok(!config.includes(token));
+    const client = await connect(t, new StdioClientTransport({ ...server, env: { ASAN_OPTIONS: alice.env.ASAN_OPTIONS ?? '' } }));
+    assert.equal((await client.call('system_get_server_info')).principal, 'model');
+  });
+
   await t.test("the relay passes a refusal on, and outlives the gate's restart", async (t) => {
     await assert.rejects(relay(t, alice), /approver's token is refused/);
     const client = await relay(t, model);

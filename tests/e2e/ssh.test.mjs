@@ -152,7 +152,7 @@ test("the scripts need no more than busybox's shell and programs", { skip: proce
   failed(await client.call('package_updates', { host: 'tiny' }), 'UNSUPPORTED', /none of apt/);
 });
 
-test('a job logs in while its caller plans, and runs nothing for a plan that is denied', options, async (t) => {
+test('a job logs in while its caller plans, and runs nothing for a plan that gets no yes', options, async (t) => {
   const { sshd, gate, path } = await setUp(t);
   failed(gate.call('probe_firm_job', { host: 'far', path }), 'APPROVAL_REQUIRED');
   assert.equal(sshd.logins(), 1);
@@ -161,9 +161,9 @@ test('a job logs in while its caller plans, and runs nothing for a plan that is 
   fs.rmSync(path);
   const client = await gate.client({ elicit: async () => {
     await until('the job has logged in too', () => sshd.logins() === 5);
-    return { action: 'accept', content: { decision: 'deny' } };
+    return { action: 'decline' };
   } });
-  failed(await client.call('probe_firm_job', { host: 'far', path }), 'PERMISSION_DENIED');
+  failed(await client.call('probe_firm_job', { host: 'far', path }), 'APPROVAL_REQUIRED');
   await until('only the caller is logged in', () => sshd.connections().length === 1);
   assert.deepEqual([fs.existsSync(path), gate.call('job_list').jobs.length], [false, 1]);
 });

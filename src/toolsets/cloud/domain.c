@@ -43,7 +43,7 @@ bool domain_resolve(struct call *c, struct domain_request *r)
     if (!name)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "%.300s is no domain name." NEXT "Write it like coolify.example.com: no path, no wildcard, "
-                                                     "no address, and other scripts in their xn-- form.",
+                    "no address, and other scripts in their xn-- form.",
                     r->domain);
     r->domain = name;
     r->url = arena_printf(c->arena, "%s://%s", r->ssl ? "https" : "http", name);

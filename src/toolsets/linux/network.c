@@ -1,6 +1,7 @@
 #include "toolsets/linux/interfaces.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
+#include "transport/identity.h"
 
 #include <arpa/inet.h>
 
@@ -44,13 +45,10 @@ static void place_address(struct arena *a, const char *address, const struct wor
 
 static void addresses_from_proc(struct arena *a, const struct survey *s, json_t *book)
 {
-    struct words trie = text_split(a, survey_file(s, "/proc/net/fib_trie"), "\n"), own = {0};
+    struct words own = identity_local_ipv4(a, survey_file(s, "/proc/net/fib_trie"));
     struct words routes = text_split(a, survey_file(s, "/proc/net/route"), "\n");
     struct words sixes = text_split(a, survey_file(s, "/proc/net/if_inet6"), "\n");
 
-    for (size_t i = 1; i < trie.count; i++)
-        if (strstr(trie.items[i], "/32 host LOCAL") && strstr(trie.items[i - 1], "|-- "))
-            words_add_once(a, &own, strstr(trie.items[i - 1], "|-- ") + 4);
     EACH (address, &own)
         place_address(a, *address, &routes, book);
     EACH (line, &sixes) {

@@ -138,11 +138,6 @@ static bool run(struct call *c, void *args)
     return applied;
 }
 
-static const json_t *unwrapped(struct arena *a, const json_t *value)
-{
-    return json_is_string(value) ? json_parse(a, bytes_of(json_string_value(value)), NULL) : value;
-}
-
 static struct words secrets(struct arena *a, const struct config *config, const json_t *arguments)
 {
     const char *name = get_text(arguments, "role_name");
@@ -152,7 +147,7 @@ static struct words secrets(struct arena *a, const struct config *config, const 
 
     /* Under any key, since a call that is refused for a misspelt one is recorded too. */
     EACH_MEMBER (key, value, arguments)
-        json_object_update(everything, (json_t *)unwrapped(a, value));
+        json_object_update(everything, (json_t *)json_unwrapped(a, value));
     if (!json_object_size(everything))
         return (struct words){0};
     struct places places = places_of(a, config);
