@@ -1,5 +1,6 @@
 /* The shell's script only passes the line back to `opsgate complete`, so it never goes out of date. */
 #include "cli/command.h"
+#include "gate/inventory.h"
 
 static int completion(struct cli *cli, const json_t *flags)
 {
@@ -42,9 +43,13 @@ static struct words values_of(struct cli *cli, const struct param *flag)
 {
     struct words values = words_of(cli->arena, flag->choices);
 
-    if (text_is(flag->name, "host") && cli_open_gate(cli))
-        EACH (host, &cli->gate->config.hosts)
-            words_add(cli->arena, &values, host->name);
+    if (text_in(flag->name, WORDS("host", "server")) && cli_open_gate(cli)) {
+        struct inventory all = inventory_list(cli->w, cli->gate, INVENTORY_KNOWN);
+
+        EACH (host, &all.hosts)
+            if (text_is(flag->name, "host") || host->aliases.count)
+                words_add(cli->arena, &values, host->name);
+    }
     if (text_is(flag->name, "tool"))
         EACH (offer, &cli->catalogue->offers)
             words_add(cli->arena, &values, offer->tool->name);

@@ -2,6 +2,7 @@
 
 #include "base/workers.h"
 #include "cli/command.h"
+#include "gate/inventory.h"
 #include "gate/redact.h"
 #include "http/remote.h"
 #include "store/audit.h"
@@ -74,7 +75,8 @@ static void visit_host(void *argument)
 
 static void check_hosts(struct cli *cli, json_t *checks)
 {
-    const struct hosts *hosts = &cli->gate->config.hosts;
+    struct inventory all = inventory_list(cli->w, cli->gate, INVENTORY_ASKED);
+    const struct hosts *hosts = &all.hosts;
     struct visit *visits = arena_alloc(cli->arena, hosts->count * sizeof *visits);
     struct workers *pool = workers_new(16, hosts->count);
 
@@ -86,6 +88,8 @@ static void check_hosts(struct cli *cli, json_t *checks)
     workers_end(pool);
     for (size_t i = 0; i < hosts->count; i++)
         json_array_extend(checks, visits[i].checks);
+    EACH (gap, &all.gaps)
+        doctor_report(checks, "inventory", DIAGNOSIS_WARN, *gap, "See that toolset's own checks.");
 }
 
 static void check_state(struct cli *cli, json_t *checks)

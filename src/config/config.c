@@ -343,12 +343,17 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
     return take_hosts(w, ret) && take_policy(w, ret);
 }
 
-const struct host *config_host(const struct config *config, const char *name)
+const struct host *hosts_find(const struct hosts *hosts, const char *name)
 {
-    EACH (host, &config->hosts)
+    EACH (host, hosts)
         if (strcasecmp(host->name, name) == 0)
             return host;
     return NULL;
+}
+
+const struct host *config_host(const struct config *config, const char *name)
+{
+    return hosts_find(&config->hosts, name);
 }
 
 struct words config_protected(struct arena *a, const struct config *config, const char *kind)

@@ -64,6 +64,7 @@ struct config {
 
 /* `file` is NULL to look in the usual places. `extra` holds the keys that toolsets and fronts add. */
 bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret);
+const struct host *hosts_find(const struct hosts *hosts, const char *name);
 const struct host *config_host(const struct config *config, const char *name);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);

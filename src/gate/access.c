@@ -1,6 +1,7 @@
 #include "gate/access.h"
 
 #include "base/clock.h"
+#include "gate/inventory.h"
 #include "gate/syslog.h"
 #include "store/audit.h"
 
@@ -18,19 +19,12 @@ static bool check_name(struct work *w, const char *name)
 
 static bool check_reach(struct work *w, const struct gate *gate, const char *pattern)
 {
-    struct words known = {0};
+    const char *doubt = inventory_doubt(w->arena, gate, pattern);
 
-    EACH (host, &gate->config.hosts) {
-        if (host_is_meant(host, pattern))
-            return true;
-        words_add(w->arena, &known, host->name);
-        words_add_all(w->arena, &known, words_argv(w->arena, &host->groups));
-    }
     for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++)
         if ((*toolset)->detect && text_is((*toolset)->name, pattern))
             return true;
-    return fail(w, ERR_INVALID_ARGUMENT, "%s is no host and no group." NEXT "%s", pattern,
-                text_suggest(w->arena, pattern, &known));
+    return !doubt || fail(w, ERR_INVALID_ARGUMENT, "%s is no host and no group." NEXT "%s", pattern, doubt);
 }
 
 json_t *access_describe(struct arena *a, const struct token *token)

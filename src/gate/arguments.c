@@ -110,8 +110,10 @@ static json_t *read_host(struct passage *p, const struct param *param, const jso
     if (!inventory_find(&p->call, name, &host) || host)
         return host ? keep(p->work.arena, json_text(host->name)) : NULL;
     known = (struct words){0};
-    EACH (one, &p->call.config->hosts)
-        words_add(p->work.arena, &known, one->name);
+    struct inventory all = inventory_list(&p->work, p->call.gate, INVENTORY_KNOWN);
+    EACH (one, &all.hosts)
+        if (caller_reaches(p->call.caller, one))
+            words_add(p->work.arena, &known, one->name);
     work_fail(&p->work, ERR_NOT_FOUND, NULL,
               "There is no host %s." NEXT "%s The admin adds hosts under `hosts` in the config file.", name,
               text_suggest(p->work.arena, name, &known));

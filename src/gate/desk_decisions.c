@@ -1,5 +1,6 @@
 /* What only a person does: deciding on plans, and ending a pause. */
 #include "gate/desk_request.h"
+#include "gate/inventory.h"
 #include "gate/pause.h"
 #include "gate/preview.h"
 #include "gate/review.h"
@@ -9,7 +10,6 @@
 static bool lies_within_reach(const struct desk *d, const struct stored_plan *plan)
 {
     const struct offer *offer = gate_find(d->gate, plan->tool);
-    const struct config *config = &d->gate->config;
     bool placed = plan->host || (offer && words_have(&d->caller->hosts, offer->toolset->name));
 
     if (!d->caller->hosts.count)
@@ -17,11 +17,11 @@ static bool lies_within_reach(const struct desk *d, const struct stored_plan *pl
     EACH_ITEM (target, get(plan->view, "targets")) {
         if (!get(target, "host"))
             continue;
-        if (!caller_reaches(d->caller, config_host(config, get_text(target, "host"))))
+        if (!caller_reaches(d->caller, inventory_host(d->w, d->gate, get_text(target, "host"))))
             return false;
         placed = true;
     }
-    return placed && (!plan->host || caller_reaches(d->caller, config_host(config, plan->host)));
+    return placed && (!plan->host || caller_reaches(d->caller, inventory_host(d->w, d->gate, plan->host)));
 }
 
 json_t *desk_visible_plans(struct desk *d, const char *state, int64_t limit)

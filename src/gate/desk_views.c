@@ -3,6 +3,7 @@
 #include "gate/describe.h"
 #include "gate/desk_request.h"
 #include "gate/fleet.h"
+#include "gate/inventory.h"
 #include "gate/pause.h"
 #include "store/alerts.h"
 #include "store/audit.h"
@@ -30,10 +31,11 @@ static bool put_counts(struct desk *d, const json_t *tallies)
         return false;
     if (own_unless_all(d) && waiting)
         waiting = (int64_t)json_array_size(desk_visible_plans(d, "pending", 1000));
+    struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
     EACH_ITEM (alert, alerts)
         open_alerts +=
             !get_bool(alert, "acknowledged") &&
-            fleet_shows(d->arena, d->gate, d->caller, config_host(&d->gate->config, get_text(alert, "host")));
+            fleet_shows(d->arena, d->gate, d->caller, hosts_find(&all.hosts, get_text(alert, "host")));
     put_int(d->result, "pending_plans", waiting);
     put_int(d->result, "running_jobs", (int64_t)running.count);
     put_int(d->result, "open_alerts", open_alerts);
@@ -182,7 +184,8 @@ bool desk_fleet(struct desk *d)
     put_int(d->result, "now", now);
     put_int(d->result, "step_ms", MAX(step_ms, fleet_period_ms(&d->gate->config)));
     put_int(d->result, "every_ms", fleet_period_ms(&d->gate->config));
-    EACH (host, &d->gate->config.hosts) {
+    struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
+    EACH (host, &all.hosts) {
         if (!fleet_shows(d->arena, d->gate, d->caller, host))
             continue;
         json_t *row = push_object(rows), *latest;

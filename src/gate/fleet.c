@@ -1,6 +1,8 @@
 #include "gate/fleet.h"
 
 #include "config/shared.h"
+#include "gate/inventory.h"
+#include "gate/protect.h"
 
 static bool is_among(const struct host *host, struct words patterns)
 {
@@ -12,7 +14,7 @@ static bool is_among(const struct host *host, struct words patterns)
 
 static bool is_hidden(struct arena *a, const struct config *config, const struct host *host)
 {
-    return config->protected_reads_denied && is_among(host, config_protected(a, config, "hosts"));
+    return config->protected_reads_denied && protect_host_entry(a, config, host);
 }
 
 int64_t fleet_period_ms(const struct config *config)
@@ -33,16 +35,13 @@ bool fleet_shows(struct arena *a, const struct gate *gate, const struct caller *
     return host && caller_reaches(caller, host) && !is_hidden(a, &gate->config, host);
 }
 
-bool fleet_check_config(struct work *w, const struct config *config)
+bool fleet_check_config(struct work *w, const struct gate *gate)
 {
+    const struct config *config = &gate->config;
     struct words patterns = get_words(w->arena, get(config->settings, "monitor"), "hosts");
 
     EACH (pattern, &patterns) {
-        bool meant = false;
-
-        EACH (host, &config->hosts)
-            meant |= host_is_meant(host, *pattern);
-        if (!meant)
+        if (inventory_doubt(w->arena, gate, *pattern))
             return fail(w, ERR_INVALID_ARGUMENT,
                         "%s: monitor.hosts names %s, which is no host and no group." NEXT "Correct that name.",
                         config->file, *pattern);

@@ -9,4 +9,4 @@ bool fleet_watches(struct arena *a, const struct config *config, const struct ho
 bool fleet_shows(struct arena *a, const struct gate *gate, const struct caller *caller,
                  const struct host *host);
 /* Fails when `monitor.hosts` names what is no host and no group. */
-bool fleet_check_config(struct work *w, const struct config *config);
+bool fleet_check_config(struct work *w, const struct gate *gate);

@@ -38,3 +38,65 @@ struct words inventory_names(struct arena *a, const struct gate *gate)
             (*toolset)->host_names(a, &gate->config, &names);
     return names;
 }
+
+struct inventory inventory_list(const struct work *w, const struct gate *gate, enum inventory_source source)
+{
+    struct work aside = {w->arena, w->should_stop, w->stop_context};
+    struct inventory all = {0};
+
+    EACH (host, &gate->config.hosts)
+        *PUSH(w->arena, &all.hosts) = *host;
+    for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++) {
+        struct hosts own = {0};
+
+        if ((*toolset)->list_hosts && !(*toolset)->list_hosts(&aside, gate, source == INVENTORY_ASKED, &own))
+            words_add(w->arena, &all.gaps,
+                      arena_printf(w->arena, "Hosts of the toolset %s may be missing. %s", (*toolset)->name,
+                                   work_forgive(&aside)));
+        EACH (host, &own)
+            if (!hosts_find(&all.hosts, host->name))
+                *PUSH(w->arena, &all.hosts) = *host;
+    }
+    return all;
+}
+
+const struct host *inventory_host(const struct work *w, const struct gate *gate, const char *name)
+{
+    if (config_host(&gate->config, name))
+        return config_host(&gate->config, name);
+    struct inventory all = inventory_list(w, gate, INVENTORY_KNOWN);
+
+    return hosts_find(&all.hosts, name);
+}
+
+static bool means_one_of(const char *pattern, const struct words *names)
+{
+    EACH (name, names)
+        if (host_is_meant(&(struct host){*name}, pattern))
+            return true;
+    return false;
+}
+
+const char *inventory_doubt(struct arena *a, const struct gate *gate, const char *pattern)
+{
+    struct words known = {0};
+
+    EACH (host, &gate->config.hosts) {
+        if (host_is_meant(host, pattern))
+            return NULL;
+        words_add(a, &known, host->name);
+        words_add_all(a, &known, words_argv(a, &host->groups));
+    }
+    /* Of toolsets that are off too: a token may be set for the server and not in the admin's shell. */
+    EACH (offer, &gate->offers) {
+        const struct toolset *toolset = offer->toolset;
+
+        if (offer->tool != toolset->tools[0] || !toolset->host_names)
+            continue;
+        words_add_all(a, &known, toolset->groups);
+        toolset->host_names(a, &gate->config, &known);
+        if (means_one_of(pattern, &known))
+            return NULL;
+    }
+    return text_suggest(a, pattern, &known);
+}

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "gate/inventory.h"
 #include "gate/pipeline.h"
 #include "store/jobs.h"
 #include "store/sweep.h"
@@ -71,7 +72,7 @@ struct list_args {
 static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
-    const struct host *host = a->host ? config_host(c->config, a->host) : NULL;
+    const struct host *host = a->host ? inventory_host(c->w, c->gate, a->host) : NULL;
     struct job like = {.state = a->state,
                        .host = host ? host->name : NULL,
                        .principal = call_sees(c, NULL) ? NULL : c->caller->principal};

@@ -172,21 +172,11 @@ static bool check_rule_tool(struct work *w, const struct gate *gate, const struc
 static bool check_rule_host(struct work *w, const struct gate *gate, const struct policy_rule *rule,
                             const char *pattern)
 {
-    const struct config *config = &gate->config;
-    struct words known = inventory_names(w->arena, gate);
+    const char *doubt = inventory_doubt(w->arena, gate, pattern);
 
-    EACH (name, &known)
-        if (host_is_meant(&(struct host){*name}, pattern))
-            return true;
-    EACH (host, &config->hosts) {
-        if (host_is_meant(host, pattern))
-            return true;
-        words_add(w->arena, &known, host->name);
-        words_add_all(w->arena, &known, words_argv(w->arena, &host->groups));
-    }
-    return fail(w, ERR_INVALID_ARGUMENT,
-                "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s", config->file,
-                rule->line, pattern, text_suggest(w->arena, pattern, &known));
+    return !doubt || fail(w, ERR_INVALID_ARGUMENT,
+                          "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s",
+                          gate->config.file, rule->line, pattern, doubt);
 }
 
 /* A misspelt rule would silently not apply. */

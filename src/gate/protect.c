@@ -3,6 +3,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "gate/inventory.h"
 #include "gate/pipeline.h"
 #include "transport/files.h"
 #include "transport/ssh.h"
@@ -185,14 +186,29 @@ static bool refuse_host(struct passage *p, const struct host *host, const char *
     return refuse(p, &(struct target){RESOURCE_HOST, host, host->name}, entry, false);
 }
 
+const char *protect_host_entry(struct arena *a, const struct config *config, const struct host *host)
+{
+    for (const char *const *list = WORDS("hosts", host->aliases.count ? "servers" : NULL); *list; list++) {
+        struct words entries = config_protected(a, config, *list);
+
+        EACH (entry, &entries)
+            if (host_is_meant(host, *entry))
+                return arena_printf(a, "protected.%s: %s", *list, *entry);
+    }
+    return NULL;
+}
+
 static bool check_host_as_spelt(struct passage *p, const struct host *host)
 {
     struct words entries = entries_for(p, RESOURCE_HOST);
     const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
+    const char *named = protect_host_entry(p->work.arena, p->call.config, host);
 
+    if (named)
+        return refuse_for(p, &(struct target){RESOURCE_HOST, host, host->name},
+                          arena_printf(p->work.arena, " (%s)", named));
     EACH (entry, &entries)
-        if (host_is_meant(host, *entry) ||
-            (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0))
+        if (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0)
             return refuse_host(p, host, *entry);
     return true;
 }
@@ -229,7 +245,7 @@ static bool check_host_as_resolved(struct passage *p, const struct host *host)
     bool same;
 
     if (!entries.count)
-        return true;
+        return check_host_as_spelt(p, host);
     struct known_host *known = check_host_as_spelt(p, host) ? passage_identify(p, host) : NULL;
     if (!known || known->cleared)
         return known != NULL;
@@ -265,15 +281,25 @@ bool protect_as_spelt(struct passage *p)
     return true;
 }
 
+static bool widen(struct passage *p, const struct target *target)
+{
+    for (const struct toolset *const *toolset = p->call.gate->toolsets; *toolset; toolset++)
+        if ((*toolset)->widen && !(*toolset)->widen(&p->call, target))
+            return false;
+    return true;
+}
+
 /* By index, since the list grows meanwhile. */
 static bool widen_targets(struct passage *p)
 {
+    /* A read names no target, and its host may be what another toolset knows as protected. */
+    if (!p->plan.targets.count && p->host)
+        return widen(p, &(struct target){RESOURCE_OTHER, p->host, p->host->name, .bystander = true});
     for (size_t i = 0; i < p->plan.targets.count; i++) {
         struct target *target = p->plan.targets.items[i];
 
-        for (const struct toolset *const *toolset = p->call.gate->toolsets; *toolset; toolset++)
-            if ((*toolset)->widen && target->host && !target->widened && !(*toolset)->widen(&p->call, target))
-                return false;
+        if (target->host && !target->widened && !widen(p, target))
+            return false;
         target->widened = true;
     }
     return true;
@@ -310,10 +336,15 @@ bool protect_covers(struct call *c, const struct target *target)
 
 bool protect_hides(struct call *c, enum resource kind, const char *name)
 {
-    if (kind == RESOURCE_HOST && name && !caller_reaches(c->caller, config_host(c->config, name)))
-        return true;
-    if (!c->config->protected_reads_denied || !name)
+    if (!name || (!c->config->protected_reads_denied && !c->caller->hosts.count))
         return false;
+    const struct host *host = kind == RESOURCE_HOST ? inventory_host(c->w, c->gate, name) : NULL;
+    if (kind == RESOURCE_HOST && !caller_reaches(c->caller, host))
+        return true;
+    if (!c->config->protected_reads_denied)
+        return false;
+    if (host && protect_host_entry(c->arena, c->config, host))
+        return true;
     struct words entries = entries_for(passage_of(c), kind);
     return matching_entry(c->arena, &entries, &(struct target){kind, NULL, name}) != NULL;
 }

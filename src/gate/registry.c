@@ -69,7 +69,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
         return NULL;
     gate->store = store_new(a, gate->config.state_dir);
     take_toolsets(a, gate, toolsets, false);
-    return policy_check_rules(w, gate) && fleet_check_config(w, &gate->config) ? gate : NULL;
+    return policy_check_rules(w, gate) && fleet_check_config(w, gate) ? gate : NULL;
 }
 
 static bool spelt_alike(const char *name, const char *asked)

@@ -126,6 +126,7 @@ struct prompt {
     bool standing;              /* rules for a whole session: a client's system prompt, where it takes one */
 };
 
+struct gate;
 struct health_family;
 struct target;
 
@@ -145,6 +146,11 @@ struct toolset {
     /* Optional, for a toolset whose machines are hosts too. Adds the names and groups that the config tells of.
      */
     void (*host_names)(struct arena *a, const struct config *config, struct words *names);
+    const char *const
+        *groups; /* those that its machines are always in; rules may name them before it has any */
+    /* Adds its machines. With `ask` it may ask an API which there are. What it added stands after a failure
+     * too. */
+    bool (*list_hosts)(struct work *w, const struct gate *gate, bool ask, struct hosts *hosts);
     /* Asked for a name that is no configured host. Leaves `*ret` alone when it is none of its own either. */
     bool (*find_host)(struct call *c, const char *name, const struct host **ret);
     /* Optional. Sees each target on a host before it is judged, and adds what it knows to stand behind it. */

@@ -1,4 +1,5 @@
 #include "base/utf8.h"
+#include "gate/inventory.h"
 #include "mcp/request.h"
 
 #define EACH_PROMPT(prompt, gate) \
@@ -74,8 +75,10 @@ json_t *mcp_complete(struct mcp_request *r)
     if (!typed)
         return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
                          "completion/complete needs params.argument with a name and a value.");
-    EACH (host, &r->link.gate->config.hosts) {
-        if (!text_is(get_text(argument, "name"), "host") || !text_starts(host->name, typed))
+    struct inventory all = inventory_list(&(struct work){&r->arena}, r->link.gate, INVENTORY_KNOWN);
+    EACH (host, &all.hosts) {
+        if (!caller_reaches(r->link.caller, host) || !text_is(get_text(argument, "name"), "host") ||
+            !text_starts(host->name, typed))
             continue;
         if (json_array_size(values) < 100)
             push_text(values, host->name);

@@ -39,19 +39,19 @@ static bool store_reachability(struct work *w, const struct gate *gate, const st
     return alerts_update(w, gate->store, sample->host, "monitor", &found, &(struct words){0}, true);
 }
 
-bool chore_check_host(struct work *w, const struct gate *gate, const struct host *host)
+bool chore_check_host(struct work *w, const struct gate *gate, const char *host)
 {
     struct arena *a = w->arena;
     struct caller caller = {"monitor", ROLE_VIEWER, "monitor", "monitor", w->stop_context, w->should_stop};
     json_t *on_host = new_object(a), *with_profile = new_object(a);
 
-    put_text(on_host, "host", host->name);
+    put_text(on_host, "host", host);
     json_object_update(with_profile, on_host);
     put_text(with_profile, "profile", get_text(get(gate->config.settings, "monitor"), "profile"));
     const json_t *health = gate_call(a, gate, &caller, "health_run_check", with_profile);
     const json_t *status =
         envelope_error(health) ? NULL : gate_call(a, gate, &caller, "system_get_status", on_host);
-    struct sample sample = {host->name,
+    struct sample sample = {host,
                             is_unreachable(health)  ? "UNREACHABLE"
                             : get(health, "status") ? get_text(health, "status")
                                                     : "UNKNOWN",

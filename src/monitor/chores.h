@@ -3,7 +3,7 @@
 #include "gate/gate.h"
 
 /* Checks one host through the gate, and stores what it saw. */
-bool chore_check_host(struct work *w, const struct gate *gate, const struct host *host);
+bool chore_check_host(struct work *w, const struct gate *gate, const char *host);
 /* Tells one entry of `notify` what it has not heard yet. It stops at the first failure, and the rest stays due.
  */
 bool chore_notify(struct work *w, const struct gate *gate, const json_t *webhook, const char *console_url);

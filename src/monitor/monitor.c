@@ -4,19 +4,23 @@
 #include "base/log.h"
 #include "base/workers.h"
 #include "gate/fleet.h"
+#include "gate/inventory.h"
 #include "gate/syslog.h"
 #include "monitor/chores.h"
 #include "store/samples.h"
 
 #define CHECKS_AT_ONCE 8
+#define CHECKS_QUEUED 4096
 #define SEND_EVERY_MS 500
+#define RECOUNT_EVERY_MS 2000
 #define LONGEST_RETRY_MS 60000
 
-/* A host to check, a webhook to tell, or with neither, syslog. */
 struct chore {
     struct monitor *monitor;
-    const struct host *host;
+    enum { CHORE_HOST, CHORE_DISCOVERY, CHORE_WEBHOOK, CHORE_SYSLOG } kind;
+    const char *host;
     const json_t *webhook;
+    bool retired;     /* its host has left the inventory */
     atomic_bool busy; /* while set, a worker owns the two below */
     int64_t due_ms;
     int failures;
@@ -29,14 +33,34 @@ struct monitor {
     atomic_bool stopping;
     struct workers *clock, *checkers, *senders; /* apart, so that hung hosts delay no notice */
     struct {
-        struct chore *items;
+        struct chore **items;
         size_t count;
-    } chores;
+    } chores; /* the clock's own, once it runs */
 };
 
 static bool is_stopping(void *monitor)
 {
     return ((struct monitor *)monitor)->stopping;
+}
+
+static bool is_check(const struct chore *chore)
+{
+    return chore->kind == CHORE_HOST || chore->kind == CHORE_DISCOVERY;
+}
+
+static bool perform(struct work *w, const struct chore *chore)
+{
+    const struct monitor *m = chore->monitor;
+
+    if (chore->kind == CHORE_HOST)
+        return chore_check_host(w, m->gate, chore->host);
+    if (chore->kind == CHORE_WEBHOOK)
+        return chore_notify(w, m->gate, chore->webhook, m->console_url);
+    if (chore->kind == CHORE_SYSLOG)
+        return syslog_forward(w, m->gate);
+    struct inventory all = inventory_list(w, m->gate, INVENTORY_ASKED);
+    return !all.gaps.count ||
+           fail(w, ERR_UNAVAILABLE, "%s" NEXT "The hosts that are known stay watched.", all.gaps.items[0]);
 }
 
 static void do_chore(void *argument)
@@ -46,40 +70,75 @@ static void do_chore(void *argument)
     struct monitor *m = chore->monitor;
     struct work w = {&scratch, is_stopping, m};
     int64_t began_ms = clock_steady_ms();
-    bool done = m->stopping || (chore->host      ? chore_check_host(&w, m->gate, chore->host)
-                                : chore->webhook ? chore_notify(&w, m->gate, chore->webhook, m->console_url)
-                                                 : syslog_forward(&w, m->gate));
+    bool done = m->stopping || perform(&w, chore);
 
     if (!done && !chore->failures && !m->stopping)
         log_line("%s %s", w.failure.message, w.failure.hint);
     chore->failures = done ? 0 : MIN(chore->failures + 1, 16);
-    chore->due_ms = chore->host ? began_ms + fleet_period_ms(&m->gate->config)
-                                : clock_steady_ms() + MIN(SEND_EVERY_MS << chore->failures, LONGEST_RETRY_MS);
+    chore->due_ms = is_check(chore)
+                        ? began_ms + fleet_period_ms(&m->gate->config)
+                        : clock_steady_ms() + MIN(SEND_EVERY_MS << chore->failures, LONGEST_RETRY_MS);
     chore->busy = false;
+}
+
+/* A restart or a reload keeps the schedule. */
+static int64_t first_due_ms(const struct gate *gate, const char *host)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    json_t *latest = NULL;
+
+    samples_latest(&(struct work){&scratch}, gate->store, host, &latest);
+    return clock_steady_ms() + fleet_period_ms(&gate->config) -
+           MAX(clock_now_ms() - get_int(latest, "time"), 0);
+}
+
+static void add_chore(struct monitor *m, struct chore chore)
+{
+    struct chore *added = NEW(&m->arena, struct chore);
+
+    *added = chore;
+    *PUSH(&m->arena, &m->chores) = added;
+}
+
+/* Servers are made and destroyed while the monitor runs. */
+static void follow_inventory(struct monitor *m)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct inventory all = inventory_list(&(struct work){&scratch}, m->gate, INVENTORY_KNOWN);
+    json_t *unserved = new_object(&scratch);
+
+    EACH (host, &all.hosts)
+        if (fleet_watches(&scratch, &m->gate->config, host))
+            put_bool(unserved, host->name, true);
+    EACH (chore, &m->chores)
+        if ((*chore)->host)
+            (*chore)->retired = json_object_del(unserved, (*chore)->host) < 0;
+    EACH_MEMBER (name, unused, unserved)
+        add_chore(m, (struct chore){m, CHORE_HOST, arena_strdup(&m->arena, name),
+                                    .due_ms = first_due_ms(m->gate, name)});
+}
+
+static void start_if_due(struct monitor *m, struct chore *chore)
+{
+    if (chore->retired || chore->busy || chore->due_ms > clock_steady_ms())
+        return;
+    chore->busy = true;
+    if (!workers_submit(is_check(chore) ? m->checkers : m->senders, do_chore, chore))
+        chore->busy = false;
 }
 
 static void keep_time(void *argument)
 {
     struct monitor *m = argument;
 
-    for (; !m->stopping; clock_sleep_ms(100))
+    for (int64_t recount_ms = 0; !m->stopping; clock_sleep_ms(100)) {
+        if (clock_steady_ms() >= recount_ms) {
+            follow_inventory(m);
+            recount_ms = clock_steady_ms() + RECOUNT_EVERY_MS;
+        }
         EACH (chore, &m->chores)
-            if (!chore->busy && chore->due_ms <= clock_steady_ms()) {
-                chore->busy = true;
-                if (!workers_submit(chore->host ? m->checkers : m->senders, do_chore, chore))
-                    chore->busy = false;
-            }
-}
-
-/* A restart or a reload keeps the schedule. */
-static int64_t first_due_ms(const struct gate *gate, const struct host *host)
-{
-    SCOPED(arena_done) struct arena scratch = {0};
-    json_t *latest = NULL;
-
-    samples_latest(&(struct work){&scratch}, gate->store, host->name, &latest);
-    return clock_steady_ms() + fleet_period_ms(&gate->config) -
-           MAX(clock_now_ms() - get_int(latest, "time"), 0);
+            start_if_due(m, *chore);
+    }
 }
 
 struct monitor *monitor_start(const struct gate *gate, const char *console_url)
@@ -90,14 +149,13 @@ struct monitor *monitor_start(const struct gate *gate, const char *console_url)
     if (!m)
         abort();
     *m = (struct monitor){.gate = gate, .console_url = console_url};
-    EACH (host, &config->hosts)
-        if (fleet_watches(&m->arena, config, host))
-            *PUSH(&m->arena, &m->chores) = (struct chore){m, host, .due_ms = first_due_ms(gate, host)};
+    if (!json_is_false(get(get(config->settings, "monitor"), "enabled")))
+        add_chore(m, (struct chore){m, CHORE_DISCOVERY});
     EACH_ITEM (webhook, get(config->settings, "notify"))
-        *PUSH(&m->arena, &m->chores) = (struct chore){m, .webhook = webhook};
+        add_chore(m, (struct chore){m, CHORE_WEBHOOK, .webhook = webhook});
     if (get_bool(get(config->settings, "audit"), "syslog"))
-        *PUSH(&m->arena, &m->chores) = (struct chore){m};
-    m->checkers = workers_new(CHECKS_AT_ONCE, m->chores.count);
+        add_chore(m, (struct chore){m, CHORE_SYSLOG});
+    m->checkers = workers_new(CHECKS_AT_ONCE, CHECKS_QUEUED);
     m->senders = workers_new(16, m->chores.count);
     m->clock = workers_new(1, 1);
     if (m->chores.count && !workers_submit(m->clock, keep_time, m))

@@ -61,28 +61,13 @@ static const struct setting cloud_settings[] = {
     {0},
 };
 
-static bool has_servers(const struct config *config)
-{
-    SCOPED(arena_done) struct arena scratch = {0};
-    struct work w = {&scratch};
-    struct servers all;
-
-    /* With records that cannot be read the tools are on, and say why. */
-    if (!servers_load(&w, config, store_new(&scratch, config->state_dir), &all))
-        return true;
-    EACH (server, &all)
-        if (server_is_listed(server))
-            return true;
-    return false;
-}
-
 static bool detect(struct arena *a, const struct config *config)
 {
     (void)a;
     for (const char *const *provider = provider_names; *provider; provider++)
         if (account_is_set(config, *provider))
             return true;
-    return has_servers(config);
+    return cloud_has_servers(config);
 }
 
 static const struct tool *const tools[] = {
@@ -97,5 +82,9 @@ const struct toolset cloud_toolset = {
     .settings = (const struct setting[]){{"cloud", SET_MAP, .members = cloud_settings}, {0}},
     .detect = detect,
     .doctor = accounts_doctor,
+    .host_names = cloud_host_names,
+    .groups = cloud_groups,
+    .list_hosts = cloud_list_hosts,
     .find_host = cloud_find_host,
+    .widen = cloud_widen,
 };

@@ -1,9 +1,13 @@
 #include "toolsets/cloud/hosts.h"
 
 #include "base/path.h"
+#include "gate/gate.h"
 #include "gate/inventory.h"
 #include "gate/protect.h"
 #include "toolsets/cloud/cloud.h"
+#include "transport/identity.h"
+
+const char *const cloud_groups[] = {"cloud", "hetzner", "digitalocean", "vultr", "linode", NULL};
 
 /* Not the address, which providers hand on to the next customer; but a manual server has nothing else. */
 const char *server_pin_name(struct arena *a, const struct server *server)
@@ -21,7 +25,7 @@ static struct host *named_host(struct arena *a, const struct config *config, con
     host->groups = get_words(a, cloud_setting(config, "ssh"), "groups");
     words_add_all(a, &host->groups, WORDS("cloud", server->provider));
     words_add_all(a, &host->aliases, WORDS(server->ip));
-    words_add_all(a, &host->aliases, WORDS(server->id));
+    words_add(a, &host->aliases, server->id ? server->id : server->name);
     return host;
 }
 
@@ -81,11 +85,8 @@ void server_target(struct call *c, const struct server *server, enum server_use 
 
 bool server_is_hidden(struct call *c, const struct server *server)
 {
-    if (!c->config->protected_reads_denied)
-        return false;
-    struct target record = target_of(c, RESOURCE_SERVER, server), machine = target_of(c, RESOURCE_HOST, server);
-
-    return protect_covers(c, &record) || protect_covers(c, &machine);
+    return c->config->protected_reads_denied &&
+           protect_host_entry(c->arena, c->config, server_site(c->arena, c->config, server));
 }
 
 const char *server_name_clash(struct call *c, const struct server *server)
@@ -96,17 +97,104 @@ const char *server_name_clash(struct call *c, const struct server *server)
     if (namesake && !namesake->pinned_as && (!server->ip || !text_is(at ? at + 1 : namesake->ssh, server->ip)))
         return arena_printf(c->arena, "%s is the name of a configured host. Choose another name.",
                             server->name);
+    struct words groups = get_words(c->arena, cloud_setting(c->config, "ssh"), "groups");
+    words_add_all(c->arena, &groups, cloud_groups);
+    EACH (host, &c->config->hosts)
+        words_add_all(c->arena, &groups, words_argv(c->arena, &host->groups));
+    EACH (group, &groups)
+        if (strcasecmp(*group, server->name) == 0)
+            return arena_printf(
+                c->arena,
+                "%s is the name of a group of hosts, whose rules would apply to it. Choose another name.",
+                server->name);
     return NULL;
+}
+
+/* So that those who never had a server never wait for the database. */
+static bool load_if_any(struct work *w, const struct config *config, struct store *store, struct servers *ret)
+{
+    *ret = (struct servers){0};
+    return (access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT) ||
+           servers_load(w, config, store, ret);
+}
+
+bool cloud_has_servers(const struct config *config)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct servers all;
+
+    /* With records that cannot be read the tools are on, and say why. */
+    if (!load_if_any(&(struct work){&scratch}, config, store_new(&scratch, config->state_dir), &all))
+        return true;
+    EACH (server, &all)
+        if (server_is_listed(server))
+            return true;
+    return false;
+}
+
+/* Of former servers too, or a rule that names one would keep opsgate from starting once it is destroyed. */
+void cloud_host_names(struct arena *a, const struct config *config, struct words *names)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct words groups = get_words(a, cloud_setting(config, "ssh"), "groups");
+    struct servers all;
+
+    words_add_all(a, names, words_argv(a, &groups));
+    load_if_any(&(struct work){a}, config, store_new(&scratch, config->state_dir), &all);
+    EACH (server, &all) {
+        words_add(a, names, server->name);
+        words_add_all(a, names, words_argv(a, &server_site(a, config, server)->aliases));
+    }
+}
+
+/* Not pending ones: a server that is still booting is no fault to report. */
+bool cloud_list_hosts(struct work *w, const struct gate *gate, bool ask, struct hosts *hosts)
+{
+    struct servers all;
+
+    (void)ask;
+    if (!load_if_any(w, &gate->config, gate->store, &all))
+        return false;
+    EACH (server, &all)
+        if (server->state == SERVER_READY && server->host)
+            *PUSH(w->arena, hosts) = *server->host;
+    return true;
+}
+
+/* A configured host, or this machine, may be a protected server under another name. */
+bool cloud_widen(struct call *c, const struct target *target)
+{
+    struct servers all, protected = {0};
+    struct identity identity;
+
+    if (target->host->pinned_as || target->host->root || !get(c->config->settings, "protected"))
+        return true;
+    if (!load_if_any(c->w, c->config, c->store, &all))
+        return false;
+    EACH (server, &all)
+        if (server_is_listed(server) && server->host && protect_host_entry(c->arena, c->config, server->host))
+            *PUSH(c->arena, &protected) = *server;
+    if (protected.count && !host_identify(c->w, target->host, &identity))
+        return false;
+    EACH (server, &protected)
+        if (strcasecmp(server->name, target->host->name) == 0 ||
+            words_have(&identity.own_addresses, server->ip) ||
+            (target->host->ssh && words_have(&identity.endpoint.addresses, server->ip))) {
+            add_target(c, RESOURCE_SERVER, server);
+            add_target(c, RESOURCE_HOST, server);
+        }
+    return true;
 }
 
 bool cloud_find_host(struct call *c, const char *name, const struct host **ret)
 {
     struct servers all;
 
-    if (!servers_load(c->w, c->config, c->store, &all))
+    if (!load_if_any(c->w, c->config, c->store, &all))
         return false;
     EACH (server, &all)
-        if (server_is_listed(server) && server->host && strcasecmp(server->name, name) == 0)
+        if (server_is_listed(server) && server->host &&
+            (strcasecmp(server->name, name) == 0 || (!*ret && text_is(server->ip, name))))
             *ret = server->host;
     return true;
 }

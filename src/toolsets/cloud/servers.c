@@ -69,12 +69,11 @@ const char *servers_folder(struct arena *a, const struct config *config)
 
 bool servers_load(struct work *w, const struct config *config, struct store *store, struct servers *ret)
 {
-    *ret = (struct servers){0};
-    /* So that those who have no server never wait for the database. */
-    if (access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT)
-        return true;
     if (!servers_read(w, store, ret))
         return false;
+    /* A database that was restored by itself has lost the folder, without which no key is pinned. */
+    if (ret->count)
+        fs_make_folders(w->arena, servers_folder(w->arena, config), 0700);
     EACH (server, ret)
         server->host = server_host(w->arena, config, server);
     return true;

@@ -1,6 +1,7 @@
 #include "store/alerts.h"
 
 #include "gate/gate.h"
+#include "gate/inventory.h"
 #include "gate/plan.h"
 #include "gate/protect.h"
 #include "toolsets/linux/linux.h"
@@ -13,7 +14,7 @@ struct list_args {
 static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
-    const struct host *host = a->host ? config_host(c->config, a->host) : NULL;
+    const struct host *host = a->host ? inventory_host(c->w, c->gate, a->host) : NULL;
     json_t *rows = new_array(c->arena);
 
     if (a->host && !host)

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "gate/call.h"
 #include "gate/gate.h"
+#include "gate/inventory.h"
 #include "gate/protect.h"
 #include "toolsets/linux/interfaces.h"
 #include "toolsets/linux/kernel.h"
@@ -52,7 +53,6 @@ struct list_args {
 
 static void put_controller(struct call *c, json_t *row, const struct host *host)
 {
-    struct words protected = config_protected(c->arena, c->config, "hosts");
     char own[256] = "";
 
     gethostname(own, sizeof own - 1);
@@ -66,16 +66,18 @@ static void put_controller(struct call *c, json_t *row, const struct host *host)
     put_null(row, "nfs_socket");
     if (host->groups.count)
         put_words(row, "groups", &host->groups);
-    EACH (entry, &protected)
-        if (host_is_meant(host, *entry))
-            put_bool(row, "protected", true);
+    if (protect_host_entry(c->arena, c->config, host))
+        put_bool(row, "protected", true);
 }
 
 static bool list_controllers_run(struct call *c, void *args)
 {
     json_t *rows = new_array(c->arena);
+    struct inventory all = inventory_list(c->w, c->gate, INVENTORY_ASKED);
 
-    EACH (host, &c->config->hosts)
+    EACH (gap, &all.gaps)
+        note(c, "%s", *gap);
+    EACH (host, &all.hosts)
         if (caller_reaches(c->caller, host))
             put_controller(c, push_object(rows), host);
     say(c, "%zu host%s. Give a controller_id as `host`.", json_array_size(rows), plural(json_array_size(rows)));
@@ -85,7 +87,7 @@ static bool list_controllers_run(struct call *c, void *args)
 
 const struct tool tool_system_list_controllers = {
     .name = "system_list_controllers",
-    .summary = "List the hosts that opsgate manages. Contacts none of them.",
+    .summary = "List the hosts that opsgate manages. Logs in to none of them.",
     .example = "{}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {OFFSET_FIELD(struct list_args)}),

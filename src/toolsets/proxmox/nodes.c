@@ -1,6 +1,8 @@
 #include "toolsets/proxmox/nodes.h"
 
+#include "gate/gate.h"
 #include "gate/protect.h"
+#include "store/marks.h"
 
 static const char *node_name(const json_t *row)
 {
@@ -222,6 +224,14 @@ static struct host *host_for(struct arena *a, const char *cluster, const json_t 
     return host;
 }
 
+/* The address where the token may read it, else the name. */
+static const char *way_to(struct pve *p, const char *node)
+{
+    const char *address = cluster_address(p, node);
+
+    return address && text_made_of(address, ".:") ? address : node;
+}
+
 /* A node whose address is in the config is found without the API, which may be what needs repair. */
 static bool find_in_cluster(struct call *c, const char *cluster, const json_t *settings, const char *name,
                             const struct host **ret)
@@ -234,11 +244,9 @@ static bool find_in_cluster(struct call *c, const char *cluster, const json_t *s
     struct pve *p = pve_open(c, cluster);
     if (!p || !pve_resources(p))
         return false;
-    const char *node = node_name(node_row(p->resources, name)),
-               *address = node ? cluster_address(p, node) : NULL;
+    const char *node = node_name(node_row(p->resources, name));
     if (node)
-        *ret = host_for(c->arena, cluster, settings, node,
-                        address && text_made_of(address, ".:") ? address : node);
+        *ret = host_for(c->arena, cluster, settings, node, way_to(p, node));
     return true;
 }
 
@@ -264,4 +272,46 @@ bool nodes_find_host(struct call *c, const char *name, const struct host **ret)
     return fail(c->w, ERR_UNAVAILABLE,
                 "%s is no configured host, and whether it is a Proxmox node is not known. %s" NEXT "%s", name,
                 failure.message, failure.hint);
+}
+
+/* `*known` is the cluster's last answer, the address of each node. It stays when the cluster gives none now. */
+static bool known_nodes(struct work *w, const struct gate *gate, const char *cluster, bool ask, json_t **known)
+{
+    const char *mark = arena_printf(w->arena, "proxmox nodes %s", cluster);
+    json_t *nodes = new_object(w->arena);
+
+    if (!marks_get(w, gate->store, mark, known))
+        return false;
+    if (!ask)
+        return true;
+    struct pve *p = pve_open_alone(w, &gate->config, cluster);
+    if (!p || !pve_resources(p))
+        return false;
+    const json_t *resources = p->resources;
+    EACH_ITEM (row, resources)
+        if (node_name(row) && !syntax_pve_node(node_name(row)))
+            put_text(nodes, node_name(row), way_to(p, node_name(row)));
+    bool same = json_equal(nodes, *known);
+    *known = nodes;
+    return same || marks_set(w, gate->store, mark, nodes);
+}
+
+bool nodes_list_hosts(struct work *w, const struct gate *gate, bool ask, struct hosts *hosts)
+{
+    EACH_MEMBER (cluster, settings, get(gate->config.settings, "proxmox")) {
+        struct work aside = {w->arena, w->should_stop, w->stop_context};
+        json_t *known = NULL;
+
+        if (!get(settings, "ssh"))
+            continue;
+        if (!known_nodes(&aside, gate, cluster, ask, &known))
+            w->failure = aside.failure;
+        EACH_MEMBER (node, entry, get(settings, "nodes"))
+            if (get(entry, "address"))
+                *PUSH(w->arena, hosts) =
+                    *host_for(w->arena, cluster, settings, node, get_text(entry, "address"));
+        EACH_MEMBER (node, address, known)
+            *PUSH(w->arena, hosts) = *host_for(w->arena, cluster, settings, node, json_string_value(address));
+    }
+    return !w->failure.code;
 }

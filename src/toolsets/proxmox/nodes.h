@@ -33,3 +33,4 @@ const char *node_of_host(struct pve *p, const struct host *host);
 /* The toolset's hooks. */
 void nodes_host_names(struct arena *a, const struct config *config, struct words *names);
 bool nodes_find_host(struct call *c, const char *name, const struct host **ret);
+bool nodes_list_hosts(struct work *w, const struct gate *gate, bool ask, struct hosts *hosts);

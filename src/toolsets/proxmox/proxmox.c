@@ -155,6 +155,7 @@ const struct toolset proxmox_toolset = {
     .detect = detect,
     .doctor = proxmox_doctor,
     .host_names = nodes_host_names,
+    .list_hosts = nodes_list_hosts,
     .find_host = nodes_find_host,
     .widen = protection_widen,
 };

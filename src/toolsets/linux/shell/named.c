@@ -1,6 +1,7 @@
 #include "toolsets/linux/shell/named.h"
 
 #include "base/path.h"
+#include "gate/inventory.h"
 #include "gate/paths.h"
 #include "toolsets/linux/units.h"
 
@@ -168,22 +169,31 @@ static void add_if_named(struct naming *n, enum resource kind, const char *list,
             add_once(n, kind, *entry);
 }
 
-static void add_hosts(struct naming *n)
+/* An entry may mean a cloud server by another name than the command does. */
+static void add_meant(struct naming *n, enum resource kind, const char *list, const char *const forms[])
 {
     struct call *c = n->call;
-    struct words entries = config_protected(c->arena, c->config, "hosts");
-    const char *const *forms = WORDS("%", "*@%", "%.[a-z]*", "*@%.[a-z]*");
+    struct words entries = config_protected(c->arena, c->config, list);
+    struct inventory all =
+        entries.count ? inventory_list(c->w, c->gate, INVENTORY_KNOWN) : (struct inventory){0};
 
-    add_if_named(n, RESOURCE_HOST, "hosts", forms);
-    add_if_named(n, RESOURCE_SERVER, "servers", forms);
+    add_if_named(n, kind, list, forms);
     EACH (entry, &entries)
-        EACH (host, &c->config->hosts) {
+        EACH (host, &all.hosts) {
             const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *address = at ? at + 1 : host->ssh;
 
             if (address && (host_is_meant(host, *entry) || text_is(address, *entry)) &&
                 (is_named(n, host->name, forms) || is_named(n, address, forms)))
-                add_once(n, RESOURCE_HOST, *entry);
+                add_once(n, kind, *entry);
         }
+}
+
+static void add_hosts(struct naming *n)
+{
+    const char *const *forms = WORDS("%", "*@%", "%.[a-z]*", "*@%.[a-z]*");
+
+    add_meant(n, RESOURCE_HOST, "hosts", forms);
+    add_meant(n, RESOURCE_SERVER, "servers", forms);
 }
 
 static bool add_devices(struct naming *n, enum resource kind, const char *list)
