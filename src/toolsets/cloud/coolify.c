@@ -1,20 +1,18 @@
 #include "toolsets/cloud/coolify.h"
 
 #include "base/clock.h"
+#include "toolsets/cloud/cloud.h"
 #include "transport/detached.h"
 #include "transport/rest.h"
 
 #define DOCKER_MS 300000
 #define INSTALLER_WORK "coolify-update"
 
-static const json_t *setting(const struct config *config, const char *key)
-{
-    return get(get(get(config->settings, "cloud"), "coolify"), key);
-}
-
 static int64_t setting_ms(const struct config *config, const char *key, int64_t preset)
 {
-    return setting(config, key) ? json_integer_value(setting(config, key)) : preset;
+    int64_t set = get_int(cloud_setting(config, "coolify"), key);
+
+    return set ? set : preset;
 }
 
 static bool says_ok(struct arena *a, int64_t status, const char *body)
@@ -67,7 +65,7 @@ struct coolify_health coolify_health(struct work *w, const struct host *host, co
     struct work aside = {w->arena, w->should_stop, w->stop_context};
     struct coolify_health outside = address ? health_from_here(&aside, address) : (struct coolify_health){0};
 
-    if (outside.running)
+    if (outside.running || !host)
         return outside;
     struct coolify_health inside = health_on_host(&aside, host);
     return inside.reached || !outside.reached ? inside : outside;
@@ -181,11 +179,9 @@ bool coolify_sql(struct work *w, const struct host *host, const struct coolify_q
     return true;
 }
 
-const char *coolify_installer_url(const struct config *config)
+const char *coolify_installer_log(struct arena *a)
 {
-    const char *url = json_string_value(setting(config, "installer_url"));
-
-    return url ? url : "https://cdn.coollabs.io/coolify/install.sh";
+    return detached_log(a, INSTALLER_WORK);
 }
 
 /*
@@ -231,7 +227,7 @@ bool coolify_run_installer(struct call *c, const struct host *host)
     struct output said;
 
     if (!detached_run(c->w, host,
-                      &(struct detached){INSTALLER_WORK, WORDS(coolify_installer_url(c->config)),
+                      &(struct detached){INSTALLER_WORK, WORDS(cloud_installer_url(c->config)),
                                          installer_script, setting_ms(c->config, "update_timeout", 2700000),
                                          show_line, c},
                       &said))
@@ -240,5 +236,5 @@ bool coolify_run_installer(struct call *c, const struct host *host)
                                     "Coolify's installer failed on %s with status %d: %.500s" NEXT
                                     "Its whole output is in %s there.",
                                     host->name, said.status, text_last_line(c->arena, said.out.data),
-                                    detached_log(c->arena, INSTALLER_WORK));
+                                    coolify_installer_log(c->arena));
 }

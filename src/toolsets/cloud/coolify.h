@@ -14,7 +14,8 @@ struct coolify_health {
     const char *why; /* a sentence, when it is not running */
 };
 
-/* Asks port 8000 of `address` from here, unless that is NULL, and then the host itself. It never fails `w`. */
+/* Asks port 8000 of `address` from here, and then the host itself; one of the two may be NULL. It never fails
+ * `w`. */
 struct coolify_health coolify_health(struct work *w, const struct host *host, const char *address);
 /* Until it is healthy on the host itself, for at most `cloud.coolify.health_timeout`; else ERR_FAILED. */
 bool coolify_await_health(struct call *c, const struct host *host);
@@ -46,8 +47,8 @@ struct coolify_query {
  */
 bool coolify_sql(struct work *w, const struct host *host, const struct coolify_query *query, const char **ret);
 
-/* `cloud.coolify.installer_url`, or Coolify's own. */
-const char *coolify_installer_url(const struct config *config);
+/* The file on the host with the output of its latest run. */
+const char *coolify_installer_log(struct arena *a);
 /* Downloads the installer and runs it detached, to the end of the upgrade that it starts. Health is not
  * checked. */
 bool coolify_run_installer(struct call *c, const struct host *host);
