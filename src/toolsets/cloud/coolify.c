@@ -6,6 +6,7 @@
 #include "transport/rest.h"
 
 #define DOCKER_MS 300000
+#define UPGRADE_RAN "The upgrade has ended."
 #define INSTALLER_WORK "coolify-update"
 
 static int64_t setting_ms(const struct config *config, const char *key, int64_t preset)
@@ -215,6 +216,9 @@ static const char installer_script[] =
     "  case $state in 6\\|*) break;; error\\|*) echo \"The upgrade failed: ${state#*|}\"; exit 1;; esac\n"
     "  [ $((tries += 1)) -le 1200 ] || { echo \"The upgrade is stuck at: $state\"; exit 1; }\n"
     "  sleep 1\n"
+    "done\n"
+    "for log in " COOLIFY_SOURCE "/upgrade-*.log; do\n"
+    "  [ ! \"$log\" -nt \"$folder/install.sh\" ] || { printf '\\n%s\\n' '" UPGRADE_RAN "'; break; }\n"
     "done\n";
 
 static void show_line(void *context, const char *line)
@@ -222,7 +226,7 @@ static void show_line(void *context, const char *line)
     progress(context, -1, "%.200s", line);
 }
 
-bool coolify_run_installer(struct call *c, const struct host *host)
+bool coolify_run_installer(struct call *c, const struct host *host, bool *ret_upgrade_ran)
 {
     struct output said;
 
