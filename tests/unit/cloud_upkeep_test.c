@@ -11,9 +11,9 @@ TEST(a_domain_is_read_as_people_paste_it)
         assert_string_equal(domain_clean(a, *typed), "app.example.com");
     assert_string_equal(domain_clean(a, "xn--e1afmkfd.xn--p1ai"), "xn--e1afmkfd.xn--p1ai");
     for (const char *const *typed =
-             WORDS("", ".", "localhost", "192.0.2.7", "http://192.0.2.7:8000", "*.example.com", "a..com", "example.com..",
-                   "-a.com", "a-.com", "a.c", "a.com/login", "a.com:", "a.com:x", "me@a.com", "ftp://a.com",
-                   "a.com'; DROP TABLE users; --", "b\xc3\xbc\x63her.de", "[::1]");
+             WORDS("", ".", "localhost", "192.0.2.7", "http://192.0.2.7:8000", "*.example.com", "a..com",
+                   "example.com..", "-a.com", "a-.com", "a.c", "a.com/login", "a.com:", "a.com:x", "me@a.com",
+                   "ftp://a.com", "a.com'; DROP TABLE users; --", "b\xc3\xbc\x63her.de", "[::1]");
          *typed; typed++)
         assert_null(domain_clean(a, *typed));
     assert_non_null(domain_clean(a, arena_printf(a, "%063d.com", 1)));
@@ -39,7 +39,8 @@ TEST(a_clean_domain_is_plain_and_stays_as_it_is)
 
 TEST(every_label_gives_a_valid_name_and_a_valid_one_stays)
 {
-    const char *const *pieces = WORDS("a", "Web", ".", "-", "_", "1", " ", "\xc3\xbc", "abcdefghijklmnopqrstuvwxyz01234");
+    const char *const *pieces =
+        WORDS("a", "Web", ".", "-", "_", "1", " ", "\xc3\xbc", "abcdefghijklmnopqrstuvwxyz01234");
 
     assert_string_equal(name_from_label(a, "Shop.Example.com"), "shop-example-com");
     assert_string_equal(name_from_label(a, "db"), "server-db");
@@ -55,7 +56,8 @@ TEST(every_label_gives_a_valid_name_and_a_valid_one_stays)
 
 static const char *mode_of(struct arena *a, const char *more)
 {
-    const char *text = arena_printf(a, "{\"id\":7,\"name\":\"web-1\",\"provider\":\"vultr\",\"ip\":\"pending\"%s}", more);
+    const char *text =
+        arena_printf(a, "{\"id\":7,\"name\":\"web-1\",\"provider\":\"vultr\",\"ip\":\"pending\"%s}", more);
     struct server server;
 
     return quicklify_record(a, json_revive(a, text), &server) ? "refused" : server.mode;
@@ -66,8 +68,9 @@ TEST(only_an_absent_mode_counts_as_coolify)
     assert_string_equal(mode_of(a, ""), "coolify");
     assert_string_equal(mode_of(a, ",\"mode\":null,\"domain\":\"a.com\""), "coolify");
     assert_string_equal(mode_of(a, ",\"Mode\":\" Bare \""), "bare");
-    for (const char *const *more = WORDS(",\"mode\":\"dokploy\"", ",\"mode\":\"\"", ",\"mode\":false", ",\"mode\":[\"bare\"]",
-                                         ",\"platform\":\"dokploy\"", ",\"mode\":\"coolify\",\"platform\":\"dokploy\"");
+    for (const char *const *more =
+             WORDS(",\"mode\":\"dokploy\"", ",\"mode\":\"\"", ",\"mode\":false", ",\"mode\":[\"bare\"]",
+                   ",\"platform\":\"dokploy\"", ",\"mode\":\"coolify\",\"platform\":\"dokploy\"");
          *more; more++)
         assert_string_equal(mode_of(a, *more), "refused");
 }

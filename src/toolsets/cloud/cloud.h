@@ -8,7 +8,7 @@ extern const struct toolset cloud_toolset;
 extern const struct hints hints_of_a_read, hints_of_upkeep, hints_of_destruction;
 
 extern const struct tool tool_server_info, tool_server_logs, tool_server_manage, tool_server_maintain,
-    tool_server_secure, tool_server_backup, tool_server_provision;
+    tool_server_secure, tool_server_backup, tool_server_provision, tool_import;
 
 /* `cloud.<key>`, or NULL. */
 const json_t *cloud_setting(const struct config *config, const char *key);

@@ -236,6 +236,7 @@ bool coolify_run_installer(struct call *c, const struct host *host, bool *ret_up
                                          show_line, c},
                       &said))
         return false;
+    *ret_upgrade_ran = text_is(text_last_line(c->arena, said.out.data), UPGRADE_RAN);
     return said.status == 0 || fail(c->w, ERR_FAILED,
                                     "Coolify's installer failed on %s with status %d: %.500s" NEXT
                                     "Its whole output is in %s there.",

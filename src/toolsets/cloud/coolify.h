@@ -49,6 +49,8 @@ bool coolify_sql(struct work *w, const struct host *host, const struct coolify_q
 
 /* The file on the host with the output of its latest run. */
 const char *coolify_installer_log(struct arena *a);
-/* Downloads the installer and runs it detached, to the end of the upgrade that it starts. Health is not
- * checked. */
-bool coolify_run_installer(struct call *c, const struct host *host);
+/*
+ * Downloads the installer and runs it detached, to the end of the upgrade that it starts. It also succeeds when
+ * it refuses the system, and then starts none. Health is not checked.
+ */
+bool coolify_run_installer(struct call *c, const struct host *host, bool *ret_upgrade_ran);

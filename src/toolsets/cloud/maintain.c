@@ -113,19 +113,19 @@ static const char *describe_versions(struct arena *a, const struct coolify_insta
                                      const struct coolify_install *after)
 {
     if (text_is(before->version, after->version))
-        return arena_printf(a, "Coolify was recreated with %s image of the tag %s.",
-                            text_is(before->image_id, after->image_id) ? "the same" : "a new", after->version);
+        return arena_printf(a, "Coolify is still at %s, with %s image.", after->version,
+                            text_is(before->image_id, after->image_id) ? "the same" : "a new");
     return arena_printf(a, "Coolify went from %s to %s.", before->version ? before->version : "no container",
                         after->version);
 }
 
-/* The installer also exits 0 when it refuses the system, so only a container that started anew counts. */
 static bool update(struct call *c, struct maintain_args *a)
 {
     struct coolify_install after;
+    bool upgrade_ran;
 
     put_text_or_null(c->result, "previousVersion", a->before.version);
-    if (!coolify_run_installer(c, a->found->host))
+    if (!coolify_run_installer(c, a->found->host, &upgrade_ran))
         return false;
     if (!coolify_inspect(c->w, a->found->host, &after))
         return fail(c->w, ERR_OUTCOME_UNKNOWN,
@@ -133,7 +133,7 @@ static bool update(struct call *c, struct maintain_args *a)
                     "server_info with action health shows whether Coolify is up.",
                     c->w->failure.message);
     put_text_or_null(c->result, "version", after.version);
-    if (!after.version || text_is(after.started_at, a->before.started_at))
+    if (!after.version || (!upgrade_ran && text_is(after.started_at, a->before.started_at)))
         return fail(c->w, ERR_FAILED,
                     "The installer reported success on %s, but %s." NEXT "Its whole output is in %s there.",
                     a->found->name, after.version ? "left Coolify as it was" : "there is no container coolify",
