@@ -1,11 +1,16 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { records, register } from '../support/cloud.mjs';
+import { PROVIDERS, startCloud } from '../fakes/cloud/server.mjs';
+import { cloudGate, records, register } from '../support/cloud.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { sshdMissing, startSshd } from '../support/sshd.mjs';
+import { freePort } from '../support/wait.mjs';
 
 const WEB = { id: '4711', name: 'web-1', provider: 'hetzner', ip: '127.0.0.2', region: 'nbg1', size: 'cax11', createdAt: '2026-02-28T09:15:00.000Z' };
 const BOX = { ...WEB, id: 'manual-1772270100000', name: 'box', provider: 'vultr', ip: '127.0.0.3', mode: 'bare', domain: 'a.example' };
@@ -130,4 +135,43 @@ test('a model is not offered the import, learns nothing from calling it, and can
     failed(gate.json(['import', 'quicklify', '--yes']), 'PERMISSION_DENIED', rule);
   }
   assert.deepEqual(records(gate), []);
+});
+
+for (const provider of PROVIDERS) {
+  test(`${provider}: every page of an account is adopted under valid names, and nothing there is changed`, async (t) => {
+    const cloud = await startCloud(provider, { t, pageSize: 2 });
+    const [known, shop, twin] = ['known', 'Shop.Example', 'shop_example'].map((name, at) => cloud.add({ name, ip: `127.0.77.${at + 1}` }));
+    cloud.add({ name: 'private', ip: null });
+    const gate = cloudGate(t, null, { env: cloud.env, config: { cloud: { ...cloud.config, ssh: { port: await freePort(), ssh_config: '/dev/null' } } },
+      servers: [{ name: 'mine', provider, id: String(known.id), ip: known.ip }] });
+    failed(await gate.run('import', { source: provider }), 'APPROVAL_REQUIRED');
+    const done = succeeded(await gate.run('import', { source: provider }, '--yes'));
+    assert.deepEqual(done.servers.map(({ id, label, mode, modeDetected }) => [id, label, mode, modeDetected]),
+      [shop, twin].map(({ id, name }) => [String(id), name, 'bare', false]));
+    assert.match(done.servers.map(({ name }) => name).join(), /^shop-example,shop-example-[\da-f-]+$/);
+    assert.match(done.notes[0], /mode of shop-example could not be detected/);
+    assert.deepEqual(done.alreadyRegistered, ['mine']);
+    assert.match(done.skipped[0].reason, /no public IPv4/);
+    assert.equal((await gate.run('import', { source: provider })).changed, false);
+    assert.deepEqual(cloud.requests.filter(({ method }) => method !== 'GET'), []);
+  });
+}
+
+test('the mode comes from a login, or else from a healthy Coolify, and only after the approval', { skip: sshdMissing() }, async (t) => {
+  const sshd = await startSshd(t);
+  const cloud = await startCloud('hetzner', { t });
+  cloud.add({ name: 'plain', ip: '127.0.0.1' });
+  for (const [name, ip, status] of [['healthy', '127.0.78.1', 200], ['broken', '127.0.78.2', 500]]) {
+    const web = http.createServer((_, response) => response.writeHead(status).end('OK')).listen(8000, ip);
+    await once(web, 'listening');
+    t.after(() => web.close());
+    cloud.add({ name, ip });
+  }
+  const gate = cloudGate(t, sshd.host, { servers: [], env: cloud.env, config: { cloud: cloud.config } });
+  succeeded(await gate.run('import', { source: 'hetzner', dry_run: true }));
+  assert.equal(sshd.logins(), 0);
+  const { servers } = succeeded(await gate.run('import', { source: 'hetzner' }, '--yes'));
+  assert.deepEqual(servers.map(({ name, mode, modeDetected }) => [name, mode, modeDetected]),
+    [['plain', 'bare', true], ['healthy', 'coolify', true], ['broken', 'bare', false]]);
+  assert.match(gate.json(['import', 'linode']).error, /token/i);
 });

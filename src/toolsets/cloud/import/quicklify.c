@@ -83,7 +83,8 @@ const char *quicklify_record(struct arena *a, const json_t *record, struct serve
     if (ret->ip ? syntax_server_ip(ret->ip) != NULL : server_is_manual(ret))
         return bad_field(a, record, "ip", syntax_server_ip(""));
     ret->state = ret->ip ? SERVER_READY : SERVER_PENDING;
-    if (created && (!text_matches(created, "????-??-??*") || !clock_parse_moment(created, 0, &ret->created_ms)))
+    if (created &&
+        (!text_matches(created, "2[0-9][0-9][0-9]-*") || !clock_parse_moment(created, 0, &ret->created_ms)))
         ret->created_ms = 0;
     return read_mode(a, record, &ret->mode);
 }
