@@ -27,7 +27,7 @@ static bool find_tool(struct passage *p)
     struct words known = {0};
 
     if (sets_up && !text_is(p->call.caller->source, "user"))
-        return deny(&p->work, "unknown_tool",
+        return deny(&p->work, "role",
                     "%s is a step of the set-up, which only a person takes." NEXT
                     "Ask the admin to run `opsgate %s`.",
                     offer->tool->name, offer->tool->name);

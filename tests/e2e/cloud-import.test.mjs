@@ -124,8 +124,8 @@ test('a model is not offered the import, learns nothing from calling it, and can
   const folder = quicklify(gate, [WEB]);
   const client = await gate.client();
   assert.ok(!(await client.listTools()).tools.some(({ name }) => name === 'import'));
-  const answer = (where) => client.call('import', { source: 'quicklify', folder: where, dry_run: true }).catch(({ message }) => message);
-  assert.match(JSON.stringify(await answer(folder)), /only a person/);
+  const answer = (where) => client.call('import', { source: 'quicklify', folder: where, dry_run: true });
+  failed(await answer(folder), 'PERMISSION_DENIED', /only a person/);
   assert.deepEqual(await answer(folder), await answer(gate.file('absent')));
 
   const { plan_id: planId } = succeeded(gate.json(['import', 'quicklify', '--dry-run']));
