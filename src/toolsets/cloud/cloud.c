@@ -73,6 +73,7 @@ static bool detect(struct arena *a, const struct config *config)
 static const struct tool *const tools[] = {
     &tool_server_info,
     &tool_server_logs,
+    &tool_server_backup,
     &tool_server_maintain,
     &tool_import,
     NULL,

@@ -38,8 +38,6 @@ static bool resolve(struct call *c, void *args)
         server = former_server(c, a->server);
     if (!(a->restore.server = server))
         return false;
-    if (text_starts(a->action, "snapshot-"))
-        return server_needs_provider(c, server, a->action);
     return !restores || restore_resolve(c, &a->restore, a->backupId);
 }
 
