@@ -314,8 +314,8 @@ static void take_values(struct arena *a, struct config *config)
 
     config->role = get(all, "role") ? role_named(get_text(all, "role")) : ROLE_ADMIN;
     config->read_only = get_bool(all, "read_only");
-    config->safe_mode =
-        get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") || switched_on("QUICKLIFY_SAFE_MODE");
+    config->safe_mode = get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") ||
+                        switched_on("QUICKLIFY_SAFE_MODE") || switched_on("KASTELL_SAFE_MODE");
     config->protected_reads_denied = text_is(get_text(get(all, "protected"), "reads"), "deny");
     config->result_bytes = result_bytes ? (size_t)result_bytes : 32000;
     config->approval.by = get(approval, "by") ? position(get_text(approval, "by"), approvals) : APPROVAL_HUMAN;

@@ -109,8 +109,7 @@ bool policy_judge(struct passage *p)
     if (config->safe_mode && ((p->action.traits & TOOL_DESTROYS) || p->plan.destroys))
         return deny(&p->work, "safe_mode",
                     "Safe mode is on, and this call of %s destroys data or costs money." NEXT
-                    "The admin can turn off safe_mode in the config file, and OPSGATE_SAFE_MODE or "
-                    "QUICKLIFY_SAFE_MODE in the environment.",
+                    "No approval changes that. Tell the user; do not look for another way.",
                     p->tool->name);
     return true;
 }

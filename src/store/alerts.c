@@ -92,3 +92,8 @@ bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const c
     return sql_run(w, s, "UPDATE alerts SET acknowledged_by = ? WHERE id = ?",
                    VALUES(TEXT(principal), TEXT(id)));
 }
+
+bool alerts_forget(struct work *w, struct store *s, const char *host)
+{
+    return sql_run(w, s, "DELETE FROM alerts WHERE host = ?", VALUES(TEXT(host)));
+}

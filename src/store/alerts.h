@@ -25,3 +25,5 @@ json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t s
 /* Fails with ERR_NOT_FOUND. */
 bool alerts_get(struct work *w, struct store *s, const char *id, json_t **ret);
 bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const char *principal);
+/* Of a host that is gone, where no check will ever pass again. */
+bool alerts_forget(struct work *w, struct store *s, const char *host);

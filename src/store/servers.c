@@ -73,11 +73,22 @@ bool servers_insert(struct work *w, struct store *s, struct server *server)
 
 bool servers_update(struct work *w, struct store *s, const struct server *server)
 {
-    return write_synced(w, s,
-                        "UPDATE servers SET id = ?, ip = ?, size = ?, state = ?"
-                        " WHERE uid = ? AND state IN ('pending', 'ready')",
-                        VALUES(TEXT(server->id), TEXT(server->ip), TEXT(server->size),
-                               TEXT(states[server->state]), TEXT(server->uid)));
+    return write_synced(w, s, "UPDATE servers SET id = ?, ip = ?, size = ? WHERE uid = ?",
+                        VALUES(TEXT(server->id), TEXT(server->ip), TEXT(server->size), TEXT(server->uid)));
+}
+
+bool servers_set_state(struct work *w, struct store *s, struct server *server, enum server_state state)
+{
+    server->state = state;
+    return write_synced(w, s, "UPDATE servers SET state = ? WHERE uid = ?",
+                        VALUES(TEXT(states[state]), TEXT(server->uid)));
+}
+
+bool servers_mark_ready(struct work *w, struct store *s, struct server *server)
+{
+    server->state = SERVER_READY;
+    return write_synced(w, s, "UPDATE servers SET state = 'ready' WHERE uid = ? AND state = 'pending'",
+                        VALUES(TEXT(server->uid)));
 }
 
 bool servers_set_ssh_port(struct work *w, struct store *s, const struct server *server)

@@ -9,7 +9,7 @@ enum server_state {
     SERVER_PENDING = 1, /* ordered, and not yet seen to work */
     SERVER_READY,
     SERVER_REMOVED, /* taken off the list; it may still run */
-    SERVER_UNSEEN,  /* it was to be destroyed, and the token could not see it */
+    SERVER_UNSEEN,  /* its order made nothing, or the token could not see it to destroy it */
     SERVER_DESTROYED,
 };
 
@@ -43,8 +43,11 @@ bool servers_read(struct work *w, struct store *s, struct servers *ret);
 /* All writes are synced. This one sets `uid`. An `attended` record stays so until this process lets go or dies.
  */
 bool servers_insert(struct work *w, struct store *s, struct server *server);
-/* Stores id, address, size and state, unless the record has been taken off the list meanwhile. */
+/* Stores id, address and size. */
 bool servers_update(struct work *w, struct store *s, const struct server *server);
+bool servers_set_state(struct work *w, struct store *s, struct server *server, enum server_state state);
+/* Leaves alone a record that has been taken off the list meanwhile. */
+bool servers_mark_ready(struct work *w, struct store *s, struct server *server);
 bool servers_set_ssh_port(struct work *w, struct store *s, const struct server *server);
 bool servers_attend(struct work *w, struct store *s, const struct server *server, bool attended);
 bool servers_delete(struct work *w, struct store *s, const struct server *server);

@@ -28,6 +28,14 @@ static const char *check_name(struct arena *a, const json_t *value)
                                                      : arena_printf(a, "must be one plain name, not %s", name);
 }
 
+static const char *check_email(struct arena *a, const json_t *value)
+{
+    const char *email = json_string_value(value);
+
+    (void)a;
+    return text_matches(email, "?*@?*.?*") && text_made_of(email, "@._+-") ? NULL : "must be an email address";
+}
+
 static const char *check_amount(struct arena *a, const json_t *value)
 {
     (void)a;
@@ -47,6 +55,7 @@ static const struct setting ssh_settings[] = {
 
 static const struct setting coolify_settings[] = {
     {"installer_url", SET_TEXT, .check = rest_check_url},
+    {"admin_email", SET_TEXT, .check = check_email},
     {"health_timeout", SET_DURATION, .min = 1000},
     {"update_timeout", SET_DURATION, .min = 1000},
     {0},
@@ -55,6 +64,8 @@ static const struct setting coolify_settings[] = {
 static const struct setting cloud_settings[] = {
     {"ssh", SET_MAP, .members = ssh_settings},
     {"max_monthly", SET_REAL, .check = check_amount},
+    {"order_timeout", SET_DURATION, .min = 1000},
+    {"provision_timeout", SET_DURATION, .min = 1000},
     {"reboot_timeout", SET_DURATION, .min = 1000},
     {"coolify", SET_MAP, .members = coolify_settings},
     PROVIDER_SETTINGS,
@@ -72,6 +83,8 @@ static bool detect(struct arena *a, const struct config *config)
 
 static const struct tool *const tools[] = {
     &tool_server_info,
+    &tool_server_provision,
+    &tool_server_manage,
     &tool_server_logs,
     &tool_server_backup,
     &tool_server_maintain,

@@ -7,6 +7,10 @@
 #include "toolsets/cloud/cloud.h"
 #include "transport/identity.h"
 
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+
 const char *const cloud_groups[] = {"cloud", "hetzner", "digitalocean", "vultr", "linode", NULL};
 
 /* Not the address, which providers hand on to the next customer; but a manual server has nothing else. */
@@ -71,6 +75,51 @@ static struct target *add_target(struct call *c, enum resource kind, const struc
     return target;
 }
 
+bool server_is_this_machine(const struct server *server)
+{
+    struct ifaddrs *all;
+    struct in_addr wanted;
+    bool found = false;
+
+    if (!server->ip || inet_pton(AF_INET, server->ip, &wanted) != 1 || getifaddrs(&all) < 0)
+        return false;
+    for (const struct ifaddrs *one = all; one; one = one->ifa_next)
+        found |= one->ifa_addr && one->ifa_addr->sa_family == AF_INET && !(one->ifa_flags & IFF_LOOPBACK) &&
+                 ((const struct sockaddr_in *)(const void *)one->ifa_addr)->sin_addr.s_addr == wanted.s_addr;
+    freeifaddrs(all);
+    return found;
+}
+
+/* A host whose SSH settings cannot be read may be any server. */
+static bool may_lead_to(struct call *c, const struct host *host, const struct server *server)
+{
+    struct endpoint endpoint;
+
+    if (!host->ssh)
+        return !host->root && server_is_this_machine(server);
+    return !endpoint_of(&(struct work){c->arena}, host, &endpoint) ||
+           words_have(&endpoint.addresses, server->ip);
+}
+
+/* The entries of protected.hosts that mean it as a configured host or as a name in DNS. Nothing logs in. */
+static void add_other_names(struct call *c, const struct server *server, struct words *aliases)
+{
+    struct words entries = config_protected(c->arena, c->config, "hosts");
+
+    EACH (entry, &entries) {
+        bool is_configured = false, leads = false;
+
+        EACH (host, &c->config->hosts)
+            if (host_is_meant(host, *entry)) {
+                is_configured = true;
+                leads = leads || may_lead_to(c, host, server);
+            }
+        if (leads || (!is_configured && **entry != '-' && text_made_of(*entry, "._-") &&
+                      may_lead_to(c, &(struct host){*entry, *entry}, server)))
+            words_add(c->arena, aliases, *entry);
+    }
+}
+
 void server_target(struct call *c, const struct server *server, enum server_use use)
 {
     add_target(c, RESOURCE_SERVER, server)->bystander = false;
@@ -80,13 +129,9 @@ void server_target(struct call *c, const struct server *server, enum server_use 
         inventory_adopt(c, server->host);
         machine->host = server->host;
         machine->bystander = false;
+    } else if (server->ip) {
+        add_other_names(c, server, &machine->aliases);
     }
-}
-
-bool server_is_hidden(struct call *c, const struct server *server)
-{
-    return c->config->protected_reads_denied &&
-           protect_host_entry(c->arena, c->config, server_site(c->arena, c->config, server));
 }
 
 const char *server_name_clash(struct call *c, const struct server *server)

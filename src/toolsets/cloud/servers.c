@@ -5,6 +5,9 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "gate/gate.h"
+#include "gate/protect.h"
+#include "store/alerts.h"
+#include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/hosts.h"
 
 #include <arpa/inet.h>
@@ -79,9 +82,12 @@ bool servers_load(struct work *w, const struct config *config, struct store *sto
     return true;
 }
 
-static bool reaches(struct call *c, const struct server *server)
+bool server_is_visible(struct call *c, const struct server *server)
 {
-    return caller_reaches(c->caller, server_site(c->arena, c->config, server));
+    const struct host *site = server_site(c->arena, c->config, server);
+
+    return caller_reaches(c->caller, site) &&
+           !(c->config->protected_reads_denied && protect_host_entry(c->arena, c->config, site));
 }
 
 bool servers_visible(struct call *c, struct servers *ret)
@@ -92,7 +98,7 @@ bool servers_visible(struct call *c, struct servers *ret)
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
     EACH (server, &all)
-        if (server_is_listed(server) && reaches(c, server) && !server_is_hidden(c, server))
+        if (server_is_listed(server) && server_is_visible(c, server))
             *PUSH(c->arena, ret) = *server;
     return true;
 }
@@ -157,7 +163,7 @@ struct server *server_resolve(struct call *c, const char *argument, enum server_
     }
     server_target(c, server, use);
     plan_rests_on(c, "server", server->uid);
-    if (reaches(c, server) && !server_is_hidden(c, server)) {
+    if (server_is_visible(c, server)) {
         put_text(c->result, "server", server->name);
         put_text(c->result, "ip", server->ip);
     }
@@ -186,7 +192,7 @@ bool server_conflict(struct call *c, const struct server *server, const char **r
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
     EACH (other, &all)
-        if (!*ret && server_is_listed(other))
+        if (!*ret && server_is_listed(other) && !text_is(other->uid, server->uid))
             *ret = clash(c->arena, server, other);
     return true;
 }
@@ -204,7 +210,6 @@ static bool inherit(struct call *c, struct server *server)
             continue;
         server->ssh_port = server->ssh_port ? server->ssh_port : old->ssh_port;
         server->ssh_key = old->ssh_key;
-        server->tag = old->tag;
         if (!servers_delete(c->w, c->store, old))
             return false;
     }
@@ -236,7 +241,11 @@ bool server_register(struct call *c, struct server *server)
     if (!inherit(c, server) || !servers_insert(c->w, c->store, server))
         return false;
     server->host = server_host(c->arena, c->config, server);
-    return transaction_commit(&t);
+    if (!transaction_commit(&t))
+        return false;
+    if (!server->tag)
+        host_key_take_over(c->arena, server);
+    return true;
 }
 
 bool server_save(struct call *c, struct server *server)
@@ -250,6 +259,14 @@ bool server_save_ssh_port(struct call *c, struct server *server, int port)
     server->ssh_port = port;
     server->host = server_host(c->arena, c->config, server);
     return servers_set_ssh_port(c->w, c->store, server);
+}
+
+bool server_retire(struct call *c, struct server *server, enum server_state state)
+{
+    const struct host *namesake = config_host(c->config, server->name);
+
+    return servers_set_state(c->w, c->store, server, state) &&
+           ((namesake && !namesake->pinned_as) || alerts_forget(c->w, c->store, server->name));
 }
 
 void server_describe(struct arena *a, const struct server *server, json_t *into)

@@ -25,6 +25,8 @@ const char *servers_folder(struct arena *a, const struct config *config);
 const struct host *server_host(struct arena *a, const struct config *config, const struct server *server);
 /* Records in every state, each with its `host`. */
 bool servers_load(struct work *w, const struct config *config, struct store *store, struct servers *ret);
+/* To this caller: within its reach, and not hidden by `protected.reads: deny`. */
+bool server_is_visible(struct call *c, const struct server *server);
 /* The listed ones that this caller may see. */
 bool servers_visible(struct call *c, struct servers *ret);
 /* By address, name or id; NULL stands for the only one. NULL after a failure that names the choices. */
@@ -47,10 +49,12 @@ bool server_conflict(struct call *c, const struct server *server, const char **r
  * `host`. ERR_CONFLICT as server_conflict() has it.
  */
 bool server_register(struct call *c, struct server *server);
-/* Stores id, address, size and state, and renews `host`. */
+/* Stores id, address and size, and renews `host`. */
 bool server_save(struct call *c, struct server *server);
 /* Every later call dials this port. Renews `host`. */
 bool server_save_ssh_port(struct call *c, struct server *server, int port);
+/* Takes it off the list, with its alerts. */
+bool server_retire(struct call *c, struct server *server, enum server_state state);
 
 /* name, ip, provider, region, size, id, mode, state, createdAt */
 void server_describe(struct arena *a, const struct server *server, json_t *into);

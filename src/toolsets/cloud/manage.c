@@ -1,0 +1,268 @@
+/* server_manage: add, remove and destroy. */
+#include "base/clock.h"
+#include "toolsets/cloud/cloud.h"
+#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/host_keys.h"
+#include "toolsets/cloud/hosts.h"
+#include "toolsets/cloud/providers/provider.h"
+
+struct manage_args {
+    const char *action, *server, *provider, *ip, *name, *mode;
+    bool skipVerify;
+
+    struct server *record;
+    struct account *account;
+    struct machine machine; /* without an id when the token does not see it */
+};
+
+static void put_server(struct call *c, const struct server *server)
+{
+    json_t *described = new_object(c->arena);
+
+    server_describe(c->arena, server, described);
+    put(c->result, "server", described);
+}
+
+static const char *syntax_public_ip(const char *text)
+{
+    if (syntax_server_ip(text))
+        return syntax_server_ip(text);
+    return text_starts(text, "0.") || text_starts(text, "127.") || text_int(text) >= 224
+               ? "the server's own address, not a loopback, multicast or zero one"
+               : NULL;
+}
+
+static bool add_resolve(struct call *c, struct manage_args *a)
+{
+    const char *missing = !a->provider ? "provider" : !a->ip ? "ip" : !a->name ? "name" : NULL;
+
+    if (missing)
+        return fail(c->w, ERR_INVALID_ARGUMENT, "add needs `%s`." NEXT "Give provider, ip and name.", missing);
+    if (!(a->account = account_open(c->w, c->config, a->provider)) ||
+        !machine_at(a->account, a->ip, &a->machine))
+        return false;
+    a->record = NEW(c->arena, struct server);
+    *a->record = (struct server){.name = a->name,
+                                 .provider = a->provider,
+                                 .id = a->machine.id,
+                                 .ip = a->ip,
+                                 .region = a->machine.region,
+                                 .size = a->machine.size,
+                                 .mode = a->mode};
+    if (a->machine.created_at)
+        clock_parse_moment(a->machine.created_at, clock_now_ms(), &a->record->created_ms);
+    server_target(c, a->record, SERVER_BY_RECORD);
+    return true;
+}
+
+static bool add_plan(struct call *c, const struct manage_args *a)
+{
+    const char *title = account_provider(a->account)->title, *conflict;
+    json_t *after = put_object(plan_change(c, "create", "server record", a->name), "after");
+
+    if (!server_conflict(c, a->record, &conflict))
+        return false;
+    if (conflict)
+        plan_block(c, "%s", conflict);
+    plan_describe(c, "Register %s as the %s server %s. Every tool can then reach it over SSH.", a->ip, a->mode,
+                  a->name);
+    put_text(after, "ip", a->ip);
+    put_text(after, "provider", a->provider);
+    put_text(after, "id", a->machine.id);
+    put_text(after, "name_at_provider", a->machine.name);
+    plan_rests_on(c, "id", a->machine.id);
+    if (!a->machine.id)
+        plan_warn(c,
+                  "The %s token sees no server at %s. It is added as a manual one, which cannot be rebooted, "
+                  "snapshotted or destroyed from here.",
+                  title, a->ip);
+    json_t *undo = plan_undo(c, "server_manage", "Remove it from the list.");
+    put_text(undo, "action", "remove");
+    put_text(undo, "server", a->name);
+    return true;
+}
+
+static const char *detect_coolify(struct call *c, const struct host *host)
+{
+    struct coolify_health health = coolify_health(c->w, host, NULL);
+    struct coolify_install install;
+
+    if (health.running)
+        return "running";
+    note(c, "%s", health.why);
+    if (!health.reached)
+        return "ssh_unavailable";
+    if (coolify_inspect(c->w, host, &install))
+        return install.version ? "containers_detected" : "not_detected";
+    note(c, "%s", work_forgive(c->w));
+    return "verification_failed";
+}
+
+static bool add_run(struct call *c, const struct manage_args *a)
+{
+    if (!server_register(c, a->record))
+        return false;
+    say(c, "%s is registered%s.", a->name, a->machine.id ? "" : ", as a manual server");
+    put_server(c, a->record);
+    put_text(c->result, "coolifyStatus",
+             a->skipVerify || server_is_bare(a->record) ? "skipped" : detect_coolify(c, a->record->host));
+    suggest(c, "Shows whether it answers.", "server_info", WORDS("action", "health", "server", a->name));
+    return true;
+}
+
+static bool remove_plan(struct call *c, const struct server *server)
+{
+    plan_describe(c, "Take %s off the list. The server itself is not touched.", server->name);
+    server_describe(c->arena, server,
+                    put_object(plan_change(c, "delete", "server record", server->name), "before"));
+    plan_warn(c, "%s goes on billing for it. To end that, destroy it instead.",
+              provider_named(server->provider)->title);
+    if (!server->ip) {
+        plan_no_undo(c, "It has no address by which to add it again.");
+        return true;
+    }
+    json_t *undo = plan_undo(c, "server_manage", "Add it again.");
+    put_text(undo, "action", "add");
+    put_text(undo, "provider", server->provider);
+    put_text(undo, "ip", server->ip);
+    put_text(undo, "name", server->name);
+    put_text(undo, "mode", server->mode);
+    return true;
+}
+
+static bool remove_run(struct call *c, struct server *server)
+{
+    if (!server_retire(c, server, SERVER_REMOVED))
+        return false;
+    say(c, "%s is off the list.", server->name);
+    put_text(c->result, "note", "The server was not touched, so its bill goes on.");
+    put_server(c, server);
+    return true;
+}
+
+/* An id alone is no proof: a record may have been imported wrong, and a server may have been put to another
+ * use. */
+static void check_sameness(struct call *c, const struct server *server, const struct machine *machine)
+{
+    const char *way_out =
+        "If it is the one to destroy, remove it, add it again under that name, and ask again.";
+    bool renamed = !text_is(machine->name, server->name);
+
+    if (server->tag && !words_have(&machine->tags, server->tag))
+        plan_block(c, "The server %s (%s) lacks the tag %s that %s was made with. %s", machine->id,
+                   machine->name, server->tag, server->name, way_out);
+    else if (renamed && (server->tag || !text_is(machine->ip, server->ip)))
+        plan_block(c, "The server %s is named %s at the provider, not %s. %s", machine->id, machine->name,
+                   server->name, way_out);
+    else if (renamed)
+        plan_warn(c, "At the provider it is named %s.", machine->name);
+    if (machine->is_protected)
+        plan_block(c, "The provider protects %s from deletion. A person lifts that in its console.",
+                   server->name);
+}
+
+static bool destroy_plan(struct call *c, struct manage_args *a)
+{
+    const struct server *server = a->record;
+    const char *title = provider_named(server->provider)->title;
+
+    if (!server_needs_provider(c, server, "destroy") ||
+        !(a->account = account_open(c->w, c->config, server->provider)))
+        return false;
+    if (!machine_get(a->account, server->id, &a->machine) && c->w->failure.code != ERR_NOT_FOUND)
+        return false;
+    work_forgive(c->w);
+    plan_rests_on(c, "seen as", a->machine.name);
+    plan_rests_on(c, "seen at", a->machine.ip);
+    json_t *change = plan_change(c, "delete", a->machine.id ? "server" : "server record", server->name);
+    server_describe(c->arena, server, put_object(change, "before"));
+    if (!a->machine.id) {
+        plan_describe(c, "Take %s off the list: the %s token cannot see it, so nothing is deleted there.",
+                      server->name, title);
+        plan_warn(c, "It is gone, or it lives on in a project that this token does not cover.");
+        plan_no_undo(c, "With a token that sees it, it can be added again.");
+        return true;
+    }
+    plan_describe(c, "Destroy %s (%s server %s) with all its data.", server->name, title, server->id);
+    plan_no_undo(c, "Its disk is gone for good. Backups and snapshots stay.");
+    check_sameness(c, server, &a->machine);
+    if (server_is_this_machine(server))
+        plan_block(c, "opsgate itself runs on %s. Destroy it from elsewhere.", server->name);
+    return true;
+}
+
+static bool destroy_run(struct call *c, const struct manage_args *a)
+{
+    struct server *server = a->record;
+    bool deleted = a->machine.id && machine_delete(a->account, server->id);
+
+    if (a->machine.id && !deleted && c->w->failure.code != ERR_NOT_FOUND)
+        return false;
+    work_forgive(c->w);
+    put_bool(c->result, "cloudDeleted", deleted);
+    if (!server_retire(c, server, deleted ? SERVER_DESTROYED : SERVER_UNSEEN))
+        return false;
+    put_bool(c->result, "localRemoved", true);
+    put_server(c, server);
+    if (deleted) {
+        host_key_forget(server);
+        say(c, "%s is destroyed.", server->name);
+        put_text(c->result, "note", "Its backups stay. So do its snapshots, which are still billed.");
+        return true;
+    }
+    say(c, "%s is off the list, and nothing was deleted: the token cannot see it.", server->name);
+    put_text(c->result, "note",
+             "It is gone, or in another project and still billed. The list keeps it under `unseen`.");
+    return true;
+}
+
+static bool resolve(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+
+    if (text_is(a->action, "add"))
+        return add_resolve(c, a);
+    if (!a->server)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s needs `server`." NEXT "server_info with action list shows the names.", a->action);
+    return (a->record = server_resolve(c, a->server, SERVER_BY_RECORD)) != NULL;
+}
+
+static bool plan(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+
+    return text_is(a->action, "add")      ? add_plan(c, a)
+           : text_is(a->action, "remove") ? remove_plan(c, a->record)
+                                          : destroy_plan(c, a);
+}
+
+static bool run(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+
+    return text_is(a->action, "add")      ? add_run(c, a)
+           : text_is(a->action, "remove") ? remove_run(c, a->record)
+                                          : destroy_run(c, a);
+}
+
+#define ARG(name) FIELD(struct manage_args, name)
+
+const struct tool tool_server_manage = {
+    .name = "server_manage",
+    .summary = "Register an existing Coolify or bare server, take one off the list, or destroy one.",
+    .example = "{\"action\":\"remove\",\"server\":\"web-1\"}",
+    .actions =
+        (const struct action[]){
+            {"add", TIER_RED}, {"remove", TIER_RED}, {"destroy", TIER_RED, .traits = TOOL_DESTROYS}, {0}},
+    .hints = &hints_of_destruction,
+    PARAMS(struct manage_args, {ARG(action), .required = true, .help = "remove leaves it running."},
+           {SERVER_FIELD(struct manage_args)}, {ARG(provider), .choices = provider_names, .help = "For add."},
+           {ARG(ip), .syntax = syntax_public_ip, .names = RESOURCE_HOST, .help = "For add."},
+           {ARG(name), .syntax = syntax_server_name, .names = RESOURCE_SERVER, .help = "For add."},
+           {ARG(skipVerify), .help = "add: no Coolify probe."},
+           {ARG(mode), .choices = server_modes, .preset = "coolify", .help = "For add."}),
+    .resolve = resolve,
+    .plan = plan,
+    .run = run,
+};
