@@ -2,7 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Gate } from './gate.mjs';
+import { startCloud } from '../fakes/cloud/server.mjs';
+import { Gate, succeeded } from './gate.mjs';
 
 /** `cloud.ssh` for an entry of `hosts:`, as startSshd() and the lab guest give one. */
 export function sshSettings(host) {
@@ -11,7 +12,7 @@ export function sshSettings(host) {
 
 /**
  * Writes a record, as an earlier provision would have. `server` overrides its columns; an `id` that starts with
- * `manual-` makes a manual server. Tests do this since `add` refuses loopback addresses.
+ * `manual-` makes a manual server.
  */
 export function register(gate, server = {}) {
   const row = { uid: randomBytes(8).toString('hex'), name: 'web-1', provider: 'hetzner', id: '4711', ip: '127.0.0.1', region: 'nbg1',
@@ -35,4 +36,20 @@ export function cloudGate(t, host, { servers = [{}], config = {}, ...options } =
   const gate = new Gate(t, { ...config, cloud: { ...config.cloud, ssh } }, options);
   for (const server of servers) register(gate, server);
   return gate;
+}
+
+/**
+ * A fake provider whose new servers lead to `host`, and a gate for it without any server. `apply` answers for the
+ * person and waits for the job. `use` replaces the config's keys; `cloud` holds more keys for `cloud:`.
+ */
+export async function withCloud(t, provider, host, { fake = {}, cloud: more = {}, config = {} } = {}) {
+  const cloud = await startCloud(provider, { t, address: '127.0.0.1', ...fake });
+  const gate = new Gate(t, null, { env: cloud.env });
+  const use = (keys = {}, own = {}) => gate.configure({ ...keys,
+    cloud: { [provider]: { ...cloud.config[provider], retry_timeout: '1s' }, ssh: host ? sshSettings(host) : {}, ...more, ...own } });
+  use(config);
+  const call = (tool, args) => gate.run(tool, args);
+  const apply = (tool, args) => gate.run(tool, { wait_seconds: 600, ...args }, '--yes');
+  const info = async (action, args) => succeeded(await call('server_info', { action, ...args }));
+  return { cloud, gate, use, call, apply, info };
 }

@@ -23,13 +23,9 @@ static void put_server(struct call *c, const struct server *server)
     put(c->result, "server", described);
 }
 
-static const char *syntax_public_ip(const char *text)
+static bool names_one_machine(const char *ip)
 {
-    if (syntax_server_ip(text))
-        return syntax_server_ip(text);
-    return text_starts(text, "0.") || text_starts(text, "127.") || text_int(text) >= 224
-               ? "the server's own address, not a loopback, multicast or zero one"
-               : NULL;
+    return !text_starts(ip, "0.") && !text_starts(ip, "127.") && text_int(ip) < 224;
 }
 
 static bool add_resolve(struct call *c, struct manage_args *a)
@@ -41,6 +37,8 @@ static bool add_resolve(struct call *c, struct manage_args *a)
     if (!(a->account = account_open(c->w, c->config, a->provider)) ||
         !machine_at(a->account, a->ip, &a->machine))
         return false;
+    if (!a->machine.id && !names_one_machine(a->ip))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a loopback, multicast or zero address." NEXT "Give the server's public IPv4 address.", a->ip);
     a->record = NEW(c->arena, struct server);
     *a->record = (struct server){.name = a->name,
                                  .provider = a->provider,
@@ -258,7 +256,7 @@ const struct tool tool_server_manage = {
     .hints = &hints_of_destruction,
     PARAMS(struct manage_args, {ARG(action), .required = true, .help = "remove leaves it running."},
            {SERVER_FIELD(struct manage_args)}, {ARG(provider), .choices = provider_names, .help = "For add."},
-           {ARG(ip), .syntax = syntax_public_ip, .names = RESOURCE_HOST, .help = "For add."},
+           {ARG(ip), .syntax = syntax_server_ip, .names = RESOURCE_HOST, .help = "For add."},
            {ARG(name), .syntax = syntax_server_name, .names = RESOURCE_SERVER, .help = "For add."},
            {ARG(skipVerify), .help = "add: no Coolify probe."},
            {ARG(mode), .choices = server_modes, .preset = "coolify", .help = "For add."}),
