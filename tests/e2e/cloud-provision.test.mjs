@@ -31,7 +31,7 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
       const [machine] = cloud.orders;
       assert.ok(done.job_id);
       assert.deepEqual([done.server.id, done.server.ip, done.server.state, done.firstBoot], [String(machine.id), '127.0.0.1', 'ready', 'unseen']);
-      assert.deepEqual(machine.keys, [`${fs.readFileSync(`${host.identity}.pub`, 'utf8').trim()} opsgate`]);
+      assert.deepEqual(machine.keys, [fs.readFileSync(`${host.identity}.pub`, 'utf8').trim()]);
       assert.match(machine.userData, /^#!\/bin\/bash\n[\n -~]{1,11000}$/);
       execFileSync('bash', ['-n'], { input: machine.userData });
       assert.deepEqual((await info('status')).results.map((row) => [row.serverStatus, row.coolifyStatus]), [['running', 'n/a']]);
@@ -126,7 +126,7 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     const { cloud, gate, apply, info } = await withCloud(t, 'hetzner', null, { fake: { bootRequests: Infinity }, cloud: { provision_timeout: '1s' } });
     const late = failed(await apply('server_provision', order), 'TIMEOUT', /bought and is billed/);
     assert.deepEqual([late.server.state, late.server.id], ['pending', String(cloud.orders[0].id)]);
-    assert.equal(cloud.orders[0].keys[0], execFileSync('ssh-keygen', ['-yf', `${gate.state}/servers/id_ed25519`], { encoding: 'utf8' }).trim());
+    assert.equal(`${cloud.orders[0].keys[0]} opsgate`, execFileSync('ssh-keygen', ['-yf', `${gate.state}/servers/id_ed25519`], { encoding: 'utf8' }).trim());
     cloud.finish();
     cloud.orders[0].state = 'off';
     assert.deepEqual((await info('status')).results.map(({ ip, state }) => [ip, state]), [['127.0.0.1', 'pending']]);

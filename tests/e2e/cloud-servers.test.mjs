@@ -31,7 +31,7 @@ describe('cloud servers', { concurrency: 4, skip: sshdMissing() }, () => {
     const gate = new SharedGate(t, { toolsets: ['cloud'] }, { env: { QUICKLIFY_SAFE_MODE: 'maybe' } });
     await gate.start();
     const client = await gate.client();
-    const token = gate.token('model', '--role', 'admin');
+    const token = gate.token('model');
     assert.deepEqual([CALLS.length, CALLS.filter(({ blocked }) => blocked).length], [29, 7]);
     for (const { tool, args, blocked } of CALLS) {
       assert.equal((await client.call(tool, args)).rule === 'safe_mode', blocked, `${tool} ${args.action}`);
@@ -88,7 +88,7 @@ describe('cloud servers', { concurrency: 4, skip: sshdMissing() }, () => {
     const { host } = await startSshd(t);
     const gate = new SharedGate(t, { toolsets: ['linux', 'cloud'], cloud: { ssh: sshSettings(host) }, monitor: { every: '1s', profile: 'quick', hosts: ['cloud'] } });
     await gate.start();
-    const token = gate.token('model', '--hosts', 'hetzner');
+    const token = gate.token('model', 'viewer', '--hosts', 'hetzner');
     register(gate);
     register(gate, { name: 'far', provider: 'vultr' });
     const [row] = await until('it has been checked', async () => {

@@ -52,7 +52,7 @@ static bool read_key(struct work *w, const char *file, struct login_key *ret)
             "Set cloud.ssh.identity to a private key that only you can read. One with a passphrase must "
             "be in the SSH agent.",
             file, text_last_line(w->arena, done.errors.data));
-    *ret = (struct login_key){file, arena_printf(w->arena, "%s opsgate", key)};
+    *ret = (struct login_key){file, key};
     return true;
 }
 

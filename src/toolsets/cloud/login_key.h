@@ -5,7 +5,7 @@
 
 struct login_key {
     const char *file;   /* the private key */
-    const char *public; /* "type body opsgate"; NULL while the key has yet to be made */
+    const char *public; /* type and body; NULL while the key has yet to be made */
 };
 
 /* `cloud.ssh.identity`, else the first usable one in ~/.ssh, else opsgate's own. Reads only. */
