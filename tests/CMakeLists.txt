@@ -2,6 +2,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_executable(opsgate-probe probe/probe.c)
 target_link_libraries(opsgate-probe PRIVATE core)
+add_executable(provider-probe probe/provider.c)
+target_link_libraries(provider-probe PRIVATE core)
 
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source ${UNIT_TESTS})

@@ -14,6 +14,7 @@ static json_t *size_row(struct arena *a, const struct size *size)
     put_printf(row, "ram", "%.4gGB", (double)size->ram_mb / 1024);
     put_printf(row, "disk", "%" PRId64 "GB", size->disk_gb);
     put_text(row, "price", price_text(a, size->price));
+    put_text(row, "priceParts", size->price_parts);
     return row;
 }
 

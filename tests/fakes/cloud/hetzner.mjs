@@ -12,12 +12,12 @@ const prices = (cloud, size) => cloud.regions.map(({ id }) => {
   return { location: id, price_hourly: money(monthly / 624), price_monthly: money(monthly), included_traffic: 2e13, price_per_tb_traffic: money(1.19) };
 });
 
-const location = ({ id }) => ({ id: 1, name: id, description: id, country: 'DE', city: 'Nuremberg', latitude: 49.4, longitude: 11, network_zone: 'eu-central' });
+const location = ({ id }) => ({ id: parseInt(id, 36), name: id, description: id, country: 'DE', city: 'Nuremberg', latitude: 49.4, longitude: 11, network_zone: 'eu-central' });
 
 const type = (cloud, size) => ({
   id: cloud.sizes.indexOf(size) + 1, name: size.id, description: size.id.toUpperCase(), cores: size.vcpu, memory: size.gb, disk: size.disk,
   deprecated: false, prices: prices(cloud, size), storage_type: 'local', cpu_type: 'shared', architecture: size.id.startsWith('cax') ? 'arm' : 'x86',
-  locations: cloud.regions.filter(({ id }) => size.only?.includes(id) ?? true).map(({ id }) => ({ id: 1, name: id, available: !size.soldOut,
+  locations: cloud.regions.filter(({ id }) => size.only?.includes(id) ?? true).map(({ id }) => ({ id: parseInt(id, 36), name: id, available: !size.soldOut,
     recommended: false, deprecation: size.retired ? { announced: '2020-01-01T00:00:00Z', unavailable_after: '2020-04-01T00:00:00Z' } : null })),
 });
 

@@ -185,6 +185,22 @@ bool client_get(struct account *account, const char *path, const char *key, cons
     return json_is_object(*ret) || client_fail_shape(account, key ? key : "an object");
 }
 
+/* A list that grows while it is read shows an item on two pages. */
+static void add_page(struct arena *a, const json_t *page, json_t *seen, json_t *all)
+{
+    json_t *ids = new_object(a);
+
+    EACH_ITEM (item, page) {
+        const char *id = reply_id(a, get(item, "id"));
+
+        if (!id || !get(seen, id))
+            json_array_append(all, item);
+        if (id)
+            put_bool(ids, id, true);
+    }
+    json_object_update(seen, ids);
+}
+
 bool client_list(struct account *account, const struct ask *ask, const char *key, const json_t **ret)
 {
     struct arena *a = account->arena;
@@ -200,15 +216,7 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
             return false;
         if (!json_is_array(get(reply, key)))
             return client_fail_shape(account, arena_printf(a, "the list %s", key));
-        /* A list that grows while it is read shows an item on two pages. */
-        EACH_ITEM (item, get(reply, key)) {
-            const char *id = reply_id(a, get(item, "id"));
-
-            if (!id || !get(seen, id))
-                json_array_append(all, item);
-            if (id)
-                put_bool(seen, id, true);
-        }
+        add_page(a, get(reply, key), seen, all);
         const char *next = account->driver->next_page(a, reply, number);
         if (!next) {
             *ret = all;

@@ -89,6 +89,8 @@ static bool sizes(struct account *account, const char *region, struct sizes *ret
                 .ram_mb = (int64_t)(memory * 1024),
                 .disk_gb = (int64_t)disk,
                 .price = {monthly + address, get_text(pricing, "currency")},
+                .price_parts =
+                    arena_printf(account->arena, "server %.2f + IPv4 address %.2f, with VAT", monthly, address),
                 .in_stock = is_on_sale(location),
             };
     }

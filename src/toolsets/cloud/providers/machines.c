@@ -170,7 +170,8 @@ static bool was_occupied(struct account *account, const char *id)
 
     if (account->occupied && refusal.code == ERR_CONFLICT)
         return true;
-    if (refusal.code != ERR_INVALID_ARGUMENT && refusal.code != ERR_PRECONDITION_FAILED)
+    if (account->status == 401 || account->status == 403 ||
+        (refusal.code != ERR_INVALID_ARGUMENT && refusal.code != ERR_PRECONDITION_FAILED))
         return false;
     work_forgive(account->w);
     bool busy = machine_get(account, id, &machine) && machine.busy;

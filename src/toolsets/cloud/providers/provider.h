@@ -56,7 +56,8 @@ const char *price_text(struct arena *a, struct price price);
 struct size {
     const char *id, *name;
     int64_t vcpu, ram_mb, disk_gb;
-    struct price price; /* live, in that region, with the IPv4 address */
+    struct price price;      /* live, in that region, with the IPv4 address */
+    const char *price_parts; /* what the price is made of, where the provider bills it in parts */
     bool in_stock;
 };
 
