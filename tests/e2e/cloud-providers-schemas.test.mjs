@@ -41,7 +41,8 @@ describe('Prism', { concurrency: 2 }, () => {
       configure({ url: prism.url });
       for (let n = 0; n < 3; n++) cloud.add();
 
-      cloud.fault('rate', cloud.createLine);
+      // Vultr's description has no 429 for any route.
+      if (provider !== 'vultr') cloud.fault('rate', cloud.createLine);
       const { id, ip } = succeeded(await probe('order', ORDER));
       assert.equal(succeeded(await probe('list', { tag: ORDER.tag })).machines.length, 1);
       assert.equal(succeeded(await probe('at', { ip })).id, id);

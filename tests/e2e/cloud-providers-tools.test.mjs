@@ -145,10 +145,10 @@ describe('tokens', { concurrency: 3 }, () => {
     const { gate } = await startAccount(t, 'hetzner');
     const checks = async () => JSON.parse(Buffer.concat(await gate.spawn(['--json', 'doctor']).stdout.toArray()))
       .checks.filter(({ name }) => /^cloud (hetzner|vultr)/.test(name));
-    assert.deepEqual((await checks()).map(({ name, status }) => [name, status]), [['cloud hetzner', 'ok']]);
+    assert.deepEqual((await checks()).map(({ name, status }) => [name, status]), [['cloud hetzner', 'OK']]);
     gate.env.HETZNER_TOKEN = 'revoked-long-ago';
     const [refused] = await checks();
-    assert.equal(refused.status, 'fail');
+    assert.equal(refused.status, 'FAIL');
     assert.match(refused.detail, /401 unauthorized: unable to authenticate/);
   });
 });
