@@ -111,6 +111,7 @@ describe('the client', { concurrency: 3 }, () => {
     failed(await probe('get', { id: cloud.add().id }), 'UNAVAILABLE', /checks `url`/);
     cloud.fault('reply', /GET/, { body: { instances: [], meta: { links: { next: 'again' } } }, times: Infinity });
     failed(await probe('list'), 'UNAVAILABLE', /a last page/);
+    assert.equal(cloud.requests.length, 6);
   });
 
   test('a redirect is not followed', async (t) => {

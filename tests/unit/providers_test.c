@@ -1,8 +1,5 @@
 #include "toolsets/cloud/providers/driver.h"
-
-#include <setjmp.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 static struct machine machine_of(struct arena *a, const struct provider *provider, const char *json)
 {
@@ -12,38 +9,33 @@ static struct machine machine_of(struct arena *a, const struct provider *provide
     return machine;
 }
 
-static void the_public_address_is_picked(void **state)
+TEST(the_public_address_is_picked)
 {
-    SCOPED(arena_done) struct arena a = {0};
     struct machine linode = machine_of(
-        &a, &linode_provider, "{\"ipv4\":[\"192.168.130.4\",\"203.0.113.7\"],\"ipv6\":\"2001:db8::5/128\"}");
-    struct machine hetzner = machine_of(&a, &hetzner_provider,
+        a, &linode_provider, "{\"ipv4\":[\"192.168.130.4\",\"203.0.113.7\"],\"ipv6\":\"2001:db8::5/128\"}");
+    struct machine hetzner = machine_of(a, &hetzner_provider,
                                         "{\"public_net\":{\"ipv4\":null,\"ipv6\":{\"ip\":\"2001:db8:1::/64\"}},"
                                         "\"labels\":{\"opsgate\":\"\",\"env\":\"live\"}}");
 
-    (void)state;
     assert_string_equal(linode.ip, "203.0.113.7");
     assert_string_equal(linode.ipv6, "2001:db8::5");
     assert_null(hetzner.ip);
     assert_string_equal(hetzner.ipv6, "2001:db8:1::1");
-    assert_string_equal(words_join(&a, &hetzner.tags, " "), "opsgate env=live");
+    assert_string_equal(words_join(a, &hetzner.tags, " "), "opsgate env=live");
 }
 
-static void only_a_whole_mark_names_an_owner(void **state)
+TEST(only_a_whole_mark_names_an_owner)
 {
-    SCOPED(arena_done) struct arena a = {0};
-
-    (void)state;
-    assert_string_equal(snapshot_name_owner(&a, "opsgate-47-1772270100000"), "47");
-    assert_string_equal(snapshot_name_owner(&a, "opsgate-cb67-46-1772270100000"), "cb67-46");
+    assert_string_equal(snapshot_name_owner(a, "opsgate-47-1772270100000"), "47");
+    assert_string_equal(snapshot_name_owner(a, "opsgate-cb67-46-1772270100000"), "cb67-46");
     for (const char *const *name = WORDS("", "opsgate-", "opsgate-47-1", "opsgate-47-1772270100000 copy",
                                          "quicklify-1772270100000", "opsgate-1772270100000");
          *name; name++)
-        assert_null(snapshot_name_owner(&a, *name));
+        assert_null(snapshot_name_owner(a, *name));
 }
 
 /* A new reference, made of the words that the drivers look for, in any arrangement. */
-static json_t *scrambled(unsigned *seed, int depth)
+static json_t *scrambled(size_t depth)
 {
     static const char *const words[] = {
         "id",           "name",     "status",     "error",        "errors",        "details",
@@ -53,36 +45,32 @@ static json_t *scrambled(unsigned *seed, int depth)
         "actions",      "running",  "active",     "power_status", "server_status", "ok",
         "description",  "::/64",    "",           "type",         "snapshot",      "capabilities",
         "created_from", "opsgate-", "size",       "specs"};
-    int kind = rand_r(seed) % (depth ? 7 : 3);
+    size_t kind = draw(depth ? 7 : 3);
 
     if (kind < 3)
         return kind == 0   ? json_null()
-               : kind == 1 ? json_integer(rand_r(seed))
-                           : json_string(words[(size_t)rand_r(seed) % COUNT(words)]);
+               : kind == 1 ? json_integer((json_int_t)draw(5))
+                           : json_string(words[draw(COUNT(words))]);
     json_t *value = kind == 3 ? json_array() : json_object();
-    for (int left = rand_r(seed) % (4 * depth); left; left--)
+    for (size_t left = draw(4 * depth); left; left--)
         if (kind == 3)
-            json_array_append_new(value, scrambled(seed, depth - 1));
+            json_array_append_new(value, scrambled(depth - 1));
         else
-            json_object_set_new(value, words[(size_t)rand_r(seed) % COUNT(words)], scrambled(seed, depth - 1));
+            json_object_set_new(value, words[draw(COUNT(words))], scrambled(depth - 1));
     return value;
 }
 
-static void a_reply_of_any_shape_is_up_only_if_it_says_so(void **state)
+TEST(a_reply_of_any_shape_is_up_only_if_it_says_so)
 {
-    unsigned seed = 6;
-
-    (void)state;
     for (int round = 0; round < 2000; round++) {
-        SCOPED(arena_done) struct arena a = {0};
-        const json_t *reply = keep(&a, scrambled(&seed, 4));
+        const json_t *reply = keep(a, scrambled(4));
         const struct driver *driver = provider_named(provider_names[round % 4])->driver;
-        const char *next = driver->next_page(&a, reply, 1);
+        const char *next = driver->next_page(a, reply, 1);
         struct machine machine = {0};
 
-        driver->read_machine(&a, reply, &machine);
-        driver->read_snapshot(&a, reply, &(struct cloud_snapshot){0});
-        driver->read_complaint(&a, reply);
+        driver->read_machine(a, reply, &machine);
+        driver->read_snapshot(a, reply, &(struct cloud_snapshot){0});
+        driver->read_complaint(a, reply);
         driver->read_region(reply);
         assert_true(machine.state != MACHINE_UP ||
                     text_in(get_text(reply, "status"), WORDS("running", "active")));

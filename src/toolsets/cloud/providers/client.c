@@ -208,6 +208,7 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
         arena_printf(a, "%s%c%s", ask->path, strchr(ask->path, '?') ? '&' : '?', account->driver->page_size);
     struct ask page = {.path = first, .header = ask->header};
     json_t *all = new_array(a), *seen = new_object(a);
+    const json_t *previous = NULL;
 
     for (int64_t number = 1; number <= PAGES_LIMIT; number++) {
         const json_t *reply;
@@ -222,10 +223,11 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
             *ret = all;
             return true;
         }
-        const char *path = arena_printf(a, "%s&%s", first, next);
-        if (text_is(path, page.path))
+        /* A server that ignores paging would otherwise use up the quota. */
+        if (json_equal(reply, previous))
             break;
-        page.path = path;
+        previous = reply;
+        page.path = arena_printf(a, "%s&%s", first, next);
     }
     return client_fail_shape(account, "a last page");
 }
