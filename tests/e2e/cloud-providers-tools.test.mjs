@@ -31,6 +31,8 @@ for (const provider of PROVIDERS) {
       const usual = await sizes();
       assert.deepEqual([usual.sizes.map((size) => size.id), usual.sizes[0], usual.total, usual.mode], [coolify, first, 2, 'coolify']);
       assert.match(usual.notes[0], new RegExp(cloud.sizes.at(-1).id));
+      const [, tool, args] = /^(\w+) (.*)$/.exec(usual.suggested_actions[0].command);
+      assert.ok(JSON.stringify(succeeded(await gate.run(tool, JSON.parse(args))).plan).includes(first.price));
       assert.deepEqual((await sizes({ mode: 'bare' })).sizes.map((size) => size.id), bare);
       assert.equal((await sizes({ region })).sizes.find((size) => size.id === id).price, price);
     });
@@ -73,7 +75,7 @@ describe('sizes', { concurrency: 3 }, () => {
 
 describe('snapshots', { concurrency: 3 }, () => {
   test('the plan shows the cost, and cloud.max_monthly caps it', async (t) => {
-    const { cloud, gate, server, sent } = await startAccount(t, 'linode', { config: { max_monthly: 10 } });
+    const { cloud, gate, server, sent } = await startAccount(t, 'linode', { config: { max_monthly: 8 } });
     const web = server('web-1');
     assert.match(JSON.stringify(failed(await snapshots(gate, 'create'), 'APPROVAL_REQUIRED').plan), /up to \$8\.00\/mo \(estimate.*inconsistent/);
     web.size = cloud.sizes[0].id;

@@ -4,6 +4,8 @@
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/servers.h"
 
+#define HALF_A_CENT 0.005
+
 struct shelf {
     struct call *c;
     const struct server *server;
@@ -83,7 +85,7 @@ bool snapshot_create_plan(struct call *c, const struct server *server)
     if (server->tag && !words_have(&machine.tags, server->tag))
         plan_warn(c, "At %s this server is named %s, and no longer has the tag %s.", s.title, machine.name,
                   server->tag);
-    if (cap && s.per_gb.monthly * (double)machine.disk_gb > json_number_value(cap))
+    if (cap && s.per_gb.monthly * (double)machine.disk_gb >= json_number_value(cap) + HALF_A_CENT)
         plan_block(c, "It costs %s, and cloud.max_monthly lets one plan add %.2f. backup-create costs nothing.",
                    estimate, json_number_value(cap));
     return true;
