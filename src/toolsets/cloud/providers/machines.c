@@ -166,7 +166,7 @@ bool machine_await(struct account *account, struct machine *machine, int64_t tim
 static bool was_occupied(struct account *account, const char *id)
 {
     struct failure refusal = account->w->failure;
-    struct machine machine;
+    struct machine machine = {0};
 
     if (account->occupied && refusal.code == ERR_CONFLICT)
         return true;
