@@ -57,21 +57,15 @@ const struct host *server_site(struct arena *a, const struct config *config, con
     return server->host ? server->host : named_host(a, config, server);
 }
 
-static struct target target_of(struct call *c, enum resource kind, const struct server *server)
-{
-    const struct host *site = server_site(c->arena, c->config, server);
-    struct target target = {kind, NULL, server->name, .scope = "cloud", .site = site, .bystander = true};
-
-    words_add_all(c->arena, &target.aliases, words_argv(c->arena, &site->aliases));
-    words_add_all(c->arena, &target.aliases, words_argv(c->arena, &site->groups));
-    return target;
-}
-
 static struct target *add_target(struct call *c, enum resource kind, const struct server *server)
 {
     struct target *target = target_add(c, kind, NULL, server->name);
 
-    *target = target_of(c, kind, server);
+    target->site = server_site(c->arena, c->config, server);
+    target->scope = "cloud";
+    target->bystander = true;
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->site->aliases));
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->site->groups));
     return target;
 }
 
@@ -118,6 +112,17 @@ static void add_other_names(struct call *c, const struct server *server, struct 
                       may_lead_to(c, &(struct host){*entry, *entry}, server)))
             words_add(c->arena, aliases, *entry);
     }
+}
+
+bool server_is_hidden(struct call *c, const struct server *server)
+{
+    struct words meaning_it = {0};
+
+    if (!c->config->protected_reads_denied)
+        return false;
+    if (server->ip)
+        add_other_names(c, server, &meaning_it);
+    return meaning_it.count || protect_host_entry(c->arena, c->config, server_site(c->arena, c->config, server));
 }
 
 void server_target(struct call *c, const struct server *server, enum server_use use)

@@ -7,6 +7,8 @@
 const char *server_pin_name(struct arena *a, const struct server *server);
 /* Its names and groups, also while it has no address. Nothing connects to it. */
 const struct host *server_site(struct arena *a, const struct config *config, const struct server *server);
+/* Whether `protected.reads: deny` covers it. */
+bool server_is_hidden(struct call *c, const struct server *server);
 /* Whether opsgate runs on it. */
 bool server_is_this_machine(const struct server *server);
 /* Why its name would be taken for another host or for a group; else NULL. */

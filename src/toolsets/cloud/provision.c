@@ -18,6 +18,7 @@ struct provision_args {
     struct order order;
     struct login_key key;
     struct price price;
+    json_t *undo;
 };
 
 static bool is_earlier_attempt(const struct server *old, const struct server *wanted)
@@ -161,9 +162,8 @@ static bool plan(struct call *c, void *args)
 
     if (!(a->account = account_open(c->w, c->config, a->provider)))
         return false;
-    json_t *undo = plan_undo(c, "server_manage", "Destroy it. The time that it ran is billed.");
-    put_text(undo, "action", "destroy");
-    put_text(undo, "server", a->name);
+    a->undo = plan_undo(c, "server_manage", "Destroy it. The time that it ran is billed.");
+    put_text(a->undo, "action", "destroy");
     if (!a->server.id)
         return plan_purchase(c, a);
     plan_describe(c, "Wait for %s, which was bought earlier, to be ready. Nothing more is bought.", a->name);
@@ -284,6 +284,8 @@ static bool run(struct call *c, void *args)
     server_describe(c->arena, server, put_object(c->result, "server"));
     put_text(c->result, "price", a->price.currency ? price_text(c->arena, a->price) : NULL);
     if (ready) {
+        /* By its id, since the name may be another server's by then. */
+        put_text(a->undo, "server", server->id);
         report_ready(c, a, outcome);
         return true;
     }

@@ -5,7 +5,6 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "gate/gate.h"
-#include "gate/protect.h"
 #include "store/alerts.h"
 #include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/hosts.h"
@@ -84,10 +83,7 @@ bool servers_load(struct work *w, const struct config *config, struct store *sto
 
 bool server_is_visible(struct call *c, const struct server *server)
 {
-    const struct host *site = server_site(c->arena, c->config, server);
-
-    return caller_reaches(c->caller, site) &&
-           !(c->config->protected_reads_denied && protect_host_entry(c->arena, c->config, site));
+    return caller_reaches(c->caller, server_site(c->arena, c->config, server)) && !server_is_hidden(c, server);
 }
 
 bool servers_visible(struct call *c, struct servers *ret)
