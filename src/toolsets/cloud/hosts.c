@@ -122,7 +122,8 @@ bool server_is_hidden(struct call *c, const struct server *server)
         return false;
     if (server->ip)
         add_other_names(c, server, &meaning_it);
-    return meaning_it.count || protect_host_entry(c->arena, c->config, server_site(c->arena, c->config, server));
+    return meaning_it.count ||
+           protect_host_entry(c->arena, c->config, server_site(c->arena, c->config, server));
 }
 
 void server_target(struct call *c, const struct server *server, enum server_use use)

@@ -38,7 +38,10 @@ static bool add_resolve(struct call *c, struct manage_args *a)
         !machine_at(a->account, a->ip, &a->machine))
         return false;
     if (!a->machine.id && !names_one_machine(a->ip))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a loopback, multicast or zero address." NEXT "Give the server's public IPv4 address.", a->ip);
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s is a loopback, multicast or zero address." NEXT
+                    "Give the server's public IPv4 address.",
+                    a->ip);
     a->record = NEW(c->arena, struct server);
     *a->record = (struct server){.name = a->name,
                                  .provider = a->provider,
