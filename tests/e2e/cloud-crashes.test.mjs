@@ -1,13 +1,14 @@
 // Whatever dies or gets lost in a provision, it ends with one server and one record, or with none of either.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { describe, test } from 'node:test';
+import { after, describe, test } from 'node:test';
 import { PROVIDERS } from '../fakes/cloud/server.mjs';
 import { records, withCloud } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { isRunning, sshdMissing, startSshd } from '../support/sshd.mjs';
 import { until } from '../support/wait.mjs';
 
+const { host } = sshdMissing() ? {} : await startSshd({ after });
 const order = (provider) => ({ provider, name: 'web-1', mode: 'bare' });
 
 /** Only this gate's: a job works in the folder that its caller was started in. */
@@ -45,7 +46,7 @@ function readyToOrder(cloud, request) {
   return request.line === 'GET /linode/instances' && jobOf(cloud.gate);
 }
 
-async function crash(t, provider, host, step) {
+async function crash(t, provider, step) {
   const world = await withCloud(t, provider, host, { cloud: { order_timeout: '1s' } });
   const { cloud, gate } = world;
   cloud.gate = gate;
@@ -69,10 +70,10 @@ async function assertAgreement({ cloud, info }, count) {
 }
 
 for (const provider of PROVIDERS) {
-  describe(`${provider}: kill -9`, { concurrency: 6, skip: sshdMissing() }, () => {
+  describe(`${provider}: kill -9`, { concurrency: 8, skip: sshdMissing() }, () => {
     for (const [name, step] of Object.entries(STEPS)) {
       test(`${name}, then a status, then the same call`, async (t) => {
-        const world = await crash(t, provider, (await startSshd(t)).host, step);
+        const world = await crash(t, provider, step);
         world.cloud.finish();
         await until('nothing is pending', async () => (await world.info('status')).results.every(({ state }) => state === 'ready'));
         await assertAgreement(world, step.bought);
@@ -83,7 +84,7 @@ for (const provider of PROVIDERS) {
       });
 
       test(`${name}, then the same call at once`, async (t) => {
-        const world = await crash(t, provider, (await startSshd(t)).host, step);
+        const world = await crash(t, provider, step);
         assert.equal(succeeded(await world.apply('server_provision', order(provider))).resumed, step.bought ? true : undefined);
         await assertAgreement(world, 1);
         assert.equal(records(world.gate).length, 1);
@@ -91,7 +92,6 @@ for (const provider of PROVIDERS) {
     }
 
     test('while it waits for SSH', async (t) => {
-      const { host } = await startSshd(t);
       const world = await withCloud(t, provider, host);
       const { gate, info, apply } = world;
       const door = gate.file('ssh_config', 'ProxyCommand false\n');
@@ -111,7 +111,7 @@ for (const provider of PROVIDERS) {
     });
 
     test('a lost reply is made up for by the tag, which was stored first', async (t) => {
-      const world = await withCloud(t, provider, (await startSshd(t)).host);
+      const world = await withCloud(t, provider, host);
       const { cloud, gate } = world;
       let stored;
       cloud.options.before = (request) => void (isOrder(cloud, request) && (stored = records(gate)));
@@ -123,7 +123,7 @@ for (const provider of PROVIDERS) {
     });
 
     test('a server that shows only after its order was given up comes back on the list', async (t) => {
-      const world = await withCloud(t, provider, (await startSshd(t)).host, { fake: { lag: 1e9 } });
+      const world = await withCloud(t, provider, host, { fake: { lag: 1e9 } });
       const { cloud, info } = world;
       cloud.fault('lost', cloud.createLine);
       failed(await world.apply('server_provision', order(provider)), 'OUTCOME_UNKNOWN');

@@ -1,12 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { describe, test } from 'node:test';
+import { after, describe, test } from 'node:test';
 import { PROVIDERS } from '../fakes/cloud/server.mjs';
 import { records, register, withCloud } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { makeKey, sshdMissing, startSshd } from '../support/sshd.mjs';
+import { until } from '../support/wait.mjs';
 
+const { host } = sshdMissing() ? {} : await startSshd({ after });
 const changes = (cloud) => cloud.requests.filter(({ method }) => method !== 'GET').map(({ line }) => line);
 const destroy = (server) => ({ action: 'destroy', server });
 const names = (rows = []) => rows.map(({ name }) => name);
@@ -16,7 +18,6 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     const order = { provider, name: 'web-1', mode: 'bare' };
 
     test(`${provider}: from the priced plan to the undo`, async (t) => {
-      const { host } = await startSshd(t);
       const { cloud, gate, call, info } = await withCloud(t, provider, host);
       cloud.addKey('another', makeKey(gate.file('another')));
       const asked = failed(await call('server_provision', order), 'APPROVAL_REQUIRED');
@@ -44,7 +45,6 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     });
 
     test(`${provider}: what cannot work costs nothing`, async (t) => {
-      const { host } = await startSshd(t);
       const { cloud, gate, use, apply } = await withCloud(t, provider, host);
       const buy = (more) => apply('server_provision', { ...order, ...more });
       failed(await buy({ region: 'atlantis' }), 'INVALID_ARGUMENT', new RegExp(cloud.regions[0].id));
@@ -89,7 +89,7 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
   const order = { provider: 'hetzner', name: 'web-1', mode: 'bare' };
 
   test('a price that moves voids the approval, and the cap is exact', async (t) => {
-    const { cloud, gate, use, call } = await withCloud(t, 'hetzner', (await startSshd(t)).host);
+    const { cloud, gate, use, call } = await withCloud(t, 'hetzner', host);
     const asked = failed(await call('server_provision', order), 'APPROVAL_REQUIRED');
     const price = asked.plan.changes[0].price_monthly;
     use({}, { max_monthly: Number((price - 0.01).toFixed(2)) });
@@ -132,6 +132,37 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     assert.deepEqual((await info('status')).results.map(({ ip, state }) => [ip, state]), [['127.0.0.1', 'pending']]);
     cloud.orders[0].tags = [];
     failed(await apply('server_manage', destroy('web-1')), 'PRECONDITION_FAILED', /lacks the tag/);
+  });
+
+  test('while a provision waits, its server is neither bought again nor destroyed; cancelled, it stays known', async (t) => {
+    const { cloud, call, apply, info } = await withCloud(t, 'hetzner', host, { fake: { bootRequests: Infinity } });
+    const { job_id } = await apply('server_provision', { ...order, wait_seconds: 0 });
+    await until('it has its id', async () => /\d/.test((await info('list')).servers[0]?.id));
+    failed(await apply('server_provision', order), 'CONFLICT');
+    failed(await apply('server_provision', { ...order, size: cloud.dialect.starter }), 'CONFLICT');
+    failed(await apply('server_provision', { ...order, mode: 'coolify' }), 'PRECONDITION_FAILED', /registered already/);
+    failed(await apply('server_manage', destroy('web-1')), 'CONFLICT');
+    succeeded(await call('job_cancel', { job_id }));
+    assert.match(JSON.stringify(await call('job_get', { job_id, wait_seconds: 60 })), /bought and is billed/);
+    cloud.finish();
+    assert.deepEqual([cloud.orders.length, (await info('status')).results[0].state], [1, 'ready']);
+
+    cloud.orders[0].protected = true;
+    failed(await apply('server_manage', destroy('web-1')), 'PRECONDITION_FAILED', /protects web-1/);
+    cloud.orders[0].protected = false;
+    cloud.fault('refuse', /^DELETE/, { as: 'forbidden', message: 'server not found in your rights' });
+    assert.match((await apply('server_manage', destroy('web-1'))).error, /your rights/);
+    assert.equal((await info('list')).total, 1);
+    cloud.fault('lost', /^DELETE/);
+    assert.equal(succeeded(await apply('server_manage', destroy('web-1'))).cloudDeleted, true);
+  });
+
+  test('a server that is added again is dialled on the port that it was moved to', async (t) => {
+    const { cloud, gate, apply, info } = await withCloud(t, 'hetzner', { ...host, port: 1 });
+    register(gate, { id: cloud.add().id, mode: 'bare', ssh_port: host.port });
+    succeeded(await apply('server_manage', { action: 'remove', server: 'web-1' }));
+    succeeded(await apply('server_manage', { action: 'add', provider: 'hetzner', ip: '127.0.0.1', name: 'back', mode: 'bare' }));
+    assert.equal((await info('health', { server: 'back' })).sshReachable, true);
   });
 
   test('in coolify mode SSH alone is not ready, and the plan names the open dashboard', async (t) => {

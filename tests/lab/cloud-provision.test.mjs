@@ -54,6 +54,6 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
     assert.match(rules, /-P INPUT DROP/);
     assert.equal(guest.sh('systemctl is-active fail2ban unattended-upgrades'), 'active\nactive\n');
     assert.match(guest.sh('ss -Hltn'), new RegExp(`:${guest.ports[0]} `));
-    assert.match(JSON.stringify(succeeded(await call('execute_ssh', { host: 'web-1', command: 'id -un' }))), /root/);
+    assert.equal(succeeded(await call('execute_ssh', { host: 'web-1', command: 'id -un' })).stdout, 'root\n');
   });
 });

@@ -175,11 +175,9 @@ static bool plan(struct call *c, void *args)
 }
 
 /* Rarely after a refusal, or fail2ban would ban us for the logins that came before the user existed. */
-static int64_t pause_ms(const struct readiness *seen, int looks, int *refusals)
+static int64_t pause_ms(bool refused, int looks, int refusals)
 {
-    if (seen->verdict == READY_REFUSES_LOGIN)
-        return MIN(INT64_C(2000) << 2 * MIN((*refusals)++, 4), 150000);
-    return MIN(INT64_C(200) * looks, 5000);
+    return refused ? INT64_C(500) << (2 * MIN(refusals, 4)) : MIN(INT64_C(200) * looks, 5000);
 }
 
 static bool await_readiness(struct call *c, const struct server *server, int64_t end_ms,
@@ -196,7 +194,8 @@ static bool await_readiness(struct call *c, const struct server *server, int64_t
         if (clock_steady_ms() >= end_ms)
             return fail(c->w, ERR_TIMEOUT, "%s", seen.why);
         progress(c, 50, "Waiting for %s at %s. %.200s", server->name, server->ip, seen.why);
-        int64_t pause = pause_ms(&seen, looks, &refusals);
+        refusals += seen.verdict == READY_REFUSES_LOGIN;
+        int64_t pause = pause_ms(seen.verdict == READY_REFUSES_LOGIN, looks, refusals);
         if (!work_sleep(c->w, MIN(pause, end_ms - clock_steady_ms())))
             return false;
     }
