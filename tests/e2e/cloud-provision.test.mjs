@@ -141,7 +141,7 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     failed(await apply('server_provision', order), 'CONFLICT');
     failed(await apply('server_provision', { ...order, size: cloud.dialect.starter }), 'CONFLICT');
     failed(await apply('server_provision', { ...order, mode: 'coolify' }), 'PRECONDITION_FAILED', /registered already/);
-    failed(await apply('server_manage', destroy('web-1')), 'CONFLICT');
+    failed(await apply('server_manage', destroy(String(cloud.orders[0].id))), 'CONFLICT');
     succeeded(await call('job_cancel', { job_id }));
     assert.match(JSON.stringify(await call('job_get', { job_id, wait_seconds: 60 })), /bought and is billed/);
     cloud.finish();
