@@ -78,6 +78,7 @@ enum trait {
     TOOL_FORWARDS = 1 << 4,    /* hands another call to the gate, which judges that one */
     TOOL_SET_UP = 1 << 9,      /* for a person alone: it is never listed, and runs while its toolset is off */
     TOOL_HOOK_TEXT = 1 << 8,   /* hooks written for it expect `tool_input` as a string of JSON */
+    TOOL_ONE_AT_A_TIME = 1 << 10, /* over many hosts, each waits until the one before it is done */
 };
 
 /* For a tool whose `action` argument picks between things of different weight. */
