@@ -135,6 +135,23 @@ bool revert_keep_unproven(struct work *w, const struct host *host, const struct 
                      NULL);
 }
 
+/* Where no connection is left to ask on, the timer does it, and a new login sees that. */
+static const char *see_reverted(struct work *w, const struct host *host, const struct revert *revert)
+{
+    const char *verdict = decide(w, host, revert, "revert", false);
+
+    while ((!verdict || !*verdict) && clock_steady_ms() < revert->fires_ms + 60000) {
+        clock_sleep_ms(2000);
+        verdict = decide(w, host, revert, "look", true);
+    }
+    return verdict;
+}
+
+bool revert_await(struct work *w, const struct host *host, const struct revert *revert)
+{
+    return text_is(see_reverted(w, host, revert), "reverted");
+}
+
 bool revert_confirm(struct work *w, const struct host *host, const struct host *host_before,
                     const struct revert *revert)
 {
@@ -146,12 +163,8 @@ bool revert_confirm(struct work *w, const struct host *host, const struct host *
         clock_sleep_ms(1000);
     if (text_is(verdict, "kept"))
         return true;
-    if (!verdict)
-        verdict = decide(w, host_before, revert, "revert", false);
-    while ((!verdict || !*verdict) && clock_steady_ms() < revert->fires_ms + 60000) {
-        clock_sleep_ms(2000);
-        verdict = decide(w, host_before, revert, "look", true);
-    }
+    if (!verdict || !*verdict)
+        verdict = see_reverted(w, host_before, revert);
     if (text_is(verdict, "reverted"))
         return fail(w, ERR_FAILED,
                     "No new login to %s got in after the change, so it was reverted." NEXT

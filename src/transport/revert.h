@@ -30,6 +30,8 @@ bool revert_confirm(struct work *w, const struct host *host, const struct host *
                     const struct revert *revert);
 /* Reverts at once, over a connection that is still open. It leaves the work's failure as it is. */
 bool revert_now(struct work *w, const struct host *host, const struct revert *revert);
+/* As revert_now(), but when the host cannot be reached it waits for the revert to fire by itself. */
+bool revert_await(struct work *w, const struct host *host, const struct revert *revert);
 /*
  * For a change that outlasts the delay: the revert now fires after one to two delays. False when the host was
  * not reached or the revert has begun. It leaves the work's failure as it is.
