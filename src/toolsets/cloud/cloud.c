@@ -82,8 +82,9 @@ static bool detect(struct arena *a, const struct config *config)
 }
 
 static const struct tool *const tools[] = {
-    &tool_server_info,   &tool_server_provision, &tool_server_manage, &tool_server_logs,
-    &tool_server_backup, &tool_server_maintain,  &tool_import,        NULL,
+    &tool_server_info,   &tool_server_provision, &tool_server_manage,
+    &tool_server_logs,   &tool_server_backup,    &tool_server_maintain,
+    &tool_server_secure, &tool_import,           NULL,
 };
 
 const struct toolset cloud_toolset = {

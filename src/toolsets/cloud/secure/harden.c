@@ -1,0 +1,170 @@
+/*
+ * A move takes two guarded changes. The first adds the new port, and a login there proves it; only then is the
+ * port stored and the old one dropped. So wherever opsgate dies, the stored port is one that sshd listens on.
+ */
+#include "toolsets/cloud/secure/harden.h"
+
+#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/secure/tether.h"
+#include "toolsets/linux/file_risks.h"
+
+/* Open logins outlive all of these. */
+static const char *restart_line(struct arena *a, const struct posture *p)
+{
+    const char *service = p->sshd.service, *socket = p->sshd.socket;
+
+    if (!socket)
+        return arena_printf(a, "systemctl reset-failed %s; systemctl restart %s", service, service);
+    if (p->sshd.socket_accepts)
+        return arena_printf(a, "systemctl daemon-reload && systemctl restart %s", socket);
+    return arena_printf(a,
+                        "systemctl daemon-reload; systemctl stop %s; systemctl reset-failed %s %s; "
+                        "systemctl restart %s && systemctl start %s",
+                        service, service, socket, socket, service);
+}
+
+/* A file that opsgate does not know of may be read before ours, or add a port. */
+static bool judge_settings(struct call *c, const struct hardening *h, const char *effective, bool bridging)
+{
+    const char *weakness = c->restore ? NULL : sshd_weakness(c->arena, effective);
+    struct words ports = sshd_ports(c->arena, effective);
+
+    EACH (port, &ports)
+        if (h->moves && !bridging && !h->before.sshd.socket && !words_have(&h->ports, *port))
+            weakness = arena_printf(c->arena, "Port %s", *port);
+    return !weakness || fail(c->w, ERR_FAILED,
+                             "sshd still has %s, from a file outside sshd_config.d." NEXT
+                             "Follow the Include lines of " SSHD_CONFIG ", and take that line out.",
+                             weakness);
+}
+
+static bool write_and_restart(struct call *c, struct tether *t, const struct hardening *h, bool bridging)
+{
+    struct output said;
+
+    EACH (file, &h->files)
+        if (!managed_write(c->w, t->host, file->path, h->moves && !bridging ? file->bridge : file->before,
+                           bridging ? file->bridge : file->after))
+            return false;
+    progress(c, -1, "Restarting sshd");
+    return host_must(c->w, t->host, &(struct command){WORDS("sshd", "-T")}, &said) &&
+           judge_settings(c, h, said.out.data, bridging) &&
+           tether_run(c, t, WORDS("sh", "-c", restart_line(c->arena, &h->before)), NULL);
+}
+
+static bool change_sshd(struct call *c, const struct hardening *h, bool bridging)
+{
+    struct ufw_change ufw =
+        bridging ? (struct ufw_change){.add = h->ufw.add} : (struct ufw_change){.drop = h->ufw.drop};
+    struct tether t = {h->server->host, .unproven = ACCESS_SSHD};
+    struct host way_in = *t.host;
+
+    if (bridging)
+        way_in.port = h->port;
+    EACH (file, &h->files)
+        words_add(c->arena, &t.files, file->path);
+    words_add(c->arena, &t.then, restart_line(c->arena, &h->before));
+    if (ufw.add.count || ufw.drop.count)
+        tether_cover_ufw(c->arena, &t, &h->before.ufw);
+    return tether_arm(c, &t) &&
+           tether_settle(c, &t, write_and_restart(c, &t, h, bridging) && tether_run_ufw(c, &t, &ufw), &way_in);
+}
+
+static bool tell_coolify(struct call *c, const struct hardening *h)
+{
+    const char *stored;
+
+    return coolify_sql(c->w, h->server->host,
+                       &(struct coolify_query){"UPDATE servers SET port = :'port' WHERE id = 0; "
+                                               "SELECT port FROM servers WHERE id = 0;",
+                                               WORDS("port", h->ports.items[0]), .changes = true},
+                       &stored) &&
+           (text_is(text_trim(c->arena, stored), h->ports.items[0]) ||
+            fail(c->w, ERR_FAILED,
+                 "Coolify's database has no entry for its own host." NEXT
+                 "Let Coolify finish its first start."));
+}
+
+static bool fail_partly(struct call *c, const char *state)
+{
+    struct failure cause = c->w->failure;
+
+    return fail(c->w, cause.code == ERR_OUTCOME_UNKNOWN ? cause.code : ERR_FAILED,
+                "%s %s" NEXT "%s Running secure-setup again does the rest.", state, cause.message, cause.hint);
+}
+
+static bool move(struct call *c, const struct hardening *h)
+{
+    if (!change_sshd(c, h, true)) {
+        struct failure cause = c->w->failure;
+
+        return fail(c->w, cause.code, "SSH was not moved to port %d. %s" NEXT "%s%s", h->port, cause.message,
+                    cause.hint,
+                    strstr(cause.message, "No new login") ? " A firewall at the provider may shut that port."
+                                                          : "");
+    }
+    put_bool(c->result, "sshHardening", true);
+    if (server_save_ssh_port(c, h->server, h->port) && (!h->tells_coolify || tell_coolify(c, h)) &&
+        change_sshd(c, h, false))
+        return true;
+    return fail_partly(c, arena_printf(c->arena, "sshd listens on port %d, and still on %s.", h->port,
+                                       words_join(c->arena, &h->before.sshd.ports, ", ")));
+}
+
+bool harden_run(struct call *c, struct hardening *h)
+{
+    if (h->blockers.count)
+        return fail(c->w, ERR_PRECONDITION_FAILED, "%s" NEXT "Nothing was changed.", h->blockers.items[0]);
+    if (h->moves ? !move(c, h) : harden_changes_sshd(h) && !change_sshd(c, h, false))
+        return false;
+    if (jail_run(c, h->server->host, &h->before, &h->jail))
+        return true;
+    put_bool(c->result, "sshHardening", !c->restore);
+    put_bool(c->result, "fail2ban", false);
+    put_int(c->result, "sshPort", h->moves ? h->port : h->before.dialled);
+    return fail_partly(c, "The SSH settings are in place, but not those of fail2ban.");
+}
+
+static bool verify_ports(struct call *c, const struct hardening *h, const struct posture *now)
+{
+    EACH (port, &h->before.sshd.ports)
+        if (!words_have(&h->ports, *port) && listener_on(&now->listeners, *port, "tcp"))
+            return fail(c->w, ERR_FAILED,
+                        "A login on port %d got in, but %s still listens on port %s." NEXT
+                        "Look for a port in sshd's own command line, as in /etc/default/ssh.",
+                        h->port, h->server->name, *port);
+    return true;
+}
+
+void harden_report(struct call *c, const struct posture *now)
+{
+    put_bool(c->result, "sshHardening", !sshd_weakness(c->arena, now->sshd.effective));
+    put_bool(c->result, "fail2ban", now->fail2ban.active);
+    put_int(c->result, "sshKeyCount", now->sshd.keys);
+    put_int(c->result, "sshPort", now->dialled);
+}
+
+bool harden_verify(struct call *c, const struct hardening *h)
+{
+    struct posture now;
+
+    if (!posture_take(c->w, h->server->host, &now) || !posture_knows_sshd(c->w, &now))
+        return false;
+    harden_report(c, &now);
+    if (!judge_settings(c, h, now.sshd.effective, false) || !verify_ports(c, h, &now) ||
+        !tether_verify_ufw(c, &now, &h->ufw))
+        return false;
+    if (now.fail2ban.active != h->jail.active)
+        return fail(c->w, ERR_FAILED,
+                    "The SSH settings are in place, but fail2ban is %s." NEXT
+                    "Read the system log with server_logs.",
+                    now.fail2ban.active ? "still running" : "not running");
+    struct words exceptions = posture_exceptions(c->arena, &now, PASSWORD_KEYS);
+    EACH (exception, &exceptions)
+        note(c, "Passwords are on under %s.", *exception);
+    say(c,
+        c->restore ? "%s has its earlier SSH and fail2ban settings again. A new login on port %d got in."
+                   : "%s has password logins turned off, and runs fail2ban. A new login on port %d got in.",
+        h->server->name, now.dialled);
+    return true;
+}

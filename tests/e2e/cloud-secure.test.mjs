@@ -1,0 +1,45 @@
+// What server_secure decides before it changes a host. The changes themselves are tested in the lab.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { cloudGate } from '../support/cloud.mjs';
+import { failed } from '../support/gate.mjs';
+import { freePort } from '../support/wait.mjs';
+
+const down = async (t, options) => cloudGate(t, { ssh: 'root@127.0.0.1', port: await freePort() }, options);
+
+test('reads are green and changes red, and safe mode refuses neither', async (t) => {
+  const gate = await down(t, { config: { safe_mode: true } });
+  const tiers = {
+    green: ['secure-audit', 'firewall-status', 'domain-check', 'domain-info'],
+    red: ['secure-setup', 'firewall-setup', 'firewall-add', 'firewall-remove', 'domain-set', 'domain-remove'],
+  };
+  for (const [tier, actions] of Object.entries(tiers)) {
+    for (const action of actions) {
+      failed(gate.call('server_secure', { action, domain: 'app.example.com', port: action === 'firewall-setup' ? null : 81 }), 'UNAVAILABLE');
+      assert.equal(gate.log().at(-1).tier, tier, action);
+    }
+  }
+});
+
+test('a bad port is refused before any login', async (t) => {
+  const gate = await down(t);
+  const secure = (action, args) => gate.call('server_secure', { action, ...args });
+  for (const port of [0, 65536, 80.5, '80; reboot']) failed(secure('firewall-add', { port }), 'INVALID_ARGUMENT', /port/);
+  failed(secure('firewall-remove'), 'INVALID_ARGUMENT', /needs a port/);
+  failed(secure('firewall-setup', { port: 2222 }), 'INVALID_ARGUMENT', /takes no port/);
+  failed(secure('firewall-add', { port: 53, protocol: 'icmp' }), 'INVALID_ARGUMENT', /udp/);
+});
+
+test('a server that is down has no score and no rules', async (t) => {
+  const gate = await down(t);
+  for (const action of ['secure-audit', 'firewall-status']) {
+    const result = failed(gate.call('server_secure', { action }), 'UNAVAILABLE');
+    assert.deepEqual([result.score, result.rules], [undefined, undefined]);
+  }
+});
+
+test('a bare server has no domain, and a protected one is not changed', async (t) => {
+  const gate = await down(t, { servers: [{ mode: 'bare' }], config: { protected: { servers: ['web-1'] } } });
+  failed(gate.call('server_secure', { action: 'domain-info' }), 'UNSUPPORTED', /bare/);
+  failed(gate.call('server_secure', { action: 'secure-setup', server: 'web-1' }, '--yes'), 'PERMISSION_DENIED');
+});
