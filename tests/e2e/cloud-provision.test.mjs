@@ -81,6 +81,8 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
       assert.deepEqual([unseen.cloudDeleted, changes(cloud)], [false, []]);
       assert.match(unseen.message, /token cannot see it/);
       assert.deepEqual(names((await info('list')).unseen), ['shop']);
+      succeeded(await apply('server_manage', { action: 'remove', server: 'shop' }));
+      assert.equal((await info('list')).unseen, undefined);
       machine.unseen = 0;
       assert.deepEqual(names((await info('status')).strays), ['shop']);
     });

@@ -116,10 +116,11 @@ static bool remove_plan(struct call *c, const struct server *server)
     plan_describe(c, "Take %s off the list. The server itself is not touched.", server->name);
     server_describe(c->arena, server,
                     put_object(plan_change(c, "delete", "server record", server->name), "before"));
-    plan_warn(c, "%s goes on billing for it. To end that, destroy it instead.",
-              provider_named(server->provider)->title);
-    if (!server->ip) {
-        plan_no_undo(c, "It has no address by which to add it again.");
+    if (server_is_listed(server))
+        plan_warn(c, "%s goes on billing for it. To end that, destroy it instead.",
+                  provider_named(server->provider)->title);
+    if (!server->ip || !server_is_listed(server)) {
+        plan_no_undo(c, "It can be added again once the provider shows it with an address.");
         return true;
     }
     json_t *undo = plan_undo(c, "server_manage", "Add it again.");
@@ -136,7 +137,7 @@ static bool remove_run(struct call *c, struct server *server)
     if (!server_retire(c, server, SERVER_REMOVED))
         return false;
     say(c, "%s is off the list.", server->name);
-    put_text(c->result, "note", "The server was not touched, so its bill goes on.");
+    put_text(c->result, "note", "The server was not touched, so any bill for it goes on.");
     put_server(c, server);
     return true;
 }
@@ -213,7 +214,24 @@ static bool destroy_run(struct call *c, const struct manage_args *a)
     }
     say(c, "%s is off the list, and nothing was deleted: the token cannot see it.", server->name);
     put_text(c->result, "note",
-             "It is gone, or in another project and still billed. The list keeps it under `unseen`.");
+             "It is gone, or in another project and still billed. The list keeps it under `unseen` until it is "
+             "removed.");
+    return true;
+}
+
+/* `remove` is also how a person says that an unseen server is really gone. A listed namesake comes first. */
+static bool find_unseen(struct call *c, const char *name, struct server **ret)
+{
+    struct servers all;
+
+    if (!servers_load(c->w, c->config, c->store, &all))
+        return false;
+    EACH (server, &all)
+        if (server->state == SERVER_UNSEEN && server->id && text_is(server->name, name))
+            *ret = server;
+    EACH (server, &all)
+        if (server_is_listed(server) && text_is(server->name, name))
+            *ret = NULL;
     return true;
 }
 
@@ -226,6 +244,13 @@ static bool resolve(struct call *c, void *args)
     if (!a->server)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "%s needs `server`." NEXT "server_info with action list shows the names.", a->action);
+    if (text_is(a->action, "remove") && !find_unseen(c, a->server, &a->record))
+        return false;
+    if (a->record) {
+        server_target(c, a->record, SERVER_BY_RECORD);
+        plan_rests_on(c, "server", a->record->uid);
+        return true;
+    }
     return (a->record = server_resolve(c, a->server, SERVER_BY_RECORD)) != NULL;
 }
 

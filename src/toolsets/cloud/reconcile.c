@@ -91,9 +91,12 @@ static void report_stray(struct call *c, const char *provider, const struct mach
              former ? "It was taken off the list, and still exists."
                     : "It has opsgate's tag, and no record here.");
     if (machine->ip && !syntax_server_name(machine->name) && json_array_size(get(c->result, "strays")) <= 5)
-        suggest(c, "Lists it again, so that it can be used or destroyed.", "server_manage",
+        suggest(c,
+                former ? "Lists it again, so that it can be used or destroyed."
+                       : "Lists it. Give mode coolify if it runs Coolify.",
+                "server_manage",
                 WORDS("action", "add", "provider", provider, "ip", machine->ip, "name", machine->name, "mode",
-                      former ? former->mode : "coolify"));
+                      former ? former->mode : "bare"));
 }
 
 /* The machine of an order that had been given up. */
