@@ -30,6 +30,8 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
     const { cloud, apply, info } = await start(sub, 'vultr', { coolify: { installer_url: `${INSTALLER_URL}.absent` } });
     failed(await apply('server_provision', { provider: 'vultr', name: 'app-0' }), 'FAILED', /is billed.*failed: downloading the installer/);
     assert.deepEqual((await info('list')).servers.map(({ state, ip, id }) => [state, ip, id]), [['pending', '127.0.0.1', cloud.orders[0].id]]);
+    guest.sh('echo "running: what a reboot cut short" >/var/lib/opsgate/first-boot; rm /run/opsgate-first-boot');
+    assert.match((await info('status')).results[0].detail, /failed: what a reboot cut short/);
   });
 
   await t.test('coolify: ready means healthy, with an admin whose password never left the server', { skip: coolifyMissing() }, async (sub) => {

@@ -4,6 +4,7 @@
 #include "toolsets/cloud/coolify.h"
 
 #define STATE_FILE "/var/lib/opsgate/first-boot"
+#define BOOT_MARK "/run/opsgate-first-boot"
 
 static const char opening[] =
     "export HOME=/root USER=root DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l\n"
@@ -13,7 +14,8 @@ static const char opening[] =
     "mkdir -p /var/lib/opsgate\n"
     "state() { echo \"$1\" >" STATE_FILE ".new && mv " STATE_FILE ".new " STATE_FILE "; }\n"
     "step() { doing=$1; echo \"== $1\"; state \"running: $1\"; }\n"
-    "trap 'if [ $? = 0 ]; then state done; else state \"failed: $doing\"; fi' EXIT\n"
+    "touch " BOOT_MARK "\n"
+    "trap 'state \"failed: $doing\"' EXIT\n"
     "set -e\n"
     "apt_get() {\n"
     "  apt-get -qy -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confdef \\\n"
@@ -90,12 +92,14 @@ const char *first_boot_script(struct arena *a, const struct config *config, bool
                    shell_word(a, email ? email : ""));
     buf_add(&script, opening);
     buf_add(&script, bare ? for_bare : for_coolify);
+    buf_add(&script, "trap - EXIT\nstate 'done'\n");
     return buf_text(&script);
 }
 
-/* sshd answers before cloud-init gets to the script. */
+/* sshd answers before cloud-init gets to the script. One that a reboot cut short is not run again. */
 static const char state_script[] =
-    "cat " STATE_FILE " 2>/dev/null ||\n"
+    "[ -e " BOOT_MARK " ] && word=running || word=failed\n"
+    "sed \"s/^running/$word/\" " STATE_FILE " 2>/dev/null ||\n"
     "  if [ -e /run/cloud-init/status.json ] && [ ! -e /run/cloud-init/result.json ]; then\n"
     "    echo 'running: waiting for cloud-init'\n"
     "  else echo unseen; fi\n";
