@@ -45,10 +45,14 @@ struct params tool_params(struct arena *a, const struct tool *tool)
     return all;
 }
 
+static bool is_common(const struct param *param)
+{
+    return param == &dry_run || param == &confirmed || param == &idempotency_key || param == &wait_seconds;
+}
+
 bool param_steers(const struct tool *tool, const struct param *param)
 {
-    return param == &dry_run || param == &confirmed || param == &idempotency_key || param == &wait_seconds ||
-           text_is(param->name, tool->mode_param);
+    return is_common(param) || text_is(param->name, tool->mode_param);
 }
 
 struct action tool_action(const struct tool *tool, const char *name)
@@ -107,16 +111,26 @@ const char *param_help(const struct param *param)
     return param->help || param->type != PARAM_HOST ? param->help : "Host name.";
 }
 
-static void add_property(struct arena *a, json_t *schema, const struct param *param)
+/* A listing is a large part of the start, so what recurs in it is made once and kept in `shared`. */
+static void put_type(json_t *shared, json_t *property, const char *type)
 {
-    json_t *property = put_object(put_object(schema, "properties"), param->name), *value = property;
+    if (!get(shared, type))
+        put_text(shared, type, type);
+    put(property, "type", get(shared, type));
+}
+
+static void add_property(struct arena *a, json_t *shared, json_t *schema, const struct param *param);
+
+static json_t *property_of(struct arena *a, json_t *shared, const struct param *param)
+{
+    json_t *property = new_object(a), *value = property;
     struct words choices = words_of(a, param->choices);
 
-    put_text(property, "type", param_type_name(param));
+    put_type(shared, property, param_type_name(param));
     put_text(property, "description", param_help(param));
     if (param->type == PARAM_WORDS || param->list) {
         value = put_object(property, "items");
-        put_text(value, "type", param->list ? "object" : "string");
+        put_type(shared, value, param->list ? "object" : "string");
     }
     if (choices.count)
         put_words(value, "enum", &choices);
@@ -125,7 +139,18 @@ static void add_property(struct arena *a, json_t *schema, const struct param *pa
     else if (param->preset)
         put(property, "default", json_revive(a, param->preset));
     for (const struct param *member = param->members; member && member->name; member++)
-        add_property(a, value, member);
+        add_property(a, shared, value, member);
+    return property;
+}
+
+static void add_property(struct arena *a, json_t *shared, json_t *schema, const struct param *param)
+{
+    bool recurs = is_common(param) || (param->type == PARAM_HOST && !param->help && !param->preset);
+
+    if (recurs && !get(shared, param->name))
+        put(shared, param->name, property_of(a, shared, param));
+    put(put_object(schema, "properties"), param->name,
+        recurs ? get(shared, param->name) : property_of(a, shared, param));
     if (param->required)
         push_text(put_array(schema, "required"), param->name);
 }
@@ -138,17 +163,17 @@ static bool chat_may_approve(const struct config *config)
     return config->approval.by == APPROVAL_CHAT;
 }
 
-json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config)
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, json_t *shared)
 {
     json_t *schema = new_object(a);
     struct params params = tool_params(a, tool);
 
-    put_text(schema, "type", "object");
+    put_type(shared, schema, "object");
     put_object(schema, "properties");
     /* Both are always accepted, and are listed only where they do something. */
     EACH (param, &params)
         if ((*param != &confirmed || chat_may_approve(config)) &&
             (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
-            add_property(a, schema, *param);
+            add_property(a, shared, schema, *param);
     return schema;
 }

@@ -69,10 +69,10 @@ void copy_texts(struct arena *a, json_t *to, const json_t *row, const char *cons
 
 void put_amount(json_t *to, const char *name, double value)
 {
-    double hundredths = round(value * 100);
+    double whole = rint(value);
 
-    if (fmod(hundredths, 100) == 0 && fabs(value) < LARGEST)
-        put_int(to, name, (int64_t)round(value));
+    if (fabs(value - whole) < 0.005 && fabs(value) < LARGEST)
+        put_int(to, name, (int64_t)whole);
     else
         put_real(to, name, value);
 }
