@@ -91,7 +91,7 @@ const char *quicklify_record(struct arena *a, const json_t *record, struct serve
 
 static const json_t *read_records(struct call *c, const char *file)
 {
-    struct bytes text;
+    struct bytes text = {0};
     struct stat info;
     const char *why = NULL;
     int status = stat(file, &info) < 0   ? -errno
