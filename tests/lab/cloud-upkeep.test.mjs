@@ -8,7 +8,7 @@ import { COOLIFY_VERSION, coolifyMissing, coolifySql, INSTALLER_URL, MIRROR, sta
 // Answers for three names on the guest's loopback, where its resolver looks.
 const NAME_SERVER = `
 import socket
-ZONE = {b'here': ['127.0.0.1'], b'proxied': ['127.0.0.7'], b'split': ['127.0.0.1', '::ffff:0:7']}
+ZONE = {b'here': ['127.0.0.1'], b'proxied': ['127.0.0.7'], b'split': ['127.0.0.1', '::1']}
 server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
 server.bind(('127.0.0.1', 53))
 while True:
@@ -122,7 +122,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
   test('maintain brings the new version though every connection is cut, then reboots', async (t) => {
     const before = bootId();
     const onReboot = () => {
-      guest.sh('systemd-run --quiet --on-active=1 systemctl reboot');
+      guest.sh('systemd-run --quiet sh -c "sleep 1 && systemctl reboot"');
       guest.hangUp();
     };
     const { call } = await setUp(t, { coolify: { installer_url: otherInstaller }, onReboot });
