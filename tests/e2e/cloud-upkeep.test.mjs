@@ -43,6 +43,13 @@ test('a reboot that the provider calls done and the system ignores is no success
   assert.deepEqual([unseen.finalStatus, machine.reboots], ['running', 1]);
 });
 
+test('a server that lets nobody in is rebooted all the same, and reported as not seen back', { skip }, async (t) => {
+  const { sshd, machine, gate } = await setUp(t, 'linode');
+  await sshd.stop();
+  failed(await gate.run('server_maintain', { action: 'restart', wait_seconds: 300 }, '--yes'), 'OUTCOME_UNKNOWN', /not been seen back/);
+  assert.equal(machine.reboots, 1);
+});
+
 test('the plan of a restart tells of a hard reset, and is blocked for another machine at that id', { skip }, async (t) => {
   const { machine, gate } = await setUp(t, 'vultr');
   const ask = () => gate.run('server_maintain', { action: 'restart', dry_run: true });

@@ -20,10 +20,11 @@ static bool resolve(struct call *c, void *args)
 {
     struct maintain_args *a = args;
 
-    if (!(a->found = server_resolve(c, a->server, SERVER_BY_SSH)))
+    a->updates = !text_is(a->action, "restart");
+    /* A server that lets nobody in needs a restart most. */
+    if (!(a->found = server_resolve(c, a->server, a->updates ? SERVER_BY_SSH : SERVER_BY_RECORD)))
         return false;
     bool is_whole = text_is(a->action, "maintain"), is_manual = server_is_manual(a->found);
-    a->updates = !text_is(a->action, "restart");
     a->reboots = is_whole ? !a->skipReboot && !is_manual : !a->updates;
     return a->updates ? server_needs_coolify(c, a->found, a->action)
                       : server_needs_provider(c, a->found, a->action);
@@ -66,7 +67,10 @@ static bool plan_with_provider(struct call *c, struct maintain_args *a)
     const struct provider *provider = account_provider(a->account);
     if (machine.state == MACHINE_OFF)
         plan_block(c, "%s is %s. Power it on at %s first.", a->found->name, machine.status, provider->title);
-    if (machine.ip && !text_is(machine.ip, a->found->ip))
+    if (!a->found->host)
+        plan_block(c, "No address of %s is known yet. server_info with action status asks for it.",
+                   a->found->name);
+    else if (machine.ip && !text_is(machine.ip, a->found->ip))
         plan_block(c,
                    "%s has its server %s at %s, and the record says %s. server_info with action status renews "
                    "the record.",
