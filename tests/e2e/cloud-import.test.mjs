@@ -9,7 +9,7 @@ import { gzipSync } from 'node:zlib';
 import { PROVIDERS, startCloud } from '../fakes/cloud/server.mjs';
 import { cloudGate, records, register } from '../support/cloud.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
-import { sshdMissing, startSshd } from '../support/sshd.mjs';
+import { makeKey, sshdMissing, startSshd } from '../support/sshd.mjs';
 import { freePort } from '../support/wait.mjs';
 
 const WEB = { id: '4711', name: 'web-1', provider: 'hetzner', ip: '127.0.0.2', region: 'nbg1', size: 'cax11', createdAt: '2026-02-28T09:15:00.000Z' };
@@ -174,4 +174,20 @@ test('the mode comes from a login, or else from a healthy Coolify, and only afte
   assert.deepEqual(servers.map(({ name, mode, modeDetected }) => [name, mode, modeDetected]),
     [['plain', 'bare', true], ['healthy', 'coolify', true], ['broken', 'bare', false]]);
   assert.match(gate.json(['import', 'linode']).error, /token/i);
+});
+
+test('the login that detects the mode heeds the user\'s known hosts, and the port of a server that comes back', { skip: sshdMissing() }, async (t) => {
+  const sshd = await startSshd(t);
+  const cloud = await startCloud('hetzner', { t });
+  const id = String(cloud.add({ ip: '127.0.0.1' }).id);
+  const config = { cloud: { ...cloud.config, ssh: { port: await freePort() } } };
+  const setUp = () => cloudGate(t, sshd.host, { servers: [{ id, state: 'removed', ssh_port: sshd.host.port }], env: cloud.env, config });
+  const adopt = async (gate) => succeeded(await gate.run('import', { source: 'hetzner' }, '--yes'));
+  assert.equal((await adopt(setUp())).servers[0].modeDetected, true);
+
+  const gate = setUp();
+  fs.mkdirSync(path.join(gate.home, '.ssh'));
+  fs.writeFileSync(path.join(gate.home, '.ssh/known_hosts'), `[127.0.0.1]:${sshd.host.port} ${makeKey(gate.file('other'))}`);
+  assert.match((await adopt(gate)).notes[0], /host key has changed/);
+  assert.equal(sshd.logins(), 1);
 });

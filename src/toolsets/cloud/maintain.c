@@ -1,4 +1,5 @@
 /* server_maintain. */
+#include "config/shared.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/providers/provider.h"
@@ -157,7 +158,6 @@ static bool check_health(struct call *c, struct maintain_args *a)
 
 static bool reboot_server(struct call *c, struct maintain_args *a)
 {
-    const json_t *timeout = cloud_setting(c->config, "reboot_timeout");
     const struct provider *provider = account_provider(a->account);
     struct boot_mark mark = boot_mark(c->arena, a->found->host);
     struct machine machine;
@@ -171,7 +171,8 @@ static bool reboot_server(struct call *c, struct maintain_args *a)
     put_text(c->result, "finalStatus", machine.status);
     a->detail = arena_printf(c->arena, "%s has rebooted%s, and answers over SSH.", a->found->name,
                              provider->reboots_hard ? " (a hard reset)" : "");
-    return boot_await_new(c->w, a->found->host, &mark, timeout ? json_integer_value(timeout) : 600000);
+    return boot_await_new(c->w, a->found->host, &mark,
+                          config_number(c->config, "cloud", "reboot_timeout", 600000));
 }
 
 static bool run_update(struct call *c, struct maintain_args *a)

@@ -2,6 +2,7 @@
 #include "base/fs.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/import/intake.h"
 
 struct import_args {
@@ -29,9 +30,11 @@ static bool gather(struct call *c, struct import_args *a)
     a->in = (struct intake){.skipped = new_array(c->arena), .labels = new_object(c->arena)};
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
-    EACH (server, &all)
-        if (server_is_listed(server))
-            *PUSH(c->arena, &a->in.listed) = *server;
+    EACH (server, &all) {
+        struct servers *list = server_is_listed(server) ? &a->in.listed : &a->in.unlisted;
+
+        *PUSH(c->arena, list) = *server;
+    }
     return a->folder ? intake_from_quicklify(c, a->folder, &a->in) : intake_from_account(c, a->source, &a->in);
 }
 
@@ -90,10 +93,23 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-/* NULL when the server could not be asked. One whose Coolify is stopped is a Coolify server all the same. */
-static const char *detect_mode(struct call *c, const struct server *server)
+/* As it will be reached once it is registered: one that comes back keeps its port and its key. */
+static const struct host *future_host(struct call *c, const struct intake *in, struct server server)
 {
-    const struct host *host = server_host(c->arena, c->config, server);
+    EACH (old, &in->unlisted)
+        if (text_is(old->provider, server.provider) && text_is(old->id, server.id)) {
+            server.ssh_port = old->ssh_port;
+            server.ssh_key = old->ssh_key;
+        }
+    server.host = server_host(c->arena, c->config, &server);
+    host_key_take_over(c->arena, &server);
+    return server.host;
+}
+
+/* NULL when the server could not be asked. One whose Coolify is stopped is a Coolify server all the same. */
+static const char *detect_mode(struct call *c, const struct intake *in, const struct server *server)
+{
+    const struct host *host = future_host(c, in, *server);
     struct work aside = {c->arena};
     struct output said;
 
@@ -113,7 +129,7 @@ static const char *detect_mode(struct call *c, const struct server *server)
 static bool take_server(struct call *c, struct intake *in, struct server *server)
 {
     bool detects = !server->mode;
-    const char *mode = detects ? detect_mode(c, server) : server->mode;
+    const char *mode = detects ? detect_mode(c, in, server) : server->mode;
 
     server->mode = mode ? mode : "bare";
     if (!server_register(c, server))

@@ -15,10 +15,10 @@ struct intake {
         struct old_backup *items;
         size_t count;
     } backups;
-    struct words known;    /* the names of those that are registered already */
-    json_t *skipped;       /* {what, reason} */
-    json_t *labels;        /* for a new name that differs, what the provider calls it */
-    struct servers listed; /* the registry, before the import */
+    struct words known;              /* the names of those that are registered already */
+    json_t *skipped;                 /* {what, reason} */
+    json_t *labels;                  /* for a new name that differs, what the provider calls it */
+    struct servers listed, unlisted; /* the registry, before the import */
 };
 
 void intake_skip(struct intake *in, const char *what, const char *reason);
