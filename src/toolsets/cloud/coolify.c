@@ -5,7 +5,6 @@
 #include "transport/detached.h"
 #include "transport/rest.h"
 
-#define DOCKER_MS 300000
 #define UPGRADE_RAN "The upgrade has ended."
 #define INSTALLER_WORK "coolify-update"
 
@@ -122,42 +121,11 @@ bool coolify_inspect(struct work *w, const struct host *host, struct coolify_ins
     return true;
 }
 
-static bool tell_container(struct work *w, const struct host *host, const char *verb)
-{
-    return host_must(
-        w, host, &(struct command){WORDS("docker", verb, "coolify"), .timeout_ms = DOCKER_MS, .changes = true},
-        NULL);
-}
-
-bool coolify_stop(struct work *w, const struct host *host)
-{
-    return tell_container(w, host, "stop");
-}
-
-bool coolify_start(struct work *w, const struct host *host)
-{
-    return tell_container(w, host, "start");
-}
-
 bool coolify_restart(struct work *w, const struct host *host)
 {
-    return tell_container(w, host, "restart");
-}
-
-bool coolify_up(struct work *w, const struct host *host, const char *version)
-{
-    static const char script[] =
-        "cd " COOLIFY_SOURCE " || exit; [ -z \"$1\" ] || export LATEST_IMAGE=\"$1\"; set --\n"
-        "for file in docker-compose.yml docker-compose.prod.yml docker-compose.custom.yml "
-        "docker-compose.postgres-upgrade.yml; do\n"
-        "  [ ! -f \"$file\" ] || set -- \"$@\" -f \"$file\"\n"
-        "done\n"
-        "docker compose --env-file .env \"$@\" up -d\n";
-
     return host_must(
         w, host,
-        &(struct command){WORDS(version ? version : ""), script, .timeout_ms = DOCKER_MS, .changes = true},
-        NULL);
+        &(struct command){WORDS("docker", "restart", "coolify"), .timeout_ms = 300000, .changes = true}, NULL);
 }
 
 bool coolify_sql(struct work *w, const struct host *host, const struct coolify_query *query, const char **ret)

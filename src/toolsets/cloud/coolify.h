@@ -29,13 +29,8 @@ struct coolify_install {
 /* Fails only when the host or its Docker cannot be asked. */
 bool coolify_inspect(struct work *w, const struct host *host, struct coolify_install *ret);
 
-/* These three act on the container `coolify` alone, and keep its image and environment. */
-bool coolify_stop(struct work *w, const struct host *host);
-bool coolify_start(struct work *w, const struct host *host);
+/* The container `coolify` alone, which keeps its image and environment. */
 bool coolify_restart(struct work *w, const struct host *host);
-/* `docker compose up -d` with every compose file that is there, so a new .env counts. The image is `version`.
- */
-bool coolify_up(struct work *w, const struct host *host, const char *version);
 
 struct coolify_query {
     const char *sql;           /* a constant, which names a value as :'name' */
