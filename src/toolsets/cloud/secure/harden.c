@@ -98,8 +98,8 @@ static bool move(struct call *c, const struct hardening *h)
     if (!change_sshd(c, h, true)) {
         struct failure cause = c->w->failure;
 
-        return fail(c->w, cause.code, "SSH was not moved to port %d. %s" NEXT "%s%s", h->port, cause.message,
-                    cause.hint,
+        return fail(c->w, cause.code, "%s%s" NEXT "%s%s",
+                    cause.code == ERR_OUTCOME_UNKNOWN ? "" : "SSH was not moved. ", cause.message, cause.hint,
                     strstr(cause.message, "No new login") ? " A firewall at the provider may shut that port."
                                                           : "");
     }

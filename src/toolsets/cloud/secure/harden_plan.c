@@ -256,7 +256,7 @@ bool harden_plan(struct call *c, struct hardening *h)
     if (!harden_changes_sshd(h) && weakness)
         plan_block(c, "sshd has %s from a file that it reads before %s. Take that line out.", weakness,
                    SSHD_OWN_FILE);
-    else if (!harden_changes_sshd(h) && jail_is_as_asked(p, &h->jail)) {
+    else if (!h->blockers.count && !harden_changes_sshd(h) && jail_is_as_asked(p, &h->jail)) {
         plan_nothing_to_do(c, "%s is set up that way already.", h->server->name);
         harden_report(c, p);
     }
