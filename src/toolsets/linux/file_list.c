@@ -3,6 +3,7 @@
 #include "gate/paths.h"
 #include "gate/plan.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/open_files.h"
 #include "transport/folder.h"
 
 #define MEASURE_MS 20000
@@ -11,6 +12,8 @@ struct entry {
     const char *name, *owner;
     mode_t mode;
     int64_t size, modified; /* a folder's size is that of all below it; -1 when not measured */
+    int64_t hollow;         /* how much of a sparse file's size takes no space */
+    int64_t inodes;         /* of a folder, when they were counted */
 };
 
 struct list_args {
@@ -19,6 +22,7 @@ struct list_args {
     bool sizes;
     int64_t limit, offset;
     struct file_info file;
+    const char *device;
     struct {
         struct entry *items;
         size_t count;
@@ -36,15 +40,15 @@ static bool list_resolve(struct call *c, void *args)
 /* A name can hold a newline and never a slash, so "/\n" ends a line. */
 static const char list_script[] =
     "cd -- \"$1\" || exit\n"
-    "stat -f -c '%S %b %f %a/' . || exit\n"
-    "find . -mindepth 1 -maxdepth 1 -exec stat -c '%f %s %Y %U:%G %n/' {} +; [ -r . ]";
+    "stat -f -c \"%S %b %f %a $(stat -c %d .)/\" . || exit\n"
+    "find . -mindepth 1 -maxdepth 1 -exec stat -c '%f %s %Y %b %U:%G %n/' {} +; [ -r . ]";
 
-static void put_filesystem(struct call *c, const char *line)
+static void put_filesystem(struct call *c, struct list_args *a, const char *line)
 {
     struct words f = text_split(c->arena, line, " ");
     double block = (double)text_int(line);
 
-    if (f.count < 4 || text_int(f.items[1]) <= 0)
+    if (f.count < 5 || text_int(f.items[1]) <= 0)
         return;
     double all = (double)text_int(f.items[1]), used = all - (double)text_int(f.items[2]),
            available = (double)text_int(f.items[3]);
@@ -54,6 +58,7 @@ static void put_filesystem(struct call *c, const char *line)
     put_int(filesystem, "size_bytes", (int64_t)(all * block));
     put_int(filesystem, "available_bytes", (int64_t)(available * block));
     put_real(filesystem, "used_pct", 100 * used / (used + available));
+    a->device = f.items[4];
 }
 
 static void take_entry(struct call *c, struct list_args *a, const char *line)
@@ -63,18 +68,22 @@ static void take_entry(struct call *c, struct list_args *a, const char *line)
         text_split(c->arena, name ? arena_strndup(c->arena, line, (size_t)(name - line)) : NULL, " ");
     mode_t mode = (mode_t)strtoul(line, NULL, 16);
 
-    if (f.count >= 4)
-        *PUSH(c->arena, &a->entries) = (struct entry){
-            name + 3, f.items[3], mode, S_ISDIR(mode) ? -1 : text_int(f.items[1]), text_int(f.items[2])};
+    if (f.count < 5)
+        return;
+    int64_t size = S_ISDIR(mode) ? -1 : MAX(text_int(f.items[1]), 0),
+            hollow = size - MIN(MAX(text_int(f.items[3]), 0), INT64_MAX / 1024) * 512;
+    *PUSH(c->arena, &a->entries) = (struct entry){name + 3, f.items[4], mode, size, text_int(f.items[2]),
+                                                  hollow >= (int64_t)MIB ? hollow : 0};
 }
 
 static bool measure_by_shell(struct call *c, struct list_args *a)
 {
     json_t *sizes = new_object(c->arena);
+    bool counts = text_is(a->sort, "inodes");
     struct output said;
 
     if (!host_run(c->w, a->host,
-                  &(struct command){WORDS(a->file.path), "cd -- \"$1\" && exec du -x -k -d 1 .",
+                  &(struct command){WORDS(a->file.path, counts ? "--inodes" : "-k"), "cd -- \"$1\" && exec du -x \"$2\" -d 1 .",
                                     .timeout_ms = MEASURE_MS},
                   &said)) {
         if (c->w->failure.code != ERR_TIMEOUT)
@@ -87,10 +96,10 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     struct words lines = text_split(c->arena, said.out.data, "\n");
     EACH (line, &lines)
         if (strstr(*line, "\t./"))
-            put_int(sizes, strstr(*line, "\t./") + 3, MIN(text_int(*line), INT64_MAX / 1024) * 1024);
+            put_int(sizes, strstr(*line, "\t./") + 3, MIN(text_int(*line), INT64_MAX / 1024) * (counts ? 1 : 1024));
     EACH (entry, &a->entries)
         if (S_ISDIR(entry->mode) && get(sizes, entry->name))
-            entry->size = get_int(sizes, entry->name);
+            *(counts ? &entry->inodes : &entry->size) = get_int(sizes, entry->name);
     return true;
 }
 
@@ -107,12 +116,15 @@ static bool list_by_shell(struct call *c, struct list_args *a)
             !(end = strstr(end + 1, "/\n")))
             break;
         if (line == said.out.data)
-            put_filesystem(c, arena_strndup(c->arena, line, (size_t)(end - line)));
+            put_filesystem(c, a, arena_strndup(c->arena, line, (size_t)(end - line)));
         else
             take_entry(c, a, arena_strndup(c->arena, line, (size_t)(end - line)));
     }
     if (said.err.length)
         note(c, "Some entries could not be seen: %s", text_last_line(c->arena, said.err.data));
+    /* No folder shows a deleted file that is still open, so they are looked for once space is short. */
+    if (a->sizes && json_number_value(get(get(c->result, "filesystem"), "used_pct")) > 85)
+        open_files_put_deleted(c, a->host, a->device);
     return !a->sizes || measure_by_shell(c, a);
 }
 
@@ -162,11 +174,15 @@ static bool list_in_folder(struct call *c, struct list_args *a)
                                a->file.path, a->host->name, strerror(-status));
 }
 
+static int64_t weight(const struct entry *entry, const char *sort)
+{
+    return text_is(sort, "size") ? entry->size - entry->hollow : text_is(sort, "inodes") ? entry->inodes : entry->modified;
+}
+
 static int in_order(const void *one, const void *other, void *sort)
 {
     const struct entry *a = one, *b = other;
-    int64_t first = text_is(sort, "size") ? a->size : a->modified,
-            second = text_is(sort, "size") ? b->size : b->modified;
+    int64_t first = weight(a, sort), second = weight(b, sort);
 
     return text_is(sort, "name") || first == second ? strcmp(a->name, b->name)
                                                     : (first < second) - (first > second);
@@ -194,12 +210,16 @@ static bool list_run(struct call *c, void *args)
         put_text(row, "name", entry->name);
         put_text(row, "type", file_type_name(entry->mode));
         put(row, "size_bytes", entry->size < 0 ? json_null() : keep(c->arena, json_integer(entry->size)));
+        if (entry->hollow)
+            put_int(row, "disk_bytes", entry->size - entry->hollow);
+        if (entry->inodes)
+            put_int(row, "inodes", entry->inodes);
         put_text(row, "mode", file_mode_text(c->arena, entry->mode));
         put_text(row, "owner", entry->owner);
         put_text(row, "modified", clock_iso_seconds(c->arena, entry->modified));
     }
     say(c, "%zu entr%s, by %s.%s", a->entries.count, a->entries.count == 1 ? "y" : "ies", a->sort,
-        a->sizes && S_ISDIR(a->file.mode) ? " A folder's size is all below it on this filesystem." : "");
+        a->sizes && S_ISDIR(a->file.mode) && !text_is(a->sort, "inodes") ? " A folder's size is all below it on this filesystem." : "");
     result_page(c, "entries", rows, a->offset, a->limit);
     return true;
 }
@@ -211,7 +231,7 @@ const struct tool tool_file_list = {
     .example = "{\"host\":\"local\",\"path\":\"/var/log\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {PATH_FIELD(struct list_args)},
-           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified"), .preset = "size",
+           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified", "inodes"), .preset = "size",
             .help = "The order."},
            {FIELD(struct list_args, sizes), .preset = "true", .help = "Measure subfolders, for up to 20 s."},
            {FIELD(struct list_args, limit), .min = 1, .max = 5000, .preset = "100", .help = "At most 5000."},

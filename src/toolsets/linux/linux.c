@@ -73,6 +73,8 @@ const struct toolset linux_toolset = {
                                           &tool_restart_service,
                                           &tool_service_control,
                                           &tool_file_write,
+&tool_file_delete,
+&tool_space_reclaim,
                                           &tool_execute_ssh,
                                           NULL},
     .settings = settings,
