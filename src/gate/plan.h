@@ -10,7 +10,7 @@ struct target {
     struct words aliases;     /* every other name that it goes by */
     const char *scope;        /* for its lock when it is on no host: a cluster or a provider */
     bool bystander;           /* it is affected and not acted on: protection applies, and no lock is taken */
-    bool takes_down;          /* a path whose content goes with it */
+    bool takes_down;          /* a path whose content goes with it, or a host whose guests do */
     struct words tags, pools; /* for protected.tags and protected.pools */
     const struct host
         *site;    /* what carries it, when that is not connected to; for policy rules that name hosts */

@@ -162,7 +162,7 @@ describe('proxmox changes', { concurrency: 4 }, () => {
     assert.match(pve.guests.get(200).config.net0, /hwaddr=BC.*ip=192\.0\.2\.9\/24$/);
     succeeded(await apply('delete_guest', { guest: 'vm' }));
     assert.ok(!pve.guests.has(106));
-    assert.match(succeeded(await apply('reboot_node', { node: 'pve2' })).plan.warnings.join(), /VM 101 \(db\)/);
+    failed(await apply('reboot_node', { node: 'pve2' }), 'PRECONDITION_FAILED', /VM 101 \(db\)/);
   });
 
   test('bad input is refused with the candidates before any change is sent', async (t) => {

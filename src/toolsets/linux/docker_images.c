@@ -13,7 +13,8 @@ static const char list_script[] =
     "[ -z \"$images\" ] || docker image inspect --format 'image [{{json .Id}},{{json .Size}},{{json .Created}},"
     "{{json .RepoTags}},{{json .RepoDigests}},{{json .RootFS.Layers}}]' $images";
 
-/* Takes pairs of an id and one of its names. Without --force, Docker keeps what a container has begun to use. */
+/* Takes pairs of an id and one of its names. Without --force, Docker keeps what a container has begun to use.
+ */
 static const char remove_script[] =
     "status=0\n"
     "while [ $# != 0 ]; do\n"
@@ -86,7 +87,8 @@ static int64_t own_size(const struct images *all, const struct image *image)
     int64_t shared = 0;
 
     EACH (other, all)
-        if (text_starts(image->layers, other->layers) && (other < image || !text_is(image->layers, other->layers)))
+        if (text_starts(image->layers, other->layers) &&
+            (other < image || !text_is(image->layers, other->layers)))
             shared = MAX(shared, other->size);
     return MAX(image->size - shared, 0);
 }
@@ -116,7 +118,8 @@ bool images_plan(struct call *c, struct image_removal *r, int64_t made_before_ms
                   r->going.count, plural(r->going.count), r->space.host->name, text_size(c->arena, frees));
     plan_no_undo(c, "An image has to be pulled or built again.");
     if (own.count)
-        plan_warn(c, "These came from no registry, so they cannot be pulled again: %s.", words_join(c->arena, &own, ", "));
+        plan_warn(c, "These came from no registry, so they cannot be pulled again: %s.",
+                  words_join(c->arena, &own, ", "));
     if (!r->going.count)
         plan_nothing_to_do(c, "%s has no Docker image to spare.", r->space.host->name);
     return true;
@@ -135,7 +138,8 @@ bool images_run(struct call *c, struct image_removal *r)
     }
     if (!free_space_before(c, &r->space) ||
         !host_run(c->w, r->space.host,
-                  &(struct command){words_argv(c->arena, &pairs), remove_script, .timeout_ms = 1800000, .changes = true},
+                  &(struct command){words_argv(c->arena, &pairs), remove_script, .timeout_ms = 1800000,
+                                    .changes = true},
                   &said))
         return false;
     if (said.status != 0)

@@ -5,11 +5,43 @@
 
 /* Neither these nor anything below them. */
 static const char *const system_trees[] = {
-    "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/usr", "/etc", "/boot", "/efi", "/dev", "/proc",
-    "/sys", "/run", "/snap", "/nix", "/vmlinuz*", "/initrd.img*", "/var/lib/dpkg", "/var/lib/rpm", "/var/lib/dnf",
-    "/var/lib/zypp", "/var/lib/pacman", "/var/lib/snapd", "/var/lib/systemd", "/var/lib/pve-cluster",
-    "/var/lib/corosync", "/var/lib/ceph", "/var/lib/etcd", "/var/lib/kubelet", "/var/lib/docker",
-    "/var/lib/containerd", "/var/lib/containers", "/var/lib/lxc", "/var/lib/mysql", "/var/spool/cron", NULL,
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/libx32",
+    "/usr",
+    "/etc",
+    "/boot",
+    "/efi",
+    "/dev",
+    "/proc",
+    "/sys",
+    "/run",
+    "/snap",
+    "/nix",
+    "/vmlinuz*",
+    "/initrd.img*",
+    "/var/lib/dpkg",
+    "/var/lib/rpm",
+    "/var/lib/dnf",
+    "/var/lib/zypp",
+    "/var/lib/pacman",
+    "/var/lib/snapd",
+    "/var/lib/systemd",
+    "/var/lib/pve-cluster",
+    "/var/lib/corosync",
+    "/var/lib/ceph",
+    "/var/lib/etcd",
+    "/var/lib/kubelet",
+    "/var/lib/docker",
+    "/var/lib/containerd",
+    "/var/lib/containers",
+    "/var/lib/lxc",
+    "/var/lib/mysql",
+    "/var/spool/cron",
+    NULL,
 };
 
 /* But for what is inside these, which is scratch. */
@@ -17,14 +49,20 @@ static const char *const scratch[] = {"/dev/shm/*", "/var/lib/systemd/coredump/*
 
 /* What is in them may go, but not they themselves. */
 static const char *const system_folders[] = {
-    "/",    "/home",    "/root",    "/opt",       "/srv",     "/tmp",       "/mnt",         "/media",
-    "/var", "/var/lib", "/var/log", "/var/cache", "/var/tmp", "/var/spool", "/var/backups", "/var/mail",
+    "/",        "/home",     "/root",    "/opt",       "/srv",     "/tmp",       "/mnt",         "/media",
+    "/var",     "/var/lib",  "/var/log", "/var/cache", "/var/tmp", "/var/spool", "/var/backups", "/var/mail",
     "/var/run", "/var/lock", NULL,
 };
 
 /* Large, tempting, and fatal to what owns them, wherever they are. */
-static const char *const live_data[] = {"*/pg_wal", "*/pg_xlog", "*/PG_VERSION", "*/ibdata1", "*/vm-[0-9]*-disk-*",
-                                        "*/base-[0-9]*-disk-*", "*/subvol-[0-9]*-disk-*", NULL};
+static const char *const live_data[] = {"*/pg_wal",
+                                        "*/pg_xlog",
+                                        "*/PG_VERSION",
+                                        "*/ibdata1",
+                                        "*/vm-[0-9]*-disk-*",
+                                        "*/base-[0-9]*-disk-*",
+                                        "*/subvol-[0-9]*-disk-*",
+                                        NULL};
 
 struct delete_args {
     const struct host *host;
@@ -52,7 +90,8 @@ static bool judge_name(struct call *c, const char *path)
     if (text_in(path, system_folders) || text_is(path_parent(c->arena, path), "/home") ||
         (path_covered_by(path, system_trees) && !text_matches_any(path, scratch)))
         return refuse_system(c, path, "part of the system");
-    return !path_covered_by(path, live_data) || refuse_system(c, path, "part of a database or of a guest's disk");
+    return !path_covered_by(path, live_data) ||
+           refuse_system(c, path, "part of a database or of a guest's disk");
 }
 
 /* A system folder may be a link to another disk, or be mounted a second time. */
@@ -69,7 +108,8 @@ static bool judge_other_names(struct call *c, const struct host *host, const str
         !file_same_as(c->w, host, path, &secrets, !is_link, &secret))
         return false;
     if (tree)
-        return refuse_system(c, root->path, arena_printf(c->arena, "a way to %s, which is part of the system", tree));
+        return refuse_system(c, root->path,
+                             arena_printf(c->arena, "a way to %s, which is part of the system", tree));
     return !secret || judge_name(c, secret);
 }
 
@@ -91,7 +131,8 @@ static bool resolve_names(struct call *c, struct delete_args *a)
     if (!files_resolve(&(struct looker){c->w, a->host}, &folders, &a->real))
         return false;
     for (size_t i = 0; i < a->real.count; i++)
-        if (!judge_name(c, a->real.items[i] = path_join(c->arena, a->real.items[i], path_name(a->paths.items[i]))))
+        if (!judge_name(c,
+                        a->real.items[i] = path_join(c->arena, a->real.items[i], path_name(a->paths.items[i]))))
             return false;
     return true;
 }
@@ -149,7 +190,8 @@ static bool judge_content(struct call *c, struct delete_args *a)
         for (size_t i = 0; i < a->real.count && !file->is_mount; i++) {
             if (!path_within(file->path, a->real.items[i]))
                 continue;
-            const char *spelt = arena_printf(c->arena, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
+            const char *spelt =
+                arena_printf(c->arena, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
             if (path_covered_by(file->path, protected) || path_covered_by(spelt, protected))
                 return deny(c->w, "protected",
                             "This would delete %s, which is protected (protected.paths)." NEXT

@@ -72,8 +72,8 @@ static void take_entry(struct call *c, struct list_args *a, const char *line)
         return;
     int64_t size = S_ISDIR(mode) ? -1 : MAX(text_int(f.items[1]), 0),
             hollow = size - MIN(MAX(text_int(f.items[3]), 0), INT64_MAX / 1024) * 512;
-    *PUSH(c->arena, &a->entries) = (struct entry){name + 3, f.items[4], mode, size, text_int(f.items[2]),
-                                                  hollow >= (int64_t)MIB ? hollow : 0};
+    *PUSH(c->arena, &a->entries) = (struct entry){
+        name + 3, f.items[4], mode, size, text_int(f.items[2]), hollow >= (int64_t)MIB ? hollow : 0};
 }
 
 static bool measure_by_shell(struct call *c, struct list_args *a)
@@ -83,8 +83,8 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     struct output said;
 
     if (!host_run(c->w, a->host,
-                  &(struct command){WORDS(a->file.path, counts ? "--inodes" : "-k"), "cd -- \"$1\" && exec du -x \"$2\" -d 1 .",
-                                    .timeout_ms = MEASURE_MS},
+                  &(struct command){WORDS(a->file.path, counts ? "--inodes" : "-k"),
+                                    "cd -- \"$1\" && exec du -x \"$2\" -d 1 .", .timeout_ms = MEASURE_MS},
                   &said)) {
         if (c->w->failure.code != ERR_TIMEOUT)
             return false;
@@ -96,7 +96,8 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     struct words lines = text_split(c->arena, said.out.data, "\n");
     EACH (line, &lines)
         if (strstr(*line, "\t./"))
-            put_int(sizes, strstr(*line, "\t./") + 3, MIN(text_int(*line), INT64_MAX / 1024) * (counts ? 1 : 1024));
+            put_int(sizes, strstr(*line, "\t./") + 3,
+                    MIN(text_int(*line), INT64_MAX / 1024) * (counts ? 1 : 1024));
     EACH (entry, &a->entries)
         if (S_ISDIR(entry->mode) && get(sizes, entry->name))
             *(counts ? &entry->inodes : &entry->size) = get_int(sizes, entry->name);
@@ -176,7 +177,9 @@ static bool list_in_folder(struct call *c, struct list_args *a)
 
 static int64_t weight(const struct entry *entry, const char *sort)
 {
-    return text_is(sort, "size") ? entry->size - entry->hollow : text_is(sort, "inodes") ? entry->inodes : entry->modified;
+    return text_is(sort, "size")     ? entry->size - entry->hollow
+           : text_is(sort, "inodes") ? entry->inodes
+                                     : entry->modified;
 }
 
 static int in_order(const void *one, const void *other, void *sort)
@@ -219,7 +222,9 @@ static bool list_run(struct call *c, void *args)
         put_text(row, "modified", clock_iso_seconds(c->arena, entry->modified));
     }
     say(c, "%zu entr%s, by %s.%s", a->entries.count, a->entries.count == 1 ? "y" : "ies", a->sort,
-        a->sizes && S_ISDIR(a->file.mode) && !text_is(a->sort, "inodes") ? " A folder's size is all below it on this filesystem." : "");
+        a->sizes && S_ISDIR(a->file.mode) && !text_is(a->sort, "inodes")
+            ? " A folder's size is all below it on this filesystem."
+            : "");
     result_page(c, "entries", rows, a->offset, a->limit);
     return true;
 }
@@ -231,8 +236,8 @@ const struct tool tool_file_list = {
     .example = "{\"host\":\"local\",\"path\":\"/var/log\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {PATH_FIELD(struct list_args)},
-           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified", "inodes"), .preset = "size",
-            .help = "The order."},
+           {FIELD(struct list_args, sort), .choices = WORDS("size", "name", "modified", "inodes"),
+            .preset = "size", .help = "The order."},
            {FIELD(struct list_args, sizes), .preset = "true", .help = "Measure subfolders, for up to 20 s."},
            {FIELD(struct list_args, limit), .min = 1, .max = 5000, .preset = "100", .help = "At most 5000."},
            {OFFSET_FIELD(struct list_args)}),

@@ -6,7 +6,8 @@
 
 static int64_t bytes_in(const char *blocks, const char *block_size)
 {
-    return MIN(MAX(text_int(blocks), 0), INT64_C(1) << 38) * MIN(MAX(text_int(block_size), 0), INT64_C(1) << 20);
+    return MIN(MAX(text_int(blocks), 0), INT64_C(1) << 38) *
+           MIN(MAX(text_int(block_size), 0), INT64_C(1) << 20);
 }
 
 static struct space *look(struct call *c, const struct free_space *f)

@@ -1,7 +1,7 @@
 /* Units, links, the clock, the kernel's log and upkeep. */
-#include "base/path.h"
 #include "toolsets/linux/health.h"
 #include "toolsets/linux/interfaces.h"
+#include "toolsets/linux/reboot.h"
 #include "toolsets/linux/units.h"
 #include "toolsets/linux/updates.h"
 
@@ -158,39 +158,20 @@ static bool judge_kernel_log(struct checkup *k)
 const struct health_family health_kernel_log = {"kernel_log", "System",        PROFILE_STANDARD,
                                                 NULL,         want_kernel_log, judge_kernel_log};
 
-static void want_reboot(struct survey *s)
-{
-    survey_want_names(s, WORDS("/run/reboot-required", "/run/reboot-needed", "/boot/vmlinuz-[0-9]*"));
-}
-
 static bool judge_reboot(struct checkup *k)
 {
-    const char *running = survey_file(k->survey, "/proc/sys/kernel/osrelease"),
-               *packages = survey_file(k->survey, "/run/reboot-required.pkgs"), *why = NULL;
-    struct words kernels = survey_paths(k->survey, "/boot/vmlinuz-*");
+    const char *why = reboot_due(k->arena, k->survey);
 
-    if (!running)
+    if (!survey_file(k->survey, "/proc/sys/kernel/osrelease"))
         return health_unreadable(k, "/proc/sys/kernel/osrelease");
-    EACH (kernel, &kernels) {
-        const char *version = path_name(*kernel) + strlen("vmlinuz-"), *flavour = strrchr(running, '-');
-
-        if (strverscmp(version, running) > 0 &&
-            (!flavour || !isalpha((unsigned char)flavour[1]) || text_ends(version, flavour)))
-            why = arena_printf(k->arena, "The kernel %s is installed, and %s is running.", version, running);
-    }
-    if (survey_has(k->survey, "/run/reboot-required") || survey_has(k->survey, "/run/reboot-needed"))
-        why = arena_printf(k->arena, "The package manager asks for one. %s",
-                           packages ? text_swap(k->arena, packages, "\n", ' ') : "");
     health_report(k, (struct finding){"pending_reboot", "Pending reboot", why ? HEALTH_WARN : HEALTH_OK,
                                       why ? "a reboot is due" : "none", "none",
                                       "Installed fixes are not in effect.", why, "Plan a reboot."});
     return true;
 }
 
-const struct health_family health_reboot = {
-    "pending_reboot", "System",
-    PROFILE_STANDARD, WORDS("/proc/sys/kernel/osrelease", "/run/reboot-required.pkgs"),
-    want_reboot,      judge_reboot};
+const struct health_family health_reboot = {"pending_reboot", "System",    PROFILE_STANDARD, NULL,
+                                            reboot_due_want,  judge_reboot};
 
 static bool judge_updates(struct checkup *k)
 {

@@ -104,9 +104,10 @@ static bool list_files(struct call *c, const struct removal *r, struct found_fil
     struct output said;
 
     *ret = (struct found_files){0};
-    if (!host_run(c->w, r->host,
-                  &(struct command){list_arguments(a, r, ret), list_script, .timeout_ms = 120000, .limit = 48 * MIB},
-                  &said))
+    if (!host_run(
+            c->w, r->host,
+            &(struct command){list_arguments(a, r, ret), list_script, .timeout_ms = 120000, .limit = 48 * MIB},
+            &said))
         return false;
     for (const char *line = said.out.data, *end; ret->count <= REMOVAL_LIMIT && (end = strstr(line, "//\n"));
          line = end + 3)
@@ -243,13 +244,15 @@ bool removal_run(struct call *c, struct removal *r)
     if (said.status == 0)
         return true;
     if (said.status == MOVED_STATUS)
-        return fail(c->w, ERR_CONFLICT,
-                    "A file or folder on %s was moved or replaced meanwhile, so the deletion stopped there. Some "
-                    "of the listed files may be gone." NEXT "Ask for a new plan.",
-                    r->host->name);
+        return fail(
+            c->w, ERR_CONFLICT,
+            "A file or folder on %s was moved or replaced meanwhile, so the deletion stopped there. Some "
+            "of the listed files may be gone." NEXT "Ask for a new plan.",
+            r->host->name);
     take_stock(c, r, &left, &freed);
     return fail(c->w, ERR_FAILED, "Not all could be deleted on %s: %s" NEXT "A new plan shows what is left.",
-                r->host->name, text_trim(c->arena, arena_strndup(c->arena, said.err.data, strcspn(said.err.data, "\n"))));
+                r->host->name,
+                text_trim(c->arena, arena_strndup(c->arena, said.err.data, strcspn(said.err.data, "\n"))));
 }
 
 bool removal_verify(struct call *c, struct removal *r)

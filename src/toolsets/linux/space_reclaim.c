@@ -48,7 +48,8 @@ static bool is_rotated_log(struct arena *a, const struct found_files *all, const
         *end = '\0';
     for (end = stem + (path_name(stem) - stem); *end; end++)
         if (text_matches_any(end, WORDS(".[0-9]", ".[1-9][0-9]", ".[1-9][0-9][0-9]", ".old")) ||
-            (text_matches_any(end, WORDS("[-.]20[0-9][0-9][01][0-9][0-3][0-9]*", "[-.]20[0-9][0-9]-[01][0-9]-[0-3][0-9]*")) &&
+            (text_matches_any(end, WORDS("[-.]20[0-9][0-9][01][0-9][0-3][0-9]*",
+                                         "[-.]20[0-9][0-9]-[01][0-9]-[0-3][0-9]*")) &&
              !end[1 + strspn(end + 1, "0123456789-")]))
             break;
     if (!*end)
@@ -168,7 +169,8 @@ const struct tool tool_space_reclaim = {
     .traits = TOOL_JOB,
     PARAMS(struct reclaim_args, {HOST_FIELD(struct reclaim_args)},
            {FIELD(struct reclaim_args, what), .required = true,
-            .choices = WORDS("journal", "package_cache", "rotated_logs", "docker_images"), .help = "What goes."},
+            .choices = WORDS("journal", "package_cache", "rotated_logs", "docker_images"),
+            .help = "What goes."},
            {FIELD(struct reclaim_args, older_than), .syntax = syntax_moment, .help = "Such as 7d."}),
     .resolve = resolve,
     .plan = plan,

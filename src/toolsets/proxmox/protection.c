@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "toolsets/proxmox/privileges.h"
+#include "toolsets/proxmox/reboot.h"
 
 #define EVERY_GUEST "*"
 
@@ -91,6 +92,8 @@ bool protection_widen(struct call *c, const struct target *target)
 {
     const char *id = guest_behind(c->arena, target);
 
+    if (target->kind == RESOURCE_HOST && target->takes_down)
+        return reboot_widen(c, target->host);
     if (!id || !protects(c->config, WORDS("guests", "tags", "pools", "hosts")))
         return true;
     EACH_MEMBER (cluster, settings, get(c->config->settings, "proxmox")) {

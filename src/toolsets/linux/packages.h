@@ -1,0 +1,56 @@
+/* apt, dnf and zypper: what is installed, what an upgrade would do, and the command that does just that. */
+#pragma once
+
+#include "base/text.h"
+
+enum move { MOVE_UPGRADE, MOVE_INSTALL, MOVE_REMOVE };
+
+struct package {
+    const char *name, *arch;
+    const char *version; /* the one that comes; of a removal, the one that goes */
+    enum move move;
+    const char *from;      /* of an upgrade; NULL when the manager does not say */
+    bool security;         /* apt alone tells */
+    bool dependency;       /* dnf alone tells */
+    bool held, unfinished; /* of one that dpkg has installed */
+};
+
+struct packages {
+    struct package *items;
+    size_t count;
+};
+
+struct simulation {
+    bool understood; /* false when the output is an error, or in a form that is not known */
+    struct packages moves;
+    struct words left_out; /* upgrades that the manager holds back */
+};
+
+struct wish {
+    struct words names; /* none means all */
+    bool security_only;
+    bool full; /* packages may be removed to make way */
+};
+
+struct manager {
+    const char *name;
+    /* Shell text. `simulate` and `apply` take the words of `choose` or `pin`. */
+    const char *refresh, *simulate, *apply, *list_installed, *list_files;
+    struct words (*choose)(struct arena *a, const struct wish *wish);
+    /* Asks for these very versions. */
+    struct words (*pin)(struct arena *a, const struct packages *moves);
+    struct simulation (*parse)(struct arena *a, const char *printed);
+};
+
+/* NULL for an unknown name. */
+const struct manager *manager_named(const char *name);
+/* Pure: reads what `list_installed` printed. */
+struct packages packages_parse_installed(struct arena *a, const char *printed);
+/* The first of that name; a NULL `arch` or `version` matches any. */
+const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
+                                    const char *version);
+
+/* package_output.c; all pure. */
+struct simulation apt_parse(struct arena *a, const char *printed);
+struct simulation dnf_parse(struct arena *a, const char *printed);
+struct simulation zypper_parse(struct arena *a, const char *printed);
