@@ -112,7 +112,7 @@ static void take_dnf_row(struct arena *a, const char *heading, const struct word
         s->understood = false;
 }
 
-/* A row is name, architecture, version, repository and a size of two words; a long one takes several lines. */
+/* A row is name, architecture, version, repository and a size, with a unit unless it is tiny. It may be wrapped. */
 struct simulation dnf_parse(struct arena *a, const char *printed)
 {
     struct words lines = text_split(a, printed, "\n"), row = {0};
@@ -134,7 +134,7 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
             continue;
         }
         words_add_all(a, &row, words_argv(a, &f));
-        if (row.count >= 6) {
+        if (row.count >= 6 || (row.count == 5 && !row.items[4][strspn(row.items[4], "0123456789")])) {
             take_dnf_row(a, heading, &row, &s);
             row = (struct words){0};
         }
