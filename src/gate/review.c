@@ -115,6 +115,16 @@ static const char *inline_value(struct arena *a, const json_t *value)
     return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
 }
 
+/* A long list gets a line for each item. */
+static void add_member(struct buf *out, const char *key, const json_t *value)
+{
+    bool is_long = json_is_array(value) && json_length(value) > 80;
+
+    add_line(out, "", arena_printf(out->arena, "%s: %s", key, is_long ? "" : inline_value(out->arena, value)));
+    EACH_ITEM (item, is_long ? value : NULL)
+        add_line(out, "", arena_printf(out->arena, "  %s", inline_value(out->arena, item)));
+}
+
 static void add_change(struct buf *out, const json_t *change)
 {
     struct arena *a = out->arena;
@@ -125,7 +135,7 @@ static void add_change(struct buf *out, const json_t *change)
                           get_text(change, "resource_id")));
     EACH_MEMBER (key, value, change)
         if (!text_in(key, WORDS("action", "resource_type", "resource_id", "diff")))
-            add_line(out, "", arena_printf(a, "%s: %s", key, inline_value(a, value)));
+            add_member(out, key, value);
     EACH (line, &diff)
         buf_printf(out, "  | %s\n", utf8_visible(a, *line, "\t"));
 }
