@@ -127,7 +127,7 @@ describe('a full disk', { concurrency: 3 }, () => {
     for (const name of [...Object.values(goes).flat(), ...stays]) write(`var/${name}`, 'x');
     fs.utimesSync(at('var/log/syslog.12.gz'), 1e9, 1e9);
     const { plan } = await ask(gate, 'space_reclaim', { what: 'rotated_logs', older_than: '7d' });
-    assert.match(plan.changes.map(({ before }) => before.files).join(), /^syslog\.12\.gz \([^,]*$/);
+    assert.match(plan.changes.map(({ before }) => before).join(), /^syslog\.12\.gz \([^,]*$/);
 
     gate.configure({ safe_mode: true });
     for (const what of ['journal', 'rotated_logs', 'docker_images']) failed(await gate.run('space_reclaim', { what }), 'PERMISSION_DENIED', 'safe_mode');

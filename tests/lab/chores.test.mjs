@@ -55,7 +55,7 @@ test('everyday chores', { skip: labMissing() }, async (t) => {
     assert.equal(path, '/srv/app/dumps/big.sql');
 
     const logs = await ask('space_reclaim', { what: 'rotated_logs' });
-    assert.deepEqual(logs.plan.changes[0].before.files, ['app.log.1 (16.0 MiB)']);
+    assert.deepEqual(logs.plan.changes[0].before, ['app.log.1 (16.0 MiB)']);
     assert.ok(succeeded(await apply(logs)).freed_bytes > 8 * MIB);
     guest.sh('dd if=/dev/zero of=/srv/app/dumps/more bs=64k 2>/dev/null; sync');
     assert.throws(() => guest.sh('head -c 1048576 /dev/zero >/tmp/probe'), /No space left/);

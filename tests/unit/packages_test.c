@@ -9,7 +9,9 @@ static const char *told(struct arena *a, struct simulation s)
 
     assert_true(s.understood);
     EACH (p, &s.moves)
-        words_add(a, &moves, arena_printf(a, "%c%s %s%s", "^+-"[p->move], p->name, p->version, p->security ? "!" : ""));
+        words_add(
+            a, &moves,
+            arena_printf(a, "%c%s %s%s", "^+-"[p->move], p -> name, p -> version, p -> security ? "!" : ""));
     EACH (name, &s.left_out)
         words_add(a, &moves, arena_printf(a, "=%s", *name));
     return words_join(a, &moves, ", ");
@@ -24,15 +26,18 @@ static const char *pinned(struct arena *a, const char *manager, struct simulatio
 
 TEST(apt_tells_versions_removals_and_what_it_keeps_back)
 {
-    struct simulation s = apt_parse(
-        a, "The following packages have been kept back:\n  vim vim-common\nThe following packages will be upgraded:\n"
-           "  libssl3\n1 upgraded, 1 newly installed, 1 to remove and 2 not upgraded.\n"
-           "Remv libold1:i386 [1.2-3] [app:amd64 ]\n"
-           "Inst libssl3 [3.0.14-1] (3.0.15-1~deb12u1 Debian:12.8/stable, Debian-Security:12/stable-security [amd64]) []\n"
-           "Inst tzdata (1:2024b-0 Debian:12.8/stable [all]) [app:amd64 ]\n"
-           "Conf libssl3 (3.0.15-1~deb12u1 Debian:12.8/stable [amd64])\n");
+    struct simulation s =
+        apt_parse(a, "The following packages have been kept back:\n  vim vim-common\nThe following packages "
+                     "will be upgraded:\n"
+                     "  libssl3\n1 upgraded, 1 newly installed, 1 to remove and 2 not upgraded.\n"
+                     "Remv libold1:i386 [1.2-3] [app:amd64 ]\n"
+                     "Inst libssl3 [3.0.14-1] (3.0.15-1~deb12u1 Debian:12.8/stable, "
+                     "Debian-Security:12/stable-security [amd64]) []\n"
+                     "Inst tzdata (1:2024b-0 Debian:12.8/stable [all]) [app:amd64 ]\n"
+                     "Conf libssl3 (3.0.15-1~deb12u1 Debian:12.8/stable [amd64])\n");
 
-    assert_string_equal(told(a, s), "-libold1 1.2-3, ^libssl3 3.0.15-1~deb12u1!, +tzdata 1:2024b-0, =vim, =vim-common");
+    assert_string_equal(told(a, s),
+                        "-libold1 1.2-3, ^libssl3 3.0.15-1~deb12u1!, +tzdata 1:2024b-0, =vim, =vim-common");
     assert_string_equal(pinned(a, "apt", s), "install --no-install-recommends --mark-auto libold1:i386- "
                                              "libssl3:amd64=3.0.15-1~deb12u1 tzdata=1:2024b-0");
     assert_false(apt_parse(a, "E: Unmet dependencies.\n").understood);
@@ -42,19 +47,22 @@ TEST(apt_tells_versions_removals_and_what_it_keeps_back)
 TEST(dnf_4_wraps_rows_and_names_what_is_replaced)
 {
     struct simulation s = dnf_parse(
-        a, "Dependencies resolved.\n=====\n Package   Arch   Version  Repository\n      Size\n=====\n"
-           "Installing:\n kernel x86_64 5.14.0-503.el9 baseos 2.0 M\n grub2-pc x86_64 1:2.06-9.el9 baseos 13 k\n"
-           "     replacing  grub2.x86_64 1:2.02-1.el9\n"
-           "Upgrading:\n google-chrome-stable\n     x86_64 44.0-1 google-chrome\n        46 M\n"
-           "Installing weak dependencies:\n extra noarch 1-1 appstream 9 k\n"
-           "Removing:\n kernel x86_64 5.14.0-70.el9 @baseos 0  \n"
-           "Skipping packages with broken dependencies:\n flac x86_64 1.3-1 updates 6.2 k\n\n"
-           "Transaction Summary\n=====\nInstall  3 Packages\nOperation aborted.\n");
+        a,
+        "Dependencies resolved.\n=====\n Package   Arch   Version  Repository\n      Size\n=====\n"
+        "Installing:\n kernel x86_64 5.14.0-503.el9 baseos 2.0 M\n grub2-pc x86_64 1:2.06-9.el9 baseos 13 k\n"
+        "     replacing  grub2.x86_64 1:2.02-1.el9\n"
+        "Upgrading:\n google-chrome-stable\n     x86_64 44.0-1 google-chrome\n        46 M\n"
+        "Installing weak dependencies:\n extra noarch 1-1 appstream 9 k\n"
+        "Removing:\n kernel x86_64 5.14.0-70.el9 @baseos 0  \n"
+        "Skipping packages with broken dependencies:\n flac x86_64 1.3-1 updates 6.2 k\n\n"
+        "Transaction Summary\n=====\nInstall  3 Packages\nOperation aborted.\n");
 
-    assert_string_equal(told(a, s), "+kernel 5.14.0-503.el9, +grub2-pc 1:2.06-9.el9, ^google-chrome-stable 44.0-1, +extra 1-1, "
-                                    "-kernel 5.14.0-70.el9, -grub2 1:2.02-1.el9, =flac");
-    assert_string_equal(pinned(a, "dnf", s), "install kernel-5.14.0-503.el9.x86_64 grub2-pc-1:2.06-9.el9.x86_64 "
-                                             "google-chrome-stable-44.0-1.x86_64");
+    assert_string_equal(
+        told(a, s), "+kernel 5.14.0-503.el9, +grub2-pc 1:2.06-9.el9, ^google-chrome-stable 44.0-1, +extra 1-1, "
+                    "-kernel 5.14.0-70.el9, -grub2 1:2.02-1.el9, =flac");
+    assert_string_equal(pinned(a, "dnf", s),
+                        "install kernel-5.14.0-503.el9.x86_64 grub2-pc-1:2.06-9.el9.x86_64 "
+                        "google-chrome-stable-44.0-1.x86_64");
     assert_string_equal(told(a, dnf_parse(a, "Dependencies resolved.\nNothing to do.\nComplete!\n")), "");
     assert_false(dnf_parse(a, "Error: Cache-only enabled but no cache for 'baseos'\n").understood);
 }
@@ -83,16 +91,39 @@ TEST(zypper_lists_packages_among_patches)
            "</install-summary></stream>");
 
     assert_string_equal(told(a, s), "^curl 8.6-2, -old 1-1");
-    assert_string_equal(pinned(a, "zypper", s), "install --no-recommends --oldpackage curl.x86_64=8.6-2 !old.noarch=1-1");
-    assert_false(zypper_parse(a, "<stream><message type=\"error\">System management is locked</message>").understood);
+    assert_string_equal(pinned(a, "zypper", s),
+                        "install --no-recommends --oldpackage curl.x86_64=8.6-2 !old.noarch=1-1");
+    assert_false(
+        zypper_parse(a, "<stream><message type=\"error\">System management is locked</message>").understood);
 }
 
 TEST(no_output_makes_an_argument_that_is_not_a_name)
 {
-    static const char *const pieces[] = {
-        "Inst ", "Remv ", "\n", " ", "a", "-o", "[1]", "(2 ", "x [all])", ":", "*", "0 newly installed, ", "Upgrading:\n ",
-        " replacing ", "a.b ", "1 k", "\nTransaction Summary", "<install-summary>", "</install-summary>",
-        "<solvable type=\"package\"", " name=\"", " edition=\"1\"", " arch=\"x\"", "\"", NULL};
+    static const char *const pieces[] = {"Inst ",
+                                         "Remv ",
+                                         "\n",
+                                         " ",
+                                         "a",
+                                         "-o",
+                                         "[1]",
+                                         "(2 ",
+                                         "x [all])",
+                                         ":",
+                                         "*",
+                                         "0 newly installed, ",
+                                         "Upgrading:\n ",
+                                         " replacing ",
+                                         "a.b ",
+                                         "1 k",
+                                         "\nTransaction Summary",
+                                         "<install-summary>",
+                                         "</install-summary>",
+                                         "<solvable type=\"package\"",
+                                         " name=\"",
+                                         " edition=\"1\"",
+                                         " arch=\"x\"",
+                                         "\"",
+                                         NULL};
 
     for (int round = 0; round < 5000; round++)
         for (const char *const *name = WORDS("apt", "dnf", "zypper"); *name; name++) {
@@ -107,12 +138,13 @@ TEST(votes_include_a_qdevice_and_weights)
 {
     struct votes votes;
 
-    assert_true(votes_parse(a,
-                            "Quorum information\n------\nQuorum provider:  corosync_votequorum\nQuorate:  Yes\n\n"
-                            "Expected votes:   10\nTotal votes:      10\nQuorum:           6  \n\n"
-                            "    Nodeid      Votes    Qdevice Name\n         1          3    A,V,NMW one\n"
-                            "         2          2    A,V,NMW two (local)\n         0          5            Qdevice\n",
-                            &votes));
+    assert_true(
+        votes_parse(a,
+                    "Quorum information\n------\nQuorum provider:  corosync_votequorum\nQuorate:  Yes\n\n"
+                    "Expected votes:   10\nTotal votes:      10\nQuorum:           6  \n\n"
+                    "    Nodeid      Votes    Qdevice Name\n         1          3    A,V,NMW one\n"
+                    "         2          2    A,V,NMW two (local)\n         0          5            Qdevice\n",
+                    &votes));
     assert_true(votes.present == 10 && votes.needed == 6 && votes.own == 2);
     assert_false(votes_parse(a, "", &votes));
 }

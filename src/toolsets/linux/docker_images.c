@@ -106,7 +106,7 @@ bool images_plan(struct call *c, struct image_removal *r, int64_t made_before_ms
             continue;
         const char *name = image->tags.count ? words_join(c->arena, &image->tags, ", ") : image->id;
         json_t *change = plan_change(c, "delete", "image", name);
-        put_text(put_object(change, "before"), "size", text_size(c->arena, image->size));
+        put_text(change, "before", text_size(c->arena, image->size));
         put_int(change, "frees_bytes", own_size(&all, image));
         plan_rests_on(c, image->id, name);
         frees += own_size(&all, image);

@@ -45,8 +45,8 @@ static const struct prompt prompts[] = {
     {"find_disk_usage", "Find out what fills a disk.", (const struct param[]){PROMPT_HOST, {0}},
      "Find what fills the disks of {host}. health_run_check names the full filesystems; go down each with "
      "file_list, "
-     "largest first. Tell me what takes the space, whether it still grows, and what is safe to remove. Remove "
-     "nothing."},
+     "largest first. Tell me what takes the space, whether it still grows, and what is safe to remove, with a "
+     "dry run of space_reclaim or file_delete. Remove nothing."},
     {0},
 };
 

@@ -112,7 +112,8 @@ static void take_dnf_row(struct arena *a, const char *heading, const struct word
         s->understood = false;
 }
 
-/* A row is name, architecture, version, repository and a size, with a unit unless it is tiny. It may be wrapped. */
+/* A row is name, architecture, version, repository and a size, with a unit unless it is tiny. It may be
+ * wrapped. */
 struct simulation dnf_parse(struct arena *a, const char *printed)
 {
     struct words lines = text_split(a, printed, "\n"), row = {0};

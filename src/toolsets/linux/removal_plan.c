@@ -139,7 +139,7 @@ static void plan_group(struct call *c, const struct found_files *files, size_t r
     if (count > room)
         words_add(a, &shown, arena_printf(a, "and %zu more, none larger", count - room));
     json_t *change = plan_change(c, "delete", type, group);
-    put_words(put_object(change, "before"), "files", &shown);
+    put_words(change, "before", &shown);
     put_int(change, "file_count", (int64_t)count);
     put_int(change, "frees_bytes", frees);
 }
