@@ -1,6 +1,7 @@
 #include "cli/render.h"
 
 #include "base/fs.h"
+#include "base/ranges.h"
 #include "base/utf8.h"
 #include "gate/review.h"
 
@@ -116,7 +117,7 @@ static void render_block(struct arena *a, FILE *out, const char *key, const json
 
 static bool is_field(const json_t *envelope, const char *key, const json_t *value)
 {
-    return !json_is_null(value) &&
+    return !json_is_null(value) && !(text_is(key, "answers") && get(envelope, "host_count")) &&
            !text_in(key, WORDS("success", "message", "notes", "suggested_actions", "total", "truncated")) &&
            (get_bool(envelope, "success") ||
             !text_in(key, WORDS("error", "code", "hint", "rule", "approve_command")));
@@ -169,6 +170,57 @@ static void render_line(struct arena *a, FILE *out, enum paint paint, const char
     fputc('\n', out);
 }
 
+/* What differs within a group: a row for each host where all values are given, and one for each summary. */
+static void render_varying(struct arena *a, const json_t *varies)
+{
+    json_t *by_host = new_object(a), *rows = new_array(a), *summaries = new_array(a);
+
+    EACH_MEMBER (path, shown, varies) {
+        EACH_MEMBER (host, value, get(shown, "by_host")) {
+            put_text(put_object(by_host, host), "host", host);
+            put(get(by_host, host), text_is(path, "host") ? "its host" : path, value);
+        }
+        if (get(shown, "by_host"))
+            continue;
+        json_t *summary = push_object(summaries);
+        put_text(summary, "varies", path);
+        json_object_update(summary, shown);
+    }
+    EACH_MEMBER (host, row, by_host)
+        json_array_append(rows, row);
+    render_block(a, stdout, "", rows, false);
+    render_block(a, stdout, "", summaries, false);
+}
+
+static void render_answers(struct arena *a, const json_t *groups)
+{
+    json_t *rows = new_array(a);
+
+    EACH_ITEM (group, groups) {
+        struct words names = get_words(a, group, "hosts");
+        json_t *row = push_object(rows);
+
+        put(row, "status", get(group, "status"));
+        put(row, "count", get(group, "count"));
+        put_text(row, "hosts", ranges_text(a, &names));
+    }
+    render_block(a, stdout, "", rows, false);
+    EACH_ITEM (group, groups) {
+        json_t *answer = keep(a, json_copy(get(group, "answer")));
+
+        fputc('\n', stdout);
+        render_line(a, stdout, PAINT_CYAN, "",
+                    arena_printf(a, "== %s", render_cell(a, "", get(json_array_get(rows, group_at), "hosts"))));
+        render_line(a, stdout, PAINT_NONE, "", get_text(answer, "message"));
+        render_line(a, stdout, PAINT_RED, "", get_text(answer, "error"));
+        render_line(a, stdout, PAINT_NONE, "", get_text(answer, "hint"));
+        render_fields(a, stdout, answer);
+        EACH_ITEM (one, get(answer, "notes"))
+            render_line(a, stdout, PAINT_YELLOW, "Note: ", json_string_value(one));
+        render_varying(a, get(group, "varies"));
+    }
+}
+
 void render_envelope(struct arena *a, const json_t *envelope)
 {
     bool succeeded = get_bool(envelope, "success");
@@ -177,6 +229,8 @@ void render_envelope(struct arena *a, const json_t *envelope)
     if (succeeded)
         render_line(a, out, PAINT_BOLD, "", get_text(envelope, "message"));
     render_fields(a, stdout, envelope);
+    if (get(envelope, "host_count"))
+        render_answers(a, get(envelope, "answers"));
     fflush(stdout);
     EACH_ITEM (one, get(envelope, "notes"))
         render_line(a, out, PAINT_YELLOW, "Note: ", json_string_value(one));

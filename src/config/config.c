@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/path.h"
+#include "config/ansible.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -55,7 +56,7 @@ const char *setting_absolute(struct arena *a, const json_t *value)
                         : arena_printf(a, "must hold absolute paths, and %s does not start with /", path);
 }
 
-static const char *check_destination(struct arena *a, const json_t *value)
+const char *config_check_destination(struct arena *a, const json_t *value)
 {
     const char *destination = json_string_value(value), *at = strrchr(destination, '@');
     const char *machine = at ? at + 1 : destination, *colon = strchr(machine, ':');
@@ -111,7 +112,7 @@ static const char *check_one_name(struct arena *a, const json_t *value)
     }
 
 static const struct setting host_settings[] = {
-    {"ssh", SET_TEXT, .check = check_destination},
+    {"ssh", SET_TEXT, .check = config_check_destination},
     {"port", SET_INT, .min = 1, .max = 65535},
     {"identity", SET_PATH, .secret = true},
     {"known_hosts", SET_PATH, .trusted = true},
@@ -153,6 +154,13 @@ static const struct setting protected_settings[] = {
     {0},
 };
 
+static const struct setting fleet_settings[] = {
+    {"concurrency", SET_INT, .min = 1, .max = 1000},
+    {"batch", SET_INT, .min = 1, .max = 1000},
+    {"unasked", SET_INT, .min = 1, .max = HOSTS_LIMIT},
+    {0},
+};
+
 static const struct setting core_settings[] = {
     {"role", SET_TEXT, .choices = roles},
     {"read_only", SET_BOOL},
@@ -164,32 +172,33 @@ static const struct setting core_settings[] = {
      .members = (const struct setting[]){ABSOLUTE_PATHS("readable"), {"secret", SET_TEXT, .list = true}, {0}}},
     {"limits", SET_MAP,
      .members = (const struct setting[]){{"result_bytes", SET_INT, .min = 2000, .max = 4000000}, {0}}},
+    {"inventory", SET_PATH, .list = true, .trusted = true},
+    {"fleet", SET_MAP, .members = fleet_settings},
     {"hosts", SET_NAMED, .members = host_settings, .check = check_host},
     {0},
 };
 
-static bool read_file(struct work *w, const char *file, struct bytes *ret)
+bool config_read_trusted(struct work *w, const char *what, const char *file, struct bytes *ret)
 {
     SCOPED(fd_done) int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat seen;
 
     if (fd < 0 || fstat(fd, &seen) < 0)
-        return fail(w, ERR_INVALID_ARGUMENT,
-                    "Cannot read the config file %s: %s." NEXT "Check its path and owner.", file,
-                    strerror(errno));
+        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the %s %s: %s." NEXT "Check its path and owner.",
+                    what, file, strerror(errno));
     /* A group of the owner's own, as Debian and Ubuntu give each user, is nobody else. */
     bool shared_group = (seen.st_mode & S_IWGRP) && (seen.st_gid != seen.st_uid || seen.st_uid == 0);
     if (S_ISREG(seen.st_mode) && ((seen.st_mode & S_IWOTH) || shared_group))
-        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the config file %s." NEXT "Run: chmod go-w %s",
+        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the %s %s." NEXT "Run: chmod go-w %s", what,
                     file, shell_word(w->arena, file));
     if (seen.st_uid != 0 && seen.st_uid != geteuid())
         return fail(w, ERR_INVALID_ARGUMENT,
-                    "The config file %s belongs to another user, who may write it." NEXT "Run: chown %s %s",
-                    file, fs_user(w->arena), shell_word(w->arena, file));
+                    "The %s %s belongs to another user, who may write it." NEXT "Run: chown %s %s", what, file,
+                    fs_user(w->arena), shell_word(w->arena, file));
     int status = fs_read_fd(w->arena, fd, FILE_LIMIT, ret);
     if (status < 0)
         return fail(w, ERR_INVALID_ARGUMENT,
-                    "Cannot read the config file %s: %s." NEXT "It must be a file of at most 16 MiB.", file,
+                    "Cannot read the %s %s: %s." NEXT "It must be a file of at most 16 MiB.", what, file,
                     strerror(-status));
     return true;
 }
@@ -236,7 +245,9 @@ static struct host host_from(struct arena *a, const char *name, const json_t *en
 
     return (struct host){
         .name = is_local ? "local" : name,
-        .ssh = get(entry, "ssh") || get(entry, "root") || is_local ? get_text(entry, "ssh") : name,
+        .ssh = get(entry, "ssh") || get(entry, "root") || get(entry, "is_local") || is_local
+                   ? get_text(entry, "ssh")
+                   : name,
         .root = get_text(entry, "root"),
         .port = (int)get_int(entry, "port"),
         .identity = get_text(entry, "identity"),
@@ -246,17 +257,85 @@ static struct host host_from(struct arena *a, const char *name, const json_t *en
         .revert_ms = get(entry, "revert_after") ? get_int(entry, "revert_after") : 60000,
         .groups = get_words(a, entry, "groups"),
         .settings = entry,
+        .ssh_extra = get_words(a, entry, "ssh_extra"),
+        .unusable = get_text(entry, "unusable"),
     };
+}
+
+/* The keys of the config file win, and the groups of both count. */
+static void merge_entry(json_t *entry, const json_t *own)
+{
+    if (get(own, "ssh") || get(own, "root"))
+        for (const char *const *key = WORDS("ssh", "is_local", "unusable"); *key; key++)
+            json_object_del(entry, *key);
+    EACH_MEMBER (key, value, own)
+        if (text_is(key, "groups"))
+            json_array_extend(put_array(entry, key), value);
+        else
+            put(entry, key, value);
+}
+
+/* Those of the inventory, and then those that only the config file has. NULL on failure. */
+static const json_t *host_entries(struct work *w, struct config *config)
+{
+    struct arena *a = w->arena;
+    struct words sources = get_words(a, config->settings, "inventory");
+    json_t *entries, *spellings = new_object(a);
+
+    if (!sources.count)
+        return get(config->settings, "hosts") ? get(config->settings, "hosts") : new_object(a);
+    if (!ansible_read(w, &sources, config, &entries))
+        return NULL;
+    EACH_MEMBER (name, entry, entries) {
+        const char *other = get_text(spellings, text_lower(a, name));
+
+        if (other) {
+            work_fail(w, ERR_INVALID_ARGUMENT, NULL,
+                      "The inventory's hosts %s and %s differ only in letter case." NEXT "Spell them alike.",
+                      other, name);
+            return NULL;
+        }
+        put_text(spellings, text_lower(a, name), name);
+        words_add_all(a, &config->secret_files, WORDS(get_text(entry, "identity")));
+        for (const char *const *key = WORDS("identity", "known_hosts", "ssh_config"); *key; key++)
+            words_add_all(a, &config->trusted, WORDS(get_text(entry, *key)));
+    }
+    EACH_MEMBER (name, own, get(config->settings, "hosts")) {
+        const char *spelt = get_text(spellings, text_lower(a, name));
+
+        merge_entry(put_object(entries, spelt ? spelt : name), own);
+    }
+    return entries;
+}
+
+/* Many hosts name one key and one file of known hosts, and each call goes through these lists. */
+static struct words without_repeats(struct arena *a, const struct words *list)
+{
+    json_t *seen = new_object(a);
+    struct words once = {0};
+
+    EACH (word, list) {
+        if (!get(seen, *word))
+            words_add(a, &once, *word);
+        put_bool(seen, *word, true);
+    }
+    return once;
 }
 
 static bool take_hosts(struct work *w, struct config *config)
 {
-    *PUSH(w->arena, &config->hosts) = host_from(w->arena, "local", NULL);
-    EACH_MEMBER (name, entry, get(config->settings, "hosts")) {
+    const json_t *entries = host_entries(w, config);
+
+    if (!entries)
+        return false;
+    config->trusted = without_repeats(w->arena, &config->trusted);
+    config->secret_files = without_repeats(w->arena, &config->secret_files);
+    hosts_add(w->arena, &config->hosts, (struct host[]){host_from(w->arena, "local", NULL)});
+    EACH_MEMBER (name, entry, entries) {
         struct host host = host_from(w->arena, name, entry);
 
         if (!text_is(host.name, "local"))
-            *PUSH(w->arena, &config->hosts) = host;
+            hosts_add(w->arena, &config->hosts, &host);
         else if (host.ssh || host.root)
             return fail(w, ERR_INVALID_ARGUMENT,
                         "%s: the host local is this machine, so it cannot have ssh or root." NEXT
@@ -333,7 +412,7 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
     *ret = (struct config){0};
     locate(w->arena, file, ret);
     if (ret->file &&
-        (!read_file(w, ret->file, &text) ||
+        (!config_read_trusted(w, "config file", ret->file, &text) ||
          !settings_parse(w, ret->file, text, settings_join(w->arena, core_settings, extra), &read)))
         return false;
     ret->settings = read.values;
@@ -343,8 +422,25 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
     return take_hosts(w, ret) && take_policy(w, ret);
 }
 
+void hosts_add(struct arena *a, struct hosts *hosts, const struct host *host)
+{
+    if (hosts_find(hosts, host->name))
+        return;
+    if (!hosts->positions)
+        hosts->positions = new_object(a);
+    put_int(hosts->positions, text_lower(a, host->name), (int64_t)hosts->count);
+    *PUSH(a, hosts) = *host;
+}
+
 const struct host *hosts_find(const struct hosts *hosts, const char *name)
 {
+    char lower[256] = "";
+
+    if (hosts->positions && strlen(name) < sizeof lower) {
+        for (size_t i = 0; name[i]; i++)
+            lower[i] = (char)tolower((unsigned char)name[i]);
+        return get(hosts->positions, lower) ? &hosts->items[get_int(hosts->positions, lower)] : NULL;
+    }
     EACH (host, hosts)
         if (strcasecmp(host->name, name) == 0)
             return host;

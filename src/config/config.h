@@ -14,6 +14,8 @@ const char *tier_name(enum tier tier);
 enum tier tier_named(const char *name);
 const char *approval_name(enum approval approval);
 
+#define HOSTS_LIMIT 100000
+
 struct host {
     const char *name;
     const char *ssh;  /* [user@]host; NULL for this machine and for a folder */
@@ -26,11 +28,14 @@ struct host {
     struct words groups;
     struct words aliases;   /* of a cloud server: its address and its id */
     const json_t *settings; /* its entry in the file, for the keys that toolsets add */
+    struct words ssh_extra; /* further options of ssh, each NAME=VALUE */
+    const char *unusable;   /* why its settings in an inventory give no way to reach it */
 };
 
 struct hosts {
     struct host *items;
     size_t count;
+    json_t *positions; /* by name in lower case, in a list that hosts_add() made */
 };
 
 struct policy_rule {
@@ -57,18 +62,25 @@ struct config {
         struct policy_rule *items;
         size_t count;
     } policy;
-    struct hosts hosts; /* `local` comes first */
+    struct hosts hosts;            /* `local` comes first */
+    struct words inventory_groups; /* the empty ones too */
     const char *const *readable, *const *secret;
     struct words trusted, secret_files; /* paths on this machine */
 };
 
 /* `file` is NULL to look in the usual places. `extra` holds the keys that toolsets and fronts add. */
 bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret);
+/* Leaves the list as it is when it has a host of that name. */
+void hosts_add(struct arena *a, struct hosts *hosts, const struct host *host);
 const struct host *hosts_find(const struct hosts *hosts, const char *name);
 const struct host *config_host(const struct config *config, const char *name);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);
 /* Whether `pattern` is the host's name or an alias, a glob for one, or one of its groups. */
 bool host_is_meant(const struct host *host, const char *pattern);
+/* Refuses a file that someone else may write. `what` names its kind in messages. */
+bool config_read_trusted(struct work *w, const char *what, const char *file, struct bytes *ret);
+/* For `check`: the value must be [user@]host. */
+const char *config_check_destination(struct arena *a, const json_t *value);
 /* For `check`: the value must be an absolute path or glob. */
 const char *setting_absolute(struct arena *a, const json_t *value);

@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "gate/describe.h"
+#include "gate/group.h"
 #include "gate/inventory.h"
-#include "gate/pipeline.h"
 
 #define TEXT_CHARACTERS 10000
 #define LIST_ITEMS 1000
@@ -92,32 +92,53 @@ static json_t *read_bool(struct passage *p, const json_t *value, const char *whe
     return text_to_bool(text, &yes) ? json_boolean(yes) : refuse(p, where, "true or false");
 }
 
-static json_t *read_host(struct passage *p, const struct param *param, const json_t *value, const char *where)
+static void fail_unknown_host(struct passage *p, const char *name)
 {
-    const char *name = json_string_value(read_text(p, param, value, where));
-    const struct host *host = name ? config_host(p->call.config, name) : NULL;
+    struct arena *a = p->work.arena;
+    struct inventory all = inventory_list(&p->work, p->call.gate, INVENTORY_KNOWN);
+    json_t *groups = new_object(a);
     struct words known = {0};
 
-    if (host || !name)
-        return host ? keep(p->work.arena, json_text(host->name)) : NULL;
+    EACH (one, &all.hosts) {
+        if (!caller_reaches(p->call.caller, one))
+            continue;
+        words_add(a, &known, one->name);
+        EACH (group, &one->groups)
+            put_bool(groups, *group, true);
+    }
+    EACH_MEMBER (group, value, groups)
+        words_add(a, &known, group);
+    work_fail(&p->work, ERR_NOT_FOUND, NULL,
+              "There is no host %s, and no host is in a group of that name." NEXT
+              "%s The admin adds hosts under `hosts` in the config file.",
+              name, text_suggest(a, name, &known));
+}
+
+const struct host *arguments_find_host(struct passage *p, const char *name)
+{
+    const struct host *host = config_host(p->call.config, name);
+
+    if (host)
+        return host;
     /* Never connected to; but a protected name is refused as such, not as unknown. */
-    known = config_protected(p->work.arena, p->call.config, "hosts");
-    if (words_have(&known, name) && tool_tier(p->tool) != TIER_GREEN) {
+    struct words protected = config_protected(p->work.arena, p->call.config, "hosts");
+    if (words_have(&protected, name) && tool_tier(p->tool) != TIER_GREEN)
         work_fail(&p->work, ERR_PERMISSION_DENIED, "protected",
                   "The host %s is protected." NEXT "No approval changes that.", name);
-        return NULL;
-    }
-    if (!inventory_find(&p->call, name, &host) || host)
-        return host ? keep(p->work.arena, json_text(host->name)) : NULL;
-    known = (struct words){0};
-    struct inventory all = inventory_list(&p->work, p->call.gate, INVENTORY_KNOWN);
-    EACH (one, &all.hosts)
-        if (caller_reaches(p->call.caller, one))
-            words_add(p->work.arena, &known, one->name);
-    work_fail(&p->work, ERR_NOT_FOUND, NULL,
-              "There is no host %s." NEXT "%s The admin adds hosts under `hosts` in the config file.", name,
-              text_suggest(p->work.arena, name, &known));
-    return NULL;
+    else if (inventory_find(&p->call, name, &host) && !host)
+        fail_unknown_host(p, name);
+    return host;
+}
+
+static json_t *read_host(struct passage *p, const struct param *param, const json_t *value, const char *where)
+{
+    json_t *several = NULL;
+
+    if (!p->is_part && text_is(param->name, "host") && (!group_select(p, value, &several) || several))
+        return several;
+    const char *name = json_string_value(read_text(p, param, value, where));
+    const struct host *host = name ? arguments_find_host(p, name) : NULL;
+    return host ? keep(p->work.arena, json_text(host->name)) : NULL;
 }
 
 static json_t *read_members(struct passage *p, const struct params *params, const json_t *given,
@@ -284,7 +305,7 @@ static bool settle_host(struct passage *p, const struct param *param)
                     p->tool->name);
     if (!get(p->arguments, param->name))
         put_text(p->arguments, param->name, "local");
-    if (!p->host)
+    if (!p->host && !p->group)
         p->host = config_host(config, get_text(p->arguments, param->name));
     return true;
 }

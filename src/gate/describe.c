@@ -108,7 +108,7 @@ const char *param_type_name(const struct param *param)
 
 const char *param_help(const struct param *param)
 {
-    return param->help || param->type != PARAM_HOST ? param->help : "Host name.";
+    return param->help || param->type != PARAM_HOST ? param->help : "Host, group or a,b.";
 }
 
 /* A listing is a large part of the start, so what recurs in it is made once and kept in `shared`. */

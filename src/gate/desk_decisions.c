@@ -6,6 +6,18 @@
 #include "gate/review.h"
 #include "store/jobs.h"
 
+/* A list that was cut to be stored may have lost the host that is out of reach. */
+static bool group_lies_within_reach(const struct desk *d, const json_t *view)
+{
+    struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
+    struct words names = get_words(d->arena, view, "hosts");
+
+    EACH (name, &names)
+        if (!caller_reaches(d->caller, hosts_find(&all.hosts, *name)))
+            return false;
+    return (int64_t)names.count == get_int(view, "host_count");
+}
+
 /* A limited approver decides only on plans that lie wholly on its hosts. */
 static bool lies_within_reach(const struct desk *d, const struct stored_plan *plan)
 {
@@ -14,6 +26,8 @@ static bool lies_within_reach(const struct desk *d, const struct stored_plan *pl
 
     if (!d->caller->hosts.count)
         return true;
+    if (get(plan->view, "host_count"))
+        return group_lies_within_reach(d, plan->view);
     EACH_ITEM (target, get(plan->view, "targets")) {
         if (!get(target, "host"))
             continue;

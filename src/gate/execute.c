@@ -1,6 +1,6 @@
 /* An approved plan: lock, re-check, intent, run, verify, outcome. */
 #include "base/clock.h"
-#include "gate/pipeline.h"
+#include "gate/group.h"
 #include "store/sweep.h"
 
 #define UNDO_KEPT_MS (INT64_C(30) * 86400000)
@@ -51,12 +51,19 @@ static bool record_end(struct passage *p, struct work *w)
 
 bool execute_plan(struct passage *p)
 {
+    return locks_take(&p->work, p->call.store, &p->plan.locks, p->stored.id, p->tool->name) &&
+           execute_locked(p);
+}
+
+bool execute_locked(struct passage *p)
+{
     struct work aside = {p->work.arena};
     struct store *store = p->call.store;
 
-    if (!locks_take(&p->work, store, &p->plan.locks, p->stored.id, p->tool->name))
-        return false;
-    if (!change_recheck(p) || (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p)) {
+    if (!change_recheck(p) || (p->group && !rollout_lock(p)) ||
+        (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p)) {
+        if (p->group)
+            rollout_unlock(p);
         locks_release(&aside, store, p->stored.id);
         return false;
     }
@@ -74,6 +81,7 @@ bool execute_plan(struct passage *p)
         note(&p->call,
              "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s",
              aside.failure.message);
-    store_scrub(store);
+    if (!p->is_part)
+        store_scrub(store);
     return succeeded;
 }

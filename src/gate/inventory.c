@@ -3,18 +3,27 @@
 #include "gate/gate.h"
 
 /* Into a copy, since threads share the gate's own config. */
+void inventory_adopt_all(struct call *c, const struct hosts *found)
+{
+    struct config *config = NULL;
+
+    EACH (new, found) {
+        if (config_host(c->config, new->name))
+            continue;
+        if (!config) {
+            *(config = NEW(c->arena, struct config)) = *c->config;
+            config->hosts = (struct hosts){0};
+            EACH (host, &c->config->hosts)
+                hosts_add(c->arena, &config->hosts, host);
+            c->config = config;
+        }
+        hosts_add(c->arena, &config->hosts, new);
+    }
+}
+
 void inventory_adopt(struct call *c, const struct host *found)
 {
-    struct config *config = NEW(c->arena, struct config);
-
-    if (config_host(c->config, found->name))
-        return;
-    *config = *c->config;
-    config->hosts = (struct hosts){0};
-    EACH (host, &c->config->hosts)
-        *PUSH(c->arena, &config->hosts) = *host;
-    *PUSH(c->arena, &config->hosts) = *found;
-    c->config = config;
+    inventory_adopt_all(c, &(struct hosts){(struct host *)found, 1});
 }
 
 bool inventory_find(struct call *c, const char *name, const struct host **ret)
@@ -45,7 +54,7 @@ struct inventory inventory_list(const struct work *w, const struct gate *gate, e
     struct inventory all = {0};
 
     EACH (host, &gate->config.hosts)
-        *PUSH(w->arena, &all.hosts) = *host;
+        hosts_add(w->arena, &all.hosts, host);
     for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++) {
         struct hosts own = {0};
 
@@ -54,8 +63,7 @@ struct inventory inventory_list(const struct work *w, const struct gate *gate, e
                       arena_printf(w->arena, "Hosts of the toolset %s may be missing. %s", (*toolset)->name,
                                    work_forgive(&aside)));
         EACH (host, &own)
-            if (!hosts_find(&all.hosts, host->name))
-                *PUSH(w->arena, &all.hosts) = *host;
+            hosts_add(w->arena, &all.hosts, host);
     }
     return all;
 }
@@ -81,6 +89,8 @@ const char *inventory_doubt(struct arena *a, const struct gate *gate, const char
 {
     struct words known = {0};
 
+    if (config_host(&gate->config, pattern) || words_have(&gate->config.inventory_groups, pattern))
+        return NULL;
     EACH (host, &gate->config.hosts) {
         if (host_is_meant(host, pattern))
             return NULL;

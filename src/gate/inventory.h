@@ -7,6 +7,7 @@
 bool inventory_find(struct call *c, const char *name, const struct host **ret);
 /* The same for a machine that a toolset found by itself. */
 void inventory_adopt(struct call *c, const struct host *found);
+void inventory_adopt_all(struct call *c, const struct hosts *found);
 /* The names and groups of the toolsets' machines, as far as the config tells. Contacts nothing. */
 struct words inventory_names(struct arena *a, const struct gate *gate);
 

@@ -2,6 +2,7 @@
 #include "gate/pipeline.h"
 #include "base/clock.h"
 #include "gate/describe.h"
+#include "gate/group.h"
 #include "gate/syslog.h"
 #include "store/sweep.h"
 
@@ -53,18 +54,21 @@ static bool find_tool(struct passage *p)
 bool passage_admit(struct passage *p)
 {
     return find_tool(p) && policy_admits_role(p, tool_role(p->tool)) && arguments_decode(p) &&
-           policy_admits_role(p, p->action.role) && reach_admits(p) && policy_judge(p) && protect_as_spelt(p);
+           policy_admits_role(p, p->action.role) &&
+           (p->group ? group_admit(p) : reach_admits(p) && policy_judge(p) && protect_as_spelt(p));
 }
 
 bool passage_resolve(struct passage *p)
 {
     plan_begin(p);
+    if (p->group)
+        return true;
     arguments_fill(p);
     return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && reach_admits(p) && policy_judge(p) &&
            protect_as_resolved(p);
 }
 
-static bool only_reads(const struct passage *p)
+bool passage_only_reads(const struct passage *p)
 {
     return p->action.tier == TIER_GREEN || p->only_reads;
 }
@@ -73,7 +77,9 @@ bool passage_plan(struct passage *p)
 {
     size_t judged = p->plan.targets.count;
 
-    if (!only_reads(p) && p->tool->plan && !p->tool->plan(&p->call, p->args))
+    if (p->group)
+        return group_plan(p);
+    if (!passage_only_reads(p) && p->tool->plan && !p->tool->plan(&p->call, p->args))
         return false;
     return (p->plan.targets.count == judged || (reach_admits(p) && protect_as_resolved(p))) &&
            plan_complete(p) && policy_judge(p);
@@ -82,9 +88,11 @@ bool passage_plan(struct passage *p)
 bool passage_run(struct passage *p)
 {
     p->began = true;
+    if (p->group)
+        return rollout_run(p);
     if (!p->tool->run(&p->call, p->args))
         return false;
-    if (only_reads(p) || !p->tool->verify || p->tool->verify(&p->call, p->args))
+    if (passage_only_reads(p) || !p->tool->verify || p->tool->verify(&p->call, p->args))
         return true;
     struct failure failure = p->work.failure;
     if (failure.code == ERR_FAILED || failure.code == ERR_OUTCOME_UNKNOWN)
@@ -95,11 +103,11 @@ bool passage_run(struct passage *p)
                 failure.message);
 }
 
-static bool needs_plan(const struct passage *p)
+bool passage_needs_plan(const struct passage *p)
 {
     if (p->action.traits & TOOL_FORWARDS)
         return false;
-    return !only_reads(p) || p->verdict.tier == TIER_RED || p->stored.id ||
+    return p->group || !passage_only_reads(p) || p->verdict.tier == TIER_RED || p->stored.id ||
            (p->only_reads && p->steering.dry_run);
 }
 
@@ -107,9 +115,11 @@ static bool pass_admitted(struct passage *p)
 {
     bool surely_changes = p->action.tier != TIER_GREEN && !(p->action.traits & (TOOL_MAY_READ | TOOL_FORWARDS));
 
+    if (p->group)
+        return group_pass(p);
     if (surely_changes)
         return change_pass(p);
-    return passage_resolve(p) && (needs_plan(p) ? change_pass(p) : passage_run(p));
+    return passage_resolve(p) && (passage_needs_plan(p) ? change_pass(p) : passage_run(p));
 }
 
 json_t *passage_end(struct passage *p)
@@ -120,7 +130,8 @@ json_t *passage_end(struct passage *p)
         !text_is(aside.failure.message, p->work.failure.message))
         note(&p->call, "This call is missing from the record. %s %s", aside.failure.message,
              aside.failure.hint);
-    syslog_forward(&aside, p->call.gate);
+    if (!p->is_part)
+        syslog_forward(&aside, p->call.gate);
     return result_envelope(p);
 }
 
@@ -150,9 +161,11 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
                      const json_t *arguments)
 {
     struct passage *p = passage_new(a, gate, caller, tool, arguments);
+
+    p->explains = true;
     bool passes =
         passage_admit(p) && passage_resolve(p) &&
-        (!needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p) && pause_admits(p)));
+        (!passage_needs_plan(p) || (store_sweep(&p->work, gate->store) && passage_plan(p) && pause_admits(p)));
     struct failure failure = p->work.failure;
     json_t *result = p->call.result = new_object(a);
 

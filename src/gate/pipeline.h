@@ -76,6 +76,11 @@ struct passage {
     bool began;     /* the tool's `run` was entered */
     bool recorded;
     bool previews; /* the approver asked for the preview */
+    bool explains;
+
+    struct group *group;   /* set when `host` names several; `host` is NULL then */
+    bool is_part;          /* one host of such a call */
+    struct guards *guards; /* where the protected hosts are */
 };
 
 static inline struct passage *passage_of(const struct call *c)
@@ -91,6 +96,8 @@ bool passage_admit(struct passage *p);
 /* Resolves and judges the targets, afresh each time. */
 bool passage_resolve(struct passage *p);
 bool passage_plan(struct passage *p);
+bool passage_only_reads(const struct passage *p);
+bool passage_needs_plan(const struct passage *p);
 /* The only place that enters a tool's `run` and `verify`. */
 bool passage_run(struct passage *p);
 /* Records the call unless that has been done, and returns the envelope. */
@@ -101,6 +108,8 @@ bool passage_forward(struct passage *outer, struct passage *inner);
 /* arguments.c */
 bool arguments_decode(struct passage *p);
 void arguments_fill(struct passage *p);
+/* NULL on failure. */
+const struct host *arguments_find_host(struct passage *p, const char *name);
 
 /* policy.c */
 bool policy_check_rules(struct work *w, const struct gate *gate);
@@ -113,6 +122,8 @@ bool reach_admits(struct passage *p);
 bool pause_admits(struct passage *p);
 
 /* protect.c */
+/* Makes `guards`, which passages on other threads may then share. */
+void protect_prepare(struct passage *p);
 bool protect_as_spelt(struct passage *p);
 bool protect_as_resolved(struct passage *p);
 /* Cached for the call. NULL on failure. */
@@ -133,6 +144,8 @@ bool change_fail_denied(struct passage *p, const struct stored_plan *plan);
 bool approval_obtain(struct passage *p);
 bool approval_stands(const struct passage *p);
 bool execute_plan(struct passage *p);
+/* The same, when the plan holds its locks already. It releases them. */
+bool execute_locked(struct passage *p);
 /* Where a job is likely to follow, starts its process, which then logs in while this one plans. */
 void job_prepare(struct passage *p);
 bool job_start(struct passage *p);

@@ -2,7 +2,7 @@
 #include "base/diff.h"
 #include "base/digest.h"
 #include "base/utf8.h"
-#include "gate/pipeline.h"
+#include "gate/group.h"
 #include "gate/protect.h"
 #include "gate/redact.h"
 
@@ -232,6 +232,8 @@ json_t *plan_view(struct passage *p, bool for_approver)
     put_text(view, "description", plan->description ? plan->description : p->tool->summary);
     put(view, "arguments", for_approver ? approver_arguments(p) : record_arguments(p));
     put_targets(view, plan);
+    if (p->group)
+        json_object_update(view, keep(a, json_deep_copy(p->group->view)));
     put(view, "changes", keep(a, json_deep_copy(plan->changes)));
     put_words(view, "warnings", &plan->warnings);
     put_bool(view, "preflight_passed", !plan->blockers.count);

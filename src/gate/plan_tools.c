@@ -1,4 +1,4 @@
-#include "gate/pipeline.h"
+#include "gate/group.h"
 #include "gate/review.h"
 #include "store/sweep.h"
 
@@ -92,15 +92,26 @@ const struct tool tool_plan_apply = {
     .run = apply_run,
 };
 
+static bool forward_undo(struct call *c, const struct stored_plan *plan, const json_t *undo)
+{
+    struct passage *inner =
+        passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
+
+    inner->call.restore = get(undo, "restore");
+    inner->undo_of = plan->id;
+    return passage_forward(passage_of(c), inner);
+}
+
 static bool undo_run(struct call *c, void *args)
 {
-    struct passage *outer = passage_of(c);
     struct stored_plan plan;
     json_t *undo;
 
-    outer->began = false;
+    passage_of(c)->began = false;
     if (!load(c, args, &plan) || !plans_secret(c->w, c->store, plan.id, "undo", &undo))
         return false;
+    if (get(plan.view, "host_count"))
+        return (undo = rollout_undo(c, &plan)) && forward_undo(c, &plan, undo);
     if (!text_is(plan.state, "applied"))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.",
@@ -110,11 +121,7 @@ static bool undo_run(struct call *c, void *args)
                     "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
                     get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone."
                                                     : get_text(plan.view, "undo"));
-    struct passage *inner =
-        passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
-    inner->call.restore = get(undo, "restore");
-    inner->undo_of = plan.id;
-    return passage_forward(outer, inner);
+    return forward_undo(c, &plan, undo);
 }
 
 const struct tool tool_plan_undo = {

@@ -8,6 +8,8 @@
 #include "transport/files.h"
 #include "transport/ssh.h"
 
+#include <pthread.h>
+
 const char *resource_name(enum resource kind)
 {
     static const char *const names[] = {"",     "host", "guest",  "service", "array",
@@ -213,48 +215,100 @@ static bool check_host_as_spelt(struct passage *p, const struct host *host)
     return true;
 }
 
-/* Whether the entry, as the name of configured hosts or as a bare name, leads to the same machine. */
-static bool entry_leads_to(struct passage *p, const char *entry, const struct identity *identity, bool *ret)
-{
-    struct endpoint endpoint = {0};
-    bool configured = false;
+/* Where an entry of protected.hosts leads: to a configured host, or else wherever its bare name does. */
+struct guard {
+    const char *entry;
+    const struct host *host;
+    struct endpoint endpoint;
+};
 
-    *ret = false;
-    EACH (other, &p->call.config->hosts) {
+/* Found once for a call, however many hosts it has, since each takes a run of ssh. */
+struct guards {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    const struct host *hosts; /* those of the config that it was made for */
+    bool found;
+    struct guard *items;
+    size_t count;
+};
+
+static void guards_free(void *guards)
+{
+    arena_done(&((struct guards *)guards)->arena);
+}
+
+void protect_prepare(struct passage *p)
+{
+    p->guards = NEW(p->work.arena, struct guards);
+    *p->guards = (struct guards){PTHREAD_MUTEX_INITIALIZER, .hosts = p->call.config->hosts.items};
+    arena_defer(p->work.arena, guards_free, p->guards);
+}
+
+static bool add_guards(struct work *w, const struct config *config, const char *entry, struct guards *guards)
+{
+    size_t before = guards->count;
+
+    EACH (other, &config->hosts) {
         if (!host_is_meant(other, entry))
             continue;
-        configured = true;
-        if (!endpoint_of(&p->work, other, &endpoint))
+        struct guard *guard = PUSH(w->arena, guards);
+        *guard = (struct guard){entry, other};
+        if (!endpoint_of(w, other, &guard->endpoint))
             return false;
-        *ret |= other->ssh ? identity_is_host(identity, &endpoint)
-                           : !other->root && text_is(identity->scope, "local");
     }
-    if (configured)
+    if (guards->count > before)
         return true;
-    if (*entry == '-' || !text_made_of(entry, "._-:") || !fs_find_program(p->work.arena, "ssh"))
-        words_add(p->work.arena, &endpoint.names, text_lower(p->work.arena, entry));
-    else if (!endpoint_of(&p->work, &(struct host){entry, entry}, &endpoint))
-        return false;
-    *ret = identity_is_named(identity, &endpoint);
+    struct guard *guard = PUSH(w->arena, guards);
+    *guard = (struct guard){entry};
+    if (*entry != '-' && text_made_of(entry, "._-:") && fs_find_program(w->arena, "ssh"))
+        return endpoint_of(w, &(struct host){entry, entry}, &guard->endpoint);
+    words_add(w->arena, &guard->endpoint.names, text_lower(w->arena, entry));
     return true;
+}
+
+static bool find_guards(struct passage *p, const struct words *entries)
+{
+    if (!p->guards || p->guards->hosts != p->call.config->hosts.items)
+        protect_prepare(p);
+    struct guards *guards = p->guards;
+    struct work w = {&guards->arena, p->work.should_stop, p->work.stop_context};
+
+    pthread_mutex_lock(&guards->mutex);
+    if (!guards->found) {
+        guards->items = NULL;
+        guards->count = 0;
+        guards->found = true;
+        EACH (entry, entries)
+            guards->found = guards->found && add_guards(&w, p->call.config, *entry, guards);
+    }
+    pthread_mutex_unlock(&guards->mutex);
+    if (w.failure.code)
+        p->work.failure = w.failure;
+    return !w.failure.code;
+}
+
+static bool leads_to(const struct guard *guard, const struct identity *identity)
+{
+    if (!guard->host)
+        return identity_is_named(identity, &guard->endpoint);
+    return guard->host->ssh ? identity_is_host(identity, &guard->endpoint)
+                            : !guard->host->root && text_is(identity->scope, "local");
 }
 
 static bool check_host_as_resolved(struct passage *p, const struct host *host)
 {
     struct words entries = entries_for(p, RESOURCE_HOST);
-    bool same;
 
     if (!entries.count)
         return check_host_as_spelt(p, host);
     struct known_host *known = check_host_as_spelt(p, host) ? passage_identify(p, host) : NULL;
     if (!known || known->cleared)
         return known != NULL;
-    EACH (entry, &entries) {
-        if (!entry_leads_to(p, *entry, &known->identity, &same))
-            return false;
-        if (same)
-            return refuse_host(p, host, *entry);
-    }
+    if (!find_guards(p, &entries))
+        return false;
+    EACH (guard, p->guards)
+        if (leads_to(guard, &known->identity))
+            return refuse_host(p, host, guard->entry);
     return known->cleared = true;
 }
 

@@ -140,6 +140,20 @@ static void add_change(struct buf *out, const json_t *change)
         buf_printf(out, "  | %s\n", utf8_visible(a, *line, "\t"));
 }
 
+static void add_hosts(struct buf *out, const json_t *view)
+{
+    struct words hosts = get_words(out->arena, view, "hosts"),
+                 own = get_words(out->arena, view, "arguments_by_host");
+
+    add_line(out, "By host:", own.count ? words_join(out->arena, &own, ", ") : NULL);
+    add_line(out, "Hosts:", hosts.count ? words_join(out->arena, &hosts, ", ") : NULL);
+    add_line(out, "Order:", get_text(view, "rollout"));
+    add_line(out, "As is:", get_text(view, "nothing_to_do_on"));
+    EACH_MEMBER (name, other, get(view, "same_machine"))
+        add_line(out, "Once:",
+                 arena_printf(out->arena, "%s is the same machine as %s", name, json_string_value(other)));
+}
+
 const char *review_text(struct arena *a, const json_t *view)
 {
     struct buf out = {a};
@@ -151,6 +165,7 @@ const char *review_text(struct arena *a, const json_t *view)
     add_line(&out, "Tool:", arena_printf(a, "%s (%s)", get_text(view, "tool"), get_text(view, "tier")));
     EACH_MEMBER (key, value, get(view, "arguments"))
         add_line(&out, "", arena_printf(a, "%s: %s", key, inline_value(a, value)));
+    add_hosts(&out, view);
     EACH_ITEM (target, get(view, "targets"))
         add_line(&out, get_bool(target, "affected_only") ? "Affects:" : "Target:",
                  arena_printf(a, "%s %s%s%s", get_text(target, "kind"), get_text(target, "name"),

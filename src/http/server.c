@@ -11,7 +11,6 @@
 
 #include <malloc.h>
 #include <signal.h>
-#include <sys/resource.h>
 
 #define DRAIN_MS 10000
 #define IDLE_SSH_MS 600000
@@ -99,12 +98,7 @@ static void run(struct server *server, const sigset_t *signals)
 
 static void prepare_for_load(void)
 {
-    struct rlimit files;
-
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 32768) {
-        files.rlim_cur = MIN(files.rlim_max, 32768);
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    hosts_make_room();
 #ifdef M_MXFAST
     /* glibc sweeps its fast bins whenever an arena takes a block, which was a tenth of a call's time. */
     mallopt(M_MXFAST, 0);

@@ -5,6 +5,8 @@
 #include "transport/session.h"
 
 #include <pthread.h>
+#include <search.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define SESSIONS_PER_HOST 4
@@ -12,6 +14,9 @@
 /* When no command on a host has ended for this long, newcomers are turned away, so it cannot hold every thread.
  */
 #define STALLED_MS 10000
+#define DESCRIPTORS_WANTED 32768
+/* Each is a process of ssh. Beyond this, a session is closed after its command. */
+#define IDLE_SESSIONS 1024
 
 struct pool {
     struct pool *next;
@@ -24,16 +29,55 @@ struct pool {
 static pthread_mutex_t pools_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t pools_changed = PTHREAD_COND_INITIALIZER;
 static struct pool *pools;
+static void *pools_by_key;
+static size_t idle_total;
+
+static size_t descriptor_limit(void)
+{
+    struct rlimit files;
+
+    return getrlimit(RLIMIT_NOFILE, &files) == 0 ? files.rlim_cur : 1024;
+}
+
+/* A session takes three descriptors, and six while it starts. Idle ones get half of all, a call's a quarter. */
+size_t hosts_make_room(void)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < MIN(files.rlim_max, DESCRIPTORS_WANTED)) {
+        files.rlim_cur = MIN(files.rlim_max, DESCRIPTORS_WANTED);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    size_t room = descriptor_limit() / 4 / 6;
+    return MAX(room, 1);
+}
+
+static bool may_keep_another(void)
+{
+    return idle_total < SESSIONS_PER_HOST ||
+           (idle_total < IDLE_SESSIONS && idle_total < descriptor_limit() / 2 / 3);
+}
+
+static int by_key(const void *one, const void *other)
+{
+    return strcmp(((const struct pool *)one)->key, ((const struct pool *)other)->key);
+}
+
+static struct session take_idle(struct pool *pool)
+{
+    idle_total--;
+    return pool->idle[--pool->idle_count];
+}
 
 static struct pool *pool_for(const char *key)
 {
-    struct pool *pool = pools;
+    struct pool **found = (struct pool **)tfind(&(struct pool){.key = (char *)key}, &pools_by_key, by_key),
+                *pool;
 
-    while (pool && !text_is(pool->key, key))
-        pool = pool->next;
-    if (pool)
-        return pool;
-    if (!(pool = calloc(1, sizeof *pool)) || !(pool->key = strdup(key)))
+    if (found)
+        return *found;
+    if (!(pool = calloc(1, sizeof *pool)) || !(pool->key = strdup(key)) ||
+        !tsearch(pool, &pools_by_key, by_key))
         abort();
     pool->next = pools;
     return pools = pool;
@@ -69,7 +113,7 @@ static struct pool *enter(struct work *w, const struct host *host, struct sessio
         pool->busy++;
         pool->moved_ms = clock_steady_ms();
         if (ret && pool->idle_count)
-            *ret = pool->idle[--pool->idle_count];
+            *ret = take_idle(pool);
     } else {
         pool = NULL;
     }
@@ -80,7 +124,8 @@ static struct pool *enter(struct work *w, const struct host *host, struct sessio
 static void leave(struct pool *pool, struct session *session, bool reusable)
 {
     pthread_mutex_lock(&pools_mutex);
-    reusable = reusable && pool->idle_count < SESSIONS_PER_HOST;
+    reusable = reusable && pool->idle_count < SESSIONS_PER_HOST && may_keep_another();
+    idle_total += reusable;
     if (reusable)
         pool->idle[pool->idle_count++] = *session;
     pool->busy--;
@@ -102,7 +147,7 @@ void hosts_hang_up(int64_t idle_ms)
     pthread_mutex_lock(&pools_mutex);
     for (struct pool *pool = pools; pool; pool = pool->next)
         while (pool->idle_count && clock_steady_ms() - pool->moved_ms >= idle_ms)
-            *PUSH(&scratch, &closing) = pool->idle[--pool->idle_count];
+            *PUSH(&scratch, &closing) = take_idle(pool);
     pthread_mutex_unlock(&pools_mutex);
     EACH (session, &closing)
         fd_done(&session->shell.input);
@@ -151,6 +196,14 @@ static bool run_in(struct work *w, const struct host *host, struct session *sess
     return report(w, host, c, *ret_end);
 }
 
+static bool host_fail_unusable(struct work *w, const struct host *host)
+{
+    return fail(w, ERR_UNSUPPORTED,
+                "The inventory gives no way to reach %s: %s." NEXT
+                "The admin can give it `ssh` under `hosts` in the config file.",
+                host->name, host->unusable);
+}
+
 bool host_run(struct work *w, const struct host *host, const struct command *command, struct output *ret)
 {
     struct command c = *command;
@@ -163,6 +216,8 @@ bool host_run(struct work *w, const struct host *host, const struct command *com
                     "%s is a folder of files, so no program runs there." NEXT
                     "Use a tool that reads files, or reach the host with ssh.",
                     host->name);
+    if (host->unusable)
+        return host_fail_unusable(w, host);
     if (work_stopped(w))
         return work_fail_stopped(w);
     c.timeout_ms = c.timeout_ms ? c.timeout_ms : 30000;

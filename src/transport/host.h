@@ -30,5 +30,7 @@ bool host_must(struct work *w, const struct host *host, const struct command *co
 /* The failure that host_must() gives for this output. Always false. */
 bool host_fail(struct work *w, const struct host *host, const char *program, const struct output *output);
 
+/* Raises the limit on descriptors as far as is of use. Returns how many hosts one call may talk to at once. */
+size_t hosts_make_room(void);
 /* Closes connections that have been idle for `idle_ms`; 0 closes all that are not in use. */
 void hosts_hang_up(int64_t idle_ms);

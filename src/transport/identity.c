@@ -128,6 +128,7 @@ bool host_identify(struct work *w, const struct host *host, struct identity *ret
         return false;
     if (survey_file(survey, HOSTNAME))
         ret->hostname = plain_name(a, survey_file(survey, HOSTNAME));
+    ret->boot_id = host->root ? NULL : survey_file(survey, BOOT_ID);
     ret->is_this_machine =
         (!host->ssh && !host->root) || text_is(survey_file(survey, BOOT_ID), own_value(a, BOOT_ID));
     ret->scope = scope_of(a, host, ret);

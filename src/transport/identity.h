@@ -13,6 +13,7 @@ struct endpoint {
 
 struct identity {
     struct endpoint endpoint;
+    const char *boot_id;
     const char *hostname;       /* what the machine calls itself */
     struct words own_addresses; /* those that it reports, without loopback and link-local ones */
     bool is_this_machine;       /* it runs on our kernel, so our files may be among its files */

@@ -61,6 +61,8 @@ struct words ssh_options(struct arena *a, const struct host *host)
                       WORDS("-o", file_option(a, "IdentityFile", host->identity), "-o", "IdentitiesOnly=yes"));
     if (host->known_hosts)
         words_add_all(a, &options, WORDS("-o", file_option(a, "UserKnownHostsFile", host->known_hosts)));
+    EACH (option, &host->ssh_extra)
+        words_add_all(a, &options, WORDS("-o", *option));
     return options;
 }
 

@@ -104,6 +104,7 @@ static const struct toolset probe_toolset = {
         MARK_TOOL("probe_job", .tier = TIER_YELLOW, .traits = TOOL_JOB | TOOL_CANCELLABLE),
         MARK_TOOL("probe_firm_job", .tier = TIER_RED, .traits = TOOL_JOB),
         MARK_TOOL("probe_planned", .tier = TIER_YELLOW, .mode_param = "mode"),
+        MARK_TOOL("probe_in_turn", .tier = TIER_YELLOW, .traits = TOOL_ONE_AT_A_TIME),
         MARK_TOOL("probe_black", .tier = TIER_BLACK),
         &with_actions,
         &that_may_read,

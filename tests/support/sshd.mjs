@@ -21,8 +21,8 @@ export function makeKey(file) {
   return fs.readFileSync(`${file}.pub`, 'utf8');
 }
 
-/** Gives `host` (an entry for `hosts:`), `logins()`, `connections()` (process ids) and `stop()`. */
-export async function startSshd(t) {
+/** Gives `host` (an entry for `hosts:`), `logins()`, `connections()` (process ids) and `stop()`. `wrapper` is a command to start it under. */
+export async function startSshd(t, wrapper = []) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sshd-'));
   const at = (name) => path.join(folder, name);
   const port = await freePort();
@@ -37,7 +37,7 @@ export async function startSshd(t) {
 
   // As root it wants an account and a folder of its own, which exist only in its mount namespace.
   const aside = ['unshare', '--mount', 'sh', '-c', 'mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd && mount --bind "$0" /etc/passwd && exec "$@"', at('passwd')];
-  const [program, ...args] = [...(isRoot ? aside : []), path.join(prefix, 'usr/sbin/sshd'), '-D', '-E', at('log'), '-f', at('config')];
+  const [program, ...args] = [...wrapper, ...(isRoot ? aside : []), path.join(prefix, 'usr/sbin/sshd'), '-D', '-E', at('log'), '-f', at('config')];
   const server = spawn(program, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   const exited = once(server, 'exit');
   const said = () => (fs.existsSync(at('log')) ? fs.readFileSync(at('log'), 'utf8') : '');

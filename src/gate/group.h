@@ -1,0 +1,65 @@
+/*
+ * A call whose `host` names several. Its passage touches no host itself: for each step, each member gets a
+ * passage of its own through the whole gate, and leaves a report. Only files of the gate include this.
+ */
+#pragma once
+
+#include "gate/pipeline.h"
+
+struct member {
+    const struct host *host;
+    json_t *report;               /* of the last step; NULL when that was not tried */
+    json_t *planned;              /* the report of the last planning */
+    const struct member *same_as; /* an earlier name of the same machine */
+    const char *plan_id;          /* of its part in a roll-out */
+    bool locked;
+};
+
+struct members {
+    struct member **items;
+    size_t count;
+};
+
+struct group {
+    struct members members;
+    const char *beyond_reach; /* says that a token's limit left hosts out */
+    struct words gaps;        /* why hosts may be missing */
+    struct members rollout;   /* those with something to do, in order */
+    size_t batch;
+    json_t *view; /* what the plan's view gains */
+};
+
+/* group.c */
+/* When `value` names several hosts, sets `p->group` and gives its normal form; else leaves `*ret` NULL. */
+bool group_select(struct passage *p, const json_t *value, json_t **ret);
+bool group_admit(struct passage *p);
+struct words members_names(struct arena *a, const struct members *members);
+
+/* group_fan.c */
+struct sweep {
+    /* On a thread of its own. `own` may have failed already. The report may live in the arena of `own`. */
+    json_t *(*step)(struct passage *own, const struct passage *whole, struct member *member);
+    const char *doing;  /* for progress */
+    size_t done, total; /* of a larger whole; a `total` of 0 means these members alone */
+    const char *enough; /* a report with this key ends the sweep: no further member begins */
+};
+
+size_t group_width(const struct config *config);
+/* Admits each member and takes it through the step. Those not begun when the call is stopped get no report. */
+void group_sweep(struct passage *p, const struct members *members, const struct sweep *sweep);
+
+/* group_read.c */
+bool group_pass(struct passage *p);
+/* Puts the reports, which are envelopes, into the result. */
+void group_put_answers(struct passage *p, const struct members *members);
+bool group_answer_read(struct passage *p, const struct members *members);
+
+/* group_plan.c */
+bool group_plan(struct passage *p);
+
+/* rollout.c */
+bool rollout_lock(struct passage *p);
+void rollout_unlock(struct passage *p);
+bool rollout_run(struct passage *p);
+/* The call that undoes a roll-out on the hosts that it changed. NULL on failure. */
+json_t *rollout_undo(struct call *c, const struct stored_plan *plan);

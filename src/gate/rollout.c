@@ -1,0 +1,283 @@
+/*
+ * An approved change to many hosts. Each host's part is a stored plan of its own, `ID-N`, with its own locks,
+ * re-check, intent, outcome and undo; so after a crash the record tells each host's fate. A part keeps no
+ * arguments, so nothing but its roll-out can run it.
+ */
+#include "base/clock.h"
+#include "base/ranges.h"
+#include "gate/group.h"
+
+#define NAMES_SHOWN 50
+
+static const char *part_id(struct arena *a, const char *plan_id, size_t position)
+{
+    return arena_printf(a, "%s-%zu", plan_id, position + 1);
+}
+
+static struct locks locks_of(struct arena *a, const struct member *member)
+{
+    struct locks locks = {0};
+
+    EACH_ITEM (row, get(member->planned, "locks"))
+        *PUSH(a, &locks) = (struct lock){get_text(row, "scope"), get_text(row, "item"), get_text(row, "label")};
+    return locks;
+}
+
+/* Adds the scopes of the member's locks. False when one of them was there already. */
+static bool claim_scopes(json_t *scopes, const struct member *member)
+{
+    EACH_ITEM (row, get(member->planned, "locks"))
+        if (get(scopes, get_text(row, "scope")))
+            return false;
+    EACH_ITEM (row, get(member->planned, "locks"))
+        put_bool(scopes, get_text(row, "scope"), true);
+    return true;
+}
+
+/* All at once. A host that shares a scope with an earlier one takes its locks when its turn comes. */
+bool rollout_lock(struct passage *p)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    struct arena *a = p->work.arena;
+    const struct members *rollout = &p->group->rollout;
+    json_t *scopes = new_object(a);
+
+    if (!transaction_begin(&t, &p->work, p->call.store, WRITTEN))
+        return false;
+    EACH (each, rollout) {
+        struct member *member = *each;
+        struct locks locks = locks_of(a, member);
+
+        member->plan_id = part_id(a, p->stored.id, (size_t)(each - rollout->items));
+        member->locked = claim_scopes(scopes, member);
+        if (member->locked && !locks_take(&p->work, p->call.store, &locks, member->plan_id, p->tool->name)) {
+            EACH (other, rollout)
+                (*other)->locked = false;
+            return false;
+        }
+    }
+    return transaction_commit(&t);
+}
+
+void rollout_unlock(struct passage *p)
+{
+    EACH (each, &p->group->rollout) {
+        if ((*each)->locked)
+            locks_release(&(struct work){p->work.arena}, p->call.store, (*each)->plan_id);
+        (*each)->locked = false;
+    }
+}
+
+static bool store_part(struct passage *own, const struct stored_plan *whole, const struct member *member)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    json_t *view = keep(own->work.arena, json_deep_copy(get(member->planned, "view")));
+    int64_t now = clock_now_ms();
+
+    put_text(view, "part_of", whole->id);
+    result_shrink(own->work.arena, view, 64 * KIB);
+    own->stored = (struct stored_plan){member->plan_id,
+                                       "draft",
+                                       whole->principal,
+                                       whole->source,
+                                       own->tool->name,
+                                       member->host->name,
+                                       whole->tier,
+                                       member->plan_id,
+                                       get_text(member->planned, "fingerprint"),
+                                       view,
+                                       now,
+                                       now + own->call.config->approval.ttl_ms,
+                                       own->undo_of};
+    return transaction_begin(&t, &own->work, own->call.store, WRITTEN) &&
+           plans_add(&own->work, own->call.store, &own->stored) &&
+           plans_decide(&own->work, own->call.store, &own->stored, true, whole->decided_by, whole->decided_via,
+                        NULL) &&
+           transaction_commit(&t);
+}
+
+static json_t *change_one(struct passage *own, const struct passage *whole, struct member *member)
+{
+    struct arena *a = own->work.arena;
+    struct locks locks = locks_of(a, member);
+
+    own->job_id = whole->job_id;
+    put_text(own->detail, "part_of", whole->stored.id);
+    if (!own->work.failure.code && store_part(own, &whole->stored, member) &&
+        (member->locked || locks_take(&own->work, own->call.store, &locks, member->plan_id, own->tool->name))) {
+        member->locked = false;
+        execute_locked(own);
+    }
+    if (plan_is_open(&own->stored))
+        plans_move(&(struct work){a}, own->call.store, &own->stored, "stale");
+    json_object_del(own->call.result, "plan_id");
+    json_t *envelope = passage_end(own);
+    return !own->began && work_stopped(&own->work) ? NULL : envelope;
+}
+
+/* The canary alone; later, as many as may go together and need no lock of one another. */
+static struct members next_batch(struct passage *p, size_t from)
+{
+    const struct group *group = p->group;
+    size_t most = p->only_reads ? group->rollout.count
+                  : from        ? MIN(group->batch, group_width(p->call.config))
+                                : 1;
+    struct members batch = {group->rollout.items + from};
+    json_t *scopes = new_object(p->work.arena);
+
+    while (batch.count < MIN(most, group->rollout.count - from) &&
+           claim_scopes(scopes, batch.items[batch.count]))
+        batch.count++;
+    return batch;
+}
+
+enum fate { FATE_CHANGED, FATE_UNCHANGED, FATE_FAILED, FATE_UNKNOWN, FATE_NOT_TRIED, FATES };
+
+static enum fate fate_of(const struct member *member)
+{
+    if (get(member->planned, "nothing_to_do"))
+        return FATE_UNCHANGED;
+    if (!member->report)
+        return FATE_NOT_TRIED;
+    enum error code = envelope_error(member->report);
+    if (code)
+        return code == ERR_OUTCOME_UNKNOWN ? FATE_UNKNOWN : FATE_FAILED;
+    return get_bool(member->report, "changed") ? FATE_CHANGED : FATE_UNCHANGED;
+}
+
+static bool all_went_well(const struct members *batch)
+{
+    EACH (member, batch)
+        if (fate_of(*member) > FATE_UNCHANGED)
+            return false;
+    return true;
+}
+
+/* "3 changed, 1 failed" */
+static const char *put_fates(struct passage *p, struct members by_fate[FATES])
+{
+    static const char *const words[FATES] = {"changed", "unchanged", "failed", "unknown", "not tried"};
+    struct arena *a = p->work.arena;
+    struct words counts = {0};
+
+    EACH (member, &p->group->members)
+        if (!(*member)->same_as)
+            *PUSH(a, &by_fate[fate_of(*member)]) = *member;
+    for (size_t fate = 0; fate < FATES; fate++) {
+        struct words names = members_names(a, &by_fate[fate]);
+
+        if (names.count)
+            words_add(a, &counts, arena_printf(a, "%zu %s", names.count, words[fate]));
+        names = names.count > NAMES_SHOWN ? ranges_of(a, &names) : names;
+        put_words(p->call.result, arena_printf(a, "%s_hosts", text_swap(a, words[fate], " ", '_')), &names);
+    }
+    put(p->call.result, "same_machine", get(p->group->view, "same_machine"));
+    return words_join(a, &counts, ", ");
+}
+
+static bool fail_at(struct passage *p, const struct member *member, const char *counts, bool changed)
+{
+    enum error code = envelope_error(member->report);
+
+    /* Any other code would let a caller think that nothing has happened. */
+    if (changed && code != ERR_OUTCOME_UNKNOWN)
+        code = ERR_FAILED;
+    work_fail(&p->work, code, code == ERR_PERMISSION_DENIED ? get_text(member->report, "rule") : NULL,
+              "The roll-out stopped at %s (%s). %.1000s" NEXT "%s Then ask again for the hosts that are left.",
+              member->host->name, counts, get_text(member->report, "error"),
+              get(member->report, "hint") ? get_text(member->report, "hint") : "Remove the cause.");
+    return false;
+}
+
+static bool report(struct passage *p)
+{
+    struct members by_fate[FATES] = {0};
+    const char *counts = put_fates(p, by_fate);
+    const struct members *stoppers = &by_fate[by_fate[FATE_UNKNOWN].count ? FATE_UNKNOWN : FATE_FAILED];
+    bool changed = by_fate[FATE_CHANGED].count, whole = !stoppers->count && !by_fate[FATE_NOT_TRIED].count;
+
+    put_int(p->call.result, "host_count", (int64_t)p->group->members.count);
+    if (changed || whole)
+        put_bool(p->call.result, "changed", changed);
+    if (changed && !whole && p->plan.undo)
+        suggest(&p->call, "Undoes it on the hosts that changed.", "plan_undo", WORDS("plan_id", p->stored.id));
+    group_put_answers(p, &p->group->rollout);
+    if (stoppers->count)
+        return fail_at(p, stoppers->items[0], counts, changed);
+    if (!whole)
+        return fail(&p->work, ERR_FAILED,
+                    "The roll-out was cancelled (%s)." NEXT "Ask again for the hosts that are left.", counts);
+    say(&p->call, "The roll-out is complete: %s.", counts);
+    return true;
+}
+
+bool rollout_run(struct passage *p)
+{
+    const struct members *rollout = &p->group->rollout;
+
+    EACH (member, &p->group->members)
+        (*member)->report = NULL;
+    for (size_t done = 0; done < rollout->count;) {
+        struct members batch = next_batch(p, done);
+
+        group_sweep(p, &batch,
+                    &(struct sweep){change_one, done ? "Rolling out" : "Canary", done, rollout->count});
+        if (!p->only_reads && !all_went_well(&batch))
+            break;
+        done += batch.count;
+    }
+    rollout_unlock(p);
+    return p->only_reads ? group_answer_read(p, rollout) : report(p);
+}
+
+/* Adds the part to `parts` when it can be undone, and to `lasting` when it changed its host for good. */
+static bool sort_part(struct call *c, const char *id, json_t *parts, struct words *lasting)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct work w = {&scratch};
+    struct stored_plan part;
+    bool can = false;
+
+    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can))
+        return w.failure.code == ERR_NOT_FOUND ||
+               fail(c->w, w.failure.code, "%s" NEXT "%s", w.failure.message, w.failure.hint);
+    if (can)
+        put_text(parts, part.host, id);
+    else if (text_is(part.state, "applied") && !get_bool(part.view, "undoable"))
+        words_add(c->arena, lasting, arena_strdup(c->arena, part.host));
+    return true;
+}
+
+json_t *rollout_undo(struct call *c, const struct stored_plan *plan)
+{
+    json_t *parts = new_object(c->arena), *undo = NULL;
+    struct words hosts = {0}, lasting = {0};
+
+    if (!text_in(plan->state, WORDS("applied", "failed", "unknown"))) {
+        work_fail(c->w, ERR_PRECONDITION_FAILED, NULL,
+                  "Plan %s is %s, so there is nothing to undo." NEXT
+                  "Only a roll-out that has ended can be undone.",
+                  plan->id, plan->state);
+        return NULL;
+    }
+    for (int64_t at = 0; at < get_int(plan->view, "host_count"); at++)
+        if (!sort_part(c, part_id(c->arena, plan->id, (size_t)at), parts, &lasting))
+            return NULL;
+    EACH_MEMBER (host, id, parts)
+        words_add(c->arena, &hosts, host);
+    if (hosts.count && !plans_secret(c->w, c->store, get_text(parts, hosts.items[0]), "undo", &undo))
+        return NULL;
+    if (!undo) {
+        work_fail(c->w, ERR_UNSUPPORTED, NULL,
+                  "Plan %s left no change that can still be undone. %s" NEXT
+                  "Make the change that you want as a new call.",
+                  plan->id, lasting.count ? get_text(plan->view, "undo") : "");
+        return NULL;
+    }
+    if (lasting.count)
+        note(c, "The change cannot be undone on %s, and stays there.", ranges_text(c->arena, &lasting));
+    put_words(get(undo, "arguments"), "host", &hosts);
+    json_object_del(undo, "restore");
+    put(put_object(undo, "restore"), "parts", parts);
+    return undo;
+}
