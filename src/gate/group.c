@@ -3,6 +3,7 @@
 
 #include "base/ranges.h"
 #include "base/utf8.h"
+#include "gate/describe.h"
 #include "gate/inventory.h"
 
 struct selection {
@@ -176,6 +177,9 @@ bool group_admit(struct passage *p)
 {
     p->verdict = (struct verdict){p->action.tier, p->call.config->approval.by, "tier"};
     p->action.traits |= TOOL_JOB | TOOL_CANCELLABLE;
+    /* A read has no wait_seconds, and is a job only when a policy makes it ask. */
+    if (tool_tier(p->tool) == TIER_GREEN)
+        p->steering.wait_seconds = 45;
     protect_prepare(p);
     return p->group->members.count ||
            deny(&p->work, "hosts", "%s" NEXT "Ask the admin for a wider token.", p->group->beyond_reach);

@@ -56,10 +56,20 @@ bool group_answer_read(struct passage *p, const struct members *members);
 
 /* group_plan.c */
 bool group_plan(struct passage *p);
+void group_extend_view(const struct passage *p, json_t *view);
 
 /* rollout.c */
 bool rollout_lock(struct passage *p);
 void rollout_unlock(struct passage *p);
 bool rollout_run(struct passage *p);
-/* The call that undoes a roll-out on the hosts that it changed. NULL on failure. */
-json_t *rollout_undo(struct call *c, const struct stored_plan *plan);
+
+/* rollout_parts.c */
+enum fate { FATE_CHANGED, FATE_UNCHANGED, FATE_FAILED, FATE_UNKNOWN, FATE_NOT_TRIED, FATES };
+
+const char *rollout_part_id(struct arena *a, const char *plan_id, size_t position);
+/* Puts the lists into the result, and returns their sizes in words: "3 changed, 1 failed". */
+const char *rollout_put_fates(struct call *c, const struct words by_fate[FATES]);
+/* The same from the stored parts, for a roll-out whose process died. */
+bool rollout_recall_fates(struct call *c, const struct stored_plan *plan);
+/* The call that undoes a roll-out on the hosts that it changed. */
+bool rollout_undo(struct call *c, const struct stored_plan *plan, json_t **ret);

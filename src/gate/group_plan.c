@@ -332,23 +332,6 @@ static const char *describe_order(const struct passage *p)
                         group->batch > 1 ? arena_printf(p->work.arena, "up to %zu", group->batch) : "one");
 }
 
-/* In an undo the hosts may differ in their arguments, and only those that all share are the plan's. */
-static void show_shared_arguments(struct passage *p)
-{
-    json_t *differing = put_array(p->group->view, "arguments_by_host");
-
-    EACH_MEMBER (name, value, p->arguments) {
-        bool shared = true;
-
-        EACH (each, &p->group->rollout)
-            shared &= json_equal(value, get(get((*each)->planned, "arguments"), name));
-        if (!shared && !text_is(name, "host"))
-            push_text(differing, name);
-    }
-    if (!json_array_size(differing))
-        json_object_del(p->group->view, "arguments_by_host");
-}
-
 static void list_hosts(struct passage *p)
 {
     struct arena *a = p->work.arena;
@@ -365,8 +348,6 @@ static void list_hosts(struct passage *p)
         else if (get((*each)->planned, "nothing_to_do"))
             words_add(a, &idle, (*each)->host->name);
     put_text(group->view, "nothing_to_do_on", idle.count ? ranges_text(a, &idle) : NULL);
-    if (p->undo_of)
-        show_shared_arguments(p);
 }
 
 static void gather_facts(struct passage *p)
@@ -410,4 +391,14 @@ bool group_plan(struct passage *p)
     gather_remarks(p);
     gather_facts(p);
     return plan_complete(p);
+}
+
+void group_extend_view(const struct passage *p, json_t *view)
+{
+    json_object_update(view, keep(p->work.arena, json_deep_copy(p->group->view)));
+    /* In an undo each host has arguments of its own, and the call's are only those of the first. */
+    EACH_MEMBER (name, value, p->undo_of ? p->arguments : NULL)
+        EACH (each, &p->group->rollout)
+            if (!text_is(name, "host") && !json_equal(value, get(get((*each)->planned, "arguments"), name)))
+                put_text(get(view, "arguments"), name, "(differs by host)");
 }

@@ -233,7 +233,7 @@ json_t *plan_view(struct passage *p, bool for_approver)
     put(view, "arguments", for_approver ? approver_arguments(p) : record_arguments(p));
     put_targets(view, plan);
     if (p->group)
-        json_object_update(view, keep(a, json_deep_copy(p->group->view)));
+        group_extend_view(p, view);
     put(view, "changes", keep(a, json_deep_copy(plan->changes)));
     put_words(view, "warnings", &plan->warnings);
     put_bool(view, "preflight_passed", !plan->blockers.count);

@@ -31,6 +31,9 @@ static bool get_run(struct call *c, void *args)
     json_object_del(c->result, "description");
     put(c->result, "plan", plan.view);
     put(c->result, "result", plan.result);
+    if (text_is(plan.state, "unknown") && get(plan.view, "host_count") && !get(plan.result, "host_count") &&
+        !rollout_recall_fates(c, &plan))
+        return false;
     if (text_is(plan.state, "pending")) {
         put_text(c->result, "approve_command", review_command(c, plan.id));
         put_text(c->result, "approve_url", review_url(c->arena, c->store, plan.id));
@@ -111,7 +114,7 @@ static bool undo_run(struct call *c, void *args)
     if (!load(c, args, &plan) || !plans_secret(c->w, c->store, plan.id, "undo", &undo))
         return false;
     if (get(plan.view, "host_count"))
-        return (undo = rollout_undo(c, &plan)) && forward_undo(c, &plan, undo);
+        return rollout_undo(c, &plan, &undo) && forward_undo(c, &plan, undo);
     if (!text_is(plan.state, "applied"))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.",

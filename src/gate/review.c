@@ -142,10 +142,8 @@ static void add_change(struct buf *out, const json_t *change)
 
 static void add_hosts(struct buf *out, const json_t *view)
 {
-    struct words hosts = get_words(out->arena, view, "hosts"),
-                 own = get_words(out->arena, view, "arguments_by_host");
+    struct words hosts = get_words(out->arena, view, "hosts");
 
-    add_line(out, "By host:", own.count ? words_join(out->arena, &own, ", ") : NULL);
     add_line(out, "Hosts:", hosts.count ? words_join(out->arena, &hosts, ", ") : NULL);
     add_line(out, "Order:", get_text(view, "rollout"));
     add_line(out, "As is:", get_text(view, "nothing_to_do_on"));

@@ -4,15 +4,7 @@
  * arguments, so nothing but its roll-out can run it.
  */
 #include "base/clock.h"
-#include "base/ranges.h"
 #include "gate/group.h"
-
-#define NAMES_SHOWN 50
-
-static const char *part_id(struct arena *a, const char *plan_id, size_t position)
-{
-    return arena_printf(a, "%s-%zu", plan_id, position + 1);
-}
 
 static struct locks locks_of(struct arena *a, const struct member *member)
 {
@@ -48,7 +40,7 @@ bool rollout_lock(struct passage *p)
         struct member *member = *each;
         struct locks locks = locks_of(a, member);
 
-        member->plan_id = part_id(a, p->stored.id, (size_t)(each - rollout->items));
+        member->plan_id = rollout_part_id(a, p->stored.id, (size_t)(each - rollout->items));
         member->locked = claim_scopes(scopes, member);
         if (member->locked && !locks_take(&p->work, p->call.store, &locks, member->plan_id, p->tool->name)) {
             EACH (other, rollout)
@@ -96,6 +88,23 @@ static bool store_part(struct passage *own, const struct stored_plan *whole, con
            transaction_commit(&t);
 }
 
+/* For one host, a command's status is the caller's to judge. A roll-out must not carry a failing one further.
+ */
+static void heed_exit_code(struct passage *own, json_t *envelope)
+{
+    int64_t status = get_int(envelope, "exitCode");
+
+    if (!status || passage_only_reads(own) || envelope_error(envelope))
+        return;
+    work_fail(&own->work, ERR_FAILED, NULL,
+              "The command ended with status %" PRId64 ", and may have done part of its work." NEXT
+              "Read its output.",
+              status);
+    for (const char *const *key = WORDS("success", "message", "changed"); *key; key++)
+        json_object_del(envelope, *key);
+    json_object_update(envelope, envelope_of_failure(own->work.arena, &own->work.failure));
+}
+
 static json_t *change_one(struct passage *own, const struct passage *whole, struct member *member)
 {
     struct arena *a = own->work.arena;
@@ -112,6 +121,7 @@ static json_t *change_one(struct passage *own, const struct passage *whole, stru
         plans_move(&(struct work){a}, own->call.store, &own->stored, "stale");
     json_object_del(own->call.result, "plan_id");
     json_t *envelope = passage_end(own);
+    heed_exit_code(own, envelope);
     return !own->began && work_stopped(&own->work) ? NULL : envelope;
 }
 
@@ -130,8 +140,6 @@ static struct members next_batch(struct passage *p, size_t from)
         batch.count++;
     return batch;
 }
-
-enum fate { FATE_CHANGED, FATE_UNCHANGED, FATE_FAILED, FATE_UNKNOWN, FATE_NOT_TRIED, FATES };
 
 static enum fate fate_of(const struct member *member)
 {
@@ -153,28 +161,6 @@ static bool all_went_well(const struct members *batch)
     return true;
 }
 
-/* "3 changed, 1 failed" */
-static const char *put_fates(struct passage *p, struct members by_fate[FATES])
-{
-    static const char *const words[FATES] = {"changed", "unchanged", "failed", "unknown", "not tried"};
-    struct arena *a = p->work.arena;
-    struct words counts = {0};
-
-    EACH (member, &p->group->members)
-        if (!(*member)->same_as)
-            *PUSH(a, &by_fate[fate_of(*member)]) = *member;
-    for (size_t fate = 0; fate < FATES; fate++) {
-        struct words names = members_names(a, &by_fate[fate]);
-
-        if (names.count)
-            words_add(a, &counts, arena_printf(a, "%zu %s", names.count, words[fate]));
-        names = names.count > NAMES_SHOWN ? ranges_of(a, &names) : names;
-        put_words(p->call.result, arena_printf(a, "%s_hosts", text_swap(a, words[fate], " ", '_')), &names);
-    }
-    put(p->call.result, "same_machine", get(p->group->view, "same_machine"));
-    return words_join(a, &counts, ", ");
-}
-
 static bool fail_at(struct passage *p, const struct member *member, const char *counts, bool changed)
 {
     enum error code = envelope_error(member->report);
@@ -191,19 +177,29 @@ static bool fail_at(struct passage *p, const struct member *member, const char *
 
 static bool report(struct passage *p)
 {
-    struct members by_fate[FATES] = {0};
-    const char *counts = put_fates(p, by_fate);
-    const struct members *stoppers = &by_fate[by_fate[FATE_UNKNOWN].count ? FATE_UNKNOWN : FATE_FAILED];
-    bool changed = by_fate[FATE_CHANGED].count, whole = !stoppers->count && !by_fate[FATE_NOT_TRIED].count;
+    const struct member *stopper = NULL;
+    struct words by_fate[FATES] = {0};
 
+    EACH (each, &p->group->members) {
+        enum fate fate = fate_of(*each);
+
+        if ((*each)->same_as)
+            continue;
+        words_add(p->work.arena, &by_fate[fate], (*each)->host->name);
+        if ((fate == FATE_FAILED || fate == FATE_UNKNOWN) && (!stopper || fate > fate_of(stopper)))
+            stopper = *each;
+    }
+    const char *counts = rollout_put_fates(&p->call, by_fate);
+    bool changed = by_fate[FATE_CHANGED].count, whole = !stopper && !by_fate[FATE_NOT_TRIED].count;
+    put(p->call.result, "same_machine", get(p->group->view, "same_machine"));
     put_int(p->call.result, "host_count", (int64_t)p->group->members.count);
     if (changed || whole)
         put_bool(p->call.result, "changed", changed);
     if (changed && !whole && p->plan.undo)
         suggest(&p->call, "Undoes it on the hosts that changed.", "plan_undo", WORDS("plan_id", p->stored.id));
     group_put_answers(p, &p->group->rollout);
-    if (stoppers->count)
-        return fail_at(p, stoppers->items[0], counts, changed);
+    if (stopper)
+        return fail_at(p, stopper, counts, changed);
     if (!whole)
         return fail(&p->work, ERR_FAILED,
                     "The roll-out was cancelled (%s)." NEXT "Ask again for the hosts that are left.", counts);
@@ -228,56 +224,4 @@ bool rollout_run(struct passage *p)
     }
     rollout_unlock(p);
     return p->only_reads ? group_answer_read(p, rollout) : report(p);
-}
-
-/* Adds the part to `parts` when it can be undone, and to `lasting` when it changed its host for good. */
-static bool sort_part(struct call *c, const char *id, json_t *parts, struct words *lasting)
-{
-    SCOPED(arena_done) struct arena scratch = {0};
-    struct work w = {&scratch};
-    struct stored_plan part;
-    bool can = false;
-
-    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can))
-        return w.failure.code == ERR_NOT_FOUND ||
-               fail(c->w, w.failure.code, "%s" NEXT "%s", w.failure.message, w.failure.hint);
-    if (can)
-        put_text(parts, part.host, id);
-    else if (text_is(part.state, "applied") && !get_bool(part.view, "undoable"))
-        words_add(c->arena, lasting, arena_strdup(c->arena, part.host));
-    return true;
-}
-
-json_t *rollout_undo(struct call *c, const struct stored_plan *plan)
-{
-    json_t *parts = new_object(c->arena), *undo = NULL;
-    struct words hosts = {0}, lasting = {0};
-
-    if (!text_in(plan->state, WORDS("applied", "failed", "unknown"))) {
-        work_fail(c->w, ERR_PRECONDITION_FAILED, NULL,
-                  "Plan %s is %s, so there is nothing to undo." NEXT
-                  "Only a roll-out that has ended can be undone.",
-                  plan->id, plan->state);
-        return NULL;
-    }
-    for (int64_t at = 0; at < get_int(plan->view, "host_count"); at++)
-        if (!sort_part(c, part_id(c->arena, plan->id, (size_t)at), parts, &lasting))
-            return NULL;
-    EACH_MEMBER (host, id, parts)
-        words_add(c->arena, &hosts, host);
-    if (hosts.count && !plans_secret(c->w, c->store, get_text(parts, hosts.items[0]), "undo", &undo))
-        return NULL;
-    if (!undo) {
-        work_fail(c->w, ERR_UNSUPPORTED, NULL,
-                  "Plan %s left no change that can still be undone. %s" NEXT
-                  "Make the change that you want as a new call.",
-                  plan->id, lasting.count ? get_text(plan->view, "undo") : "");
-        return NULL;
-    }
-    if (lasting.count)
-        note(c, "The change cannot be undone on %s, and stays there.", ranges_text(c->arena, &lasting));
-    put_words(get(undo, "arguments"), "host", &hosts);
-    json_object_del(undo, "restore");
-    put(put_object(undo, "restore"), "parts", parts);
-    return undo;
 }

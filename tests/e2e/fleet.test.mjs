@@ -7,6 +7,7 @@ import net from 'node:net';
 import { after, test as plainTest } from 'node:test';
 import { fleetMissing, startFleet } from '../support/fleet.mjs';
 import { failed, Gate, PROBE, succeeded } from '../support/gate.mjs';
+import { SharedGate } from '../support/shared.mjs';
 import { freePort, until } from '../support/wait.mjs';
 
 const NAMES = ['web1', 'web2', 'web3', 'web4'];
@@ -204,4 +205,42 @@ test('two names for one machine change it once, and the hook sees one plan', (t)
   const { plan } = JSON.parse(fs.readFileSync(gate.file('seen'), 'utf8'));
   assert.deepEqual(plan.hosts, ['web1', 'other', 'web2']);
   assert.match(plan.rollout, /then one at a time/);
+});
+
+test('a token reads only the part of a group that it reaches, and neither changes nor approves the whole', async (t) => {
+  const { path, all } = setUp(t);
+  const gate = await new SharedGate(t, { hosts: fleet.hosts }, { program: PROBE }).start();
+  const [limited, wide] = await Promise.all([gate.token('limited', 'operator', '--hosts', 'web1,web2'), gate.token('wide')].map((token) => gate.mcp(token)));
+  const result = succeeded(await limited.call('system_get_status', { host: 'web' }));
+  assert.deepEqual([result.host_count, /cannot reach all of the group web/.test(result.notes[0])], [2, true]);
+  const refusal = failed(await limited.call('probe_mark', { host: 'web', path }), 'PERMISSION_DENIED', 'hosts');
+  assert.doesNotMatch(JSON.stringify([result, refusal]), /web[34]/);
+  failed(await limited.call('probe_mark', { host: 'web1,web3', path }), 'PERMISSION_DENIED', 'hosts');
+
+  const approver = gate.token('approver', 'admin', '--approver', '--hosts', 'web1,web2');
+  const planOn = async (host) => ({ plan_id: failed(await wide.call('probe_mark', { host, path }), 'APPROVAL_REQUIRED').plan_id });
+  failed(await gate.api(approver, 'approve', await planOn('web')), 'PERMISSION_DENIED', 'hosts');
+  const plan = await planOn('web1,web2');
+  succeeded(await gate.api(approver, 'approve', plan));
+  succeeded(await wide.call('plan_apply', plan));
+  assert.deepEqual(all(), [MARKED, MARKED, null, null]);
+});
+
+test('when its process dies, only the host that was being changed is in doubt', async (t) => {
+  const { gate, path, read } = setUp(t);
+  const { job_id, plan_id } = succeeded(gate.call('probe_mark', { host: 'web', path, seconds: 5, wait_seconds: 0 }, '--yes'));
+  await until('the canary has begun', () => read('web1'));
+  process.kill(Number(execFileSync('pgrep', ['-f', `run-job ${job_id}`], { encoding: 'utf8' })), 'SIGKILL');
+  await until('the job is settled', () => gate.call('job_get', { job_id }).state === 'unknown');
+  assert.deepEqual(fates(gate.call('plan_get', { plan_id })), ['', '', '', 'web1', 'web2 web3 web4']);
+  assert.deepEqual(['web1', 'web2'].map((host) => gate.explain('probe_mark', { host, path }).decision), ['ask', 'allow']);
+  assert.equal(gate.sql('SELECT count(*) FROM locks'), '0');
+});
+
+test('a low limit on descriptors slows a read down, and fails none', (t) => {
+  const many = Object.fromEntries(Array.from({ length: 16 }, (_, i) => [`n${i}`, { ...fleet.hosts.web1, identity: `${fleet.folder}/key${i}`, groups: ['many'] }]));
+  for (const host of Object.values(many)) fs.copyFileSync(fleet.hosts.web1.identity, host.identity);
+  const { gate } = setUp(t, { hosts: many });
+  const said = execFileSync('sh', ['-c', 'ulimit -n 48 && exec "$@"', 'sh', PROBE, '--json', 'system_get_status', '--host', 'many'], { env: gate.env, stdio: 'pipe' });
+  assert.equal(JSON.parse(said).failed_count, 0);
 });
