@@ -49,7 +49,7 @@ const YAML = `all:
             "alt:2200": {ansible_host: 127.0.0.9}
         db:
           hosts:
-            db1: {<<: *login, ansible_port: "2023"}
+            db1: {<<: *login, ansible_private_key_file: /keys/db}
             web08.test:
           vars: {ansible_user: dba}
     empty:
