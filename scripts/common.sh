@@ -72,6 +72,23 @@ unpack_sshd() {
         dpkg -x openssh-server_*.deb sshd && rm openssh-server_*.deb)
 }
 
+# As sshd, and for the same reason.
+unpack_postgres() {
+    local server
+    if [ -d "$cache/postgres" ] || ! command -v apt-get >/dev/null; then return; fi
+    apt-cache show postgresql >/dev/null 2>&1 || as_root apt-get update -qq >&2
+    server=$(apt-cache depends postgresql | grep -om1 'postgresql-[0-9]\+')
+    mkdir -p "$cache"
+    (
+        cd "$(mktemp -d "$cache/postgres.XXXXXX")" || exit
+        set -- "$server" "${server/-/-client-}"
+        apt-get download -qq "$@" 2>/dev/null || { as_root apt-get update -qq >&2 && apt-get download -qq "$@"; }
+        for package in *.deb; do dpkg -x "$package" . && rm "$package"; done
+        rm -rf usr/lib/postgresql/*/lib/bitcode usr/share/{doc,locale} usr/share/postgresql/*/man
+        mv -T "$PWD" "$cache/postgres" || rm -rf "$PWD"
+    )
+}
+
 # With only a loopback interface, where that can be had, so that no test can reach a real host.
 isolated() {
     if unshare --net true 2>/dev/null; then

@@ -99,7 +99,7 @@ static void check_state(struct cli *cli, json_t *checks)
     if (store_check(cli->w, cli->gate->store) && audit_verify(cli->w, cli->gate->store, NULL, &chain))
         doctor_report(checks, "state", DIAGNOSIS_OK,
                       arena_printf(cli->arena, "%s is writable, and its %" PRId64 " records verify.",
-                                   cli->gate->config.state_dir, chain.records),
+                                   store_place(cli->gate->store), chain.records),
                       NULL);
     else
         doctor_report_failure(checks, "state", cli->w);

@@ -2,6 +2,7 @@
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/render.h"
+#include "cli/store.h"
 
 #define PAGE 500
 
@@ -84,8 +85,21 @@ static int verify(struct cli *cli, const json_t *flags)
 {
     json_t *params = new_object(cli->arena);
 
+    if (get(flags, "archive"))
+        return cli_verify_archive(cli, get_text(flags, "archive"), get_text(flags, "head"));
     put(params, "head", get(flags, "head"));
     return cli_finish(cli, cli_desk(cli, "verify", params));
+}
+
+/* A filter beside it would read as if only those records went. */
+static int prune(struct cli *cli, const json_t *flags)
+{
+    if (json_object_size(flags) == (get(flags, "archive") ? 2 : 1))
+        return cli_prune(cli, get_text(flags, "prune"), get_text(flags, "archive"));
+    work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+              "--prune takes all records before its time, and no flag but --archive." NEXT
+              "Write: opsgate log --prune 90d [--archive FOLDER]");
+    return cli_fail(cli);
 }
 
 static int show_log(struct cli *cli, const json_t *flags)
@@ -96,7 +110,9 @@ static int show_log(struct cli *cli, const json_t *flags)
                                                                     : 0;
     int printed;
 
-    if (get_bool(flags, "verify") || get(flags, "head"))
+    if (get(flags, "prune"))
+        return prune(cli, flags);
+    if (get_bool(flags, "verify") || get(flags, "head") || get(flags, "archive"))
         return verify(cli, flags);
     if (limit && skip_to_last(cli, filter, limit) && !get(flags, "limit"))
         fputs("The last 50 records; --limit 0 shows all.\n", stderr);
@@ -124,7 +140,7 @@ static const char *syntax_head(const char *text)
 }
 
 const struct subcommand command_log = {
-    "log", "Show or verify the record of every call", NULL,
+    "log", "Show, verify or prune the record of every call", NULL,
     FLAGS({"since", PARAM_TEXT, .syntax = syntax_moment, .help = "An ISO time, or an age such as 2h."},
           {"until", PARAM_TEXT, .syntax = syntax_moment, .help = "As --since."},
           {"tool", PARAM_TEXT, .help = "A name or a glob."},
@@ -139,5 +155,9 @@ const struct subcommand command_log = {
           {"follow", PARAM_BOOL, .help = "Go on printing new records."},
           {"verify", PARAM_BOOL, .help = "Check the hash chain and print its head."},
           {"head", PARAM_TEXT, .syntax = syntax_head,
-           .help = "Also check that this earlier head is in the chain."}),
+           .help = "Also check that this earlier head is in the chain."},
+          {"prune", PARAM_TEXT, .syntax = syntax_moment,
+           .help = "Move the records before this time or age, such as 90d, to an archive."},
+          {"archive", PARAM_TEXT,
+           .help = "With --prune, the folder to write to. With --verify, an archive or their folder."}),
     show_log};

@@ -1,7 +1,8 @@
 /* From a call that changes something to its stored plan, and on to approval and execution. */
 #include "base/clock.h"
 #include "base/digest.h"
-#include "gate/pipeline.h"
+#include "gate/group.h"
+#include "store/machine.h"
 #include "store/sweep.h"
 
 static bool has_ended(const struct stored_plan *plan)
@@ -88,6 +89,28 @@ bool change_recheck(struct passage *p)
     return moved && fail_stale(p, p->work.failure.message);
 }
 
+static bool member_is_this_machine(const struct member *member)
+{
+    EACH_ITEM (lock, get(member->planned, "locks"))
+        if (machine_owns_scope(get_text(lock, "scope")))
+            return true;
+    return !member->host->ssh;
+}
+
+static bool concerns_this_machine(const struct passage *p)
+{
+    for (size_t i = 0; p->group && i < p->group->members.count; i++)
+        if (member_is_this_machine(p->group->members.items[i]))
+            return true;
+    EACH (lock, &p->plan.locks)
+        if (machine_owns_scope(lock->scope))
+            return true;
+    EACH (target, &p->plan.targets)
+        if ((*target)->host && !(*target)->host->ssh && !(*target)->bystander)
+            return true;
+    return p->host && !p->host->ssh;
+}
+
 static bool add_plan(struct passage *p, const char *request)
 {
     struct arena *a = p->work.arena;
@@ -109,6 +132,8 @@ static bool add_plan(struct passage *p, const char *request)
                                      now,
                                      expires,
                                      p->undo_of};
+    if (concerns_this_machine(p))
+        plan_bind(p->call.store, &p->stored);
     put(exact, "arguments", p->arguments);
     put(exact, "restore", p->call.restore);
     return plans_add(&p->work, p->call.store, &p->stored) &&
@@ -247,7 +272,7 @@ struct passage *passage_for_plan(struct work *w, const struct gate *gate, const 
 {
     json_t *exact;
 
-    if (!plans_secret(w, gate->store, plan->id, "call", &exact))
+    if (!plan_is_ours(w, gate->store, plan) || !plans_secret(w, gate->store, plan->id, "call", &exact))
         return NULL;
     if (!exact) {
         plan_fail_spent(w, plan->id, plan_is_open(plan) ? "expired" : plan->state);

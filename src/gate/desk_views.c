@@ -139,6 +139,8 @@ bool desk_verify(struct desk *d)
         d->result, "message",
         "The record is intact. Keep its head elsewhere: with --head, a later check finds a cut-off end too.");
     put_int(d->result, "records", chain.records);
+    if (chain.pruned)
+        put_int(d->result, "archived", chain.pruned);
     put_text(d->result, "head", chain.head);
     return true;
 }

@@ -1,16 +1,17 @@
 /* An approved plan: lock, re-check, intent, run, verify, outcome. */
 #include "base/clock.h"
 #include "gate/group.h"
+#include "gate/hold.h"
 #include "store/sweep.h"
 
 #define UNDO_KEPT_MS (INT64_C(30) * 86400000)
 
-static bool record_intent(struct passage *p)
+static bool record_intent(struct passage *p, const struct hold *hold)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     struct store *store = p->call.store;
 
-    if (!transaction_begin(&t, &p->work, store, SYNCED) || !pause_admits(p) ||
+    if (!transaction_begin(&t, &p->work, store, SYNCED) || !hold_confirm(p, hold) || !pause_admits(p) ||
         !plans_get(&p->work, store, p->stored.id, &p->stored))
         return false;
     if (!approval_stands(p))
@@ -30,14 +31,14 @@ static bool record_intent(struct passage *p)
     return written;
 }
 
-static bool record_end(struct passage *p, struct work *w)
+static bool record_end(struct passage *p, struct work *w, const struct hold *hold)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     struct store *store = p->call.store;
     const char *id = p->stored.id, *outcome = record_outcome(p);
     bool applied = p->work.failure.code == ERR_NONE, unknown = p->work.failure.code == ERR_OUTCOME_UNKNOWN;
 
-    return transaction_begin(&t, w, store, SYNCED) && record_call(p, w, outcome) &&
+    return transaction_begin(&t, w, store, SYNCED) && hold_stands(hold) && record_call(p, w, outcome) &&
            plans_finish(w, store, id,
                         applied   ? "applied"
                         : unknown ? "unknown"
@@ -51,6 +52,7 @@ static bool record_end(struct passage *p, struct work *w)
 
 bool execute_plan(struct passage *p)
 {
+    p->lock_owner = store_owner(p->call.store);
     return locks_take(&p->work, p->call.store, &p->plan.locks, p->stored.id, p->tool->name) &&
            execute_locked(p);
 }
@@ -59,9 +61,10 @@ bool execute_locked(struct passage *p)
 {
     struct work aside = {p->work.arena};
     struct store *store = p->call.store;
+    struct hold *hold = hold_new(p);
 
     if (!change_recheck(p) || (p->group && !rollout_lock(p)) ||
-        (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p)) {
+        (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p, hold)) {
         if (p->group)
             rollout_unlock(p);
         locks_release(&aside, store, p->stored.id);
@@ -70,14 +73,17 @@ bool execute_locked(struct passage *p)
     /* Half a change is worse than a late one, so from here on only a job that says so can be stopped. */
     if (!p->job_id || !(p->action.traits & TOOL_CANCELLABLE))
         p->work.should_stop = NULL;
-    bool succeeded = passage_run(p);
+    bool succeeded = hold_run(p, hold, passage_run);
     put_text(p->call.result, "plan_id", p->stored.id);
     if (succeeded && p->action.tier != TIER_GREEN && !p->only_reads && !get(p->call.result, "changed"))
         put_bool(p->call.result, "changed", true);
     if (succeeded && p->plan.undo)
         put_bool(p->call.result, "undoable", true);
     p->recorded = true;
-    if (!record_end(p, &aside))
+    bool ended = record_end(p, &aside, hold);
+    if (!ended && store_is_shared(store))
+        hold_report_loss(p, hold);
+    else if (!ended)
         note(&p->call,
              "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s",
              aside.failure.message);

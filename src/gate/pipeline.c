@@ -4,6 +4,7 @@
 #include "gate/describe.h"
 #include "gate/group.h"
 #include "gate/syslog.h"
+#include "store/pins.h"
 #include "store/sweep.h"
 
 struct passage *passage_new(struct arena *a, const struct gate *gate, const struct caller *caller,
@@ -130,8 +131,10 @@ json_t *passage_end(struct passage *p)
         !text_is(aside.failure.message, p->work.failure.message))
         note(&p->call, "This call is missing from the record. %s %s", aside.failure.message,
              aside.failure.hint);
-    if (!p->is_part)
-        syslog_forward(&aside, p->call.gate);
+    if (p->is_part)
+        return result_envelope(p);
+    pins_publish(&aside, p->call.store);
+    syslog_forward(&aside, p->call.gate);
     return result_envelope(p);
 }
 

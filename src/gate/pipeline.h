@@ -71,6 +71,7 @@ struct passage {
     struct stored_plan stored; /* no id until there is one */
     const char *undo_of;
     const char *job_id; /* set in the job's own process */
+    int64_t lock_owner; /* store_owner() from before the locks were taken */
     struct standby *standby;
     json_t *detail; /* more for the record */
     bool began;     /* the tool's `run` was entered */

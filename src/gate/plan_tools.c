@@ -124,7 +124,7 @@ static bool undo_run(struct call *c, void *args)
                     "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
                     get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone."
                                                     : get_text(plan.view, "undo"));
-    return forward_undo(c, &plan, undo);
+    return plan_is_ours(c->w, c->store, &plan) && forward_undo(c, &plan, undo);
 }
 
 const struct tool tool_plan_undo = {

@@ -55,7 +55,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
 {
     struct arena *a = w->arena;
     struct gate *gate = NEW(a, struct gate);
-    const struct setting *extra = shared_settings;
+    const struct setting *extra = settings_join(a, shared_settings, store_settings);
     struct words names = {0};
 
     for (const struct toolset *const *toolset = toolsets; *toolset; toolset++) {
@@ -67,7 +67,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
         (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
     if (!config_load(w, config_file, extra, &gate->config))
         return NULL;
-    gate->store = store_new(a, gate->config.state_dir);
+    gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);
     return policy_check_rules(w, gate) && fleet_check_config(w, gate) ? gate : NULL;
 }

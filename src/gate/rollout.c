@@ -81,6 +81,8 @@ static bool store_part(struct passage *own, const struct stored_plan *whole, con
                                        now,
                                        now + own->call.config->approval.ttl_ms,
                                        own->undo_of};
+    if (whole->machine)
+        plan_bind(own->call.store, &own->stored);
     return transaction_begin(&t, &own->work, own->call.store, WRITTEN) &&
            plans_add(&own->work, own->call.store, &own->stored) &&
            plans_decide(&own->work, own->call.store, &own->stored, true, whole->decided_by, whole->decided_via,
@@ -111,6 +113,7 @@ static json_t *change_one(struct passage *own, const struct passage *whole, stru
     struct locks locks = locks_of(a, member);
 
     own->job_id = whole->job_id;
+    own->lock_owner = whole->lock_owner;
     put_text(own->detail, "part_of", whole->stored.id);
     if (!own->work.failure.code && store_part(own, &whole->stored, member) &&
         (member->locked || locks_take(&own->work, own->call.store, &locks, member->plan_id, own->tool->name))) {

@@ -12,6 +12,7 @@
 #define CHECKS_AT_ONCE 8
 #define CHECKS_QUEUED 4096
 #define SEND_EVERY_MS 500
+#define ASK_FOR_LEAD_EVERY_MS 500
 #define RECOUNT_EVERY_MS 2000
 #define LONGEST_RETRY_MS 60000
 
@@ -31,6 +32,7 @@ struct monitor {
     const struct gate *gate;
     const char *console_url;
     atomic_bool stopping;
+    atomic_bool leads;                          /* of the gates that share a store, only one does the chores */
     struct workers *clock, *checkers, *senders; /* apart, so that hung hosts delay no notice */
     struct {
         struct chore **items;
@@ -40,7 +42,9 @@ struct monitor {
 
 static bool is_stopping(void *monitor)
 {
-    return ((struct monitor *)monitor)->stopping;
+    const struct monitor *m = monitor;
+
+    return m->stopping || !m->leads;
 }
 
 static bool is_check(const struct chore *chore)
@@ -70,9 +74,9 @@ static void do_chore(void *argument)
     struct monitor *m = chore->monitor;
     struct work w = {&scratch, is_stopping, m};
     int64_t began_ms = clock_steady_ms();
-    bool done = m->stopping || perform(&w, chore);
+    bool done = is_stopping(m) || !store_lead(m->gate->store, true) || perform(&w, chore);
 
-    if (!done && !chore->failures && !m->stopping)
+    if (!done && !chore->failures && !is_stopping(m))
         log_line("%s %s", w.failure.message, w.failure.hint);
     chore->failures = done ? 0 : MIN(chore->failures + 1, 16);
     chore->due_ms = is_check(chore)
@@ -127,11 +131,31 @@ static void start_if_due(struct monitor *m, struct chore *chore)
         chore->busy = false;
 }
 
+/* A gate that takes over keeps the schedule of the one before. */
+static void ask_for_lead(struct monitor *m)
+{
+    bool led = m->leads;
+
+    m->leads = store_lead(m->gate->store, true);
+    if (m->leads == led || !store_is_shared(m->gate->store))
+        return;
+    log_line("This gate %s the monitor.", m->leads ? "now runs" : "no longer runs");
+    EACH (chore, &m->chores)
+        if (m->leads && (*chore)->host && !(*chore)->busy)
+            (*chore)->due_ms = first_due_ms(m->gate, (*chore)->host);
+}
+
 static void keep_time(void *argument)
 {
     struct monitor *m = argument;
 
-    for (int64_t recount_ms = 0; !m->stopping; clock_sleep_ms(100)) {
+    for (int64_t recount_ms = 0, ask_ms = 0; !m->stopping; clock_sleep_ms(100)) {
+        if (clock_steady_ms() >= ask_ms) {
+            ask_for_lead(m);
+            ask_ms = clock_steady_ms() + ASK_FOR_LEAD_EVERY_MS;
+        }
+        if (!m->leads)
+            continue;
         if (clock_steady_ms() >= recount_ms) {
             follow_inventory(m);
             recount_ms = clock_steady_ms() + RECOUNT_EVERY_MS;
@@ -169,6 +193,7 @@ void monitor_stop(struct monitor *m)
     workers_end(m->clock);
     workers_end(m->checkers);
     workers_end(m->senders);
+    store_lead(m->gate->store, false);
     arena_done(&m->arena);
     free(m);
 }

@@ -1,4 +1,5 @@
 /* Webhooks. A notice says what waits and links to the console; it carries no diff and nothing that approves. */
+#include "base/clock.h"
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "config/secret.h"
@@ -93,13 +94,32 @@ static bool post(struct work *w, const json_t *settings, const struct notice *no
            (response.status / 100 == 2 || fail(w, ERR_FAILED, "It answered with status %d.", response.status));
 }
 
+struct grace {
+    const struct work *w;
+    int64_t until_ms;
+};
+
+/* A notice that is cut off after it arrived would be sent again, so one under way gets a moment to end. */
+static bool grace_has_passed(void *context)
+{
+    struct grace *grace = context;
+
+    if (!grace->until_ms && work_stopped(grace->w))
+        grace->until_ms = clock_steady_ms() + 1000;
+    return grace->until_ms && clock_steady_ms() > grace->until_ms;
+}
+
 static bool deliver(struct work *w, const struct webhook *hook, const json_t *row, const struct notice *notice)
 {
-    if (!post(w, hook->settings, notice))
+    struct work sending = {w->arena, grace_has_passed, &(struct grace){w}};
+
+    if (work_stopped(w))
+        return work_fail_stopped(w);
+    if (!post(&sending, hook->settings, notice))
         return fail(w, ERR_UNAVAILABLE,
                     "The webhook of line %" PRId64 " took no notice. %s" NEXT
                     "It is tried again until it does.",
-                    get_int(hook->settings, "line"), w->failure.message);
+                    get_int(hook->settings, "line"), sending.failure.message);
     return notices_mark_sent(w, hook->gate->store, hook->name, get_text(row, "subject"));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "store/machine.h"
 #include "store/sql.h"
 
 static bool raise_alert(struct work *w, struct store *s, const char *host, const char *family,
@@ -26,6 +27,7 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
     json_t *standing = new_object(w->arena), *stored;
     int64_t now = clock_now_ms();
 
+    host = machine_host(s, host);
     if (!transaction_begin(&t, w, s, WRITTEN))
         return false;
     EACH (alert, found) {
@@ -55,8 +57,10 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
     "SELECT id AS alert_id, host, check_id, severity, message, first_seen, last_seen, acknowledged_by FROM " \
     "alerts"
 
-static void present(struct arena *a, json_t *row)
+static void present(struct arena *a, const struct store *s, json_t *row)
 {
+    if (text_is(get_text(row, "host"), machine_host(s, "local")))
+        put_text(row, "host", "local");
     put_text(row, "first_seen", clock_iso(a, get_int(row, "first_seen")));
     put_text(row, "last_seen", clock_iso(a, get_int(row, "last_seen")));
     put_bool(row, "acknowledged", get(row, "acknowledged_by") != NULL);
@@ -68,10 +72,10 @@ json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t s
         sql_rows(w, s,
                  SHOWN " WHERE (?1 IS NULL OR host = ?1) AND last_seen >= ?2 AND (?3 = 0 OR severity = 'crit')"
                        " ORDER BY last_seen DESC, severity, check_id",
-                 VALUES(TEXT(host), INT(since_ms), INT(only_critical)));
+                 VALUES(TEXT(machine_host(s, host)), INT(since_ms), INT(only_critical)));
 
     EACH_ITEM (row, rows)
-        present(w->arena, row);
+        present(w->arena, s, row);
     return rows;
 }
 
@@ -83,7 +87,7 @@ bool alerts_get(struct work *w, struct store *s, const char *id, json_t **ret)
         return fail(
             w, ERR_NOT_FOUND,
             "There is no alert %s; it may have cleared." NEXT "health_get_alerts shows those that stand.", id);
-    present(w->arena, *ret);
+    present(w->arena, s, *ret);
     return true;
 }
 
@@ -95,5 +99,5 @@ bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const c
 
 bool alerts_forget(struct work *w, struct store *s, const char *host)
 {
-    return sql_run(w, s, "DELETE FROM alerts WHERE host = ?", VALUES(TEXT(host)));
+    return sql_run(w, s, "DELETE FROM alerts WHERE host = ?", VALUES(TEXT(machine_host(s, host))));
 }

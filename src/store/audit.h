@@ -3,7 +3,7 @@
  *
  * Rows are numbered from 1 without gaps. A row's hash is the SHA-256 of the previous row's hash (64 zeros
  * before the first) and of its own columns in table order, each written as "<length>:<text>", or "-" when it is
- * NULL.
+ * NULL. Once old rows are pruned, the mark "pruned" holds the number and hash of the last of them.
  */
 #pragma once
 
@@ -36,6 +36,7 @@ json_t *audit_find(struct work *w, struct store *s, const struct audit_filter *f
 struct chain {
     int64_t records;
     const char *head;
+    int64_t pruned; /* how many came before the first of them */
 };
 
 /* Fails with ERR_FAILED at the first flaw. `known_head` (optional) must be the hash of some row. */

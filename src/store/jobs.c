@@ -91,6 +91,18 @@ bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret
     return row || fail(w, ERR_CONFLICT, "Job %s is %s." NEXT "A job runs once.", id, ret->state);
 }
 
+bool jobs_confirm(struct work *w, struct store *s, const char *id)
+{
+    json_t *row;
+
+    return sql_row(w, s, "SELECT 1 FROM jobs WHERE id = ? AND owner = ?", VALUES(TEXT(id), INT(store_owner(s))),
+                   &row) &&
+           (row || fail(w, ERR_UNAVAILABLE,
+                        "Job %s lost its connection to the state database before it changed anything." NEXT
+                        "Ask again.",
+                        id));
+}
+
 bool jobs_progress(struct work *w, struct store *s, const char *id, int percent, const char *message)
 {
     return sql_run(w, s, "UPDATE jobs SET percent = ?, message = ? WHERE id = ?",

@@ -29,6 +29,8 @@ bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret);
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret);
 /* Makes this process the one that runs a queued job. */
 bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret);
+/* Fails with ERR_UNAVAILABLE when the connection that claimed it has been lost. */
+bool jobs_confirm(struct work *w, struct store *s, const char *id);
 bool jobs_progress(struct work *w, struct store *s, const char *id, int percent, const char *message);
 bool jobs_ask_cancel(struct work *w, struct store *s, const char *id);
 /* Leaves a job that has ended as it is. */

@@ -1,5 +1,6 @@
 #include "store/locks.h"
 
+#include "store/machine.h"
 #include "store/sql.h"
 
 #define OVERLAPS "scope = ?1 AND (item = ?2 OR item = '' OR ?2 = '')"
@@ -14,7 +15,7 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
         return false;
     EACH (lock, locks) {
         if (!sql_row(w, s, "SELECT plan_id, tool FROM locks WHERE " OVERLAPS,
-                     VALUES(TEXT(lock->scope), TEXT(lock->item)), &holder))
+                     VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item)), &holder))
             return false;
         if (holder)
             return fail(w, ERR_CONFLICT,
@@ -23,16 +24,17 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
                         lock->label, get_text(holder, "tool"), get_text(holder, "plan_id"));
     }
     EACH (lock, locks)
-        if (!sql_run(
-                w, s, "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                VALUES(TEXT(lock->scope), TEXT(lock->item), TEXT(plan_id), TEXT(tool), INT(store_owner(s)))))
+        if (!sql_run(w, s, "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                     VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item), TEXT(plan_id),
+                            TEXT(tool), INT(store_owner(s)))))
             return false;
     return transaction_commit(&t);
 }
 
 bool locks_release(struct work *w, struct store *s, const char *plan_id)
 {
-    return sql_run(w, s, "DELETE FROM locks WHERE plan_id = ?", VALUES(TEXT(plan_id)));
+    return sql_run(w, s, "DELETE FROM locks WHERE plan_id = ? AND owner = ?",
+                   VALUES(TEXT(plan_id), INT(store_owner(s))));
 }
 
 bool locks_mark_unsettled(struct work *w, struct store *s, const char *plan_id)
@@ -55,5 +57,5 @@ bool locks_mark_settled(struct work *w, struct store *s, const char *plan_id)
 bool locks_unsettled(struct work *w, struct store *s, const struct lock *lock, json_t **ret)
 {
     return sql_row(w, s, "SELECT plan_id, tool FROM unsettled WHERE " OVERLAPS,
-                   VALUES(TEXT(lock->scope), TEXT(lock->item)), ret);
+                   VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item)), ret);
 }

@@ -17,6 +17,7 @@ struct locks {
 /* All or none, without waiting. Fails with ERR_CONFLICT, naming the holder. */
 bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
                 const char *tool);
+/* Only those of the present owner: another gate may have taken the plan up since. */
 bool locks_release(struct work *w, struct store *s, const char *plan_id);
 
 /* Both act on what the plan holds, so they come before its release. */

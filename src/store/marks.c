@@ -1,5 +1,6 @@
 #include "store/marks.h"
 
+#include "base/clock.h"
 #include "store/sql.h"
 
 bool marks_get(struct work *w, struct store *s, const char *name, json_t **ret)
@@ -27,13 +28,14 @@ bool consoles_announce(struct work *w, struct store *s, const struct console *co
         if (!store_owner_lives(s, get_int(row, "owner")) &&
             !sql_run(w, s, "DELETE FROM consoles WHERE owner = ?", VALUES(INT(get_int(row, "owner")))))
             return false;
-    return rows && sql_run(w, s, "INSERT INTO consoles VALUES (?, ?, ?)",
-                           VALUES(INT(store_owner(s)), TEXT(console->url), INT(console->shared)));
+    return rows && sql_run(w, s, "INSERT INTO consoles VALUES (?, ?, ?, ?)",
+                           VALUES(INT(store_process(s)), TEXT(console->url), INT(console->shared),
+                                  INT(clock_now_ms())));
 }
 
 bool consoles_find(struct work *w, struct store *s, struct console *ret)
 {
-    json_t *rows = sql_rows(w, s, "SELECT * FROM consoles ORDER BY shared DESC, rowid DESC", NULL);
+    json_t *rows = sql_rows(w, s, "SELECT * FROM consoles ORDER BY shared DESC, since DESC", NULL);
 
     *ret = (struct console){0};
     EACH_ITEM (row, rows)

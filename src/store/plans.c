@@ -1,6 +1,7 @@
 #include "store/plans.h"
 
 #include "base/clock.h"
+#include "store/machine.h"
 #include "store/sql.h"
 
 #define OPEN "state IN ('draft', 'pending', 'approved')"
@@ -37,6 +38,8 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
         .reason = get_text(row, "reason"),
         .job_id = get_text(row, "job_id"),
         .result = json_revive(a, get_text(row, "result")),
+        .machine = get_text(row, "machine"),
+        .boot = get_text(row, "boot"),
     };
 
     if (plan_is_open(&plan) && plan.expires_ms <= clock_now_ms())
@@ -44,15 +47,40 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
     return plan;
 }
 
+static struct machine_name ours(const struct store *s)
+{
+    return store_is_shared(s) ? *store_machine(s) : (struct machine_name){0};
+}
+
+void plan_bind(const struct store *s, struct stored_plan *plan)
+{
+    plan->machine = ours(s).name;
+    plan->boot = ours(s).boot;
+}
+
+bool plan_is_ours(struct work *w, const struct store *s, const struct stored_plan *plan)
+{
+    if (plan->machine && !text_is(plan->machine, ours(s).name))
+        return fail(w, ERR_PRECONDITION_FAILED,
+                    "Plan %s is for the gate's own machine %s, and this gate runs on %s." NEXT
+                    "Send this call to a gate on that machine.",
+                    plan->id, plan->machine, ours(s).name);
+    /* Clones of one image may have the same name and id, but never the same boot. */
+    return !plan->machine || !plan_is_open(plan) || text_is(plan->boot, ours(s).boot) ||
+           fail(w, ERR_PRECONDITION_FAILED,
+                "Plan %s was made before %s restarted, or on a clone of it." NEXT "Ask again for a new plan.",
+                plan->id, plan->machine);
+}
+
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
 {
     return sql_run(
         w, s,
         "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
-        " created, expires, undo_of) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " created, expires, undo_of, machine, boot) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool), TEXT(p->host),
                TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint), TEXT(json_compact(w->arena, p->view)),
-               INT(p->created_ms), INT(p->expires_ms), TEXT(p->undo_of)));
+               INT(p->created_ms), INT(p->expires_ms), TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot)));
 }
 
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
@@ -74,8 +102,9 @@ bool plans_for_request(struct work *w, struct store *s, const char *request, str
     bool asked =
         sql_row(w, s,
                 "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" OPEN
-                " OR state = 'denied' AND told = 0)) ORDER BY created DESC LIMIT 1",
-                VALUES(TEXT(request), INT(clock_now_ms())), &row);
+                " OR state = 'denied' AND told = 0)) AND (machine IS NULL OR machine = ? AND boot = ?)"
+                " ORDER BY created DESC LIMIT 1",
+                VALUES(TEXT(request), INT(clock_now_ms()), TEXT(ours(s).name), TEXT(ours(s).boot)), &row);
 
     *ret = plan_of(w->arena, row);
     return asked;
@@ -183,8 +212,11 @@ bool plans_key_lookup(struct work *w, struct store *s, const char *principal, co
                       const char **ret_plan_id, const char **ret_request)
 {
     json_t *row;
-    bool asked = sql_row(w, s, "SELECT plan_id, request FROM idempotency WHERE principal = ? AND key = ?",
-                         VALUES(TEXT(principal), TEXT(key)), &row);
+    /* The same words, said of another gate's machine, are another request. */
+    bool asked = sql_row(w, s,
+                         "SELECT plan_id, CASE WHEN (SELECT machine FROM plans WHERE id = plan_id) != ? THEN ''"
+                         " ELSE request END AS request FROM idempotency WHERE principal = ? AND key = ?",
+                         VALUES(TEXT(ours(s).name), TEXT(principal), TEXT(key)), &row);
 
     *ret_plan_id = get_text(row, "plan_id");
     *ret_request = get_text(row, "request");

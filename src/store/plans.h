@@ -19,6 +19,7 @@ struct stored_plan {
     const char *decided_by, *decided_via, *reason;
     const char *job_id;
     json_t *result;
+    const char *machine, *boot; /* see plan_bind() */
 };
 
 struct stored_plans {
@@ -30,6 +31,11 @@ struct stored_plans {
 bool plan_is_open(const struct stored_plan *plan);
 /* For a plan that can no longer run. Always false. */
 bool plan_fail_spent(struct work *w, const char *id, const char *state);
+
+/* For a plan about this machine itself, before it is added: on a shared store no other may run or undo it. */
+void plan_bind(const struct store *s, struct stored_plan *plan);
+/* Fails with ERR_PRECONDITION_FAILED when it is bound to another machine. */
+bool plan_is_ours(struct work *w, const struct store *s, const struct stored_plan *plan);
 
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *plan);
 /* Fails with ERR_NOT_FOUND. */

@@ -1,5 +1,6 @@
 #include "store/role_runs.h"
 
+#include "store/machine.h"
 #include "store/sql.h"
 
 bool role_runs_keep(struct work *w, struct store *s, const char *host, const char *role, bool applied,
@@ -9,9 +10,10 @@ bool role_runs_keep(struct work *w, struct store *s, const char *host, const cha
 
     return transaction_begin(&t, w, s, WRITTEN) &&
            sql_run(w, s, "DELETE FROM role_runs WHERE host = ? AND role = ? AND applied <= ?",
-                   VALUES(TEXT(host), TEXT(role), INT(applied))) &&
+                   VALUES(TEXT(machine_host(s, host)), TEXT(role), INT(applied))) &&
            sql_run(w, s, "INSERT INTO role_runs VALUES (?, ?, ?, ?)",
-                   VALUES(TEXT(host), TEXT(role), INT(applied), TEXT(json_compact(w->arena, run)))) &&
+                   VALUES(TEXT(machine_host(s, host)), TEXT(role), INT(applied),
+                          TEXT(json_compact(w->arena, run)))) &&
            transaction_commit(&t);
 }
 
@@ -20,7 +22,7 @@ bool role_runs_last(struct work *w, struct store *s, const char *host, const cha
 {
     json_t *row;
     bool asked = sql_row(w, s, "SELECT run FROM role_runs WHERE host = ? AND role = ? AND applied = ?",
-                         VALUES(TEXT(host), TEXT(role), INT(applied)), &row);
+                         VALUES(TEXT(machine_host(s, host)), TEXT(role), INT(applied)), &row);
 
     *ret = json_revive(w->arena, get_text(row, "run"));
     return asked;

@@ -1,6 +1,7 @@
 #include "store/samples.h"
 
 #include "base/clock.h"
+#include "store/machine.h"
 #include "store/sql.h"
 
 /* Values are stored in hundredths, and -1 is one that was not seen. */
@@ -23,16 +24,16 @@ bool samples_add(struct work *w, struct store *s, const struct sample *sample, i
     int64_t now = clock_now_ms();
 
     return sql_run(w, s, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                   VALUES(TEXT(sample->host), INT(now), TEXT(sample->status), TEXT(sample->message),
-                          INT(hundredths(sample->load)), INT(hundredths(sample->memory_pct)),
-                          INT(hundredths(sample->disk_pct)))) &&
+                   VALUES(TEXT(machine_host(s, sample->host)), INT(now), TEXT(sample->status),
+                          TEXT(sample->message), INT(hundredths(sample->load)),
+                          INT(hundredths(sample->memory_pct)), INT(hundredths(sample->disk_pct)))) &&
            sql_run(w, s, "DELETE FROM samples WHERE time < ?", VALUES(INT(now - kept_ms)));
 }
 
 bool samples_latest(struct work *w, struct store *s, const char *host, json_t **ret)
 {
     bool asked = sql_row(w, s, "SELECT * FROM samples WHERE host = ? ORDER BY time DESC LIMIT 1",
-                         VALUES(TEXT(host)), ret);
+                         VALUES(TEXT(machine_host(s, host))), ret);
 
     present(*ret);
     return asked;
@@ -44,7 +45,7 @@ json_t *samples_series(struct work *w, struct store *s, const char *host, int64_
                             "SELECT max(time) AS time, max(load) AS load, max(memory_pct) AS memory_pct,"
                             " max(disk_pct) AS disk_pct FROM samples WHERE host = ? AND time >= ?"
                             " GROUP BY time / ? ORDER BY 1",
-                            VALUES(TEXT(host), INT(since_ms), INT(step_ms)));
+                            VALUES(TEXT(machine_host(s, host)), INT(since_ms), INT(step_ms)));
 
     EACH_ITEM (row, rows)
         present(row);

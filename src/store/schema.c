@@ -62,6 +62,19 @@ const char *const store_migrations[] = {
     " ssh_port INTEGER NOT NULL, ssh_key TEXT, created BIGINT NOT NULL, owner BIGINT NOT NULL);"
     "CREATE UNIQUE INDEX servers_by_name ON servers (name) WHERE state IN ('pending', 'ready');"
     "CREATE UNIQUE INDEX servers_by_id ON servers (provider, id) WHERE state IN ('pending', 'ready');",
+
+    "ALTER TABLE plans ADD COLUMN machine TEXT;"
+    "ALTER TABLE plans ADD COLUMN boot TEXT;"
+    "ALTER TABLE consoles ADD COLUMN since INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE pins (name TEXT PRIMARY KEY, content TEXT NOT NULL);"
+
+    "CREATE TABLE audit_spans (last_seq INTEGER PRIMARY KEY, first_seq INTEGER NOT NULL,"
+    " earliest INTEGER NOT NULL, latest INTEGER NOT NULL);"
+    "CREATE TABLE audit_hosts (name TEXT NOT NULL, record INTEGER NOT NULL, PRIMARY KEY (name, record))"
+    " WITHOUT ROWID;"
+    "INSERT INTO audit_spans SELECT max(seq), min(seq), min(time), max(time) FROM audit"
+    " GROUP BY (seq - 1) / 512;"
+    "INSERT INTO audit_hosts SELECT lower(host), seq FROM audit WHERE host IS NOT NULL;",
 };
 
 const size_t store_version = COUNT(store_migrations);

@@ -1,6 +1,7 @@
 #include "store/servers.h"
 
 #include "base/digest.h"
+#include "store/pins.h"
 #include "store/sql.h"
 
 static const char *const states[] = {"", "pending", "ready", "removed", "unseen", "destroyed"};
@@ -15,7 +16,7 @@ bool server_is_listed(const struct server *server)
     return server->state == SERVER_PENDING || server->state == SERVER_READY;
 }
 
-static struct server server_from(const struct store *s, const json_t *row)
+static struct server server_from(struct store *s, const json_t *row)
 {
     enum server_state state = SERVER_PENDING;
 
@@ -46,7 +47,7 @@ bool servers_read(struct work *w, struct store *s, struct servers *ret)
     *ret = (struct servers){0};
     EACH_ITEM (row, rows)
         *PUSH(w->arena, ret) = server_from(s, row);
-    return rows != NULL;
+    return rows && (!ret->count || pins_share(w, s));
 }
 
 static bool write_synced(struct work *w, struct store *s, const char *sql, const struct value *values)

@@ -38,7 +38,7 @@ const char *server_state_name(enum server_state state);
 /* Pending or ready. */
 bool server_is_listed(const struct server *server);
 
-/* In every state, oldest first. */
+/* In every state, oldest first. It also brings their pinned host keys up to date. */
 bool servers_read(struct work *w, struct store *s, struct servers *ret);
 /* All writes are synced. This one sets `uid`. An `attended` record stays so until this process lets go or dies.
  */

@@ -4,7 +4,7 @@
 #include "store/store.h"
 
 struct value {
-    enum { VALUE_END, VALUE_TEXT, VALUE_INT } kind;
+    enum { VALUE_END, VALUE_TEXT, VALUE_INT, VALUE_GLOB } kind;
     const char *text; /* NULL binds SQL NULL */
     int64_t number;
 };
@@ -17,9 +17,17 @@ struct value {
     { \
         VALUE_INT, NULL, (x) \
     }
+/* For the right side of GLOB. */
+#define PATTERN(x) \
+    { \
+        VALUE_GLOB, (x), 0 \
+    }
 #define VALUES(...) ((const struct value[]){__VA_ARGS__, {VALUE_END, NULL, 0}})
 
-/* `sql` must be a literal: it is prepared once and found again by its address. */
+/*
+ * `sql` is prepared once and found again by its address, so it is a literal or outlives the store's use. It
+ * must suit both databases: dialect.h lists the few words of SQLite's that are translated.
+ */
 
 /* An array with an object for each row, without its NULL columns. NULL on failure. */
 json_t *sql_rows(struct work *w, struct store *s, const char *sql, const struct value *values);
@@ -43,9 +51,11 @@ struct batches *store_batches(struct store *s);
 struct batches *batches_new(struct arena *a);
 bool store_in_transaction(struct store *s);
 
-/* Names this process in rows that it must finish. Valid once the store is open. */
-int64_t store_owner(const struct store *s);
-bool store_owner_lives(const struct store *s, int64_t owner);
+const char *store_folder(const struct store *s);
+/* As store_owner(), for rows that outlast a lost connection. */
+int64_t store_process(const struct store *s);
+/* For either kind of name. True when in doubt. */
+bool store_owner_lives(struct store *s, int64_t owner);
 
 /* The condition of an index, which a query must repeat word for word to use it. */
 #define AUDIT_NO_PLAIN_READ "(tier != 'green' OR outcome = 'refused')"

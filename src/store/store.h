@@ -1,12 +1,37 @@
-/* The state database, shared by every opsgate process of one user. It opens on first use. */
+/*
+ * The state database: SQLite, for every opsgate process of one user, or PostgreSQL, which gates on several
+ * machines share. It opens on first use.
+ */
 #pragma once
 
-#include "base/json.h"
-#include "base/work.h"
+#include "config/config.h"
 
 struct store;
 
-struct store *store_new(struct arena *a, const char *folder);
+/* The key `store` of the config. */
+extern const struct setting store_settings[];
+/* NULL when the config leaves the store in SQLite. */
+const json_t *store_postgres_settings(const struct config *config);
+
+struct store *store_new(struct arena *a, const struct config *config);
+/* Whether gates on other machines may use it too. */
+bool store_is_shared(const struct store *s);
+/* Where it is, for messages. */
+const char *store_place(const struct store *s);
+
+/*
+ * Names this process in the rows of work that it must finish. Valid once the store is open. A lost connection
+ * ends an owner as death does, and the next connection is a new one.
+ */
+int64_t store_owner(const struct store *s);
+/* Asks a shared store whether this process is still `owner`, and so has the locks that it took under that name.
+ */
+bool store_still_owns(struct store *s, int64_t owner);
+/* Ends that owner of a shared store if it has not ended, so that what it leaves is settled as unknown. */
+void store_disown(struct store *s, int64_t owner);
+/* Takes the lead among the gates of a shared store if it is free, or gives it up. True while we have it. */
+bool store_lead(struct store *s, bool wanted);
+
 /* Checks that the database opens and takes a write. */
 bool store_check(struct work *w, struct store *s);
 /* A random value that is made once for each name and then kept. NULL on failure. */

@@ -19,9 +19,11 @@ static json_t *failure(struct arena *a, enum error code, const char *message, co
 
 static bool settle_plan(struct work *w, struct store *s, const char *id)
 {
-    json_t *result =
-        failure(w->arena, ERR_OUTCOME_UNKNOWN, "The process that ran this change died before it reported.",
-                "The change may have happened. Look at the target before trying again.");
+    json_t *result = failure(
+        w->arena, ERR_OUTCOME_UNKNOWN,
+        store_is_shared(s) ? "The gate that ran this change died, or lost the database, before it reported."
+                           : "The process that ran this change died before it reported.",
+        "The change may have happened. Look at the target before trying again.");
     struct stored_plan plan;
 
     if (!plans_get(w, s, id, &plan))

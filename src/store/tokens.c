@@ -57,7 +57,7 @@ const char *tokens_add(struct work *w, struct store *s, const struct token *toke
     bool added = sql_run(w, s, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
                          VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role),
                                 INT(token->approver), TEXT(words_join(w->arena, &token->hosts, ",")), INT(now),
-                                INT(token->expires_ms), INT(token->passing ? store_owner(s) : 0)));
+                                INT(token->expires_ms), INT(token->passing ? store_process(s) : 0)));
     return added && transaction_commit(&t) ? secret : NULL;
 }
 

@@ -66,7 +66,7 @@ test('a plan expires, and its arguments are erased', async (t) => {
   await until('it has expired', () => gate.call('plan_get', { plan_id }).state === 'expired');
   failed(gate.json(['approve', plan_id, '--yes']), 'CONFLICT', /expired/);
   failed(gate.call('plan_apply', { plan_id }), 'CONFLICT', /expired/);
-  for (const name of fs.readdirSync(gate.state)) assert.ok(!fs.readFileSync(`${gate.state}/${name}`).includes('canary'), name);
+  assert.ok(!gate.stored().includes('canary'));
 });
 
 test('the asker hears a denial and its reason', (t) => {

@@ -7,6 +7,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { failed, PROBE, succeeded } from '../support/gate.mjs';
+import { ON_POSTGRES } from '../support/postgres.mjs';
 import { connect, SharedGate } from '../support/shared.mjs';
 import { until } from '../support/wait.mjs';
 
@@ -21,7 +22,7 @@ test('tokens', async (t) => {
     assert.equal(await statusOf(token), 200);
     assert.deepEqual(gate.json(['token', 'list']).tokens.map(({ name, role, state }) => [name, role, state]), [['laptop', 'operator', 'valid']]);
     assert.ok(!gate.call('file_read', { path: gate.file('leak', `saw ${token} here\n`) }).content.includes(token));
-    for (const file of fs.readdirSync(gate.state)) assert.ok(!fs.readFileSync(path.join(gate.state, file)).includes(token.slice(8)), file);
+    assert.ok(!gate.stored().includes(token.slice(8)));
     failed(gate.json(['token', 'add', 'Laptop', '--role', 'admin']), 'CONFLICT');
     succeeded(gate.json(['token', 'revoke', 'laptop']));
     assert.equal(await statusOf(token), 401);
@@ -153,7 +154,7 @@ test('a pause that comes between the approval and the start still stops a job', 
 });
 
 test("another Unix user with the model's token can neither approve nor read the state",
-  { skip: process.getuid() !== 0 && 'it takes root to be another user' }, async (t) => {
+  { skip: ON_POSTGRES ? 'the state is not in files' : process.getuid() !== 0 && 'it takes root to be another user' }, async (t) => {
     const gate = await new SharedGate(t).start();
     const target = gate.file('guarded.conf', 'old\n'), home = fs.mkdtempSync(path.join(os.tmpdir(), 'opsgate-other-'));
     const program = path.join(home, 'opsgate'), other = ['--reuid=65534', '--regid=65534', '--clear-groups'];

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { failed, Gate, PROBE, succeeded } from '../support/gate.mjs';
+import { ON_POSTGRES } from '../support/postgres.mjs';
 import { until } from '../support/wait.mjs';
 
 async function withRecords(t) {
@@ -36,7 +37,7 @@ test('every call is there, and the log filters them', async (t) => {
 test('the chain is what the docs say', async (t) => {
   const gate = await withRecords(t);
   let head = '0'.repeat(64);
-  for (const { hash, ...columns } of JSON.parse(execFileSync('sqlite3', ['-json', `${gate.state}/opsgate.db`, 'SELECT * FROM audit ORDER BY seq']))) {
+  for (const { hash, ...columns } of gate.rows('SELECT * FROM audit ORDER BY seq')) {
     head = createHash('sha256').update([head, ...Object.values(columns)].map((value) => (value === null ? '-' : `${Buffer.byteLength(String(value))}:${value}`)).join('')).digest('hex');
     assert.equal(hash, head);
   }
@@ -60,6 +61,75 @@ test('an edited, removed, reordered or cut-off record is found', async (t) => {
   succeeded(gate.json(['log', '--verify', '--head', head]));
 });
 
+test('a search by time, host or glob finds what a full scan finds, also after the clock was set back', async (t) => {
+  const gate = new Gate(t);
+  const start = Date.parse('2020-01-01T00:00:00Z'), hosts = ['web1', 'WEB1', 'Ünï', null, 'db'];
+  // Every 512th record is the gate's own, which closes a span. The last ones are in none.
+  const made = Array.from({ length: 1100 }, (_, at) => ({ seq: at + 1, time: start + (at % 700) * 1000, host: at === 7 ? 'rare' : hosts[at % 5], tool: `t${at % 3}+x` }));
+  const insert = (rows) => gate.sql(`INSERT INTO audit VALUES ${rows.map((row) => `(${row.seq},${row.time},'p','llm','${row.tool}',${row.host && `'${row.host}'`},'green','ok','{}',0,NULL,NULL,'')`)}`);
+  gate.log();
+  for (const first of [0, 512]) {
+    insert(made.slice(first, first + 511));
+    gate.call('system_get_server_info');
+    Object.assign(made[first + 511], { time: Infinity, host: null, tool: '' });
+  }
+  insert(made.slice(1024));
+  assert.equal(gate.sql('SELECT count(*) FROM audit_spans'), '2');
+  const at = (seconds) => new Date(start + seconds * 1000).toISOString();
+  const within = (from, to) => (row) => row.time >= start + from * 1000 && row.time <= start + to * 1000;
+  for (const [flags, matches, last = Infinity] of [
+    [['--since', at(320), '--until', at(330)], within(320, 330)],
+    [['--since', at(600), '--until', at(601)], within(600, 601)],
+    [['--until', at(-1)], () => false],
+    [['--host', 'Web1'], (row) => /web1/i.test(row.host)],
+    [['--host', 'Ünï', '--limit', '30'], (row) => row.host === 'Ünï', 30],
+    [['--host', 'rare'], (row) => row.host === 'rare'],
+    [['--host', 'db', '--since', at(390), '--until', at(410)], (row) => row.host === 'db' && within(390, 410)(row)],
+    [['--tool', 't[^0]+?'], (row) => /^t[12]/.test(row.tool)],
+    [['--tool', '?[0-1]+*'], (row) => /^t[01]/.test(row.tool)],
+    [['--tool', 't[0'], () => false],
+  ]) assert.deepEqual(gate.log(...flags).map(({ seq }) => seq), made.filter(matches).map(({ seq }) => seq).slice(-last), flags.join(' '));
+});
+
+test('pruned records go to archives, which verify as one chain with the rest', async (t) => {
+  const gate = await withRecords(t), folder = gate.file('archives');
+  const verify = (...flags) => gate.json(['log', '--verify', ...flags]);
+  const prune = (moment) => gate.json(['log', '--prune', moment, '--archive', folder]);
+  const early = gate.sql('SELECT hash FROM audit WHERE seq = 1');
+  assert.equal(succeeded(prune('1h')).records, 0);
+  failed(gate.json(['log', '--prune', '0s', '--host', 'local']), 'INVALID_ARGUMENT', /no flag but/);
+  failed(gate.json(['log', '--prune', '0s', '--archive', `${gate.file('plain', '')}/below`]), 'FAILED', /nothing was pruned/);
+  gate.call('system_get_server_info');
+  const first = succeeded(prune(gate.log().at(-1).time));
+  assert.deepEqual([first.records, gate.log().map(({ seq, tool }) => `${seq} ${tool}`)], [5, ['6 system_get_server_info', '7 log_prune']]);
+  assert.deepEqual([succeeded(verify()).archived, succeeded(verify('--archive', first.archive)).head], [5, first.head]);
+  const second = succeeded(prune('0s'));
+  assert.deepEqual([second.first, succeeded(verify('--archive', folder, '--head', early)).records], [6, 8]);
+  failed(verify('--head', early), 'FAILED', /--archive/);
+
+  const text = fs.readFileSync(first.archive, 'utf8'), lines = text.trimEnd().split('\n');
+  for (const [damaged, cause] of [[text.replace('/etc/shadow', '/etc/motd'), /record 2 was edited/], [lines.toSpliced(3, 1).join('\n'), /record 3 was removed/],
+    [lines.slice(0, -1).join('\n'), /ends with record 4/], [text.slice(0, -20), /not JSON/], ['', /first line/]]) {
+    fs.writeFileSync(first.archive, damaged);
+    failed(verify('--archive', folder), 'FAILED', cause);
+  }
+  fs.writeFileSync(first.archive, `\ufeff${lines.join('\r\n\r\n')}`);
+  succeeded(verify('--archive', folder));
+  fs.rmSync(second.archive);
+  failed(verify('--archive', folder), 'FAILED', /do not lead to the record/);
+
+  gate.call('system_get_server_info');
+  gate.sql(`UPDATE marks SET value = '{"seq":8,"head":"' || (SELECT hash FROM audit WHERE seq = 8) || '"}' WHERE name = 'pruned'; DELETE FROM audit WHERE seq = 8`);
+  failed(verify(), 'FAILED', /no pruning is recorded/);
+});
+
+test('a broken record is not pruned', async (t) => {
+  const gate = await withRecords(t);
+  gate.sql("UPDATE audit SET tool = 'other' WHERE seq = 2");
+  failed(gate.json(['log', '--prune', '0s']), 'FAILED', /record 2 was edited/);
+  assert.deepEqual([gate.log().length, fs.readdirSync(`${gate.state}/archive`)], [5, []]);
+});
+
 test('--follow prints new records', async (t) => {
   const gate = new Gate(t);
   let printed = '';
@@ -72,13 +142,13 @@ test('--follow prints new records', async (t) => {
 test('the state is private, and one of a newer format is left alone', (t) => {
   const gate = new Gate(t);
   gate.call('system_get_server_info');
-  assert.deepEqual([fs.statSync(gate.state).mode & 0o777, fs.statSync(`${gate.state}/opsgate.db`).mode & 0o777], [0o700, 0o600]);
-  gate.sql('PRAGMA user_version = 999');
+  if (!gate.postgres) assert.deepEqual([fs.statSync(gate.state).mode & 0o777, fs.statSync(`${gate.state}/opsgate.db`).mode & 0o777], [0o700, 0o600]);
+  gate.sql(gate.postgres ? 'UPDATE store_format SET version = 999' : 'PRAGMA user_version = 999');
   failed(gate.call('file_write', { path: gate.file('a'), content: 'a' }, '--yes'), 'UNAVAILABLE', /format 999/);
   assert.equal(gate.sql('SELECT count(*) FROM audit'), '1');
 });
 
-const noMounts = spawnSync('unshare', ['--mount', 'true']).status !== 0 && 'a full disk of its own needs a mount namespace';
+const noMounts = ON_POSTGRES ? 'the disk is that of SQLite' : spawnSync('unshare', ['--mount', 'true']).status !== 0 && 'a full disk of its own needs a mount namespace';
 
 test('on a full disk nothing changes, reads go on, and the server recovers', { skip: noMounts }, async (t) => {
   const gate = new Gate(t, {}, { program: PROBE });

@@ -7,6 +7,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { newStore, ON_POSTGRES, psql } from './postgres.mjs';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 const BUILD = process.env.OPSGATE_BUILD ?? path.join(ROOT, 'build');
@@ -40,10 +41,11 @@ export class Gate {
 
   /**
    * `t` is a test's context, or anything with `after`. `config` is an object, the text of a file, or null for no
-   * file. An object makes the folder `gate.files` readable, unless it sets `files` itself.
+   * file. An object makes the folder `gate.files` readable, unless it sets `files` itself. `postgres` is its `store.postgres`.
    */
-  constructor(t, config = {}, { program = OPSGATE, env = {} } = {}) {
+  constructor(t, config = {}, { program = OPSGATE, env = {}, postgres = ON_POSTGRES ? newStore() : null } = {}) {
     this.program = program;
+    this.postgres = postgres;
     this.home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'opsgate-')));
     this.files = path.join(this.home, 'files');
     this.state = path.join(this.home, '.local/state/opsgate');
@@ -61,6 +63,7 @@ export class Gate {
   configure(config) {
     const isText = typeof config === 'string' || Buffer.isBuffer(config);
     const usual = { files: { readable: [this.files, '/etc', '/var/log', '/proc', '/sys', '/usr'] } };
+    if (this.postgres) usual.store = { postgres: this.postgres };
     fs.mkdirSync(path.dirname(this.configFile), { recursive: true });
     fs.writeFileSync(this.configFile, isText ? config : JSON.stringify({ ...usual, ...config }, null, 1), { mode: 0o600 });
   }
@@ -107,7 +110,20 @@ export class Gate {
   }
 
   sql(statement) {
+    if (this.postgres) return psql(this.postgres, statement);
     return execFileSync('sqlite3', ['-cmd', '.timeout 10000', path.join(this.state, 'opsgate.db'), statement], { encoding: 'utf8' }).trim();
+  }
+
+  /** The rows of a query, with their columns in order. */
+  rows(query) {
+    if (this.postgres) return JSON.parse(this.sql(`SELECT json_agg(found) FROM (${query}) AS found`));
+    return JSON.parse(execFileSync('sqlite3', ['-json', path.join(this.state, 'opsgate.db'), query]));
+  }
+
+  /** All that the store holds, as bytes: SQLite's files, or the rows of every table. */
+  stored() {
+    if (!this.postgres) return Buffer.concat(fs.readdirSync(this.state).map((name) => fs.readFileSync(path.join(this.state, name))));
+    return Buffer.from(this.sql(`SELECT schema_to_xml('${this.postgres.schema}', false, false, '')`));
   }
 
   /** A process that is killed when the test ends. */

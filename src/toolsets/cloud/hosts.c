@@ -161,11 +161,11 @@ const char *server_name_clash(struct call *c, const struct server *server)
     return NULL;
 }
 
-/* So that those who never had a server never wait for the database. */
+/* So that those who never had a server never wait for the database. Another gate's leave no folder here. */
 static bool load_if_any(struct work *w, const struct config *config, struct store *store, struct servers *ret)
 {
     *ret = (struct servers){0};
-    return (access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT) ||
+    return (!store_is_shared(store) && access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT) ||
            servers_load(w, config, store, ret);
 }
 
@@ -174,8 +174,9 @@ bool cloud_has_servers(const struct config *config)
     SCOPED(arena_done) struct arena scratch = {0};
     struct servers all;
 
-    /* With records that cannot be read the tools are on, and say why. */
-    if (!load_if_any(&(struct work){&scratch}, config, store_new(&scratch, config->state_dir), &all))
+    /* Another gate may add one at any time. With records that cannot be read the tools are on, and say why. */
+    if (store_postgres_settings(config) ||
+        !load_if_any(&(struct work){&scratch}, config, store_new(&scratch, config), &all))
         return true;
     EACH (server, &all)
         if (server_is_listed(server))
@@ -191,7 +192,7 @@ void cloud_host_names(struct arena *a, const struct config *config, struct words
     struct servers all;
 
     words_add_all(a, names, words_argv(a, &groups));
-    load_if_any(&(struct work){a}, config, store_new(&scratch, config->state_dir), &all);
+    load_if_any(&(struct work){a}, config, store_new(&scratch, config), &all);
     EACH (server, &all) {
         words_add(a, names, server->name);
         words_add_all(a, names, words_argv(a, &server_site(a, config, server)->aliases));

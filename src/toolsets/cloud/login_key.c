@@ -62,6 +62,11 @@ bool login_key_choose(struct work *w, const struct config *config, struct login_
 
     if (configured)
         return read_key(w, configured, ret);
+    if (store_postgres_settings(config))
+        return fail(
+            w, ERR_PRECONDITION_FAILED,
+            "Gates that share a store must log in to a new server with the same key, and none is named." NEXT
+            "Set cloud.ssh.identity on every gate.");
     for (const char *const *usual = WORDS("~/.ssh/id_ed25519", "~/.ssh/id_rsa", "~/.ssh/id_ecdsa"); *usual;
          usual++) {
         const char *file = fs_absolute(w->arena, *usual, NULL);
