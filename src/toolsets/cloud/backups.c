@@ -103,8 +103,6 @@ bool backup_read(struct work *w, const char *folder, const char *id, struct back
     int status = fs_read(w->arena, path_join(w->arena, ret->folder, MANIFEST), MIB, &text);
     if (status == -ENOENT)
         return fail_missing(w, folder, id);
-    if (text_starts(text.data, "\xef\xbb\xbf"))
-        text = (struct bytes){text.data + 3, text.length - 3};
     const char *why = status < 0 ? strerror(-status) : "it lists no files";
     if (status == 0)
         ret->manifest = json_parse(w->arena, text, &why);
