@@ -245,6 +245,7 @@ static json_t *read_members(struct passage *p, const struct params *params, cons
         const json_t *value = get(read, param->name);
 
         if (!value && param->preset &&
+            (!param->preset_for || text_in(get_text(read, "action"), param->preset_for)) &&
             !(value = read_value(p, param, keep(a, json_text(param->preset)), param->name)))
             return NULL;
         if (!value && param->required)

@@ -115,14 +115,16 @@ static const char *inline_value(struct arena *a, const json_t *value)
     return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
 }
 
-/* A long list gets a line for each item. */
+/* A long list or object gets a line for each of its parts. */
 static void add_member(struct buf *out, const char *key, const json_t *value)
 {
-    bool is_long = json_is_array(value) && json_length(value) > 80;
+    bool is_long = (json_is_array(value) || json_is_object(value)) && json_length(value) > 80;
 
     add_line(out, "", arena_printf(out->arena, "%s: %s", key, is_long ? "" : inline_value(out->arena, value)));
     EACH_ITEM (item, is_long ? value : NULL)
         add_line(out, "", arena_printf(out->arena, "  %s", inline_value(out->arena, item)));
+    EACH_MEMBER (name, member, is_long ? value : NULL)
+        add_line(out, "", arena_printf(out->arena, "  %s: %s", name, inline_value(out->arena, member)));
 }
 
 static void add_change(struct buf *out, const json_t *change)

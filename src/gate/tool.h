@@ -28,8 +28,9 @@ struct param {
     const char
         *help; /* one short sentence; it names limits too, since some clients drop them from the schema */
     bool required;
-    bool operand;       /* optional, and yet the command line takes it without its flag */
-    const char *preset; /* the default, as a caller would write it */
+    bool operand;                  /* optional, and yet the command line takes it without its flag */
+    const char *preset;            /* the default, as a caller would write it */
+    const char *const *preset_for; /* the actions that get the default; NULL is all */
     const char *const *choices;
     const char *const *aliases;
     int64_t min,
