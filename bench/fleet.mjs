@@ -52,7 +52,7 @@ async function startHosts() {
 
 async function measureCold(hosts) {
   const input = hosts.map(({ ssh, port, identity, known_hosts }) => `-p ${port} -i ${identity} -o UserKnownHostsFile=${known_hosts} ${ssh} '${STATUS}'\n`).join('');
-  const bare = () => assert.equal(run(['xargs', '-P', FORKS, '-L', '1', 'ssh', '-F', '/dev/null', '-o', 'BatchMode=yes'], { input }).split('MemTotal').length - 1, HOSTS);
+  const bare = () => assert.equal(run(['xargs', '-P', FORKS, '-L', '1', 'setsid', '--wait', 'ssh', '-F', '/dev/null', '-o', 'BatchMode=yes'], { input }).split('MemTotal').length - 1, HOSTS);
   const [theirs, ours, tenth] = await race(3, bare, cold('all', HOSTS), cold('tenth', HOSTS / 10));
   row(`${HOSTS} hosts, cold`, ours, 'parallel `ssh`', theirs, `${(ours / theirs).toFixed(2)} times as long`, 'at most 1.2');
   growth(`${HOSTS} hosts, cold`, `${HOSTS / 10} hosts`, [tenth, ours]);

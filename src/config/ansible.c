@@ -145,7 +145,7 @@ static bool read_text(struct ansible *v, const char *file, struct bytes *ret)
         return ansible_refuse(v, "it is not UTF-8 text");
     if (text_starts(ret->data, "\xef\xbb\xbf"))
         *ret = (struct bytes){ret->data + 3, ret->length - 3};
-    return true;
+    return !text_starts(ret->data, "```") || ansible_refuse(v, "it starts with a Markdown fence");
 }
 
 static const json_t *parse_yaml(struct ansible *v, struct bytes text)

@@ -157,6 +157,7 @@ static const struct setting protected_settings[] = {
 static const struct setting fleet_settings[] = {
     {"concurrency", SET_INT, .min = 1, .max = 1000},
     {"batch", SET_INT, .min = 1, .max = 1000},
+    {"hook_each", SET_BOOL},
     {"unasked", SET_INT, .min = 1, .max = HOSTS_LIMIT},
     {0},
 };

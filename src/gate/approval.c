@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "base/process.h"
 #include "base/utf8.h"
-#include "gate/pipeline.h"
+#include "gate/group.h"
 #include "gate/review.h"
 
 enum hook_verdict { HOOK_NONE, HOOK_APPROVES, HOOK_ASKS, HOOK_BLOCKS };
@@ -36,6 +36,7 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
 
     put_text(plan, "id", p->stored.id);
     put_text(plan, "principal", p->stored.principal);
+    put_text(plan, "part_of", p->is_part ? p->stored.id : NULL);
     put_text(input, "tool_name", p->tool->name);
     put(input, "tool_input",
         p->action.traits & TOOL_HOOK_TEXT ? keep(a, json_text(json_compact(a, p->arguments))) : p->arguments);
@@ -52,6 +53,44 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
     if (done.errors.length)
         put_bytes(noted, "stderr", done.errors);
     return verdict;
+}
+
+static json_t *consult_hook_on_one(struct passage *own, const struct passage *whole, struct member *member)
+{
+    json_t *report = new_object(own->work.arena);
+    bool planned = !own->work.failure.code && passage_resolve(own) && passage_plan(own);
+    const char *reason = own->work.failure.message;
+
+    own->stored = whole->stored;
+    enum hook_verdict verdict = planned ? consult_hook(own, &reason) : HOOK_BLOCKS;
+    put_int(report, "verdict", verdict);
+    put(report, "noted", get(own->detail, "hook"));
+    if (verdict == HOOK_BLOCKS)
+        put_printf(report, "block", "on %s: %s", member->host->name, reason ? reason : "it gave no reason");
+    return report;
+}
+
+/* A hook that guards a host by `tool_input.host` must not be passed by naming that host's group. */
+static enum hook_verdict consult_hook_on_all(struct passage *p, const char **ret_reason)
+{
+    enum hook_verdict strictest = HOOK_NONE;
+
+    if (p->group && !json_is_false(get(get(p->call.config->settings, "fleet"), "hook_each"))) {
+        group_sweep(p, &p->group->members,
+                    &(struct sweep){consult_hook_on_one, "Asking the hook", .enough = "block"});
+        EACH (member, &p->group->members) {
+            const json_t *report = (*member)->report;
+            enum hook_verdict one = report ? (enum hook_verdict)get_int(report, "verdict") : HOOK_BLOCKS;
+
+            strictest = MAX(strictest, one);
+            if (get(report, "block")) {
+                *ret_reason = get_text(report, "block");
+                put(p->detail, "hook", get(report, "noted"));
+            }
+        }
+    }
+    enum hook_verdict whole = strictest == HOOK_BLOCKS ? strictest : consult_hook(p, ret_reason);
+    return MAX(strictest, whole);
 }
 
 static bool a_person_approved(const struct stored_plan *plan)
@@ -133,7 +172,7 @@ bool approval_obtain(struct passage *p)
 
     if (!pause_admits(p))
         return false;
-    enum hook_verdict hook = p->call.config->approval.hook ? consult_hook(p, &reason) : HOOK_NONE;
+    enum hook_verdict hook = p->call.config->approval.hook ? consult_hook_on_all(p, &reason) : HOOK_NONE;
     bool chat_may = p->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
 
     if (hook == HOOK_BLOCKS)

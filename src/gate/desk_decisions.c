@@ -1,5 +1,6 @@
 /* What only a person does: deciding on plans, and ending a pause. */
 #include "gate/desk_request.h"
+#include "gate/group.h"
 #include "gate/inventory.h"
 #include "gate/pause.h"
 #include "gate/preview.h"
@@ -10,7 +11,7 @@
 static bool group_lies_within_reach(const struct desk *d, const json_t *view)
 {
     struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
-    struct words names = get_words(d->arena, view, "hosts");
+    struct words names = group_listed_hosts(d->arena, view);
 
     EACH (name, &names)
         if (!caller_reaches(d->caller, hosts_find(&all.hosts, *name)))

@@ -6,14 +6,13 @@
 #include "gate/fold.h"
 
 #include "base/digest.h"
-#include "base/ranges.h"
 #include "gate/fold_values.h"
-#include "gate/pipeline.h"
+#include "gate/group.h"
 
 #define VARIES "{varies}"
 /* Up to this many different texts are always told apart. */
 #define FEW_KINDS 4
-/* Up to this many hosts are named one by one, with each of their numbers. */
+/* Up to this many hosts are shown with each of their numbers. */
 #define FEW_HOSTS 20
 #define LEAST_GROUP_BYTES 500
 
@@ -259,10 +258,9 @@ static json_t *show_party(struct arena *a, const struct party *party, enum detai
     struct words names = {0};
 
     add_names(a, party, &names);
-    names = names.count > FEW_HOSTS ? ranges_of(a, &names) : names;
     put_int(group, "count", (int64_t)party->count);
     put_text(group, "status", get_bool(answer, "success") ? "ok" : get_text(answer, "code"));
-    put_words(group, "hosts", &names);
+    group_put_names(a, group, "hosts", &names);
     json_object_del(answer, "success");
     if (!json_array_size(get(answer, "suggested_actions")))
         json_object_del(answer, "suggested_actions");
@@ -312,8 +310,7 @@ static size_t leave_out(struct arena *a, const struct parties *parties, json_t *
         json_array_remove(groups, json_array_size(groups) - 2);
     json_t *rest = put_object(result, "not_shown");
     put_int(rest, "count", (int64_t)names.count);
-    names = ranges_of(a, &names);
-    put_words(rest, "hosts", &names);
+    group_put_names(a, rest, "hosts", &names);
     result_shrink(a, rest, room / 4);
     return room - json_length(rest);
 }

@@ -6,6 +6,8 @@
 #include "gate/describe.h"
 #include "gate/inventory.h"
 
+#define NAMES_SHOWN 20
+
 struct selection {
     struct passage *p;
     struct arena *arena;
@@ -185,11 +187,18 @@ bool group_admit(struct passage *p)
            deny(&p->work, "hosts", "%s" NEXT "Ask the admin for a wider token.", p->group->beyond_reach);
 }
 
-struct words members_names(struct arena *a, const struct members *members)
+void group_put_names(struct arena *a, json_t *object, const char *key, const struct words *names)
 {
-    struct words names = {0};
+    struct words shown = names->count > NAMES_SHOWN ? ranges_of(a, names) : *names;
 
-    EACH (member, members)
-        words_add(a, &names, (*member)->host->name);
+    put_words(object, key, &shown);
+}
+
+struct words group_listed_hosts(struct arena *a, const json_t *view)
+{
+    struct words listed = get_words(a, view, "hosts"), names = {0};
+
+    EACH (one, &listed)
+        ranges_expand(a, *one, HOSTS_LIMIT, &names);
     return names;
 }

@@ -33,7 +33,10 @@ struct group {
 /* When `value` names several hosts, sets `p->group` and gives its normal form; else leaves `*ret` NULL. */
 bool group_select(struct passage *p, const json_t *value, json_t **ret);
 bool group_admit(struct passage *p);
-struct words members_names(struct arena *a, const struct members *members);
+/* Few names as they are, and many as ranges. */
+void group_put_names(struct arena *a, json_t *object, const char *key, const struct words *names);
+/* The hosts that a plan's view lists. Fewer than its `host_count` when it was cut to be stored. */
+struct words group_listed_hosts(struct arena *a, const json_t *view);
 
 /* group_fan.c */
 struct sweep {

@@ -336,10 +336,12 @@ static void list_hosts(struct passage *p)
 {
     struct arena *a = p->work.arena;
     struct group *group = p->group;
-    struct words names = members_names(a, &group->members), idle = {0};
+    struct words names = {0}, idle = {0};
 
+    EACH (each, &group->members)
+        words_add(a, &names, (*each)->host->name);
     put_int(group->view, "host_count", (int64_t)names.count);
-    put_words(group->view, "hosts", &names);
+    group_put_names(a, group->view, "hosts", &names);
     put_text(group->view, "rollout", describe_order(p));
     EACH (each, &group->members)
         if ((*each)->same_as)

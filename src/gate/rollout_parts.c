@@ -2,8 +2,6 @@
 #include "base/ranges.h"
 #include "gate/group.h"
 
-#define NAMES_SHOWN 50
-
 const char *rollout_part_id(struct arena *a, const char *plan_id, size_t position)
 {
     return arena_printf(a, "%s-%zu", plan_id, position + 1);
@@ -20,8 +18,7 @@ const char *rollout_put_fates(struct call *c, const struct words by_fate[FATES])
 
         if (names.count)
             words_add(a, &counts, arena_printf(a, "%zu %s", names.count, words[fate]));
-        names = names.count > NAMES_SHOWN ? ranges_of(a, &names) : names;
-        put_words(c->result, arena_printf(a, "%s_hosts", text_swap(a, words[fate], " ", '_')), &names);
+        group_put_names(a, c->result, arena_printf(a, "%s_hosts", text_swap(a, words[fate], " ", '_')), &names);
     }
     return words_join(a, &counts, ", ");
 }
@@ -68,7 +65,7 @@ static json_t *load_parts(struct call *c, const struct stored_plan *plan)
 bool rollout_recall_fates(struct call *c, const struct stored_plan *plan)
 {
     const json_t *parts = load_parts(c, plan);
-    struct words by_fate[FATES] = {0}, hosts = get_words(c->arena, plan->view, "hosts");
+    struct words by_fate[FATES] = {0}, hosts = group_listed_hosts(c->arena, plan->view);
 
     if (!parts)
         return false;

@@ -35,6 +35,12 @@ test('the state of 500 hosts is a few groups, with the odd kernel first and the 
   assert.deepEqual(Object.entries(usual.varies['load_avg[0]'].highest)[0], ['h041', 55]);
 });
 
+test('the plan for many hosts shows each kind of change once', (t) => {
+  const { gate } = folders(t, 60, (i) => ({ '/etc/motd': i === 7 ? 'odd\n' : 'old\n' }));
+  const { plan } = succeeded(gate.call('file_write', { host: 'fleet', path: '/etc/motd', content: 'new\n', dry_run: true }));
+  assert.deepEqual([plan.host_count, plan.hosts, plan.changes.map((change) => change.hosts)], [60, ['h[001:060]'], ['h[001:006], h[008:060]', 'h007']]);
+});
+
 test('texts that differ only in numbers are listed while they fit, and then given by their bounds', (t) => {
   const text = (i) => (i === 9 ? 'df: cannot read\n' : `/dev/sda1 ${i === 30 ? '' : ' '}${1000 + i} blocks, ${i === 30 ? 100 : 20 + i % 7}% in use\n`);
   const { gate, names } = folders(t, 80, (i) => ({ '/etc/motd': text(i) }));

@@ -194,17 +194,32 @@ test('the heaviest tier among the hosts counts', (t) => {
   assert.deepEqual(all(), [MARKED, MARKED, null, null]);
 });
 
-test('two names for one machine change it once, and the hook sees one plan', (t) => {
+test('two names for one machine change it once, and the hook can be told to see only the whole', (t) => {
   const other = { ...fleet.hosts.web1, ssh: fleet.hosts.web1.ssh.replace('127.0.0.1', 'localhost') };
   const { gate, path, all } = setUp(t);
   const hook = gate.file('hook', `#!/bin/sh\ncat >>${gate.file('seen')}\necho '{"decision":"approve"}'\n`, 0o755);
-  gate.configure({ hosts: { ...fleet.hosts, other }, approval: { by: 'hook', hook }, fleet: { batch: 5 } });
+  gate.configure({ hosts: { ...fleet.hosts, other }, approval: { by: 'hook', hook }, fleet: { batch: 5, hook_each: false } });
   const result = succeeded(gate.call('probe_in_turn', { host: 'web1,other,web2', path }));
   assert.deepEqual([fates(result)[0], result.same_machine], ['web1 web2', { other: 'web1' }]);
   assert.deepEqual(all(), [MARKED, MARKED, null, null]);
   const { plan } = JSON.parse(fs.readFileSync(gate.file('seen'), 'utf8'));
   assert.deepEqual(plan.hosts, ['web1', 'other', 'web2']);
   assert.match(plan.rollout, /then one at a time/);
+});
+
+test('a hook that guards one host is not passed by a group or a list', (t) => {
+  const { gate, path, all } = setUp(t);
+  const hook = gate.file('hook', `#!/bin/sh
+case $(cat) in
+*'"tool_input":{"host":"web3"'*) echo '{"decision":"block","reason":"not that one"}' ;;
+*'"tool_input":{"host":"web2"'*) echo '{"decision":"ask"}' ;;
+*) echo '{"decision":"approve"}' ;;
+esac\n`, 0o755);
+  gate.configure({ hosts: fleet.hosts, approval: { by: 'hook', hook } });
+  for (const host of ['web', ['web3']]) failed(gate.call('probe_mark', { host, path }), 'PERMISSION_DENIED', /on web3: not that one/);
+  failed(gate.call('probe_mark', { host: 'web1,web2', path }), 'APPROVAL_REQUIRED');
+  succeeded(gate.call('probe_mark', { host: 'web1,web4', path }));
+  assert.deepEqual(all(), [MARKED, null, null, MARKED]);
 });
 
 test('a token reads only the part of a group that it reaches, and neither changes nor approves the whole', async (t) => {
