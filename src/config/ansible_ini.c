@@ -110,7 +110,7 @@ static bool take_line(struct ansible *v, struct section *s, const char *line)
     for (size_t i = 1; i < words.count; i++)
         if (!assign(v, vars, words.items[i]))
             return false;
-    return ansible_add_hosts(v, words.items[0], s->group, vars);
+    return !words.count || ansible_add_hosts(v, words.items[0], s->group, vars);
 }
 
 bool ansible_parse_ini(struct ansible *v, struct bytes text)
