@@ -95,8 +95,9 @@ describe('a full disk', { concurrency: 3 }, () => {
   });
 
   test('a filesystem at 100% is freed, and mounts below a folder stay', { skip: sandboxMissing() }, async (t) => {
-    const { gate, at } = sandbox(t, {}, `if [ "$1" = serve ]; then mount -t tmpfs -o size=8m none /var/tmp; cd /var/tmp
+    const { gate, at } = sandbox(t, { protected: { paths: ['/var/tmp/vault'] } }, `if [ "$1" = serve ]; then mount -t tmpfs -o size=8m none /var/tmp; cd /var/tmp
       mkdir -p old/in/bound elsewhere settings; echo kept >elsewhere/file; mount --bind elsewhere old/in/bound; mount --bind /etc settings
+      mkdir -p vault disk/source; mount --bind disk/source vault
       head -c 2M /dev/zero >gone; exec 7<gone; rm gone; cat /dev/zero >old/big 2>/dev/null || :; fi`);
     fs.mkdirSync(at('var/tmp'));
     const client = await gate.client();
@@ -104,6 +105,7 @@ describe('a full disk', { concurrency: 3 }, () => {
     assert.deepEqual([listed.filesystem.used_pct, listed.entries[0].name], [100, 'old']);
     assert.deepEqual(listed.deleted_but_open.map(({ path, disk_bytes }) => [path, disk_bytes]), [['/var/tmp/gone (deleted)', 2 * MIB]]);
     failed(await client.call('file_delete', { paths: ['/var/tmp/settings/hostname'] }), 'PERMISSION_DENIED', 'system_path');
+    failed(await client.call('file_delete', { paths: ['/var/tmp/disk'] }), 'PERMISSION_DENIED', 'protected');
     failed(await client.call('file_delete', { paths: ['/var/tmp/old/in/bound'] }), 'PRECONDITION_FAILED', /mounted/);
     const { plan, plan_id } = failed(await client.call('file_delete', { paths: ['/var/tmp/old'] }), 'APPROVAL_REQUIRED');
     assert.match(plan.warnings.join(), /old\/in\/bound is another mount/);
@@ -122,10 +124,13 @@ describe('a full disk', { concurrency: 3 }, () => {
       package_cache: ['cache/apt/archives/a_1_all.deb', 'cache/dnf/base-1/packages/a-1.rpm'],
     };
     const stays = ['log/syslog', 'log/messages', 'log/app.log', 'log/samba/log.10.0.0.7', 'log/mysql/bin', 'log/mysql/bin.000007', 'log/ceph-osd.1.log',
-      'log/today.log.2026-02-01', 'log/backup.tar.gz', 'log/audit/audit.log', 'log/audit/audit.log.1', 'log/journal/id/system.journal',
+      'log/app.log.1', 'log/today.log.2026-02-01', 'log/backup.tar.gz', 'log/audit/audit.log', 'log/audit/audit.log.1', 'log/journal/id/system.journal',
       'cache/apt/archives/lock', 'cache/dnf/base-1/repodata/repomd.xml'];
     for (const name of [...Object.values(goes).flat(), ...stays]) write(`var/${name}`, 'x');
     fs.utimesSync(at('var/log/syslog.12.gz'), 1e9, 1e9);
+    const open = fs.openSync(at('var/log/app.log.1'));
+    t.after(() => fs.closeSync(open));
+    assert.match((await ask(gate, 'space_reclaim', { what: 'rotated_logs' })).plan.warnings.join(), /app\.log\.1 is held open.*audit\.log\.1 is protected/);
     const { plan } = await ask(gate, 'space_reclaim', { what: 'rotated_logs', older_than: '7d' });
     assert.match(plan.changes.map(({ before }) => before).join(), /^syslog\.12\.gz \([^,]*$/);
 

@@ -54,7 +54,8 @@ TEST(dnf_4_wraps_rows_and_names_what_is_replaced)
         "Upgrading:\n google-chrome-stable\n     x86_64 44.0-1 google-chrome\n        46 M\n"
         "Installing weak dependencies:\n extra noarch 1-1 appstream 9 k\n"
         "Removing:\n kernel x86_64 5.14.0-70.el9 @baseos 0  \n"
-        "Skipping packages with broken dependencies:\n flac x86_64 1.3-1 updates 6.2 k\n\n"
+        "Skipping packages with conflicts:\n(add '--best' to force their upgrade):\n flac x86_64 1.3-1 updates "
+        "6.2 k\n\n"
         "Transaction Summary\n=====\nInstall  3 Packages\nOperation aborted.\n");
 
     assert_string_equal(

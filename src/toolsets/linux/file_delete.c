@@ -80,6 +80,14 @@ static bool refuse_system(struct call *c, const char *path, const char *what)
                 path, what);
 }
 
+static bool refuse_protected(struct call *c, const char *path)
+{
+    return deny(c->w, "protected",
+                "This would delete %s, which is protected (protected.paths)." NEXT
+                "No approval changes that. Tell the user; do not look for another way.",
+                path);
+}
+
 static bool judge_name(struct call *c, const char *path)
 {
     if (path_is_secret(c->arena, c->config, path))
@@ -179,12 +187,37 @@ static bool judge_root(struct call *c, const struct removal *r, const char *root
                 r->host->name, path_parent(c->arena, root));
 }
 
+/* A folder deep inside may be mounted elsewhere as a system folder or a protected one. */
+static bool judge_inodes(struct call *c, const struct removal *r, const char *const protected[])
+{
+    struct words paths = words_of(c->arena, system_trees);
+    json_t *seen, *by_inode = new_object(c->arena);
+
+    words_add_all(c->arena, &paths, protected);
+    if (!files_stat(&(struct looker){c->w, r->host}, &paths, &seen)) {
+        plan_warn(c, "Whether a part of it is mounted elsewhere is not known. %s", work_forgive(c->w));
+        return true;
+    }
+    EACH (path, &paths)
+        if (get_text(get(seen, *path), "id"))
+            put_text(by_inode, get_text(get(seen, *path), "id"), *path);
+    EACH (file, &r->files) {
+        const char *same = S_ISDIR(file->mode) || file->links == 1 ? get_text(by_inode, file->inode) : NULL;
+
+        if (same && !file->is_mount)
+            return text_in(same, protected)
+                       ? refuse_protected(c, same)
+                       : refuse_system(c, file->path, arena_printf(c->arena, "%s under another name", same));
+    }
+    return true;
+}
+
 /* The gate sees only the named paths, and a pattern may cover something deep inside one. */
 static bool judge_content(struct call *c, struct delete_args *a)
 {
     const char *const *protected;
 
-    if (!removal_protected_paths(c, a->host, &protected))
+    if (!removal_protected_paths(c, a->host, &protected) || !judge_inodes(c, &a->removal, protected))
         return false;
     EACH (file, &a->removal.files)
         for (size_t i = 0; i < a->real.count && !file->is_mount; i++) {
@@ -193,10 +226,7 @@ static bool judge_content(struct call *c, struct delete_args *a)
             const char *spelt =
                 arena_printf(c->arena, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
             if (path_covered_by(file->path, protected) || path_covered_by(spelt, protected))
-                return deny(c->w, "protected",
-                            "This would delete %s, which is protected (protected.paths)." NEXT
-                            "No approval changes that. Tell the user; do not look for another way.",
-                            spelt);
+                return refuse_protected(c, spelt);
             if (!judge_name(c, file->path) || (!text_is(spelt, file->path) && !judge_name(c, spelt)))
                 return false;
             if (words_have(&a->removal.roots, a->real.items[i]))

@@ -19,11 +19,6 @@ static const char other_guests_script[] =
     "if has virsh && [ -d /run/libvirt ]; then virsh --quiet --connect qemu:///system list --name || exit; fi\n"
     "if has lxc-ls && ! has pvesh; then lxc-ls -1 --active; fi";
 
-static const char installing_script[] =
-    "for lock in /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/rpm/.rpm.lock; do\n"
-    "  if [ -e $lock ] && grep -q \"WRITE.*:$(stat -L -c %i $lock) \" /proc/locks; then echo $lock; fi\n"
-    "done";
-
 /* On opsgate's own machine a minute is left, in which the outcome is recorded and the answer goes out. */
 static const char reboot_script[] = "if [ -n \"$1\" ]; then exec shutdown -r +1; elif [ -d /run/systemd/system "
                                     "]; then exec systemctl reboot; fi\n"
@@ -131,14 +126,13 @@ static bool plan(struct call *c, void *args)
     reboot_due_want(s);
     votes_want(s);
     survey_want(s, "id", &(struct command){WORDS("id", "-u")});
-    survey_want(s, "package locks", &(struct command){.script = installing_script});
+    installs_want(s);
     survey_want(s, "virsh or lxc-ls", &(struct command){.script = other_guests_script});
     survey_want(s, "pvesh", &(struct command){.script = proxmox_script});
     if (!host_identify(c->w, a->host, &a->identity) || !survey_take(s, 60000))
         return false;
-    const char *user = survey_text(s, "id"), *locks = survey_text(s, "package locks"),
-               *due = reboot_due(c->arena, s);
-    if (!user || !locks)
+    const char *user = survey_text(s, "id"), *due = reboot_due(c->arena, s);
+    if (!user)
         return false;
     if (text_int(user) != 0)
         return fail(c->w, ERR_PRECONDITION_FAILED,
@@ -149,8 +143,7 @@ static bool plan(struct call *c, void *args)
     plan_no_undo(c, "A reboot cannot be taken back.");
     if (a->identity.is_this_machine)
         reboot_warn_of_own_machine(c, a->host->name);
-    if (*locks)
-        plan_block(c, "Packages are being installed on %s. Wait until that has ended.", a->host->name);
+    reboot_block_for_installs(c, a->host->name, s);
     check_guests(c, a, s);
     check_quorum(c, a->host, s);
     warn_of_boot_troubles(c, s);

@@ -126,7 +126,7 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
 
         if ((ended = text_starts(*line, "Transaction Summary") || text_starts(*line, "Nothing to do")))
             break;
-        if (**line != ' ' && text_ends(*line, ":") && !text_ends(*line, "repositories:"))
+        if (isupper((unsigned char)**line) && text_ends(*line, ":") && !text_ends(*line, "repositories:"))
             heading = *line;
         if (**line != ' ' || !heading || !f.count)
             continue;

@@ -80,6 +80,24 @@ void reboot_block_for_quorum(struct call *c, const char *name, struct votes vote
                    name, votes.present - votes.own, votes.needed);
 }
 
+static const char installing_script[] =
+    "for lock in /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/rpm/.rpm.lock; do\n"
+    "  if [ -e $lock ] && grep -q \"WRITE.*:$(stat -L -c %i $lock) \" /proc/locks; then echo $lock; fi\n"
+    "done";
+
+void installs_want(struct survey *s)
+{
+    survey_want(s, "package locks", &(struct command){.script = installing_script});
+}
+
+void reboot_block_for_installs(struct call *c, const char *name, const struct survey *s)
+{
+    const struct output *held = survey_output(s, "package locks");
+
+    if (held && held->out.length)
+        plan_block(c, "Packages are being installed on %s. Wait until that has ended.", name);
+}
+
 void reboot_block_for_guests(struct call *c, const char *name, const struct words *running)
 {
     if (running->count)

@@ -21,6 +21,9 @@ bool votes_seen(struct arena *a, const struct survey *s, struct votes *ret);
 /* Pure: reads `corosync-quorumtool -s`. */
 bool votes_parse(struct arena *a, const char *printed, struct votes *ret);
 
+void installs_want(struct survey *s);
+
+void reboot_block_for_installs(struct call *c, const char *name, const struct survey *s);
 void reboot_block_for_quorum(struct call *c, const char *name, struct votes votes);
 /* `running` may be empty. */
 void reboot_block_for_guests(struct call *c, const char *name, const struct words *running);

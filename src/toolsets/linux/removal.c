@@ -41,7 +41,7 @@ static void take_line(struct arena *a, const char *line, struct found_files *fil
     const char *path = strchr(line, '/');
     struct words f = text_split(a, path ? arena_strndup(a, line, (size_t)(path - line)) : NULL, " ");
 
-    if (f.count == 7)
+    if (path && f.count == 7)
         *PUSH(a, files) = (struct found_file){path,
                                               f.items[1],
                                               f.items[2],

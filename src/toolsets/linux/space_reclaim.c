@@ -8,10 +8,13 @@
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/removal.h"
 
+#define SPARED_SHOWN 10
+
 struct reclaim_args {
     const struct host *host;
     const char *what, *older_than;
     struct removal removal;
+    struct words spared;
     struct image_removal images;
 };
 
@@ -91,31 +94,39 @@ static bool resolve(struct call *c, void *args)
     return true;
 }
 
+static void spare(struct call *c, struct reclaim_args *a, const char *path, const char *why)
+{
+    if (a->spared.count <= SPARED_SHOWN)
+        words_add(c->arena, &a->spared,
+                  a->spared.count < SPARED_SHOWN ? arena_printf(c->arena, "%s %s", path, why) : "and more");
+}
+
 static bool pick_files(struct call *c, struct reclaim_args *a, const struct kind *kind)
 {
     struct removal *r = &a->removal;
     int64_t before_ms = moment_ms(a->older_than);
     const char *const *protected;
     struct words folders = {0};
-    size_t spared = 0;
 
     if (!removal_protected_paths(c, a->host, &protected))
         return false;
     EACH (file, &r->files) {
         if (file->opened && text_ends(file->path, "/archives/lock"))
             plan_block(c, "apt is at work on %s, and may need these packages. Wait for it.", a->host->name);
+        if (file->is_mount)
+            spare(c, a, file->path, "is another mount");
         if (!S_ISREG(file->mode) || !kind->picks(c->arena, &r->files, file->path) ||
             (a->older_than && file->modified >= before_ms / 1000))
             continue;
         if (path_covered_by(file->path, protected) || path_is_secret(c->arena, c->config, file->path))
-            spared++;
+            spare(c, a, file->path, "is protected");
+        else if (file->opened)
+            spare(c, a, file->path, arena_printf(c->arena, "is held open by pid %" PRId64, file->opened->pid));
         else
             words_add_once(c->arena, &folders, file->group = path_parent(c->arena, file->path));
     }
     EACH (folder, &folders)
         target_add(c, RESOURCE_PATH, a->host, *folder);
-    if (spared)
-        plan_warn(c, "%zu that are protected or secret stay.", spared);
     return true;
 }
 
@@ -142,6 +153,8 @@ static bool plan(struct call *c, void *args)
     removal_plan(c, r);
     plan_describe(c, "Delete %zu %s%s on %s, which frees %s.", r->count, kind->thing, plural(r->count),
                   a->host->name, text_size(c->arena, r->frees));
+    if (a->spared.count)
+        (r->count ? plan_warn : note)(c, "These stay: %s.", words_join(c->arena, &a->spared, "; "));
     if (!r->count)
         plan_nothing_to_do(c, "%s has no %s that may go.", a->host->name, kind->thing);
     return true;

@@ -161,6 +161,19 @@ static void find_way_in(struct call *c, struct reboot_args *a)
         a->is_this_machine = strcasecmp(arena_strndup(c->arena, own, strcspn(own, ".")), a->found.name) == 0;
 }
 
+/* Changes over SSH know the node as a host, and take that lock. */
+static bool check_host(struct call *c, const struct host *host)
+{
+    struct survey *s = survey_new(c->w, host);
+
+    target_add(c, RESOURCE_HOST, host, host->name);
+    installs_want(s);
+    if (!survey_take(s, 0))
+        return false;
+    reboot_block_for_installs(c, host->name, s);
+    return true;
+}
+
 static bool plan(struct call *c, void *args)
 {
     struct reboot_args *a = args;
@@ -180,7 +193,7 @@ static bool plan(struct call *c, void *args)
                   a->found.name);
     check_guests(a->p, a->found.name);
     check_quorum(a->p, a->found.name, a->host);
-    return true;
+    return !a->host || check_host(c, a->host);
 }
 
 static bool run(struct call *c, void *args)
