@@ -110,12 +110,10 @@ static void part_by_key(struct arena *a, const struct party *entries, struct par
 
     EACH (e, entries) {
         const char *key = digest_sha256(a, buf_bytes(&(*e)->key));
+        size_t at = get(positions, key) ? (size_t)get_int(positions, key) : parties->count;
+        struct party *party = parties->items && at < parties->count ? &parties->items[at] : PUSH(a, parties);
 
-        if (!get(positions, key)) {
-            put_int(positions, key, (int64_t)parties->count);
-            *PUSH(a, parties) = (struct party){0};
-        }
-        struct party *party = &parties->items[get_int(positions, key)];
+        put_int(positions, key, (int64_t)at);
         *PUSH(a, party) = *e;
         buf_truncate(&(*e)->key, 0);
     }

@@ -75,6 +75,8 @@ const char *const store_migrations[] = {
     "INSERT INTO audit_spans SELECT max(seq), min(seq), min(time), max(time) FROM audit"
     " GROUP BY (seq - 1) / 512;"
     "INSERT INTO audit_hosts SELECT lower(host), seq FROM audit WHERE host IS NOT NULL;",
+
+    "CREATE INDEX locks_by_plan ON locks (plan_id);",
 };
 
 const size_t store_version = COUNT(store_migrations);
