@@ -15,8 +15,9 @@ bool spans_extend(struct work *w, struct store *s)
                    " AND host IS NOT NULL ON CONFLICT DO NOTHING",
                    NULL) &&
            sql_run(w, s,
-                   "INSERT INTO audit_spans SELECT max(seq), min(seq), min(time), max(time) FROM audit"
-                   " WHERE seq > " EDGE " HAVING count(*) > 0",
+                   "INSERT INTO audit_spans SELECT * FROM (SELECT max(seq) AS last_seq, min(seq) AS first_seq,"
+                   " min(time) AS earliest, max(time) AS latest FROM audit WHERE seq > " EDGE ") AS span"
+                   " WHERE last_seq IS NOT NULL",
                    NULL);
 }
 

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { register, sshSettings } from '../support/cloud.mjs';
+import { fleetMissing, startFleet } from '../support/fleet.mjs';
 import { failed, Gate, OPSGATE, PROBE, succeeded } from '../support/gate.mjs';
 import { faultyLink, newStore, PORT, SERVER } from '../support/postgres.mjs';
 import { certificate, listen, SharedGate } from '../support/shared.mjs';
@@ -173,6 +174,7 @@ describe('when connections fail', { concurrency: true }, () => {
       await until('its command is gone', () => !isRunning(pid));
       for (const refused of await Promise.all([1, 2, 3].map(() => client.call('probe_mark', other)))) failed(refused, 'UNAVAILABLE', cause);
       assert.deepEqual([marks(), fs.existsSync(other.path)], ['began\n', false]);
+      assert.match(succeeded(await client.call('system_get_server_info')).notes[0], /missing from the record/);
       link.set('up');
       succeeded(await recovered(() => client.call('probe_mark', other)));
       assert.equal((await b.run('plan_get', { plan_id })).state, 'unknown');
@@ -188,6 +190,18 @@ describe('when connections fail', { concurrency: true }, () => {
     link.set('up');
     await until('its command is gone', () => !isRunning(pid));
     assert.deepEqual([(await b.run('job_get', { job_id, wait_seconds: 60 })).state, marks()], ['unknown', 'began\n']);
+  });
+
+  test('a roll-out that has lost its locks goes to no further host', { skip: fleetMissing() }, async (t) => {
+    const link = await faultyLink(t), { hosts, folder, at } = await startFleet(t, ['one', 'two']);
+    const { a, b, long } = twoGates(t, { hosts }, { first: link.settings });
+    const { job_id } = succeeded(await a.run('probe_mark', { ...long, path: `${folder}/mark`, host: 'web', wait_seconds: 0 }, '--yes'));
+    const pid = await until('the canary has begun', () => fs.existsSync(at('one', 'mark.pid')) && Number(fs.readFileSync(at('one', 'mark.pid'))));
+    t.after(() => isRunning(pid) && process.kill(pid));
+    link.set('away');
+    link.set('up');
+    await until('the roll-out has reported', async () => (await b.run('audit_search', { text: 'stopped part-way' })).records.some((one) => one.tool === 'probe_mark' && !one.part_of));
+    assert.deepEqual([(await b.run('job_get', { job_id })).state, fs.existsSync(at('two', 'mark')), a.sql('SELECT count(*) FROM locks')], ['unknown', false, '0']);
   });
 
   test('one gate sends the notices, and another takes over when it dies', async (t) => {
