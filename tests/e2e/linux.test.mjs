@@ -76,6 +76,11 @@ test('each profile adds checks, and what could not be checked is UNKNOWN', async
   assert.deepEqual(await statuses('quick'), quick);
   assert.deepEqual(await statuses('standard'), standard);
   assert.deepEqual(await statuses('deep'), { ...standard, processes: 'UNKNOWN', package_updates: 'UNKNOWN', process_ids: 'CRIT' });
+  // Read-only for the whole machine, or only in the sandbox that looks.
+  for (const [options, mount_rootfs] of [['ro', 'CRIT'], ['rw', 'OK']]) {
+    gate.file('proc/1/mounts', `/dev/a / ext4 ${options} 0 0\n`);
+    assert.deepEqual(await statuses('standard'), { ...standard, mount_rootfs });
+  }
   for (const finding of (await call('health_run_check', { profile: 'deep' })).checks.filter(({ status }) => status !== 'OK')) assert.ok(finding.evidence && finding.recommended_action, finding.check_id);
 });
 

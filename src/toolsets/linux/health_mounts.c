@@ -84,6 +84,16 @@ static void judge_usage(struct checkup *k, const struct usage *u, const struct m
                                 "Find the folder with a great many small files.", look});
 }
 
+/* A sandbox, such as our own service's, sees as read-only what the first process may write to. */
+static bool is_read_only(struct checkup *k, const struct mount *mount)
+{
+    if (!mount_has_option(k->arena, mount, "ro"))
+        return false;
+    struct mounts outside = parse_mounts(k->arena, survey_file(k->survey, "/proc/1/mounts"));
+    const struct mount *same = mount_at(&outside, mount->path);
+    return !same || !text_is(same->source, mount->source) || mount_has_option(k->arena, same, "ro");
+}
+
 static void judge_usages(struct checkup *k, const char *printed, struct words *ret_seen)
 {
     struct mounts mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
@@ -97,8 +107,7 @@ static void judge_usages(struct checkup *k, const char *printed, struct words *r
 
         words_add(k->arena, ret_seen, usage.path);
         /* A bind mount repeats its source, and a read-only image is always full. */
-        if (!mount || mount_has_option(k->arena, mount, "ro") ||
-            (*mount->source == '/' && get(sources, mount->source)))
+        if (!mount || is_read_only(k, mount) || (*mount->source == '/' && get(sources, mount->source)))
             continue;
         put_bool(sources, mount->source, true);
         judge_usage(k, &usage, mount);
@@ -121,8 +130,9 @@ static bool judge_filesystems(struct checkup *k)
     return seen.count || health_unreadable(k, "The use of the filesystems");
 }
 
-const struct health_family health_filesystems = {"filesystems",         "Filesystems",    PROFILE_QUICK,
-                                                 WORDS("/proc/mounts"), want_filesystems, judge_filesystems};
+const struct health_family health_filesystems = {"filesystems",    "Filesystems",
+                                                 PROFILE_QUICK,    WORDS("/proc/mounts", "/proc/1/mounts"),
+                                                 want_filesystems, judge_filesystems};
 
 static bool judge_fstab(struct checkup *k)
 {
@@ -134,8 +144,8 @@ static bool judge_fstab(struct checkup *k)
     EACH (entry, &wanted) {
         const char *path = path_clean(k->arena, entry->path);
         const struct mount *mount = mount_at(&mounts, path);
-        bool fell_back = mount && mount_has_option(k->arena, mount, "ro") &&
-                         !mount_has_option(k->arena, entry, "ro") && !strstr(entry->type, "iso9660");
+        bool fell_back = mount && is_read_only(k, mount) && !mount_has_option(k->arena, entry, "ro") &&
+                         !strstr(entry->type, "iso9660");
 
         if (*entry->path != '/' || text_is(entry->type, "swap") || mount_has_option(k->arena, entry, "noauto"))
             continue;
@@ -159,7 +169,8 @@ static bool judge_fstab(struct checkup *k)
 }
 
 const struct health_family health_fstab = {
-    "mounts", "Filesystems", PROFILE_STANDARD, WORDS("/proc/mounts", "/etc/fstab"), NULL, judge_fstab};
+    "mounts", "Filesystems", PROFILE_STANDARD, WORDS("/proc/mounts", "/proc/1/mounts", "/etc/fstab"),
+    NULL,     judge_fstab};
 
 static void want_network_mounts(struct survey *s)
 {
