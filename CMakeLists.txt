@@ -43,7 +43,7 @@ endforeach()
 
 add_executable(opsgate src/main.c)
 target_link_libraries(opsgate PRIVATE core)
-install(TARGETS opsgate)
+include(packaging/install.cmake)
 
 if(OPSGATE_TESTS)
   add_subdirectory(tests)

@@ -35,8 +35,8 @@ struct subcommand {
 extern const struct subcommand *const subcommands[];
 extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
     command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
-    command_complete, command_reference, command_run_job, command_token, command_console, command_pause,
-    command_resume;
+    command_complete, command_reference, command_manual, command_interface, command_run_job, command_token,
+    command_console, command_pause, command_resume;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);
@@ -86,7 +86,14 @@ void doctor_check_remote(struct cli *cli, json_t *checks);
 json_t *cli_review(struct cli *cli, const char *plan_id, bool preview, FILE *shown_unasked);
 struct answer cli_ask(void *cli, struct arena *a, const struct question *question);
 
+/* interface.c */
+const char *setting_type_name(const struct setting *setting);
+
 /* help.c */
+const char *help_usage(struct arena *a, const struct grammar *grammar);
+const char *help_flag(struct arena *a, const struct grammar *grammar, const struct param *flag);
+const char *help_details(struct arena *a, const struct param *param);
+const char *help_weight(struct arena *a, const struct tool *tool);
 void help_overview(struct cli *cli, bool with_tools);
 void help_tool(struct cli *cli, const struct tool *tool);
 void help_subcommand(struct cli *cli, const struct subcommand *subcommand);

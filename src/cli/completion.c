@@ -10,7 +10,14 @@ static int completion(struct cli *cli, const json_t *flags)
     if (text_is(shell, "fish"))
         return puts("complete -c opsgate -a '(opsgate complete -- (commandline -cp))'") < 0;
     if (text_is(shell, "zsh"))
-        puts("autoload -U +X bashcompinit && bashcompinit");
+        /* It works both sourced and as a file in $fpath, where it is the function's own body. */
+        return puts("#compdef opsgate\n"
+                    "_opsgate() { compadd -- ${(f)\"$(opsgate complete -- \"${words[1,CURRENT-1]} $PREFIX\" "
+                    "2>/dev/null)\"} || _files }\n"
+                    "if [[ $funcstack[1] == _opsgate ]]; then _opsgate; else\n"
+                    "  (( $+functions[compdef] )) || { autoload -U compinit && compinit }\n"
+                    "  compdef _opsgate opsgate\n"
+                    "fi") < 0;
     return puts("_opsgate() { COMPREPLY=($(opsgate complete -- \"${COMP_LINE:0:COMP_POINT}\" 2>/dev/null)); }\n"
                 "complete -o default -F _opsgate opsgate") < 0;
 }

@@ -54,7 +54,7 @@ bool help_family(struct cli *cli, const char *word)
     return any;
 }
 
-static const char *param_details(struct arena *a, const struct param *param)
+const char *help_details(struct arena *a, const struct param *param)
 {
     struct words choices = words_of(a, param->choices), aliases = words_of(a, param->aliases);
     struct buf text = {a};
@@ -69,35 +69,47 @@ static const char *param_details(struct arena *a, const struct param *param)
     return buf_text(&text);
 }
 
+const char *help_usage(struct arena *a, const struct grammar *grammar)
+{
+    struct buf line = {a};
+
+    buf_printf(&line, "opsgate %s", grammar->name);
+    EACH (flag, &grammar->flags)
+        if (words_have(&grammar->operands, (*flag)->name))
+            buf_printf(&line, (*flag)->required ? " <%s>" : " [%s]", (*flag)->name);
+    buf_add(&line, grammar->flags.count > grammar->operands.count ? " [flags]" : "");
+    return buf_text(&line);
+}
+
+const char *help_flag(struct arena *a, const struct grammar *grammar, const struct param *flag)
+{
+    const char *value = flag->type == PARAM_BOOL                              ? ""
+                        : flag->type == PARAM_INT || flag->type == PARAM_REAL ? " N"
+                        : flag->type == PARAM_WORDS                           ? " A,B"
+                        : flag->type == PARAM_JSON                            ? " JSON"
+                                                                              : " TEXT";
+
+    return !grammar->open && words_have(&grammar->operands, flag->name)
+               ? flag->name
+               : arena_printf(a, "%s%s", flag_spelling(a, flag), value);
+}
+
 static void print_grammar(struct cli *cli, const struct grammar *grammar)
 {
     struct arena *a = cli->arena;
 
-    printf("\nUsage: opsgate %s", grammar->name);
-    EACH (flag, &grammar->flags)
-        if (words_have(&grammar->operands, (*flag)->name))
-            printf((*flag)->required ? " <%s>" : " [%s]", (*flag)->name);
-    puts(grammar->flags.count > grammar->operands.count ? " [flags]\n" : "\n");
+    printf("\nUsage: %s\n\n", help_usage(a, grammar));
     EACH (each, &grammar->flags) {
         const struct param *flag = *each;
-        const char *value = flag->type == PARAM_BOOL                              ? ""
-                            : flag->type == PARAM_INT || flag->type == PARAM_REAL ? " N"
-                            : flag->type == PARAM_WORDS                           ? " A,B"
-                            : flag->type == PARAM_JSON                            ? " JSON"
-                                                                                  : " TEXT";
 
-        print_entry(cli,
-                    !grammar->open && words_have(&grammar->operands, flag->name)
-                        ? flag->name
-                        : arena_printf(a, "%s%s", flag_spelling(a, flag), value),
-                    param_details(a, flag));
+        print_entry(cli, help_flag(a, grammar, flag), help_details(a, flag));
         if (flag->free_text)
             print_entry(cli, arena_printf(a, "%s-file PATH", flag_spelling(a, flag)),
                         "The same from a file, or with - from standard input.");
     }
 }
 
-static const char *weight_of(struct arena *a, const struct tool *tool)
+const char *help_weight(struct arena *a, const struct tool *tool)
 {
     struct words parts = {0};
 
@@ -117,7 +129,7 @@ void help_tool(struct cli *cli, const struct tool *tool)
 {
     struct grammar grammar = grammar_of_tool(cli->arena, tool);
 
-    printf("%s\n%s\n", tool->summary, weight_of(cli->arena, tool));
+    printf("%s\n%s\n", tool->summary, help_weight(cli->arena, tool));
     print_grammar(cli, &grammar);
     printf("\nExample: opsgate call %s %s\n", tool->name, shell_word(cli->arena, tool->example));
 }
@@ -133,7 +145,7 @@ void help_subcommand(struct cli *cli, const struct subcommand *subcommand)
 static void print_argument_row(struct arena *a, const char *prefix, const struct param *param)
 {
     printf("| `%s%s` | %s%s | %s |\n", prefix, param->name, param_type_name(param),
-           param->required ? ", required" : "", param_details(a, param));
+           param->required ? ", required" : "", help_details(a, param));
     for (const struct param *member = param->members; member && member->name; member++)
         print_argument_row(a, arena_printf(a, "%s%s%s.", prefix, param->name, param->list ? "[]" : ""), member);
 }
@@ -142,7 +154,8 @@ static void print_reference(struct arena *a, const struct tool *tool)
 {
     struct params params = tool_params(a, tool);
 
-    printf("\n## %s\n\n%s\n\n%s Example: `%s`\n", tool->name, tool->summary, weight_of(a, tool), tool->example);
+    printf("\n## %s\n\n%s\n\n%s Example: `%s`\n", tool->name, tool->summary, help_weight(a, tool),
+           tool->example);
     if (tool->params)
         puts("\n| Argument | Type | Meaning |\n|---|---|---|");
     EACH (param, &params)

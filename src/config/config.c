@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "config/ansible.h"
+#include "config/table.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -405,6 +406,11 @@ static void take_values(struct arena *a, struct config *config)
     config->secret = cleaned(a, get_words(a, files, "secret"));
 }
 
+const struct setting *config_table(struct arena *a, const struct setting *extra)
+{
+    return settings_join(a, core_settings, extra);
+}
+
 bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret)
 {
     struct settings read = {0};
@@ -412,9 +418,8 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
 
     *ret = (struct config){0};
     locate(w->arena, file, ret);
-    if (ret->file &&
-        (!config_read_trusted(w, "config file", ret->file, &text) ||
-         !settings_parse(w, ret->file, text, settings_join(w->arena, core_settings, extra), &read)))
+    if (ret->file && (!config_read_trusted(w, "config file", ret->file, &text) ||
+                      !settings_parse(w, ret->file, text, config_table(w->arena, extra), &read)))
         return false;
     ret->settings = read.values;
     words_add_all(w->arena, &ret->trusted, words_argv(w->arena, &read.trusted));

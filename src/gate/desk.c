@@ -31,6 +31,28 @@ static const struct operation {
     {"fleet", desk_fleet, NULL, WORDS("span_ms")},
 };
 
+static void describe_params(json_t *facts, const char *const names[], const char *type, const char *required)
+{
+    for (; names && *names; names++) {
+        json_t *param = put_object(put_object(facts, "members"), *names);
+
+        put_text(param, "type", type);
+        if (text_is(*names, required))
+            put_bool(param, "required", true);
+    }
+}
+
+void desk_describe(json_t *all)
+{
+    for (const struct operation *one = operations; one < operations + COUNT(operations); one++) {
+        json_t *facts = put_object(all, one->name);
+
+        describe_params(facts, one->texts, "string", one->required);
+        describe_params(facts, one->numbers, "integer", one->required);
+        describe_params(facts, one->others, "any", one->required);
+    }
+}
+
 static bool check_params(struct desk *d, const struct operation *operation)
 {
     EACH_MEMBER (key, value, d->params) {

@@ -9,3 +9,5 @@
 /* Returns an envelope, which lives in `a`. `params` may be NULL. */
 json_t *desk_serve(struct arena *a, const struct gate *gate, const struct caller *caller, const char *operation,
                    const json_t *params);
+/* Adds each operation with its parameters. */
+void desk_describe(json_t *all);

@@ -1,3 +1,5 @@
+#include "gate/registry.h"
+
 #include "config/shared.h"
 #include "gate/fleet.h"
 #include "gate/pipeline.h"
@@ -51,10 +53,8 @@ struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolset
     return gate;
 }
 
-struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[])
+const struct setting *gate_settings(struct arena *a, const struct toolset *const toolsets[])
 {
-    struct arena *a = w->arena;
-    struct gate *gate = NEW(a, struct gate);
     const struct setting *extra = settings_join(a, shared_settings, store_settings);
     struct words names = {0};
 
@@ -62,10 +62,17 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
         extra = settings_join(a, extra, (*toolset)->settings);
         words_add(a, &names, (*toolset)->name);
     }
-    extra = settings_join(
+    return settings_join(
         a, extra,
         (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
-    if (!config_load(w, config_file, extra, &gate->config))
+}
+
+struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[])
+{
+    struct arena *a = w->arena;
+    struct gate *gate = NEW(a, struct gate);
+
+    if (!config_load(w, config_file, gate_settings(a, toolsets), &gate->config))
         return NULL;
     gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);

@@ -49,6 +49,19 @@ static const struct route routes[] = {
     {OAUTH_METADATA_PATH "/mcp", "GET, HEAD", OPEN, serve_oauth_metadata},
 };
 
+void routes_describe(struct arena *a, json_t *all)
+{
+    static const char *const credentials[] = {
+        [OPEN] = "none", [BY_BEARER] = "token", [BY_BEARER_OR_LOGIN] = "token or login"};
+
+    for (const struct route *route = routes; route < routes + COUNT(routes); route++) {
+        json_t *facts = put_object(all, route->path);
+
+        put_words(facts, "methods", (struct words[]){text_split(a, route->methods, ", ")});
+        put_text(facts, "credential", credentials[route->credential]);
+    }
+}
+
 static const struct route *route_for(const struct exchange *x)
 {
     static const struct route assets = {NULL, "GET, HEAD", OPEN, serve_asset};

@@ -16,3 +16,5 @@ struct http_options {
 
 /* Serves until SIGTERM or SIGINT, and reloads on SIGHUP. False when it could not start. */
 bool http_serve(struct work *w, const struct http_options *options);
+/* Adds each path with its methods and the credential that it needs. */
+void routes_describe(struct arena *a, json_t *all);
