@@ -33,14 +33,15 @@ say_what_to_install() {
     exit 1
 }
 
-# build FOLDER [CMAKE OPTIONS]
+# build FOLDER [CMAKE OPTIONS]. Under a lock, since the lab builds the package while other tests build too.
 build() {
     local folder=$root/$1
     shift
+    mkdir -p "$folder"
     if [ ! -f "$folder/build.ninja" ] || [ $# != 0 ]; then
-        cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "$@" >/dev/null || say_what_to_install
+        flock "$folder" cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "$@" >/dev/null || say_what_to_install
     fi
-    ninja -C "$folder" --quiet >&2
+    flock "$folder" ninja -C "$folder" --quiet >&2
 }
 
 node_is_recent() {
