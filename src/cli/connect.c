@@ -5,6 +5,7 @@
 #include "base/url.h"
 #include "cli/command.h"
 #include "config/secret.h"
+#include "config/table.h"
 #include "http/remote.h"
 
 #include <sys/stat.h>
@@ -68,7 +69,10 @@ static struct words server_line(struct cli *cli, const struct words *settings, c
         words_add(a, &line, "/usr/bin/env");
     words_add_all(a, &line, words_argv(a, settings));
     words_add_all(a, &line, WORDS(fs_own_program(a), "serve"));
-    if (cli->gate->config.file && !remote_is_set())
+    /* The package brings the system's file. Naming it unasked would hide one that the user writes later. */
+    bool by_default = !cli->config_file && !env_value("OPSGATE_CONFIG") &&
+                      text_is(cli->gate->config.file, CONFIG_SYSTEM_FILE);
+    if (cli->gate->config.file && !by_default && !remote_is_set())
         words_add_all(a, &line, WORDS("--config", cli->gate->config.file));
     return ssh_host ? words_of(a, WORDS("ssh", "-T", "-o", "BatchMode=yes", ssh_host,
                                         shell_line(a, words_argv(a, &line))))

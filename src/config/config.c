@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #define FILE_LIMIT (16 * MIB)
-#define SYSTEM_FILE "/etc/opsgate/config.yaml"
 
 static const char *const roles[] = {"viewer", "operator", "admin", NULL};
 static const char *const tiers[] = {"green", "yellow", "red", "black", NULL};
@@ -223,7 +222,7 @@ static bool is_present(const char *file)
 static void locate(struct arena *a, const char *given, struct config *config)
 {
     const char *usual[] = {path_join(a, own_folder(a, "XDG_CONFIG_HOME", "~/.config"), "config.yaml"),
-                           fs_absolute(a, "~/.config/opsgate/config.yaml", NULL), SYSTEM_FILE};
+                           fs_absolute(a, "~/.config/opsgate/config.yaml", NULL), CONFIG_SYSTEM_FILE};
     const char *state = env_value("OPSGATE_STATE_DIR");
 
     given = given ? given : env_value("OPSGATE_CONFIG");
