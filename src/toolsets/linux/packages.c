@@ -2,7 +2,7 @@
 
 /* Each line: state, name, architecture, version. */
 #define RPM_LIST "exec rpm -qa --qf 'ii %{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n'"
-#define EACH_ONES_FILES(list) "for name; do echo \"$name\"; " list " \"$name\" | grep ^/; done; :"
+#define EACH_ONES_FILES(list) "for name; do echo \"${name%:*}\"; " list " \"$name\" | grep ^/; done; :"
 
 static struct words apt_choose(struct arena *a, const struct wish *wish)
 {
