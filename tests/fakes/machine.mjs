@@ -83,9 +83,10 @@ export class Machine {
     fs.chmodSync(this.at(`stand-ins/${program}`), 0o755);
   }
 
-  /** A script that runs `real` where this machine's disks are the only ones. */
-  program(real) {
-    const inside = 'mount --bind "$0/sys/block" /sys/block && mount --bind "$0/stand-ins" /usr/local/sbin && exec "$@"';
+  /** A script that runs `real` where this machine's disks are the only ones. `folders` are taken from it too. */
+  program(real, folders = []) {
+    const binds = ['sys/block', ...folders].map((folder) => `mount --bind "$0/${folder}" /${folder}`).join(' && ');
+    const inside = `${binds} && mount --bind "$0/stand-ins" /usr/local/sbin && exec "$@"`;
     this.write({ enter: `#!/bin/sh\nexec unshare --mount sh -c '${inside}' '${this.root}' '${real}' "$@"\n` });
     fs.chmodSync(this.at('enter'), 0o755);
     return this.at('enter');

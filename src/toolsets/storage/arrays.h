@@ -1,4 +1,4 @@
-/* RAID arrays, and the one interface that md and xiRAID stand behind. */
+/* RAID arrays, and the one interface that md, xiRAID and ZFS stand behind. */
 #pragma once
 
 #include "toolsets/linux/health.h"
@@ -8,17 +8,37 @@ struct site;
 
 enum process { PROCESS_NONE, PROCESS_INIT, PROCESS_RECON, PROCESS_CHECK, PROCESS_RESHAPE };
 
+struct device_errors {
+    int64_t read, write, checksum;
+};
+
 struct member {
     struct block *block; /* NULL for an empty slot */
     int64_t slot;        /* -1 without one */
-    const char *state;   /* online, offline, faulty, rebuilding, spare, journal, or xiRAID's own word */
+    const char *state;   /* online, offline, faulty, rebuilding, spare, journal, or the back end's own word */
     int64_t errors;
+
+    /* In a pool. */
+    const char *name, *id; /* the path that ZFS knows, and what its commands take */
+    const char *vdev;
+    const char *use; /* data, or zpool's heading: logs, special, dedup, cache, spares */
+    struct device_errors counts;
+    bool being_replaced;
+};
+
+/* A pool's latest scrub or resilver. ZFS remembers no earlier one. A number that it does not give is -1. */
+struct scan {
+    enum process process;
+    const char *state; /* none, running, paused, cancelled, finished, unknown */
+    int64_t at;        /* seconds, or 0 */
+    int64_t errors, repaired_bytes;
+    int percent;
 };
 
 struct array {
     const struct backend *backend;
     const char *name, *uuid, *level;
-    struct block *block;
+    struct block *block; /* a pool's is no device */
     struct words states; /* in xiRAID's words, on md too */
     int64_t size_bytes, strip_kib, slots, missing, mismatches;
     int64_t data_drives; /* in one stripe; 0 when it is not striped */
@@ -32,6 +52,12 @@ struct array {
     } members;
     json_t *tuning;  /* under the names of raid_modify_performance */
     json_t *details; /* the back end's own fields */
+
+    /* Of a pool. */
+    struct scan scan;
+    int64_t used_bytes; /* -1 when not known */
+    struct words datasets, mountpoints;
+    bool datasets_unseen; /* only those that are mounted are known */
 };
 
 struct level {
@@ -52,7 +78,8 @@ struct restoration {
     const char *backup_file;
 };
 
-/* The functions that change something only send the change; the caller reads the state back. */
+/* The functions that change something only send the change; the caller reads the state back. ZFS has
+ * only start, stop and replace. */
 struct backend {
     const char *name;
     const struct level *levels;   /* ends with {0} */
@@ -73,7 +100,7 @@ struct backend {
     bool (*destroy)(struct site *site, const struct array *array);
 };
 
-extern const struct backend md_backend, xiraid_backend;
+extern const struct backend md_backend, xiraid_backend, zfs_backend;
 
 const struct level *level_named(const struct backend *backend, const char *name);
 /* Fails with ERR_UNSUPPORTED for an argument of the call that only the other back end honours. */
@@ -86,4 +113,15 @@ bool array_is_down(const struct array *array);
 /* The worst state decides, and one that is not known is never OK. */
 enum health array_health(const struct array *array);
 const struct member *array_member(const struct array *array, const struct block *block);
+/* As array_member(), but a disk also stands for its partitions. */
+const struct member *array_member_on(const struct array *array, const struct block *block);
+bool array_is_pool(const struct array *array);
+/* Fails with ERR_UNSUPPORTED for a pool. `instead` names the command that does the job there. */
+bool array_refuse_pool(struct work *w, const struct array *array, const char *instead);
+bool array_slot_works(const struct array *array, int64_t slot);
+bool member_works(const struct member *member);
+/* Not a pool's cache or spare. */
+bool member_holds_data(const struct member *member);
+/* Whether the two hold copies of the same data: in a pool, only those of one vdev do. */
+bool member_is_beside(const struct member *member, const struct member *other);
 void put_array_row(struct arena *a, json_t *row, const struct array *array, bool extended);

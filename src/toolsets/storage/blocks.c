@@ -6,7 +6,8 @@
 #define LINK_GLOBS "/dev/md/*", "/dev/mapper/*", "/dev/disk/by-*/*"
 
 static const char links_script[] =
-    "printf '%s\\0' /dev/md/* /dev/mapper/* /dev/disk/by-*/* | xargs -0 stat -c %N 2>/dev/null; :";
+    "printf '%s\\0' /dev/md/* /dev/mapper/* /dev/disk/by-*/* /dev/zvol/*/* /dev/zvol/*/*/* /dev/zvol/*/*/*/* |"
+    " xargs -0 stat -c %N 2>/dev/null; :";
 
 void blocks_want(struct survey *s)
 {
@@ -230,7 +231,8 @@ struct blocks blocks_seen(struct arena *a, const struct host *host, const struct
 bool block_is_disk(const struct block *block)
 {
     return !block->disk && !block->unlisted &&
-           !text_matches_any(block->name, WORDS("loop*", "ram*", "zram*", "md*", "dm-*", "xi_*", "sr*", "fd*"));
+           !text_matches_any(block->name,
+                             WORDS("loop*", "ram*", "zram*", "md*", "dm-*", "xi_*", "zd*", "sr*", "fd*"));
 }
 
 bool block_is_nvme(const struct block *block)

@@ -6,16 +6,14 @@
 
 struct list_args {
     const struct host *host;
-    bool only_unassigned;
+    bool only_unassigned, health;
     int64_t offset;
 };
 
 static void put_membership(json_t *row, const struct array *array, const struct block *disk)
 {
-    const struct member *member = array_member(array, disk);
+    const struct member *member = array_member_on(array, disk);
 
-    EACH (part, &disk->partitions)
-        member = member ? member : array_member(array, *part);
     put_text(row, "role", "raid_member");
     put_text(row, "raid_name", array->name);
     if (member && member->slot >= 0)
@@ -63,6 +61,17 @@ static json_t *disk_row(struct site *site, struct block *disk)
     return row;
 }
 
+static void put_health(struct arena *a, json_t *row, const struct block *disk, const char *section)
+{
+    struct work aside = {a};
+    struct smart smart;
+    bool read = smart_parse(&aside, disk, section, &smart), awake = read && !smart.asleep;
+    json_t *health = put_object(row, "health");
+
+    put_text(health, "status", status_name(awake ? smart.status : HEALTH_UNKNOWN));
+    put_text(health, "summary", awake ? smart.summary : read ? "it is asleep" : aside.failure.message);
+}
+
 static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
@@ -78,10 +87,19 @@ static bool list_run(struct call *c, void *args)
     EACH (block, &site->blocks.all)
         if (block_is_disk(*block) && !disk_is_hidden(c, *block))
             *PUSH(c->arena, &disks) = *block;
+    /* Before the probe, which reads each disk. */
+    struct output smart;
+    if (a->health &&
+        !host_must(c->w, a->host,
+                   &(struct command){(const char *const[]){NULL}, smart_script, .timeout_ms = 180000}, &smart))
+        return false;
+    const json_t *sections = a->health ? smart_sections(c->arena, smart.out.data) : NULL;
     usage_probe(site, &disks);
     EACH (disk, &disks) {
         json_t *row = disk_row(site, *disk);
 
+        if (sections)
+            put_health(c->arena, row, *disk, get_text(sections, (*disk)->path));
         if (!a->only_unassigned || (text_is(get_text(row, "role"), "unassigned") && (*disk)->size_bytes))
             json_array_append(rows, row);
     }
@@ -102,7 +120,7 @@ const struct tool tool_disk_list = {
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},
            {FIELD(struct list_args, only_unassigned), .help = "Only blank, unused ones."},
-           {OFFSET_FIELD(struct list_args)}),
+           {FIELD(struct list_args, health), .help = "With SMART; slower."}, {OFFSET_FIELD(struct list_args)}),
     .run = list_run,
 };
 

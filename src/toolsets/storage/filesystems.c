@@ -33,6 +33,8 @@ static bool mount_resolve(struct call *c, void *args)
     if (!(a->array = site_array(a->site, a->array_id)) && c->w->failure.code != ERR_NOT_FOUND)
         return false;
     work_forgive(c->w);
+    if (a->array && !array_refuse_pool(c->w, a->array, "zfs create` or `zfs mount"))
+        return false;
     if (!(a->device = a->array ? a->array->block : site_block(a->site, a->array_id)))
         return c->w->failure.code == ERR_NOT_FOUND &&
                fail(c->w, ERR_NOT_FOUND,

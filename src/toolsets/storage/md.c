@@ -98,14 +98,6 @@ static void read_members(struct site *site, struct array *array)
     }
 }
 
-static bool slot_is_online(const struct array *array, int64_t slot)
-{
-    EACH (member, &array->members)
-        if (member->slot == slot && text_is(member->state, "online"))
-            return true;
-    return false;
-}
-
 static size_t count_members(const struct array *array, const char *state)
 {
     size_t count = 0;
@@ -125,7 +117,7 @@ static bool has_lost_data(const struct array *array, int64_t layout)
     if (!text_is(array->level, "10"))
         return array->missing > (text_is(array->level, "6") ? 2 : 1);
     for (int64_t slot = 0; layout == 258 && array->slots % 2 == 0 && slot < MIN(array->slots, 4096); slot += 2)
-        if (!slot_is_online(array, slot) && !slot_is_online(array, slot + 1))
+        if (!array_slot_works(array, slot) && !array_slot_works(array, slot + 1))
             return true;
     return array->missing >= array->slots;
 }

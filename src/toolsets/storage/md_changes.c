@@ -166,6 +166,8 @@ static bool replace(struct site *site, const struct array *array, const struct m
     const char *device = array->block->path;
 
     return (!array->frozen || set(site, array, "sync_action", "idle")) &&
+           (!text_is(old->state, "absent") ||
+            site_change(site, WORDS("mdadm", "--manage", device, "--fail", "detached"))) &&
            site_change(site, WORDS("mdadm", "--manage", device, "--add", new->path)) &&
            (!text_is(old->state, "online") || site_change(site, WORDS("mdadm", "--manage", device, "--replace",
                                                                       old->block->path, "--with", new->path)));

@@ -16,10 +16,16 @@ static bool control_resolve(struct call *c, void *args)
                            : text_is(a->process, "recon") ? PROCESS_RECON
                                                           : PROCESS_CHECK;
 
-    a->site = site_load_arrays(c->w, a->host, SITE_ARRAYS);
+    a->site = site_load_arrays(c->w, a->host, SITE_DATASETS);
     const struct array *array = a->site ? site_array(a->site, a->array_id) : NULL;
     if (!array)
         return false;
+    if (array_is_pool(array) && process != PROCESS_CHECK &&
+        (process == PROCESS_INIT || text_is(a->action, "stop")))
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s is a ZFS pool, which has no init and cannot stop a resilver." NEXT
+                    "Start or stop a check, or follow a resilver with start and recon.",
+                    array->name);
     a->sync = (struct sync){a->host, array, process};
     /* A stop must get past the job that follows the process and holds the array. */
     if ((target_array(c, a->site, array)->bystander = text_is(a->action, "stop")))
@@ -31,17 +37,19 @@ static bool control_resolve(struct call *c, void *args)
 
 static void plan_start(struct call *c, const struct array *array, enum process process)
 {
-    plan_no_undo(c, "job_cancel stops it.");
+    plan_no_undo(c, array_is_pool(array) && process == PROCESS_RECON ? "A resilver runs to its end."
+                                                                     : "job_cancel stops it.");
     if (array->running == process)
         return;
     if (array_is_down(array))
         plan_block(c, "The array is offline.");
     else if (array->running)
         plan_block(c, "Its %s is running. Wait for its end.", process_name(array->running));
-    else if (process == PROCESS_CHECK && (text_in(array->level, WORDS("0", "linear")) || array->missing ||
-                                          array->frozen || array_is(array, "need_init")))
+    else if (process == PROCESS_CHECK && !array_is_pool(array) &&
+             (text_in(array->level, WORDS("0", "linear")) || array->missing || array->frozen ||
+              array_is(array, "need_init")))
         plan_block(c, "A scrub needs a redundant array that is whole, initialised and not frozen.");
-    else if (process == PROCESS_RECON && array->backend == &md_backend && array->missing &&
+    else if (process == PROCESS_RECON && array->backend != &xiraid_backend && array->missing &&
              !array_is(array, "need_recon"))
         plan_block(c, "It has no drive to rebuild onto. Give it one with raid_replace_drive.");
 }
@@ -71,6 +79,7 @@ static bool control_plan(struct call *c, void *args)
                                            : "Start",
                   process_name(a->sync.process), a->sync.array->name, a->host->name);
     plan_change(c, "modify", "raid_array", a->sync.array->name);
+    plan_require_datasets_seen(c, a->sync.array);
     if (starts)
         plan_start(c, a->sync.array, a->sync.process);
     else
@@ -83,8 +92,9 @@ static bool is_owed(const struct array *array, enum process process)
 {
     if (process == PROCESS_CHECK || array->running || array->frozen || array_health(array) == HEALTH_UNKNOWN)
         return true;
-    return process == PROCESS_INIT ? array_is(array, "need_init")
-                                   : array_is(array, "need_recon") || array_is(array, "degraded");
+    return process == PROCESS_INIT
+               ? array_is(array, "need_init")
+               : array_is(array, "need_recon") || (array_is(array, "degraded") && !array_is_pool(array));
 }
 
 static bool control_run(struct call *c, void *args)

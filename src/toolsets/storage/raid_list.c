@@ -26,15 +26,18 @@ static bool list_run(struct call *c, void *args)
             put_array_row(c->arena, push_object(rows), array, a->extended);
             unwell += array_health(array) != HEALTH_OK;
         }
-    say(c, "%zu array%s on %s%s.", json_array_size(rows), plural(json_array_size(rows)), a->host->name,
-        unwell ? arena_printf(c->arena, ", %zu not healthy", unwell) : "");
+    if (site->zfs_failure.code)
+        note(c, "%s %s", site->zfs_failure.message, site->zfs_failure.hint);
+    say(c, "%zu array%s on %s%s%s.", json_array_size(rows), plural(json_array_size(rows)), a->host->name,
+        unwell ? arena_printf(c->arena, ", %zu not healthy", unwell) : "",
+        site->zfs_failure.code ? "; its ZFS pools could not be read" : "");
     result_page(c, "arrays", rows, a->offset, 0);
     return true;
 }
 
 const struct tool tool_raid_list = {
     .name = "raid_list",
-    .summary = "List RAID arrays with their state, members and progress.",
+    .summary = "List RAID arrays and ZFS pools with state, members and progress.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},

@@ -16,7 +16,8 @@ static bool removal_resolve(struct call *c, void *args)
     struct removal_args *a = args;
 
     if (!(a->site = site_load_arrays(c->w, a->host, SITE_ARRAYS)) ||
-        !(a->array = site_array(a->site, a->array_id)))
+        !(a->array = site_array(a->site, a->array_id)) ||
+        !array_refuse_pool(c->w, a->array, "zpool export` or `zpool destroy"))
         return false;
     target_array(c, a->site, a->array);
     EACH (member, &a->array->members)

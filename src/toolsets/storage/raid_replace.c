@@ -1,156 +1,284 @@
 #include "toolsets/storage/raid_sync.h"
+#include "toolsets/storage/replacement.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/usage.h"
+#include "toolsets/storage/zfs.h"
 
 struct replace_args {
     const struct host *host;
     const char *array_id, *old, *new;
-    struct site *site;
     const struct array *array;
-    struct member leaving;
-    struct block *drive;
+    struct replacement r;
+    struct words boot_steps;
 };
-
-/* A pulled drive has no name any more. xiRAID keeps its slot; md drops it. */
-static bool find_gone(struct replace_args *a)
-{
-    a->leaving = (struct member){NULL, -1, "missing"};
-    EACH (member, &a->array->members)
-        if ((!member->block || member->block->unlisted) && !text_is(member->state, "online")) {
-            a->leaving = *member;
-            return true;
-        }
-    return a->array->missing && a->array->backend == &md_backend;
-}
-
-static bool find_leaving(struct call *c, struct replace_args *a)
-{
-    const struct block *named = blocks_find(c->arena, &a->site->blocks, a->old);
-
-    if (!named && !text_is(a->old, "missing") && !(named = site_block(a->site, a->old)) &&
-        c->w->failure.code != ERR_NOT_FOUND)
-        return false;
-    work_forgive(c->w);
-    const struct member *member = array_member(a->array, named);
-    if (member)
-        a->leaving = *member;
-    return member || (text_is(a->old, "missing") && find_gone(a)) ||
-           fail(c->w, ERR_NOT_FOUND,
-                "The array %s has no member %s." NEXT
-                "raid_list shows its members. For a drive that is gone, give old: missing.",
-                a->array->name, a->old);
-}
 
 static bool replace_resolve(struct call *c, void *args)
 {
     struct replace_args *a = args;
+    struct site *site = site_load_arrays(c->w, a->host, SITE_ALL | SITE_DATASETS);
 
-    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ALL)) ||
-        !(a->array = site_array(a->site, a->array_id)) || !find_leaving(c, a) ||
-        !(a->drive = site_block(a->site, a->new)))
+    if (!site || !(a->array = site_array(site, a->array_id)) ||
+        !replacement_find(site, a->array, a->old, a->new, &a->r))
         return false;
-    if (a->drive == a->leaving.block)
-        return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "old and new are the same drive." NEXT "Give a blank drive as new.");
-    target_array(c, a->site, a->array);
-    target_disk(c, a->site, a->drive);
-    if (a->leaving.block)
-        target_disk(c, a->site, a->leaving.block);
+    EACH (move, &a->r.moves) {
+        target_array(c, site, move->array);
+        if (move->leaving.block)
+            target_disk(c, site, move->leaving.block);
+    }
+    target_disk(c, site, a->r.drive);
     return true;
 }
 
-static void judge_array(struct call *c, const struct replace_args *a)
+static const char *leaving_label(struct arena *a, const struct member *leaving)
 {
-    const struct array *array = a->array;
-    bool works = text_is(a->leaving.state, "online");
+    return leaving->block  ? block_label(a, leaving->block)
+           : leaving->name ? leaving->name
+                           : "the missing drive";
+}
+
+static void judge_move(struct call *c, const struct replacement *r, const struct move *move)
+{
+    const struct array *array = move->array;
+    const char *old = leaving_label(c->arena, &move->leaving);
+    int64_t room = move->partition ? move->partition->size_bytes : r->drive->size_bytes;
+    bool works = member_works(&move->leaving);
 
     if (text_in(array->level, WORDS("0", "linear")) || array_is_down(array) ||
         array_health(array) == HEALTH_UNKNOWN)
         plan_block(c, "%s is not a working, redundant array, so it cannot rebuild a drive.", array->name);
-    if (works && (array->missing || array_is(array, "degraded")))
-        plan_block(c, "%s works, and the array is degraded. Replace the failed drive first.", a->old);
-    if (text_in(a->leaving.state, WORDS("spare", "journal", "rebuilding")))
-        plan_block(c, "%s holds no whole copy of data: its state is %s.", a->old, a->leaving.state);
+    if (text_in(move->leaving.state, WORDS("spare", "journal", "rebuilding")))
+        plan_block(c, "%s holds no whole copy of data: its state is %s.", old, move->leaving.state);
     if (array->running && array->running != PROCESS_RECON)
         plan_block(c, "The %s of %s is running. Stop it or wait for its end.", process_name(array->running),
+                   array->name);
+    if (r->drive->read_only || room <= array->member_bytes)
+        plan_block(c, "%s is read-only or too small: each member holds %s and its metadata.", r->drive->path,
+                   text_size(c->arena, array->member_bytes));
+    plan_require_datasets_seen(c, array);
+    if (array_is_pool(array))
+        zfs_judge_replacement(c, array, &move->leaving, room);
+    else if (works && (array->missing || array_is(array, "degraded")))
+        plan_block(c, "%s works, and the array is degraded. Replace the failed drive first, in %s.", old,
                    array->name);
     if (!works || array->backend->copies_live_drives)
         return;
     if (array_health(array) != HEALTH_OK)
-        plan_block(c, "%s works, and the array could not do without it now.", a->old);
-    plan_warn(c, "%s still works. The array is degraded until the rebuild ends.", a->old);
+        plan_block(c, "%s works, and the array could not do without it now.", old);
+    plan_warn(c, "%s still works. The array is degraded until the rebuild ends.", old);
+}
+
+static void plan_move(struct call *c, const struct replacement *r, const struct move *move)
+{
+    json_t *change = plan_change(c, "modify", "raid_array", move->array->name),
+           *before = put_object(change, "before"), *after = put_object(change, "after");
+
+    if (move->leaving.block)
+        put_disk_identity(before, move->leaving.block);
+    put_text(before, "name", move->leaving.name);
+    put_text(before, "state", move->leaving.state);
+    put_disk_identity(after, r->drive);
+    if (move->partition) {
+        put_text(after, "path", partition_path(c->arena, r->drive, move->partition->number));
+        put_int(after, "size_bytes", move->partition->size_bytes);
+    }
+    plan_rests_on(
+        c, arena_printf(c->arena, "old drive %zu", (size_t)(move - r->moves.items) + 1),
+        arena_printf(c->arena, "%s %s", move->leaving.state, move->leaving.id ? move->leaving.id : ""));
+    judge_move(c, r, move);
+}
+
+static void plan_table(struct call *c, struct replace_args *a)
+{
+    const struct partition_table *table = &a->r.table;
+    const struct block *drive = a->r.drive;
+    json_t *after = put_object(plan_change(c, "create", "partition_table", drive->path), "after");
+
+    put_text(after, "label", text_is(table->label, "dos") ? "mbr" : "gpt");
+    put_text(after, "copied_from", block_label(c->arena, table->disk));
+    put_int(after, "partitions", (int64_t)table->partitions.count);
+    plan_rests_on(c, "partition table", table->script);
+    if (drive->logical_block_size != table->disk->logical_block_size)
+        plan_block(c,
+                   "%s has sectors of %" PRId64 " bytes and %s of %" PRId64
+                   ", so the table does not fit. Partition it by hand, and give a partition as new.",
+                   drive->path, drive->logical_block_size, table->disk->path, table->disk->logical_block_size);
+    if (drive->size_bytes < table->needed_bytes)
+        plan_block(c, "%s is too small: it has %" PRId64 " bytes, and the partitions of %s need %" PRId64 ".",
+                   drive->path, drive->size_bytes, table->disk->path, table->needed_bytes);
+    EACH (sentence, &a->r.left_behind)
+        plan_warn(c, "%s", *sentence);
+    a->boot_steps = bootloader_steps(a->r.site, table, drive);
+    EACH (todo, &a->boot_steps)
+        plan_warn(c, "The new disk will not boot yet. %s", *todo);
 }
 
 static bool replace_plan(struct call *c, void *args)
 {
     struct replace_args *a = args;
-    json_t *change = plan_change(c, "modify", "raid_array", a->array->name),
-           *before = put_object(change, "before");
+    const struct replacement *r = &a->r;
+    struct words names = {0};
 
-    plan_describe(c, "In %s on %s, replace %s with %s, which is overwritten.", a->array->name, a->host->name,
-                  a->leaving.block ? block_label(c->arena, a->leaving.block) : "the missing drive",
-                  block_label(c->arena, a->drive));
-    if (a->leaving.block)
-        put_disk_identity(before, a->leaving.block);
-    put_text(before, "state", a->leaving.state);
-    put_disk_identity(put_object(change, "after"), a->drive);
-    plan_rests_on(c, "old drive", a->leaving.state);
+    EACH (move, &r->moves)
+        words_add_once(c->arena, &names, move->array->name);
+    plan_describe(c, "In %s on %s, replace %s with %s, which is overwritten.%s",
+                  words_join(c->arena, &names, ", "), a->host->name,
+                  r->table.disk && r->old_disk ? block_label(c->arena, r->old_disk)
+                                               : leaving_label(c->arena, &r->moves.items[0].leaving),
+                  block_label(c->arena, r->drive),
+                  r->table.disk ? arena_printf(c->arena, " It gets the partitions of %s, with new identifiers.",
+                                               r->table.disk->path)
+                                : "");
     plan_no_undo(c, "The old drive can be cleared and put back in the same way.");
-    judge_array(c, a);
-    if (a->drive->read_only || a->drive->size_bytes <= a->array->member_bytes)
-        plan_block(c, "%s is read-only or too small: each member holds %s and its metadata.", a->drive->path,
-                   text_size(c->arena, a->array->member_bytes));
-    plan_require_one_unused(c, a->site, a->drive, DORMANT_BLOCKS);
+    if (r->table.disk)
+        plan_table(c, a);
+    EACH (move, &r->moves)
+        plan_move(c, r, move);
+    plan_require_one_unused(c, r->site, r->drive, DORMANT_BLOCKS);
     return true;
 }
 
 /* Takes the old drive out if the array still lists it, and starts a rebuild that waits to be asked. */
-static bool tidy(struct call *c, const struct replace_args *a, const struct sync *sync)
+static bool tidy(struct call *c, const struct move *move, const struct sync *sync)
 {
+    const struct block *old = move->leaving.block;
     struct site *site;
     const struct array *array = sync_reload(c->w, sync, &site);
 
     if (!array)
         return false;
     EACH (member, &array->members)
-        if (array->backend->release && a->leaving.block && text_is(member->state, "faulty") &&
-            text_is(block_identity(c->arena, member->block), block_identity(c->arena, a->leaving.block)) &&
+        if (array->backend->release && old && text_is(member->state, "faulty") &&
+            text_is(block_identity(c->arena, member->block), block_identity(c->arena, old)) &&
             !array->backend->release(site, array, member->block))
             return false;
-    return array->backend == &md_backend || array->running || !array_is(array, "need_recon") ||
+    return array->backend != &xiraid_backend || array->running || !array_is(array, "need_recon") ||
            array->backend->start(site, array, PROCESS_RECON);
 }
 
-static bool replace_run(struct call *c, void *args)
+static bool begin_move(struct call *c, struct site *site, const struct move *move, const struct sync *sync)
 {
-    const struct replace_args *a = args;
-    struct sync sync = {a->host, a->array, PROCESS_RECON, a->drive};
-
-    if (!a->array->backend->replace(a->site, a->array, &a->leaving, a->drive) &&
+    if (!move->array->backend->replace(site, move->array, &move->leaving, sync->newcomer) &&
         c->w->failure.code != ERR_OUTCOME_UNKNOWN)
         return false;
     work_forgive(c->w);
-    if (!tidy(c, a, &sync))
+    if (!tidy(c, move, sync))
         note(c, "%s", work_forgive(c->w));
-    if (!sync_follow(c, &sync))
+    return true;
+}
+
+static bool finish_move(struct call *c, const struct move *move, struct sync *sync)
+{
+    const struct block *old = move->leaving.block;
+
+    json_object_del(c->result, "array");
+    if (!sync_follow(c, sync))
         return false;
-    if (!text_is(a->leaving.state, "online"))
+    if (!member_works(&move->leaving) || !old)
         return true;
     struct site *site;
-    const struct array *array = tidy(c, a, &sync) ? sync_reload(c->w, &sync, &site) : NULL;
-    if (!array || array_member(array, blocks_find(c->arena, &site->blocks, a->leaving.block->path)))
+    const struct array *array = tidy(c, move, sync) ? sync_reload(c->w, sync, &site) : NULL;
+    const struct member *stays =
+        array ? array_member(array, blocks_find(c->arena, &site->blocks, old->path)) : NULL;
+    /* A pool's hot spare goes back to waiting. */
+    if (!array || (stays && member_holds_data(stays)))
         return fail(c->w, ERR_FAILED,
                     "The new drive was added, but %s is still a member. %s" NEXT
                     "Look at raid_list before pulling it.",
-                    a->old, array ? "" : c->w->failure.message);
+                    old->path, array ? "" : c->w->failure.message);
     json_object_del(c->result, "array");
     put_array_row(c->arena, put_object(c->result, "array"), array, false);
     return true;
 }
 
+/* The drive as the host shows it afterwards, with every partition at its planned size. NULL on failure. */
+static const struct block *copy_table(struct call *c, const struct replace_args *a)
+{
+    const struct replacement *r = &a->r;
+
+    if (!partition_table_copy(r->site, &r->table, r->drive))
+        return NULL;
+    struct site *site = site_load(c->w, a->host, SITE_FILES);
+    const struct block *drive = site ? site_block(site, r->drive->path) : NULL;
+    bool whole = drive && text_is(drive->serial, r->drive->serial);
+    EACH (move, &r->moves) {
+        const struct block *part = partition_of(drive, move->partition->number);
+
+        whole = whole && part && part->size_bytes == move->partition->size_bytes;
+    }
+    if (whole)
+        return drive;
+    work_fail(c->w, ERR_FAILED, NULL,
+              "The table was written to %s, but its partitions were not seen. No array was changed." NEXT
+              "Clear it with disk_secure_erase, and try again.",
+              r->drive->path);
+    return NULL;
+}
+
+/* One array's failure does not keep the others degraded. The first failure is the call's. */
+static void keep_failure(struct call *c, const struct sync *sync, struct failure *first)
+{
+    if (!first->code)
+        *first = c->w->failure;
+    note(c, "%s was not seen to take %s in: %s", sync->array->name, sync->newcomer->path, work_forgive(c->w));
+}
+
+static bool replace_partitions(struct call *c, const struct replace_args *a, const struct block *drive)
+{
+    const struct replacement *r = &a->r;
+    struct sync *syncs = arena_alloc(c->arena, r->moves.count * sizeof(*syncs));
+    struct failure first = {0};
+    json_t *asked = NULL;
+
+    for (size_t i = 0; i < r->moves.count; i++) {
+        const struct move *move = &r->moves.items[i];
+        struct sync sync = {a->host, move->array, PROCESS_RECON, partition_of(drive, move->partition->number)};
+
+        if (begin_move(c, r->site, move, &sync))
+            syncs[i] = sync;
+        else
+            keep_failure(c, &sync, &first);
+    }
+    for (size_t i = 0; i < r->moves.count; i++) {
+        if (!syncs[i].array)
+            continue;
+        if (!finish_move(c, &r->moves.items[i], &syncs[i]))
+            keep_failure(c, &syncs[i], &first);
+        json_array_append(put_array(c->result, "arrays"), get(c->result, "array"));
+        if (syncs[i].array == a->array && get(c->result, "array"))
+            asked = keep(c->arena, json_incref(get(c->result, "array")));
+    }
+    json_object_del(c->result, "array");
+    put(c->result, "array", asked);
+    c->w->failure = first;
+    return !first.code;
+}
+
+static bool replace_run(struct call *c, void *args)
+{
+    const struct replace_args *a = args;
+    const struct replacement *r = &a->r;
+
+    if (!r->table.disk) {
+        struct sync sync = {a->host, a->array, PROCESS_RECON, r->drive};
+
+        return begin_move(c, r->site, r->moves.items, &sync) && finish_move(c, r->moves.items, &sync);
+    }
+    const struct block *drive = copy_table(c, a);
+    if (!drive)
+        return false;
+    put_words(c->result, "bootloader", &a->boot_steps);
+    EACH (sentence, &r->left_behind)
+        note(c, "%s", *sentence);
+    if (!replace_partitions(c, a, drive))
+        return false;
+    say(c, "%s was partitioned and rebuilt, in %zu array%s.%s", drive->path, r->moves.count,
+        plural(r->moves.count), a->boot_steps.count ? " It does not boot yet: see `bootloader`." : "");
+    return true;
+}
+
 const struct tool tool_raid_replace_drive = {
     .name = "raid_replace_drive",
-    .summary = "Replace an array's member with a blank drive, and follow the rebuild.",
+    .summary = "Replace a drive of an array or pool with a blank one, and follow the rebuild.",
     .example = "{\"host\":\"local\",\"array_id\":\"data\",\"old\":\"/dev/sdb\",\"new\":\"/dev/sde\"}",
     .tier = TIER_RED,
     .role = ROLE_ADMIN,

@@ -28,6 +28,9 @@ static bool restore_resolve(struct call *c, void *args)
         return fail(c->w, ERR_INVALID_ARGUMENT, "backup_file goes with source: backup." NEXT "Leave it out.");
     if (!(a->site = site_load_arrays(c->w, a->host, SITE_ARRAYS)))
         return false;
+    EACH (array, &a->site->arrays)
+        if (text_is(array->name, a->array_id) && !array_refuse_pool(c->w, array, "zpool import"))
+            return false;
     target_add(c, a->array_id ? RESOURCE_ARRAY : RESOURCE_OTHER, a->host,
                a->array_id ? a->array_id : "all arrays");
     return text_is(a->source, "drives") || a->site->backend->restores_backups ||

@@ -8,13 +8,25 @@
 const struct array *sync_reload(struct work *w, const struct sync *sync, struct site **ret_site)
 {
     *ret_site = site_load_arrays(w, sync->host, SITE_ARRAYS);
+    if (*ret_site && array_is_pool(sync->array)) {
+        EACH (array, &(*ret_site)->arrays)
+            if (array_is_pool(array) && text_is(array->name, sync->array->name) &&
+                (!array->uuid || !sync->array->uuid || text_is(array->uuid, sync->array->uuid)))
+                return array;
+        if ((w->failure = (*ret_site)->zfs_failure).code)
+            *ret_site = NULL;
+    }
     return *ret_site ? site_array(*ret_site, sync->array->uuid ? sync->array->uuid : sync->array->name) : NULL;
 }
 
 static bool newcomer_is_in(struct arena *a, const struct sync *sync, const struct array *array)
 {
     EACH (member, &array->members) {
-        if (!member->block || !text_is(block_identity(a, member->block), block_identity(a, sync->newcomer)))
+        /* ZFS partitions a whole disk that it is given. */
+        const struct block *block =
+            member->block && member->block->disk && !sync->newcomer->disk ? member->block->disk : member->block;
+
+        if (!block || !text_is(block_identity(a, block), block_identity(a, sync->newcomer)))
             continue;
         /* Where a spare took the failed drive's place, the new one is the next spare. */
         return text_is(member->state, "online") ||
@@ -34,8 +46,10 @@ static bool is_done(struct arena *a, const struct sync *sync, const struct array
         return !array->check_cut_short && !array->frozen;
     if (array_is(array, "need_recon"))
         return false;
-    return sync->newcomer ? newcomer_is_in(a, sync, array)
-                          : !array_is(array, "degraded") || array->missing < sync->array->missing;
+    return sync->newcomer
+               ? newcomer_is_in(a, sync, array)
+               : !array_is(array, "degraded") || array->missing < sync->array->missing ||
+                     (array_is_pool(array) && sync->array->running && text_is(array->scan.state, "finished"));
 }
 
 static enum sighting look(struct call *c, struct work *w, void *context)
@@ -96,7 +110,7 @@ bool sync_follow(struct call *c, struct sync *sync)
                     "It was stopped, or a drive failed. See raid_list and the kernel's log.",
                     what, words_join(c->arena, &array->states, ", "));
     say(c, "%s has ended; the array is %s.", what, words_join(c->arena, &array->states, ", "));
-    if (sync->process == PROCESS_CHECK)
+    if (sync->process == PROCESS_CHECK && !array_is_pool(array))
         put_int(c->result, "mismatch_cnt", array->mismatches);
     return true;
 }

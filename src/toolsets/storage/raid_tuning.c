@@ -33,6 +33,8 @@ static bool tune_resolve(struct call *c, void *args)
         return false;
     if (!(a->array = site_array(a->site, a->array_id)))
         return plan_block_if_missing(c);
+    if (!array_refuse_pool(c->w, a->array, "zpool set"))
+        return false;
     /* The speed of a rebuild is set while its job holds the array. */
     size_t speeds = (size_t)call_has(c, "sync_speed_min") + call_has(c, "sync_speed_max");
     target_array(c, a->site, a->array)->bystander = speeds == json_object_size(a->wanted);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "toolsets/storage/md.h"
 #include "toolsets/storage/xiraid.h"
+#include "toolsets/storage/zfs.h"
 #include "transport/files.h"
 
 #define UNIT_GLOBS "/etc/systemd/system/*.mount", "/etc/systemd/system/*.swap"
@@ -21,7 +22,7 @@ void site_want(struct survey *s)
                                "/var/lib/nfs/etab", "/etc/projects", "/proc/fs/nfsd/threads",
                                "/proc/fs/nfsd/versions", "/proc/fs/nfsd/portlist"));
     survey_want_names(s, WORDS("/sys/fs/btrfs/*/devices/*", "/etc/systemd/system/*.wants/nfs-server.service",
-                               XIRAID_ADDRESS_FILE));
+                               XIRAID_ADDRESS_FILE, EFI_FOLDER, PROXMOX_BOOT_FILE));
 }
 
 /* A file that is absent holds nothing; one that is there and unreadable is a gap. */
@@ -106,6 +107,10 @@ struct site *site_seen(struct work *w, const struct host *host, const struct sur
     read_swaps(site);
     read_exports(site);
     md_read(site);
+    if ((parts & SITE_ZFS) && !zfs_read(site)) {
+        site->zfs_failure = w->failure;
+        words_add(w->arena, &site->gaps, work_forgive(w));
+    }
     if (has_xiraid && (((parts & SITE_ARRAYS) && !xiraid_read_arrays(site)) ||
                        ((parts & SITE_POOLS) && !xiraid_read_pools(site)))) {
         site->arrays_failure = w->failure;
@@ -119,12 +124,14 @@ struct site *site_load(struct work *w, const struct host *host, unsigned parts)
     struct survey *s = survey_new(w, host);
 
     site_want(s);
+    if (parts & SITE_ZFS)
+        zfs_want(s, parts & SITE_DATASETS);
     return survey_take(s, 60000) ? site_seen(w, host, s, parts) : NULL;
 }
 
 struct site *site_load_arrays(struct work *w, const struct host *host, unsigned parts)
 {
-    struct site *site = site_load(w, host, parts | SITE_ARRAYS);
+    struct site *site = site_load(w, host, parts | SITE_ARRAYS | SITE_ZFS);
 
     if (site && site->arrays_failure.code)
         w->failure = site->arrays_failure;
@@ -157,6 +164,10 @@ struct array *site_array(struct site *site, const char *id)
         work_fail(site->w, ERR_INVALID_ARGUMENT, NULL,
                   "%zu arrays on %s answer to %s." NEXT "Give the device or the UUID from raid_list.", matches,
                   site->host->name, id);
+    else if (!matches && site->zfs_failure.code)
+        work_fail(site->w, ERR_NOT_FOUND, NULL,
+                  "No array %s was seen on %s, whose ZFS pools cannot be read. %s" NEXT "%s", id,
+                  site->host->name, site->zfs_failure.message, site->zfs_failure.hint);
     else if (!matches)
         work_fail(site->w, ERR_NOT_FOUND, NULL, "There is no array %s on %s." NEXT "%s", id, site->host->name,
                   names.count ? text_suggest(site->arena, id, &names) : "It has none.");

@@ -5,6 +5,9 @@
 #include "toolsets/storage/exports.h"
 #include "toolsets/storage/mount_table.h"
 
+#define EFI_FOLDER "/sys/firmware/efi"
+#define PROXMOX_BOOT_FILE "/etc/kernel/proxmox-boot-uuids"
+
 struct site {
     struct work *w;
     struct arena *arena;
@@ -21,15 +24,18 @@ struct site {
     } arrays;
     json_t *pooled; /* from a device's path to its xiRAID spare pool */
     struct failure arrays_failure;
-    const char *exports_gap; /* an exports file that cannot be read */
-    struct words gaps;       /* evidence of use that could not be read */
+    struct failure zfs_failure; /* the other arrays are still listed */
+    const char *exports_gap;    /* an exports file that cannot be read */
+    struct words gaps;          /* evidence of use that could not be read */
 };
 
 enum site_part {
-    SITE_FILES = 0,       /* all that the host's files tell */
-    SITE_ARRAYS = 1 << 0, /* and xiRAID's arrays */
-    SITE_POOLS = 1 << 1,
-    SITE_ALL = SITE_ARRAYS | SITE_POOLS,
+    SITE_FILES = 0,         /* all that the host's files tell */
+    SITE_ARRAYS = 1 << 0,   /* and xiRAID's arrays */
+    SITE_POOLS = 1 << 1,    /* xiRAID's spare pools */
+    SITE_ZFS = 1 << 2,      /* it needs zfs_want() */
+    SITE_DATASETS = 1 << 3, /* what a change to a ZFS pool must know */
+    SITE_ALL = SITE_ARRAYS | SITE_POOLS | SITE_ZFS,
 };
 
 void site_want(struct survey *s);
@@ -37,7 +43,7 @@ void site_want(struct survey *s);
 struct site *site_seen(struct work *w, const struct host *host, const struct survey *s, unsigned parts);
 /* NULL when the host's files cannot be read. */
 struct site *site_load(struct work *w, const struct host *host, unsigned parts);
-/* As site_load(), and NULL too when not all arrays can be listed. */
+/* As site_load(), and NULL too when xiRAID's arrays cannot be listed. It includes ZFS pools. */
 struct site *site_load_arrays(struct work *w, const struct host *host, unsigned parts);
 
 /* By name, device or UUID. Both fail with ERR_NOT_FOUND. */

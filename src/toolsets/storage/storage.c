@@ -39,8 +39,9 @@ static bool detect(struct arena *a, const struct config *config)
     EACH (host, &config->hosts)
         if (storage_settings(host))
             return true;
-    for (const char *const *file =
-             WORDS(XIRAID_ADDRESS_FILE, "/usr/sbin/mdadm", "/sbin/mdadm", "/usr/sbin/rpc.nfsd");
+    for (const char *const *file = WORDS(XIRAID_ADDRESS_FILE, "/usr/sbin/mdadm", "/sbin/mdadm",
+                                         "/usr/sbin/rpc.nfsd", "/usr/sbin/zpool", "/sbin/zpool",
+                                         "/usr/bin/zpool", "/usr/local/sbin/zpool", CEPH_CONFIG_FILE);
          *file; file++)
         if (access(*file, F_OK) == 0)
             return true;
@@ -128,9 +129,9 @@ const struct toolset storage_toolset = {
                                           &tool_network_configure,
                                           NULL},
     .settings = settings,
-    .health =
-        (const struct health_family *const[]){&health_raid, &health_nfs, &health_license, &health_spare_pools,
-                                              &health_faulty_counts, &health_drives, NULL},
+    .health = (const struct health_family *const[]){&health_raid, &health_zfs, &health_zfs_scrubs, &health_ceph,
+                                                    &health_nfs, &health_license, &health_spare_pools,
+                                                    &health_faulty_counts, &health_drives, NULL},
     .detect = detect,
     .doctor = doctor,
     .trusted = trusted,

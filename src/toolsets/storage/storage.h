@@ -13,7 +13,9 @@ extern const struct tool tool_system_get_controller_capabilities, tool_disk_list
     tool_network_configure;
 
 extern const struct health_family health_raid, health_nfs, health_license, health_spare_pools,
-    health_faulty_counts, health_drives;
+    health_faulty_counts, health_drives, health_zfs, health_zfs_scrubs, health_ceph;
+
+#define CEPH_CONFIG_FILE "/etc/ceph/ceph.conf"
 
 #define ARRAY_FIELD(args) FIELD(args, array_id), .required = true, .names = RESOURCE_ARRAY, .help = "Its name."
 #define DISK_FIELD(args) \

@@ -26,9 +26,13 @@ static struct words names_of_disk(struct arena *a, const struct block *block)
 
 static struct words names_of_array(struct arena *a, const struct array *array)
 {
-    struct words names =
-        words_of(a, WORDS(array->name, arena_printf(a, "/dev/md/%s", array->name), array->uuid));
+    struct words names = words_of(a, WORDS(array->name, array->uuid));
 
+    if (array_is_pool(array)) {
+        words_add_all(a, &names, words_argv(a, &array->datasets));
+        return names;
+    }
+    words_add(a, &names, arena_printf(a, "/dev/md/%s", array->name));
     add_names(a, &names, array->block);
     return names;
 }
@@ -45,12 +49,30 @@ struct target *target_disk(struct call *c, struct site *site, const struct block
     return target;
 }
 
+/* A pool may have thousands, so only one that is protected becomes a target. */
+static void target_mountpoints(struct call *c, struct site *site, const struct array *pool)
+{
+    EACH (path, &pool->mountpoints)
+        if (protect_covers(c, &(struct target){RESOURCE_PATH, site->host, *path})) {
+            target_add(c, RESOURCE_PATH, site->host, *path)->bystander = true;
+            return;
+        }
+}
+
+void plan_require_datasets_seen(struct call *c, const struct array *array)
+{
+    if (array->datasets_unseen && (config_protected(c->arena, c->config, "arrays").count ||
+                                   config_protected(c->arena, c->config, "paths").count))
+        plan_block(c, "zfs list fails, so it is not known whether %s holds a protected dataset.", array->name);
+}
+
 struct target *target_array(struct call *c, struct site *site, const struct array *array)
 {
     struct target *target = target_add(c, RESOURCE_ARRAY, site->host, array->name);
 
     target->aliases = names_of_array(c->arena, array);
     plan_rests_on(c, arena_printf(c->arena, "array %s", array->name), array->uuid);
+    target_mountpoints(c, site, array);
     return target;
 }
 
@@ -65,6 +87,11 @@ static void add_with_carriers(struct site *site, struct block_list *list, struct
     EACH (lower, &site->blocks.all)
         if (block_list_has(&(*lower)->holders, block))
             add_with_carriers(site, list, *lower);
+    EACH (pool, &site->arrays)
+        EACH (link, &block->links)
+            if (array_is_pool(pool) &&
+                text_starts(*link, arena_printf(site->arena, "/dev/zvol/%s/", pool->name)))
+                add_with_carriers(site, list, pool->block);
     if (array)
         EACH (member, &array->members)
             add_with_carriers(site, list, member->block);
@@ -84,7 +111,7 @@ void target_carriers(struct call *c, struct site *site, struct block *block)
 
         if (array)
             target_array(c, site, array)->bystander = true;
-        if (*carrier != block)
+        if (*carrier != block && !(array && array_is_pool(array)))
             target_disk(c, site, *carrier)->bystander = true;
     }
 }
@@ -123,7 +150,8 @@ bool disk_is_hidden(struct call *c, const struct block *block)
 
 bool array_is_hidden(struct call *c, const struct array *array)
 {
-    return any_is_hidden(c, RESOURCE_ARRAY, names_of_array(c->arena, array));
+    return any_is_hidden(c, RESOURCE_ARRAY, names_of_array(c->arena, array)) ||
+           any_is_hidden(c, RESOURCE_PATH, array->mountpoints);
 }
 
 bool plan_block_if_missing(struct call *c)

@@ -106,7 +106,9 @@ static void find_holders(struct search *s, struct block *block)
 
     EACH (array, &s->site->arrays)
         if (array_member(array, block)) {
-            add_use(s, USE_LIVE, "%s is a member of the array %s.", block->path, array->name)->array = array;
+            add_use(s, USE_LIVE, "%s is a member of the %s %s.", block->path,
+                    array_is_pool(array) ? "ZFS pool" : "array", array->name)
+                ->array = array;
             *PUSH(s->site->arena, &arrays) = array->block;
             search_from(s, array->block);
         }

@@ -39,6 +39,8 @@ void plan_require_one_unused(struct call *c, struct site *site, struct block *bl
 /* Both also bind the plan to the target's identity. */
 struct target *target_disk(struct call *c, struct site *site, const struct block *block);
 struct target *target_array(struct call *c, struct site *site, const struct array *array);
+/* For a change to a pool, whose site was loaded with SITE_DATASETS. */
+void plan_require_datasets_seen(struct call *c, const struct array *array);
 /* To write to a device is to write to the arrays and disks beneath it, so their protection applies. */
 void target_carriers(struct call *c, struct site *site, struct block *block);
 /* The disk that `id` is or lies on, as a target. NULL on failure. */
