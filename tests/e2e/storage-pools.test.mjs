@@ -106,7 +106,7 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
 
   await t.test('a pool is protected by its name, its datasets and their mount points', async () => {
     show('ONLINE', WHOLE);
-    for (const list of [{ arrays: ['tank'] }, { arrays: ['tank/vm-*'] }, { paths: ['/srv'] }]) {
+    for (const list of [{ arrays: ['tank'] }, { arrays: ['tank/vm-*'] }, { paths: ['/srv'] }, { pools: ['tank'] }]) {
       const guarded = await open({ protected: list }).client();
       failed(await replace('SN-sdxb', guarded), 'PERMISSION_DENIED');
       failed(await guarded.call('raid_lifecycle_control', { array_id: 'tank', action: 'start', process: 'check' }), 'PERMISSION_DENIED');

@@ -73,6 +73,9 @@ struct target *target_array(struct call *c, struct site *site, const struct arra
     target->aliases = names_of_array(c->arena, array);
     plan_rests_on(c, arena_printf(c->arena, "array %s", array->name), array->uuid);
     target_mountpoints(c, site, array);
+    /* That list is for Proxmox's pools, but whoever writes a ZFS pool there means it to be safe. */
+    if (array_is_pool(array))
+        words_add(c->arena, &target->pools, array->name);
     return target;
 }
 
@@ -103,6 +106,7 @@ void target_carriers(struct call *c, struct site *site, struct block *block)
 
     /* They would only lengthen the plan. */
     if (!config_protected(c->arena, c->config, "disks").count &&
+        !config_protected(c->arena, c->config, "pools").count &&
         !config_protected(c->arena, c->config, "arrays").count)
         return;
     add_with_carriers(site, &carriers, block);
