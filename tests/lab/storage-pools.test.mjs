@@ -47,7 +47,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
   });
 
   await t.test('MBR: a disk that failed in one mirror leaves both, unless it holds a last copy', async () => {
-    partition(['D', 'E'], 'label: dos\n,12M,fd,*\n,40M,5\n,16M,fd\n');
+    partition(['D', 'E'], 'label: dos\n1M,12M,fd,*\n13M,40M,5\n14M,16M,fd\n');
     mirror('one', part('D', 1), part('E', 1));
     mirror('two', part('D', 5), part('E', 5));
     guest.sh(`mdadm --manage /dev/md/one --fail ${part('E', 1)}`);
