@@ -155,3 +155,41 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
     assert.deepEqual(await checks(/^ceph/), { ceph_health: 'UNKNOWN' });
   });
 });
+
+const SFDISK = `if [ "$1" = --dump ]; then sed "s|DISK|$2|" "$state/table"; exit; fi
+cat >"$state/written"
+for n in 1 5; do d=/sys/block/sdxn/sdxn$n; mkdir $d; echo $n >$d/partition; echo 1048576 >$d/size; done`;
+const MDADM = `echo "$*" >>"$state/asked"; md=/sys/block/\${2#/dev/}/md; member=$md/dev-\${4#/dev/}
+case $3 in
+--add) mkdir $member; echo in_sync >$member/state; echo 1 >$member/slot; echo 0 >$md/degraded;;
+--replace) echo faulty >$member/state;;
+--remove) rm -r $member;;
+esac`;
+
+test('a disk leaves every md mirror that it served', { skip: namespaceMissing() }, async (t) => {
+  const machine = new Machine(t);
+  for (const name of ['sdxa', 'sdxb', 'sdxn']) machine.disk(name, name.toUpperCase(), { size: 2 ** 22 });
+  machine.disk('sdxs', 'SMALL');
+  machine.disk('sdxk', 'WIDE', { size: 2 ** 22, 'queue/logical_block_size': 4096 });
+  for (const name of ['sdxa1', 'sdxa5', 'sdxb1', 'sdxb5']) machine.partition(name.slice(0, -1), name);
+  machine.md('md901', 'one', { sdxa1: 'in_sync', sdxb1: 'faulty' }, { level: 'raid1', degraded: 1, component_size: 500000 });
+  machine.md('md902', 'two', { sdxa5: 'in_sync', sdxb5: 'in_sync' }, { level: 'raid1', component_size: 500000 });
+  const rows = ['1 : start= 2048, size= 1048576, type=fd, bootable', '2 : start= 1050624, size= 1050624, type=5', '5 : start= 1052672, size= 1048576, type=fd'];
+  machine.write({ table: `label: dos\nlabel-id: 0x1234\ndevice: DISK\n\n${rows.map((row) => `DISK${row}\n`).join('')}` });
+  for (const [name, script] of Object.entries({ sfdisk: SFDISK, mdadm: MDADM, flock: 'shift 3; exec "$@"', udevadm: ':' })) machine.standIn(name, script);
+  machine.mkdir('sys/firmware');
+  const gate = new Gate(t, { toolsets: ['linux', 'storage'] }, { program: machine.program(OPSGATE, ['sys/firmware']) });
+  const client = await gate.client();
+  const replace = (array_id, old, drive) => client.call('raid_replace_drive', { array_id, old, new: drive });
+
+  failed(await replace('md902', 'SDXA', 'SDXN'), 'PRECONDITION_FAILED', /Replace the failed drive first, in md901/);
+  failed(await replace('md901', 'SDXB', 'SMALL'), 'PRECONDITION_FAILED', /too small/);
+  failed(await replace('md901', 'SDXB', 'WIDE'), 'PRECONDITION_FAILED', /sectors of 4096 bytes/);
+  const { plan_id } = failed(await replace('md901', 'SDXB', 'SDXN'), 'APPROVAL_REQUIRED');
+  gate.approve(plan_id);
+  const done = succeeded(await client.call('plan_apply', { plan_id, wait_seconds: 120 }));
+  assert.deepEqual(done.arrays.map(({ members }) => members.map(({ path }) => path)), [['/dev/sdxa1', '/dev/sdxn1'], ['/dev/sdxa5', '/dev/sdxn5']]);
+  assert.match(done.bootloader[0], /grub-install \/dev\/sdxn`/);
+  assert.equal(fs.readFileSync(machine.at('written'), 'utf8'), `label: dos\n${rows.map((row) => `part${row}\n`).join('')}`);
+  assert.match(fs.readFileSync(machine.at('asked'), 'utf8'), /md902 --replace \/dev\/sdxb5 --with \/dev\/sdxn5/);
+});
