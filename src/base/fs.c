@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 int fs_read_fd(struct arena *a, int fd, size_t limit, struct bytes *ret)
@@ -62,6 +63,23 @@ int fs_make_folders(struct arena *a, const char *path, mode_t mode)
         return -errno;
     int status = fs_make_folders(a, path_parent(a, path), mode);
     return status < 0 ? status : mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+static void close_kept(void *fd)
+{
+    fd_done(fd);
+}
+
+const char *fs_in_memory(struct arena *a, struct bytes content)
+{
+    int *fd = NEW(a, int);
+
+    *fd = memfd_create("opsgate", MFD_CLOEXEC);
+    arena_defer(a, close_kept, fd);
+    if (*fd < 0 || fchmod(*fd, 0600) < 0 || fs_write_fd(*fd, content) < 0)
+        return NULL;
+    /* Not /proc/self, so that a child can open it too. */
+    return arena_printf(a, "/proc/%d/fd/%d", getpid(), *fd);
 }
 
 static const struct passwd *own_account(struct arena *a)

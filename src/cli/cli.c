@@ -9,17 +9,29 @@
 #include <signal.h>
 
 const struct subcommand *const subcommands[] = {
-    &command_serve,    &command_connect,
-    &command_doctor,   &command_plans,
-    &command_approve,  &command_deny,
-    &command_console,  &command_pause,
-    &command_resume,   &command_token,
-    &command_log,      &command_store,
-    &command_tools,    &command_call,
-    &command_explain,  &command_completion,
-    &command_complete, &command_reference,
-    &command_manual,   &command_interface,
-    &command_run_job,  NULL,
+    &command_init,
+    &command_serve,
+    &command_connect,
+    &command_doctor,
+    &command_plans,
+    &command_approve,
+    &command_deny,
+    &command_console,
+    &command_pause,
+    &command_resume,
+    &command_token,
+    &command_log,
+    &command_store,
+    &command_tools,
+    &command_call,
+    &command_explain,
+    &command_completion,
+    &command_complete,
+    &command_reference,
+    &command_manual,
+    &command_interface,
+    &command_run_job,
+    NULL,
 };
 
 bool cli_open_gate(struct cli *cli)
@@ -29,7 +41,9 @@ bool cli_open_gate(struct cli *cli)
 
 int cli_finish(struct cli *cli, const json_t *envelope)
 {
-    if (cli->json)
+    if (cli->gathered)
+        json_object_update(cli->gathered, (json_t *)envelope);
+    else if (cli->json)
         render_json(cli->arena, envelope);
     else
         render_envelope(cli->arena, envelope);
@@ -95,7 +109,7 @@ static int run_tool(struct cli *cli, const struct tool *tool, const char *const 
 
 static int run_subcommand(struct cli *cli, const struct subcommand *subcommand, const char *const words[])
 {
-    struct grammar grammar = grammar_of_subcommand(cli->arena, subcommand);
+    struct grammar grammar = grammar_of_subcommand(cli, subcommand);
     const json_t *flags = flags_parse(cli, &grammar, words);
 
     if (!cli->help)

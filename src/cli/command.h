@@ -12,6 +12,7 @@ struct cli {
     const struct gate *gate; /* set by cli_open_gate() */
     const char *config_file;
     bool json, yes, help;
+    json_t *gathered; /* while set, cli_finish() puts the envelope here and prints nothing */
 };
 
 /* A subcommand that is not a tool. `run` gets its flags and operands by name, as texts, and gives the exit
@@ -21,6 +22,7 @@ struct subcommand {
     const char *const *operands; /* in order; they are also in `flags` */
     const struct param *flags;
     int (*run)(struct cli *cli, const json_t *flags);
+    bool interviews; /* it also takes the flags of the toolsets' interviewers */
 };
 
 #define FLAGS(...) \
@@ -36,7 +38,7 @@ extern const struct subcommand *const subcommands[];
 extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
     command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
     command_complete, command_reference, command_manual, command_interface, command_run_job, command_token,
-    command_console, command_pause, command_resume;
+    command_console, command_pause, command_resume, command_init;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);
@@ -59,7 +61,7 @@ struct grammar {
 };
 
 struct grammar grammar_of_tool(struct arena *a, const struct tool *tool);
-struct grammar grammar_of_subcommand(struct arena *a, const struct subcommand *subcommand);
+struct grammar grammar_of_subcommand(const struct cli *cli, const struct subcommand *subcommand);
 /* Takes the flag at `words[0]` if it is one that every command has. Returns how many words it took, or -1. */
 int flags_take_common(struct cli *cli, const char *const words[]);
 /* NULL on failure. */
@@ -76,6 +78,9 @@ int cli_call(struct cli *cli, const char *tool, const json_t *arguments);
 /* desk.c: an operation of gate/desk.h, here or at OPSGATE_URL. Both give an envelope. */
 json_t *cli_desk(struct cli *cli, const char *operation, const json_t *params);
 json_t *cli_desk_in(struct arena *a, struct cli *cli, const char *operation, const json_t *params);
+
+/* connect.c */
+struct words connect_clients(struct arena *a);
 
 /* doctor_setup.c */
 void doctor_check_setup(struct cli *cli, json_t *checks);

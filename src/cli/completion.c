@@ -73,7 +73,7 @@ static struct words candidates(struct cli *cli, const struct words *typed, const
 
     if (!tool && !subcommand)
         return found;
-    struct grammar grammar = tool ? grammar_of_tool(a, tool) : grammar_of_subcommand(a, subcommand);
+    struct grammar grammar = tool ? grammar_of_tool(a, tool) : grammar_of_subcommand(cli, subcommand);
     EACH (flag, &grammar.flags) {
         bool is_operand = words_have(&grammar.operands, (*flag)->name);
 

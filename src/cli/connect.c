@@ -27,6 +27,15 @@ static const struct client {
     {"mcphost", "~/.mcphost.json", "mcpServers", SHAPE_MCPHOST},
 };
 
+struct words connect_clients(struct arena *a)
+{
+    struct words names = {0};
+
+    for (size_t i = 0; i < COUNT(clients); i++)
+        words_add(a, &names, clients[i].name);
+    return names;
+}
+
 /* Clients pass on few variables, so what the shell's would say is spelt out. */
 static struct words local_settings(struct arena *a, const struct config *config)
 {
@@ -243,13 +252,11 @@ static int connect_client(struct cli *cli, const json_t *flags)
     const char *name = text_swap(
         cli->arena, text_lower(cli->arena, get(flags, "client") ? get_text(flags, "client") : ""), " _", '-');
     const struct client *client = NULL;
-    struct words known = {0};
+    struct words known = connect_clients(cli->arena);
 
     name = text_is(name, "gemini-cli") ? "gemini" : text_is(name, "vs-code") ? "vscode" : name;
-    for (size_t i = 0; i < COUNT(clients); i++) {
-        words_add(cli->arena, &known, clients[i].name);
+    for (size_t i = 0; i < COUNT(clients); i++)
         client = text_is(clients[i].name, name) ? &clients[i] : client;
-    }
     if (!client)
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
                   "connect needs the name of a client that it knows." NEXT "One of %s.",

@@ -2,6 +2,7 @@
 #include "base/fs.h"
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "gate/interview.h"
 
 struct grammar grammar_of_tool(struct arena *a, const struct tool *tool)
 {
@@ -13,12 +14,17 @@ struct grammar grammar_of_tool(struct arena *a, const struct tool *tool)
     return grammar;
 }
 
-struct grammar grammar_of_subcommand(struct arena *a, const struct subcommand *subcommand)
+struct grammar grammar_of_subcommand(const struct cli *cli, const struct subcommand *subcommand)
 {
+    struct arena *a = cli->arena;
     struct grammar grammar = {subcommand->name, .operands = words_of(a, subcommand->operands)};
 
     for (const struct param *flag = subcommand->flags; flag && flag->name; flag++)
         *PUSH(a, &grammar.flags) = flag;
+    for (const struct toolset *const *set = cli->toolsets; subcommand->interviews && *set; set++)
+        for (const struct param *flag = (*set)->interviewer ? (*set)->interviewer->flags : NULL;
+             flag && flag->name; flag++)
+            *PUSH(a, &grammar.flags) = flag;
     return grammar;
 }
 

@@ -24,6 +24,7 @@ void help_overview(struct cli *cli, bool with_tools)
         print_entry(cli, "opsgate connect CLIENT", "Set up Claude Code, Cursor, Codex or another MCP client");
         print_entry(cli, "opsgate approve", "Review the changes that wait for you");
         print_entry(cli, "opsgate log", "See everything that was asked and done");
+        print_entry(cli, "opsgate init", "Write a first config, by asking");
         print_entry(cli, "opsgate doctor", "Check the config and each host");
         print_entry(cli, "opsgate --help", "List all commands and tools");
         return;
@@ -136,7 +137,7 @@ void help_tool(struct cli *cli, const struct tool *tool)
 
 void help_subcommand(struct cli *cli, const struct subcommand *subcommand)
 {
-    struct grammar grammar = grammar_of_subcommand(cli->arena, subcommand);
+    struct grammar grammar = grammar_of_subcommand(cli, subcommand);
 
     printf("%s.\n", subcommand->summary ? subcommand->summary : "For opsgate's own use");
     print_grammar(cli, &grammar);

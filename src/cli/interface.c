@@ -79,7 +79,7 @@ static int interface(struct cli *cli, const json_t *flags)
     (void)flags;
     for (const struct subcommand *const *one = subcommands; *one; one++)
         if ((*one)->summary)
-            describe_command(a, commands, grammar_of_subcommand(a, *one));
+            describe_command(a, commands, grammar_of_subcommand(cli, *one));
     EACH (offer, &cli->catalogue->offers)
         describe_command(a, commands, grammar_of_tool(a, offer->tool));
     for (enum error code = ERR_NONE; code <= ERR_OUTCOME_UNKNOWN; code++)

@@ -103,7 +103,7 @@ static struct buf main_page(struct cli *cli)
     buf_add(&page, ".SH COMMANDS\n");
     for (const struct subcommand *const *one = subcommands; *one; one++)
         if ((*one)->summary)
-            add_grammar(&page, grammar_of_subcommand(a, *one), arena_printf(a, "%s.", (*one)->summary));
+            add_grammar(&page, grammar_of_subcommand(cli, *one), arena_printf(a, "%s.", (*one)->summary));
     add_exit_statuses(&page);
     add_surroundings(&page);
     buf_add(&page, ".SH SEE ALSO\n");

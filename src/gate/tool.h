@@ -130,6 +130,7 @@ struct prompt {
 
 struct gate;
 struct health_family;
+struct interviewer;
 struct target;
 
 struct toolset {
@@ -142,6 +143,7 @@ struct toolset {
     bool (*detect)(struct arena *a, const struct config *config);
     /* Optional. Checks its programs and credentials with doctor_report(), whether it is on or not. */
     void (*doctor)(struct work *w, const struct config *config, bool on, json_t *checks);
+    const struct interviewer *interviewer; /* optional: its questions in `opsgate init` */
     /* Optional. Adds the paths on this machine that it runs code from, beyond its `trusted` settings. */
     void (*trusted)(struct arena *a, const struct config *config, struct words *paths);
 

@@ -155,7 +155,9 @@ static const char *named_file(struct arena *a, const char *word, const char *bas
     return fs_absolute(a, buf_text(&path), base);
 }
 
-static void follow_config(struct arena *a, const char *file, const char *base, int depth, struct words *files)
+/* `aliases` may be NULL. */
+static void follow_config(struct arena *a, const char *file, const char *base, int depth, struct words *files,
+                          struct words *aliases)
 {
     static const char *const keys[] = {"include",
                                        "identityfile",
@@ -170,9 +172,12 @@ static void follow_config(struct arena *a, const char *file, const char *base, i
         return;
     struct words lines = bytes_split(a, text, '\n');
     EACH (line, &lines) {
-        struct words words = config_words(a, *line);
+        struct words words = config_words(a, *line + (text_starts(*line, "\xef\xbb\xbf") ? 3 : 0));
         const char *key = words.count ? text_lower(a, words.items[0]) : "";
 
+        for (size_t i = 1; i < words.count && aliases && text_is(key, "host"); i++)
+            if (!strpbrk(words.items[i], "*?!"))
+                words_add_once(a, aliases, words.items[i]);
         for (size_t i = 1; i < words.count && text_in(key, keys); i++) {
             const char *named = named_file(a, words.items[i], base);
             glob_t found = {0};
@@ -180,7 +185,7 @@ static void follow_config(struct arena *a, const char *file, const char *base, i
             words_add_once(a, files, named);
             if (text_is(key, "include") && glob(named, 0, NULL, &found) == 0)
                 for (size_t n = 0; n < found.gl_pathc; n++)
-                    follow_config(a, found.gl_pathv[n], base, depth + 1, files);
+                    follow_config(a, found.gl_pathv[n], base, depth + 1, files, aliases);
             globfree(&found);
         }
     }
@@ -194,11 +199,19 @@ void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words 
     words_add_all(a, files,
                   WORDS(own, "/etc/ssh/ssh_config", "/etc/ssh/ssh_config.d", "/etc/ssh/ssh_known_hosts",
                         "/etc/ssh/ssh_known_hosts2"));
-    follow_config(a, "/etc/ssh/ssh_config", "/etc/ssh", 0, files);
+    follow_config(a, "/etc/ssh/ssh_config", "/etc/ssh", 0, files, NULL);
     words_add(a, &configs, path_join(a, own, "config"));
     EACH (host, hosts)
         if (host->ssh_config)
             words_add_once(a, &configs, host->ssh_config);
     EACH (config, &configs)
-        follow_config(a, *config, own, 0, files);
+        follow_config(a, *config, own, 0, files, NULL);
+}
+
+struct words ssh_aliases(struct arena *a, const char *config)
+{
+    struct words files = {0}, aliases = {0};
+
+    follow_config(a, config, fs_absolute(a, "~/.ssh", NULL), 0, &files, &aliases);
+    return aliases;
 }

@@ -11,3 +11,5 @@ bool ssh_fail(struct work *w, const struct host *host, const char *errors);
 bool ssh_settings(struct work *w, const struct host *host, const char **ret);
 /* Adds the files that the client reads for these hosts: configs, keys and known hosts. Some are globs. */
 void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words *files);
+/* The names on the Host lines of a config and of what it includes, without patterns. */
+struct words ssh_aliases(struct arena *a, const char *config);

@@ -89,6 +89,7 @@ static const struct tool *const tools[] = {
 
 const struct toolset cloud_toolset = {
     .name = "cloud",
+    .interviewer = &cloud_interviewer,
     .tools = tools,
     .settings = (const struct setting[]){{"cloud", SET_MAP, .members = cloud_settings}, {0}},
     .detect = detect,

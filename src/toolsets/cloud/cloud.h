@@ -3,6 +3,7 @@
 #include "gate/tool.h"
 
 extern const struct toolset cloud_toolset;
+extern const struct interviewer cloud_interviewer;
 
 /* The specification fixes the annotations of its seven tools. */
 extern const struct hints hints_of_a_read, hints_of_upkeep, hints_of_destruction;

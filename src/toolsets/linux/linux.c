@@ -52,6 +52,7 @@ static const struct prompt prompts[] = {
 
 const struct toolset linux_toolset = {
     .name = "linux",
+    .interviewer = &linux_interviewer,
     /* A harmless one first: conformance suites call the first tool. */
     .tools = (const struct tool *const[]){&tool_system_get_server_info,
                                           &tool_system_list_controllers,

@@ -3,6 +3,7 @@
 #include "gate/tool.h"
 
 extern const struct toolset linux_toolset;
+extern const struct interviewer linux_interviewer;
 
 extern const struct tool tool_system_get_server_info, tool_system_list_controllers, tool_system_get_status,
     tool_system_get_inventory, tool_system_get_performance, tool_network_list, tool_network_sockets,

@@ -47,17 +47,23 @@ static const char *plain_url(struct arena *a, const char *url)
     return plain;
 }
 
+const char *pve_authorization(struct arena *a, const char *id, const char **secret)
+{
+    /* The whole USER@REALM!NAME=SECRET is how other programs want it. */
+    if (strrchr(*secret, '=') && strstr(*secret, id))
+        *secret = strrchr(*secret, '=') + 1;
+    return arena_printf(a, "Authorization: PVEAPIToken=%s=%s", id, *secret);
+}
+
 static bool take_token(struct pve *p)
 {
     const char *secret, *id = get_text(p->settings, "token_id");
 
     if (!secret_read(p->w, p->settings, "token", &secret))
         return false;
-    /* The whole USER@REALM!NAME=SECRET is how other programs want it. */
-    secret = strrchr(secret, '=') && strstr(secret, id) ? strrchr(secret, '=') + 1 : secret;
+    p->authorization = pve_authorization(p->arena, id, &secret);
     if (strlen(secret) >= 8)
         known_secrets_add(p->arena, &p->secrets, secret);
-    p->authorization = arena_printf(p->arena, "Authorization: PVEAPIToken=%s=%s", id, secret);
     return true;
 }
 

@@ -28,6 +28,8 @@ struct pve {
 
 #define CLUSTER_FIELD(args) FIELD(args, cluster), .help = "If several."
 
+/* The header for a token. `*secret` loses the ID, if it was pasted with it. */
+const char *pve_authorization(struct arena *a, const char *id, const char **secret);
 /* `name` may be NULL when there is one cluster. It contacts nothing. NULL on failure. */
 struct pve *pve_open(struct call *c, const char *name);
 struct pve *pve_open_alone(struct work *w, const struct config *config, const char *name);

@@ -3,7 +3,7 @@
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/wake.h"
 
-static const char *check_token_id(struct arena *a, const json_t *value)
+const char *proxmox_check_token_id(struct arena *a, const json_t *value)
 {
     const char *id = json_string_value(value);
 
@@ -71,7 +71,7 @@ static const struct setting wake_settings[] = {
 
 static const struct setting cluster_settings[] = {
     {"urls", SET_TEXT, .list = true, .required = true, .check = rest_check_url},
-    {"token_id", SET_TEXT, .required = true, .check = check_token_id},
+    {"token_id", SET_TEXT, .required = true, .check = proxmox_check_token_id},
     {"token_env", SET_TEXT},
     {"token_file", SET_PATH, .secret = true},
     {"token_command", SET_TEXT},
@@ -149,6 +149,7 @@ static const struct tool *const tools[] = {
 
 const struct toolset proxmox_toolset = {
     .name = "proxmox",
+    .interviewer = &proxmox_interviewer,
     .tools = tools,
     .settings = settings,
     .health = (const struct health_family *const[]){&health_proxmox_state, &health_proxmox_upkeep, NULL},

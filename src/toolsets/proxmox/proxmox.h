@@ -3,6 +3,7 @@
 #include "gate/tool.h"
 
 extern const struct toolset proxmox_toolset;
+extern const struct interviewer proxmox_interviewer;
 
 extern const struct tool tool_get_cluster_status, tool_get_node_status, tool_get_vms, tool_get_containers,
     tool_get_storage, tool_get_cluster_resources, tool_get_node_temperature, tool_get_recent_tasks,
@@ -15,3 +16,4 @@ extern const struct tool tool_get_cluster_status, tool_get_node_status, tool_get
 extern const struct health_family health_proxmox_state, health_proxmox_upkeep;
 
 void proxmox_doctor(struct work *w, const struct config *config, bool on, json_t *checks);
+const char *proxmox_check_token_id(struct arena *a, const json_t *value);

@@ -101,6 +101,7 @@ static void doctor(struct work *w, const struct config *config, bool on, json_t 
 
 const struct toolset storage_toolset = {
     .name = "storage",
+    .interviewer = &storage_interviewer,
     .tools = (const struct tool *const[]){&tool_system_get_controller_capabilities,
                                           &tool_disk_list,
                                           &tool_disk_get_smart,

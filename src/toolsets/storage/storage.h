@@ -3,6 +3,7 @@
 #include "gate/tool.h"
 
 extern const struct toolset storage_toolset;
+extern const struct interviewer storage_interviewer;
 
 extern const struct tool tool_system_get_controller_capabilities, tool_disk_list, tool_disk_get_smart,
     tool_disk_run_selftest, tool_disk_set_led, tool_disk_secure_erase, tool_raid_list, tool_raid_create,

@@ -1,0 +1,63 @@
+#include "transport/ssh_stranger.h"
+
+#include "base/fs.h"
+#include "base/process.h"
+#include "transport/ssh.h"
+
+/* By ssh itself and not ssh-keyscan, so that jump hosts and HostKeyAlias apply. The first value of an option
+ * wins.
+ */
+static bool knock(struct work *w, const struct host *host, const char *const first[], struct finished *ret)
+{
+    struct arena *a = w->arena;
+    struct words argv = words_of(a, WORDS("ssh", "-o", "PreferredAuthentications=none")),
+                 options = ssh_options(a, host);
+
+    for (; first && *first; first++)
+        words_add_all(a, &argv, WORDS("-o", *first));
+    words_add_all(a, &argv, words_argv(a, &options));
+    words_add_all(a, &argv, WORDS("--", host->ssh, "true"));
+    return process_run(w, &(struct launch){words_argv(a, &argv)}, bytes_of(""), 30000, ret);
+}
+
+static bool describe(struct work *w, const struct host *host, struct host_key *key)
+{
+    struct arena *a = w->arena;
+    struct finished done;
+
+    if (!process_run(w, &(struct launch){WORDS("ssh-keygen", "-l", "-E", "sha256", "-f", key->file)},
+                     bytes_of(""), 10000, &done))
+        return false;
+    /* 256 SHA256:... name (ED25519) */
+    struct words parts = text_split(a, done.output.data, " ()\n");
+    if (done.status != 0 || parts.count != 4)
+        return fail(w, ERR_FAILED, "The host key of %s could not be read." NEXT "Log in once with ssh itself.",
+                    host->name);
+    key->fingerprint = parts.items[1];
+    key->type = text_lower(a, parts.items[3]);
+    return true;
+}
+
+bool ssh_unknown_key(struct work *w, const struct host *host, struct host_key *ret)
+{
+    struct arena *a = w->arena;
+    struct finished done;
+    struct bytes line;
+
+    *ret = (struct host_key){0};
+    if (!knock(w, host, NULL, &done))
+        return false;
+    if (!text_matches(done.errors.data, "*No * host key is known for *"))
+        return true;
+    if (!(ret->file = fs_in_memory(a, bytes_of(""))))
+        return fail(w, ERR_FAILED, "No file could be made in memory: %s." NEXT "Try again.", strerror(errno));
+    if (!knock(w, host,
+               WORDS("StrictHostKeyChecking=accept-new", "HashKnownHosts=no", "CheckHostIP=no",
+                     arena_printf(a, "UserKnownHostsFile=%s", ret->file)),
+               &done))
+        return false;
+    if (fs_read(a, ret->file, MIB, &line) < 0 || !line.length)
+        return ssh_fail(w, host, done.errors.data);
+    ret->line = line.data;
+    return describe(w, host, ret);
+}
