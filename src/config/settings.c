@@ -48,6 +48,10 @@ static json_t *convert_map(struct conversion *v, const struct setting *table, co
 {
     json_t *map = new_object(v->arena);
 
+    if (node->kind == NODE_SCALAR && table->stands_alone) {
+        put(map, table->key, convert(v, table, node, where));
+        return get(map, table->key) ? map : NULL;
+    }
     if (node->kind != NODE_MAP && node->kind != NODE_NULL)
         return refuse(v, node, where, "must be a map of `key: value` lines");
     EACH (item, node) {

@@ -30,7 +30,7 @@ describe('proxmox safety', { concurrency: 4 }, () => {
       for (const guest of [101, 'db']) {
         for (const [tool, args] of Object.entries({ start_vm: {}, stop_vm: { force: true }, restart_vm: {}, create_snapshot: { name: 'ab' }, rollback_snapshot: { name: 'ab' },
           delete_snapshot: { name: 'ab' }, create_backup: {}, clone_guest: { name: 'copy' }, update_guest: { tags: [] }, resize_disk: { disk: 'scsi0', size: '+1G' },
-          migrate_guest: { target: 'pve1' }, guest_exec: { command: 'uptime' }, delete_guest: {} })) refused(await call(tool, { guest, ...args }));
+          migrate_guest: { target: 'pve1' }, guest_exec: { command: 'uptime' }, unlock_guest: {}, delete_guest: {} })) refused(await call(tool, { guest, ...args }));
       }
       refused(await call('restore_backup', { volid: own }));
       refused(await call('reboot_node', { node: 'pve2' }));

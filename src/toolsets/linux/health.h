@@ -50,4 +50,4 @@ bool health_unreadable(struct checkup *k, const char *file);
 
 extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
-    health_clock, health_kernel_log, health_reboot, health_updates;
+    health_clock, health_kernel_log, health_reboot, health_updates, health_certificates;

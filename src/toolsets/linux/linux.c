@@ -1,5 +1,6 @@
 #include "toolsets/linux/linux.h"
 
+#include "toolsets/linux/endpoints.h"
 #include "toolsets/linux/health.h"
 #include "toolsets/linux/shell/rules.h"
 
@@ -17,6 +18,7 @@ static const char *check_exporter(struct arena *a, const json_t *value)
 static const struct setting settings[] = {
     {"hosts", SET_NAMED,
      .members = (const struct setting[]){{"exporter", SET_TEXT, .check = check_exporter}, {0}}},
+    {"endpoints", SET_MAP, .list = true, .members = endpoint_settings},
     {"commands", SET_MAP, .members = command_settings},
     {0},
 };
@@ -63,7 +65,7 @@ const struct toolset linux_toolset = {
                                           &tool_health_get_alerts,
                                           &tool_health_acknowledge_alert,
                                           &tool_network_list,
-                                          &tool_network_sockets,
+                                          &tool_network_sockets, &tool_endpoint_check,
                                           &tool_process_list,
                                           &tool_service_list,
                                           &tool_service_status,
@@ -86,5 +88,5 @@ const struct toolset linux_toolset = {
                                                     &health_units, &health_links, &health_pressure,
                                                     &health_clock, &health_kernel_log, &health_reboot,
                                                     &health_processes, &health_kernel_tables, &health_fstab,
-                                                    &health_updates, &health_network_mounts, NULL},
+                                                    &health_updates, &health_network_mounts, &health_certificates, NULL},
 };

@@ -11,6 +11,7 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_package_updates, tool_health_run_check, tool_health_get_alerts, tool_health_acknowledge_alert,
     tool_restart_service, tool_service_control, tool_file_write, tool_execute_ssh;
 extern const struct tool tool_file_delete, tool_space_reclaim, tool_package_upgrade, tool_host_reboot;
+extern const struct tool tool_endpoint_check;
 
 /* For a tool whose only argument is its host. */
 struct host_args {

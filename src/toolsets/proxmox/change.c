@@ -22,17 +22,23 @@ void change_needs_quorum(struct pve *p)
             p->name);
 }
 
-void change_rests_on(struct subject *s)
+void change_rests_on_identity(struct subject *s)
 {
     struct call *c = s->p->c;
-    const char *lock = pve_text(c->arena, s->g.status, "lock");
 
     /* A VMID is used again after a delete; these are not. */
     plan_rests_on(c, "guest", s->g.label);
     plan_rests_on(c, "node", s->g.node);
     plan_rests_on(c, "identity", pve_text(c->arena, s->g.config, guest_is_vm(&s->g) ? "smbios1" : "net0"));
+}
+
+void change_rests_on(struct subject *s)
+{
+    const char *lock = pve_text(s->p->arena, s->g.status, "lock");
+
+    change_rests_on_identity(s);
     if (lock)
-        plan_warn(c, "%s is locked (%s), so Proxmox may refuse. opsgate never clears a lock.", s->g.label,
+        plan_warn(s->p->c, "%s is locked (%s), so Proxmox may refuse. unlock_guest clears a lock that no task holds.", s->g.label,
                   lock);
 }
 

@@ -14,7 +14,9 @@ struct goal {
 bool change_resolve(struct call *c, void *args);
 /* Blocks the plan when the cluster has no quorum. */
 void change_needs_quorum(struct pve *p);
-/* Ties the plan to this very guest, and tells of its lock. */
+/* Ties the plan to this very guest. */
+void change_rests_on_identity(struct subject *s);
+/* The same, and tells of its lock. */
 void change_rests_on(struct subject *s);
 /* Adds a change of the guest to the plan. */
 json_t *change_of(struct subject *s, const char *action, const char *before, const char *after);

@@ -22,6 +22,7 @@ static const struct need {
                      "VM.Config.Options Datastore.AllocateSpace"},
     {"restore_backup", "VM.Allocate VM.Backup Datastore.AllocateSpace"},
     {"update_guest", "VM.Audit VM.Config.CPU VM.Config.Memory VM.Config.Options"},
+    {"unlock_guest", "VM.Audit Sys.Audit"},
     {"resize_disk", "VM.Audit VM.Config.Disk Datastore.AllocateSpace"},
     {"migrate_guest", "VM.Audit VM.Migrate"},
     {"guest_exec", "VM.Audit VM.GuestAgent.Unrestricted|VM.Monitor"},

@@ -1,8 +1,13 @@
 /* get_guest. */
 #include "toolsets/proxmox/guest_reads.h"
 
+#include "toolsets/proxmox/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/rows.h"
+#include "toolsets/proxmox/tasks.h"
+
+#define TASKS_SEARCHED 50
+#define LOG_LINES 15
 
 static void put_disk(struct arena *a, json_t *to, const char *key, const char *value)
 {
@@ -54,6 +59,35 @@ bool guest_put_pending(struct pve *p, const struct guest *g)
     return get(p->c->result, "pending") != NULL;
 }
 
+static void put_last_failure(struct pve *p, const struct guest *g)
+{
+    const json_t *rows = pve_get_list(p, "/nodes/%s/tasks?vmid=%s&limit=%d", rest_encode(p->arena, g->node), g->id, TASKS_SEARCHED),
+                 *newest_first = pve_sorted(p->arena, rows, "starttime", true);
+    struct words lines = {0};
+
+    if (!rows) {
+        pve_note(p, "Its tasks could not be read. %s", work_forgive(p->w));
+        return;
+    }
+    EACH_ITEM (row, newest_first) {
+        const char *upid = get_text(row, "upid");
+
+        if (!upid || syntax_upid(upid) || !text_is(task_verdict(task_row_exit(p->arena, row)), "failed"))
+            continue;
+        json_t *task = put_object(p->c->result, "last_failed_task");
+        task_put_row(p->arena, task, row);
+        put_int(task, "tasks_since", (int64_t)row_at);
+        if (task_log(p, upid, LOG_LINES, &lines))
+            put_words(task, "log", &lines);
+        else
+            pve_note(p, "That task's log could not be read. %s", work_forgive(p->w));
+        return;
+    }
+    const char *gap = json_array_size(rows) ? NULL : privilege_gap(p, "tasks", "/", "Sys.Audit");
+    if (gap)
+        pve_note(p, "%s", gap);
+}
+
 static bool run(struct call *c, void *args)
 {
     struct subject *s = args;
@@ -81,6 +115,7 @@ static bool run(struct call *c, void *args)
     put_usage(c->result, status);
     put_config(c, config);
     bool pending = guest_put_pending(s->p, g);
+    put_last_failure(s->p, g);
     say(c, "%s on %s is %s%s.", g->label, g->node,
         pve_flag(config, "template") ? "a template" : guest_state(status),
         pending ? ", with changes that wait for a restart" : "");
@@ -89,7 +124,7 @@ static bool run(struct call *c, void *args)
 
 const struct tool tool_get_guest = {
     .name = "get_guest",
-    .summary = "Show a Proxmox guest's state, config, disks, pending changes, lock and HA.",
+    .summary = "Show a Proxmox guest's state, config, disks, pending changes, lock, HA and last failed task.",
     .example = "{\"guest\":\"web\"}",
     .tier = TIER_GREEN,
     PARAMS(struct subject, {SUBJECT_GUEST}, {SUBJECT_CLUSTER}),

@@ -139,6 +139,7 @@ static const struct tool *const tools[] = {
     &tool_clone_guest,
     &tool_create_guest,
     &tool_update_guest,
+    &tool_unlock_guest,
     &tool_resize_disk,
     &tool_migrate_guest,
     &tool_guest_exec,

@@ -9,7 +9,7 @@ struct update_args {
     const char *name, *description, *iso, *ip, *ssh_keys;
     int64_t cores, memory_mb;
     bool onboot;
-    struct words tags;
+    struct words tags, boot_order;
     json_t *wanted; /* config keys and their texts; an empty one removes the key */
 };
 
@@ -81,6 +81,28 @@ static bool want_devices(struct call *c, struct update_args *a)
     return !a->iso || want_iso(c, a);
 }
 
+/* The CD drive that this same call adds counts too. */
+static bool want_boot_order(struct call *c, struct update_args *a)
+{
+    struct words asked = text_split(c->arena, text_lower(c->arena, words_join(c->arena, &a->boot_order, ";")), ",; "),
+                 devices = {0}, order = {0};
+    json_t *config = keep(c->arena, json_copy(a->s.g.config));
+
+    if (!guest_is_vm(&a->s.g))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a container, which has no boot order." NEXT "Leave boot_order out.", a->s.g.label);
+    json_object_update(config, a->wanted);
+    EACH_MEMBER (key, value, config)
+        if (text_matches_any(key, WORDS("ide[0-9]*", "sata[0-9]*", "scsi[0-9]*", "virtio[0-9]*", "net[0-9]*", "hostpci[0-9]*", "usb[0-9]*")))
+            words_add(c->arena, &devices, key);
+    EACH (device, &asked) {
+        if (!words_have(&devices, *device))
+            return fail(c->w, ERR_INVALID_ARGUMENT, "%s has no %s to boot from." NEXT "It has %s.", a->s.g.label, *device, words_join(c->arena, &devices, ", "));
+        words_add_once(c->arena, &order, *device);
+    }
+    put_printf(a->wanted, "boot", "order=%s", words_join(c->arena, &order, ";"));
+    return order.count || fail(c->w, ERR_INVALID_ARGUMENT, "boot_order is empty." NEXT "Name any of %s.", words_join(c->arena, &devices, ", "));
+}
+
 static bool gather(struct call *c, struct update_args *a)
 {
     put_text(a->wanted, guest_is_vm(&a->s.g) ? "name" : "hostname", a->name);
@@ -96,11 +118,11 @@ static bool gather(struct call *c, struct update_args *a)
 
         put_text(a->wanted, "tags", words_join(c->arena, &tags, ";"));
     }
-    return want_devices(c, a) &&
+    return want_devices(c, a) && (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
            (json_object_size(a->wanted) || a->iso ||
             fail(c->w, ERR_INVALID_ARGUMENT,
                  "Nothing to change is named." NEXT
-                 "Give any of name, cores, memory_mb, onboot, tags, description, iso, ip and ssh_keys."));
+                 "Give any of name, cores, memory_mb, onboot, tags, description, iso, boot_order, ip and ssh_keys."));
 }
 
 static bool resolve(struct call *c, void *args)
@@ -237,6 +259,7 @@ const struct tool tool_update_guest = {
            {FIELD(struct update_args, tags), .free_text = true, .syntax = syntax_tags, .help = "Replaces all."},
            {FIELD(struct update_args, description), .free_text = true, .max_bytes = 8192, .help = "Its notes."},
            {FIELD(struct update_args, iso), .syntax = syntax_iso, .help = "A volid, or none."},
+           {FIELD(struct update_args, boot_order), .help = "Such as scsi0, net0."},
            {FIELD(struct update_args, ip), .syntax = syntax_pve_address, .help = "dhcp or CIDR,gw=IP."},
            {FIELD(struct update_args, ssh_keys), .free_text = true, .syntax = syntax_pve_keys,
             .help = "Replaces all."},
