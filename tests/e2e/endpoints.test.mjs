@@ -8,6 +8,7 @@ import https from 'node:https';
 import { test } from 'node:test';
 import { register } from '../support/cloud.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { SharedGate } from '../support/shared.mjs';
 import { freePort } from '../support/wait.mjs';
 
 const BODY = 'what only the page says';
@@ -95,4 +96,18 @@ test('hosts and servers are checked without a login, unless their reads are deni
     assert.doesNotMatch(failed(await check('?'), 'NOT_FOUND').hint, /shop|alias/);
   }
   assert.deepEqual(site.requests, []);
+});
+
+test('a token that is limited to some hosts checks only theirs', async (t) => {
+  const gate = new SharedGate(t);
+  const site = await serve(t, gate);
+  gate.configure({ hosts: { web: { root: gate.files }, db: { root: gate.files } },
+    endpoints: [{ name: 'shop', url: `${site.url}/200`, host: 'web' }, { name: 'ledger', url: `${site.url}/201`, host: 'db' }, { name: 'loose', url: `${site.url}/202` }] });
+  await gate.start();
+  const token = gate.token('front', 'viewer', '--hosts', 'web');
+  const check = (endpoint) => gate.api(token, 'call', { tool: 'endpoint_check', arguments: { endpoint } });
+  assert.equal(succeeded(await check('shop')).up, true);
+  for (const name of ['ledger', 'db', 'loose', '127.0.0.1']) failed(await check(name), 'PERMISSION_DENIED', 'hosts');
+  assert.doesNotMatch(failed(await check('?'), 'NOT_FOUND').hint, /ledger|loose/);
+  assert.deepEqual(site.requests, ['/200']);
 });
