@@ -21,8 +21,8 @@ struct setting {
     bool list; /* one value alone counts as a list of one; each map in a list gains its `line` */
     bool required;
     bool stands_alone; /* of a map's first member: a single value in place of the map is this key's */
-    bool trusted; /* a path that opsgate relies on, so no tool may change it */
-    bool secret;  /* a trusted path whose content no tool may show */
+    bool trusted;      /* a path that opsgate relies on, so no tool may change it */
+    bool secret;       /* a trusted path whose content no tool may show */
     const char *const *choices;
     int64_t min, max;
     const struct setting *members; /* ends with {0} */

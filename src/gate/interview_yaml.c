@@ -17,10 +17,10 @@ static const char closing[] = "\n# To use one of these, take away the # before i
                               "#  - {tool: restart_service, tier: red}\n"
                               "#\n"
                               "# URLs for endpoint_check, whose certificates the health check watches:\n"
-"#endpoints:\n"
-"#  - https://shop.example/health\n"
-"#\n"
-"# Where the content of files may be read and written:\n"
+                              "#endpoints:\n"
+                              "#  - https://shop.example/health\n"
+                              "#\n"
+                              "# Where the content of files may be read and written:\n"
                               "#files:\n"
                               "#  readable: [/etc, /var/log, /proc, /sys, /usr, /boot, /srv/app]\n";
 

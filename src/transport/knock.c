@@ -33,7 +33,8 @@ static int try_port(const char *address, const char *port)
     struct addrinfo *to = NULL;
     socklen_t length = sizeof(int);
 
-    if (getaddrinfo(address, port, &(struct addrinfo){.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM}, &to))
+    if (getaddrinfo(address, port, &(struct addrinfo){.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM},
+                    &to))
         return EINVAL;
     SCOPED(fd_done) int fd = socket(to->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     int error = fd < 0 || connect(fd, to->ai_addr, to->ai_addrlen) < 0 ? errno : 0;
@@ -92,8 +93,8 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
 
     if (!handle)
         return CURLE_FAILED_INIT;
-    struct curl_slist *route =
-        curl->slist_append(NULL, arena_printf(a, strchr(k->answered_at, ':') ? "::[%s]:" : "::%s:", k->answered_at));
+    struct curl_slist *route = curl->slist_append(
+        NULL, arena_printf(a, strchr(k->answered_at, ':') ? "::[%s]:" : "::%s:", k->answered_at));
     SET(URL, door->url);
     SET(CONNECT_TO, route);
     SET(PROXY, "");
@@ -116,7 +117,8 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
     CURLcode code = curl->easy_perform(handle);
     curl->easy_getinfo(handle, CURLINFO_CERTINFO, &chain);
     take_certificate(a, chain, &k->certificate);
-    k->problem = k->status || code == CURLE_OK ? NULL : arena_strdup(a, *cause ? cause : curl->easy_strerror(code));
+    k->problem =
+        k->status || code == CURLE_OK ? NULL : arena_strdup(a, *cause ? cause : curl->easy_strerror(code));
     curl->easy_cleanup(handle);
     curl->slist_free_all(route);
     return code;
@@ -135,7 +137,8 @@ static bool ask_status(struct work *w, const struct door *door, struct knock *k)
     }
     if (code == CURLE_SSL_CACERT_BADFILE)
         return fail(w, ERR_PRECONDITION_FAILED,
-                    "The CA file cannot be used: %s." NEXT "Check that ca_file is a readable PEM file.", k->problem);
+                    "The CA file cannot be used: %s." NEXT "Check that ca_file is a readable PEM file.",
+                    k->problem);
     return code != CURLE_FAILED_INIT || fail(w, ERR_INTERNAL, "libcurl did not start." NEXT "Try again.");
 }
 

@@ -1,4 +1,5 @@
-/* Whether a port answers from here, and with what status and certificate. No body is read, no redirect followed. */
+/* Whether a port answers from here, and with what status and certificate. No body is read, no redirect
+ * followed. */
 #pragma once
 
 #include "base/text.h"

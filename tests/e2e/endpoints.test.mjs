@@ -51,6 +51,8 @@ test('it gives the status, takes no body, follows no redirect, and contacts only
   assert.ok(!JSON.stringify(login).includes('hush'));
   for (const chosen of [other.url, `${site.url}/302/../admin`, `${site.url}/302?x`, `127.0.0.1:${other.port}`]) failed(await check(chosen), 'NOT_FOUND', /not contacted/);
   assert.deepEqual([site.requests, other.requests], [['/302', '/503', '/401?key=hush'], []]);
+  gate.configure({ endpoints: [{ url: site.url, host: 'wbe' }] });
+  failed(await gate.run('endpoint_check', { endpoint: site.url }), 'PRECONDITION_FAILED', /host wbe/);
   gate.configure({ endpoints: ['https://user:word@127.0.0.1/'] });
   failed(gate.json(['doctor']), 'INVALID_ARGUMENT', /line \d+.*without a user/);
 });

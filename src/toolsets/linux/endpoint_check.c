@@ -21,7 +21,8 @@ static bool is_named(struct arena *a, const struct site *site, const char *asked
            text_is(arena_printf(a, "%s/", site->label), asked);
 }
 
-static bool refuse_unknown(struct call *c, const struct hosts *hosts, const struct sites *listed, const char *asked)
+static bool refuse_unknown(struct call *c, const struct hosts *hosts, const struct sites *listed,
+                           const char *asked)
 {
     struct words known = {0};
 
@@ -31,10 +32,11 @@ static bool refuse_unknown(struct call *c, const struct hosts *hosts, const stru
     EACH (host, hosts)
         if (host->ssh && !protect_hides(c, RESOURCE_HOST, host->name))
             words_add(c->arena, &known, host->name);
-    return fail(c->w, ERR_NOT_FOUND,
-                "%s is no host, no registered server and nothing under `endpoints`, so it is not contacted." NEXT
-                "%s The admin adds URLs under `endpoints` in the config.",
-                asked, text_suggest(c->arena, asked, &known));
+    return fail(
+        c->w, ERR_NOT_FOUND,
+        "%s is no host, no registered server and nothing under `endpoints`, so it is not contacted." NEXT
+        "%s The admin adds URLs under `endpoints` in the config.",
+        asked, text_suggest(c->arena, asked, &known));
 }
 
 /* Its SSH port; and the web's two, unless the admin has listed what it serves. */
@@ -47,10 +49,11 @@ static bool add_ports(struct call *c, const struct host *host, struct sites *sit
     if (!endpoint_of(c->w, host, &ssh))
         return false;
     if (!host->ssh || ssh.via)
-        return has_urls || fail(c->w, ERR_UNSUPPORTED,
-                                "%s %s, so it has no address to try from here." NEXT
-                                "system_get_status shows whether it works. The admin lists its URLs under `endpoints`.",
-                                host->name, ssh.via ? "is behind a jump host" : "is not reached over the network");
+        return has_urls ||
+               fail(c->w, ERR_UNSUPPORTED,
+                    "%s %s, so it has no address to try from here." NEXT
+                    "system_get_status shows whether it works. The admin lists its URLs under `endpoints`.",
+                    host->name, ssh.via ? "is behind a jump host" : "is not reached over the network");
     const char *name = ssh.names.items[0], *place = strchr(name, ':') ? arena_printf(a, "[%s]", name) : name,
                *label = arena_printf(a, "ssh://%s:%d", place, ssh.port);
     *PUSH(a, sites) = (struct site){label, label, {name, ssh.port}, host};
@@ -90,7 +93,7 @@ static bool resolve(struct call *c, void *args)
     const struct host *host = hosts_find(&all.hosts, a->endpoint);
 
     EACH (site, &listed)
-        if (is_named(c->arena, site, a->endpoint) || (host && site_keeper(c, site)->name == host->name))
+        if (is_named(c->arena, site, a->endpoint) || (host && text_is(site_keeper(c, site)->name, host->name)))
             *PUSH(c->arena, &a->sites) = *site;
     if (!host && !a->sites.count)
         return refuse_unknown(c, &all.hosts, &listed, a->endpoint);

@@ -58,6 +58,12 @@ struct sites sites_listed(const struct call *c, const struct hosts *hosts)
 
         site.name = get(entry, "name") ? get_text(entry, "name") : site.name;
         site.host = host ? hosts_find(hosts, host) : host_called(hosts, site.door.name);
+        if (host && !site.host)
+            site.failure = (struct failure){
+                ERR_PRECONDITION_FAILED,
+                arena_printf(c->arena, "The endpoint %s names the host %s, which is not known.", site.name,
+                             host),
+                "The admin corrects `host` under `endpoints`."};
         site.door.ca_file = get_text(entry, "ca_file");
         site.status = get_int(entry, "status");
         site.warn_days = get(entry, "warn_days") ? get_int(entry, "warn_days") : site.warn_days;
@@ -135,8 +141,8 @@ static void visit_site(void *task)
     struct visit *visit = task;
     struct work w = {&visit->arena};
 
-    knock_on(&w, &visit->site->door, &visit->site->seen);
-    visit->site->failure = w.failure;
+    if (!visit->site->failure.code && !knock_on(&w, &visit->site->door, &visit->site->seen))
+        visit->site->failure = w.failure;
 }
 
 static void end_visit(void *visit)

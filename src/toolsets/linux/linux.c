@@ -65,7 +65,8 @@ const struct toolset linux_toolset = {
                                           &tool_health_get_alerts,
                                           &tool_health_acknowledge_alert,
                                           &tool_network_list,
-                                          &tool_network_sockets, &tool_endpoint_check,
+                                          &tool_network_sockets,
+                                          &tool_endpoint_check,
                                           &tool_process_list,
                                           &tool_service_list,
                                           &tool_service_status,
@@ -84,9 +85,9 @@ const struct toolset linux_toolset = {
                                           NULL},
     .settings = settings,
     .prompts = prompts,
-    .health = (const struct health_family *const[]){&health_filesystems, &health_memory, &health_load,
-                                                    &health_units, &health_links, &health_pressure,
-                                                    &health_clock, &health_kernel_log, &health_reboot,
-                                                    &health_processes, &health_kernel_tables, &health_fstab,
-                                                    &health_updates, &health_network_mounts, &health_certificates, NULL},
+    .health =
+        (const struct health_family *const[]){
+            &health_filesystems, &health_memory, &health_load, &health_units, &health_links, &health_pressure,
+            &health_clock, &health_kernel_log, &health_reboot, &health_processes, &health_kernel_tables,
+            &health_fstab, &health_updates, &health_network_mounts, &health_certificates, NULL},
 };

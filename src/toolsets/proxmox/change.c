@@ -38,8 +38,9 @@ void change_rests_on(struct subject *s)
 
     change_rests_on_identity(s);
     if (lock)
-        plan_warn(s->p->c, "%s is locked (%s), so Proxmox may refuse. unlock_guest clears a lock that no task holds.", s->g.label,
-                  lock);
+        plan_warn(s->p->c,
+                  "%s is locked (%s), so Proxmox may refuse. unlock_guest clears a lock that no task holds.",
+                  s->g.label, lock);
 }
 
 json_t *change_of(struct subject *s, const char *action, const char *before, const char *after)

@@ -61,7 +61,8 @@ bool guest_put_pending(struct pve *p, const struct guest *g)
 
 static void put_last_failure(struct pve *p, const struct guest *g)
 {
-    const json_t *rows = pve_get_list(p, "/nodes/%s/tasks?vmid=%s&limit=%d", rest_encode(p->arena, g->node), g->id, TASKS_SEARCHED),
+    const json_t *rows = pve_get_list(p, "/nodes/%s/tasks?vmid=%s&limit=%d", rest_encode(p->arena, g->node),
+                                      g->id, TASKS_SEARCHED),
                  *newest_first = pve_sorted(p->arena, rows, "starttime", true);
     struct words lines = {0};
 

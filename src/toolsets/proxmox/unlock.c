@@ -18,7 +18,8 @@ static const char *lock_of(const struct subject *s)
     return lock ? lock : pve_text(s->p->arena, s->g.config, "lock");
 }
 
-/* A backup of several guests names none, a clone is filed under its source, and a migration under where it began.
+/* A backup of several guests names none, a clone is filed under its source, and a migration under where it
+ * began.
  */
 static bool may_hold(struct arena *a, const json_t *task, const struct guest *g, const char *lock)
 {
@@ -36,7 +37,8 @@ static bool may_hold(struct arena *a, const json_t *task, const struct guest *g,
 static bool block_for_tasks(struct call *c, struct subject *s, const char *lock)
 {
     const char *gap = privilege_gap(s->p, "tasks", "/", "Sys.Audit");
-    const json_t *here = pve_get_list(s->p, "/nodes/%s/tasks?source=active&limit=1000", rest_encode(c->arena, s->g.node)),
+    const json_t *here = pve_get_list(s->p, "/nodes/%s/tasks?source=active&limit=1000",
+                                      rest_encode(c->arena, s->g.node)),
                  *anywhere = here ? pve_get_list(s->p, "/cluster/tasks") : NULL;
     json_t *tasks = new_array(c->arena);
     struct words holders = {0};
@@ -49,7 +51,7 @@ static bool block_for_tasks(struct call *c, struct subject *s, const char *lock)
     json_array_extend(tasks, (json_t *)anywhere);
     EACH_ITEM (task, tasks)
         if (may_hold(c->arena, task, &s->g, lock))
-            words_add_once(c->arena, &holders, arena_printf(c->arena, "%s", get(task, "upid") ? pve_text(c->arena, task, "upid") : "?"));
+            words_add_once(c->arena, &holders, get_text(task, get_text(task, "upid") ? "upid" : "type"));
     EACH (upid, &holders)
         plan_block(c, "The task %s still runs, and may hold the lock. Wait for it with get_task.", *upid);
     return true;
@@ -92,7 +94,8 @@ static bool run(struct call *c, void *args)
 
     guest_put(c, g);
     return host_must(c->w, a->node,
-                     &(struct command){WORDS(guest_is_vm(g) ? "qm" : "pct", "unlock", g->id), .changes = true}, NULL);
+                     &(struct command){WORDS(guest_is_vm(g) ? "qm" : "pct", "unlock", g->id), .changes = true},
+                     NULL);
 }
 
 static bool verify(struct call *c, void *args)

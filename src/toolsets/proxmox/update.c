@@ -84,23 +84,28 @@ static bool want_devices(struct call *c, struct update_args *a)
 /* The CD drive that this same call adds counts too. */
 static bool want_boot_order(struct call *c, struct update_args *a)
 {
-    struct words asked = text_split(c->arena, text_lower(c->arena, words_join(c->arena, &a->boot_order, ";")), ",; "),
+    struct words asked = text_split(c->arena, text_lower(c->arena, words_join(c->arena, &a->boot_order, ";")),
+                                    ",; "),
                  devices = {0}, order = {0};
     json_t *config = keep(c->arena, json_copy(a->s.g.config));
 
     if (!guest_is_vm(&a->s.g))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a container, which has no boot order." NEXT "Leave boot_order out.", a->s.g.label);
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s is a container, which has no boot order." NEXT "Leave boot_order out.", a->s.g.label);
     json_object_update(config, a->wanted);
     EACH_MEMBER (key, value, config)
-        if (text_matches_any(key, WORDS("ide[0-9]*", "sata[0-9]*", "scsi[0-9]*", "virtio[0-9]*", "net[0-9]*", "hostpci[0-9]*", "usb[0-9]*")))
+        if (text_matches_any(key, WORDS("ide[0-9]*", "sata[0-9]*", "scsi[0-9]*", "virtio[0-9]*", "net[0-9]*",
+                                        "hostpci[0-9]*", "usb[0-9]*")))
             words_add(c->arena, &devices, key);
     EACH (device, &asked) {
         if (!words_have(&devices, *device))
-            return fail(c->w, ERR_INVALID_ARGUMENT, "%s has no %s to boot from." NEXT "It has %s.", a->s.g.label, *device, words_join(c->arena, &devices, ", "));
+            return fail(c->w, ERR_INVALID_ARGUMENT, "%s has no %s to boot from." NEXT "It has %s.",
+                        a->s.g.label, *device, words_join(c->arena, &devices, ", "));
         words_add_once(c->arena, &order, *device);
     }
     put_printf(a->wanted, "boot", "order=%s", words_join(c->arena, &order, ";"));
-    return order.count || fail(c->w, ERR_INVALID_ARGUMENT, "boot_order is empty." NEXT "Name any of %s.", words_join(c->arena, &devices, ", "));
+    return order.count || fail(c->w, ERR_INVALID_ARGUMENT, "boot_order is empty." NEXT "Name any of %s.",
+                               words_join(c->arena, &devices, ", "));
 }
 
 static bool gather(struct call *c, struct update_args *a)
@@ -121,8 +126,8 @@ static bool gather(struct call *c, struct update_args *a)
     return want_devices(c, a) && (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
            (json_object_size(a->wanted) || a->iso ||
             fail(c->w, ERR_INVALID_ARGUMENT,
-                 "Nothing to change is named." NEXT
-                 "Give any of name, cores, memory_mb, onboot, tags, description, iso, boot_order, ip and ssh_keys."));
+                 "Nothing to change is named." NEXT "Give any of name, cores, memory_mb, onboot, tags, "
+                                                    "description, iso, boot_order, ip and ssh_keys."));
 }
 
 static bool resolve(struct call *c, void *args)
