@@ -5,13 +5,14 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "cli/command.h"
+#include "config/table.h"
 #include "http/remote.h"
 
 #include <sys/stat.h>
 
 struct place {
     const char *file; /* with links resolved */
-    bool taken;
+    bool taken, hides_system_file;
     mode_t mode;
     struct bytes old;
     const char *backup;
@@ -41,15 +42,18 @@ static bool look_at(struct work *w, struct place *place)
                                place->file, strerror(-status));
 }
 
-/* The file that is in use now, even if it does not load: a new one elsewhere would hide its policy unnoticed.
- */
+/* The file in use, even if it does not load; but the system's, which a package brings, only when named. */
 static bool find_place(struct cli *cli, struct place *ret)
 {
     struct arena *a = cli->arena;
     struct config found;
 
     config_load(&(struct work){a}, cli->config_file, NULL, &found);
-    ret->file = fs_real(a, found.file ? found.file : fs_absolute(a, "~/.config/opsgate/config.yaml", NULL));
+    ret->hides_system_file =
+        !cli->config_file && !env_value("OPSGATE_CONFIG") && text_is(found.file, CONFIG_SYSTEM_FILE);
+    ret->file = fs_real(a, found.file && !ret->hides_system_file
+                               ? found.file
+                               : fs_absolute(a, "~/.config/opsgate/config.yaml", NULL));
     return look_at(cli->w, ret);
 }
 
@@ -149,6 +153,8 @@ static bool converse(struct cli *cli, struct interview *i, struct place *place, 
                        "This makes %s. Nothing is written before the last answer,\n"
                        "and Ctrl-C leaves everything as it is. Enter takes what is in [brackets].",
                        place->file);
+    if (place->hides_system_file)
+        interview_tell(i, "For this account it takes the place of " CONFIG_SYSTEM_FILE ", rules included.");
     if (!may_replace(i, place) || !ask_all(cli, i, ret_client))
         return false;
     const char *text = interview_yaml(i);
