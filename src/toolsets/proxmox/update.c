@@ -127,7 +127,7 @@ static bool gather(struct call *c, struct update_args *a)
            (json_object_size(a->wanted) || a->iso ||
             fail(c->w, ERR_INVALID_ARGUMENT,
                  "Nothing to change is named." NEXT "Give any of name, cores, memory_mb, onboot, tags, "
-                                                    "description, iso, boot_order, ip and ssh_keys."));
+                 "description, iso, boot_order, ip and ssh_keys."));
 }
 
 static bool resolve(struct call *c, void *args)
