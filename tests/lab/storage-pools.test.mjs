@@ -38,7 +38,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     failed(await call('raid_replace_drive', { ...wish, new: 'SMALL' }), 'PRECONDITION_FAILED', /too small/);
     failed(await call('raid_replace_drive', { ...wish, new: 'H' }), 'PRECONDITION_FAILED', /sectors of 4096 bytes/);
     const asked = await call('raid_replace_drive', { ...wish, new: 'C' });
-    assert.match(JSON.stringify(asked), /p5 stays empty.*grub-install \/dev\/nvme\d+n1 /);
+    assert.match(JSON.stringify(asked), /p5 stays empty.*grub-install \/dev\/nvme\d+n1`/);
     const done = await approved(asked);
     assert.deepEqual(done.arrays?.map((array) => [array.name, array.state, members(array)]),
       ['boot', 'system'].map((name) => [name, ['online'], ['A online', 'C online']]), JSON.stringify(done));
