@@ -42,6 +42,26 @@ static bool settle_plan(struct work *w, struct store *s, const char *id)
            (!plan.job_id || jobs_finish(w, s, plan.job_id, "unknown", result));
 }
 
+/* A job's process may die between its plan's end and its own. */
+static bool end_jobs_as_their_plans(struct work *w, struct store *s, int64_t owner)
+{
+    json_t *ended =
+        sql_rows(w, s,
+                 "SELECT jobs.id, plans.state, plans.result FROM jobs JOIN plans ON plans.id = jobs.plan_id"
+                 " WHERE jobs.state = 'running' AND jobs.owner = ? AND plans.job_id = jobs.id"
+                 " AND plans.state IN ('applied', 'failed', 'unknown')",
+                 VALUES(INT(owner)));
+
+    EACH_ITEM (row, ended) {
+        const char *state = get_text(row, "state");
+
+        if (!jobs_finish(w, s, get_text(row, "id"), text_is(state, "applied") ? "success" : state,
+                         json_revive(w->arena, get_text(row, "result"))))
+            return false;
+    }
+    return ended != NULL;
+}
+
 static bool settle_owner(struct work *w, struct store *s, int64_t owner)
 {
     SCOPED(transaction_done) struct transaction t = {0};
@@ -56,6 +76,7 @@ static bool settle_owner(struct work *w, struct store *s, int64_t owner)
         if (!settle_plan(w, s, get_text(plan, "id")))
             return false;
     return plans && sql_run(w, s, "DELETE FROM locks WHERE owner = ?", VALUES(INT(owner))) &&
+           end_jobs_as_their_plans(w, s, owner) &&
            sql_run(w, s,
                    "UPDATE jobs SET state = 'failed', result = ?, finished = ?"
                    " WHERE state IN ('queued', 'running') AND owner = ?",
@@ -63,24 +84,35 @@ static bool settle_owner(struct work *w, struct store *s, int64_t owner)
            transaction_commit(&t);
 }
 
+/* Made further in the future than it may live: the clock was set back, and the plan's age is not known. */
+#define FROM_THE_FUTURE "state IN ('draft', 'pending', 'approved') AND created - (expires - created) > ?1"
+
 static bool expire(struct work *w, struct store *s)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     const struct value *now = VALUES(INT(clock_now_ms()));
     json_t *due;
 
-    /* Every open plan has secrets that expire with it, so one question covers both. */
-    if (!sql_row(w, s, "SELECT 1 FROM plan_secrets WHERE expires <= ? LIMIT 1", now, &due))
+    /* Every open plan has secrets that expire with it, so asking for those covers both. */
+    if (!sql_row(w, s,
+                 "SELECT 1 FROM plan_secrets WHERE expires <= ?1 UNION ALL SELECT 1 FROM plans "
+                 "WHERE " FROM_THE_FUTURE " LIMIT 1",
+                 now, &due))
         return false;
     if (!due)
         return true;
-    bool expired = transaction_begin(&t, w, s, WRITTEN) &&
-                   sql_run(w, s, "DELETE FROM plan_secrets WHERE expires <= ?", now) &&
-                   sql_run(w, s,
-                           "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') "
-                           "AND expires <= ?",
-                           now) &&
-                   transaction_commit(&t);
+    bool expired =
+        transaction_begin(&t, w, s, WRITTEN) &&
+        sql_run(w, s, "DELETE FROM plan_secrets WHERE expires <= ?", now) &&
+        sql_run(w, s,
+                "DELETE FROM plan_secrets WHERE plan_id IN (SELECT id FROM plans WHERE " FROM_THE_FUTURE ")",
+                now) &&
+        sql_run(w, s, "UPDATE plans SET state = 'expired' WHERE " FROM_THE_FUTURE, now) &&
+        sql_run(w, s,
+                "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') "
+                "AND expires <= ?",
+                now) &&
+        transaction_commit(&t);
     sql_scrub(s);
     return expired;
 }
