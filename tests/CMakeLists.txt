@@ -11,3 +11,8 @@ foreach(source ${UNIT_TESTS})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
 endforeach()
+
+add_library(tripwire MODULE faults/tripwire.c)
+target_compile_options(tripwire PRIVATE -fno-sanitize=all)
+target_link_options(tripwire PRIVATE -fno-sanitize=all)
+target_link_libraries(tripwire PRIVATE ${CMAKE_DL_LIBS})

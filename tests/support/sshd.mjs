@@ -21,7 +21,7 @@ export function makeKey(file) {
   return fs.readFileSync(`${file}.pub`, 'utf8');
 }
 
-/** Gives `host` (an entry for `hosts:`), `logins()`, `connections()` (process ids) and `stop()`. `wrapper` is a command to start it under. */
+/** Gives `host` (an entry for `hosts:`), `pid`, `logins()`, `connections()` (process ids) and `stop()`. `wrapper` is a command to start it under. */
 export async function startSshd(t, wrapper = []) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sshd-'));
   const at = (name) => path.join(folder, name);
@@ -52,6 +52,7 @@ export async function startSshd(t, wrapper = []) {
   await until('sshd listens', () => said().includes('Server listening'));
   return {
     host: { ssh: `${os.userInfo().username}@127.0.0.1`, port, identity: at('key'), known_hosts: at('known_hosts'), ssh_config: '/dev/null' },
+    pid: server.pid,
     logins: () => said().split('Accepted publickey').length - 1,
     connections: () => childrenOf(server.pid),
     stop,
