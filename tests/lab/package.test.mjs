@@ -1,0 +1,98 @@
+// The Debian package's whole life in the guest: install, the main job under systemd, an upgrade, and a purge.
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { test } from 'node:test';
+import { failed, ROOT, succeeded } from '../support/gate.mjs';
+import { connect } from '../support/shared.mjs';
+import { freePort, until } from '../support/wait.mjs';
+import { labMissing, startGuest } from './guest.mjs';
+
+const skip = labMissing() || (!fs.readFileSync('/etc/os-release', 'utf8').includes('bookworm') &&
+  'a package built here is not for the guest\'s Debian 12');
+
+/** The package, the same under a later version, and the one dependency that the guest lacks. */
+function packages(t) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'package-'));
+  t.after(() => fs.rmSync(folder, { recursive: true }));
+  execFileSync('sh', ['-ec', `mv "$("$0" .)" first.deb; dpkg-deb -R first.deb tree; sed -i '/^Version:/s/$/+1/' tree/DEBIAN/control
+    dpkg-deb -Zgzip -b tree next.deb; dpkg-repack libmicrohttpd12; mv libmicrohttpd12*.deb library.deb`, `${ROOT}/scripts/package`], { cwd: folder });
+  return ['first.deb', 'next.deb', 'library.deb'].map((name) => [name, fs.readFileSync(path.join(folder, name))]);
+}
+
+/** The gate listens on the guest's loopback, so it is reached as a user would: through ssh -L. */
+async function tunnel(t, guest) {
+  const port = await freePort();
+  const ssh = spawn('ssh', ['-F', '/dev/null', '-N', '-i', guest.identity, '-p', String(guest.ports[0]), '-o', `UserKnownHostsFile=${guest.knownHosts}`,
+    '-o', 'KexAlgorithms=curve25519-sha256', '-L', `127.0.0.1:${port}:127.0.0.1:8470`, 'root@127.0.0.1'], { stdio: 'ignore' });
+  t.after(() => ssh.kill());
+  return `http://127.0.0.1:${port}`;
+}
+
+const SET_UP = `set -e; cd /var/lib/opsgate
+runuser -u opsgate -- sh -c 'mkdir -m 700 .ssh && ssh-keygen -q -t ed25519 -N "" -f .ssh/id_ed25519
+  echo "127.0.0.1 $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >.ssh/known_hosts; echo KexAlgorithms curve25519-sha256 >.ssh/config'
+cat .ssh/id_ed25519.pub >>/root/.ssh/authorized_keys
+printf 'hosts: {self: {ssh: root@127.0.0.1}}\\nmonitor: {enabled: false}\\n' >>/etc/opsgate/config.yaml
+echo 'workers = 2' >/etc/shop.conf
+printf '[Service]\\nExecStart=/bin/sleep infinity\\nExecStop=/bin/sh -c "until [ -e /run/go ]; do sleep 1; done"\\nTimeoutStopSec=600\\n' >/etc/systemd/system/slow.service
+systemctl start opsgate slow`;
+
+test('the package, from install to purge', { skip }, async (t) => {
+  const files = packages(t), guest = await startGuest();
+  t.after(() => guest.stop());
+  for (const [name, content] of files) guest.write(`/root/${name}`, content);
+  const asGate = (line) => JSON.parse(guest.sh(`runuser -u opsgate -- opsgate --json ${line}`));
+  const serverPid = () => guest.sh('systemctl show -P MainPID opsgate').trim();
+
+  guest.sh('dpkg -i library.deb first.deb');
+  assert.equal(guest.sh('systemctl is-enabled opsgate; systemctl is-active opsgate; stat -c "%U %a" /var/lib/opsgate'), 'disabled\ninactive\nopsgate 700\n');
+  assert.deepEqual(JSON.parse(guest.sh('runuser -u ops -- opsgate --json connect codex')).server, { command: '/usr/bin/opsgate', args: ['serve'] });
+
+  guest.sh(SET_UP);
+  const model = asGate('token add model --role operator').token, approver = asGate('token add on-call --role admin --approver').token;
+  const url = await tunnel(t, guest);
+  const serves = () => until('the gate serves', () => fetch(`${url}/healthz`).then(({ ok }) => ok, () => false), 120_000);
+  const newClient = () => connect(t, new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers: { Authorization: `Bearer ${model}` } } }));
+  const approve = (id) => succeeded(JSON.parse(guest.sh(`runuser -u ops -- env OPSGATE_URL=http://127.0.0.1:8470 OPSGATE_TOKEN=${approver} opsgate --json approve ${id} --yes`)));
+  await serves();
+  let client = await newClient();
+  const first = serverPid();
+  assert.deepEqual(guest.sh(`ss -Hltnp | awk '/pid=${first},/ { print $4 }'; stat -c %U /proc/${first}`).split('\n'), ['127.0.0.1:8470', 'opsgate', '']);
+  assert.match(guest.sh(`cat /proc/${first}/status`), /CapBnd:\t0+\n[^]*NoNewPrivs:\t1\nSeccomp:\t2/);
+
+  // In the unit's sandbox the root filesystem looks read-only, which is neither a fault nor a reason to skip it.
+  const { checks } = succeeded(await client.call('health_run_check', { host: 'local' }));
+  assert.deepEqual(['filesystem_rootfs', 'mount_rootfs'].map((id) => checks.find(({ check_id }) => check_id === id)?.status), ['OK', 'OK'], JSON.stringify(checks));
+
+  const edit = { host: 'self', path: '/etc/shop.conf', content: 'workers = 8\n' };
+  const { plan_id } = failed(await client.call('file_write', edit), 'APPROVAL_REQUIRED');
+  assert.equal(guest.sh('cat /etc/shop.conf'), 'workers = 2\n');
+  approve(plan_id);
+  succeeded(await client.call('plan_apply', { plan_id }));
+  assert.equal(guest.sh('cat /etc/shop.conf'), edit.content);
+  failed(await client.call('file_write', { ...edit, path: '/etc/opsgate/config.yaml' }), 'PERMISSION_DENIED');
+
+  const { job_id } = succeeded(await client.call('restart_service', { host: 'self', service: 'slow', wait_seconds: 0 }));
+  await until('the job is at work', () => guest.sh('systemctl show -P ActiveState slow') === 'deactivating\n', 120_000);
+  guest.sh('dpkg -i next.deb');
+  await serves();
+  assert.notEqual(serverPid(), first);
+  client = await newClient();
+  assert.equal((await client.call('job_get', { job_id })).state, 'running');
+  guest.sh('touch /run/go');
+  const job = await client.call('job_get', { job_id, wait_seconds: 100 });
+  assert.equal(job.state, 'success', JSON.stringify(job));
+  const undo = failed(await client.call('plan_undo', { plan_id }), 'APPROVAL_REQUIRED');
+  approve(undo.plan_id);
+  succeeded(await client.call('plan_apply', { plan_id: undo.plan_id }));
+  assert.equal(guest.sh('cat /etc/shop.conf'), 'workers = 2\n');
+  const record = succeeded(asGate('log --verify'));
+
+  assert.match(guest.sh('cp /usr/bin/opsgate /tmp/opsgate && dpkg --purge opsgate'), /stay in \/var\/lib\/opsgate/);
+  assert.equal(guest.sh('pgrep -x opsgate; ls -d /etc/opsgate /usr/bin/opsgate /lib/systemd/system/opsgate.service 2>/dev/null; true'), '');
+  assert.deepEqual(JSON.parse(guest.sh('runuser -u opsgate -- /tmp/opsgate --json log --verify')), record);
+});
