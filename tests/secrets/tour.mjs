@@ -24,7 +24,7 @@ async function linux({ read, plan }, { pid }) {
   await plan('restart_service', { host, service });
   for (const action of ['start', 'stop', 'reload', 'enable', 'disable']) await plan('service_control', { host, service, action });
   await plan('space_reclaim', { host, what: 'journal' });
-  await plan('host_reboot', { host: 'vultr' });
+  await plan('host_reboot', { host: 'pve1' }, 'PRECONDITION_FAILED');
 }
 
 async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
