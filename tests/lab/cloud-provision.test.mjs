@@ -36,7 +36,9 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
 
   await t.test('coolify: ready means healthy, with an admin whose password never left the server', { skip: coolifyMissing() }, async (sub) => {
     const { cloud, gate, apply, info } = await start(sub, 'hetzner', { coolify: { installer_url: INSTALLER_URL, admin_email: 'ops@lab.test' } });
-    const done = ready(await apply('server_provision', { provider: 'hetzner', name: 'app-1' }));
+    const done = ready(await apply('server_provision', { provider: 'hetzner', name: 'app-1', domain: 'Panel.Lab.test' }));
+    assert.deepEqual([done.dnsRecord, coolifySql(guest, 'SELECT fqdn FROM instance_settings')],
+      [{ type: 'A', name: 'panel.lab.test', value: '127.0.0.1' }, 'https://panel.lab.test']);
     assert.deepEqual([done.server.state, done.adminPreset, coolifySql(guest, 'SELECT email FROM users')], ['ready', true, 'ops@lab.test']);
     assert.equal((await info('status')).results[0].coolifyStatus, 'running');
     const [modes, , password] = guest.sh('echo $(stat -c %a /root/coolify-admin /var/log/opsgate-install.log); cat /root/coolify-admin').split('\n');
@@ -50,7 +52,9 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
   await t.test('bare: its own user gets in past a running firewall, and other toolsets work there', async (sub) => {
     guest.sh('dpkg --purge --force-depends ufw fail2ban >/dev/null 2>&1');
     const { call, apply } = await start(sub, 'linode', { ssh: { ...ssh, user: 'deploy' } });
-    ready(await apply('server_provision', { provider: 'linode', name: 'web-1', mode: 'bare' }));
+    const done = ready(await apply('server_provision', { provider: 'linode', name: 'web-1', mode: 'bare', harden: true }));
+    assert.deepEqual(done.completed, ['firewall-setup', 'secure-setup']);
+    assert.match(guest.sh('sshd -T'), /^maxauthtries 3$[^]*^passwordauthentication no$/m);
     const rules = guest.sh('cat /etc/ufw/user.rules; iptables -S INPUT');
     assert.deepEqual([...rules.matchAll(/tuple ### allow tcp (\d+)/g)].map(([, port]) => Number(port)), [22, 80, 443, guest.ports[0]]);
     assert.match(rules, /-P INPUT DROP/);

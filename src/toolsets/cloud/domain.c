@@ -221,6 +221,11 @@ static bool plan_dns(struct call *c, const struct domain_request *r)
     return true;
 }
 
+bool domain_prepare(struct call *c, struct domain_request *r)
+{
+    return read_state(c, r, &(struct coolify_install){0});
+}
+
 bool domain_plan(struct call *c, struct domain_request *r)
 {
     struct coolify_install install;

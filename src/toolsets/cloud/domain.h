@@ -17,6 +17,8 @@ struct domain_request {
 
 /* Checks `domain`, and contacts nobody. */
 bool domain_resolve(struct call *c, struct domain_request *r);
+/* In place of domain_plan(), for work that has its approval already. Reads only. */
+bool domain_prepare(struct call *c, struct domain_request *r);
 bool domain_plan(struct call *c, struct domain_request *r);
 /* For all four. The caller puts `server` and `ip` into the result. */
 bool domain_run(struct call *c, struct domain_request *r);

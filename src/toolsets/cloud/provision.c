@@ -2,6 +2,7 @@
 #include "config/shared.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/finishing.h"
 #include "toolsets/cloud/first_boot.h"
 #include "toolsets/cloud/login_key.h"
 #include "toolsets/cloud/orders.h"
@@ -11,13 +12,15 @@
 #define OPEN_DASHBOARD "Whoever first opens port 8000 can register as Coolify's admin"
 
 struct provision_args {
-    const char *provider, *name, *region, *size, *template, *mode;
+    const char *provider, *name, *region, *size, *template, *mode, *domain;
+    bool harden;
 
     struct server server; /* with a uid when it is the record of an earlier attempt */
     struct account *account;
     struct order order;
     struct login_key key;
     struct price price;
+    struct finishing finishing;
     json_t *undo;
 };
 
@@ -49,7 +52,9 @@ static bool resolve(struct call *c, void *args)
         if (is_earlier_attempt(old, &a->server))
             a->server = *old;
     server_target(c, &a->server, SERVER_BY_RECORD);
-    return true;
+    a->finishing =
+        (struct finishing){&a->server, call_has(c, "harden") ? a->harden : text_is(a->template, "production")};
+    return finishing_resolve(c, &a->finishing, a->domain);
 }
 
 static void suggest_sizes(struct call *c, const struct provision_args *a, const struct sizes *others)
@@ -62,7 +67,8 @@ static void suggest_sizes(struct call *c, const struct provision_args *a, const 
             suggest(c, arena_printf(c->arena, "In stock, at %s.", price_text(c->arena, size->price)),
                     "server_provision",
                     WORDS("provider", a->provider, "name", a->name, "region", a->order.region, "size", size->id,
-                          "mode", a->mode));
+                          "mode", a->mode, "harden", a->finishing.harden ? "true" : "false",
+                          a->domain ? "domain" : NULL, a->domain));
 }
 
 static bool check_names(struct call *c, const struct provision_args *a)
@@ -153,6 +159,7 @@ static bool plan_purchase(struct call *c, struct provision_args *a)
         return false;
     check_size(c, a, &size);
     describe_purchase(c, a, &size);
+    finishing_plan(c, &a->finishing);
     return true;
 }
 
@@ -171,6 +178,7 @@ static bool plan(struct call *c, void *args)
     put_text(change, "before", "pending");
     put_text(change, "after", "ready");
     plan_rests_on(c, "finishes", a->server.uid);
+    finishing_plan(c, &a->finishing);
     return true;
 }
 
@@ -237,8 +245,6 @@ static void report_dashboard(struct call *c, const struct server *server)
 
 static void report_ready(struct call *c, const struct provision_args *a, const char *outcome)
 {
-    say(c, "%s is ready at %s: it answers over SSH%s.", a->name, a->server.ip,
-        server_is_bare(&a->server) ? "" : ", and Coolify is healthy");
     put_text(c->result, "firstBoot", outcome);
     if (text_starts(outcome, "failed"))
         note(c, "Its first boot %s, so that and what follows it is missing. See " FIRST_BOOT_LOG " there.",
@@ -249,6 +255,16 @@ static void report_ready(struct call *c, const struct provision_args *a, const c
         report_dashboard(c, &a->server);
     suggest(c, "Shows what is left to harden.", "server_secure",
             WORDS("action", "secure-audit", "server", a->name));
+}
+
+static bool finish(struct call *c, struct provision_args *a)
+{
+    if (!finishing_run(c, &a->finishing))
+        return false;
+    say(c, "%s is ready at %s: it answers over SSH%s.%s", a->name, a->server.ip,
+        server_is_bare(&a->server) ? "" : ", and Coolify is healthy",
+        a->finishing.harden ? " It takes only key logins, and runs ufw and fail2ban." : "");
+    return true;
 }
 
 static bool fail_pending(struct call *c, const struct server *server)
@@ -286,7 +302,7 @@ static bool run(struct call *c, void *args)
         /* By its id, since the name may be another server's by then. */
         put_text(a->undo, "server", server->id);
         report_ready(c, a, outcome);
-        return true;
+        return finish(c, a);
     }
     suggest(c, "Shows what the provider has.", "server_info", WORDS("action", "status"));
     return placed && fail_pending(c, server);
@@ -302,15 +318,16 @@ const struct tool tool_server_provision = {
     .tier = TIER_RED,
     .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_DESTROYS,
     .hints = &hints_of_destruction,
-    PARAMS(struct provision_args,
-           {ARG(provider), .required = true, .choices = provider_names, .help = "Where."},
-           {ARG(name), .required = true, .syntax = syntax_server_name, .names = RESOURCE_SERVER,
-            .help = "3-63 of a-z, 0-9, -."},
-           {ARG(region), .max_bytes = 100, .help = "Overrides the template."},
-           {ARG(size), .max_bytes = 100, .help = "Overrides the template."},
-           {ARG(template), .choices = WORDS("starter", "production", "dev"), .preset = "starter",
-            .help = "Region and size."},
-           {ARG(mode), .choices = server_modes, .preset = "coolify", .help = "What it runs."}),
+    PARAMS(
+        struct provision_args, {ARG(provider), .required = true, .choices = provider_names, .help = "Where."},
+        {ARG(name), .required = true, .syntax = syntax_server_name, .names = RESOURCE_SERVER,
+         .help = "3-63 of a-z, 0-9, -."},
+        {ARG(region), .max_bytes = 100, .help = "Overrides the template."},
+        {ARG(size), .max_bytes = 100, .help = "Overrides the template."},
+        {ARG(template), .choices = WORDS("starter", "production", "dev"), .preset = "starter",
+         .help = "Region and size."},
+        {ARG(mode), .choices = server_modes, .preset = "coolify", .help = "What it runs."},
+        {ARG(harden), .help = "Key logins, ufw. On for production."}, {ARG(domain), .help = "Its DNS name."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,
