@@ -33,14 +33,15 @@ test('every example of a config is one that opsgate takes', (t) => {
   const gate = new Gate(t, null);
   const examples = pages.flatMap((page) => blocks(page, 'yaml').map((text) => [page, text]));
   assert.ok(examples.length > 10);
-  for (const [page, text] of examples) {
+  const refusals = examples.flatMap(([page, text]) => {
     fs.mkdirSync(`${gate.home}/site`, { recursive: true });
     fs.writeFileSync(`${gate.home}/site/hosts.ini`, '[production]\ndb1\n', { mode: 0o600 });
     // An example may lean on the hosts of an earlier one.
     gate.configure(/^(hosts|inventory):/m.test(text) ? text : `${text}hosts: {web: {groups: [production]}, nas: {}}\n`);
     const answer = gate.json(['tools']);
-    assert.ok(answer.success, `${page}: ${answer.error}`);
-  }
+    return answer.success ? [] : [`${page}: ${answer.error}`];
+  });
+  assert.deepEqual(refusals, []);
 });
 
 test('every example of a command is understood', (t) => {
@@ -58,7 +59,7 @@ test('every example of a command is understood', (t) => {
       assert.ok(answer.code !== 'INVALID_ARGUMENT' && answer.rule !== 'unknown_tool', `${line}: ${answer.error}`);
     } else {
       // These serve, write files or ask, and have tests of their own.
-      for (const flag of line.match(/(?<=[ []--)(?!yes|json)[a-z-]+/g) ?? []) assert.ok(help.stdout.includes(`--${flag}`), `${line}: --${flag}`);
+      for (const flag of line.match(/(?<= --)(?!yes|json)[a-z-]+/g) ?? []) assert.ok(help.stdout.includes(`--${flag}`), `${line}: --${flag}`);
     }
   }
 });

@@ -5,12 +5,22 @@
 #include "toolsets/cloud/providers/provider.h"
 #include "transport/rest.h"
 
+#define HALF_A_CENT 0.005
+
 const struct hints hints_of_a_read = {.read_only = true, .idempotent = true},
                    hints_of_upkeep = {.idempotent = true}, hints_of_destruction = {.destructive = true};
 
 const json_t *cloud_setting(const struct config *config, const char *key)
 {
     return get(get(config->settings, "cloud"), key);
+}
+
+bool cloud_affords(const struct config *config, double monthly, double *ret_cap)
+{
+    const json_t *cap = cloud_setting(config, "max_monthly");
+
+    *ret_cap = json_number_value(cap);
+    return !cap || monthly < *ret_cap + HALF_A_CENT;
 }
 
 const char *cloud_installer_url(const struct config *config)

@@ -13,5 +13,7 @@ extern const struct tool tool_server_info, tool_server_logs, tool_server_manage,
 
 /* `cloud.<key>`, or NULL. */
 const json_t *cloud_setting(const struct config *config, const char *key);
+/* False when `monthly` is over `cloud.max_monthly`, which `*ret_cap` then is. */
+bool cloud_affords(const struct config *config, double monthly, double *ret_cap);
 /* `cloud.coolify.installer_url`, or Coolify's own. */
 const char *cloud_installer_url(const struct config *config);

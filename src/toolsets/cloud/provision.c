@@ -7,8 +7,6 @@
 #include "toolsets/cloud/login_key.h"
 #include "toolsets/cloud/orders.h"
 
-#include <math.h>
-
 #define OPEN_DASHBOARD "Whoever first opens port 8000 can register as Coolify's admin"
 
 struct provision_args {
@@ -96,11 +94,11 @@ static bool check_names(struct call *c, const struct provision_args *a)
 
 static void check_size(struct call *c, const struct provision_args *a, const struct size *size)
 {
-    const json_t *cap = cloud_setting(c->config, "max_monthly");
+    double cap;
 
-    if (cap && llround(size->price.monthly * 100) > llround(json_number_value(cap) * 100))
+    if (!cloud_affords(c->config, size->price.monthly, &cap))
         plan_block(c, "%s costs %s, and cloud.max_monthly lets one plan add %g. Choose a cheaper size.",
-                   size->id, price_text(c->arena, size->price), json_number_value(cap));
+                   size->id, price_text(c->arena, size->price), cap);
     if (!server_is_bare(&a->server) && size->ram_mb < 2000)
         plan_block(
             c, "%s has %" PRId64 " MB of memory, and Coolify needs 2 GB. Choose a larger size, or mode bare.",
@@ -121,6 +119,7 @@ static void describe_purchase(struct call *c, const struct provision_args *a, co
     plan_describe(c, "Buy the %s server %s at %s: %s in %s, for %s.", bare ? "bare" : "Coolify", a->name,
                   account_provider(a->account)->title, size->id, a->order.region, price);
     put_text(change, "price", price);
+    put_text(change, "price_parts", size->price_parts);
     put_real(change, "price_monthly", size->price.monthly);
     put_text(change, "price_currency", size->price.currency);
     put_text(after, "provider", a->provider);

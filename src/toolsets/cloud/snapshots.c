@@ -4,8 +4,6 @@
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/servers.h"
 
-#define HALF_A_CENT 0.005
-
 struct shelf {
     struct call *c;
     const struct server *server;
@@ -66,7 +64,7 @@ static bool open_for_create(struct call *c, const struct server *server, struct 
 
 bool snapshot_create_plan(struct call *c, const struct server *server)
 {
-    const json_t *cap = cloud_setting(c->config, "max_monthly");
+    double cap;
     struct machine machine;
     struct shelf s;
 
@@ -85,9 +83,9 @@ bool snapshot_create_plan(struct call *c, const struct server *server)
     if (server->tag && !words_have(&machine.tags, server->tag))
         plan_warn(c, "At %s this server is named %s, and no longer has the tag %s.", s.title, machine.name,
                   server->tag);
-    if (cap && s.per_gb.monthly * (double)machine.disk_gb >= json_number_value(cap) + HALF_A_CENT)
+    if (!cloud_affords(c->config, s.per_gb.monthly * (double)machine.disk_gb, &cap))
         plan_block(c, "It costs %s, and cloud.max_monthly lets one plan add %.2f. backup-create costs nothing.",
-                   estimate, json_number_value(cap));
+                   estimate, cap);
     return true;
 }
 
