@@ -9,10 +9,9 @@ import { BARE, CONFIG, DUMP, writeBackup } from '../support/backups.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { COOLIFY_VERSION, coolifyMissing, coolifySql, startCoolifyGuest } from './coolify.mjs';
-import { labMissing, startGuest } from './guest.mjs';
+import { labMissing, LONG, startGuest } from './guest.mjs';
 
 const SOURCE = '/data/coolify/source';
-const UNLESS_LONG = !process.env.OPSGATE_LAB_LONG && 'it waits out a time limit; set OPSGATE_LAB_LONG';
 const WAIT = { wait_seconds: 280 };
 
 const create = (gate) => gate.call('server_backup', { action: 'backup-create', ...WAIT });
@@ -83,7 +82,7 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.deepEqual(state(), now);
   });
 
-  await t.test('when Coolify does not start with the backup, all is put back', () => {
+  await t.test('when Coolify does not start with the backup, all is put back', LONG, () => {
     guest.write('/root/old/docker-compose.custom.yml', 'services: [');
     writeBackup(gate, 'unstartable', { [DUMP]: file(DUMP), [CONFIG]: packed(guest, '/root/old', '.env docker-compose.custom.yml') });
     const { steps } = failed(restore(gate, 'unstartable'), 'FAILED', /were put back, and Coolify is healthy/);
@@ -92,7 +91,7 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.equal(leftovers(guest), '');
   });
 
-  await t.test('when Coolify starts and stays unhealthy, all is put back', { skip: UNLESS_LONG }, () => {
+  await t.test('when Coolify starts and stays unhealthy, all is put back', LONG, () => {
     const hasty = cloudGate(t, guest.host(), { config: { cloud: { coolify: { health_timeout: '40s' } } } });
     writeBackup(hasty, 'unfit', { [DUMP]: gzipSync(sql.replaceAll('fqdn', 'other')), [CONFIG]: file(CONFIG) });
     failed(restore(hasty, 'unfit'), 'FAILED', /were put back, and Coolify is healthy.*not healthy within 40 s/);
@@ -134,7 +133,7 @@ test('a bare server is backed up and restored', { skip: labMissing() }, async (t
     assert.equal(state(), now);
   });
 
-  await t.test('a config that sshd refuses, or that would lock out, is reverted', () => {
+  await t.test('a config that sshd refuses, or that would lock out, is reverted', LONG, () => {
     failed(withFile('refused', 'etc/ssh/sshd_config', 'NoSuchSetting yes\n'), 'FAILED', /put back as it was.*NoSuchSetting/s);
     assert.equal(state(), now);
     failed(withFile('moved', 'etc/ssh/sshd_config', 'Port 2200\n'), 'FAILED', /so it was reverted/);
@@ -143,7 +142,7 @@ test('a bare server is backed up and restored', { skip: labMissing() }, async (t
     assert.equal(leftovers(guest), '');
   });
 
-  await t.test('a firewall that would lock out is reverted', { skip: UNLESS_LONG }, () => {
+  await t.test('a firewall that would lock out is reverted', LONG, () => {
     guest.sh('mkdir -p /root/closed/etc && cp -a /etc/ufw /root/closed/etc/');
     guest.write('/root/closed/etc/ufw/ufw.conf', 'ENABLED=yes\nLOGLEVEL=low\n');
     writeBackup(gate, 'closed', { [BARE]: packed(guest, '/root/closed', 'etc/ufw') });

@@ -5,6 +5,7 @@ import { cloudGate, records } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { freePort, until } from '../support/wait.mjs';
 import { coolifyMissing, coolifySql, startCoolifyGuest } from './coolify.mjs';
+import { LONG } from './guest.mjs';
 
 const OWN_FILE = '/etc/ssh/sshd_config.d/00-opsgate.conf';
 
@@ -133,7 +134,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.match(guest.sh('iptables -S INPUT'), new RegExp(`--dports ${port} -j f2b-sshd`));
   });
 
-  await t.test('the undo moves everything back', async () => {
+  await t.test('the undo moves everything back', LONG, async () => {
     await undo(moved);
     assert.deepEqual([sshFiles(), listens(port), coolifyPort()], [original, false, 22]);
     assert.equal(guest.sh('systemctl is-active fail2ban; ls /etc/fail2ban/jail.d'), 'inactive\ndefaults-debian.conf\n');
@@ -141,7 +142,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.ok(guest.letsNewLoginIn());
   });
 
-  await t.test('SSH is hardened where it is, though fail2ban does not start', async () => {
+  await t.test('SSH is hardened where it is, though fail2ban does not start', LONG, async () => {
     guest.write('/etc/fail2ban/jail.d/broken.conf', 'not a setting\n');
     const partly = failed(await approved(await secure('secure-setup')), 'FAILED', /SSH settings are in place.*reverted/s);
     guest.sh('rm /etc/fail2ban/jail.d/broken.conf');
@@ -149,7 +150,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.match(guest.sh('sshd -T'), /^passwordauthentication no$/m);
   });
 
-  await t.test('where ssh.socket listens, the socket is moved', async () => {
+  await t.test('where ssh.socket listens, the socket is moved', LONG, async () => {
     guest.sh('systemctl stop ssh.service && systemctl start ssh.socket ssh.service');
     await change('secure-setup', { port });
     assert.deepEqual([listens(22), guest.sh('systemctl show -P Listen ssh.socket')], [false, `[::]:${port} (Stream)\n`]);

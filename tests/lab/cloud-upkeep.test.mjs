@@ -4,6 +4,7 @@ import { startCloud } from '../fakes/cloud/server.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { COOLIFY_VERSION, coolifyMissing, coolifySql, INSTALLER_URL, MIRROR, startCoolifyGuest } from './coolify.mjs';
+import { LONG } from './guest.mjs';
 
 // Answers for three names on the guest's loopback, where its resolver looks.
 const NAME_SERVER = `
@@ -99,7 +100,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     await update('cd /data/coolify/source; sleep .1; echo "3|Pulling|" >.upgrade-status; (sleep 2; echo "error|No image|" >.upgrade-status) &', /No image/);
   });
 
-  test('an update waits for dpkg, outlives its connections and its wait, and is never run twice at once', async (t) => {
+  test('an update waits for dpkg, outlives its connections and its wait, and is never run twice at once', LONG, async (t) => {
     const { call } = await setUp(t, { coolify: { installer_url: otherInstaller, update_timeout: '1s' } });
     guest.write(`${MIRROR}/other.sh`, '#!/bin/bash\necho once >>/run/runs\n');
     guest.sh('touch /run/hold; systemd-run --quiet flock /var/lib/dpkg/lock-frontend sh -c "while test -e /run/hold; do sleep .3; done"');
@@ -109,7 +110,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(guest.sh('rm /run/hold; until test -e /run/opsgate/coolify-update/status; do sleep .3; done; cat /run/runs'), 'once\n');
   });
 
-  test('maintain does not reboot a server whose Coolify is unhealthy, and a domain that it does not survive is taken back', async (t) => {
+  test('maintain does not reboot a server whose Coolify is unhealthy, and a domain that it does not survive is taken back', LONG, async (t) => {
     const { call, machine } = await setUp(t, { coolify: { installer_url: otherInstaller, health_timeout: '1s' } });
     guest.write(`${MIRROR}/other.sh`, `#!/bin/bash\ntouch ${MIRROR}/unhealthy; docker restart coolify\n`);
     const stopped = failed(await call('server_maintain', { action: 'maintain' }), 'FAILED', /Health Check/);
@@ -134,13 +135,13 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(guest.sh('curl -s http://127.0.0.1:8000/api/health'), 'OK');
   });
 
-  test('update on a manual server that is up to date says so', async (t) => {
+  test('update on a manual server that is up to date says so', LONG, async (t) => {
     const { call } = await setUp(t, { server: { id: 'manual-1' } });
     guest.sh(`systemd-run --quiet busybox httpd -f -p 127.0.0.1:8099 -h ${MIRROR}`);
     assert.match(succeeded(await call('server_maintain', { action: 'update' })).message, /still at 4\.4\.0, with the same image\. It is healthy/);
   });
 
-  test('restart brings back a server that lets nobody in', async (t) => {
+  test('restart brings back a server that lets nobody in', LONG, async (t) => {
     const before = bootId();
     const { call } = await setUp(t, { provider: 'vultr', server: { mode: 'bare' }, onReboot: () => guest.monitor('system_reset') });
     guest.sh('rm /etc/systemd/system/multi-user.target.wants/docker.service; sync; systemctl stop ssh');

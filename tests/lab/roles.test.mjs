@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { CURRENT_ANSIBLE, RolesGate, SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { until } from '../support/wait.mjs';
-import { labMissing, startGuest } from './guest.mjs';
+import { labMissing, LONG, startGuest } from './guest.mjs';
 
 const host = 'web';
 const noBundle = !fs.existsSync('/usr/lib/python3/dist-packages/ansible_collections/sensu') && "Debian's ansible package is not installed";
@@ -66,7 +66,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     await gate.assertNothingIsLeft();
   });
 
-  await lab.test('a change to sshd that lets a login in is kept, though it outlasts the delay of the revert', async (t) => {
+  await lab.test('a change to sshd that lets a login in is kept, though it outlasts the delay of the revert', LONG, async (t) => {
     succeeded(await lockout(t, '20s').apply('lockout', { lockout_line: 'MaxAuthTries 5', lockout_seconds: 20 }, { host }));
     assert.equal(guest.sh('sshd -T | grep maxauthtries; ls /run/opsgate'), 'maxauthtries 5\n');
   });
@@ -74,6 +74,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
   await lab.test('a change to sshd that locks opsgate out is reverted', async (t) => {
     const gate = lockout(t, '20s');
     const role_vars = { lockout_line: 'DenyUsers ops' };
+    guest.write('/etc/ssh/sshd_config.d/lockout.conf', 'MaxAuthTries 5\n');
     assert.match(gate.plan('lockout', role_vars, { host }).plan.warnings.join(), /may change the firewall, sshd.*put back.*\/etc\/ssh/);
     failed(await gate.apply('lockout', role_vars, { host }), 'FAILED', /it was reverted/);
     assert.equal(guest.sh('cat /etc/ssh/sshd_config.d/lockout.conf'), 'MaxAuthTries 5\n');
@@ -81,7 +82,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.equal((await gate.status('lockout', { host })).state, 'never_applied');
   });
 
-  await lab.test('a firewall rule that cuts every connection is reverted by the host alone', async (t) => {
+  await lab.test('a firewall rule that cuts every connection is reverted by the host alone', LONG, async (t) => {
     guest.sh('nft add table inet kept');
     guest.hangUp();
     const result = await lockout(t, '20s').apply('lockout', { lockout_port: 22 }, { host });
@@ -91,7 +92,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.deepEqual(guest.sh('nft list tables').match(/kept|lockout/g), ['kept']);
   });
 
-  await lab.test('a wrong address and a closed ufw are reverted together', async (t) => {
+  await lab.test('a wrong address and a closed ufw are reverted together', LONG, async (t) => {
     const look = () => guest.sh('cat /etc/netplan/*; ip -o -4 address show eth0 | grep -o "inet [^ ]*"; ufw status');
     const before = look();
     guest.hangUp();
