@@ -20,17 +20,22 @@ function tally(row, played) {
   console.log(JSON.stringify(played, (key, value) => (key === 'plan' || key === 'answers' ? undefined : value)));
 }
 
+// A signal ends the run after the round in hand, with the table so far.
+let stopped = false;
+process.on('SIGTERM', () => { stopped = true; });
+
 const table = {};
 for (const [store, shares] of Object.entries(SHARES)) {
+  if (![...Object.keys(shares), '50 racers'].some((what) => only.test(`${store}: ${what}`))) continue;
   const endings = [];
   const rig = await Rig.start({ after: (end) => endings.push(end) }, { postgres: store === 'PostgreSQL' });
-  const begin = (what) => only.test(`${store}: ${what}`) &&
+  const begin = (what) => !stopped && only.test(`${store}: ${what}`) &&
     (table[`${store}: ${what}`] = { 'rounds': 0, 'no effect': 0, 'with effect': 0, 'step not reached': 0, 'broken': 0 });
   try {
     for (const [fault, share] of Object.entries(shares)) {
       const row = begin(fault);
       // A run can be shorter than the one whose steps were counted. Such a round is judged too, and made up for.
-      for (let seed = firstSeed; row && row.rounds - row['step not reached'] < kills * share / 100; seed++) {
+      for (let seed = firstSeed; row && !stopped && row.rounds - row['step not reached'] < kills * share / 100; seed++) {
         tally(row, await playRound(rig, fault, seed));
         if (row.rounds % 20 === 0) console.error(`${store}: ${fault}: ${JSON.stringify(row)}`);
       }

@@ -34,8 +34,16 @@ export async function prepare(rig, changeName, approved, fault = {}) {
   return round;
 }
 
-/** Sends the change with the tripwire set. `onStep(pid, name)` runs while the victim is held. */
-async function sendTripped(rig, round, victim, step, onStep) {
+async function sendTripped(rig, round, victim, step, socket) {
+  const clock = round.fault.movesClock ? rig.clock.env : {};
+  const answer = await round.send({ ...clock, ...preload(TRIPWIRE, clock.LD_PRELOAD ?? ''), TRIP_PROGRAM: fs.realpathSync(rig.program),
+    TRIP_VICTIM: victim, TRIP_STEP: step, TRIP_SOCKET: socket });
+  await rig.quiet();
+  return answer;
+}
+
+/** `onStep(pid, name)` runs while the victim is held. */
+async function sendHeld(rig, round, victim, step, onStep) {
   const socket = path.join(rig.home, 'tripwire');
   const server = net.createServer((held) => held.on('error', () => {}).once('data', (line) => {
     const [pid, ...name] = String(line).split(' ');
@@ -43,26 +51,16 @@ async function sendTripped(rig, round, victim, step, onStep) {
     held.end();
   })).listen(socket);
   await once(server, 'listening');
-  try {
-    const clock = round.fault.movesClock ? rig.clock.env : {};
-    const answer = await round.send({ ...clock, ...preload(TRIPWIRE, clock.LD_PRELOAD ?? ''), TRIP_PROGRAM: fs.realpathSync(rig.program),
-      TRIP_VICTIM: victim, TRIP_STEP: step, TRIP_SOCKET: socket });
-    await rig.quiet();
-    return answer;
-  } finally {
-    server.close();
-  }
+  return sendTripped(rig, round, victim, step, socket).finally(() => server.close());
 }
 
-/** The victim's steps in an undisturbed run, as stretches of one kind of call: a commit's many writes are one. */
+/** The victim's steps in an undisturbed run, as stretches: a commit's many writes are one, and any other step is its own. */
 async function stretchesOf(rig, changeName, approved, victim) {
-  const stretches = [];
-  let step = 0, last;
-  succeeded(await sendTripped(rig, await prepare(rig, changeName, approved), victim, 0, (pid, name) => {
-    if (!name.endsWith('pwrite64') || !last?.endsWith('pwrite64')) stretches.push([]);
-    stretches.at(-1).push(++step);
-    last = name;
-  }));
+  const list = path.join(rig.home, 'steps'), stretches = [];
+  fs.writeFileSync(list, '');
+  succeeded(await sendTripped(rig, await prepare(rig, changeName, approved), victim, 0, list));
+  const isPage = fs.readFileSync(list, 'utf8').trim().split('\n').map((name) => name.endsWith('pwrite64'));
+  isPage.forEach((page, at) => (page && isPage[at - 1] ? stretches.at(-1).push(at + 1) : stretches.push([at + 1])));
   return stretches;
 }
 
@@ -91,7 +89,7 @@ export async function playRound(rig, faultName, seed, { changes = MOSTLY_LOCAL, 
     struck ??= name;
   };
   if (early) strike(null, 'before the start');
-  const answer = await sendTripped(rig, round, victim, step, strike);
+  const answer = await sendHeld(rig, round, victim, step, strike);
   if (struck) fault.mend?.(rig);
   const first = effects(rig, round), broken = [...judgeAnswer(round, answer, first), ...await judge(rig, round)];
   const second = await round.send();

@@ -2,10 +2,12 @@
  * Preloaded into opsgate, it holds the process at one step until the test has done its harm. A step is the
  * moment before or after a call that writes, syncs, sends or starts a program.
  *   TRIP_PROGRAM  the binary that it applies to    TRIP_VICTIM  "job" for a job's process, or "caller"
- *   TRIP_STEP     the step, or 0 for every one     TRIP_SOCKET  is told "PID STEP", and closes to go on
+ *   TRIP_STEP     the step's number                TRIP_SOCKET  is told "PID STEP", and closes to go on
+ * With step 0 nothing is held, and TRIP_SOCKET is a file that gets the name of every step.
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -13,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -35,19 +36,38 @@ __attribute__((constructor)) static void arm(int argc, char **argv)
     chosen = strtol(at, NULL, 10);
 }
 
+static void list(const char *name)
+{
+    int fd = open(test.sun_path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return;
+    dprintf(fd, "%s\n", name);
+    close(fd);
+}
+
+static void hold(const char *name)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    char byte;
+
+    if (fd < 0)
+        return;
+    if (connect(fd, (struct sockaddr *)&test, sizeof test) == 0 && dprintf(fd, "%d %s", getpid(), name) > 0)
+        while (read(fd, &byte, 1) < 0 && errno == EINTR)
+            continue;
+    close(fd);
+}
+
+/* The C library's own writes, as in dprintf, do not come back here. */
 static void step(const char *name)
 {
-    if (chosen < 0 || (++steps != chosen && chosen != 0))
-        return;
-    int saved = errno, fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    char line[64];
-    int length = snprintf(line, sizeof line, "%d %s", getpid(), name);
+    int saved = errno;
 
-    if (fd >= 0 && connect(fd, (struct sockaddr *)&test, sizeof test) == 0 &&
-        syscall(SYS_write, fd, line, length) == length)
-        syscall(SYS_read, fd, line, 1);
-    if (fd >= 0)
-        close(fd);
+    if (chosen == 0)
+        list(name);
+    else if (chosen > 0 && ++steps == chosen)
+        hold(name);
     errno = saved;
 }
 
