@@ -67,7 +67,8 @@ bool execute_locked(struct passage *p)
         (work_stopped(&p->work) && !work_fail_stopped(&p->work)) || !record_intent(p, hold)) {
         if (p->group)
             rollout_unlock(p);
-        locks_release(&aside, store, p->stored.id);
+        if (!locks_release(&aside, store, p->stored.id))
+            store_abandon(p->lock_owner, p->stored.id);
         return false;
     }
     /* Half a change is worse than a late one, so from here on only a job that says so can be stopped. */
@@ -81,11 +82,13 @@ bool execute_locked(struct passage *p)
         put_bool(p->call.result, "undoable", true);
     p->recorded = true;
     bool ended = record_end(p, &aside, hold);
+    if (!ended)
+        store_abandon(p->lock_owner, p->stored.id);
     if (!ended && store_is_shared(store))
         hold_report_loss(p, hold);
     else if (!ended)
         note(&p->call,
-             "The outcome is missing from the record, and the targets stay locked until this opsgate ends. %s",
+             "The outcome is missing from the record, and the targets stay locked until it can be written. %s",
              aside.failure.message);
     if (!p->is_part)
         store_scrub(store);

@@ -7,6 +7,17 @@
 #include "store/plans.h"
 #include "store/sql.h"
 
+#include <stdatomic.h>
+
+struct abandoned {
+    struct abandoned *next;
+    int64_t owner;
+    char plan_id[64];
+};
+
+/* In memory, since the store could not be written. */
+static _Atomic(struct abandoned *) abandoned;
+
 static json_t *failure(struct arena *a, enum error code, const char *message, const char *hint)
 {
     json_t *result = new_object(a);
@@ -17,13 +28,10 @@ static json_t *failure(struct arena *a, enum error code, const char *message, co
     return result;
 }
 
-static bool settle_plan(struct work *w, struct store *s, const char *id)
+static bool settle_plan(struct work *w, struct store *s, const char *id, const char *cause)
 {
-    json_t *result = failure(
-        w->arena, ERR_OUTCOME_UNKNOWN,
-        store_is_shared(s) ? "The gate that ran this change died, or lost the database, before it reported."
-                           : "The process that ran this change died before it reported.",
-        "The change may have happened. Look at the target before trying again.");
+    json_t *result = failure(w->arena, ERR_OUTCOME_UNKNOWN, cause,
+                             "The change may have happened. Look at the target before trying again.");
     struct stored_plan plan;
 
     if (!plans_get(w, s, id, &plan))
@@ -67,13 +75,16 @@ static bool settle_owner(struct work *w, struct store *s, int64_t owner)
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *never_began =
         failure(w->arena, ERR_FAILED, "The job's process died before it changed anything.", "Ask again.");
+    const char *cause = store_is_shared(s)
+                            ? "The gate that ran this change died, or lost the database, before it reported."
+                            : "The process that ran this change died before it reported.";
 
     if (!transaction_begin(&t, w, s, SYNCED))
         return false;
     json_t *plans =
         sql_rows(w, s, "SELECT id FROM plans WHERE state = 'running' AND owner = ?", VALUES(INT(owner)));
     EACH_ITEM (plan, plans)
-        if (!settle_plan(w, s, get_text(plan, "id")))
+        if (!settle_plan(w, s, get_text(plan, "id"), cause))
             return false;
     return plans && sql_run(w, s, "DELETE FROM locks WHERE owner = ?", VALUES(INT(owner))) &&
            end_jobs_as_their_plans(w, s, owner) &&
@@ -82,6 +93,53 @@ static bool settle_owner(struct work *w, struct store *s, int64_t owner)
                    " WHERE state IN ('queued', 'running') AND owner = ?",
                    VALUES(TEXT(json_compact(w->arena, never_began)), INT(clock_now_ms()), INT(owner))) &&
            transaction_commit(&t);
+}
+
+static void remember(struct abandoned *plan)
+{
+    plan->next = atomic_load(&abandoned);
+    while (!atomic_compare_exchange_weak(&abandoned, &plan->next, plan))
+        continue;
+}
+
+void store_abandon(int64_t owner, const char *plan_id)
+{
+    struct abandoned *plan = calloc(1, sizeof *plan);
+
+    if (!plan)
+        return;
+    plan->owner = owner;
+    snprintf(plan->plan_id, sizeof plan->plan_id, "%s", plan_id);
+    remember(plan);
+}
+
+static bool settle_abandoned(struct work *w, struct store *s, const struct abandoned *plan)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    const struct value *which = VALUES(TEXT(plan->plan_id), INT(plan->owner));
+    json_t *running;
+
+    return transaction_begin(&t, w, s, SYNCED) &&
+           sql_row(w, s, "SELECT 1 FROM plans WHERE id = ? AND owner = ? AND state = 'running'", which,
+                   &running) &&
+           (!running ||
+            settle_plan(w, s, plan->plan_id, "The outcome of this change could not be recorded.")) &&
+           sql_run(w, s, "DELETE FROM locks WHERE plan_id = ? AND owner = ?", which) && transaction_commit(&t);
+}
+
+static bool settle_all_abandoned(struct work *w, struct store *s)
+{
+    bool settled = true;
+
+    for (struct abandoned *plan = atomic_exchange(&abandoned, NULL), *next; plan; plan = next) {
+        next = plan->next;
+        settled = settled && settle_abandoned(w, s, plan);
+        if (settled)
+            free(plan);
+        else
+            remember(plan);
+    }
+    return settled;
 }
 
 /* Made further in the future than it may live: the clock was set back, and the plan's age is not known. */
@@ -127,7 +185,7 @@ bool store_sweep(struct work *w, struct store *s)
     EACH_ITEM (row, owners)
         if (!store_owner_lives(s, get_int(row, "owner")) && !settle_owner(w, s, get_int(row, "owner")))
             return false;
-    return owners && expire(w, s);
+    return owners && settle_all_abandoned(w, s) && expire(w, s);
 }
 
 void store_scrub(struct store *s)

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { judge, judgeAnswer } from '../faults/judge.mjs';
+import { FAULTS } from '../faults/kinds.mjs';
 import { faketimeMissing, falseClock, Rig } from '../faults/rig.mjs';
 import { playRound, prepare, race } from '../faults/round.mjs';
 import { fleetMissing } from '../support/fleet.mjs';
@@ -48,6 +49,20 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
   test('with PostgreSQL', { skip: !SERVER && 'no PostgreSQL runs' }, async (t) => {
     const rig = await Rig.start(t, { hosts: [], postgres: true });
     for (const fault of ['kill', 'cut database']) await play(rig, fault, 2, { changes: ['command'], ways: [false] });
+  });
+
+  test('a server whose disk was full when a change ended frees the lock once there is room', async (t) => {
+    const rig = await Rig.start(t, { hosts: [] }), client = await rig.client();
+    const args = { path: rig.pathOn('local', 'mark'), wait_seconds: 100 }, pidFile = rig.at('local', 'mark.pid');
+    const change = client.call('probe_either', { ...args, seconds: 100, timeout_ms: 200_000 });
+    const sleeper = await until('it has begun', () => fs.existsSync(pidFile) && Number(fs.readFileSync(pidFile)));
+    FAULTS['full disk'].strike(rig);
+    process.kill(sleeper);
+    assert.match(succeeded(await change).notes[0], /missing from the record/);
+    failed(await client.call('probe_either', args), 'UNAVAILABLE', /disk is full/);
+    FAULTS['full disk'].mend(rig);
+    assert.match(failed(await client.call('probe_either', args), 'APPROVAL_REQUIRED').plan.warnings[0], /is unknown/);
+    assert.equal(rig.sql('SELECT count(*) FROM locks'), '0');
   });
 
   test('each check can fail', async (t) => {

@@ -124,6 +124,13 @@ export class Rig extends Gate {
     return JSON.parse(Buffer.concat(output));
   }
 
+  /** A server that lives through the fault. */
+  async client() {
+    const { program } = this, [enter, args] = this.#entering([program]);
+    this.program = this.file('../enter', `#!/bin/sh\nexec ${enter} ${args.join(' ')} "$@"\n`, 0o755);
+    return super.client().finally(() => { this.program = program; });
+  }
+
   /** The processes on the gate's machine, all of which this rig started. */
   processes() {
     return companions([this.#keeper.pid]);
