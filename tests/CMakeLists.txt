@@ -16,3 +16,5 @@ add_library(tripwire MODULE faults/tripwire.c)
 target_compile_options(tripwire PRIVATE -fno-sanitize=all)
 target_link_options(tripwire PRIVATE -fno-sanitize=all)
 target_link_libraries(tripwire PRIVATE ${CMAKE_DL_LIBS})
+
+add_subdirectory(fuzz)

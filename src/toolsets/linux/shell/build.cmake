@@ -10,9 +10,3 @@ endforeach()
 file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/command_table.c
   CONTENT "const unsigned char command_table_text[] = {\n${COMMAND_BYTES}0};\n")
 target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/command_table.c)
-
-# Compiled with the tests so that it cannot rot. tests/fuzz/run links it with libFuzzer.
-if(OPSGATE_TESTS)
-  add_library(command_fuzz OBJECT ${PROJECT_SOURCE_DIR}/tests/fuzz/command_fuzz.c)
-  target_link_libraries(command_fuzz PRIVATE core)
-endif()
