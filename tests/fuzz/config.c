@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
+#include "config/ansible.h"
 #include "config/yaml_data.h"
 #include "toolsets/cloud/import/intake.h"
 #include "toolsets/roles/readme.h"
@@ -11,6 +12,11 @@
 static bool is_saved_plainly(struct bytes text)
 {
     return utf8_valid(text) && !strchr(text.data, '\r') && !strstr(text.data, "\xef\xbb\xbf");
+}
+
+static bool is_plain_word(const char *text)
+{
+    return *text && *text != '-' && text_made_of(text, "._-@:");
 }
 
 static void take_config(struct work *w, struct bytes input)
@@ -23,11 +29,34 @@ static void take_config(struct work *w, struct bytes input)
         return;
     }
     EACH (host, &gate->config.hosts)
-        MUST(!host->ssh || (*host->ssh != '-' && !strpbrk(host->ssh, " \t\n'\"`$;")));
+        MUST(!host->ssh || is_plain_word(host->ssh));
     if (!is_saved_plainly(input))
         return;
     const struct gate *twin = gate_open(w, fuzz_file(a, "config.yaml", fuzz_as_windows(a, input)), fuzz_toolsets);
     MUST(twin && text_is(json_compact(a, gate->config.settings), json_compact(a, twin->config.settings)));
+}
+
+static const json_t *inventory_of(struct work *w, struct bytes text)
+{
+    struct words files = words_of(w->arena, WORDS(fuzz_file(w->arena, "inventory/hosts", text)));
+    json_t *hosts;
+
+    return ansible_read(w, &files, &(struct config){0}, &hosts) ? hosts : NULL;
+}
+
+static void take_inventory(struct work *w, struct bytes input)
+{
+    const json_t *hosts = inventory_of(w, input);
+
+    if (!hosts) {
+        must_explain(w);
+        return;
+    }
+    must_be_json(w->arena, hosts);
+    EACH_MEMBER (name, host, hosts)
+        MUST(is_plain_word(name) && (!get(host, "ssh") || is_plain_word(get_text(host, "ssh"))));
+    if (is_saved_plainly(input))
+        MUST(json_equal(hosts, inventory_of(w, fuzz_as_windows(w->arena, input))));
 }
 
 static void take_ansible_yaml(struct work *w, struct bytes input)
@@ -84,6 +113,6 @@ static void take_servers(struct work *w, struct bytes input)
 }
 
 const struct parser config_parsers[] = {
-    {'c', take_config}, {'y', take_ansible_yaml}, {'a', take_role_spec},
+    {'c', take_config}, {'i', take_inventory}, {'y', take_ansible_yaml}, {'a', take_role_spec},
     {'r', take_readme}, {'s', take_servers},      {0},
 };

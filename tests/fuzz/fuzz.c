@@ -22,9 +22,11 @@ static const struct {
     const struct parser *parsers;
 } targets[] = {
     {"text", text_parsers},     {"command", command_parsers}, {"config", config_parsers},
-    {"edited", edited_parsers},
+    {"edited", edited_parsers}, {"protocol", protocol_parsers}, {"linux", host_parsers},
+    {"storage", host_parsers}, {"api", api_parsers},
 };
 
+bool fuzz_traces;
 static const struct parser *parsers;
 static char home[4096];
 
@@ -50,6 +52,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         perror("Nothing was run, since Landlock and seccomp could not confine it");
         exit(CANNOT_CONFINE);
     }
+    fuzz_traces = env_value("FUZZ_TRACE");
     snprintf(home, sizeof home, "%s/home.XXXXXX", folder);
     MUST(mkdtemp(home) && clearenv() == 0 && setenv("HOME", home, 1) == 0 && setenv("PATH", home, 1) == 0);
     return 0;

@@ -10,7 +10,8 @@ struct parser {
 };
 
 /* Each ends with {0}. */
-extern const struct parser text_parsers[], command_parsers[], config_parsers[], edited_parsers[];
+extern const struct parser text_parsers[], command_parsers[], config_parsers[], edited_parsers[],
+    protocol_parsers[], host_parsers[], api_parsers[];
 
 #define MUST(holds) ((holds) ? (void)0 : fuzz_broken(#holds, __FILE__, __LINE__))
 _Noreturn void fuzz_broken(const char *property, const char *file, int line);
@@ -20,6 +21,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 extern const struct toolset *const fuzz_toolsets[];
+extern bool fuzz_traces;
 /* Writes a file into this process's folder, and gives its path. */
 const char *fuzz_file(struct arena *a, const char *name, struct bytes content);
 /* Cuts off what stands before the first `separator`; all of it when there is none. */

@@ -20,6 +20,7 @@ bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)
                            amount(text_value(a, text, "SwapFree", ':'))};
     if (!ret->total_kb || !available)
         return false;
+    ret->available_kb = MIN(ret->available_kb, ret->total_kb);
     ret->used_pct = (100 * (ret->total_kb - ret->available_kb) + ret->total_kb / 2) / ret->total_kb;
     return true;
 }
