@@ -107,10 +107,11 @@ void __wrap_clock_sleep_ms(int64_t ms)
     world.clock_ms += ++world.sleeps > 20 ? 3600000 : ms;
 }
 
+/* A seed can spell out the long ones, which mark the end of a reply. */
 WRAP(random_hex);
 const char *__wrap_random_hex(struct arena *a, size_t bytes)
 {
-    return world.arena ? arena_printf(a, "%0*x", (int)bytes * 2, 0xf00d00 + ++world.names_drawn)
+    return world.arena ? arena_printf(a, "%0*x", (int)bytes * 2, 0xf00d01 + (bytes < 12 ? world.names_drawn++ : 0))
                        : __real_random_hex(a, bytes);
 }
 

@@ -10,7 +10,7 @@
 
 static const char config[] =
     "toolsets: [linux, storage, proxmox, cloud, roles]\n"
-    "protected: {services: [vault], guests: [999], paths: [/srv/kept]}\n"
+    "protected: {services: [vault], guests: [999], paths: [/opt/kept]}\n"
     "policy: [{tool: '*', tier: red}]\n"
     "files: {readable: [/]}\n"
     "hosts:\n"

@@ -35,7 +35,7 @@ static struct bytes files_printed(bool with_lines)
         EACH (line, &lines)
             buf_printf(&out, "%s:%s\n", part->key, *line);
         if (!with_lines)
-            buf_printf(&out, "r%s%c", part->key, '\0');
+            buf_append(&out, arena_printf(world.arena, "r%s", part->key), strlen(part->key) + 2);
     }
     return buf_bytes(&out);
 }
@@ -65,7 +65,8 @@ static struct output inspection_printed(const char *path)
 
     EACH (part, &world.parts)
         is_folder |= part->kind == PART_FILE && path_within(part->key, path);
-    buf_printf(&out, "%s%c%c", path, '\0', '\0');
+    buf_add(&out, path);
+    buf_append(&out, "\0", 2);
     if (file || is_folder || text_starts(path, "/dev/"))
         buf_printf(&out, "%s 0 0 %zu 1 1700000000 root/root %s\n", is_folder && !file ? "41ed" : text_starts(path, "/dev/") ? "61b0" : "81a4",
                    file ? file->content.length : 0, path);
@@ -73,7 +74,7 @@ static struct output inspection_printed(const char *path)
     return (struct output){0, buf_bytes(&out), bytes_of("")};
 }
 
-/* False when it is none of the scripts of transport/files.c. */
+/* False when it is none of the scripts of transport/ that the files can answer. */
 static bool handle_file(const struct command *c, struct output *ret)
 {
     struct arena *a = world.arena;
@@ -83,8 +84,8 @@ static bool handle_file(const struct command *c, struct output *ret)
         *ret = inspection_printed(c->argv[0]);
         return true;
     }
-    if (text_starts(c->script, "path=$1; shift")) {
-        for (const char *const *other = c->argv + 1; *other; other++)
+    if (text_starts(c->script, "path=$1; shift") || strstr(c->script, "realpath -m -z")) {
+        for (const char *const *other = c->argv + (*c->script == 'p' ? 1 : 2); *other; other++)
             buf_append(&out, *other, strlen(*other) + 1);
     } else if (text_starts(c->script, "exec 5<\"$1\"") && world_part(PART_FILE, c->argv[0])) {
         struct bytes all = world_part(PART_FILE, c->argv[0])->content;
