@@ -30,10 +30,12 @@ void known_secrets_add(struct arena *a, struct words *secrets, const char *value
 
 const char *known_secrets_mask(struct arena *a, const char *text, const struct words *secrets)
 {
-    size_t length = strlen(text);
+    size_t length = text ? strlen(text) : 0;
     char *hidden = NULL;
     struct buf masked = {a};
 
+    if (!text)
+        return NULL;
     if (secrets->count > KNOWN_SECRETS_LIMIT)
         return REDACTED;
     /* All are marked before any is replaced, since one may hold another. */
@@ -68,7 +70,7 @@ void known_secrets_mask_json(json_t *value, const struct words *secrets)
 
     if (!secrets->count)
         return;
-    const char *masked = text ? known_secrets_mask(&scratch, text, secrets) : NULL;
+    const char *masked = known_secrets_mask(&scratch, text, secrets);
     if (masked != text)
         json_string_set(value, masked);
     EACH_ITEM (item, value)

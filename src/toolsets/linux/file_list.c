@@ -97,7 +97,7 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     EACH (line, &lines)
         if (strstr(*line, "\t./"))
             put_int(sizes, strstr(*line, "\t./") + 3,
-                    MIN(text_int(*line), INT64_MAX / 1024) * (counts ? 1 : 1024));
+                    MIN(MAX(text_int(*line), 0), INT64_MAX / 1024) * (counts ? 1 : 1024));
     EACH (entry, &a->entries)
         if (S_ISDIR(entry->mode) && get(sizes, entry->name))
             *(counts ? &entry->inodes : &entry->size) = get_int(sizes, entry->name);

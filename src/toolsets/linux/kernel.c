@@ -7,7 +7,7 @@
 /* Bounded, so that sums and products of what a host reports cannot overflow. */
 static int64_t amount(const char *text)
 {
-    return MIN(MAX(text_int(text), 0), INT64_C(1) << 53);
+    return MIN(MAX(text_int(text), 0), INT64_C(1) << 48);
 }
 
 bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)

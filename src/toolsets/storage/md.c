@@ -224,7 +224,7 @@ static void take_mdstat_token(struct site *site, struct array *array, const char
     } else if (text_starts(token, "raid") || text_is(token, "linear")) {
         set_level(array, token);
     } else if (text_matches(token, "\\[[0-9]*/[0-9]*]")) {
-        array->slots = text_int(token + 1);
+        array->slots = MAX(text_int(token + 1), 0);
         array->missing = array->slots - MAX(text_int(strchr(token, '/') + 1), 0);
     } else if (text_is(next, "blocks")) {
         array->size_bytes = MIN(MAX(text_int(token), 0), INT64_MAX / 1024) * 1024;

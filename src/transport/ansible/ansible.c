@@ -74,7 +74,7 @@ static void take_line(struct listener *l)
         workspace_forget_variables(l->space);
     if (!get_bool(event, "plumbing"))
         l->report->last_task = arena_strdup(l->arena, get_text(event, "task"));
-    if (l->play->on_task)
+    if (l->play->on_task && get_text(event, "task"))
         l->play->on_task(l->play->context, get_text(event, "task"));
 }
 
