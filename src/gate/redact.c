@@ -105,10 +105,12 @@ static bool is_harmless(const struct scan *s, const char *value, const char *end
                                         "none", "null", "ask",  "x",     REDACTED, NULL};
     static const char *const first[] = {"required", "requisite", "sufficient", "optional", "include",
                                         "substack", "files",     "compat",     "sss",      NULL};
+    const char *blank = value;
 
+    while (blank < end && !is_one_of(*blank, " \t"))
+        blank++;
     return is_word((struct bytes){value, (size_t)(end - value)}, whole) || has_at(s, value, "[success=") ||
-           has_at(s, value, "[default=") ||
-           is_word((struct bytes){value, (size_t)(MIN(end, until(s, value, " \t")) - value)}, first);
+           has_at(s, value, "[default=") || is_word((struct bytes){value, (size_t)(blank - value)}, first);
 }
 
 static const char *quoted_end(const struct scan *s, const char *value, char quote, bool quote_is_escaped)
@@ -139,10 +141,11 @@ static const char *value_start(const struct scan *s, const char *name, const cha
     if (*name == '-' && name[1] == '-')
         return *next == '-' ? NULL : next;
     /* A directive has one value. More words make a sentence, as in "password changed for root". */
-    bool alone = is_one_of(*next, "\"'") || has_at(s, name, "rocommunity") || has_at(s, name, "rwcommunity") ||
-                 skip(s, until(s, next, " \t"), " \t") == until(s, next, "#");
-    return (name == s->first_word && alone) || (is_one_of(*next, "\"'") && has_at(s, name, "password")) ? next
-                                                                                                        : NULL;
+    bool quoted = is_one_of(*next, "\"'");
+    bool alone =
+        name == s->first_word && (quoted || has_at(s, name, "rocommunity") || has_at(s, name, "rwcommunity") ||
+                                  skip(s, until(s, next, " \t"), " \t") == until(s, next, "#"));
+    return alone || (quoted && has_at(s, name, "password")) ? next : NULL;
 }
 
 static const char *scan_assignment(struct scan *s, const char *name, const char *name_end)
