@@ -192,8 +192,24 @@ static bool nests_too_deep(struct bytes text)
     return depth > JSON_DEPTH_LIMIT;
 }
 
+/* What people leave in a file, by the byte at which jansson gave up. */
+static const char *usual_slip(struct bytes text, size_t end)
+{
+    size_t before = end ? end - 1 : 0;
+
+    if (!end || end > text.length)
+        return NULL;
+    while (before && isspace((unsigned char)text.data[before - 1]))
+        before--;
+    char last = text.data[end - 1];
+    return last == '`'                  ? "a Markdown fence"
+           : last == '/' || last == '#' ? "a comment, which JSON does not have,"
+           : strchr("]}", last) && before && text.data[before - 1] == ',' ? "a comma before the closing bracket"
+                                                                          : NULL;
+}
+
 /* jansson's own message quotes the input, which may be a secret. */
-static const char *describe(struct arena *a, json_error_t *error)
+static const char *describe(struct arena *a, struct bytes text, json_error_t *error)
 {
     char *quote = strstr(error->text, " near '");
 
@@ -203,7 +219,9 @@ static const char *describe(struct arena *a, json_error_t *error)
         return arena_printf(a, "it is not valid UTF-8 at byte %d", error->position);
     if (json_error_code(error) == json_error_null_character)
         return "a string holds a NUL character";
-    return arena_printf(a, "%s at line %d, column %d", error->text, error->line, error->column);
+    const char *slip =
+        json_error_code(error) == json_error_invalid_syntax ? usual_slip(text, (size_t)error->position) : NULL;
+    return arena_printf(a, "%s at line %d, column %d", slip ? slip : error->text, error->line, error->column);
 }
 
 json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
@@ -219,7 +237,7 @@ json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
     else if (nests_too_deep(text))
         why = "it is nested deeper than 64 levels";
     else if (!(value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error)))
-        why = describe(a, &error);
+        why = describe(a, text, &error);
     if (ret_why)
         *ret_why = why;
     return keep(a, value);

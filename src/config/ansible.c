@@ -58,9 +58,10 @@ static const char *without_port(struct arena *a, const char *pattern, const char
 
 bool ansible_add_hosts(struct ansible *v, const char *pattern, const char *group, const json_t *vars)
 {
-    const char *port, *bare = without_port(v->arena, pattern, &port);
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *port, *bare = without_port(&scratch, pattern, &port);
     struct words names = {0};
-    const char *problem = ranges_expand(v->arena, bare, HOSTS_LIMIT, &names);
+    const char *problem = ranges_expand(&scratch, bare, HOSTS_LIMIT, &names);
 
     if (problem)
         return ansible_refuse(v, "in %.100s, %s", pattern, problem);
@@ -179,7 +180,8 @@ static bool read_inventory_file(struct ansible *v, const char *file)
                     file, shell_word(v->arena, file));
     EACH_MEMBER (name, group, groups)
         if (!take_yaml_group(v, name, group, NULL))
-            return false;
+            return strstr(text.data, ":\xc2\xa0") &&
+                   ansible_refuse(v, "a colon has a no-break space after it, as text from a web page may");
     return groups != NULL;
 }
 

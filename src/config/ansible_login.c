@@ -120,7 +120,9 @@ static void take_destination(struct login *l)
     machine = machine ? machine : l->name;
     const char *destination = user ? arena_printf(l->arena, "%s@%s", user, machine) : machine;
     if (config_check_destination(l->arena, keep(l->arena, json_text(destination))))
-        give_up(l, "ansible_host and ansible_user do not make a plain [user@]host");
+        give_up(l, "ansible_host and ansible_user do not make a plain [user@]host%s",
+                strchr(destination, '#') ? ": under [group:vars], a # comment is a part of an unquoted value"
+                                         : "");
     else
         put_text(l->entry, "ssh", destination);
     if (port && text_to_int(port, &number) && number >= 1 && number <= 65535)

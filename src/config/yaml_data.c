@@ -1,10 +1,13 @@
 #include "config/yaml_data.h"
 
+#include "config/yaml_tree.h"
+
 #include <yaml.h>
 
 /* Aliases let a small file stand for a huge or endless value. */
 #define DEPTH_LIMIT 48
 #define SIZE_LIMIT (32 * MIB)
+#define ANCHOR_LIMIT 2000
 #define NODE_COST 64
 
 struct loader {
@@ -101,12 +104,47 @@ static json_t *value_of(struct loader *l, int index, int depth)
     return whole ? value : NULL;
 }
 
+/* The loader's time grows with the square of the depth and of the anchors, so both are counted first. */
+static bool is_within_limits(struct bytes text)
+{
+    yaml_parser_t parser;
+    yaml_event_t event;
+    int depth = 0, anchors = 0;
+
+    if (!yaml_parser_initialize(&parser))
+        abort();
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.length);
+    for (bool more = true; more && yaml_parser_parse(&parser, &event); yaml_event_delete(&event)) {
+        bool list = event.type == YAML_SEQUENCE_START_EVENT, map = event.type == YAML_MAPPING_START_EVENT;
+
+        depth +=
+            (list || map) - (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT);
+        anchors += (list && event.data.sequence_start.anchor) || (map && event.data.mapping_start.anchor) ||
+                   (event.type == YAML_SCALAR_EVENT && event.data.scalar.anchor);
+        more = depth <= DEPTH_LIMIT + 1 && anchors <= ANCHOR_LIMIT && event.type != YAML_DOCUMENT_END_EVENT &&
+               event.type != YAML_STREAM_END_EVENT;
+    }
+    yaml_parser_delete(&parser);
+    return depth <= DEPTH_LIMIT + 1 && anchors <= ANCHOR_LIMIT;
+}
+
+static json_t *fail_too_large(struct work *w, const char *file)
+{
+    work_fail(w, ERR_PRECONDITION_FAILED, NULL,
+              "%s is nested deeper than 48 levels, has more than 2,000 anchors, or its aliases make it larger "
+              "than 32 MiB." NEXT "The admin must correct the file.",
+              file);
+    return NULL;
+}
+
 json_t *yaml_data_parse(struct work *w, const char *file, struct bytes text)
 {
     struct loader l = {w->arena};
     yaml_parser_t parser;
     json_t *value = NULL;
 
+    if (!is_within_limits(text))
+        return fail_too_large(w, file);
     if (!yaml_parser_initialize(&parser))
         abort();
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.length);
@@ -114,19 +152,18 @@ json_t *yaml_data_parse(struct work *w, const char *file, struct bytes text)
         value = value_of(&l, 1, 0);
         yaml_document_delete(&l.document);
         if (!value)
-            work_fail(w, ERR_PRECONDITION_FAILED, NULL,
-                      "%s is nested deeper than 48 levels, or its aliases make it larger than 32 MiB." NEXT
-                      "The admin must correct the file.",
-                      file);
+            fail_too_large(w, file);
     } else if (parser.error == YAML_READER_ERROR) {
         work_fail(w, ERR_PRECONDITION_FAILED, NULL,
                   "%s, byte %zu: %s." NEXT "The admin must save the file as UTF-8 text.", file,
                   parser.problem_offset, parser.problem);
     } else {
+        struct yaml_slip slip = yaml_slip_at(w->arena, text, parser.problem_mark.line + 1);
+        const char *problem = parser.problem ? parser.problem : "not YAML";
+
         work_fail(w, ERR_PRECONDITION_FAILED, NULL,
-                  "%s, line %zu: %s." NEXT
-                  "The admin must correct the file. YAML is indented with spaces, not tabs.",
-                  file, parser.problem_mark.line + 1, parser.problem ? parser.problem : "not YAML");
+                  "%s, line %zu: %s." NEXT "The admin must correct the file. %s", file, slip.line,
+                  slip.problem ? slip.problem : problem, slip.hint);
     }
     yaml_parser_delete(&parser);
     return value ? keep(w->arena, value) : NULL;

@@ -28,11 +28,22 @@ static size_t line_at(struct bytes text, size_t offset)
     return line;
 }
 
-static const char *line_text(struct reader *r, size_t line)
+struct yaml_slip yaml_slip_at(struct arena *a, struct bytes text, size_t line)
 {
-    struct words lines = bytes_split(r->w->arena, r->text, '\n');
+    struct words lines = bytes_split(a, text, '\n');
+    const char *here = line <= lines.count ? lines.items[line - 1] : "";
 
-    return line && line <= lines.count ? lines.items[line - 1] : "";
+    for (size_t near = MAX(line - 1, 1); near <= MIN(line, lines.count); near++)
+        if (strstr(lines.items[near - 1], "\xc2\xa0"))
+            return (struct yaml_slip){near, "it holds a no-break space, as text from a web page may",
+                                      "Type that line's spaces again."};
+    if (text_starts(here, "```"))
+        return (struct yaml_slip){line, "it is a Markdown fence", "Remove the lines with ```."};
+    if (here[strspn(here, " ")] == '\t')
+        return (struct yaml_slip){line, "a tab is used to indent",
+                                  "YAML allows only spaces there. Replace the tab."};
+    return (struct yaml_slip){line, NULL,
+                              "Check the indentation, brackets and quotes on that line and the one above."};
 }
 
 static bool advance(struct reader *r)
@@ -44,17 +55,8 @@ static bool advance(struct reader *r)
     size_t line = r->parser.problem_mark.line + 1;
     if (r->parser.error == YAML_READER_ERROR)
         return refuse(r, line_at(r->text, r->parser.problem_offset), problem, "Save the file as UTF-8 text.");
-    for (size_t near = line - 1; near <= line; near++)
-        if (strstr(line_text(r, near), "\xc2\xa0"))
-            return refuse(r, near, "it holds a no-break space, as text from a web page may",
-                          "Type that line's spaces again.");
-    const char *text = line_text(r, line);
-    if (text_starts(text, "```"))
-        return refuse(r, line, "it is a Markdown fence", "Remove the lines with ```.");
-    if (text[strspn(text, " ")] == '\t')
-        return refuse(r, line, "a tab is used to indent", "YAML allows only spaces there. Replace the tab.");
-    return refuse(r, line, problem,
-                  "Check the indentation, brackets and quotes on that line and the one above.");
+    struct yaml_slip slip = yaml_slip_at(r->w->arena, r->text, line);
+    return refuse(r, slip.line, slip.problem ? slip.problem : problem, slip.hint);
 }
 
 static bool read_node(struct reader *r, int depth, struct node *ret);

@@ -16,3 +16,11 @@ struct node {
 };
 
 bool yaml_tree_parse(struct work *w, const char *file, struct bytes text, struct node *ret);
+
+struct yaml_slip {
+    size_t line;
+    const char *problem, *hint;
+};
+
+/* The usual reason why libyaml stops at this line. No `problem` when it is none of them. */
+struct yaml_slip yaml_slip_at(struct arena *a, struct bytes text, size_t line);

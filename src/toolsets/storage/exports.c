@@ -5,6 +5,9 @@
 
 #include <arpa/inet.h>
 
+/* Each client gets a copy of them. */
+#define DEFAULTS_LIMIT 50
+
 struct reader {
     struct arena *arena;
     const char *at;
@@ -77,11 +80,17 @@ static void read_clients(struct reader *r, const char *text, struct export_line 
 {
     struct words defaults = {0};
 
-    for (const char *word; line->tail_at = (size_t)(r->at - text), (word = next_word(r));)
+    for (const char *word; line->tail_at = (size_t)(r->at - text), (word = next_word(r));) {
         if (*word == '-')
             add_options(r->arena, line, &defaults, word + 1);
         else
             add_client(r->arena, line, &defaults, word);
+        if (defaults.count > DEFAULTS_LIMIT) {
+            line->problem = "It has more than 50 default options, and only the first are shown.";
+            defaults =
+                words_of(r->arena, words_argv(r->arena, &(struct words){defaults.items, DEFAULTS_LIMIT}));
+        }
+    }
     if (!line->clients.count)
         *PUSH(r->arena, &line->clients) = (struct export_client){"*", defaults};
 }
@@ -89,7 +98,8 @@ static void read_clients(struct reader *r, const char *text, struct export_line 
 void exports_parse(struct arena *a, struct export_lines *into, const char *file, const char *text)
 {
     for (struct reader r = {a, text, 1}; r.at && *r.at; r.number++) {
-        struct export_line line = {file, .at = (size_t)(r.at - text), .number = r.number};
+        struct export_line line = {file, .at = (size_t)(r.at - text), .tail_at = (size_t)(r.at - text),
+                                   .number = r.number};
 
         if (!line.at && text_starts(r.at, "\xef\xbb\xbf")) {
             line.problem = "The file starts with a byte order mark, which exportfs reads as part of the line.";
@@ -104,7 +114,11 @@ void exports_parse(struct arena *a, struct export_lines *into, const char *file,
         r.at += strcspn(r.at, "\n");
         r.at += *r.at == '\n';
         line.length = (size_t)(r.at - text) - line.at;
-        if (path)
+        if (memmem(text + line.at, line.length, "\r/", 2)) {
+            line.problem = "Its lines end in CR alone, so exportfs reads them as one. Save the file with LF.";
+            line.path = path ? line.path : "(after a comment)";
+        }
+        if (line.path)
             *PUSH(a, into) = line;
     }
 }
@@ -125,14 +139,14 @@ const char *export_format(struct arena *a, const char *path, const struct export
 struct export_clients exports_clients_of(struct arena *a, const struct export_lines *lines, const char *path)
 {
     struct export_clients clients = {0};
-    struct words hosts = {0};
+    json_t *hosts = new_object(a);
 
     EACH (line, lines) {
         if (!text_is(line->path, path))
             continue;
         EACH (client, &line->clients)
-            if (!words_have(&hosts, client->host)) {
-                words_add(a, &hosts, client->host);
+            if (!get(hosts, octal_encode(a, client->host))) {
+                put_bool(hosts, octal_encode(a, client->host), true);
                 *PUSH(a, &clients) = *client;
             }
     }
