@@ -32,7 +32,8 @@ static void take_config(struct work *w, struct bytes input)
         MUST(!host->ssh || is_plain_word(host->ssh));
     if (!is_saved_plainly(input))
         return;
-    const struct gate *twin = gate_open(w, fuzz_file(a, "config.yaml", fuzz_as_windows(a, input)), fuzz_toolsets);
+    const struct gate *twin =
+        gate_open(w, fuzz_file(a, "config.yaml", fuzz_as_windows(a, input)), fuzz_toolsets);
     MUST(twin && text_is(json_compact(a, gate->config.settings), json_compact(a, twin->config.settings)));
 }
 
@@ -113,6 +114,11 @@ static void take_servers(struct work *w, struct bytes input)
 }
 
 const struct parser config_parsers[] = {
-    {'c', take_config}, {'i', take_inventory}, {'y', take_ansible_yaml}, {'a', take_role_spec},
-    {'r', take_readme}, {'s', take_servers},      {0},
+    {'c', take_config},
+    {'i', take_inventory},
+    {'y', take_ansible_yaml},
+    {'a', take_role_spec},
+    {'r', take_readme},
+    {'s', take_servers},
+    {0},
 };

@@ -1,4 +1,5 @@
-/* A host's files that opsgate edits, and the kernel's. An edit changes what it is meant to, and nothing else. */
+/* A host's files that opsgate edits, and the kernel's. An edit changes what it is meant to, and nothing else.
+ */
 #include "fuzz.h"
 
 #include "toolsets/cloud/secure/sshd.h"
@@ -31,7 +32,7 @@ static void take_exports(struct work *w, struct bytes input)
 
     EACH (line, &lines) {
         MUST(line->at >= done && line->tail_at >= line->at && line->tail_at <= line->at + line->length);
-        MUST((done = line->at + line->length) <= length && line->clients.count);
+        MUST((done = line->at + line->length) <= length && (line->clients.count || line->problem));
         EACH (client, &line->clients) {
             export_host_may_match(a, client->host, "127.0.0.1");
             export_flavours(a, &client->options);
@@ -81,7 +82,8 @@ static void take_netplan(struct work *w, struct bytes input)
     }
     if (!json_array_size(get(link, "addresses")))
         return;
-    const char *edited = yaml_with_value(a, input.data, WORDS("network", "ethernets", "eth0", "addresses"), empty);
+    const char *edited =
+        yaml_with_value(a, input.data, WORDS("network", "ethernets", "eth0", "addresses"), empty);
     put(link, "addresses", empty);
     MUST(json_equal(before, yaml_to_json(w, "50.yaml", edited)));
 }

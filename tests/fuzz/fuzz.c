@@ -21,9 +21,9 @@ static const struct {
     const char *name;
     const struct parser *parsers;
 } targets[] = {
-    {"text", text_parsers},     {"command", command_parsers}, {"config", config_parsers},
+    {"text", text_parsers},     {"command", command_parsers},   {"config", config_parsers},
     {"edited", edited_parsers}, {"protocol", protocol_parsers}, {"linux", host_parsers},
-    {"storage", host_parsers}, {"api", api_parsers},
+    {"storage", host_parsers},  {"api", api_parsers},
 };
 
 bool fuzz_traces;

@@ -1,6 +1,7 @@
 /*
- * Looks for time or memory that grows faster than the input. Each line, word, mark and JSON object of each file is
- * repeated in turn, with a number to tell the copies apart, and what is costly is tried again at a quarter the size.
+ * Looks for time or memory that grows faster than the input. Each line, word, mark and JSON object of each file
+ * is repeated in turn, with a number to tell the copies apart, and what is costly is tried again at a quarter
+ * the size.
  */
 #include "fuzz.h"
 
@@ -115,7 +116,8 @@ static int count_growths(const char *file, struct bytes seed, bool by_word)
         if (here == '{' && before == '[')
             found += part_grows(file, seed, (struct repeat){at, object_end(seed, at), 0, ","});
         if (by_word && (at == 1 || !isalnum((unsigned char)before) || !isalnum((unsigned char)here)))
-            found += grows(file, seed, (struct repeat){at, MIN(word_end(seed.data, at) + 1, seed.length), NO_NUMBER, ""});
+            found += grows(file, seed,
+                           (struct repeat){at, MIN(word_end(seed.data, at) + 1, seed.length), NO_NUMBER, ""});
     }
     return found;
 }

@@ -4,8 +4,16 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
-static const char *const numbers[] = {"0", "-1", "2147483648", "9223372036854775807", "-9223372036854775808",
-                                      "8999999999999999999", "99999999999999999999", "1e308", "nan", "0.5"};
+static const char *const numbers[] = {"0",
+                                      "-1",
+                                      "2147483648",
+                                      "9223372036854775807",
+                                      "-9223372036854775808",
+                                      "8999999999999999999",
+                                      "99999999999999999999",
+                                      "1e308",
+                                      "nan",
+                                      "0.5"};
 static const char *const values[] = {"null", "[]", "{}", "\"\"", "true", "[null]", "[{}]", "7", "\"x\"", ""};
 
 static size_t splice(char *text, size_t size, size_t room, size_t from, size_t to, const char *part)

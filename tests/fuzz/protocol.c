@@ -66,7 +66,8 @@ static void check_arguments(struct arena *a, const char *tool, const json_t *arg
         passage_plan(p);
 }
 
-/* "N M JSON": the example of the Nth tool, with this value for its Mth parameter. Without a number, each one. */
+/* "N M JSON": the example of the Nth tool, with this value for its Mth parameter. Without a number, each one.
+ */
 static void take_arguments(struct work *w, struct bytes input)
 {
     struct arena *a = w->arena;
@@ -108,7 +109,8 @@ static const char *lookup(struct MHD_Connection *link, enum MHD_ValueKind kind, 
     return get_text(wire.headers, name);
 }
 
-static const union MHD_ConnectionInfo *inform(struct MHD_Connection *link, enum MHD_ConnectionInfoType type, ...)
+static const union MHD_ConnectionInfo *inform(struct MHD_Connection *link, enum MHD_ConnectionInfoType type,
+                                              ...)
 {
     (void)link, (void)type;
     return &wire.connection;
@@ -180,28 +182,43 @@ static void take_request(struct work *w, struct bytes input)
     struct arena *a = wire.arena = w->arena;
     const char *method = fuzz_cut(a, &input, " "), *path = fuzz_cut(a, &input, "\n");
     struct url url = {false, "127.0.0.1", 8080, ""};
-    struct edition edition = {{0}, 1, world_gate(), url, "http://127.0.0.1:8080", .body_bytes = 2000,
-                              .connections_per_principal = 9, .requests_per_minute = 9};
-    struct server server = {&(struct http_options){0}, url, .connections = connections_new(a), .rates = rates_new(a),
-                            .sessions = sessions_new(a), .mutex = PTHREAD_MUTEX_INITIALIZER, .edition = &edition};
+    struct edition edition = {{0},
+                              1,
+                              world_gate(),
+                              url,
+                              "http://127.0.0.1:8080",
+                              .body_bytes = 2000,
+                              .connections_per_principal = 9,
+                              .requests_per_minute = 9};
+    struct server server = {&(struct http_options){0},
+                            url,
+                            .connections = connections_new(a),
+                            .rates = rates_new(a),
+                            .sessions = sessions_new(a),
+                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .edition = &edition};
     void *exchange = NULL;
 
     server.metrics = metrics = metrics ? metrics : metrics_new(&(struct work){&lasting}, world_gate());
-    mhd = (struct libmicrohttpd){.lookup_connection_value = lookup, .get_connection_info = inform,
-                                 .create_response_from_buffer = response_of, .add_response_header = check_header,
-                                 .queue_response = note_status, .destroy_response = forget_response};
+    mhd = (struct libmicrohttpd){.lookup_connection_value = lookup,
+                                 .get_connection_info = inform,
+                                 .create_response_from_buffer = response_of,
+                                 .add_response_header = check_header,
+                                 .queue_response = note_status,
+                                 .destroy_response = forget_response};
     world_begin(a, bytes_of(""));
     world_borrow_state(w);
     bool has_token = read_headers(w, bytes_of(fuzz_cut(a, &input, "\n\n")));
     wire.connection.socket_context = connection_add(server.connections, -1, 9, 1000);
     wire.status = 0;
     for (int turn = 0; turn < 3 && !wire.status; turn++)
-        exchange_go_on(&server, NULL, path, method, "HTTP/1.1", input.data, &(size_t){turn == 1 ? input.length : 0},
-                       &exchange);
+        exchange_go_on(&server, NULL, path, method, "HTTP/1.1", input.data,
+                       &(size_t){turn == 1 ? input.length : 0}, &exchange);
     MUST(wire.status >= 200 && wire.status < 500);
     MUST(has_token || wire.status >= 400 || !text_matches_any(path, WORDS("/mcp", "/api/*", "/metrics")));
     exchange_end(&server, NULL, &exchange, MHD_REQUEST_TERMINATED_COMPLETED_OK);
     connection_remove(server.connections, wire.connection.socket_context);
 }
 
-const struct parser protocol_parsers[] = {{'m', take_messages}, {'a', take_arguments}, {'h', take_request}, {0}};
+const struct parser protocol_parsers[] = {
+    {'m', take_messages}, {'a', take_arguments}, {'h', take_request}, {0}};

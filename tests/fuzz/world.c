@@ -111,12 +111,14 @@ void __wrap_clock_sleep_ms(int64_t ms)
 WRAP(random_hex);
 const char *__wrap_random_hex(struct arena *a, size_t bytes)
 {
-    return world.arena ? arena_printf(a, "%0*x", (int)bytes * 2, 0xf00d01 + (bytes < 12 ? world.names_drawn++ : 0))
-                       : __real_random_hex(a, bytes);
+    return world.arena
+               ? arena_printf(a, "%0*x", (int)bytes * 2, 0xf00d01 + (bytes < 12 ? world.names_drawn++ : 0))
+               : __real_random_hex(a, bytes);
 }
 
 WRAP(getaddrinfo);
-int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints, struct addrinfo **ret)
+int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+                       struct addrinfo **ret)
 {
     struct addrinfo numeric = *hints;
 

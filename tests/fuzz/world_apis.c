@@ -40,7 +40,8 @@ static CURLcode easy_setopt(CURL *handle, CURLoption option, ...)
     if (option == CURLOPT_WRITEDATA || option == CURLOPT_HEADERDATA)
         *(option == CURLOPT_WRITEDATA ? &t->body_context : &t->header_context) = va_arg(value, void *);
     if (option == CURLOPT_HTTPHEADER)
-        for (const struct curl_slist *header = va_arg(value, struct curl_slist *); header; header = header->next)
+        for (const struct curl_slist *header = va_arg(value, struct curl_slist *); header;
+             header = header->next)
             world.token_was_sent |= strstr(header->data, WORLD_TOKEN) != NULL;
     va_end(value);
     t->has_body |= option == CURLOPT_POSTFIELDS;
@@ -84,7 +85,8 @@ static CURLcode easy_perform(CURL *handle)
     struct arena *a = world.arena;
     const char *method = t->method ? t->method : t->has_body ? "POST" : "GET";
     const char *request = arena_printf(a, "%s %.*s", method, (int)strcspn(t->url, "?"), t->url);
-    const struct part *grpc = world_part(PART_GRPC, request), *part = world_ask(grpc ? PART_GRPC : PART_HTTP, request);
+    const struct part *grpc = world_part(PART_GRPC, request),
+                      *part = world_ask(grpc ? PART_GRPC : PART_HTTP, request);
     struct bytes body = !part ? bytes_of("{\"data\":null}") : grpc ? framed(part->content) : part->content;
 
     world.changes += !text_is(method, "GET") && !strstr(request, "_show");

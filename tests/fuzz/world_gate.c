@@ -17,7 +17,8 @@ static const char config[] =
     "  box: {ssh: 127.0.0.2, storage: {backend: md, export_roots: [/srv]}}\n"
     "  nas: {ssh: 127.0.0.3, storage: {backend: xiraid, grpc: 'http://127.0.0.1:6066'}}\n"
     "proxmox:\n"
-    "  lab: {urls: ['http://127.0.0.1'], token_id: 'ops@pve!gate', token_env: TOKEN, guest_exec: true, ssh: {}}\n"
+    "  lab: {urls: ['http://127.0.0.1'], token_id: 'ops@pve!gate', token_env: TOKEN, guest_exec: true, ssh: "
+    "{}}\n"
     "cloud:\n" ACCOUNT("hetzner") ACCOUNT("digitalocean") ACCOUNT("vultr") ACCOUNT("linode");
 
 static void add_role(struct arena *a)

@@ -68,7 +68,10 @@ static struct output inspection_printed(const char *path)
     buf_add(&out, path);
     buf_append(&out, "\0", 2);
     if (file || is_folder || text_starts(path, "/dev/"))
-        buf_printf(&out, "%s 0 0 %zu 1 1700000000 root/root %s\n", is_folder && !file ? "41ed" : text_starts(path, "/dev/") ? "61b0" : "81a4",
+        buf_printf(&out, "%s 0 0 %zu 1 1700000000 root/root %s\n",
+                   is_folder && !file           ? "41ed"
+                   : text_starts(path, "/dev/") ? "61b0"
+                                                : "81a4",
                    file ? file->content.length : 0, path);
     buf_printf(&out, "41ed 0 0 0 2 1700000000 root/root %s\n", path_parent(world.arena, path));
     return (struct output){0, buf_bytes(&out), bytes_of("")};
@@ -118,7 +121,8 @@ bool __wrap_session_open(struct work *w, const struct host *host, struct session
 }
 
 WRAP(session_run);
-enum session_end __wrap_session_run(struct work *w, struct session *s, const struct command *c, struct output *ret)
+enum session_end __wrap_session_run(struct work *w, struct session *s, const struct command *c,
+                                    struct output *ret)
 {
     const char *request = request_of(c->argv, c->script);
 
@@ -180,7 +184,8 @@ int __wrap_process_start(const struct launch *launch, struct process *ret)
 {
     struct output said = printed(request_of(launch->argv, NULL), false);
 
-    *ret = (struct process){said.status, world_stream(bytes_of("")), world_stream(said.out), world_stream(said.err)};
+    *ret = (struct process){said.status, world_stream(bytes_of("")), world_stream(said.out),
+                            world_stream(said.err)};
     return said.status == 127 ? (__wrap_process_end(ret, 0), -ENOENT) : 0;
 }
 
