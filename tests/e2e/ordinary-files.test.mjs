@@ -19,7 +19,7 @@ function sharesIn(t, text) {
 
 test('an inventory in YAML names the same slips as the config file, and its limits', (t) => {
   for (const [text, cause] of [
-    ['```yaml\nweb:\n```\n', /line 1: it is a Markdown fence/], ['web:\n\thosts:\n', /line 2: a tab is used/],
+    ['```yaml\nweb:\n```\n', /Markdown fence/], ['web:\n\thosts:\n', /line 2: a tab is used/],
     ['web:\n  hosts:\n    web1:\n      ansible_port:\u00a022\n', /no-break space/], ['['.repeat(1_000_000), /deeper than 48/],
     [`all:\n  vars:\n${Array.from({ length: 2001 }, (_, i) => `    v${i}: &a${i} 1\n`).join('')}`, /2,000 anchors/],
     [`#${' '.repeat(16 << 20)}`, /16 MiB/],

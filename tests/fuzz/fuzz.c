@@ -9,7 +9,7 @@
 #include "toolsets/storage/storage.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <sys/socket.h>
 
 #define CANNOT_CONFINE 77
 
@@ -52,6 +52,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         perror("Nothing was run, since Landlock and seccomp could not confine it");
         exit(CANNOT_CONFINE);
     }
+    MUST(socket(AF_UNIX, SOCK_STREAM, 0) < 0 && open("/dev/null", O_WRONLY) < 0);
     fuzz_traces = env_value("FUZZ_TRACE");
     snprintf(home, sizeof home, "%s/home.XXXXXX", folder);
     MUST(mkdtemp(home) && clearenv() == 0 && setenv("HOME", home, 1) == 0 && setenv("PATH", home, 1) == 0);
