@@ -6,11 +6,10 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import { PROVIDERS } from '../fakes/cloud/server.mjs';
 import { register } from '../support/cloud.mjs';
-import { OPSGATE, ROOT, failed, sharedData, succeeded } from '../support/gate.mjs';
+import { ROOT, failed, sharedData, succeeded } from '../support/gate.mjs';
 import { ORDER, startAccount } from '../support/providers.mjs';
 
 const PRISM = path.join(ROOT, 'tests/node_modules/@stoplight/prism-cli/dist/index.js');
-const isOtherPass = !OPSGATE.includes('/sanitized/') && 'Prism starts slowly, so it runs with the sanitized build only';
 
 async function startPrism(t, description, upstream) {
   const child = spawn(process.execPath, [PRISM, 'proxy', description, upstream, '--errors', '--multiprocess=false', '-h', '127.0.0.1', '-p', '0'],
@@ -35,7 +34,7 @@ describe('Prism', { concurrency: 2 }, () => {
   for (const provider of PROVIDERS) {
     const { file, skip } = sharedData(`cloud/${provider}.openapi.json`);
 
-    test(`${provider}: the client and the fake keep to the API description`, { skip: skip || isOtherPass, timeout: 300_000 }, async (t) => {
+    test(`${provider}: the client and the fake keep to the API description`, { skip, timeout: 300_000 }, async (t) => {
       const { cloud, gate, probe, configure } = await startAccount(t, provider, { pageSize: 2 });
       const prism = await startPrism(t, file, cloud.url);
       configure({ url: prism.url });

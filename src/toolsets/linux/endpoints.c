@@ -6,7 +6,7 @@
 #include "gate/protect.h"
 #include "transport/identity.h"
 
-#define DAY_S 86400
+#define DAY_MS 86400000
 
 static const char *check_url(struct arena *a, const json_t *value)
 {
@@ -167,7 +167,7 @@ void sites_visit(struct call *c, struct sites *sites)
 
 int64_t site_days_left(const struct site *site)
 {
-    int64_t left_s = site->seen.certificate.expires_s - clock_now_ms() / 1000;
+    int64_t left_ms = site->seen.certificate.expires_s * 1000 - clock_now_ms();
 
-    return left_s / DAY_S - (left_s < 0);
+    return left_ms / DAY_MS - (left_ms < 0);
 }
