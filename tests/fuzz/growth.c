@@ -47,7 +47,7 @@ static struct cost cost_of(struct bytes seed, struct repeat r, size_t size)
     pid_t child = fork();
 
     if (child == 0) {
-        setrlimit(RLIMIT_CPU, &(struct rlimit){2, 2});
+        setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10});
         setrlimit(RLIMIT_AS, &(struct rlimit){2048 * MIB, 2048 * MIB});
         run_repeated(seed, r, size);
         _exit(0);

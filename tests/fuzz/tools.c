@@ -37,7 +37,7 @@ static void make_call(struct work *w, const char *asked)
             must_be_json(w->arena, plan_view(p, true));
         p->stored.id = "plan";
         if (p->plan.blockers.count)
-            world_trace("blocked", p->plan.blockers.items[0]);
+            work_fail(&p->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.", p->plan.blockers.items[0]);
         else if (!p->plan.nothing_to_do)
             passage_run(p);
     }
