@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { withCloud } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { coolifyMissing, coolifySql, INSTALLER_URL, serveInstaller } from './coolify.mjs';
-import { labMissing, startGuest } from './guest.mjs';
+import { labMissing, LONG, startGuest } from './guest.mjs';
 
 /** In cloud-init's order and with its marks: the key first, then sshd answers, and only later the script runs. */
 function boot(guest, { keys, userData }) {
@@ -49,7 +49,7 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
     assert.equal((await info('health', { server: 'app-1' })).coolifyStatus, 'not reachable');
   });
 
-  await t.test('bare: its own user gets in past a running firewall, and other toolsets work there', async (sub) => {
+  await t.test('bare: its own user gets in past a running firewall, and other toolsets work there', LONG, async (sub) => {
     guest.sh('dpkg --purge --force-depends ufw fail2ban >/dev/null 2>&1');
     const { call, apply } = await start(sub, 'linode', { ssh: { ...ssh, user: 'deploy' } });
     const done = ready(await apply('server_provision', { provider: 'linode', name: 'web-1', mode: 'bare', harden: true }));
