@@ -22,7 +22,8 @@ if(OPSGATE_SANITIZE)
   add_compile_options(-O1 -fsanitize=${OPSGATE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${OPSGATE_SANITIZE})
 else()
-  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  # A number from a host that lies may overflow. That must give a wrong figure, and nothing worse.
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fwrapv)
 endif()
 
 find_package(Threads REQUIRED)

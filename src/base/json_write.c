@@ -1,6 +1,9 @@
 /* Compact JSON, as jansson writes it but without its search for cycles, which takes most of its time. */
 #include "base/json.h"
 
+/* No text holds this byte, since every text is valid UTF-8. */
+#define FROZEN '\xff'
+
 /* Only counts when it has no buffer. */
 struct writer {
     struct buf *text;
@@ -53,7 +56,9 @@ static void write_value(struct writer *out, const json_t *value)
     char scalar[40];
     size_t count = 0;
 
-    if (json_is_string(value)) {
+    if (json_is_string(value) && *json_string_value(value) == FROZEN) {
+        emit(out, json_string_value(value) + 1, json_string_length(value) - 1);
+    } else if (json_is_string(value)) {
         write_text(out, json_string_value(value), json_string_length(value));
     } else if (json_is_array(value)) {
         emit(out, "[", 1);
@@ -86,6 +91,15 @@ const char *json_compact(struct arena *a, const json_t *value)
         return NULL;
     write_value(&(struct writer){&text}, value);
     return buf_text(&text);
+}
+
+void push_frozen(struct arena *scratch, json_t *array, const json_t *value)
+{
+    struct buf text = {scratch};
+
+    buf_char(&text, FROZEN);
+    write_value(&(struct writer){&text}, value);
+    json_array_append_new(array, json_stringn_nocheck(text.data, text.length));
 }
 
 size_t json_length(const json_t *value)

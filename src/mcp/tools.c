@@ -27,14 +27,18 @@ json_t *mcp_list_tools(struct mcp_request *r)
     json_t *shared = new_object(&r->arena);
 
     EACH (offer, &gate->offers) {
+        SCOPED(arena_done) struct arena scratch = {0};
+
         if (!gate_offers(gate, offer, r->link.caller->role))
             continue;
-        json_t *listed = push_object(tools);
+        json_t *listed = new_object(&scratch);
         put_text(listed, "name", offer->tool->name);
         put_text(listed, "description", offer->tool->summary);
-        put(listed, "inputSchema", tool_schema(&r->arena, offer->tool, &gate->config, shared));
+        put(listed, "inputSchema", tool_schema(&scratch, offer->tool, &gate->config, shared));
         if (r->revision >= REVISION_2025_03)
             put_annotations(listed, offer->tool);
+        /* Fresh memory is what a start spends most of its time on. */
+        push_frozen(&scratch, tools, listed);
     }
     return result;
 }

@@ -2,12 +2,12 @@
  */
 #include "fuzz.h"
 
+#include "gate/host_text.h"
 #include "toolsets/cloud/secure/sshd.h"
 #include "toolsets/cloud/secure/ufw.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/log_file.h"
 #include "toolsets/storage/exports.h"
-#include "toolsets/storage/host_text.h"
 #include "toolsets/storage/mount_table.h"
 #include "toolsets/storage/yaml_edit.h"
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "gate/host_text.h"
 #include "toolsets/storage/exports.h"
-#include "toolsets/storage/host_text.h"
 #include "toolsets/storage/mount_table.h"
 #include "toolsets/storage/yaml_edit.h"
 

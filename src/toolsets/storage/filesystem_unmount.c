@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "toolsets/storage/host_text.h"
+#include "gate/host_text.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/usage.h"
 

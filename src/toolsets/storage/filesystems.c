@@ -1,7 +1,7 @@
 /* Making a filesystem, and mounting one, now and at each boot. */
 #include "base/digest.h"
 #include "base/path.h"
-#include "toolsets/storage/host_text.h"
+#include "gate/host_text.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/usage.h"
 

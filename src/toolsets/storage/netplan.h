@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "toolsets/storage/host_text.h"
+#include "gate/host_text.h"
 #include "transport/survey.h"
 
 #define NETPLAN_GLOBS "/etc/netplan/*.yaml", "/lib/netplan/*.yaml", "/run/netplan/*.yaml"

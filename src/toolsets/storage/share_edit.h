@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "toolsets/storage/host_text.h"
+#include "gate/host_text.h"
 #include "toolsets/storage/shares.h"
 
 struct share_edit {

@@ -1,9 +1,9 @@
 #include "toolsets/cloud/secure/managed.h"
 
 #include "base/digest.h"
+#include "gate/host_text.h"
 #include "gate/paths.h"
 #include "toolsets/cloud/secure/sshd.h"
-#include "toolsets/storage/host_text.h"
 
 static const char prepare_script[] =
     "umask 022; mkdir -p \"${1%/*}\" || exit\n"

@@ -1,4 +1,4 @@
-#include "toolsets/storage/host_text.h"
+#include "gate/host_text.h"
 
 #include "base/digest.h"
 #include "gate/paths.h"
