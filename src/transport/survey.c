@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 #define FILE_LIMIT (16 * MIB)
+#define GREP "grep -a -s -H '' /dev/null"
 
 struct probe {
     const char *key;
@@ -188,11 +189,13 @@ static void add_files(struct buf *script, const struct survey *s, const char *ma
     buf_add(script, "; for f; do if [ -f \"$f\" ] && [ -r \"$f\" ]; then printf 'r%s\\0' \"$f\";"
                     " elif [ -e \"$f\" ]; then printf 'n%s\\0' \"$f\"; fi; done");
     add_section_end(script, marker);
-    buf_add(
-        script,
-        !s->files.count
-            ? ":"
-            : "for f; do [ -f \"$f\" ] && printf '%s\\0' \"$f\"; done | xargs -0 grep -a -s -H '' /dev/null");
+    /* A few files go straight to grep, which spares the host three processes. */
+    buf_add(script,
+            !s->files.count
+                ? ":"
+                : "if [ $# -le 32 ]; then for f; do shift; [ -f \"$f\" ] && set -- \"$@\" \"$f\"; done; " GREP
+                  " \"$@\"\n"
+                  "else for f; do [ -f \"$f\" ] && printf '%s\\0' \"$f\"; done | xargs -0 " GREP "; fi");
     add_section_end(script, marker);
 }
 

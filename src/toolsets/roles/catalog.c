@@ -39,11 +39,11 @@ static bool take_name(struct scan *s, const char *name)
     return true;
 }
 
-static void add_role(struct scan *s, const char *name, const char *folder, const char *collection)
+static void add_role(struct scan *s, const char *name, const char *real, const char *collection)
 {
-    if (!has_tasks(s->arena, folder) || !take_name(s, name))
+    if (!has_tasks(s->arena, real) || !take_name(s, name))
         return;
-    const char *real = fs_real(s->arena, folder), *dot = strrchr(name, '.'), *last = dot ? dot + 1 : name;
+    const char *dot = strrchr(name, '.'), *last = dot ? dot + 1 : name;
     if (s->catalog.items && get(s->by_folder, real)) {
         words_add(s->arena, &s->catalog.items[get_int(s->by_folder, real)].aliases, name);
         return;
@@ -68,17 +68,19 @@ static void add_roles(struct scan *s, const struct words *folders, const char *p
 
     EACH (folder, folders) {
         struct words found = paths_in(s->arena, *folder, "*");
+        const char *real = found.count ? fs_real(s->arena, *folder) : NULL;
 
         EACH (path, &found)
             if (!get(first, path_name(*path))) {
                 put_bool(first, path_name(*path), true);
-                words_add(s->arena, &all, *path);
+                words_add(s->arena, &all, path_join(s->arena, real, path_name(*path)));
             }
     }
     for (int links = 0; links < 2; links++)
         EACH (path, &all)
             if (is_link(*path) == links)
-                add_role(s, arena_printf(s->arena, "%s%s", prefix, path_name(*path)), *path, collection);
+                add_role(s, arena_printf(s->arena, "%s%s", prefix, path_name(*path)),
+                         links ? fs_real(s->arena, *path) : *path, collection);
 }
 
 static void add_collections(struct scan *s, const struct words *folders)

@@ -80,10 +80,14 @@ static const struct prompt prompts[] = {
 /* The roles that come with Ansible's own packages are for devices and products, and nobody chose them. */
 static bool detect(struct arena *a, const struct config *config)
 {
-    bool with_bundled = get(config->settings, "roles");
-    struct places places = with_bundled ? places_of(a, config) : places_without_bundled(a, config);
+    struct places places = places_without_bundled(a, config);
 
-    return places.program && catalog_read(a, &places, with_bundled).count;
+    if (!places.program || catalog_read(a, &places, false).count)
+        return places.program;
+    if (!get(config->settings, "roles"))
+        return false;
+    places = places_of(a, config);
+    return catalog_read(a, &places, true).count;
 }
 
 static void add_trusted(struct arena *a, const struct config *config, struct words *paths)

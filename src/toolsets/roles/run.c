@@ -151,7 +151,10 @@ static struct words secrets(struct arena *a, const struct config *config, const 
     if (!json_object_size(everything))
         return (struct words){0};
     struct places places = places_of(a, config);
-    struct catalog catalog = catalog_read(a, &places, true);
+    /* The bundled roles are many, and hide none of the others. */
+    struct catalog catalog = catalog_read(a, &places, false);
+    if (!catalog_exact(&catalog, name))
+        catalog = catalog_read(a, &places, true);
     const struct system_role *role =
         name && !syntax_role_name(name) ? catalog_find(&lenient, &catalog, name) : NULL;
     if (role)
