@@ -4,6 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { Gate, OPSGATE, succeeded } from '../tests/support/gate.mjs';
 import { startSshd } from '../tests/support/sshd.mjs';
+import { median, timed } from './timing.mjs';
 
 const HOSTS = 100;
 const FORKS = 32;
@@ -12,13 +13,6 @@ const STATUS = 'cat /proc/sys/kernel/hostname /proc/uptime /proc/loadavg /proc/m
   + 'systemctl list-units --all --plain --no-legend; true';
 const endings = [];
 const scope = { after: (end) => endings.push(end) };
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-async function timed(action) {
-  const start = performance.now();
-  await action();
-  return performance.now() - start;
-}
 
 /** The median time of each action, which take turns. */
 async function race(rounds, ...actions) {

@@ -9,6 +9,7 @@ import path from 'node:path';
 import { Gate } from '../tests/support/gate.mjs';
 import { RawClient } from '../tests/support/raw.mjs';
 import { startSshd } from '../tests/support/sshd.mjs';
+import { median, timed } from './timing.mjs';
 
 const ROUNDS = 15;
 const CALLS = 200;
@@ -16,13 +17,6 @@ const SSH_CALLS = 10;
 const modules = process.argv[2];
 const endings = [];
 const scope = { after: (end) => endings.push(end) };
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-async function timed(action) {
-  const start = performance.now();
-  await action();
-  return performance.now() - start;
-}
 
 /** The median, without the first, which may have to log in. */
 async function warmMs(count, action) {

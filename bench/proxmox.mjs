@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import { withProxmox } from '../tests/fakes/proxmox/server.mjs';
 import { succeeded } from '../tests/support/gate.mjs';
+import { median } from './timing.mjs';
 
 const ROUNDS = 31;
 const RESULT_BOUND = 32_000;
 const endings = [];
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const runs = [];
 for (const size of [500, 5000]) {

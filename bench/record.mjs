@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { Gate, succeeded } from '../tests/support/gate.mjs';
 import { newStore } from '../tests/support/postgres.mjs';
 import { RawClient } from '../tests/support/raw.mjs';
+import { median } from './timing.mjs';
 
 const SPAN = 512;
 // Equally far past a span's end, since the newest records are searched row by row.
@@ -51,8 +52,6 @@ async function time({ client, size }, measure) {
   assert.equal(succeeded(JSON.parse(result.content[0].text)).records?.length, found);
   return ms;
 }
-
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 try {
   console.log('| Store | Measure | 1,000 records, ms | 1,000,000 records, ms | Ratio |\n|---|---|---|---|---|');

@@ -5,12 +5,12 @@ import fs from 'node:fs';
 import { succeeded } from '../tests/support/gate.mjs';
 import { RolesGate } from '../tests/support/roles.mjs';
 import { startSshd } from '../tests/support/sshd.mjs';
+import { median } from './timing.mjs';
 
 const ROUNDS = 11;
 const ROLES = 150;
 const endings = [];
 const scope = { after: (end) => endings.push(end) };
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function timed(action) {
   const start = performance.now();

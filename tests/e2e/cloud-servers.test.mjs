@@ -76,6 +76,8 @@ describe('cloud servers', { concurrency: 4, skip: sshdMissing() }, () => {
     const path = gate.file('a', 'hello');
     for (const host of ['web-1', '127.0.0.1']) assert.match(JSON.stringify(succeeded(await gate.run('file_read', { host, path }))), /hello/);
     assert.equal(sshd.logins(), 2);
+    for (const host of ['cloud', 'hetzner']) assert.deepEqual(succeeded(await gate.run('file_read', { host, path })).answers.map(({ hosts }) => hosts), [['web-1']]);
+    failed(await gate.run('file_read', { host: 'vultr', path }), 'NOT_FOUND');
     failed(await gate.run('file_read', { host: 'web1', path }), 'NOT_FOUND', /web-1/);
     failed(await gate.run('file_write', { path, content: 'x' }), 'INVALID_ARGUMENT', /must name its host/);
     assert.deepEqual(await controllers((tool) => gate.run(tool)), [['local', undefined], ['web-1', ['cloud', 'hetzner']]]);
