@@ -64,8 +64,8 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.match(plan.changes[0].diff, /^-status inactive\n\+status active$/m);
   });
 
-  await t.test('a firewall that would lock out is reverted', async () => {
-    guest.sh('ufw allow from 10.0.2.3 to any port 22 proto tcp && ufw allow 80,443,6001:6002/tcp');
+  guest.sh('ufw allow from 10.0.2.3 to any port 22 proto tcp && ufw allow 80,443,6001:6002/tcp');
+  await t.test('a firewall that would lock out is reverted', LONG, async () => {
     const before = rules();
     failed(await approved(await secure('firewall-setup')), 'FAILED', /reverted/);
     assert.deepEqual(rules(), before);

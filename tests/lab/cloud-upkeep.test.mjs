@@ -120,7 +120,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(coolifySql(guest, 'SELECT fqdn IS NULL FROM instance_settings'), 't');
   });
 
-  test('maintain brings the new version though every connection is cut, then reboots', async (t) => {
+  test('maintain brings the new version though every connection is cut, then reboots', LONG, async (t) => {
     const before = bootId();
     const onReboot = () => {
       guest.sh('systemd-run --quiet sh -c "sleep 1 && systemctl reboot"');
