@@ -5,6 +5,8 @@ import { playRound, race } from '../tests/faults/round.mjs';
 
 const [kills = 1000, firstSeed = 1] = process.argv.slice(2, 4).map(Number);
 const only = new RegExp(process.argv[4] ?? '');
+/** The files of many more would fill the rig's small disk. */
+const ROUNDS_A_RIG = 100;
 /** Rounds of each fault, for every 100 kills. */
 const SHARES = {
   SQLite: { 'kill': 80, 'kill with its commands': 20, 'full disk': 10, 'read-only state': 4, 'cut connection': 6, 'clock ahead': 4, 'clock back': 4 },
@@ -28,7 +30,11 @@ const table = {};
 for (const [store, shares] of Object.entries(SHARES)) {
   if (![...Object.keys(shares), '50 racers'].some((what) => only.test(`${store}: ${what}`))) continue;
   const endings = [];
-  const rig = await Rig.start({ after: (end) => endings.push(end) }, { postgres: store === 'PostgreSQL' });
+  const endRig = async () => {
+    while (endings.length) await endings.pop()();
+  };
+  const freshRig = () => endRig().then(() => Rig.start({ after: (end) => endings.push(end) }, { postgres: store === 'PostgreSQL' }));
+  let rig;
   const begin = (what) => !stopped && only.test(`${store}: ${what}`) &&
     (table[`${store}: ${what}`] = { 'rounds': 0, 'no effect': 0, 'with effect': 0, 'step not reached': 0, 'broken': 0 });
   try {
@@ -36,18 +42,20 @@ for (const [store, shares] of Object.entries(SHARES)) {
       const row = begin(fault);
       // A run can be shorter than the one whose steps were counted. Such a round is judged too, and made up for.
       for (let seed = firstSeed; row && !stopped && row.rounds - row['step not reached'] < kills * share / 100; seed++) {
+        if (row.rounds % ROUNDS_A_RIG === 0) rig = await freshRig();
         tally(row, await playRound(rig, fault, seed));
         if (row.rounds % 20 === 0) console.error(`${store}: ${fault}: ${JSON.stringify(row)}`);
       }
     }
     const row = begin('50 racers');
+    if (row) rig = await freshRig();
     for (const change of row ? Object.keys(CHANGES) : []) {
       const raced = await race(rig, change, 50);
       if (raced.codes.join() !== `${'CONFLICT,'.repeat(49)}ok`) raced.broken.push('not one winner and 49 conflicts');
       tally(row, { ...raced, change, struck: true });
     }
   } finally {
-    for (const end of endings.reverse()) await end();
+    await endRig();
   }
 }
 console.table(table);

@@ -53,6 +53,8 @@ test('the reading tools tell what the guest is', options, async (t) => {
   const unit = await read('service_status', { service: 'app-alias' });
   assert.deepEqual([unit.service, unit.enabled, unit.commands, unit.logs.length > 0], ['app.service', 'enabled', ['/bin/sleep infinity'], true]);
   failed(await call('service_status', { service: 'ledgr' }), 'NOT_FOUND', /Did you mean ledger/);
+  assert.deepEqual((await read('package_updates')).packages, []);
+  guest.sh('rm -r /var/lib/apt/lists/*');
   failed(await call('package_updates'), 'PRECONDITION_FAILED', /no package lists/);
 
   guest.sh('systemd-run -q -u exporter prometheus-node-exporter --collector.disable-defaults --collector.loadavg --web.listen-address 127.0.0.1:9100');
