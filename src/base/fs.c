@@ -3,6 +3,7 @@
 #include "base/path.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sys/mman.h>
@@ -63,6 +64,18 @@ int fs_make_folders(struct arena *a, const char *path, mode_t mode)
         return -errno;
     int status = fs_make_folders(a, path_parent(a, path), mode);
     return status < 0 ? status : mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+static int remove_entry(const char *path, const struct stat *seen, int kind, struct FTW *place)
+{
+    (void)seen, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void fs_remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static void close_kept(void *fd)

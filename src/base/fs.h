@@ -12,6 +12,8 @@ int fs_write_fd(int fd, struct bytes data);
 /* Atomic and synced. */
 int fs_replace(struct arena *a, const char *path, struct bytes data, mode_t mode);
 int fs_make_folders(struct arena *a, const char *path, mode_t mode);
+/* As much of it as can be removed. It follows no link, and stays on one filesystem. */
+void fs_remove_tree(const char *folder);
 /* The path of a private file that is on no disk and ends with the arena. NULL, with errno set, on failure. */
 const char *fs_in_memory(struct arena *a, struct bytes content);
 

@@ -1,6 +1,5 @@
 #include "base/ranges.h"
 
-#define DIGITS "0123456789"
 #define PATTERN_BYTES 300
 
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";

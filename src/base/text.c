@@ -56,6 +56,11 @@ bool text_made_of(const char *text, const char *others)
     return true;
 }
 
+bool text_is_digits(const char *text)
+{
+    return *text && !text[strspn(text, DIGITS)];
+}
+
 char *text_trim(struct arena *a, const char *text)
 {
     while (isspace((unsigned char)*text))

@@ -3,6 +3,8 @@
 
 #include "base/buf.h"
 
+#define DIGITS "0123456789"
+
 struct words {
     const char **items;
     size_t count;
@@ -20,6 +22,8 @@ bool text_matches(const char *text, const char *glob);
 bool text_matches_any(const char *text, const char *const globs[]);
 /* Whether every byte is an ASCII letter, a digit or one of `others`. */
 bool text_made_of(const char *text, const char *others);
+/* One digit or more, and nothing else. */
+bool text_is_digits(const char *text);
 char *text_trim(struct arena *a, const char *text);
 char *text_lower(struct arena *a, const char *text);
 /* Each byte of `from` becomes `to`. */
@@ -43,6 +47,7 @@ const char *text_value(struct arena *a, const char *text, const char *key, char 
 
 void words_add(struct arena *a, struct words *list, const char *word);
 void words_add_all(struct arena *a, struct words *list, const char *const more[]);
+/* These two search the list. For one that can be long, see base/lookup.h. */
 void words_add_once(struct arena *a, struct words *list, const char *word);
 bool words_have(const struct words *list, const char *word);
 void words_sort(struct words *list);

@@ -1,7 +1,6 @@
 #include "gate/fold_values.h"
 
 #define EXTREMES 3
-#define DIGITS "0123456789"
 
 bool fold_is_time(const char *text)
 {

@@ -38,7 +38,7 @@ static const char *plain_name(struct arena *a, enum resource kind, const char *n
         *dot = '\0';
     if ((kind == RESOURCE_ARRAY || kind == RESOURCE_DISK) && text_starts(plain, "/dev/"))
         return plain + strlen("/dev/");
-    if (kind == RESOURCE_GUEST && *plain && !plain[strspn(plain, "0123456789")])
+    if (kind == RESOURCE_GUEST && *plain && !plain[strspn(plain, DIGITS)])
         return plain + strspn(plain, "0");
     return plain;
 }

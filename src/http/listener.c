@@ -17,7 +17,7 @@ struct retired {
 static bool parse_address(struct work *w, const char *text, struct url *ret)
 {
     const char *port = text + (*text == ':');
-    bool only_port = *port && !port[strspn(port, "0123456789")];
+    bool only_port = *port && !port[strspn(port, DIGITS)];
 
     if (url_parse_authority(w->arena, only_port ? arena_printf(w->arena, "127.0.0.1:%s", port) : text, ret) &&
         ret->port >= 0)

@@ -64,7 +64,7 @@ static size_t take_header(const char *data, size_t size, size_t count, void *con
     const char *line = text_trim(a, arena_strndup(a, data, size * count)), *status = strchr(line, ' ');
 
     if (text_starts(line, "HTTP/") && status) {
-        x->reply->reason = status + strspn(status, " ") + strspn(status + strspn(status, " "), "0123456789");
+        x->reply->reason = status + strspn(status, " ") + strspn(status + strspn(status, " "), DIGITS);
         x->reply->reason += strspn(x->reply->reason, " ");
         x->reply->headers = (struct words){0};
     } else if (*line && x->reply->headers.count < HEADERS_LIMIT) {

@@ -4,6 +4,7 @@
 #include "base/diff.h"
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/utf8.h"
@@ -155,6 +156,38 @@ TEST(an_argument_cannot_forge_a_hint)
     assert_string_equal(w.failure.hint, "Try 7.");
 }
 
+TEST(a_set_holds_what_a_searched_list_holds)
+{
+    struct word_set set = {0};
+    struct words searched = {0};
+
+    for (int round = 0; round < 2000; round++) {
+        const char *word = draw_text(a, awkward, 2);
+        bool known = words_have(&searched, word);
+
+        assert_int_equal(set_has(&set, word), known);
+        assert_int_equal(set_add(a, &set, word), !known);
+        words_add_once(a, &searched, word);
+    }
+    assert_string_equal(words_join(a, &set.words, "|"), words_join(a, &searched, "|"));
+    assert_false(set_add(a, &set, NULL) || set_has(&set, NULL));
+}
+
+TEST(removing_a_tree_leaves_what_its_links_lead_to)
+{
+    char home[] = "/tmp/opsgate-tree-XXXXXX";
+
+    assert_non_null(mkdtemp(home));
+    const char *tree = path_join(a, home, "tree"), *kept = path_join(a, home, "kept");
+    assert_int_equal(fs_make_folders(a, path_join(a, tree, "a/b"), 0700), 0);
+    assert_int_equal(fs_replace(a, kept, bytes_of("x"), 0600), 0);
+    assert_int_equal(symlink(home, path_join(a, tree, "a/link")), 0);
+    fs_remove_tree(tree);
+    assert_int_equal(access(tree, F_OK), -1);
+    assert_int_equal(access(kept, F_OK), 0);
+    fs_remove_tree(home);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +200,8 @@ int main(void)
         cmocka_unit_test(digests_match_their_standards),
         cmocka_unit_test(swapped_letters_are_the_nearest_slip),
         cmocka_unit_test(an_argument_cannot_forge_a_hint),
+        cmocka_unit_test(a_set_holds_what_a_searched_list_holds),
+        cmocka_unit_test(removing_a_tree_leaves_what_its_links_lead_to),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -292,16 +291,10 @@ bool backup_finish(struct work *w, struct backup *draft)
     return sync_path(w, folder) && sync_path(w, parent);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
 void backup_draft_done(struct backup *draft)
 {
     if (draft->folder && text_ends(draft->folder, DRAFT))
-        nftw(draft->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        fs_remove_tree(draft->folder);
 }
 
 void backups_drop_drafts(struct arena *a, const char *folder)

@@ -17,8 +17,7 @@ const char *domain_clean(struct arena *a, const char *typed)
             : text_starts(name, "http://") ? strlen("http://")
                                            : 0;
     char *end = name + strcspn(name, ":/");
-    const char *rest =
-        *end == ':' && isdigit((unsigned char)end[1]) ? end + 1 + strspn(end + 1, "0123456789") : end;
+    const char *rest = *end == ':' && isdigit((unsigned char)end[1]) ? end + 1 + strspn(end + 1, DIGITS) : end;
     if (rest[strspn(rest, "/")])
         return NULL;
     *(end > name && end[-1] == '.' ? end - 1 : end) = '\0';

@@ -135,7 +135,7 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
             continue;
         }
         words_add_all(a, &row, words_argv(a, &f));
-        if (row.count >= 6 || (row.count == 5 && !row.items[4][strspn(row.items[4], "0123456789")])) {
+        if (row.count >= 6 || (row.count == 5 && !row.items[4][strspn(row.items[4], DIGITS)])) {
             take_dnf_row(a, heading, &row, &s);
             row = (struct words){0};
         }

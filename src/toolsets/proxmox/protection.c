@@ -46,7 +46,7 @@ static const char *guest_behind(struct arena *a, const struct target *target)
     const char *name = target->name, *digits = NULL;
 
     if (target->kind == RESOURCE_GUEST)
-        return text_is(name, EVERY_GUEST) || !name[strspn(name, "0123456789")] ? name : NULL;
+        return text_is(name, EVERY_GUEST) || !name[strspn(name, DIGITS)] ? name : NULL;
     if (target->kind == RESOURCE_SERVICE && text_matches_any(name, WORDS("pve-guests.service", "qemu.slice")))
         return EVERY_GUEST;
     if (target->kind == RESOURCE_SERVICE &&

@@ -219,7 +219,7 @@ const char *syntax_pve_name(const char *text)
 {
     static const char must_be[] = "a DNS name: letters, digits, dashes and dots, and not digits alone";
 
-    if (!text_made_of(text, "-.") || strlen(text) > 253 || !text[strspn(text, "0123456789")])
+    if (!text_made_of(text, "-.") || strlen(text) > 253 || !text[strspn(text, DIGITS)])
         return must_be;
     for (size_t length; is_label(text, length = strcspn(text, ".")); text += length + 1)
         if (!text[length])

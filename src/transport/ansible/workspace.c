@@ -7,7 +7,6 @@
 #include "transport/ssh.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -113,20 +112,6 @@ static const char *const *environment(const struct workspace *space, const struc
     return words_argv(a, &all);
 }
 
-static int remove_entry(const char *path, const struct stat *seen, int kind, struct FTW *place)
-{
-    (void)seen;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_tree(const char *folder)
-{
-    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 /* Those of runs whose process was killed. */
 static void remove_abandoned(struct arena *a, const char *scratch)
 {
@@ -136,7 +121,7 @@ static void remove_abandoned(struct arena *a, const char *scratch)
     glob(path_join(a, path_as_glob(a, scratch), "run-*"), 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         if (lstat(found.gl_pathv[i], &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS)
-            remove_tree(found.gl_pathv[i]);
+            fs_remove_tree(found.gl_pathv[i]);
     globfree(&found);
 }
 
@@ -209,5 +194,5 @@ void workspace_done(struct workspace *space)
                     &(struct launch){WORDS("ssh", "-F", "/dev/null", "-S", SSH_SOCKET, "-O", "exit", "host"),
                                      .folder = space->folder},
                     bytes_of(""), 5000, &done);
-    remove_tree(space->folder);
+    fs_remove_tree(space->folder);
 }

@@ -124,7 +124,7 @@ static bool ask_snapshot(struct account *account, const char *machine_id, const 
 
 static const struct driver driver = {
     .url = "https://api.digitalocean.com/v2",
-    .id_letters = "0123456789",
+    .id_letters = DIGITS,
     .page_size = "per_page=200",
     .next_page = next_page,
     .read_complaint = read_complaint,

@@ -177,7 +177,7 @@ static bool snapshot_price(struct account *account, struct price *ret)
 
 static const struct driver driver = {
     .url = "https://api.hetzner.cloud/v1",
-    .id_letters = "0123456789",
+    .id_letters = DIGITS,
     .page_size = "per_page=50",
     .next_page = next_page,
     .read_complaint = read_complaint,

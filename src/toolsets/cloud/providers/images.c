@@ -10,7 +10,7 @@ const char *snapshot_name_owner(struct arena *a, const char *name)
 {
     const char *owner = name ? text_after(name, NAME_PREFIX) : NULL, *time = owner ? strrchr(owner, '-') : NULL;
 
-    if (!time || strspn(time + 1, "0123456789") != TIME_DIGITS || time[1 + TIME_DIGITS])
+    if (!time || strspn(time + 1, DIGITS) != TIME_DIGITS || time[1 + TIME_DIGITS])
         return NULL;
     return arena_strndup(a, owner, (size_t)(time - owner));
 }

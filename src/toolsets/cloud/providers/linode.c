@@ -160,7 +160,7 @@ static bool ask_snapshot(struct account *account, const char *machine_id, const 
 
 static const struct driver driver = {
     .url = "https://api.linode.com/v4",
-    .id_letters = "0123456789",
+    .id_letters = DIGITS,
     .page_size = "page_size=500",
     .next_page = next_page,
     .read_complaint = read_complaint,

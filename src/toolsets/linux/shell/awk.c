@@ -55,7 +55,7 @@ static const char *scan_number(struct scan *s)
     size_t length = strspn(s->at, "0123456789.");
 
     if (tolower((unsigned char)s->at[length]) == 'e' && isdigit((unsigned char)s->at[length + 1]))
-        length += 1 + strspn(s->at + length + 1, "0123456789");
+        length += 1 + strspn(s->at + length + 1, DIGITS);
     if (name_length(s->at + length))
         return outside(s, length + 1, "is not a plain number");
     s->at += length;

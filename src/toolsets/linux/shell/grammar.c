@@ -121,7 +121,7 @@ static void skip_blanks(struct parser *p)
 
 static bool starts_redirection(const char *at)
 {
-    at += text_starts(at, "&>") ? 1 : strspn(at, "0123456789");
+    at += text_starts(at, "&>") ? 1 : strspn(at, DIGITS);
     return *at == '<' || *at == '>';
 }
 

@@ -222,7 +222,7 @@ static bool add_devices(struct naming *n, enum resource kind, const char *list)
 
 static bool is_number(const char *text)
 {
-    return *text && !text[strspn(text, "0123456789")];
+    return *text && !text[strspn(text, DIGITS)];
 }
 
 static void add_vmid(struct naming *n, const char *text)

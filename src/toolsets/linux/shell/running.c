@@ -31,7 +31,7 @@ static const char sweep_script[] =
 
 static const char *take_session(struct arena *a, struct bytes *errors)
 {
-    size_t length = strspn(errors->data, "0123456789");
+    size_t length = strspn(errors->data, DIGITS);
     const char *session = arena_strndup(a, errors->data, length);
 
     if (errors->data[length] == '\n')

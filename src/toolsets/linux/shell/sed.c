@@ -1,8 +1,6 @@
 /* sed that edits the stream: nothing that writes a file, reads another or runs a command. */
 #include "toolsets/linux/shell/scripts.h"
 
-#define DIGITS "0123456789"
-
 static const char *skip_blanks(const char *at)
 {
     return at + strspn(at, " \t");
