@@ -41,6 +41,8 @@ struct health_family {
     /* False, after fail(), when it could not look. The family's alerts then stand. */
     bool (*judge)(struct checkup *k);
     bool (*applies)(const struct call *c, const struct host *host); /* optional */
+    /* Optional. Adds its fields to system_get_status, on every host and whether its toolset is on or not. */
+    void (*put_status)(struct call *c, const struct host *host);
 };
 
 void health_report(struct checkup *k, struct finding finding);

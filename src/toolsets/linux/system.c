@@ -4,11 +4,11 @@
 #include "gate/gate.h"
 #include "gate/inventory.h"
 #include "gate/protect.h"
+#include "toolsets/linux/health.h"
 #include "toolsets/linux/interfaces.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/units.h"
-#include "toolsets/storage/xiraid.h"
 
 #define HOSTNAME_FILES "/proc/sys/kernel/hostname", "/etc/hostname"
 
@@ -169,6 +169,17 @@ static void put_services(struct call *c, const struct host *host, const struct s
     }
 }
 
+static void put_other_toolsets(struct call *c, const struct host *host)
+{
+    /* Only the offers know the toolsets that are off; each counts with its first tool. */
+    EACH (offer, &c->gate->offers)
+        if (offer->tool == offer->toolset->tools[0])
+            for (const struct health_family *const *family = offer->toolset->health; family && *family;
+                 family++)
+                if ((*family)->put_status)
+                    (*family)->put_status(c, host);
+}
+
 static bool status_run(struct call *c, void *args)
 {
     const struct host *host = ((struct host_args *)args)->host;
@@ -185,9 +196,7 @@ static bool status_run(struct call *c, void *args)
     put_load(c, s);
     put_memory(c, s);
     put_services(c, host, s);
-    xiraid_put_replies(c, host,
-                       WORDS("scanner_settings", "settings_scanner_show", "cluster_settings",
-                             "settings_cluster_show", "license", "license_show"));
+    put_other_toolsets(c, host);
     put_text(c->result, "timestamp", clock_iso(c->arena, clock_now_ms()));
     return true;
 }

@@ -46,8 +46,16 @@ static bool judge_license(struct checkup *k)
     return true;
 }
 
-const struct health_family health_license = {"license_validity", "System", PROFILE_QUICK,
-                                             .judge = judge_license, .applies = has_xiraid};
+static void put_status(struct call *c, const struct host *host)
+{
+    xiraid_put_replies(c, host,
+                       WORDS("scanner_settings", "settings_scanner_show", "cluster_settings",
+                             "settings_cluster_show", "license", "license_show"));
+}
+
+const struct health_family health_license = {"license_validity",    "System",
+                                             PROFILE_QUICK,         .judge = judge_license,
+                                             .applies = has_xiraid, .put_status = put_status};
 
 static bool judge_pools(struct checkup *k)
 {
