@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/url.h"
 #include "cli/command.h"
+#include "cli/merge.h"
 #include "config/secret.h"
 #include "config/table.h"
 #include "http/remote.h"
@@ -22,7 +23,7 @@ static const struct client {
      "On a Mac the file is in ~/Library/Application Support/Claude/, and on Windows in %APPDATA%\\Claude\\."},
     {"cursor", "~/.cursor/mcp.json", "mcpServers", SHAPE_PLAIN},
     {"vscode", ".vscode/mcp.json", "servers", SHAPE_TYPED},
-    {"codex", "~/.codex/config.toml", "mcp_servers", SHAPE_TOML},
+    {"codex", "~/.codex/config.toml", NULL, SHAPE_TOML},
     {"gemini", "~/.gemini/settings.json", "mcpServers", SHAPE_PLAIN},
     {"mcphost", "~/.mcphost.json", "mcpServers", SHAPE_MCPHOST},
 };
@@ -105,54 +106,8 @@ static json_t *entry_for(struct arena *a, const struct client *client, const str
     return entry;
 }
 
-static bool is_our_table(struct arena *a, const char *line, const char *ending)
-{
-    struct words parts = text_split(a, line, " \t\r\"'");
-
-    return text_starts(words_join(a, &parts, ""), arena_printf(a, "[mcp_servers.opsgate%s", ending));
-}
-
-/* Replaces `command` and `args` in our table, and leaves every other line as it is. JSON's strings are valid
- * TOML. */
-static const char *merge_toml(struct cli *cli, const char *file, struct bytes old, const json_t *entry)
-{
-    struct arena *a = cli->arena;
-    const char *keys = arena_printf(a, "command = %s\nargs = %s\n", json_compact(a, get(entry, "command")),
-                                    json_compact(a, get(entry, "args")));
-    struct words lines = bytes_split(a, old, '\n');
-    struct buf merged = {a};
-    bool inside = false, placed = false, in_old_list = false;
-
-    EACH (each, &lines) {
-        const char *line = text_trim(a, text_starts(*each, "\xef\xbb\xbf") ? *each + 3 : *each);
-        bool is_old_key = inside && (text_value(a, line, "command", '=') || text_value(a, line, "args", '='));
-
-        if (text_value(a, line, "opsgate", '=') || text_value(a, line, "mcp_servers", '=') ||
-            text_starts(line, "mcp_servers.opsgate")) {
-            work_fail(cli->w, ERR_PRECONDITION_FAILED, NULL,
-                      "%s sets its servers inline, which opsgate cannot merge into." NEXT
-                      "Run this without --write, and add the lines by hand.",
-                      file);
-            return NULL;
-        }
-        if (is_old_key || in_old_list) {
-            in_old_list =
-                (in_old_list || *line == 'a') && !text_matches_any(line, WORDS("*]", "*] *#*", "*]#*"));
-            continue;
-        }
-        buf_printf(&merged, "%s\n", *each);
-        if (*line == '[' && (inside = is_our_table(a, line, "]"))) {
-            buf_add(&merged, keys);
-            placed = true;
-        }
-    }
-    if (!placed)
-        buf_printf(&merged, "%s[mcp_servers.opsgate]\n%s", merged.length ? "\n" : "", keys);
-    return merged.data;
-}
-
 /* mcphost is also told which model to talk to, and how. A file in use keeps its model. */
-static void add_local_model(const struct cli *cli, json_t *all, bool is_new)
+static json_t *local_model(const struct cli *cli, bool is_new)
 {
     json_t *usual = new_object(cli->arena);
 
@@ -164,36 +119,16 @@ static void add_local_model(const struct cli *cli, json_t *all, bool is_new)
         for (const struct prompt *prompt = (*toolset)->prompts; prompt && prompt->name; prompt++)
             if (prompt->standing)
                 put_text(usual, "system-prompt", prompt->text);
-    json_object_update_missing(all, usual);
-}
-
-static const char *merge_json(struct cli *cli, const struct client *client, const char *file, struct bytes old,
-                              const json_t *entry)
-{
-    const char *why = "it is not a JSON object";
-    json_t *all = *text_trim(cli->arena, old.data) ? json_parse(cli->arena, old, &why) : new_object(cli->arena);
-
-    if (!json_is_object(all) || (get(all, client->section) && !json_is_object(get(all, client->section)))) {
-        work_fail(
-            cli->w, ERR_PRECONDITION_FAILED, NULL,
-            "%s was left as it is: %s." NEXT
-            "Comments and trailing commas cannot be kept. Run this without --write, and add the lines by hand.",
-            file, why ? why : "it has another shape than expected");
-        return NULL;
-    }
-    json_object_update(put_object(put_object(all, client->section), "opsgate"), (json_t *)entry);
-    if (client->shape == SHAPE_MCPHOST)
-        add_local_model(cli, all, !old.length);
-    char *text = json_dumps(all, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    arena_defer(cli->arena, free, text);
-    return arena_printf(cli->arena, "%s\n", text);
+    return usual;
 }
 
 static const char *merge(struct cli *cli, const struct client *client, const char *file, struct bytes old,
                          const json_t *entry)
 {
-    return client->shape == SHAPE_TOML ? merge_toml(cli, file, old, entry)
-                                       : merge_json(cli, client, file, old, entry);
+    if (client->shape == SHAPE_TOML)
+        return merge_toml(cli->w, file, old, entry);
+    return merge_json(cli->w, file, old, client->section, entry,
+                      client->shape == SHAPE_MCPHOST ? local_model(cli, !old.length) : NULL);
 }
 
 static int write_setup(struct cli *cli, const struct client *client, const json_t *entry)

@@ -117,6 +117,20 @@ test('connect --write merges, keeps a backup, and leaves alone what it cannot ke
   succeeded(gate.json(['connect', 'codex', '--write']));
   assert.equal(fs.readFileSync(toml, 'utf8'), `model = "m"\n[mcp_servers."opsgate"]\ncommand = "${gate.program}"\nargs = ["serve"]\ntool_timeout_sec = 9\n[other]\ncommand = "kept"\n`);
 
+  // What only looks like our table, or like the end of a list, is neither.
+  const notes = 'notes = """\n[mcp_servers.opsgate]\ncommand = "quoted"\n"""\n[projects]\nopsgate = 1\n[mcp_servers.opsgate]\n';
+  put('.codex/config.toml', `${notes}"command" = '''\nold'''\nargs = [ # see [1]\n  "x]",\n]\nenabled = true`);
+  succeeded(gate.json(['connect', 'codex', '--write']));
+  assert.equal(fs.readFileSync(toml, 'utf8'), `${notes}command = "${gate.program}"\nargs = ["serve"]\nenabled = true\n`);
+  for (const text of ['[mcp_servers]\nopsgate.command = "x"\n', 'mcp_servers = {}\n', '[mcp_servers.opsgate]\nargs = [\n[other]\n', 'a\0 \0=\0']) {
+    put('.codex/config.toml', text);
+    failed(gate.json(['connect', 'codex', '--write']), 'PRECONDITION_FAILED', /left as it is/);
+    assert.equal(fs.readFileSync(toml, 'utf8'), text);
+  }
+  put('.cursor/mcp.json', '{"cost": 0.30000000000000004}');
+  succeeded(gate.json(['connect', 'cursor', '--write']));
+  assert.equal(JSON.parse(fs.readFileSync(file)).cost, 0.1 + 0.2);
+
   const commented = put('.gemini/settings.json', '{ // mine\n}');
   failed(gate.json(['connect', 'gemini', '--write']), 'PRECONDITION_FAILED', /left as it is/);
   assert.equal(fs.readFileSync(commented, 'utf8'), '{ // mine\n}');
