@@ -80,16 +80,18 @@ static bool set(struct parse *p, const struct param *flag, const char *name, str
     name = flag ? flag->name : name;
     if (!utf8_valid(value))
         return refuse(p, arena_printf(a, "The value of %s is not UTF-8 text.", name));
-    if (flag && (flag->type == PARAM_WORDS || flag->list) && *value.data != '[') {
+    bool adds = flag && (flag->type == PARAM_WORDS || flag->list) && *value.data != '[';
+    if (get(p->flags, name) && !(adds && json_is_array(get(p->flags, name))))
+        return refuse(p, arena_printf(a, "%s is given twice.", name));
+    if (adds) {
+        json_t *list = put_array(p->flags, name);
         struct words items =
             flag->list || flag->free_text ? words_of(a, WORDS(value.data)) : text_split(a, value.data, ",");
 
         EACH (item, &items)
-            push_text(put_array(p->flags, name), *item);
+            push_text(list, *item);
         return true;
     }
-    if (get(p->flags, name))
-        return refuse(p, arena_printf(a, "%s is given twice.", name));
     if (flag && flag->type == PARAM_BOOL && text_to_bool(value.data, &yes))
         put_bool(p->flags, name, yes);
     else if (flag && !p->grammar->open &&
