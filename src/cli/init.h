@@ -9,4 +9,8 @@ void init_terminal_begin(struct interview *i, bool asks);
 void init_terminal_end(struct interview *i);
 
 /* init_hosts.c */
+struct words init_offered_hosts(struct arena *a, const char *ssh_config);
+/* Numbers and `all` stand for what was offered. Returns the word that means no host, or NULL. */
+const char *init_choose_hosts(struct arena *a, const struct words *answers, const struct words *offered,
+                              const struct host *usual, struct hosts *ret);
 bool init_ask_hosts(struct interview *i);

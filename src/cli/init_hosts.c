@@ -1,5 +1,6 @@
 /* Which hosts a first config has, and how to get into each. */
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "base/url.h"
 #include "cli/init.h"
@@ -48,28 +49,38 @@ static bool ssh_finds(struct arena *a, const char *file)
     return account && text_is(file, path_join(a, account->pw_dir, ".ssh/config"));
 }
 
-/* Numbers and `all` become aliases. Returns the word that means no host, or NULL. */
-static const char *choose(struct arena *a, const struct words *answers, const struct words *offered,
-                          const struct host *usual, struct hosts *ret)
+struct words init_offered_hosts(struct arena *a, const char *ssh_config)
 {
-    struct words typed = text_split(a, words_join(a, answers, " "), " "), chosen = {0};
+    struct words aliases = ssh_aliases(a, ssh_config), offered = {0};
+
+    EACH (alias, &aliases)
+        if (is_host_name(*alias))
+            words_add(a, &offered, *alias);
+    return offered;
+}
+
+const char *init_choose_hosts(struct arena *a, const struct words *answers, const struct words *offered,
+                              const struct host *usual, struct hosts *ret)
+{
+    struct words typed = text_split(a, words_join(a, answers, " "), " ");
+    struct word_set chosen = {0}, names = {0};
     int64_t number;
 
     *ret = (struct hosts){0};
     EACH (word, &typed)
         if (strcasecmp(*word, "all") == 0)
             EACH (alias, offered)
-                words_add_once(a, &chosen, *alias);
+                set_add(a, &chosen, *alias);
         else if (!text_to_int(*word, &number))
-            words_add_once(a, &chosen, *word);
+            set_add(a, &chosen, *word);
         else if (number >= 1 && number <= (int64_t)offered->count)
-            words_add_once(a, &chosen, offered->items[number - 1]);
+            set_add(a, &chosen, offered->items[number - 1]);
         else
             return *word;
-    EACH (word, &chosen) {
+    EACH (word, &chosen.words) {
         struct host host = *usual;
 
-        if (!parse_host(a, *word, &host) || hosts_find(ret, host.name))
+        if (!parse_host(a, *word, &host) || !set_add(a, &names, text_lower(a, host.name)))
             return *word;
         *PUSH(a, ret) = host;
     }
@@ -82,7 +93,7 @@ static bool ask_which(struct interview *i, struct hosts *ret)
                          .known_hosts = path_flag(i, "known_hosts"),
                          .ssh_config = path_flag(i, "ssh_config")};
     const char *file = usual.ssh_config ? usual.ssh_config : fs_absolute(i->arena, "~/.ssh/config", NULL), *bad;
-    struct words aliases = ssh_aliases(i->arena, file), offered = {0}, answers;
+    struct words offered = init_offered_hosts(i->arena, file), answers;
     bool asks = i->read && !get(i->flags, "host");
 
     if (access(file, R_OK) == 0)
@@ -90,9 +101,6 @@ static bool ask_which(struct interview *i, struct hosts *ret)
     else if (usual.ssh_config)
         return fail(i->w, ERR_INVALID_ARGUMENT, "Cannot read %s: %s." NEXT "Correct --ssh-config.", file,
                     strerror(errno));
-    EACH (alias, &aliases)
-        if (is_host_name(*alias))
-            words_add(i->arena, &offered, *alias);
     if (asks && offered.count)
         interview_tell(i, "\nThe hosts in %s:", file);
     for (size_t at = 0; asks && at < offered.count; at++)
@@ -100,7 +108,7 @@ static bool ask_which(struct interview *i, struct hosts *ret)
     struct query query = {"host", offered.count ? "Hosts to manage: numbers, all, or name=user@host:port"
                                                 : "Hosts to manage, as name=user@host:port"};
     while (interview_list(i, query, &answers)) {
-        if (!(bad = choose(i->arena, &answers, &offered, &usual, ret)))
+        if (!(bad = init_choose_hosts(i->arena, &answers, &offered, &usual, ret)))
             return true;
         work_fail(i->w, ERR_INVALID_ARGUMENT, NULL,
                   "`%s` is no host, or its name is taken." NEXT

@@ -1,11 +1,18 @@
-/* What a client sends: MCP messages, HTTP requests, and the arguments of every tool. */
+/* What a client sends: MCP messages, HTTP requests, JWTs, command lines, and the arguments of every tool. */
 #include "world.h"
 
+#include "base/clock.h"
+#include "base/library.h"
+#include "base/utf8.h"
+#include "cli/command.h"
 #include "gate/pipeline.h"
 #include "http/exchange.h"
+#include "http/oauth.h"
 #include "mcp/headers.h"
 #include "mcp/server.h"
 #include "store/tokens.h"
+
+#include <cjose/cjose.h>
 
 static const struct caller model = {"fuzz", ROLE_ADMIN, "llm", "stdio"};
 
@@ -220,5 +227,139 @@ static void take_request(struct work *w, struct bytes input)
     connection_remove(server.connections, wire.connection.socket_context);
 }
 
-const struct parser protocol_parsers[] = {
-    {'m', take_messages}, {'a', take_arguments}, {'h', take_request}, {0}};
+/* One word a line. A flag that names a file gets one of ours, and never standard input. */
+static struct words words_typed(struct arena *a, struct bytes input)
+{
+    struct words words = bytes_split(a, bytes_of(input.data), '\n');
+
+    EACH (word, &words) {
+        const char *flag = arena_strndup(a, *word, strcspn(*word, "="));
+
+        if (text_matches(flag, "--*file"))
+            *word = arena_printf(a, "%s=%s", flag, fuzz_file(a, "value", bytes_of("from a file\n")));
+    }
+    return words;
+}
+
+/* Spelt out as --flag=value, what was understood reads the same again. */
+static void check_flags(struct cli *cli, const struct grammar *grammar, const json_t *flags)
+{
+    struct arena *a = cli->arena;
+    struct words spelt = {0};
+    json_t *known = new_object(a);
+
+    EACH (flag, &grammar->flags) {
+        const json_t *value = get(flags, (*flag)->name);
+        const char *text = json_is_boolean(value) ? json_compact(a, value) : json_string_value(value);
+
+        if (!grammar->open)
+            MUST(value ? !(*flag)->choices || text_in(text, (*flag)->choices) : !(*flag)->required);
+        if (!text)
+            continue;
+        put(known, (*flag)->name, value);
+        words_add(a, &spelt, arena_printf(a, "%s=%s", flag_spelling(a, *flag), text));
+    }
+    MUST(json_equal(known, flags_parse(cli, grammar, words_argv(a, &spelt))));
+}
+
+static void take_command_line(struct work *w, struct bytes input)
+{
+    struct arena *a = w->arena;
+    struct cli cli = {w, a, fuzz_toolsets, gate_catalogue(a, fuzz_toolsets)};
+    struct words typed = words_typed(a, input);
+    const char *const *words = words_argv(a, &typed);
+    size_t used = 1;
+    const struct tool *tool = cli_find_tool(&cli, words, &used);
+    const struct subcommand *subcommand = cli_find_subcommand(*words);
+
+    if (!tool && !subcommand)
+        return;
+    struct grammar grammar = tool ? grammar_of_tool(a, tool) : grammar_of_subcommand(&cli, subcommand);
+    const json_t *flags = flags_parse(&cli, &grammar, words + used);
+    MUST(!cli.yes || text_in("--yes", words) || text_in("-y", words));
+    if (!flags) {
+        must_explain(w);
+        return;
+    }
+    world_trace(grammar.name, json_compact(a, flags));
+    must_be_json(a, flags);
+    check_flags(&cli, &grammar, flags);
+}
+
+#define SIGNER_FUNCTIONS(X) X(jwk_create_EC_random) X(jwk_to_json) X(jws_sign) X(jws_export) X(jws_release)
+#define POINTER(name) __typeof__(cjose_##name) *name;
+#define SYMBOL(name) {"cjose_" #name, &issuer.name},
+
+static struct {
+    SIGNER_FUNCTIONS(POINTER)
+    cjose_jwk_t *key;
+    char *public_key;
+} issuer;
+
+static struct library signer = {"libcjose.so.0", "libcjose0",
+                                (const struct symbol[]){SIGNER_FUNCTIONS(SYMBOL){0}}};
+
+/* NULL unless the header asks for the one kind of signature that the issuer's key makes. */
+static const char *signed_jwt(struct arena *a, const char *head, const char *claims)
+{
+    json_t *fields = json_parse(a, bytes_of(head), NULL);
+    const char *jwt = NULL;
+
+    if (!text_is(get_text(fields, "alg"), "ES256") || !*claims)
+        return NULL;
+    cjose_jws_t *jws = issuer.jws_sign(issuer.key, fields, (const uint8_t *)claims, strlen(claims), NULL);
+    MUST(jws && issuer.jws_export(jws, &jwt, NULL));
+    jwt = arena_strdup(a, jwt);
+    issuer.jws_release(jws);
+    return jwt;
+}
+
+static void check_admitted(struct arena *a, const struct token *token, const json_t *claims)
+{
+    MUST(text_is(get_text(claims, "iss"), "http://127.0.0.1/realm"));
+    MUST(strstr(json_compact(a, get(claims, "aud")), "\"https://gate/mcp\""));
+    MUST(json_number_value(get(claims, "exp")) * 1000 > (double)clock_now_ms() - 60000);
+    MUST(json_number_value(get(claims, "nbf")) * 1000 < (double)clock_now_ms() + 60000);
+    MUST(strstr(json_compact(a, get(claims, "scope")), arena_printf(a, "opsgate:%s", token->role)));
+    MUST(text_is(text_after(token->name, "oauth:"), get_text(claims, "sub")) && !utf8_has_hidden(token->name));
+    MUST(!token->approver);
+}
+
+/*
+ * A line with a JWT's header, which is signed here, or else with the token as it is; a line of claims; and the
+ * issuer's replies as a world. In those, KEY stands for the members of its public key.
+ */
+static void take_jwt(struct work *w, struct bytes input)
+{
+    struct arena *a = w->arena;
+    const char *head = fuzz_cut(a, &input, "\n"), *claims = fuzz_cut(a, &input, "\n");
+    const char *before_key = fuzz_cut(a, &input, "KEY");
+    struct oauth *oauth =
+        oauth_new(w, json_revive(a, "{\"issuer\":\"http://127.0.0.1/realm\"}"), "https://gate");
+    struct token token;
+
+    MUST(oauth && library_load(w, &signer));
+    if (!issuer.key) {
+        issuer.key = issuer.jwk_create_EC_random(CJOSE_JWK_EC_P_256, NULL);
+        issuer.public_key = issuer.jwk_to_json(issuer.key, false, NULL);
+    }
+    world_begin(a, bytes_of(arena_printf(a, "%s%.*s%s", before_key, (int)strlen(issuer.public_key) - 2,
+                                         issuer.public_key + 1, input.data)));
+    const char *jwt = signed_jwt(a, head, claims);
+    if (!oauth_verify(w, oauth, jwt ? jwt : head, &token)) {
+        must_explain(w);
+        world_trace("refused", w->failure.message);
+        return;
+    }
+    world_trace("admitted", token.name);
+    MUST(jwt);
+    check_admitted(a, &token, json_parse(a, bytes_of(claims), NULL));
+    /* The same claims with a blank after them, under the first signature. */
+    const char *other = signed_jwt(a, head, arena_printf(a, "%s ", claims));
+    const char *forged =
+        arena_printf(a, "%.*s%s", (int)(strrchr(other, '.') - other), other, strrchr(jwt, '.'));
+    MUST(!oauth_verify(w, oauth, forged, &token));
+}
+
+const struct parser protocol_parsers[] = {{'m', take_messages},     {'a', take_arguments}, {'h', take_request},
+                                          {'c', take_command_line}, {'j', take_jwt},       {0}};
