@@ -75,12 +75,7 @@ char *arena_vprintf(struct arena *a, const char *format, va_list arguments)
 
 char *arena_printf(struct arena *a, const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    char *text = arena_vprintf(a, format, arguments);
-    va_end(arguments);
-    return text;
+    return FORMATTED(a, format);
 }
 
 void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes)

@@ -30,11 +30,7 @@ void buf_char(struct buf *b, char byte)
 
 void buf_printf(struct buf *b, const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    buf_add(b, arena_vprintf(b->arena, format, arguments));
-    va_end(arguments);
+    buf_add(b, FORMATTED(b->arena, format));
 }
 
 void buf_truncate(struct buf *b, size_t length)

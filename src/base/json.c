@@ -73,11 +73,8 @@ void put_bytes(json_t *object, const char *key, struct bytes text)
 void put_printf(json_t *object, const char *key, const char *format, ...)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    va_list arguments;
 
-    va_start(arguments, format);
-    put_text(object, key, arena_vprintf(&scratch, format, arguments));
-    va_end(arguments);
+    put_text(object, key, FORMATTED(&scratch, format));
 }
 
 void put_int(json_t *object, const char *key, int64_t value)
@@ -230,7 +227,7 @@ json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
     json_t *value = NULL;
     json_error_t error;
 
-    if (text.length >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
+    if (text.length >= 3 && memcmp(text.data, BOM, 3) == 0)
         text = (struct bytes){text.data + 3, text.length - 3};
     if (memchr(text.data, 0, text.length))
         why = "it holds a NUL byte";

@@ -59,6 +59,8 @@ const json_t *json_unwrapped(struct arena *a, const json_t *value);
 /* For text that opsgate stored itself. NULL for NULL. */
 json_t *json_revive(struct arena *a, const char *text);
 const char *json_compact(struct arena *a, const json_t *value);
+/* A string without its quotes, and anything else as JSON. */
+const char *json_as_text(struct arena *a, const json_t *value);
 /* Keys sorted, so that equal values give equal text. */
 const char *json_canonical(struct arena *a, const json_t *value);
 const char *json_pretty(struct arena *a, const json_t *value);

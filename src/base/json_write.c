@@ -93,6 +93,11 @@ const char *json_compact(struct arena *a, const json_t *value)
     return buf_text(&text);
 }
 
+const char *json_as_text(struct arena *a, const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
+}
+
 void push_frozen(struct arena *scratch, json_t *array, const json_t *value)
 {
     struct buf text = {scratch};

@@ -12,7 +12,7 @@ struct range {
 
 static bool is_number(const char *text)
 {
-    return *text && !text[strspn(text, DIGITS)] && strlen(text) < 10;
+    return text_is_digits(text) && strlen(text) < 10;
 }
 
 static bool is_letter(const char *text)

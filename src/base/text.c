@@ -20,6 +20,11 @@ bool text_starts(const char *text, const char *prefix)
     return text_after(text, prefix) != NULL;
 }
 
+const char *text_after_bom(const char *text)
+{
+    return text_starts(text, BOM) ? text + strlen(BOM) : text;
+}
+
 bool text_ends(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 
 #define DIGITS "0123456789"
+#define BOM "\xef\xbb\xbf"
 
 struct words {
     const char **items;
@@ -16,6 +17,8 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* What follows `prefix`, or NULL when the text starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
+/* Past the byte order mark that some editors put first. */
+const char *text_after_bom(const char *text);
 bool text_in(const char *text, const char *const list[]);
 /* Shell-style globs, in which `*` also crosses `/`. */
 bool text_matches(const char *text, const char *glob);

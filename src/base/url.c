@@ -61,6 +61,14 @@ bool url_host_is_loopback(const char *host)
     return text_is(host, "localhost") || (inet_pton(AF_INET6, host, &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six));
 }
 
+bool url_is_loopback(const char *text)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct url url;
+
+    return url_parse(&scratch, text, &url) && url_host_is_loopback(url.host);
+}
+
 const char *url_problem(struct arena *a, const char *text)
 {
     struct url url;

@@ -18,5 +18,6 @@ bool url_parse(struct arena *a, const char *text, struct url *ret);
 const char *url_origin(struct arena *a, const struct url *url);
 bool url_host_is_address(const char *host);
 bool url_host_is_loopback(const char *host);
+bool url_is_loopback(const char *text);
 /* Why a secret may not be sent there ("must be ..."), or NULL. */
 const char *url_problem(struct arena *a, const char *text);

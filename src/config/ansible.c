@@ -1,6 +1,7 @@
 #include "config/ansible.h"
 
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "base/ranges.h"
 #include "config/ansible_parts.h"
@@ -144,8 +145,7 @@ static bool read_text(struct ansible *v, const char *file, struct bytes *ret)
         return false;
     if (strlen(ret->data) != ret->length)
         return ansible_refuse(v, "it is not UTF-8 text");
-    if (text_starts(ret->data, "\xef\xbb\xbf"))
-        *ret = (struct bytes){ret->data + 3, ret->length - 3};
+    *ret = bytes_of(text_after_bom(ret->data));
     return !text_starts(ret->data, "```") || ansible_refuse(v, "it starts with a Markdown fence");
 }
 
@@ -252,25 +252,29 @@ static bool read_vars(struct ansible *v, const char *path, json_t *vars, int dep
 /* Gives each of `owners` its `filed` variables, from the first of NAME, NAME.yml, NAME.yaml and NAME.json. */
 static bool read_vars_folder(struct ansible *v, const char *folder, json_t *owners)
 {
-    json_t *present = new_object(v->arena);
     struct words names;
 
     words_add(v->arena, &v->config->trusted, folder);
     if (!list_folder(v, folder, &names))
         return false;
-    EACH (name, &names)
-        put_bool(present, *name, true);
+    struct word_set present = set_of(v->arena, &names);
     EACH_MEMBER (name, owner, names.count ? owners : NULL)
         for (const char *const *ending = WORDS("", ".yml", ".yaml", ".json"); *ending; ending++) {
             const char *file = arena_printf(v->arena, "%s%s", name, *ending);
 
-            if (!get(present, file))
+            if (!set_has(&present, file))
                 continue;
             if (!read_vars(v, path_join(v->arena, folder, file), put_object(owner, "filed"), 0))
                 return false;
             break;
         }
     return true;
+}
+
+static bool refuse_depth(struct ansible *v, const char *group)
+{
+    return ansible_refuse(v, "the group %s is its own child, or lies more than %d groups deep", group,
+                          DEPTH_LIMIT);
 }
 
 /* Gives the group its `depth` below all, and its `line`: itself and every group above it. */
@@ -282,14 +286,15 @@ static bool place_group(struct ansible *v, const char *name, int steps)
     if (get(group, "line"))
         return true;
     if (steps > DEPTH_LIMIT)
-        return ansible_refuse(v, "the group %s is its own child, or lies more than %d groups deep", name,
-                              DEPTH_LIMIT);
+        return refuse_depth(v, name);
     EACH_MEMBER (parent, value, get(group, "parents")) {
         if (!place_group(v, parent, steps + 1))
             return false;
         depth = MAX(depth, get_int(get(v->groups, parent), "depth") + 1);
         json_object_update(line, get(get(v->groups, parent), "line"));
     }
+    if (depth > DEPTH_LIMIT)
+        return refuse_depth(v, name);
     put_bool(line, name, true);
     put_int(group, "depth", depth);
     put(group, "line", line);

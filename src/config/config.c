@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "config/ansible.h"
 #include "config/table.h"
@@ -309,28 +310,15 @@ static const json_t *host_entries(struct work *w, struct config *config)
     return entries;
 }
 
-/* Many hosts name one key and one file of known hosts, and each call goes through these lists. */
-static struct words without_repeats(struct arena *a, const struct words *list)
-{
-    json_t *seen = new_object(a);
-    struct words once = {0};
-
-    EACH (word, list) {
-        if (!get(seen, *word))
-            words_add(a, &once, *word);
-        put_bool(seen, *word, true);
-    }
-    return once;
-}
-
 static bool take_hosts(struct work *w, struct config *config)
 {
     const json_t *entries = host_entries(w, config);
 
     if (!entries)
         return false;
-    config->trusted = without_repeats(w->arena, &config->trusted);
-    config->secret_files = without_repeats(w->arena, &config->secret_files);
+    /* Many hosts name one key and one file of known hosts, and each call goes through these lists. */
+    config->trusted = set_of(w->arena, &config->trusted).words;
+    config->secret_files = set_of(w->arena, &config->secret_files).words;
     hosts_add(w->arena, &config->hosts, (struct host[]){host_from(w->arena, "local", NULL)});
     EACH_MEMBER (name, entry, entries) {
         struct host host = host_from(w->arena, name, entry);
@@ -390,16 +378,15 @@ static void take_values(struct arena *a, struct config *config)
 {
     static const char *const usual_readable[] = {"/etc", "/var/log", "/proc", "/sys", "/usr", "/boot", NULL};
     const json_t *all = config->settings, *approval = get(all, "approval"), *files = get(all, "files");
-    int64_t result_bytes = get_int(get(all, "limits"), "result_bytes");
 
     config->role = get(all, "role") ? role_named(get_text(all, "role")) : ROLE_ADMIN;
     config->read_only = get_bool(all, "read_only");
     config->safe_mode = get_bool(all, "safe_mode") || switched_on("OPSGATE_SAFE_MODE") ||
                         switched_on("QUICKLIFY_SAFE_MODE") || switched_on("KASTELL_SAFE_MODE");
     config->protected_reads_denied = text_is(get_text(get(all, "protected"), "reads"), "deny");
-    config->result_bytes = result_bytes ? (size_t)result_bytes : 32000;
+    config->result_bytes = (size_t)config_number(config, "limits", "result_bytes", 32000);
     config->approval.by = get(approval, "by") ? position(get_text(approval, "by"), approvals) : APPROVAL_HUMAN;
-    config->approval.ttl_ms = get(approval, "ttl") ? get_int(approval, "ttl") : 3600000;
+    config->approval.ttl_ms = config_number(config, "approval", "ttl", 3600000);
     config->approval.hook = get_text(approval, "hook");
     config->readable = get(files, "readable") ? cleaned(a, get_words(a, files, "readable")) : usual_readable;
     config->secret = cleaned(a, get_words(a, files, "secret"));
@@ -455,6 +442,13 @@ const struct host *hosts_find(const struct hosts *hosts, const char *name)
 const struct host *config_host(const struct config *config, const char *name)
 {
     return hosts_find(&config->hosts, name);
+}
+
+int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual)
+{
+    const json_t *value = get(get(config->settings, map), key);
+
+    return value ? json_integer_value(value) : usual;
 }
 
 struct words config_protected(struct arena *a, const struct config *config, const char *kind)

@@ -74,6 +74,8 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
 void hosts_add(struct arena *a, struct hosts *hosts, const struct host *host);
 const struct host *hosts_find(const struct hosts *hosts, const char *name);
 const struct host *config_host(const struct config *config, const char *name);
+/* A number or a duration of one top-level map, or `usual` when it is not set. */
+int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);
 /* Whether `pattern` is the host's name or an alias, a glob for one, or one of its groups. */

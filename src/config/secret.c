@@ -6,9 +6,7 @@
 
 static bool take(struct work *w, const char *text, const char *origin, const char **ret)
 {
-    const char *without_mark = text_after(text, "\xef\xbb\xbf");
-
-    *ret = text_trim(w->arena, without_mark ? without_mark : text);
+    *ret = text_trim(w->arena, text_after_bom(text));
     return (**ret && !utf8_has_hidden(*ret)) ||
            fail(w, ERR_INVALID_ARGUMENT,
                 "%s holds %s." NEXT "It must hold the secret alone, on one line of UTF-8 text.", origin,
@@ -21,8 +19,8 @@ bool secret_read_file(struct work *w, const char *file, const char **ret)
     int status = fs_read(w->arena, file, 64 * KIB, &text);
 
     if (status < 0)
-        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read %s: %s." NEXT "Check its path and owner.", file,
-                    strerror(-status));
+        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read %s: %s." NEXT "%s", file, strerror(-status),
+                    status == -EFBIG ? "A secret's file holds at most 64 KiB." : "Check its path and owner.");
     return take(w, memchr(text.data, 0, text.length) ? "\1" : text.data, file, ret);
 }
 
@@ -38,11 +36,20 @@ static bool read_command(struct work *w, const char *command, const char *name, 
     return take(w, done.output.data, arena_printf(w->arena, "The output of %s_command", name), ret);
 }
 
+static const char *source(struct arena *a, const json_t *map, const char *name, const char *kind)
+{
+    return get_text(map, arena_printf(a, "%s_%s", name, kind));
+}
+
+int secret_sources(struct arena *a, const json_t *map, const char *name)
+{
+    return !!source(a, map, name, "env") + !!source(a, map, name, "file") + !!source(a, map, name, "command");
+}
+
 bool secret_read(struct work *w, const json_t *map, const char *name, const char **ret)
 {
-    const char *variable = get_text(map, arena_printf(w->arena, "%s_env", name)),
-               *file = get_text(map, arena_printf(w->arena, "%s_file", name)),
-               *command = get_text(map, arena_printf(w->arena, "%s_command", name));
+    const char *variable = source(w->arena, map, name, "env"), *file = source(w->arena, map, name, "file"),
+               *command = source(w->arena, map, name, "command");
 
     *ret = NULL;
     if (variable)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "base/utf8.h"
 #include "config/yaml_tree.h"
@@ -74,7 +75,8 @@ static json_t *convert_named(struct conversion *v, const struct setting *s, cons
                              const char *where)
 {
     struct setting entry = {.type = SET_MAP, .members = s->members, .check = s->check};
-    json_t *map = new_object(v->arena), *seen = new_object(v->arena);
+    json_t *map = new_object(v->arena);
+    struct word_set seen = {0};
 
     if (node->kind != NODE_MAP && node->kind != NODE_NULL)
         return refuse(v, node, where, "must be a map of names");
@@ -84,9 +86,8 @@ static json_t *convert_named(struct conversion *v, const struct setting *s, cons
         if (!isalnum((unsigned char)*item->key) || !text_made_of(item->key, "._-") || strlen(item->key) > 253)
             return refuse(v, item, name,
                           "is not a valid name: use letters, digits, dots, dashes and underscores");
-        if (get(seen, folded))
+        if (!set_add(v->arena, &seen, folded))
             return refuse(v, item, name, "differs from an earlier name only in letter case");
-        put_bool(seen, folded, true);
         json_t *value = convert(v, &entry, item, name);
         if (!value)
             return NULL;

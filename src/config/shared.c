@@ -1,6 +1,7 @@
 #include "config/shared.h"
 
 #include "base/url.h"
+#include "config/secret.h"
 
 #define DAY_MS INT64_C(86400000)
 
@@ -35,21 +36,11 @@ static const char *check_oauth(struct arena *a, const json_t *oauth)
                                                              : NULL;
 }
 
-static int count_given(const json_t *map, const char *const keys[])
-{
-    int count = 0;
-
-    for (; *keys; keys++)
-        count += get(map, *keys) != NULL;
-    return count;
-}
-
 static const char *check_webhook(struct arena *a, const json_t *webhook)
 {
-    (void)a;
-    if (count_given(webhook, WORDS("url", "url_env", "url_file", "url_command")) != 1)
+    if (!!get(webhook, "url") + secret_sources(a, webhook, "url") != 1)
         return "needs one of url, url_env, url_file and url_command for each webhook";
-    if (count_given(webhook, WORDS("token_env", "token_file", "token_command")) > 1)
+    if (secret_sources(a, webhook, "token") > 1)
         return "takes only one of token_env, token_file and token_command";
     return NULL;
 }
@@ -122,10 +113,3 @@ const struct setting shared_settings[] = {
     {"audit", SET_MAP, .members = audit_settings},
     {0},
 };
-
-int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual)
-{
-    const json_t *value = get(get(config->settings, map), key);
-
-    return value ? json_integer_value(value) : usual;
-}

@@ -1,6 +1,6 @@
 #include "config/yaml_tree.h"
 
-#include "base/json.h"
+#include "base/lookup.h"
 
 #include <yaml.h>
 
@@ -89,7 +89,7 @@ static bool read_list(struct reader *r, int depth, struct node *ret)
 
 static bool read_map(struct reader *r, int depth, struct node *ret)
 {
-    json_t *seen = new_object(r->w->arena);
+    struct word_set seen = {0};
 
     ret->kind = NODE_MAP;
     while (advance(r)) {
@@ -101,10 +101,9 @@ static bool read_map(struct reader *r, int depth, struct node *ret)
             break;
         if (!key.text)
             return refuse(r, key.line, "a key must be a plain word", "Check the brackets.");
-        if (get(seen, key.text))
+        if (!set_add(r->w->arena, &seen, key.text))
             return refuse(r, key.line, arena_printf(r->w->arena, "the key %s is repeated", key.text),
                           "Merge the two; one would silently replace the other.");
-        put_bool(seen, key.text, true);
         struct node *value = PUSH(r->w->arena, ret);
         if (!advance(r) || !read_node(r, depth + 1, value))
             break;

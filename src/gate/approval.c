@@ -30,7 +30,7 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
 {
     struct arena *a = p->work.arena;
     const struct config *config = p->call.config;
-    int64_t timeout_ms = get_int(get(config->settings, "approval"), "hook_timeout");
+    int64_t timeout_ms = config_number(config, "approval", "hook_timeout", 45000);
     json_t *input = new_object(a), *plan = plan_view(p, true), *noted = put_object(p->detail, "hook");
     struct finished done;
 
@@ -42,8 +42,7 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
         p->action.traits & TOOL_HOOK_TEXT ? keep(a, json_text(json_compact(a, p->arguments))) : p->arguments);
     put(input, "plan", plan);
     if (!process_run(&p->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
-                     bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms ? timeout_ms : 45000,
-                     &done)) {
+                     bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms, &done)) {
         *ret_reason = work_forgive(&p->work);
         return HOOK_BLOCKS;
     }

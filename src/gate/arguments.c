@@ -1,5 +1,6 @@
 /* Arguments as models write them, checked against a tool's parameters and put into one normal form. */
 #include "base/clock.h"
+#include "base/lookup.h"
 #include "base/utf8.h"
 #include "gate/describe.h"
 #include "gate/group.h"
@@ -86,7 +87,7 @@ static json_t *read_number(struct passage *p, const struct param *param, const j
 
 static json_t *read_bool(struct passage *p, const json_t *value, const char *where)
 {
-    const char *text = json_is_string(value) ? json_string_value(value) : json_compact(p->work.arena, value);
+    const char *text = json_as_text(p->work.arena, value);
     bool yes;
 
     return text_to_bool(text, &yes) ? json_boolean(yes) : refuse(p, where, "true or false");
@@ -96,22 +97,19 @@ static void fail_unknown_host(struct passage *p, const char *name)
 {
     struct arena *a = p->work.arena;
     struct inventory all = inventory_list(&p->work, p->call.gate, INVENTORY_KNOWN);
-    json_t *groups = new_object(a);
-    struct words known = {0};
+    struct word_set known = {0};
 
     EACH (one, &all.hosts) {
         if (!caller_reaches(p->call.caller, one))
             continue;
-        words_add(a, &known, one->name);
+        set_add(a, &known, one->name);
         EACH (group, &one->groups)
-            put_bool(groups, *group, true);
+            set_add(a, &known, *group);
     }
-    EACH_MEMBER (group, value, groups)
-        words_add(a, &known, group);
     work_fail(&p->work, ERR_NOT_FOUND, NULL,
               "There is no host %s, and no host is in a group of that name." NEXT
               "%s The admin adds hosts under `hosts` in the config file.",
-              name, text_suggest(a, name, &known));
+              name, text_suggest(a, name, &known.words));
 }
 
 const struct host *arguments_find_host(struct passage *p, const char *name)

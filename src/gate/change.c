@@ -5,7 +5,7 @@
 #include "store/machine.h"
 #include "store/sweep.h"
 
-static bool has_ended(const struct stored_plan *plan)
+bool change_has_ended(const struct stored_plan *plan)
 {
     return text_in(plan->state, WORDS("applied", "failed", "unknown"));
 }
@@ -21,7 +21,7 @@ static bool find_earlier_run(struct passage *p, const char *request, struct stor
         return false;
     if (!id || !plans_get(&p->work, p->call.store, id, ret))
         return !id;
-    bool began = has_ended(ret) || text_is(ret->state, "running");
+    bool began = change_has_ended(ret) || text_is(ret->state, "running");
     if (!text_is(request, its_request) && (began || plan_is_open(ret)))
         return fail(&p->work, ERR_CONFLICT,
                     "The idempotency_key %s belongs to a different call (%s, plan %s)." NEXT
@@ -46,7 +46,7 @@ static bool repeat_result(struct passage *p, const struct stored_plan *earlier)
 {
     p->stored = *earlier;
     put_bool(p->detail, "replayed", true);
-    if (!has_ended(earlier))
+    if (!change_has_ended(earlier))
         return earlier->job_id ? job_await(p, earlier->job_id) : fail_running(p, earlier);
     bool succeeded = result_adopt(p, earlier->result);
     put_bool(p->call.result, "replayed", true);
@@ -61,15 +61,14 @@ static bool fail_blocked(struct passage *p)
                 words_join(p->work.arena, &p->plan.blockers, " "));
 }
 
-static bool retire(struct passage *p, struct stored_plan *plan)
+bool change_retire(struct work *w, struct store *store, struct stored_plan *plan)
 {
-    return plans_move(&p->work, p->call.store, plan, "stale") &&
-           plans_erase_secrets(&p->work, p->call.store, plan->id);
+    return plans_move(w, store, plan, "stale") && plans_erase_secrets(w, store, plan->id);
 }
 
 static bool fail_stale(struct passage *p, const char *how)
 {
-    retire(p, &p->stored);
+    change_retire(&p->work, p->call.store, &p->stored);
     put_text(p->call.result, "plan_id", p->stored.id);
     return fail(&p->work, ERR_CONFLICT,
                 "Things have changed since plan %s was made, so nothing was run.%s%s" NEXT
@@ -161,7 +160,7 @@ static bool find_or_add_plan(struct passage *p, const char *request, struct stor
                  text_is(found.tier, tier_name(p->verdict.tier));
     if (holds)
         p->stored = found;
-    else if ((usable && !retire(p, &found)) || !add_plan(p, request))
+    else if ((usable && !change_retire(&p->work, p->call.store, &found)) || !add_plan(p, request))
         return false;
     return transaction_commit(&t);
 }

@@ -76,7 +76,7 @@ bool execute_locked(struct passage *p)
         p->work.should_stop = NULL;
     bool succeeded = hold_run(p, hold, passage_run);
     put_text(p->call.result, "plan_id", p->stored.id);
-    if (succeeded && p->action.tier != TIER_GREEN && !p->only_reads && !get(p->call.result, "changed"))
+    if (succeeded && !passage_only_reads(p) && !get(p->call.result, "changed"))
         put_bool(p->call.result, "changed", true);
     if (succeeded && p->plan.undo)
         put_bool(p->call.result, "undoable", true);

@@ -134,11 +134,6 @@ static bool is_alike(const struct party *party, size_t leaf)
 
 typedef const char *kind_of(struct arena *a, const json_t *value);
 
-static const char *exact_kind(struct arena *a, const json_t *value)
-{
-    return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
-}
-
 static const char *loose_kind(struct arena *a, const json_t *value)
 {
     return fold_skeleton(a, json_string_value(value));
@@ -176,8 +171,8 @@ static void key_by_labels(const struct party *party)
         if (is_alike(party, leaf))
             continue;
         if (first->leaves.items[leaf].is_label)
-            tell_apart(party, leaf, exact_kind, SIZE_MAX);
-        else if (text && (fold_is_time(text) || !tell_apart(party, leaf, exact_kind, few)))
+            tell_apart(party, leaf, json_as_text, SIZE_MAX);
+        else if (text && (fold_is_time(text) || !tell_apart(party, leaf, json_as_text, few)))
             tell_apart(party, leaf, loose_kind, few);
     }
 }
@@ -276,21 +271,14 @@ static json_t *show_parties(struct arena *a, const struct parties *parties, enum
     return groups;
 }
 
-/* The largest share of `room` for one group, when the smaller groups take only what they need. */
 static size_t fair_share(struct arena *a, const json_t *groups, size_t room)
 {
-    size_t count = json_array_size(groups), *sizes = arena_alloc(a, count * sizeof *sizes), share = 0;
+    size_t count = json_array_size(groups), *sizes = arena_alloc(a, count * sizeof *sizes);
 
     EACH_ITEM (group, groups)
         sizes[group_at] = json_length(group);
-    for (size_t stride = room; stride; stride /= 2) {
-        size_t used = 0;
-
-        for (size_t i = 0; i < count; i++)
-            used += MIN(sizes[i], share + stride) + 1;
-        share += used <= room ? stride : 0;
-    }
-    return share;
+    /* Each has a comma too. */
+    return result_share(sizes, count, room - MIN(count, room));
 }
 
 /* Keeps the oddest groups and the most usual one, and names the hosts of the others. Returns the room left. */

@@ -1,6 +1,7 @@
 /* Which hosts a group or a list means. */
 #include "gate/group.h"
 
+#include "base/lookup.h"
 #include "base/ranges.h"
 #include "base/utf8.h"
 #include "gate/describe.h"
@@ -132,7 +133,6 @@ static void form_group(struct selection *s)
 static bool select_list(struct selection *s, const json_t *list, json_t **ret)
 {
     struct words spelt = {0}, names = {0};
-    json_t *seen = new_object(s->arena);
 
     if (!json_array_size(list))
         return refuse(s->p, "the list is empty");
@@ -140,11 +140,10 @@ static bool select_list(struct selection *s, const json_t *list, json_t **ret)
         if (!add_names(s->p, item, &spelt, &names))
             return false;
     look_around(s, &names);
-    EACH (name, &names) {
-        if (!get(seen, *name) && !choose(s, *name))
+    names = set_of(s->arena, &names).words;
+    EACH (name, &names)
+        if (!choose(s, *name))
             return false;
-        put_bool(seen, *name, true);
-    }
     form_group(s);
     *ret = new_array(s->arena);
     EACH (part, &spelt)

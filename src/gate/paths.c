@@ -1,98 +1,7 @@
 #include "gate/paths.h"
 
-#include "base/fs.h"
 #include "base/path.h"
 #include "gate/pipeline.h"
-
-/* Each covers what lies below it too, and `*` crosses slashes. */
-static const char *const secret_paths[] = {
-    "/etc/shadow*",
-    "/etc/gshadow*",
-    "/etc/security/opasswd*",
-    "/var/backups/*shadow*",
-    "/etc/ssh/*_key",
-    "/etc/ssl/private",
-    "/etc/pki/*/private",
-    "/etc/pki/entitlement",
-    "/etc/wireguard",
-    "/etc/pve/priv",
-    "/etc/pve/nodes/*/priv",
-    "/etc/corosync/authkey",
-    "/etc/letsencrypt/archive",
-    "/etc/letsencrypt/keys",
-    "/etc/letsencrypt/accounts",
-    "/etc/ipsec.secrets",
-    "/etc/ipsec.d/private",
-    "/etc/swanctl/private",
-    "/etc/NetworkManager/system-connections",
-    "/etc/wpa_supplicant/*.conf",
-    "/etc/ppp/*-secrets",
-    "/etc/kubernetes/pki",
-    "/etc/kubernetes/*.conf",
-    "/etc/rancher/*/*.yaml",
-    "/etc/credstore*",
-    "/etc/cryptsetup-keys.d",
-    "/etc/dropbear",
-    "/etc/apt/auth.conf*",
-    "/etc/mysql/debian.cnf",
-    "/etc/opsgate",
-    "/etc/krb5kdc/stash",
-    "/run/secrets",
-    "/run/credentials",
-    "/run/opsgate",
-    "/boot/initr*",
-    /* Memory, in its many forms. */
-    "/proc/*/environ",
-    "/proc/*/mem",
-    "/proc/*/pagemap",
-    "/proc/*/map_files",
-    "/proc/*/root",
-    "/proc/*/cwd",
-    "/proc/*/fd/*",
-    "/proc/kcore",
-    "/proc/vmcore",
-    "/proc/keys",
-    "/sys/firmware/efi/efivars",
-    "/sys/firmware/qemu_fw_cfg",
-    "/sys/firmware/ibft",
-    "/sys/class/iscsi_session/*/password*",
-    "/sys/devices/*/iscsi_session/*/password*",
-    "/sys/kernel/config/target/*/auth",
-    /* Reading these takes the data away from whoever waits for it, or touches hardware. */
-    "/proc/kmsg",
-    "/sys/kernel/debug",
-    "/sys/kernel/tracing",
-    "/sys/devices/*/resource[0-9]*",
-    "/sys/devices/*/rom",
-    "/sys/class/zram-control/hot_add",
-    "*/.ssh",
-    "*/.gnupg",
-    "*/.aws",
-    "*/.kube",
-    "*/.docker",
-    "*/.azure",
-    "*/.config/gcloud",
-    "*/.config/opsgate",
-    "*/.local/state/opsgate",
-    NULL,
-};
-
-static const char *const secret_names[] = {
-    ".env",      ".env.*",      "*.env",      "*.key",        "*.key.*",   "*-key.pem",  "*_key.pem",
-    "key.pem",   "privkey*",    "*.p12",      "*.pfx",        "*.jks",     "*.keystore", "*.keytab",
-    "*.keyring", "*.kdbx",      "*.ppk",      "*.secret",     "*.secrets", "id_rsa*",    "id_dsa*",
-    "id_ecdsa*", "id_ed25519*", ".netrc",     ".pgpass",      ".my.cnf",   "*htpasswd",  ".git-credentials",
-    ".npmrc",    ".pypirc",     ".*_history", ".vault-token", "smbpasswd", NULL,
-};
-
-bool path_is_secret(struct arena *a, const struct config *config, const char *path)
-{
-    const char *name = text_lower(a, path_name(path));
-
-    return path_covered_by(path, secret_paths) || path_covered_by(path, config->secret) ||
-           path_covered_by(path, words_argv(a, &config->secret_files)) ||
-           (text_matches_any(name, secret_names) && !text_ends(name, ".pub"));
-}
 
 #define SECRET "it is a secret"
 #define PRIVATE "only its owner or group may read it, which under /etc marks a secret"
@@ -135,21 +44,15 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
                                 const struct file_info *file, const char **ret)
 {
     const char *why = path_refusal(c->arena, c->config, file->path), *same = NULL;
-    struct words secrets = {0}, folders = {0};
+    struct words secrets = paths_listed_as_secret(c->arena, c->config, host);
 
-    EACH (own, &c->config->secret_files)
-        if (!host->ssh && !host->root)
-            words_add(c->arena, &secrets, *own);
-    for (const char *const *secret = c->config->secret; *secret; secret++)
-        if (**secret == '/')
-            words_add(c->arena, &secrets, *secret);
     if (!file_same_as(c->w, host, file->path, &secrets, false, &same))
         return false;
     *ret = same ? SECRET : is_private_setting(file) ? PRIVATE : why;
     if (*ret != why || !why || text_is(why, SECRET))
         return true;
     /* A readable folder may itself be a link, as /var/log to another disk. */
-    folders = words_of(c->arena, c->config->readable);
+    struct words folders = words_of(c->arena, c->config->readable);
     if (!file_same_as(c->w, host, file->path, &folders, false, &same))
         return false;
     if (same || (is_usual_link(spelt, file->path) && path_covered_by(spelt, c->config->readable)))
@@ -231,15 +134,6 @@ static bool is_passed_over(struct arena *a, const struct path_read *read, const 
            (read->only.count && !name_matches(path_name(path), &read->only));
 }
 
-/* A folder that is not there is judged by its spelling, and so by the secrets that would lie below it. */
-static const char *secret_below(const char *folder)
-{
-    for (const char *const *secret = secret_paths; *secret; secret++)
-        if (path_within(*secret, folder))
-            return *secret;
-    return NULL;
-}
-
 static bool list_openings(struct call *c, const struct looker *looker, struct path_read *read,
                           struct openings *all)
 {
@@ -266,16 +160,11 @@ static struct words take_words(struct words *from, size_t count)
 static bool survey(struct call *c, const struct looker *looker, const struct openings *all,
                    struct words *ret_real, struct landscape *ret)
 {
-    struct words names = {0}, secrets = {0}, readable = words_of(c->arena, c->config->readable);
+    struct words names = {0}, readable = words_of(c->arena, c->config->readable);
+    struct words secrets = paths_listed_as_secret(c->arena, c->config, looker->host);
     struct words protected =
         c->config->protected_reads_denied ? config_protected(c->arena, c->config, "paths") : (struct words){0};
 
-    EACH (own, &c->config->secret_files)
-        if (!looker->host->ssh)
-            words_add(c->arena, &secrets, *own);
-    for (const char *const *secret = c->config->secret; *secret; secret++)
-        if (**secret == '/')
-            words_add(c->arena, &secrets, *secret);
     EACH (opened, all)
         words_add(c->arena, &names, opened->path);
     words_add_all(c->arena, &names, words_argv(c->arena, &secrets));
@@ -342,8 +231,9 @@ static const char *refusal_of_opened(struct arena *a, const struct config *confi
         return SECRET;
     if (is_private_setting(file))
         return PRIVATE;
-    if (is_deep_root && !file->exists && secret_below(spelt))
-        return arena_printf(a, "it holds the secret %s", secret_below(spelt));
+    /* A folder that is not there is judged by its spelling. */
+    if (is_deep_root && !file->exists && path_secret_below(spelt))
+        return arena_printf(a, "it holds the secret %s", path_secret_below(spelt));
     if (why && !opened->read->unseen && !lies_in(a, land, file->path, &land->readable) &&
         !(is_usual_link(spelt, file->path) && path_covered_by(spelt, config->readable)))
         return why;

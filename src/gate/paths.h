@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gate/call.h"
+#include "gate/secret_paths.h"
 #include "transport/many_files.h"
 
 /*
@@ -14,7 +15,6 @@ bool path_admit(struct call *c, const struct host *host, const char *path, struc
 bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
 /* The verdict on a clean absolute path by its name alone: why it is refused, or NULL. */
 const char *path_refusal(struct arena *a, const struct config *config, const char *path);
-bool path_is_secret(struct arena *a, const struct config *config, const char *path);
 /* Refuses `path`, which resolves to `real`, as a secret. Always false. */
 bool path_refuse_secret(struct call *c, const char *path, const char *real);
 

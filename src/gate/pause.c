@@ -37,7 +37,7 @@ bool pause_admits(struct passage *p)
     json_t *state;
 
     /* Stopping a job is what a pause is for. */
-    if (p->action.tier == TIER_GREEN || p->only_reads || p->tool == &tool_job_cancel)
+    if (passage_only_reads(p) || p->tool == &tool_job_cancel)
         return true;
     if (!pause_state(&p->work, p->call.store, &state))
         return false;

@@ -123,10 +123,16 @@ bool reach_admits(struct passage *p);
 bool pause_admits(struct passage *p);
 
 /* protect.c */
-/* Makes `guards`, which passages on other threads may then share. */
-void protect_prepare(struct passage *p);
 bool protect_as_spelt(struct passage *p);
 bool protect_as_resolved(struct passage *p);
+/* `why` follows "is protected". Always false. */
+bool protect_refuse(struct passage *p, const struct target *target, const char *why);
+
+/* protect_hosts.c */
+/* Makes `guards`, which passages on other threads may then share. */
+void protect_prepare(struct passage *p);
+bool protect_host_as_spelt(struct passage *p, const struct host *host);
+bool protect_host_as_resolved(struct passage *p, const struct host *host);
 /* Cached for the call. NULL on failure. */
 struct known_host *passage_identify(struct passage *p, const struct host *host);
 
@@ -140,6 +146,9 @@ json_t *plan_view(struct passage *p, bool for_approver);
 bool change_pass(struct passage *p);
 /* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
 bool change_recheck(struct passage *p);
+bool change_has_ended(const struct stored_plan *plan);
+/* Makes an open plan stale, and erases what it kept. */
+bool change_retire(struct work *w, struct store *store, struct stored_plan *plan);
 /* Tells the asker of a denial and its reason. Always false. */
 bool change_fail_denied(struct passage *p, const struct stored_plan *plan);
 bool approval_obtain(struct passage *p);
@@ -167,6 +176,8 @@ json_t *record_arguments(struct passage *p);
 json_t *result_envelope(struct passage *p);
 /* Takes over an envelope that was made elsewhere. True when it is a success. */
 bool result_adopt(struct passage *p, const json_t *envelope);
+/* The largest share of `room` for one part, when the smaller parts take only what they need. */
+size_t result_share(const size_t sizes[], size_t count, size_t room);
 /* Cuts the longest texts and lists until the value fits. True when it cut any. */
 bool result_shrink(struct arena *a, json_t *value, size_t limit);
 

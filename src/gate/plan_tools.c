@@ -111,7 +111,8 @@ static bool undo_run(struct call *c, void *args)
     json_t *undo;
 
     passage_of(c)->began = false;
-    if (!load(c, args, &plan) || !plans_secret(c->w, c->store, plan.id, "undo", &undo))
+    if (!load(c, args, &plan) || !plan_is_ours(c->w, c->store, &plan) ||
+        !plans_secret(c->w, c->store, plan.id, "undo", &undo))
         return false;
     if (get(plan.view, "host_count"))
         return rollout_undo(c, &plan, &undo) && forward_undo(c, &plan, undo);
@@ -124,7 +125,7 @@ static bool undo_run(struct call *c, void *args)
                     "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
                     get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone."
                                                     : get_text(plan.view, "undo"));
-    return plan_is_ours(c->w, c->store, &plan) && forward_undo(c, &plan, undo);
+    return forward_undo(c, &plan, undo);
 }
 
 const struct tool tool_plan_undo = {

@@ -101,7 +101,7 @@ bool policy_judge(struct passage *p)
         p->verdict.tier = TIER_BLACK;
     if (p->verdict.tier == TIER_BLACK)
         return refuse_black(p);
-    if (config->read_only && p->action.tier != TIER_GREEN && !p->only_reads && !undecided)
+    if (config->read_only && !passage_only_reads(p) && !undecided)
         return deny(&p->work, "read_only",
                     "opsgate is read-only here, so %s is refused." NEXT
                     "The admin can turn read_only off in the config file.",

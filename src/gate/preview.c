@@ -51,12 +51,8 @@ static bool plan_with_preview(struct passage *p)
     if (passage_resolve(p) && passage_plan(p))
         return true;
     /* What the preview showed to be forbidden must not be approved without it. */
-    if (p->work.failure.code == ERR_PERMISSION_DENIED) {
-        struct work aside = {p->work.arena};
-
-        if (plans_move(&aside, p->call.store, &p->stored, "stale"))
-            plans_erase_secrets(&aside, p->call.store, p->stored.id);
-    }
+    if (p->work.failure.code == ERR_PERMISSION_DENIED)
+        change_retire(&(struct work){p->work.arena}, p->call.store, &p->stored);
     return false;
 }
 

@@ -8,8 +8,6 @@
 #include "transport/files.h"
 #include "transport/ssh.h"
 
-#include <pthread.h>
-
 const char *resource_name(enum resource kind)
 {
     static const char *const names[] = {"",     "host", "guest",  "service", "array",
@@ -38,7 +36,7 @@ static const char *plain_name(struct arena *a, enum resource kind, const char *n
         *dot = '\0';
     if ((kind == RESOURCE_ARRAY || kind == RESOURCE_DISK) && text_starts(plain, "/dev/"))
         return plain + strlen("/dev/");
-    if (kind == RESOURCE_GUEST && *plain && !plain[strspn(plain, DIGITS)])
+    if (kind == RESOURCE_GUEST && text_is_digits(plain))
         return plain + strspn(plain, "0");
     return plain;
 }
@@ -90,7 +88,7 @@ static const char *matching_label(struct passage *p, const struct target *target
     return NULL;
 }
 
-static bool refuse_for(struct passage *p, const struct target *target, const char *why)
+bool protect_refuse(struct passage *p, const struct target *target, const char *why)
 {
     const char *kind = resource_name(target->kind);
 
@@ -103,15 +101,10 @@ static bool refuse_for(struct passage *p, const struct target *target, const cha
 
 static bool refuse(struct passage *p, const struct target *target, const char *entry, bool is_own)
 {
-    return refuse_for(
+    return protect_refuse(
         p, target,
         is_own ? ": opsgate itself relies on it"
                : arena_printf(p->work.arena, " (protected.%ss: %s)", resource_name(target->kind), entry));
-}
-
-static bool changes(const struct passage *p)
-{
-    return p->action.tier != TIER_GREEN && !p->only_reads;
 }
 
 /* All that opsgate trusts on its own machine. */
@@ -144,18 +137,6 @@ static bool check_against(struct passage *p, const struct target *target, const 
     return !entry || refuse(p, target, entry, is_own);
 }
 
-struct known_host *passage_identify(struct passage *p, const struct host *host)
-{
-    EACH (known, &p->known_hosts)
-        if ((*known)->host == host)
-            return *known;
-    struct known_host *known = NEW(p->work.arena, struct known_host);
-    known->host = host;
-    if (!host_identify(&p->work, host, &known->identity))
-        return NULL;
-    return *PUSH(p->work.arena, &p->known_hosts) = known;
-}
-
 static bool check_target(struct passage *p, const struct target *target, bool resolved)
 {
     struct words entries = entries_for(p, target->kind);
@@ -163,10 +144,10 @@ static bool check_target(struct passage *p, const struct target *target, bool re
     const char *label = matching_label(p, target);
 
     if (label)
-        return refuse_for(p, target, arena_printf(p->work.arena, " (%s)", label));
+        return protect_refuse(p, target, arena_printf(p->work.arena, " (%s)", label));
     if (!check_against(p, target, &entries, false, resolved))
         return false;
-    if (!changes(p) || !host || (target->kind != RESOURCE_PATH && target->kind != RESOURCE_SERVICE))
+    if (passage_only_reads(p) || !host || (target->kind != RESOURCE_PATH && target->kind != RESOURCE_SERVICE))
         return true;
     bool is_ours = !host->ssh && !host->root;
     if (!is_ours && resolved) {
@@ -179,149 +160,20 @@ static bool check_target(struct passage *p, const struct target *target, bool re
     entries = is_ours ? own_entries(p, target->kind) : (struct words){0};
     /* Whoever can write there can make the revert run anything. */
     if (target->kind == RESOURCE_PATH)
-        words_add(p->work.arena, &entries, "/run/opsgate");
+        words_add(p->work.arena, &entries, HOST_WORK_FOLDER);
     return check_against(p, target, &entries, true, resolved);
-}
-
-static bool refuse_host(struct passage *p, const struct host *host, const char *entry)
-{
-    return refuse(p, &(struct target){RESOURCE_HOST, host, host->name}, entry, false);
-}
-
-const char *protect_host_entry(struct arena *a, const struct config *config, const struct host *host)
-{
-    for (const char *const *list = WORDS("hosts", host->aliases.count ? "servers" : NULL); *list; list++) {
-        struct words entries = config_protected(a, config, *list);
-
-        EACH (entry, &entries)
-            if (host_is_meant(host, *entry))
-                return arena_printf(a, "protected.%s: %s", *list, *entry);
-    }
-    return NULL;
-}
-
-static bool check_host_as_spelt(struct passage *p, const struct host *host)
-{
-    struct words entries = entries_for(p, RESOURCE_HOST);
-    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
-    const char *named = protect_host_entry(p->work.arena, p->call.config, host);
-
-    if (named)
-        return refuse_for(p, &(struct target){RESOURCE_HOST, host, host->name},
-                          arena_printf(p->work.arena, " (%s)", named));
-    EACH (entry, &entries)
-        if (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0)
-            return refuse_host(p, host, *entry);
-    return true;
-}
-
-/* Where an entry of protected.hosts leads: to a configured host, or else wherever its bare name does. */
-struct guard {
-    const char *entry;
-    const struct host *host;
-    struct endpoint endpoint;
-};
-
-/* Found once for a call, however many hosts it has, since each takes a run of ssh. */
-struct guards {
-    pthread_mutex_t mutex;
-    struct arena arena;
-    const struct host *hosts; /* those of the config that it was made for */
-    bool found;
-    struct guard *items;
-    size_t count;
-};
-
-static void guards_free(void *guards)
-{
-    arena_done(&((struct guards *)guards)->arena);
-}
-
-void protect_prepare(struct passage *p)
-{
-    p->guards = NEW(p->work.arena, struct guards);
-    *p->guards = (struct guards){PTHREAD_MUTEX_INITIALIZER, .hosts = p->call.config->hosts.items};
-    arena_defer(p->work.arena, guards_free, p->guards);
-}
-
-static bool add_guards(struct work *w, const struct config *config, const char *entry, struct guards *guards)
-{
-    size_t before = guards->count;
-
-    EACH (other, &config->hosts) {
-        if (!host_is_meant(other, entry))
-            continue;
-        struct guard *guard = PUSH(w->arena, guards);
-        *guard = (struct guard){entry, other};
-        if (!endpoint_of(w, other, &guard->endpoint))
-            return false;
-    }
-    if (guards->count > before)
-        return true;
-    struct guard *guard = PUSH(w->arena, guards);
-    *guard = (struct guard){entry};
-    if (*entry != '-' && text_made_of(entry, "._-:") && fs_find_program(w->arena, "ssh"))
-        return endpoint_of(w, &(struct host){entry, entry}, &guard->endpoint);
-    words_add(w->arena, &guard->endpoint.names, text_lower(w->arena, entry));
-    return true;
-}
-
-static bool find_guards(struct passage *p, const struct words *entries)
-{
-    if (!p->guards || p->guards->hosts != p->call.config->hosts.items)
-        protect_prepare(p);
-    struct guards *guards = p->guards;
-    struct work w = {&guards->arena, p->work.should_stop, p->work.stop_context};
-
-    pthread_mutex_lock(&guards->mutex);
-    if (!guards->found) {
-        guards->items = NULL;
-        guards->count = 0;
-        guards->found = true;
-        EACH (entry, entries)
-            guards->found = guards->found && add_guards(&w, p->call.config, *entry, guards);
-    }
-    pthread_mutex_unlock(&guards->mutex);
-    if (w.failure.code)
-        p->work.failure = w.failure;
-    return !w.failure.code;
-}
-
-static bool leads_to(const struct guard *guard, const struct identity *identity)
-{
-    if (!guard->host)
-        return identity_is_named(identity, &guard->endpoint);
-    return guard->host->ssh ? identity_is_host(identity, &guard->endpoint)
-                            : !guard->host->root && text_is(identity->scope, "local");
-}
-
-static bool check_host_as_resolved(struct passage *p, const struct host *host)
-{
-    struct words entries = entries_for(p, RESOURCE_HOST);
-
-    if (!entries.count)
-        return check_host_as_spelt(p, host);
-    struct known_host *known = check_host_as_spelt(p, host) ? passage_identify(p, host) : NULL;
-    if (!known || known->cleared)
-        return known != NULL;
-    if (!find_guards(p, &entries))
-        return false;
-    EACH (guard, p->guards)
-        if (leads_to(guard, &known->identity))
-            return refuse_host(p, host, guard->entry);
-    return known->cleared = true;
 }
 
 static bool applies(const struct passage *p)
 {
-    return changes(p) || p->call.config->protected_reads_denied;
+    return !passage_only_reads(p) || p->call.config->protected_reads_denied;
 }
 
 bool protect_as_spelt(struct passage *p)
 {
     if (!applies(p) || ((p->action.traits & TOOL_MAY_READ) && !p->call.config->protected_reads_denied))
         return true;
-    if (p->host && !check_host_as_spelt(p, p->host))
+    if (p->host && !protect_host_as_spelt(p, p->host))
         return false;
     for (const struct param *param = p->tool->params; param && param->name; param++) {
         struct words names = get_words(p->work.arena, p->arguments, param->name);
@@ -364,7 +216,7 @@ static bool check_targets(struct passage *p, size_t from)
     for (size_t i = from; i < p->plan.targets.count; i++) {
         const struct target *target = p->plan.targets.items[i];
 
-        if ((target->host && !check_host_as_resolved(p, target->host)) || !check_target(p, target, true))
+        if ((target->host && !protect_host_as_resolved(p, target->host)) || !check_target(p, target, true))
             return false;
     }
     return true;
@@ -376,7 +228,7 @@ bool protect_as_resolved(struct passage *p)
 
     if (!applies(p))
         return true;
-    if (p->host && !check_host_as_resolved(p, p->host))
+    if (p->host && !protect_host_as_resolved(p, p->host))
         return false;
     return check_targets(p, 0) && widen_targets(p) && check_targets(p, named);
 }

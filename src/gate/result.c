@@ -100,6 +100,20 @@ static void fit_list(struct arena *a, json_t *list, size_t room)
         json_array_remove(list, json_array_size(list) - 1);
 }
 
+size_t result_share(const size_t sizes[], size_t count, size_t room)
+{
+    size_t share = 0;
+
+    for (size_t stride = room; stride; stride /= 2) {
+        size_t used = 0;
+
+        for (size_t i = 0; i < count; i++)
+            used += MIN(sizes[i], share + stride);
+        share += used <= room ? stride : 0;
+    }
+    return share;
+}
+
 /* Small members stay whole, and the large ones share the rest alike. Members go only when even that is too
  * much. */
 static void fit_object(struct arena *a, json_t *object, size_t room)
@@ -120,16 +134,9 @@ static void fit_object(struct arena *a, json_t *object, size_t room)
     }
     EACH (key, &surplus)
         json_object_del(object, *key);
-    size_t share = LEAST_ROOM;
-    for (size_t stride = room; stride; stride /= 2) {
-        size_t used = names;
-
-        for (size_t i = 0; i < count; i++)
-            used += MIN(sizes[i], share + stride);
-        share += used <= room ? stride : 0;
-    }
+    size_t share = result_share(sizes, count, room - MIN(names, room));
     EACH_MEMBER (key, member, object)
-        fit(a, member, share);
+        fit(a, member, MAX(share, LEAST_ROOM));
 }
 
 static void fit(struct arena *a, json_t *value, size_t room)

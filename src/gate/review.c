@@ -110,21 +110,16 @@ static void add_line(struct buf *out, const char *label, const char *text)
         buf_printf(out, "%-9s %s\n", label, utf8_visible(out->arena, text, ""));
 }
 
-static const char *inline_value(struct arena *a, const json_t *value)
-{
-    return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
-}
-
 /* A long list or object gets a line for each of its parts. */
 static void add_member(struct buf *out, const char *key, const json_t *value)
 {
     bool is_long = (json_is_array(value) || json_is_object(value)) && json_length(value) > 80;
 
-    add_line(out, "", arena_printf(out->arena, "%s: %s", key, is_long ? "" : inline_value(out->arena, value)));
+    add_line(out, "", arena_printf(out->arena, "%s: %s", key, is_long ? "" : json_as_text(out->arena, value)));
     EACH_ITEM (item, is_long ? value : NULL)
-        add_line(out, "", arena_printf(out->arena, "  %s", inline_value(out->arena, item)));
+        add_line(out, "", arena_printf(out->arena, "  %s", json_as_text(out->arena, item)));
     EACH_MEMBER (name, member, is_long ? value : NULL)
-        add_line(out, "", arena_printf(out->arena, "  %s: %s", name, inline_value(out->arena, member)));
+        add_line(out, "", arena_printf(out->arena, "  %s: %s", name, json_as_text(out->arena, member)));
 }
 
 static void add_change(struct buf *out, const json_t *change)
@@ -164,7 +159,7 @@ const char *review_text(struct arena *a, const json_t *view)
                  arena_printf(a, "%s (%s)", get_text(view, "principal"), get_text(view, "source")));
     add_line(&out, "Tool:", arena_printf(a, "%s (%s)", get_text(view, "tool"), get_text(view, "tier")));
     EACH_MEMBER (key, value, get(view, "arguments"))
-        add_line(&out, "", arena_printf(a, "%s: %s", key, inline_value(a, value)));
+        add_line(&out, "", arena_printf(a, "%s: %s", key, json_as_text(a, value)));
     add_hosts(&out, view);
     EACH_ITEM (target, get(view, "targets"))
         add_line(&out, get_bool(target, "affected_only") ? "Affects:" : "Target:",

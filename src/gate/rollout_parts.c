@@ -109,7 +109,7 @@ static bool compose_undo(struct call *c, const struct stored_plan *plan, const j
 
 bool rollout_undo(struct call *c, const struct stored_plan *plan, json_t **ret)
 {
-    if (!text_in(plan->state, WORDS("applied", "failed", "unknown")))
+    if (!change_has_ended(plan))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "Plan %s is %s, so there is nothing to undo." NEXT
                     "Only a roll-out that has ended can be undone.",

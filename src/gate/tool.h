@@ -72,14 +72,14 @@ const char *syntax_moment(const char *text);
 int64_t moment_ms(const char *text);
 
 enum trait {
-    TOOL_JOB = 1 << 0,         /* runs in a process of its own, and outlives the client */
-    TOOL_CANCELLABLE = 1 << 1, /* job_cancel may stop it halfway */
-    TOOL_DESTROYS = 1 << 2,    /* destroys data or costs money: safe mode refuses it */
-    TOOL_MAY_READ = 1 << 3,    /* `resolve` may find that this call changes nothing: see call_only_reads() */
-    TOOL_FORWARDS = 1 << 4,    /* hands another call to the gate, which judges that one */
-    TOOL_SET_UP = 1 << 9,      /* for a person alone: it is never listed, and runs while its toolset is off */
-    TOOL_HOOK_TEXT = 1 << 8,   /* hooks written for it expect `tool_input` as a string of JSON */
-    TOOL_ONE_AT_A_TIME = 1 << 10, /* over many hosts, each waits until the one before it is done */
+    TOOL_JOB = 1 << 0,           /* runs in a process of its own, and outlives the client */
+    TOOL_CANCELLABLE = 1 << 1,   /* job_cancel may stop it halfway */
+    TOOL_DESTROYS = 1 << 2,      /* destroys data or costs money: safe mode refuses it */
+    TOOL_MAY_READ = 1 << 3,      /* `resolve` may find that this call changes nothing: see call_only_reads() */
+    TOOL_FORWARDS = 1 << 4,      /* hands another call to the gate, which judges that one */
+    TOOL_SET_UP = 1 << 5,        /* for a person alone: it is never listed, and runs while its toolset is off */
+    TOOL_HOOK_TEXT = 1 << 6,     /* hooks written for it expect `tool_input` as a string of JSON */
+    TOOL_ONE_AT_A_TIME = 1 << 7, /* over many hosts, each waits until the one before it is done */
 };
 
 /* For a tool whose `action` argument picks between things of different weight. */

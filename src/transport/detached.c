@@ -37,7 +37,7 @@ struct watch {
 
 static const char *folder_of(struct arena *a, const char *name)
 {
-    return arena_printf(a, "/run/opsgate/%s", name);
+    return arena_printf(a, HOST_WORK_FOLDER "/%s", name);
 }
 
 const char *detached_log(struct arena *a, const char *name)

@@ -1,5 +1,6 @@
 #include "transport/grpc.h"
 
+#include "base/url.h"
 #include "transport/libcurl.h"
 
 #include <arpa/inet.h>
@@ -28,17 +29,12 @@ struct exchange {
 
 const char *grpc_check_address(struct arena *a, const char *address)
 {
-    const char *plain = text_after(address, "http://"), *rest = plain ? plain : address,
-               *colon = strrchr(rest, ':');
-    int64_t port;
+    const char *plain = text_after(address, "http://");
+    struct url url;
 
-    if (!colon || colon == rest || !text_made_of(rest, ".-_:[]") || !text_to_int(colon + 1, &port) ||
-        port < 1 || port > 65535)
+    if (!url_parse_authority(a, plain ? plain : address, &url) || url.port < 1)
         return "must be host:port";
-    if (plain &&
-        !text_in(arena_strndup(a, rest, (size_t)(colon - rest)), WORDS("localhost", "127.0.0.1", "[::1]")))
-        return "may start with http:// only on loopback";
-    return NULL;
+    return plain && !url_host_is_loopback(url.host) ? "may start with http:// only on loopback" : NULL;
 }
 
 static bool set_field(struct arena *a, char *message, const ProtobufCFieldDescriptor *field,
@@ -153,6 +149,7 @@ static void aim(const struct libcurl *curl, CURL *easy, const struct exchange *x
     const char *base =
         plain ? server->address : arena_printf(a, "https://%s", server->name ? server->name : server->address);
 
+    libcurl_set_up(curl, easy, server->ca_file);
     curl->easy_setopt(easy, CURLOPT_URL, arena_printf(a, "%s/%s/%s", base, server->service->name, x->method));
     curl->easy_setopt(easy, CURLOPT_HTTP_VERSION,
                       (long)(plain ? CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE : CURL_HTTP_VERSION_2TLS));
@@ -161,27 +158,21 @@ static void aim(const struct libcurl *curl, CURL *easy, const struct exchange *x
         *route = curl->slist_append(NULL, arena_printf(a, "::%s", server->address));
         curl->easy_setopt(easy, CURLOPT_CONNECT_TO, *route);
     }
-    if (server->ca_file) {
-        curl->easy_setopt(easy, CURLOPT_CAINFO, server->ca_file);
-        curl->easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    }
 }
 
 /* Each on a connection of its own, since libcurl would resend a request when a reused one closes. */
 static void perform(const struct libcurl *curl, struct exchange *x)
 {
     CURL *easy = curl->easy_init();
-    struct curl_slist *headers = NULL, *route = NULL;
+    struct curl_slist *route = NULL;
     const char *deadline = arena_printf(x->w->arena, "grpc-timeout: %ldS", deadline_s(x));
+    struct words headers =
+        words_of(x->w->arena, WORDS("content-type: application/grpc", "te: trailers", deadline));
     long request_bytes = 0;
 
     if (!easy)
         abort();
-    for (const char *const *header = WORDS("content-type: application/grpc", "te: trailers", deadline); *header;
-         header++)
-        headers = curl->slist_append(headers, *header);
     aim(curl, easy, x, &route);
-    curl->easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl->easy_setopt(easy, CURLOPT_POSTFIELDS, x->request.data);
     curl->easy_setopt(easy, CURLOPT_POSTFIELDSIZE, (long)x->request.length);
     curl->easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
@@ -191,11 +182,10 @@ static void perform(const struct libcurl *curl, struct exchange *x)
     curl->easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, watch);
     curl->easy_setopt(easy, CURLOPT_XFERINFODATA, x);
     curl->easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-    curl->easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl->easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 5L);
     curl->easy_setopt(easy, CURLOPT_TIMEOUT, deadline_s(x) + 2);
     curl->easy_setopt(easy, CURLOPT_ERRORBUFFER, x->error);
-    x->code = curl->easy_perform(easy);
+    x->code = libcurl_perform(curl, easy, &headers);
     curl->easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &request_bytes);
     x->sent = request_bytes > 0;
     if (x->status < 0)
@@ -203,7 +193,6 @@ static void perform(const struct libcurl *curl, struct exchange *x)
                      : x->code ? curl->easy_strerror(x->code)
                                : "its reply has no gRPC status";
     curl->easy_cleanup(easy);
-    curl->slist_free_all(headers);
     curl->slist_free_all(route);
 }
 

@@ -196,14 +196,6 @@ static bool run_in(struct work *w, const struct host *host, struct session *sess
     return report(w, host, c, *ret_end);
 }
 
-static bool host_fail_unusable(struct work *w, const struct host *host)
-{
-    return fail(w, ERR_UNSUPPORTED,
-                "The inventory gives no way to reach %s: %s." NEXT
-                "The admin can give it `ssh` under `hosts` in the config file.",
-                host->name, host->unusable);
-}
-
 bool host_run(struct work *w, const struct host *host, const struct command *command, struct output *ret)
 {
     struct command c = *command;
@@ -211,13 +203,8 @@ bool host_run(struct work *w, const struct host *host, const struct command *com
     enum session_end end = SESSION_LOST;
 
     *ret = (struct output){-1, bytes_of(""), bytes_of("")};
-    if (host->root)
-        return fail(w, ERR_UNSUPPORTED,
-                    "%s is a folder of files, so no program runs there." NEXT
-                    "Use a tool that reads files, or reach the host with ssh.",
-                    host->name);
-    if (host->unusable)
-        return host_fail_unusable(w, host);
+    if (!session_is_possible(w, host))
+        return false;
     if (work_stopped(w))
         return work_fail_stopped(w);
     c.timeout_ms = c.timeout_ms ? c.timeout_ms : 30000;

@@ -3,6 +3,9 @@
 
 #include "config/config.h"
 
+/* Where a host keeps the scripts of armed reverts and of detached work. */
+#define HOST_WORK_FOLDER "/run/opsgate"
+
 struct command {
     const char *const *argv;
     /* Optional POSIX shell text, which gets `argv` as $1, $2... It must be a constant: data goes in `argv`. */

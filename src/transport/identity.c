@@ -1,31 +1,12 @@
 #include "transport/identity.h"
 
 #include "base/fs.h"
+#include "transport/addresses.h"
 #include "transport/ssh.h"
 #include "transport/survey.h"
 
-#include <arpa/inet.h>
-#include <netdb.h>
-
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define HOSTNAME "/proc/sys/kernel/hostname"
-
-static void add_addresses(struct arena *a, const char *name, int flags, struct words *addresses)
-{
-    struct addrinfo *found = NULL;
-
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_flags = flags, .ai_socktype = SOCK_STREAM}, &found) != 0)
-        return;
-    for (const struct addrinfo *one = found; one; one = one->ai_next) {
-        char text[NI_MAXHOST];
-
-        if (getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0)
-            words_add_once(
-                a, addresses,
-                arena_strdup(a, text_starts(text, "::ffff:") && strchr(text, '.') ? text + 7 : text));
-    }
-    freeaddrinfo(found);
-}
 
 static const char *plain_name(struct arena *a, const char *name)
 {
@@ -40,6 +21,7 @@ static const char *plain_name(struct arena *a, const char *name)
 bool endpoint_of(struct work *w, const struct host *host, struct endpoint *ret)
 {
     struct arena *a = w->arena;
+    struct word_set addresses = {0};
     const char *settings;
 
     *ret = (struct endpoint){0};
@@ -54,37 +36,40 @@ bool endpoint_of(struct work *w, const struct host *host, struct endpoint *ret)
     ret->port = (int)text_int(text_value(a, settings, "port", ' '));
     ret->via = text_value(a, settings, "proxyjump", ' ');
     ret->via = ret->via ? ret->via : text_value(a, settings, "proxycommand", ' ');
-    add_addresses(a, name, ret->via ? AI_NUMERICHOST : 0, &ret->addresses);
+    addresses_resolve(a, name, !ret->via, &addresses);
+    ret->addresses = addresses.words;
     words_sort(&ret->addresses);
     return true;
 }
 
-static void add_own_address(struct arena *a, const char *address, struct identity *identity)
+static void add_own_address(struct arena *a, const char *address, struct word_set *own)
 {
     if (!text_starts(address, "127.") && !text_is(address, "::1") && !text_starts(address, "fe80:"))
-        add_addresses(a, address, AI_NUMERICHOST, &identity->own_addresses);
+        addresses_resolve(a, address, false, own);
 }
 
 struct words identity_local_ipv4(struct arena *a, const char *fib_trie)
 {
-    struct words lines = text_split(a, fib_trie, "\n"), own = {0};
+    struct words lines = text_split(a, fib_trie, "\n");
+    struct word_set own = {0};
     const char *leaf = NULL;
 
     EACH (line, &lines)
         if (strstr(*line, "|-- "))
             leaf = strstr(*line, "|-- ") + 4;
         else if (leaf && strstr(*line, "/32 host LOCAL"))
-            words_add_once(a, &own, leaf);
-    return own;
+            set_add(a, &own, leaf);
+    return own.words;
 }
 
-static void take_own_addresses(struct arena *a, const struct survey *survey, struct identity *identity)
+static struct words own_addresses(struct arena *a, const struct survey *survey)
 {
+    struct word_set own = {0};
     struct words fours = identity_local_ipv4(a, survey_file(survey, "/proc/net/fib_trie"));
     struct words sixes = text_split(a, survey_file(survey, "/proc/net/if_inet6"), "\n");
 
     EACH (address, &fours)
-        add_own_address(a, *address, identity);
+        add_own_address(a, *address, &own);
     EACH (line, &sixes) {
         const char *x = *line;
 
@@ -92,8 +77,9 @@ static void take_own_addresses(struct arena *a, const struct survey *survey, str
             add_own_address(a,
                             arena_printf(a, "%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s:%.4s", x, x + 4, x + 8, x + 12,
                                          x + 16, x + 20, x + 24, x + 28),
-                            identity);
+                            &own);
     }
+    return own.words;
 }
 
 static const char *own_value(struct arena *a, const char *file)
@@ -132,7 +118,7 @@ bool host_identify(struct work *w, const struct host *host, struct identity *ret
     ret->is_this_machine =
         (!host->ssh && !host->root) || text_is(survey_file(survey, BOOT_ID), own_value(a, BOOT_ID));
     ret->scope = scope_of(a, host, ret);
-    take_own_addresses(a, survey, ret);
+    ret->own_addresses = own_addresses(a, survey);
     if (text_is(ret->scope, "local") && !host->ssh) {
         words_add(a, &ret->endpoint.names, "localhost");
         words_add_all(a, &ret->endpoint.addresses, WORDS("127.0.0.1", "::1"));

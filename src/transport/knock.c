@@ -1,5 +1,6 @@
 #include "transport/knock.h"
 
+#include "transport/addresses.h"
 #include "transport/libcurl.h"
 
 #include <netdb.h>
@@ -9,23 +10,6 @@
 #define CONNECT_MS 3000
 #define REPLY_MS 10000L
 #define ADDRESSES_TRIED 4
-
-const char *knock_resolve(struct arena *a, const char *name, struct words *ret)
-{
-    struct addrinfo *found = NULL;
-    int status = getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-
-    if (status != 0)
-        return arena_printf(a, "%s does not resolve: %s", name, gai_strerror(status));
-    for (const struct addrinfo *one = found; one; one = one->ai_next) {
-        char text[NI_MAXHOST];
-
-        if (getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) == 0)
-            words_add_once(a, ret, arena_strdup(a, text));
-    }
-    freeaddrinfo(found);
-    return NULL;
-}
 
 /* Returns 0 or an errno. */
 static int try_port(const char *address, const char *port)
@@ -95,21 +79,16 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
         return CURLE_FAILED_INIT;
     struct curl_slist *route = curl->slist_append(
         NULL, arena_printf(a, strchr(k->answered_at, ':') ? "::[%s]:" : "::%s:", k->answered_at));
+    libcurl_set_up(curl, handle, door->ca_file);
     SET(URL, door->url);
     SET(CONNECT_TO, route);
     SET(PROXY, "");
-    SET(NOSIGNAL, 1L);
-    SET(USERAGENT, "opsgate/" OPSGATE_VERSION);
     SET(TIMEOUT_MS, REPLY_MS);
     SET(CERTINFO, 1L);
     SET(SSL_VERIFYPEER, verifies);
     SET(SSL_VERIFYHOST, verifies * 2);
     /* A query may hold a key, which a stranger must not get. */
     SET(CONNECT_ONLY, (long)(!verifies && strchr(door->url, '?')));
-    if (door->ca_file) {
-        SET(CAINFO, door->ca_file);
-        SET(CAPATH, NULL);
-    }
     SET(HEADERFUNCTION, take_status);
     SET(HEADERDATA, &k->status);
     SET(WRITEFUNCTION, refuse_body);
@@ -145,9 +124,10 @@ static bool ask_status(struct work *w, const struct door *door, struct knock *k)
 bool knock_on(struct work *w, const struct door *door, struct knock *ret)
 {
     struct arena *a = w->arena;
+    struct word_set found = {0};
 
-    *ret = (struct knock){0};
-    ret->problem = knock_resolve(a, door->name, &ret->addresses);
+    *ret = (struct knock){.problem = addresses_resolve(a, door->name, true, &found)};
+    ret->addresses = found.words;
     for (size_t i = 0; i < MIN(ret->addresses.count, ADDRESSES_TRIED) && !ret->answered_at; i++) {
         int error = try_port(ret->addresses.items[i], arena_printf(a, "%d", door->port));
 

@@ -28,5 +28,3 @@ struct knock {
 
 /* What is down or untrusted is a finding in `ret`. False only when it could not look. */
 bool knock_on(struct work *w, const struct door *door, struct knock *ret);
-/* The addresses of a name. Returns why there are none, or NULL. */
-const char *knock_resolve(struct arena *a, const char *name, struct words *ret);

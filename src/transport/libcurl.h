@@ -1,6 +1,7 @@
 /* libcurl, loaded on first use: libcurl_load(w)->easy_init() and so on. */
 #pragma once
 
+#include "base/text.h"
 #include "base/work.h"
 
 #include <curl/curl.h>
@@ -19,3 +20,9 @@ struct libcurl {
 
 /* NULL on failure. */
 const struct libcurl *libcurl_load(struct work *w);
+/* What every transfer of ours has. A `ca_file` replaces the system's trust. */
+void libcurl_set_up(const struct libcurl *curl, CURL *handle, const char *ca_file);
+/* Refuses a header with a line break, which would start another. */
+bool libcurl_check_headers(struct work *w, const struct words *headers);
+/* curl_easy_perform(), with headers that have passed that check. */
+CURLcode libcurl_perform(const struct libcurl *curl, CURL *handle, const struct words *headers);

@@ -1,5 +1,6 @@
 #include "transport/many_files.h"
 
+#include "base/lookup.h"
 #include "base/path.h"
 
 #define ENTER "cd -P \"$2\" 2>/dev/null; shift 2\n"
@@ -120,16 +121,13 @@ bool files_resolve(const struct looker *l, const struct words *paths, struct wor
 bool files_stat(const struct looker *l, const struct words *paths, json_t **ret)
 {
     struct arena *a = l->w->arena;
-    json_t *asked = new_object(a);
-    struct words names = {0};
+    struct word_set names = {0};
     struct output said;
 
     EACH (path, paths)
-        for (const char *name = *path; !json_object_get(asked, name); name = path_parent(a, name)) {
-            json_object_set_new_nocheck(asked, name, json_true());
-            words_add(a, &names, name);
-        }
-    if (!ask(l, stat_script, WORDS(NULL), &names, &said) || !check_rights(l, "stat", &said))
+        for (const char *name = *path; set_add(a, &names, name);)
+            name = path_parent(a, name);
+    if (!ask(l, stat_script, WORDS(NULL), &names.words, &said) || !check_rights(l, "stat", &said))
         return false;
     struct words lines = text_split(a, said.out.data, "\n");
     *ret = new_object(a);

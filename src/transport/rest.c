@@ -1,5 +1,6 @@
 #include "transport/rest.h"
 
+#include "base/url.h"
 #include "transport/rest_pin.h"
 
 #define BODY_LIMIT (64 * MIB)
@@ -98,21 +99,15 @@ static bool set_server(struct work *w, struct rest *rest)
 {
     const struct rest_server *server = &rest->server;
 
-    SET(NOSIGNAL, 1L);
-    SET(USERAGENT, "opsgate/" OPSGATE_VERSION);
+    libcurl_set_up(rest->curl, rest->handle, server->ca_file);
     SET(PATH_AS_IS, 1L);
     /* HTTP/2 has no reason phrase, which is where some servers put their error. */
     SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     /* A resumed session would show no certificate. */
     SET(SSL_SESSIONID_CACHE, 0L);
     SET(CONNECTTIMEOUT_MS, CONNECT_MS);
-    if (!server->use_proxy || rest_is_loopback(server->url))
+    if (!server->use_proxy || url_is_loopback(server->url))
         SET(PROXY, "");
-    if (server->ca_file) {
-        SET(CAINFO, server->ca_file);
-        SET(CAPATH, NULL);
-    }
     *rest->pin.seen = '\0';
     return pin_install(w, rest->curl, rest->handle, &rest->pin);
 }
@@ -142,19 +137,6 @@ static void set_exchange(struct rest *rest, struct exchange *x)
     SET(NOPROGRESS, 0L);
     /* A libcurl that cannot tell us leaves every failure as "may have been sent". */
     x->connected = SET(PREREQFUNCTION, note_connection) != CURLE_OK;
-}
-
-static CURLcode perform(struct rest *rest, const struct words *headers)
-{
-    struct curl_slist *list = NULL;
-
-    EACH (header, headers)
-        if (!(list = rest->curl->slist_append(list, *header)))
-            abort();
-    SET(HTTPHEADER, list);
-    CURLcode code = rest->curl->easy_perform(rest->handle);
-    rest->curl->slist_free_all(list);
-    return code;
 }
 
 static bool fail_untrusted(const struct rest *rest, const struct exchange *x, const char *cause)
@@ -199,35 +181,23 @@ static bool fail_exchange(const struct rest *rest, const struct exchange *x, CUR
                                                  : "Check that it is up, and its address and port.");
 }
 
-static bool gather_headers(struct work *w, const struct rest_request *request, struct words *ret)
-{
-    *ret = words_of(w->arena, request->headers);
-    words_add(w->arena, ret, "Expect:");
-    if (request->content_type)
-        words_add(w->arena, ret, arena_printf(w->arena, "Content-Type: %s", request->content_type));
-    EACH (header, ret)
-        if (strpbrk(*header, "\r\n"))
-            return fail(w, ERR_INVALID_ARGUMENT,
-                        "The header %.*s holds a line break." NEXT "Check the value that it is made from.",
-                        (int)strcspn(*header, ":\r\n"), *header);
-    return true;
-}
-
 bool rest_send(struct work *w, struct rest *rest, const struct rest_request *request, struct rest_reply *ret)
 {
     struct exchange x = {w, request, ret, {w->arena}};
-    struct words headers;
+    struct words headers = words_of(w->arena, request->headers);
     long status = 0;
 
     *ret = (struct rest_reply){REST_UNREACHED, .reason = "", .body = bytes_of("")};
-    if (!gather_headers(w, request, &headers) || !(rest->curl = libcurl_load(w)))
+    if (request->content_type)
+        words_add(w->arena, &headers, arena_printf(w->arena, "Content-Type: %s", request->content_type));
+    if (!libcurl_check_headers(w, &headers) || !(rest->curl = libcurl_load(w)))
         return false;
     if (!rest->handle && !(rest->handle = rest->curl->easy_init()))
         return fail(w, ERR_INTERNAL, "libcurl did not start." NEXT "Try again.");
     if (!set_server(w, rest))
         return false;
     set_exchange(rest, &x);
-    CURLcode code = perform(rest, &headers);
+    CURLcode code = libcurl_perform(rest->curl, rest->handle, &headers);
     rest->curl->easy_getinfo(rest->handle, CURLINFO_RESPONSE_CODE, &status);
     /* Drops the pointers into this frame, and keeps the connection. */
     rest->curl->easy_reset(rest->handle);

@@ -52,7 +52,6 @@ const char *rest_header(struct arena *a, const struct rest_reply *reply, const c
 const char *rest_encode(struct arena *a, const char *text);
 /* A form or a query from an object. Booleans become 1 and 0, and a list repeats its key. */
 const char *rest_form(struct arena *a, const json_t *fields);
-bool rest_is_loopback(const char *url);
 
 /* For the `check` of a setting. */
 const char *rest_check_url(struct arena *a, const json_t *value);

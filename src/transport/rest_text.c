@@ -1,8 +1,7 @@
 /* The parts of the REST client that only handle text. */
+#include "base/url.h"
 #include "transport/rest.h"
 #include "transport/rest_pin.h"
-
-#include <arpa/inet.h>
 
 const char *rest_encode(struct arena *a, const char *text)
 {
@@ -18,9 +17,8 @@ const char *rest_encode(struct arena *a, const char *text)
 
 static void add_pair(struct buf *form, const char *key, const json_t *value)
 {
-    const char *text = json_is_string(value)    ? json_string_value(value)
-                       : json_is_boolean(value) ? (json_is_true(value) ? "1" : "0")
-                                                : json_compact(form->arena, value);
+    const char *text =
+        json_is_boolean(value) ? (json_is_true(value) ? "1" : "0") : json_as_text(form->arena, value);
 
     buf_printf(form, "%s%s=%s", form->length ? "&" : "", rest_encode(form->arena, key),
                rest_encode(form->arena, text));
@@ -49,22 +47,6 @@ const char *rest_header(struct arena *a, const struct rest_reply *reply, const c
     return NULL;
 }
 
-bool rest_is_loopback(const char *url)
-{
-    SCOPED(arena_done) struct arena scratch = {0};
-    const char *host = strstr(url, "://");
-    struct in_addr address;
-
-    if (!host || strchr(url, '@'))
-        return false;
-    host += strlen("://");
-    if (text_starts(host, "[::1]"))
-        return true;
-    host = arena_strndup(&scratch, host, strcspn(host, ":/"));
-    return strcasecmp(host, "localhost") == 0 ||
-           (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
-}
-
 const char *rest_check_url(struct arena *a, const json_t *value)
 {
     const char *url = text_lower(a, json_string_value(value));
@@ -73,7 +55,7 @@ const char *rest_check_url(struct arena *a, const json_t *value)
         return "cannot hold a user or a password";
     if (strpbrk(url, " \\#"))
         return "cannot hold a blank, a backslash or a # part";
-    if (text_matches(url, "https://[!/:]*") || (text_starts(url, "http://") && rest_is_loopback(url)))
+    if (!url_problem(a, url))
         return NULL;
     return "must be an https:// URL; plain http:// is for loopback only";
 }

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 
-#define BASE "/run/opsgate"
 #define DEFINE_SUM "sum() { if [ -f \"$1\" ]; then sha256sum <\"$1\"; else echo absent; fi; }\n"
 
 /*
@@ -38,7 +37,7 @@ static const char arm_script[] =
     "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then cp -a \"$path\" \"$saved/copy\"; fi\n"
     "done\n"
     "printf %s \"$script\" >run; printf 'umask 022\\n%s\\n' \"$then\" >then\n"
-    "[ -z \"$unproven\" ] || echo \"" BASE "/unproven-$unproven\" >unproven\n"
+    "[ -z \"$unproven\" ] || echo \"" HOST_WORK_FOLDER "/unproven-$unproven\" >unproven\n"
     "if [ -d /run/systemd/system ]; then\n"
     "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}\" --setenv PATH=\"$PATH\" /bin/sh "
     "\"$folder/run\" \"$seconds\"\n"
@@ -61,7 +60,7 @@ static const char tidy_script[] = "[ -d /run/systemd/system ] && systemctl kill 
 
 /* After several writes in a row, the copy from before the first is the one that is known to work. */
 static const char keep_script[] =
-    DEFINE_SUM "set -e; umask 077; kept=" BASE "/unproven-$2; mkdir -p \"$kept\"; cd \"$1/saved\"\n"
+    DEFINE_SUM "set -e; umask 077; kept=" HOST_WORK_FOLDER "/unproven-$2; mkdir -p \"$kept\"; cd \"$1/saved\"\n"
                "for saved in *; do\n"
                "  if [ \"$(cat \"$kept/$saved/sum\" 2>/dev/null)\" != \"$(sum \"$saved/copy\")\" ]; then\n"
                "    rm -rf \"$kept/$saved\"; cp -a \"$saved\" \"$kept/\"\n"
@@ -72,7 +71,7 @@ static const char keep_script[] =
 bool revert_arm(struct work *w, const struct host *host, const struct revert_plan *plan, struct revert *ret)
 {
     struct arena *a = w->arena;
-    const char *folder = arena_printf(a, BASE "/revert-%s", random_hex(a, 6));
+    const char *folder = arena_printf(a, HOST_WORK_FOLDER "/revert-%s", random_hex(a, 6));
     struct words argv =
         words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000), revert_script,
                           plan->then ? plan->then : ":", plan->unproven ? plan->unproven : ""));

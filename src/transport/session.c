@@ -23,6 +23,27 @@ static const char greeting[] =
     "stop() { kill -9 -$leader || kill -9 $worker $$; }\n"
     "stop_gently() { trap '' TERM; kill -15 -$leader; sleep 1; stop; }\n";
 
+bool session_is_possible(struct work *w, const struct host *host)
+{
+    if (host->root)
+        return fail(w, ERR_UNSUPPORTED,
+                    "%s is a folder of files, so no program runs there." NEXT
+                    "Use a tool that reads files, or reach the host with ssh.",
+                    host->name);
+    return !host->unusable || fail(w, ERR_UNSUPPORTED,
+                                   "The inventory gives no way to reach %s: %s." NEXT
+                                   "The admin can give it `ssh` under `hosts` in the config file.",
+                                   host->name, host->unusable);
+}
+
+const char *session_subshell(struct arena *a, const struct command *command)
+{
+    const char *words = command->argv ? shell_line(a, command->argv) : "";
+
+    return command->script ? arena_printf(a, "(set -- %s; eval %s)", words, shell_word(a, command->script))
+                           : arena_printf(a, "(exec %s)", words);
+}
+
 const char *const *session_argv(struct arena *a, const struct host *host)
 {
     const char *start = host->sudo ? "exec sudo -n sh -s $$" : "exec sh -s $$";
@@ -205,16 +226,12 @@ static void add_input(struct buf *script, struct bytes input)
  */
 static void add_command(struct buf *script, const struct command *c)
 {
-    const char *stop = c->changes ? "stop_gently" : "stop",
-               *words = c->argv ? shell_line(script->arena, c->argv) : "";
+    const char *stop = c->changes ? "stop_gently" : "stop";
 
     buf_printf(script, "sleep %" PRId64 " >/dev/null 3<&- 4>&- & timer=$!; ( ", c->timeout_ms / 1000 + 3);
     if (c->input.length)
         add_input(script, c->input);
-    if (c->script)
-        buf_printf(script, "(set -- %s; eval %s)", words, shell_word(script->arena, c->script));
-    else
-        buf_printf(script, "(exec %s)", words);
+    buf_add(script, session_subshell(script->arena, c));
     buf_printf(script,
                " 2>&4 3<&- 4>&-; status=$?; kill $timer; exit $status) </dev/null & worker=$!; "
                "(read -r line %s %s) <&3 >/dev/null 4>&- & watcher=$!; "

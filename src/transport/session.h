@@ -19,6 +19,10 @@ enum session_end {
     SESSION_FLOODED,
 };
 
+/* Fails for a folder, and for a host without a way in. Ask it first. */
+bool session_is_possible(struct work *w, const struct host *host);
+/* Shell text that runs the command's `script` or `argv` in a subshell. */
+const char *session_subshell(struct arena *a, const struct command *command);
 /* The program that gives a shell on the host. Equal lines lead to interchangeable sessions. */
 const char *const *session_argv(struct arena *a, const struct host *host);
 bool session_open(struct work *w, const struct host *host, struct session *ret);

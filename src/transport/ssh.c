@@ -1,10 +1,6 @@
 #include "transport/ssh.h"
 
-#include "base/fs.h"
-#include "base/path.h"
 #include "base/process.h"
-
-#include <glob.h>
 
 /* On the command line, where they beat whatever the user's SSH config says. */
 static const char *const fixed_options[] = {
@@ -124,94 +120,4 @@ bool ssh_settings(struct work *w, const struct host *host, const char **ret)
         return false;
     *ret = done.output.data;
     return done.status == 0 || ssh_fail(w, host, done.errors.data);
-}
-
-/* Splits at blanks and `=`, except between double quotes. */
-static struct words config_words(struct arena *a, const char *line)
-{
-    struct words words = {0};
-
-    while (*(line += strspn(line, " \t\r=")) && *line != '#') {
-        bool quoted = *line == '"';
-        size_t length = strcspn(line + quoted, quoted ? "\"" : " \t\r=");
-
-        words_add(a, &words, arena_strndup(a, line + quoted, length));
-        line += quoted + length;
-        line += quoted && *line;
-    }
-    return words;
-}
-
-/* Tokens such as %h differ by host, so they become wildcards. */
-static const char *named_file(struct arena *a, const char *word, const char *base)
-{
-    struct buf path = {a};
-
-    for (; *word; word++)
-        if (*word != '%' || !word[1])
-            buf_char(&path, *word);
-        else
-            buf_add(&path, *++word == 'd' ? fs_home(a) : *word == '%' ? "%" : "*");
-    return fs_absolute(a, buf_text(&path), base);
-}
-
-/* `aliases` may be NULL. */
-static void follow_config(struct arena *a, const char *file, const char *base, int depth, struct words *files,
-                          struct words *aliases)
-{
-    static const char *const keys[] = {"include",
-                                       "identityfile",
-                                       "certificatefile",
-                                       "userknownhostsfile",
-                                       "globalknownhostsfile",
-                                       "revokedhostkeys",
-                                       NULL};
-    struct bytes text;
-
-    if (depth > 16 || fs_read(a, file, 4 * MIB, &text) < 0)
-        return;
-    struct words lines = bytes_split(a, text, '\n');
-    EACH (line, &lines) {
-        struct words words = config_words(a, *line + (text_starts(*line, "\xef\xbb\xbf") ? 3 : 0));
-        const char *key = words.count ? text_lower(a, words.items[0]) : "";
-
-        for (size_t i = 1; i < words.count && aliases && text_is(key, "host"); i++)
-            if (!strpbrk(words.items[i], "*?!"))
-                words_add_once(a, aliases, words.items[i]);
-        for (size_t i = 1; i < words.count && text_in(key, keys); i++) {
-            const char *named = named_file(a, words.items[i], base);
-            glob_t found = {0};
-
-            words_add_once(a, files, named);
-            if (text_is(key, "include") && glob(named, 0, NULL, &found) == 0)
-                for (size_t n = 0; n < found.gl_pathc; n++)
-                    follow_config(a, found.gl_pathv[n], base, depth + 1, files, aliases);
-            globfree(&found);
-        }
-    }
-}
-
-void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words *files)
-{
-    const char *own = fs_absolute(a, "~/.ssh", NULL);
-    struct words configs = {0};
-
-    words_add_all(a, files,
-                  WORDS(own, "/etc/ssh/ssh_config", "/etc/ssh/ssh_config.d", "/etc/ssh/ssh_known_hosts",
-                        "/etc/ssh/ssh_known_hosts2"));
-    follow_config(a, "/etc/ssh/ssh_config", "/etc/ssh", 0, files, NULL);
-    words_add(a, &configs, path_join(a, own, "config"));
-    EACH (host, hosts)
-        if (host->ssh_config)
-            words_add_once(a, &configs, host->ssh_config);
-    EACH (config, &configs)
-        follow_config(a, *config, own, 0, files, NULL);
-}
-
-struct words ssh_aliases(struct arena *a, const char *config)
-{
-    struct words files = {0}, aliases = {0};
-
-    follow_config(a, config, fs_absolute(a, "~/.ssh", NULL), 0, &files, &aliases);
-    return aliases;
 }

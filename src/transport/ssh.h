@@ -9,6 +9,8 @@ struct words ssh_options(struct arena *a, const struct host *host);
 bool ssh_fail(struct work *w, const struct host *host, const char *errors);
 /* What `ssh -G` makes of the destination and the SSH config: "key value" lines. No host is contacted. */
 bool ssh_settings(struct work *w, const struct host *host, const char **ret);
+
+/* ssh_config.c */
 /* Adds the files that the client reads for these hosts: configs, keys and known hosts. Some are globs. */
 void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words *files);
 /* The names on the Host lines of a config and of what it includes, without patterns. */

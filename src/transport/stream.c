@@ -105,7 +105,7 @@ static bool transfer(struct work *w, const struct host *host, const struct comma
     struct session session = {0};
 
     words_add_all(w->arena, &argv, command->argv);
-    if (!session_open(w, host, &session))
+    if (!session_is_possible(w, host) || !session_open(w, host, &session))
         return false;
     const char *line = arena_printf(w->arena, "{ printf .; exec %s 2>&4 3<&- 4>&-; }\n",
                                     shell_line(w->arena, words_argv(w->arena, &argv)));

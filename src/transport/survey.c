@@ -1,8 +1,10 @@
 #include "transport/survey.h"
 
 #include "base/digest.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "transport/folder.h"
+#include "transport/session.h"
 
 #include <fnmatch.h>
 
@@ -10,8 +12,7 @@
 #define GREP "grep -a -s -H '' /dev/null"
 
 struct probe {
-    const char *key;
-    struct command command;
+    const char *script;
     bool last, ended;
     struct output output;
 };
@@ -26,11 +27,12 @@ struct survey {
     struct work *w;
     struct arena *arena;
     const struct host *host;
-    struct words files, names;
+    struct word_set files, names;
     struct {
-        struct probe *items;
+        struct probe **items;
         size_t count;
     } probes;
+    struct lookup by_key;
     struct {
         struct entry *items; /* sorted by path once all are known */
         size_t count;
@@ -48,29 +50,22 @@ struct survey *survey_new(struct work *w, const struct host *host)
 void survey_want_files(struct survey *s, const char *const globs[])
 {
     for (; *globs; globs++)
-        words_add_once(s->arena, &s->files, *globs);
+        set_add(s->arena, &s->files, *globs);
 }
 
 void survey_want_names(struct survey *s, const char *const globs[])
 {
     for (; *globs; globs++)
-        words_add_once(s->arena, &s->names, *globs);
-}
-
-static const struct probe *probe_for(const struct survey *s, const char *key)
-{
-    EACH (probe, &s->probes)
-        if (text_is(probe->key, key))
-            return probe;
-    return NULL;
+        set_add(s->arena, &s->names, *globs);
 }
 
 static void want(struct survey *s, const char *key, const struct command *command, bool last)
 {
-    struct words argv = words_of(s->arena, command->argv);
+    struct probe *probe = NEW(s->arena, struct probe);
 
-    if (!probe_for(s, key))
-        *PUSH(s->arena, &s->probes) = (struct probe){key, {words_argv(s->arena, &argv), command->script}, last};
+    *probe = (struct probe){session_subshell(s->arena, command), last};
+    if (lookup_add(s->arena, &s->by_key, key, probe))
+        *PUSH(s->arena, &s->probes) = probe;
 }
 
 void survey_want(struct survey *s, const char *key, const struct command *command)
@@ -183,30 +178,19 @@ static void add_section_end(struct buf *script, const char *marker)
 static void add_files(struct buf *script, const struct survey *s, const char *marker)
 {
     buf_add(script, "for f in");
-    add_globs(script, &s->names);
+    add_globs(script, &s->names.words);
     buf_add(script, "; do if [ -e \"$f\" ] || [ -h \"$f\" ]; then printf 'n%s\\0' \"$f\"; fi; done; set --");
-    add_globs(script, &s->files);
+    add_globs(script, &s->files.words);
     buf_add(script, "; for f; do if [ -f \"$f\" ] && [ -r \"$f\" ]; then printf 'r%s\\0' \"$f\";"
                     " elif [ -e \"$f\" ]; then printf 'n%s\\0' \"$f\"; fi; done");
     add_section_end(script, marker);
     /* A few files go straight to grep, which spares the host three processes. */
     buf_add(script,
-            !s->files.count
+            !s->files.words.count
                 ? ":"
                 : "if [ $# -le 32 ]; then for f; do shift; [ -f \"$f\" ] && set -- \"$@\" \"$f\"; done; " GREP
                   " \"$@\"\n"
                   "else for f; do [ -f \"$f\" ] && printf '%s\\0' \"$f\"; done | xargs -0 " GREP "; fi");
-    add_section_end(script, marker);
-}
-
-static void add_probe(struct buf *script, const struct probe *probe, const char *marker)
-{
-    const char *words = shell_line(script->arena, probe->command.argv);
-
-    if (probe->command.script)
-        buf_printf(script, "(set -- %s; eval %s)", words, shell_word(script->arena, probe->command.script));
-    else
-        buf_printf(script, "(exec %s)", words);
     add_section_end(script, marker);
 }
 
@@ -274,8 +258,10 @@ static bool take_from_shell(struct survey *s, int64_t timeout_ms)
     add_files(&script, s, marker);
     for (int last = 0; last < 2; last++)
         EACH (probe, &s->probes)
-            if (probe->last == last)
-                add_probe(&script, probe, marker);
+            if ((*probe)->last == last) {
+                buf_add(&script, (*probe)->script);
+                add_section_end(&script, marker);
+            }
     bool ran =
         host_run(s->w, s->host,
                  &(struct command){.script = script.data, .timeout_ms = timeout_ms, .limit = 64 * MIB}, &all);
@@ -290,8 +276,8 @@ static bool take_from_shell(struct survey *s, int64_t timeout_ms)
     take_files(s, listing.out, lines.out);
     for (int last = 0; last < 2; last++)
         EACH (probe, &s->probes)
-            if (probe->last == last)
-                probe->ended = cut_output(s->arena, &all, marker, &probe->output);
+            if ((*probe)->last == last)
+                (*probe)->ended = cut_output(s->arena, &all, marker, &(*probe)->output);
     return true;
 }
 
@@ -306,8 +292,8 @@ bool survey_take(struct survey *s, int64_t timeout_ms)
         return fail(s->w, ERR_UNAVAILABLE,
                     "Cannot read %s, the folder of %s: %s." NEXT "Check root in this host's settings.",
                     s->host->root, s->host->name, strerror(-status));
-    take_from_folder(s, &s->files, true);
-    take_from_folder(s, &s->names, false);
+    take_from_folder(s, &s->files.words, true);
+    take_from_folder(s, &s->names.words, false);
     sort_entries(s);
     return true;
 }
@@ -342,7 +328,7 @@ struct words survey_paths(const struct survey *s, const char *format, ...)
 
 const struct output *survey_output(const struct survey *s, const char *key)
 {
-    const struct probe *probe = probe_for(s, key);
+    const struct probe *probe = lookup_find(&s->by_key, key);
 
     return probe && probe->ended ? &probe->output : NULL;
 }

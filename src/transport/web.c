@@ -64,10 +64,8 @@ static void set_up(const struct libcurl *curl, CURL *handle, struct transfer *t,
 {
     const struct web_request *r = t->request;
 
+    libcurl_set_up(curl, handle, r->ca_file);
     curl->easy_setopt(handle, CURLOPT_URL, r->url);
-    curl->easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl->easy_setopt(handle, CURLOPT_USERAGENT, "opsgate/" OPSGATE_VERSION);
-    curl->easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     curl->easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, 10000L);
     curl->easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)r->timeout_ms);
     curl->easy_setopt(handle, CURLOPT_CUSTOMREQUEST, r->method);
@@ -80,8 +78,6 @@ static void set_up(const struct libcurl *curl, CURL *handle, struct transfer *t,
     curl->easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     if (r->body)
         curl->easy_setopt(handle, CURLOPT_POSTFIELDS, r->body);
-    if (r->ca_file)
-        curl->easy_setopt(handle, CURLOPT_CAINFO, r->ca_file);
     /* A proxy would see a plain request whole. */
     if (url_host_is_loopback(url->host))
         curl->easy_setopt(handle, CURLOPT_PROXY, "");
@@ -91,7 +87,6 @@ bool web_send(struct work *w, const struct web_request *request, struct web_resp
 {
     const char *problem = url_problem(w->arena, request->url);
     struct transfer t = {w, request, ret, {w->arena}, {w->arena}};
-    struct curl_slist *headers = NULL;
     char cause[CURL_ERROR_SIZE] = "";
     long status = 0, sent = 0;
     struct url url;
@@ -100,22 +95,17 @@ bool web_send(struct work *w, const struct web_request *request, struct web_resp
     if (problem || !url_parse(w->arena, request->url, &url))
         return fail(w, ERR_INVALID_ARGUMENT, "The URL %s." NEXT "Correct it.", problem);
     const struct libcurl *curl = libcurl_load(w);
-    if (!curl)
+    if (!curl || !libcurl_check_headers(w, &request->headers))
         return false;
     CURL *handle = curl->easy_init();
     if (!handle)
         return fail(w, ERR_INTERNAL, "libcurl gave no handle." NEXT "Try again.");
     set_up(curl, handle, &t, &url);
-    headers = curl->slist_append(headers, "Expect:");
-    EACH (header, &request->headers)
-        headers = curl->slist_append(headers, *header);
-    curl->easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     curl->easy_setopt(handle, CURLOPT_ERRORBUFFER, cause);
-    CURLcode code = curl->easy_perform(handle);
+    CURLcode code = libcurl_perform(curl, handle, &request->headers);
     curl->easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
     curl->easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &sent);
     curl->easy_cleanup(handle);
-    curl->slist_free_all(headers);
     ret->status = (int)status;
     ret->body = buf_bytes(&t.body);
     if (code == CURLE_OK)

@@ -75,6 +75,9 @@ test('`local` is a different machine on each gate', { skip: noNames }, async (t)
   succeeded(a.call('file_write', { ...write, idempotency_key: 'k' }));
   failed(b.call('file_write', { ...write, idempotency_key: 'k' }), 'CONFLICT', /different call/);
   failed(b.call('plan_undo', { plan_id }, '--yes'), 'PRECONDITION_FAILED', /this gate runs on elsewhere/);
+  const rollOut = succeeded(a.call('file_write', { ...write, host: ['local'], content: 'newer\n' }, '--yes'));
+  failed(b.call('plan_undo', { plan_id: rollOut.plan_id }, '--yes'), 'PRECONDITION_FAILED', /this gate runs on elsewhere/);
+  assert.equal(fs.readFileSync(write.path, 'utf8'), 'newer\n');
 
   const running = a.run('probe_mark', long), pid = await sleeper();
   succeeded(b.call('probe_mark', { path }));

@@ -4,6 +4,7 @@
 #include "base/url.h"
 #include "base/workers.h"
 #include "gate/protect.h"
+#include "transport/addresses.h"
 #include "transport/identity.h"
 
 #define DAY_MS 86400000
@@ -109,15 +110,16 @@ static const struct target *target_for(struct call *c, const char *name, const s
 
 const struct target *site_guard(struct call *c, const struct hosts *hosts, const struct site *site)
 {
-    struct words places = words_of(c->arena, WORDS(site->door.name)), meaning_it = {0},
-                 entries = config_protected(c->arena, c->config, "hosts");
+    struct word_set places = {0};
+    struct words meaning_it = {0}, entries = config_protected(c->arena, c->config, "hosts");
 
     if (!c->config->protected_reads_denied)
         return NULL;
-    knock_resolve(c->arena, site->door.name, &places);
+    set_add(c->arena, &places, site->door.name);
+    addresses_resolve(c->arena, site->door.name, true, &places);
     EACH (host, hosts)
         if (protect_host_entry(c->arena, c->config, host) &&
-            ((site->host && text_is(site->host->name, host->name)) || is_at(c, host, &places)))
+            ((site->host && text_is(site->host->name, host->name)) || is_at(c, host, &places.words)))
             return target_for(c, host->name, &host->aliases, &host->groups);
     EACH (entry, &entries) {
         bool is_known = false;
@@ -125,10 +127,10 @@ const struct target *site_guard(struct call *c, const struct hosts *hosts, const
         EACH (host, hosts)
             is_known |= host_is_meant(host, *entry);
         if (!is_known && **entry != '-' && text_made_of(*entry, "._-") &&
-            is_at(c, &(struct host){*entry, *entry}, &places))
+            is_at(c, &(struct host){*entry, *entry}, &places.words))
             words_add(c->arena, &meaning_it, *entry);
     }
-    return target_for(c, site->door.name, &places, &meaning_it);
+    return target_for(c, site->door.name, &places.words, &meaning_it);
 }
 
 struct visit {

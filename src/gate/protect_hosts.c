@@ -1,0 +1,152 @@
+/* Protected hosts, which are matched by name and then by the machine that a name leads to. */
+#include "base/fs.h"
+#include "gate/pipeline.h"
+#include "gate/protect.h"
+
+#include <pthread.h>
+
+struct known_host *passage_identify(struct passage *p, const struct host *host)
+{
+    EACH (known, &p->known_hosts)
+        if ((*known)->host == host)
+            return *known;
+    struct known_host *known = NEW(p->work.arena, struct known_host);
+    known->host = host;
+    if (!host_identify(&p->work, host, &known->identity))
+        return NULL;
+    return *PUSH(p->work.arena, &p->known_hosts) = known;
+}
+
+static bool refuse_host(struct passage *p, const struct host *host, const char *entry)
+{
+    return protect_refuse(p, &(struct target){RESOURCE_HOST, host, host->name},
+                          arena_printf(p->work.arena, " (%s)", entry));
+}
+
+static const char *as_listed(struct passage *p, const char *entry)
+{
+    return arena_printf(p->work.arena, "protected.hosts: %s", entry);
+}
+
+const char *protect_host_entry(struct arena *a, const struct config *config, const struct host *host)
+{
+    for (const char *const *list = WORDS("hosts", host->aliases.count ? "servers" : NULL); *list; list++) {
+        struct words entries = config_protected(a, config, *list);
+
+        EACH (entry, &entries)
+            if (host_is_meant(host, *entry))
+                return arena_printf(a, "protected.%s: %s", *list, *entry);
+    }
+    return NULL;
+}
+
+bool protect_host_as_spelt(struct passage *p, const struct host *host)
+{
+    struct words entries = config_protected(p->work.arena, p->call.config, "hosts");
+    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
+    const char *named = protect_host_entry(p->work.arena, p->call.config, host);
+
+    if (named)
+        return refuse_host(p, host, named);
+    EACH (entry, &entries)
+        if (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0)
+            return refuse_host(p, host, as_listed(p, *entry));
+    return true;
+}
+
+/* Where an entry of protected.hosts leads: to a configured host, or else wherever its bare name does. */
+struct guard {
+    const char *entry;
+    const struct host *host;
+    struct endpoint endpoint;
+};
+
+/* Found once for a call, however many hosts it has, since each takes a run of ssh. */
+struct guards {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    const struct host *hosts; /* those of the config that it was made for */
+    bool found;
+    struct guard *items;
+    size_t count;
+};
+
+static void guards_free(void *guards)
+{
+    arena_done(&((struct guards *)guards)->arena);
+}
+
+void protect_prepare(struct passage *p)
+{
+    p->guards = NEW(p->work.arena, struct guards);
+    *p->guards = (struct guards){PTHREAD_MUTEX_INITIALIZER, .hosts = p->call.config->hosts.items};
+    arena_defer(p->work.arena, guards_free, p->guards);
+}
+
+static bool add_guards(struct work *w, const struct config *config, const char *entry, struct guards *guards)
+{
+    size_t before = guards->count;
+
+    EACH (other, &config->hosts) {
+        if (!host_is_meant(other, entry))
+            continue;
+        struct guard *guard = PUSH(w->arena, guards);
+        *guard = (struct guard){entry, other};
+        if (!endpoint_of(w, other, &guard->endpoint))
+            return false;
+    }
+    if (guards->count > before)
+        return true;
+    struct guard *guard = PUSH(w->arena, guards);
+    *guard = (struct guard){entry};
+    if (*entry != '-' && text_made_of(entry, "._-:") && fs_find_program(w->arena, "ssh"))
+        return endpoint_of(w, &(struct host){entry, entry}, &guard->endpoint);
+    words_add(w->arena, &guard->endpoint.names, text_lower(w->arena, entry));
+    return true;
+}
+
+static bool find_guards(struct passage *p, const struct words *entries)
+{
+    if (!p->guards || p->guards->hosts != p->call.config->hosts.items)
+        protect_prepare(p);
+    struct guards *guards = p->guards;
+    struct work w = {&guards->arena, p->work.should_stop, p->work.stop_context};
+
+    pthread_mutex_lock(&guards->mutex);
+    if (!guards->found) {
+        guards->items = NULL;
+        guards->count = 0;
+        guards->found = true;
+        EACH (entry, entries)
+            guards->found = guards->found && add_guards(&w, p->call.config, *entry, guards);
+    }
+    pthread_mutex_unlock(&guards->mutex);
+    if (w.failure.code)
+        p->work.failure = w.failure;
+    return !w.failure.code;
+}
+
+static bool leads_to(const struct guard *guard, const struct identity *identity)
+{
+    if (!guard->host)
+        return identity_is_named(identity, &guard->endpoint);
+    return guard->host->ssh ? identity_is_host(identity, &guard->endpoint)
+                            : !guard->host->root && text_is(identity->scope, "local");
+}
+
+bool protect_host_as_resolved(struct passage *p, const struct host *host)
+{
+    struct words entries = config_protected(p->work.arena, p->call.config, "hosts");
+
+    if (!entries.count)
+        return protect_host_as_spelt(p, host);
+    struct known_host *known = protect_host_as_spelt(p, host) ? passage_identify(p, host) : NULL;
+    if (!known || known->cleared)
+        return known != NULL;
+    if (!find_guards(p, &entries))
+        return false;
+    EACH (guard, p->guards)
+        if (leads_to(guard, &known->identity))
+            return refuse_host(p, host, as_listed(p, guard->entry));
+    return known->cleared = true;
+}
