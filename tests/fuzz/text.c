@@ -5,8 +5,10 @@
 #include "base/diff.h"
 #include "base/digest.h"
 #include "base/path.h"
+#include "base/ranges.h"
 #include "base/url.h"
 #include "base/utf8.h"
+#include "gate/fold.h"
 #include "gate/pipeline.h"
 #include "gate/redact.h"
 
@@ -162,7 +164,45 @@ static void take_path(struct work *w, struct bytes input)
     text_nearest(pattern, &(struct words){&clean, 1});
 }
 
+/* A list of what hosts answered. Each host is counted once, however little room there is. */
+static void take_answers(struct work *w, struct bytes input)
+{
+    struct arena *a = w->arena;
+    struct answers answers = {0};
+    json_t *result = new_object(a), *said = json_parse(a, input, NULL);
+    size_t room = 1500 + input.length % 2 * 30000;
+
+    EACH_ITEM (envelope, said)
+        for (int twin = 0; json_is_object(envelope) && twin <= get_int(envelope, "twins") % 30; twin++) {
+            const char *host = arena_printf(a, "web%zu", answers.count + 1);
+
+            *PUSH(a, &answers) = (struct host_answer){host, envelope};
+        }
+    fold_answers(a, &answers, room, result);
+    must_be_json(a, result);
+    int64_t counted = get_int(get(result, "not_shown"), "count");
+    EACH_ITEM (group, get(result, "answers"))
+        counted += get_int(group, "count");
+    MUST(counted == (int64_t)answers.count && json_length(result) <= room + 200);
+}
+
+static void take_ranges(struct work *w, struct bytes input)
+{
+    struct words patterns = text_split(w->arena, input.data, " \n"), names = {0}, again = {0};
+
+    EACH (pattern, &patterns)
+        if (ranges_expand(w->arena, *pattern, 1000, &names))
+            return;
+    struct words ranges = ranges_of(w->arena, &names);
+    EACH (range, &ranges)
+        if (ranges_expand(w->arena, *range, 1000, &again)) {
+            MUST(strlen(*range) > 300);
+            return;
+        }
+    MUST(text_is(words_join(w->arena, &names, " "), words_join(w->arena, &again, " ")));
+}
+
 const struct parser text_parsers[] = {
-    {'r', take_redaction}, {'d', take_diff}, {'j', take_json}, {'8', take_unicode},
-    {'u', take_url},       {'t', take_time}, {'p', take_path}, {0},
+    {'r', take_redaction}, {'d', take_diff}, {'j', take_json},    {'8', take_unicode}, {'u', take_url},
+    {'t', take_time},      {'p', take_path}, {'f', take_answers}, {'n', take_ranges},  {0},
 };
