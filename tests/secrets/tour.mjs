@@ -4,7 +4,32 @@
 import fs from 'node:fs';
 import { SECRET } from '../fakes/proxmox/server.mjs';
 import { BARE, writeBackup } from '../support/backups.mjs';
+import { succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
+
+/** The tour's verbs. `heard` gets all that the model receives, and `surprises` each call that ended otherwise than it says. */
+export function verbs(client, { gate, tokens }, { heard, reviews, surprises }) {
+  const call = async (tool, args) => {
+    const envelope = await client.call(tool, args, { timeout: 900_000, onprogress: (notice) => heard.push(notice) });
+    heard.push(envelope);
+    return envelope;
+  };
+  const expect = (tool, args, code, envelope) => {
+    if (envelope.code !== (code || undefined)) surprises.push(`${tool} ${JSON.stringify(args)}: ${envelope.code} ${envelope.error}`);
+    return envelope;
+  };
+  const read = async (tool, args = {}, code) => expect(tool, args, code, await call(tool, args));
+  const apply = async (tool, args, code) => {
+    const first = await call(tool, { ...args, wait_seconds: 600 }), { plan_id } = first;
+    if (first.code !== 'APPROVAL_REQUIRED') return expect(tool, args, code, first);
+    const review = succeeded(await gate.api(tokens.approver, 'review', { plan_id }));
+    reviews.push(review);
+    heard.push(succeeded(await gate.api(tokens.approver, 'approve', { plan_id, confirm: review.confirm })));
+    return expect(tool, args, code, await call('plan_apply', { plan_id, wait_seconds: 600 }));
+  };
+  const asPerson = async (tool, args) => heard.push(expect(tool, args, undefined, await gate.run(tool, args)));
+  return { read, apply, asPerson, plan: (tool, args, code) => read(tool, { ...args, dry_run: true }, code) };
+}
 
 async function linux({ read, plan }, { pid }) {
   const host = 'local', service = 'app';

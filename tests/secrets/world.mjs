@@ -97,9 +97,10 @@ function plantOnHost(t, gate, canaries) {
   return { pid: bystander.pid, secretFiles: [...secretFiles, `/proc/${bystander.pid}/environ`] };
 }
 
-export async function startWorld(t, canaries) {
+/** With `traces`, the arguments of every program that is started are kept. */
+export async function startWorld(t, canaries, { traces = true, env = {}, config = {} } = {}) {
   const machine = makeMachine(t, canaries), enter = machine.program('/usr/bin/env');
-  const traced = (name) => [enter, 'strace', '-DD', '-f', '-qq', '--seccomp-bpf', '-e', 'trace=execve', '-e', 'signal=none', '-s', '1000000', '-o', machine.at(name)];
+  const traced = (name) => !traces ? [enter] : [enter, 'strace', '-DD', '-f', '-qq', '--seccomp-bpf', '-e', 'trace=execve', '-e', 'signal=none', '-s', '1000000', '-o', machine.at(name)];
   const gate = new SharedGate(t, null), credentialFiles = [];
   // Where files may be read, and under names that give nothing away.
   const credentialFile = (name, content) => credentialFiles[credentialFiles.push(gate.file(`own/${name}`, content, 0o600)) - 1];
@@ -121,7 +122,7 @@ export async function startWorld(t, canaries) {
   const inventory = path.join(gate.home, 'hosts.ini');
   fs.writeFileSync(inventory, `listed ansible_host=127.0.0.1 ansible_port=${await freePort()} ansible_password=${canaries.plant('credential', 'inventory')}\n`);
   // The leak checker cannot work under strace.
-  Object.assign(gate.env, hetzner.env, linode.env, hooks.env, { ASAN_OPTIONS: `${gate.env.ASAN_OPTIONS}:detect_leaks=0` });
+  Object.assign(gate.env, hetzner.env, linode.env, hooks.env, env, { ASAN_OPTIONS: `${gate.env.ASAN_OPTIONS}:detect_leaks=0` });
   gate.configure({
     toolsets: gate.cli(['reference']).stdout.trim().split('\n').filter((name) => name !== 'gate'),
     files: { readable: [gate.files, '/etc', '/proc'], secret: ['listed.bin'] },
@@ -133,7 +134,7 @@ export async function startWorld(t, canaries) {
       vultr: { ...vultr.config.vultr, token_command: `cat ${path.join(gate.home, 'vault')}` } },
     roles: { paths: [path.join(gate.home, 'roles')], ansible_playbook: SYSTEM_ANSIBLE.program },
     inventory, endpoints: [{ name: 'site', url: `${site}/?key=${canaries.plant('credential', 'key in a URL')}` }],
-    oauth: { issuer: oauth.issuer }, notify: hooks.notify, audit: { syslog: true, socket }, monitor: { hosts: ['box'] },
+    oauth: { issuer: oauth.issuer }, notify: hooks.notify, audit: { syslog: true, socket }, monitor: { hosts: ['box'] }, ...config,
   });
   fs.writeFileSync(path.join(gate.home, 'vault'), vultr.token);
   for (const cloud of clouds) {
