@@ -1,4 +1,4 @@
-// The Debian package's whole life in the guest: install, the main job under systemd, an upgrade, and a purge.
+// Both ways to install, in the guest: the Debian package's whole life, and the files of `cmake --install`.
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
@@ -14,14 +14,20 @@ import { labMissing, startGuest } from './guest.mjs';
 const skip = labMissing() || (!fs.readFileSync('/etc/os-release', 'utf8').includes('bookworm') &&
   'a package built here is not for the guest\'s Debian 12');
 
-/** The package, the same under a later version, and the one dependency that the guest lacks. */
-function packages(t) {
+/** Runs the script in a new folder, with the checkout as $0, and gives the named files that it made. */
+function made(t, script, ...names) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'package-'));
   t.after(() => fs.rmSync(folder, { recursive: true }));
-  execFileSync('sh', ['-ec', `mv "$("$0" .)" first.deb; dpkg-deb -R first.deb tree; sed -i '/^Version:/s/$/+1/' tree/DEBIAN/control
-    dpkg-deb -Zgzip -b tree next.deb; dpkg-repack libmicrohttpd12; mv libmicrohttpd12*.deb library.deb`, `${ROOT}/scripts/package`], { cwd: folder });
-  return ['first.deb', 'next.deb', 'library.deb'].map((name) => [name, fs.readFileSync(path.join(folder, name))]);
+  execFileSync('sh', ['-ec', script, ROOT], { cwd: folder });
+  return names.map((name) => [name, fs.readFileSync(path.join(folder, name))]);
 }
+
+// The one dependency that the guest lacks.
+const LIBRARY = 'dpkg-repack libmicrohttpd12; mv libmicrohttpd12*.deb library.deb';
+// The package, and the same under a later version.
+const PACKAGES = `mv "$("$0/scripts/package" .)" first.deb; dpkg-deb -R first.deb tree; sed -i '/^Version:/s/$/+1/' tree/DEBIAN/control
+  dpkg-deb -Zgzip -b tree next.deb`;
+const FILES = '"$0/scripts/run" --version; DESTDIR=$PWD/tree cmake --install "$0/build"; tar -cf files.tar -C tree/usr/local .';
 
 /** The gate listens on the guest's loopback, so it is reached as a user would: through ssh -L. */
 async function tunnel(t, guest) {
@@ -41,28 +47,22 @@ echo 'workers = 2' >/etc/shop.conf
 printf '[Service]\\nExecStart=/bin/sleep infinity\\nExecStop=/bin/sh -c "until [ -e /run/go ]; do sleep 1; done"\\nTimeoutStopSec=600\\n' >/etc/systemd/system/slow.service
 systemctl start opsgate slow`;
 
-test('the package, from install to purge', { skip }, async (t) => {
-  const files = packages(t), guest = await startGuest();
-  t.after(() => guest.stop());
-  for (const [name, content] of files) guest.write(`/root/${name}`, content);
-  const asGate = (line) => JSON.parse(guest.sh(`runuser -u opsgate -- opsgate --json ${line}`));
-  const serverPid = () => guest.sh('systemctl show -P MainPID opsgate').trim();
+const asGate = (guest, line) => JSON.parse(guest.sh(`runuser -u opsgate -- opsgate --json ${line}`));
+const serverPid = (guest) => guest.sh('systemctl show -P MainPID opsgate').trim();
 
-  guest.sh('dpkg -i library.deb first.deb');
-  assert.equal(guest.sh('systemctl is-enabled opsgate; systemctl is-active opsgate; stat -c "%U %a" /var/lib/opsgate'), 'disabled\ninactive\nopsgate 700\n');
-  assert.deepEqual(JSON.parse(guest.sh('runuser -u ops -- opsgate --json connect codex')).server, { command: '/usr/bin/opsgate', args: ['serve'] });
-
+/** Starts the service as the manual says, and takes a change from a model's call to its effect. */
+async function runMainJob(t, guest) {
   guest.sh(SET_UP);
-  const model = asGate('token add model --role operator').token, approver = asGate('token add on-call --role admin --approver').token;
+  const model = asGate(guest, 'token add model --role operator').token, approver = asGate(guest, 'token add on-call --role admin --approver').token;
   const url = await tunnel(t, guest);
-  const serves = () => until('the gate serves', () => fetch(`${url}/healthz`).then(({ ok }) => ok, () => false), 120_000);
-  const newClient = () => connect(t, new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers: { Authorization: `Bearer ${model}` } } }));
+  async function newClient() {
+    await until('the gate serves', () => fetch(`${url}/healthz`).then(({ ok }) => ok, () => false), 120_000);
+    return connect(t, new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers: { Authorization: `Bearer ${model}` } } }));
+  }
   const approve = (id) => succeeded(JSON.parse(guest.sh(`runuser -u ops -- env OPSGATE_URL=http://127.0.0.1:8470 OPSGATE_TOKEN=${approver} opsgate --json approve ${id} --yes`)));
-  await serves();
-  let client = await newClient();
-  const first = serverPid();
-  assert.deepEqual(guest.sh(`ss -Hltnp | awk '/pid=${first},/ { print $4 }'; stat -c %U /proc/${first}`).split('\n'), ['127.0.0.1:8470', 'opsgate', '']);
-  assert.match(guest.sh(`cat /proc/${first}/status`), /CapBnd:\t0+\n[^]*NoNewPrivs:\t1\nSeccomp:\t2/);
+  const client = await newClient(), pid = serverPid(guest);
+  assert.deepEqual(guest.sh(`ss -Hltnp | awk '/pid=${pid},/ { print $4 }'; stat -c %U /proc/${pid}`).split('\n'), ['127.0.0.1:8470', 'opsgate', '']);
+  assert.match(guest.sh(`cat /proc/${pid}/status`), /CapBnd:\t0+\n[^]*NoNewPrivs:\t1\nSeccomp:\t2/);
 
   // In the unit's sandbox the root filesystem looks read-only, which is neither a fault nor a reason to skip it.
   const { checks } = succeeded(await client.call('health_run_check', { host: 'local' }));
@@ -75,24 +75,46 @@ test('the package, from install to purge', { skip }, async (t) => {
   succeeded(await client.call('plan_apply', { plan_id }));
   assert.equal(guest.sh('cat /etc/shop.conf'), edit.content);
   failed(await client.call('file_write', { ...edit, path: '/etc/opsgate/config.yaml' }), 'PERMISSION_DENIED');
+  return { client, newClient, approve, plan_id, pid };
+}
+
+test('the package, from install to purge', { skip }, async (t) => {
+  const files = made(t, `${LIBRARY}; ${PACKAGES}`, 'library.deb', 'first.deb', 'next.deb'), guest = await startGuest();
+  t.after(() => guest.stop());
+  for (const [name, content] of files) guest.write(`/root/${name}`, content);
+
+  guest.sh('dpkg -i library.deb first.deb');
+  assert.equal(guest.sh('systemctl is-enabled opsgate; systemctl is-active opsgate; stat -c "%U %a" /var/lib/opsgate'), 'disabled\ninactive\nopsgate 700\n');
+  assert.deepEqual(JSON.parse(guest.sh('runuser -u ops -- opsgate --json connect codex')).server, { command: '/usr/bin/opsgate', args: ['serve'] });
+  const { client, newClient, approve, plan_id, pid } = await runMainJob(t, guest);
 
   const { job_id } = succeeded(await client.call('restart_service', { host: 'self', service: 'slow', wait_seconds: 0 }));
   await until('the job is at work', () => guest.sh('systemctl show -P ActiveState slow') === 'deactivating\n', 120_000);
   guest.sh('dpkg -i next.deb');
-  await serves();
-  assert.notEqual(serverPid(), first);
-  client = await newClient();
-  assert.equal((await client.call('job_get', { job_id })).state, 'running');
+  const later = await newClient();
+  assert.notEqual(serverPid(guest), pid);
+  assert.equal((await later.call('job_get', { job_id })).state, 'running');
   guest.sh('touch /run/go');
-  const job = await client.call('job_get', { job_id, wait_seconds: 100 });
+  const job = await later.call('job_get', { job_id, wait_seconds: 100 });
   assert.equal(job.state, 'success', JSON.stringify(job));
-  const undo = failed(await client.call('plan_undo', { plan_id }), 'APPROVAL_REQUIRED');
+  const undo = failed(await later.call('plan_undo', { plan_id }), 'APPROVAL_REQUIRED');
   approve(undo.plan_id);
-  succeeded(await client.call('plan_apply', { plan_id: undo.plan_id }));
+  succeeded(await later.call('plan_apply', { plan_id: undo.plan_id }));
   assert.equal(guest.sh('cat /etc/shop.conf'), 'workers = 2\n');
-  const record = succeeded(asGate('log --verify'));
+  const record = succeeded(asGate(guest, 'log --verify'));
 
   assert.match(guest.sh('cp /usr/bin/opsgate /tmp/opsgate && dpkg --purge opsgate'), /stay in \/var\/lib\/opsgate/);
   assert.equal(guest.sh('pgrep -x opsgate; ls -d /etc/opsgate /usr/bin/opsgate /lib/systemd/system/opsgate.service 2>/dev/null; true'), '');
   assert.deepEqual(JSON.parse(guest.sh('runuser -u opsgate -- /tmp/opsgate --json log --verify')), record);
+});
+
+test('what `cmake --install` puts in /usr/local serves too', { skip }, async (t) => {
+  const files = made(t, `${LIBRARY}; ${FILES}`, 'library.deb', 'files.tar'), guest = await startGuest();
+  t.after(() => guest.stop());
+  for (const [name, content] of files) guest.write(`/root/${name}`, content);
+  guest.sh(`set -e; dpkg -i library.deb; tar -xf files.tar -C /usr/local; systemd-sysusers; systemctl daemon-reload
+    install -d -o opsgate -g opsgate -m 700 /var/lib/opsgate
+    mkdir /etc/opsgate; cp /usr/local/share/doc/opsgate/examples/* /etc/opsgate; chmod 600 /etc/opsgate/environment`);
+  const { pid } = await runMainJob(t, guest);
+  assert.equal(guest.sh(`readlink /proc/${pid}/exe`), '/usr/local/bin/opsgate\n');
 });
