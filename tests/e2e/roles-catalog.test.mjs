@@ -152,6 +152,8 @@ test('variables that are more than data, or that the role would not read, are re
   refused({ banner_links: [{ url: 'x', titel: 'x' }] }, /mean title/);
   refused({ banner_links: [{ url: 'x', title: 'x', icon: 'x' }] }, /at most one of title, icon/);
   refused({ banner_text: 'x'.repeat(1 << 20) }, /1 MiB/);
+  refused({ banner_pin: JSON.parse(`${'['.repeat(21)}${']'.repeat(21)}`) }, /20 levels/);
+  failed(gate.plan('echo', { echo_map: { all: Array.from({ length: 1001 }, (_, n) => `/srv/${n}`) } }), 'INVALID_ARGUMENT', /1,000 paths/);
   assert.equal(gate.json(['plans', '--all']).plans.length, 0);
 });
 
@@ -183,7 +185,7 @@ test('a run that names something protected is refused', (t) => {
   fs.symlinkSync(ledger, gate.file('link'));
   gate.reconfigure({ protected: { paths: [ledger], services: ['docker'] } });
   gate.addRole('someone.docker');
-  for (const value of [gate.file('link/book'), `tar cf x ${ledger}/`, ['docker.socket'], { Docker: 'stopped' }, gate.configFile, gate.roles]) {
+  for (const value of [gate.file('link/book'), `tar cf x ${ledger}/`, ['docker.socket'], 'docker@one', { Docker: 'stopped' }, gate.configFile, gate.roles]) {
     failed(gate.plan('echo', { echo_map: { value } }), 'PERMISSION_DENIED', 'protected');
   }
   failed(gate.plan('docker'), 'PERMISSION_DENIED', 'protected');
@@ -212,7 +214,9 @@ test('secrets stay out of the record of a refused call', (t) => {
   failed(gate.plan('banner', JSON.stringify(role_vars), { host: 'nowhere' }), 'NOT_FOUND');
   failed(gate.call('run_system_role', { role_name: 'banner', vars: role_vars }), 'INVALID_ARGUMENT');
   failed(gate.plan('echo', { echo_map: { tokens: Array.from({ length: 6000 }, (_, n) => `canary-${n}`) } }), 'INVALID_ARGUMENT', /5,000/);
-  assert.equal(gate.log().length, 4);
+  gate.addRole('door', { 'meta/argument_specs.yml': 'argument_specs: {main: {options: {door: {type: dict, options: {word: {no_log: true, aliases: [say]}}}}}}' });
+  succeeded(gate.plan('door', { door: { say: 'canary-4' } }));
+  assert.equal(gate.log().length, 5);
   assert.doesNotMatch(JSON.stringify(gate.log()), /canary|73519046/);
 });
 

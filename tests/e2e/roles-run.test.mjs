@@ -98,6 +98,8 @@ describe('roles', { concurrency: 3 }, () => {
     assert.match(failed(await gate.status('banner'), 'APPROVAL_REQUIRED').plan.warnings[0], /files have changed/);
     gate.reconfigure({ read_only: true });
     assert.equal(succeeded(await gate.status('banner', { check_drift: false })).last_run.role_vars.banner_repeat, 2);
+    writeTree(gate.roles, { 'banner/meta/argument_specs.yml': 'a: [' });
+    assert.doesNotMatch(JSON.stringify(succeeded(await gate.status('banner', { check_drift: false }))), /canary/);
   });
 
   test('a task that check mode cannot judge leaves the state unknown', { skip }, async (t) => {
@@ -106,6 +108,15 @@ describe('roles', { concurrency: 3 }, () => {
     const { state, notes } = succeeded(await gate.status('chores'));
     assert.equal(state, 'unknown');
     assert.match(notes[0], /could not tell.*Run a command/);
+  });
+
+  test('a preview tells of a rescued failure, and of a change whose result is odd', { skip }, async (t) => {
+    const gate = new RolesGate(t, { roles: { preview: ['odd'] } });
+    gate.addRole('odd', { 'library/odd.sh': '#!/bin/sh\necho \'{"changed": true, "invocation": {"module_args": "text"}}\'\n',
+      'tasks/main.yml': '- {name: Answer oddly, odd: {}}\n- {block: [fail: {}], rescue: [debug: {}]}\n' });
+    const { plan } = succeeded(await gate.run('run_system_role', { role_name: 'odd', dry_run: true }));
+    assert.equal(plan.changes[1]?.task, 'Answer oddly');
+    assert.match(plan.warnings.join(), /some tasks failed/);
   });
 
   test('a failure gives the task, the cause and what was changed before it', { skip }, async (t) => {

@@ -122,25 +122,14 @@ static void put_overview(struct call *c, const struct request *r, const struct s
                  text_is(key, "sections") ? "section" : "variable");
 }
 
-/* How much of the text fits in `room` bytes of JSON, up to a line's end if there is one. */
-static size_t page_length(const char *text, size_t length, size_t room)
-{
-    size_t at = 0;
-
-    for (size_t used = 0; at < length; at++)
-        if ((used += strchr("\n\t\"\\", text[at]) ? 2 : (unsigned char)text[at] < ' ' ? 6 : 1) > room)
-            break;
-    const char *newline = at < length ? memrchr(text, '\n', at) : NULL;
-    return newline ? (size_t)(newline + 1 - text) : utf8_fit((struct bytes){text, length}, at);
-}
-
 static bool put_page(struct call *c, struct bytes text, int64_t offset)
 {
     if ((size_t)offset > text.length)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "The offset lies beyond the text's %zu bytes." NEXT "Use a next_offset.", text.length);
     size_t from = utf8_fit(text, (size_t)offset);
-    size_t length = page_length(text.data + from, text.length - from, MAX(result_room(c), 64));
+    size_t length =
+        json_lines_fit((struct bytes){text.data + from, text.length - from}, MAX(result_room(c), 64));
     put_bytes(c->result, "readme", (struct bytes){text.data + from, length});
     if (from + length < text.length) {
         put_bool(c->result, "truncated", true);

@@ -1,6 +1,7 @@
 #include "toolsets/roles/catalog.h"
 
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 
 #include <sys/stat.h>
@@ -8,8 +9,8 @@
 struct scan {
     struct arena *arena;
     struct catalog catalog;
-    json_t *by_folder; /* to the role's place in the catalog */
-    json_t *taken;     /* the names of roles and collections so far */
+    json_t *by_folder;     /* to the role's place in the catalog */
+    struct word_set taken; /* the names of roles and collections so far */
 };
 
 const char *syntax_role_name(const char *text)
@@ -33,10 +34,7 @@ static bool has_tasks(struct arena *a, const char *folder)
 /* As in Ansible, the first of a name hides the others. */
 static bool take_name(struct scan *s, const char *name)
 {
-    if (syntax_role_name(name) || get(s->taken, name))
-        return false;
-    put_bool(s->taken, name, true);
-    return true;
+    return !syntax_role_name(name) && set_add(s->arena, &s->taken, name);
 }
 
 static void add_role(struct scan *s, const char *name, const char *real, const char *collection)
@@ -64,17 +62,15 @@ static bool is_link(const char *path)
 static void add_roles(struct scan *s, const struct words *folders, const char *prefix, const char *collection)
 {
     struct words all = {0};
-    json_t *first = new_object(s->arena);
+    struct word_set names = {0};
 
     EACH (folder, folders) {
         struct words found = paths_in(s->arena, *folder, "*");
         const char *real = found.count ? fs_real(s->arena, *folder) : NULL;
 
         EACH (path, &found)
-            if (!get(first, path_name(*path))) {
-                put_bool(first, path_name(*path), true);
+            if (set_add(s->arena, &names, path_name(*path)))
                 words_add(s->arena, &all, path_join(s->arena, real, path_name(*path)));
-            }
     }
     for (int links = 0; links < 2; links++)
         EACH (path, &all)
@@ -103,7 +99,7 @@ static void add_collections(struct scan *s, const struct words *folders)
 
 struct catalog catalog_read(struct arena *a, const struct places *places, bool with_bundled)
 {
-    struct scan s = {a, {0}, new_object(a), new_object(a)};
+    struct scan s = {a, .by_folder = new_object(a)};
 
     add_collections(&s, &places->collections);
     add_roles(&s, &places->roles, "", NULL);

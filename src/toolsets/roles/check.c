@@ -60,7 +60,7 @@ static void add_findings(struct reader *k, const json_t *result, struct check *c
     if (!json_array_size(get(result, "edits")))
         *PUSH(a, &check->findings) = (struct finding){task};
     EACH_ITEM (edit, get(result, "edits")) {
-        struct finding finding = {task, .no_diff = why_hidden(k, edit)};
+        struct finding finding = {task, .no_diff = known_secrets_mask(a, why_hidden(k, edit), secrets)};
 
         if (get_text(edit, "path"))
             finding.path = known_secrets_mask(a, get_text(edit, "path"), secrets);
@@ -109,7 +109,8 @@ static void add_caveats(struct reader *k, const struct ansible_report *report, s
                       a,
                       "Check mode could not tell what these tasks, and any that depend on them, would do: %s.",
                       unchecked));
-    if (report->ignored)
+    /* Failures that were ignored or rescued. */
+    if (report->ignored || (!report->status && (report->failed || outcome_last(report, "unreachable"))))
         words_add(a, &check->caveats, "In check mode some tasks failed, and the role went on without them.");
     if (idle)
         words_add(a, &check->caveats, "In check mode the role skipped all its tasks.");

@@ -23,7 +23,10 @@ bool history_keep(struct call *c, struct work *w, const struct request *r, const
     put_text(run, "error", c->w->failure.code ? c->w->failure.message : NULL);
     put_text(run, "role_digest", r->source.digest);
     put_text(run, "entry_point", r->entry_point);
-    put(run, "role_vars", applied ? r->variables : NULL);
+    if (applied) {
+        put(run, "role_vars", r->variables);
+        put_words(run, "secrets", &r->secrets);
+    }
     return role_runs_keep(w, c->store, host_key(c->arena, r->host), r->role->name, applied, run);
 }
 

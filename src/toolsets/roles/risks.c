@@ -1,9 +1,11 @@
 #include "toolsets/roles/risks.h"
 
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "gate/known_secrets.h"
 #include "gate/paths.h"
+#include "gate/protect.h"
 
 #include <sys/stat.h>
 
@@ -18,64 +20,36 @@ static bool is_controller_path(const struct leaf *leaf)
     return text && *text && text_matches_any(leaf->key, WORDS("*_template", "*_fetch_dir"));
 }
 
-static void add_bystander(struct call *c, json_t *seen, enum resource kind, const struct host *host,
+static void add_bystander(struct call *c, struct word_set *seen, enum resource kind, const struct host *host,
                           const char *name)
 {
-    const char *key = arena_printf(c->arena, "%d %s %s", kind, host->name, name);
-
-    if (!get(seen, key))
+    if (set_add(c->arena, seen, arena_printf(c->arena, "%d %s %s", kind, host->name, name)))
         target_add(c, kind, host, name)->bystander = true;
-    put_bool(seen, key, true);
-}
-
-static const char *bare_name(struct arena *a, const char *name)
-{
-    char *bare = text_lower(a, text_starts(name, "/dev/") ? name + strlen("/dev/") : name);
-
-    if (text_matches_any(bare, WORDS("*.service", "*.socket", "*.timer", "*.path")))
-        *strrchr(bare, '.') = '\0';
-    return bare;
 }
 
 /* Any word could be a name, so only those that the protected list has are put before the gate. */
-static void name_protected(struct call *c, const struct request *r, json_t *seen, const struct words *words)
+static void name_protected(struct call *c, const struct request *r, struct word_set *seen, const char *word)
 {
-    static const struct {
-        const char *list;
-        enum resource kind;
-    } kinds[] = {{"paths", RESOURCE_PATH},
-                 {"services", RESOURCE_SERVICE},
-                 {"arrays", RESOURCE_ARRAY},
-                 {"disks", RESOURCE_DISK}};
+    static const enum resource kinds[] = {RESOURCE_PATH, RESOURCE_SERVICE, RESOURCE_ARRAY, RESOURCE_DISK};
 
-    for (size_t i = 0; i < COUNT(kinds); i++) {
-        struct words entries = config_protected(c->arena, c->config, kinds[i].list);
-
-        EACH (entry, &entries)
-            EACH (word, words) {
-                SCOPED(arena_done) struct arena scratch = {0};
-
-                if (kinds[i].kind == RESOURCE_PATH
-                        ? **word == '/' &&
-                              path_covered(path_clean(&scratch, *word), path_clean(&scratch, *entry))
-                        : text_matches(bare_name(&scratch, *word), bare_name(&scratch, *entry)))
-                    add_bystander(c, seen, kinds[i].kind, r->host, *word);
-            }
-    }
-    EACH (word, words)
-        if (text_in(*word, WORDS("opsgate", "opsgate.service")))
-            add_bystander(c, seen, RESOURCE_SERVICE, r->host, *word);
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if ((kinds[i] != RESOURCE_PATH || *word == '/') &&
+            protect_covers(c, &(struct target){kinds[i], r->host, word}))
+            add_bystander(c, seen, kinds[i], r->host, word);
+    if (text_in(word, WORDS("opsgate", "opsgate.service")))
+        add_bystander(c, seen, RESOURCE_SERVICE, r->host, word);
 }
 
-static void add_words(struct arena *a, struct words *words, const json_t *value)
+static void add_words(struct arena *a, struct word_set *words, const json_t *value)
 {
     struct words own = text_split(a, json_string_value(value), " \t\r\n;,|&<>()=:'\"`");
 
-    words_add_all(a, words, words_argv(a, &own));
+    EACH (word, &own)
+        set_add(a, words, *word);
     EACH_ITEM (item, value)
         add_words(a, words, item);
     EACH_MEMBER (key, member, value) {
-        words_add(a, words, key);
+        set_add(a, words, key);
         add_words(a, words, member);
     }
 }
@@ -101,29 +75,30 @@ static const char *controller_path(struct call *c, const struct request *r, cons
 bool risks_name_targets(struct call *c, const struct request *r)
 {
     struct leaves leaves = variables_leaves(c->arena, r->variables);
-    struct words words = words_of(c->arena, WORDS(r->role->short_name));
-    json_t *seen = new_object(c->arena), *open = keep(c->arena, json_deep_copy(r->variables));
+    struct word_set words = {0}, seen = {0}, secrets = set_of(c->arena, &r->secrets);
+    json_t *open = keep(c->arena, json_deep_copy(r->variables));
 
+    set_add(c->arena, &words, r->role->short_name);
     EACH (leaf, &leaves) {
         const char *text = json_string_value(leaf->value);
         const char *here = is_controller_path(leaf) ? controller_path(c, r, leaf) : NULL;
 
         if (is_whole_path(here))
-            add_bystander(c, seen, RESOURCE_PATH, config_host(c->config, "local"), here);
+            add_bystander(c, &seen, RESOURCE_PATH, config_host(c->config, "local"), here);
         /* A secret in base64 may start with a slash, and a target's name is shown. */
         else if (is_whole_path(text) && known_secrets_mask(c->arena, text, &r->secrets) == text)
-            add_bystander(c, seen, RESOURCE_PATH, r->host, text);
+            add_bystander(c, &seen, RESOURCE_PATH, r->host, text);
+        else if (text_starts(text, "/") && set_has(&secrets, text))
+            set_add(c->arena, &words, text);
+        if (seen.words.count > PATHS_LIMIT)
+            return fail(c->w, ERR_INVALID_ARGUMENT,
+                        "role_vars names more than 1,000 paths." NEXT "Split it into several runs.");
     }
     known_secrets_mask_json(open, &r->secrets);
     add_words(c->arena, &words, open);
-    name_protected(c, r, seen, &words);
-    EACH (leaf, &leaves)
-        if (text_starts(json_string_value(leaf->value), "/") &&
-            words_have(&r->secrets, json_string_value(leaf->value)))
-            name_protected(c, r, seen, &(struct words){(const char *[]){json_string_value(leaf->value)}, 1});
-    return json_object_size(seen) <= PATHS_LIMIT ||
-           fail(c->w, ERR_INVALID_ARGUMENT,
-                "role_vars names more than 1,000 paths." NEXT "Split it into several runs.");
+    EACH (word, &words.words)
+        name_protected(c, r, &seen, *word);
+    return true;
 }
 
 static bool is_switched(const json_t *value, bool to)

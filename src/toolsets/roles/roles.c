@@ -8,9 +8,9 @@
 
 #define GET_ANSIBLE "Install the package ansible-core (apt, dnf or zypper), or set roles.ansible_playbook."
 #define GET_ROLES \
-    "Install ansible-linux-system-roles (SUSE), linux-system-roles (Fedora) or rhel-system-roles (RHEL), or " \
-    "run " \
-    "`ansible-galaxy collection install fedora.linux_system_roles`. For your own roles, set roles.paths."
+    "Install ansible-linux-system-roles (SUSE), linux-system-roles (Fedora) or rhel-system-roles (RHEL), " \
+    "or run `ansible-galaxy collection install fedora.linux_system_roles`. For your own roles, set " \
+    "roles.paths."
 
 static const char *check_folder(struct arena *a, const json_t *value)
 {
@@ -55,24 +55,21 @@ static const struct setting settings[] = {
 
 static const struct prompt prompts[] = {
     {"system_roles", "Rules for configuring hosts with Ansible roles.", NULL,
-     "You configure Linux hosts with Ansible roles, through opsgate's tools and in no other way. A working "
-     "system "
-     "comes first: change what was asked for and nothing else.\n"
+     "You configure Linux hosts with Ansible roles, through opsgate's tools and in no other way. A working"
+     " system comes first: change what was asked for and nothing else.\n"
      "1. When unsure what is installed, call list_available_roles.\n"
      "2. Call get_role_documentation before you propose any variable. Use only the variables that it "
-     "describes, as "
-     "plain values, and leave the rest at their defaults unless the task depends on them.\n"
-     "3. Call run_system_role with the role's full name. It answers with a plan and changes nothing yet. Show "
-     "the "
-     "user the host, each variable with its value, and the plan's warnings. Then stop, and wait for a clear "
-     "yes.\n"
-     "4. After the yes, do at once what the answer's hint says: repeat the call with confirmed: true, or call "
-     "plan_apply once the user has approved the plan. Make a real tool call, not its text, and do not ask "
-     "twice.\n"
-     "5. If you get a job_id, follow it with job_get. Report in a few lines what changed. After a failure, "
-     "give the "
-     "cause and a fix.\n"
-     "6. Describe the wanted state, so that a second run changes nothing. get_role_status shows drift later.",
+     "describes, as plain values, and leave the rest at their defaults unless the task depends on them.\n"
+     "3. Call run_system_role with the role's full name. It answers with a plan and changes nothing yet. "
+     "Show the user the host, each variable with its value, and the plan's warnings. Then stop, and wait "
+     "for a clear yes.\n"
+     "4. After the yes, do at once what the answer's hint says: repeat the call with confirmed: true, or "
+     "call plan_apply once the user has approved the plan. Make a real tool call, not its text, and do not"
+     " ask twice.\n"
+     "5. If you get a job_id, follow it with job_get. Report in a few lines what changed. After a failure,"
+     " give the cause and a fix.\n"
+     "6. Describe the wanted state, so that a second run changes nothing. get_role_status shows drift "
+     "later.",
      true},
     {0},
 };

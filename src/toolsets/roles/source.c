@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 #include "config/yaml_data.h"
 
@@ -16,7 +17,7 @@ struct walk {
     const struct catalog *catalog;
     const struct system_role *role; /* whose files these are */
     struct catalog pending;
-    json_t *visited; /* folders; the tests of a role often link back to it */
+    struct word_set visited; /* folders; the tests of a role often link back to it */
     struct buf listing, code;
     size_t files;
     struct source *source;
@@ -61,14 +62,12 @@ static void find_includes(struct walk *k, struct arena *scratch, const json_t *t
 {
     EACH_ITEM (task, tasks)
         EACH_MEMBER (key, value, task) {
-            struct words inline_arguments = {0};
-
             if (text_in(key, WORDS("block", "rescue", "always")))
                 find_includes(k, scratch, value);
             if (!text_matches_any(key, WORDS("*include_role", "*import_role")))
                 continue;
             include(k, get_text(value, "name"));
-            inline_arguments = text_split(scratch, json_string_value(value), " \n");
+            struct words inline_arguments = text_split(scratch, json_string_value(value), " \n");
             EACH (argument, &inline_arguments)
                 include(k, text_after(*argument, "name="));
         }
@@ -130,10 +129,8 @@ static bool take(struct walk *k, const char *path, const char *name)
         return true;
     if (S_ISREG(seen.st_mode))
         return take_file(k, path, name, &seen);
-    const char *real = fs_real(a, path);
-    if (get(k->visited, real))
+    if (!set_add(a, &k->visited, fs_real(a, path)))
         return true;
-    put_bool(k->visited, real, true);
     struct words entries = entries_of(a, path);
     EACH (entry, &entries)
         if ((*name || !text_in(*entry, WORDS("tests", "molecule"))) &&
@@ -164,7 +161,7 @@ bool source_read(struct work *w, const struct catalog *catalog, const struct sys
                  struct source *ret)
 {
     struct arena *a = w->arena;
-    struct walk k = {w, catalog, .visited = new_object(a), .listing = {a}, .code = {a}, .source = ret};
+    struct walk k = {w, catalog, .listing = {a}, .code = {a}, .source = ret};
 
     *ret = (struct source){.inherited = new_object(a)};
     *PUSH(a, &k.pending) = *role;

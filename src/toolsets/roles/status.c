@@ -1,3 +1,4 @@
+#include "base/lookup.h"
 #include "gate/known_secrets.h"
 #include "toolsets/roles/check.h"
 #include "toolsets/roles/history.h"
@@ -59,19 +60,30 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-static void put_run(struct call *c, const struct request *r, const char *key, const json_t *run)
+/* Also those that were secret when it ran: the spec may have lost a `no_log` since, or no longer be readable.
+ */
+static struct words secrets_of(struct arena *a, const struct system_role *role, const json_t *run)
 {
-    struct work lenient = {c->arena};
+    struct words then = get_words(a, run, "secrets");
+    struct word_set all = set_of(a, &then);
     struct interface interface;
 
+    interface_read(&(struct work){a}, role, &interface);
+    struct words now = variables_secrets(a, get(run, "role_vars"),
+                                         interface_options(&interface, get_text(run, "entry_point")));
+    EACH (secret, &now)
+        set_add(a, &all, *secret);
+    return all.words;
+}
+
+static void put_run(struct call *c, const struct request *r, const char *key, const json_t *run)
+{
     if (!run)
         return;
     json_t *shown = keep(c->arena, json_deep_copy(run));
-    interface_read(&lenient, r->role, &interface);
-    struct words secrets = variables_secrets(c->arena, get(run, "role_vars"),
-                                             interface_options(&interface, get_text(run, "entry_point")));
-    known_secrets_mask_json(get(shown, "role_vars"), &secrets);
+    known_secrets_mask_json(get(shown, "role_vars"), &r->secrets);
     json_object_del(shown, "role_digest");
+    json_object_del(shown, "secrets");
     put(c->result, key, shown);
 }
 
@@ -111,9 +123,10 @@ static bool put_drift(struct call *c, const struct status_args *a)
 
 static bool run(struct call *c, void *args)
 {
-    const struct status_args *a = args;
-    const struct request *r = &a->request;
+    struct status_args *a = args;
+    struct request *r = &a->request;
 
+    r->secrets = secrets_of(c->arena, r->role, a->applied);
     put_text(c->result, "role", r->role->name);
     put_text(c->result, "host", a->host->name);
     put_text(c->result, "state", a->applied ? "unknown" : "never_applied");

@@ -192,6 +192,17 @@ static bool names_secret(struct arena *a, const char *key, const json_t *map)
            (text_ends(name, "_key") && !text_matches_any(name, WORDS("*pub*", "*authorized*", "*gpg*")));
 }
 
+static const json_t *option_called(const json_t *options, const char *key)
+{
+    if (get(options, key))
+        return get(options, key);
+    EACH_MEMBER (name, option, options)
+        EACH_ITEM (alias, get(option, "aliases"))
+            if (text_is(json_string_value(alias), key))
+                return option;
+    return NULL;
+}
+
 static void add_secrets(struct arena *a, struct words *secrets, const json_t *value, const json_t *options,
                         bool is_secret)
 {
@@ -202,10 +213,13 @@ static void add_secrets(struct arena *a, struct words *secrets, const json_t *va
         known_secrets_add(a, secrets, text);
     EACH_ITEM (item, value)
         add_secrets(a, secrets, item, options, is_secret);
-    EACH_MEMBER (key, member, value)
-        add_secrets(a, secrets, member, get(get(options, key), "options"),
+    EACH_MEMBER (key, member, value) {
+        const json_t *option = option_called(options, key);
+
+        add_secrets(a, secrets, member, get(option, "options"),
                     (is_secret && !text_in(key, WORDS("name", "state", "type"))) ||
-                        names_secret(a, key, value) || get_bool(get(options, key), "no_log"));
+                        names_secret(a, key, value) || get_bool(option, "no_log"));
+    }
 }
 
 struct words variables_secrets(struct arena *a, const json_t *variables, const json_t *options)

@@ -54,14 +54,19 @@ def first_path(*candidates: Any) -> str | None:
     return next((path for path in candidates if isinstance(path, str) and path.startswith("/") and "{{" not in path), None)
 
 
+def as_map(value: Any) -> Result:
+    """A module may return anything, and Ansible drops the event of a callback that raises."""
+    return value if isinstance(value, dict) else {}
+
+
 def path_of(task: Any, item: Result) -> str | None:
-    invocation = item.get("invocation") or {}
-    places = (item, invocation.get("module_args") or {}, invocation, {} if "ansible_loop_var" in item else task.args)
+    invocation = as_map(item.get("invocation"))
+    places = (item, as_map(invocation.get("module_args")), invocation, {} if "ansible_loop_var" in item else task.args)
     return first_path(*(place.get(key) for place in places for key in ("dest", "path")))
 
 
 def as_lines(state: Any) -> str:
-    fields = sorted(state.items()) if isinstance(state, dict) else []
+    fields = sorted(as_map(state).items())
     return "".join(f"{key}: {json.dumps(value, default=str)}\n" for key, value in fields if key != "path")
 
 
