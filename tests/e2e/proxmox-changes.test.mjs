@@ -121,6 +121,19 @@ describe('proxmox changes', { concurrency: 4 }, () => {
     assert.equal(pve.changes.length, 5);
   });
 
+  test('what was not seen proves nothing', async (t) => {
+    const { pve, call, apply } = await withProxmox(t, {}, { settle_timeout: '1s' });
+    pve.inject(/content/, { status: 500, reason: 'mount is busy' });
+    failed(await apply('create_backup', { guest: 100, storage: 'nas' }), 'UNAVAILABLE', /mount is busy/);
+    pve.inject(/feature/, { status: 500, reason: 'down' });
+    failed(await call('create_backup', { guest: 200, storage: 'nas' }), 'APPROVAL_REQUIRED');
+    assert.deepEqual(pve.changes, []);
+    pve.inject(/POST/, { status: 524, reason: 'A Timeout Occurred' });
+    failed(await apply('start_vm', { vmid: 102 }), 'OUTCOME_UNKNOWN', /may or may not/);
+    pve.inject(/current/, { status: 200, body: '{"data":{"status":"running"}}', times: Infinity });
+    failed(await apply('restart_vm', { vmid: 100 }), 'FAILED', /has not restarted/);
+  });
+
   test('a backup is a job that can be cancelled, prunes nothing, and restores to a new guest only', async (t) => {
     const { pve, call, apply } = await withProxmox(t);
     failed(await call('create_backup', { guest: 100 }), 'INVALID_ARGUMENT', /local, nas/);

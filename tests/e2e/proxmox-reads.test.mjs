@@ -147,6 +147,20 @@ describe('proxmox reads', { concurrency: 4 }, () => {
     assert.deepEqual(Object.values(await check()).map((text) => text.slice(0, 20)), Array(7).fill('UNKNOWN Cannot reach'));
   });
 
+  test('a reply that says nothing is no state, and no sign of health', async (t) => {
+    const { pve, call } = await withProxmox(t);
+    const answer = (pattern, data) => pve.inject(pattern, { status: 200, body: JSON.stringify({ data }) });
+    for (const [pattern, tool, args] of [[/pve1\/status/, 'get_node_status', { node: 'pve1' }], [/current/, 'unlock_guest', { guest: 100 }],
+      [/config/, 'update_guest', { guest: 100, iso: 'local:iso/debian.iso' }], [/tasks/, 'get_task', { upid: pve.task('pve1', 'qmstart', 100, () => {}) }]]) {
+      answer(pattern, null);
+      failed(await call(tool, args), 'FAILED', /gave no object/);
+    }
+    answer(/cluster\/status/, []);
+    answer(/resources/, [{ type: 'storage', storage: 'nas', node: 'pve1', status: 'available' }]);
+    const { checks } = succeeded(await call('health_run_check', { profile: 'quick' }));
+    assert.deepEqual(checks.filter(({ section }) => section === 'proxmox').map(({ status }) => status), ['UNKNOWN', 'UNKNOWN', 'UNKNOWN']);
+  });
+
   test('doctor shows each endpoint, its fingerprint and version, and what the token may do', async (t) => {
     const { pve, gate } = await withProxmox(t);
     const doctor = async () => JSON.parse(Buffer.concat(await gate.spawn(['--json', 'doctor']).stdout.toArray())).checks.filter(({ name }) => /^proxmox/.test(name));

@@ -38,6 +38,9 @@ test('unlock_guest clears a lock over SSH, but not one that a task may hold', { 
   Object.defineProperty(vm, 'lock', { get: () => (fs.readFileSync(ran, 'utf8') === 'unlock 100\n' ? undefined : 'backup') });
   failed(await unlock(), 'PRECONDITION_FAILED', /needs SSH/);
 
+  await use({ hosts: { pve1: host } });
+  failed(await unlock(), 'PRECONDITION_FAILED', /needs SSH.*group home/);
+
   const qm = gate.file('bin/qm', '#!/bin/sh\n', 0o755);
   const login = gate.file('login', `mount --bind ${gate.file('bin')} /usr/local/sbin && exec sh -c "$SSH_ORIGINAL_COMMAND"\n`);
   fs.writeFileSync(`${host.identity}.pub`, `command="unshare -rm sh ${login}" ${fs.readFileSync(`${host.identity}.pub`, 'utf8')}`);
@@ -54,4 +57,8 @@ test('unlock_guest clears a lock over SSH, but not one that a task may hold', { 
   failed(await apply('unlock_guest', { guest: 100 }), 'FAILED', /still locked/);
   fs.appendFileSync(qm, `echo "$@" >${ran}\n`);
   assert.match(succeeded(await apply('unlock_guest', { guest: 100 })).message, /is unlocked/);
+
+  gate.file('bin/pct', `#!/bin/sh\necho pct "$@" >${ran}\n`, 0o755);
+  Object.defineProperty(pve.guests.get(200), 'lock', { get: () => (fs.readFileSync(ran, 'utf8') === 'pct unlock 200\n' ? undefined : 'snapshot') });
+  assert.match(succeeded(await apply('unlock_guest', { guest: 'dns' })).message, /CT 200.*is unlocked/);
 });

@@ -7,8 +7,9 @@ import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import { describe, test } from 'node:test';
-import { withProxmox } from '../fakes/proxmox/server.mjs';
+import { SECRET, startProxmox, withProxmox } from '../fakes/proxmox/server.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { sandbox, sandboxMissing } from '../support/sandbox.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 
 const refused = (envelope) => failed(envelope, 'PERMISSION_DENIED', 'protected');
@@ -42,9 +43,10 @@ describe('proxmox safety', { concurrency: 4 }, () => {
       for (const command of ['qm stop 101', 'sudo qm set 0101 --tags x', 'sh -c "pct destroy 101"', 'pvesh create /nodes/localhost/qemu/101/status/stop',
         'ha-manager set vm:101 --state stopped', 'pvesh set /pools/x --vms 100,101 --delete', 'zfs rename tank/vm-101-disk-0 tank/x', 'qm clone 9000 101',
         'pvesh create /nodes/pve2/stopall', 'vzdump --all', 'systemctl kill 101.scope', 'systemctl stop pve-guests',
-        'cp /tmp/x /etc/pve/qemu-server/101.conf', 'for id in 100 101; do qm stop $id; done']) {
+        'cp /tmp/x /etc/pve/qemu-server/101.conf', 'rm -r /etc/pve/nodes/pve2', 'mv /etc/pve/qemu-server /tmp/x', 'for id in 100 101; do qm stop $id; done']) {
         refused(await call('execute_ssh', { host: 'local', command, dry_run: true }));
       }
+      refused(await call('file_write', { host: 'local', path: '/rpool/data/subvol-101-disk-0/etc/motd', content: '', dry_run: true }));
       succeeded(await call('execute_ssh', { host: 'local', command: 'qm set 100 --memory 2048', dry_run: true }));
       succeeded(await call('stop_vm', { vmid: 100, dry_run: true }));
       succeeded(await call('get_guest', { guest: 101 }));
@@ -76,6 +78,56 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     failed(await call('stop_vm', { vmid: 101 }), 'PERMISSION_DENIED', 'policy');
     failed(await call('stop_vm', { vmid: 100 }), 'APPROVAL_REQUIRED');
     failed(new Gate(t, { proxmox: { home: pve.settings }, policy: [{ tool: 'stop_*', hosts: ['pev2'], tier: 'black' }] }).call('get_vms'), 'INVALID_ARGUMENT', /pev2/);
+  });
+
+  test('protection holds when the cluster is split, a guest has no name yet, or a privilege is missing', async (t) => {
+    const commands = { unlisted: 'ask' };
+    const { pve, call, use } = await withProxmox(t, { protected: { tags: ['prod'], hosts: ['192.0.2.61'] }, policy: LOWERED });
+    pve.inject(/cluster\/status/, { status: 200, body: '{"data":[{"type":"cluster","quorate":0}]}' });
+    refused(await call('reboot_node', { node: 'pve2' }));
+    pve.privileges.delete('Sys.Audit');
+    refused(await call('wake_node', { node: 'Home', dry_run: true }));
+
+    await use({ protected: { guests: ['db'], reads: 'deny' }, commands });
+    const volid = pve.addBackup(Object.assign(pve.guests.get(101), { fresh: true }), 'nas');
+    for (const command of ['qm stop 101', 'vzdump --all']) refused(await call('execute_ssh', { host: 'local', command, dry_run: true }));
+    refused(await call('get_guest', { guest: 101 }));
+    assert.match(succeeded(await call('restore_backup', { volid, dry_run: true })).plan.warnings.join(), /protected guest db cannot be told/);
+
+    await use({ protected: { hosts: ['pve2'], reads: 'deny' } });
+    pve.requests.length = 0;
+    succeeded(await call('get_vms'));
+    assert.deepEqual(pve.requests.map(({ path }) => path), ['/cluster/resources', '/cluster/status']);
+
+    await use({ protected: { pools: ['billing'], reads: 'deny' } });
+    pve.privileges.delete('Pool.Audit');
+    refused(await call('get_backups'));
+    assert.doesNotMatch(JSON.stringify(succeeded(await call('health_run_check'))), /VM 101/);
+    assert.deepEqual(pve.changes, []);
+  });
+
+  test('a protected container\'s unit cannot be restarted', { skip: sandboxMissing() }, async (t) => {
+    const pve = await startProxmox(t);
+    const { gate, standIn, write } = sandbox(t, { proxmox: { home: pve.settings }, protected: { guests: ['dns'] } });
+    gate.env.PVE_TOKEN = SECRET;
+    write('run/systemd/system/present');
+    standIn('systemctl', 'for unit; do case $unit in *@*) printf "Id=%s\\nNames=%s\\nLoadState=loaded\\nActiveState=active\\n\\n" $unit $unit;; esac; done');
+    const restart = (service) => gate.run('restart_service', { host: 'local', service, dry_run: true });
+    failed(await restart('pve-container@200'), 'PERMISSION_DENIED', /guest 200.*protected/);
+    succeeded(await restart('pve-container@201'));
+  });
+
+  test('a cluster\'s nodes are a group, but not those whose name another cluster has too', { skip: sshdMissing() }, async (t) => {
+    const ssh = await sshSettings(t);
+    const { pve, call, use } = await withProxmox(t, {}, { ssh });
+    const uname = (host) => call('execute_ssh', { host, command: 'uname -s' });
+    const all = JSON.stringify(succeeded(await uname('proxmox')));
+    for (const name of ['pve1', 'pve2', 'Home', 'Linux']) assert.match(all, new RegExp(name));
+    const other = await startProxmox(t);
+    other.nodes = [{ name: 'pve1', online: true, ip: '127.0.0.1' }, { name: 'far', online: true, ip: '127.0.0.1' }];
+    await use({ proxmox: { home: { ...pve.settings, ssh }, work: { ...other.settings, ssh } } });
+    assert.match(JSON.stringify(await uname('work')), /More than one cluster has a node pve1/);
+    failed(await uname('pve1,far'), 'INVALID_ARGUMENT', /More than one cluster/);
   });
 
   test('nodes are hosts, by the cluster\'s spelling', { skip: sshdMissing() }, async (t) => {
@@ -138,6 +190,8 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     const web = Object.assign(pve.guests.get(100), { execStatus: { exited: 1, exitcode: 0, 'out-data': 'up\npassword=hunter22\n' } });
     assert.equal(succeeded(await apply('guest_exec', { guest: 100, command: 'uptime' })).stdout, 'up\npassword=[REDACTED]\n');
     assert.match(web.ran.join(' '), /^\/bin\/sh -c .*uptime/);
+    web.execStatus = { exited: 1 };
+    assert.match(succeeded(await apply('guest_exec', { guest: 100, command: 'uptime' })).message, /status unknown/);
     web.execStatus = undefined;
     failed(await apply('guest_exec', { guest: 100, command: 'uptime', timeout: 100 }), 'OUTCOME_UNKNOWN', /cannot stop it/);
     await use({ commands: { unlisted: 'ask' }, protected: { services: ['docker'] } }, { guest_exec: true });

@@ -102,7 +102,8 @@ struct pve pve_aside(const struct pve *p, struct work *w)
     aside.w = w;
     aside.arena = w->arena;
     aside.at = favourites[p->position];
-    aside.resources = aside.members = NULL;
+    aside.resources = aside.members = aside.nodes = NULL;
+    aside.guests = aside.aliases = (struct lookup){0};
     return aside;
 }
 
@@ -144,9 +145,10 @@ static bool lacks_quorum(const struct pve *p)
     return p->status == 500 && strstr(p->said, "no quorum");
 }
 
+/* Proxmox itself uses 500, 501 and those from 595. */
 static bool is_proxy_fault(int status)
 {
-    return status >= 502 && status <= 504;
+    return status >= 502 && status < 595;
 }
 
 static const char *node_in(struct arena *a, const char *path)
@@ -272,16 +274,26 @@ json_t *pve_get(struct pve *p, const char *format, ...)
     return ask(p, (struct rest_request){"GET", FORMATTED(p->arena, format)});
 }
 
-json_t *pve_get_list(struct pve *p, const char *format, ...)
+static json_t *get_typed(struct pve *p, json_type type, const char *path)
 {
-    const char *path = FORMATTED(p->arena, format);
     json_t *data = pve_get(p, "%s", path);
 
-    if (!data || json_is_array(data))
+    if (!data || json_typeof(data) == type)
         return data;
     work_fail(p->w, ERR_FAILED, NULL,
-              "Proxmox gave no list for %s." NEXT "Try again; `opsgate doctor` shows its version.", path);
+              "Proxmox gave no %s for %s." NEXT "Try again; `opsgate doctor` shows its version.",
+              type == JSON_ARRAY ? "list" : "object", path);
     return NULL;
+}
+
+json_t *pve_get_list(struct pve *p, const char *format, ...)
+{
+    return get_typed(p, JSON_ARRAY, FORMATTED(p->arena, format));
+}
+
+json_t *pve_get_object(struct pve *p, const char *format, ...)
+{
+    return get_typed(p, JSON_OBJECT, FORMATTED(p->arena, format));
 }
 
 json_t *pve_send(struct pve *p, const char *method, const char *path, const json_t *fields)
@@ -290,9 +302,24 @@ json_t *pve_send(struct pve *p, const char *method, const char *path, const json
         p, (struct rest_request){method, path, .body = bytes_of(rest_form(p->arena, fields)), .changes = true});
 }
 
+/* After a failure, the earlier reading stands. */
+static json_t *read_resources(struct pve *p)
+{
+    json_t *rows = pve_get_list(p, "/cluster/resources");
+
+    if (!rows)
+        return NULL;
+    p->guests = (struct lookup){0};
+    p->nodes = new_array(p->arena);
+    EACH_ITEM (row, rows)
+        if (text_is(get_text(row, "type"), "node") && get_text(row, "node"))
+            json_array_append(p->nodes, row);
+    return p->resources = rows;
+}
+
 json_t *pve_resources(struct pve *p)
 {
-    return p->resources ? p->resources : (p->resources = pve_get_list(p, "/cluster/resources"));
+    return p->resources ? p->resources : read_resources(p);
 }
 
 bool pve_is_quorate(const json_t *members)
@@ -303,19 +330,32 @@ bool pve_is_quorate(const json_t *members)
     return true;
 }
 
+/* An empty list would pass for a standalone host. */
+static json_t *read_members(struct pve *p)
+{
+    json_t *rows = pve_get_list(p, "/cluster/status");
+
+    if (!rows || json_array_size(rows))
+        return rows;
+    work_fail(p->w, ERR_FAILED, NULL,
+              "Proxmox names no member of the cluster." NEXT "Check pve-cluster on its nodes.");
+    return NULL;
+}
+
 json_t *pve_members(struct pve *p)
 {
-    if (p->members || !(p->members = pve_get_list(p, "/cluster/status")))
+    if (p->members || !(p->members = read_members(p)))
         return p->members;
     size_t first = p->at;
     for (size_t i = 1; i < p->urls.count && !pve_is_quorate(p->members); i++) {
         p->at = (first + i) % p->urls.count;
-        json_t *other = pve_get_list(p, "/cluster/status");
-        work_forgive(p->w);
+        json_t *other = read_members(p);
         if (other && pve_is_quorate(other)) {
             p->members = other;
-            p->resources = NULL;
+            if (p->resources)
+                read_resources(p);
         }
+        work_forgive(p->w);
     }
     return p->members;
 }

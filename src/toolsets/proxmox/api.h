@@ -1,7 +1,9 @@
 /* One cluster's API, for the length of one call: its endpoints, failover between them, and its errors. */
 #pragma once
 
+#include "base/lookup.h"
 #include "gate/call.h"
+#include "toolsets/proxmox/syntax.h"
 #include "toolsets/proxmox/values.h"
 #include "transport/rest.h"
 
@@ -24,6 +26,10 @@ struct pve {
 
     /* Read once; see the pve_ functions of the same names. */
     json_t *resources, *members, *permissions;
+    json_t *nodes; /* those rows of `resources`; each has its name under `node` */
+    /* Filled on first use: rows by VMID, and each node's other names. */
+    struct lookup guests, aliases;
+    bool addresses_hidden; /* node_address() has asked in vain */
 };
 
 #define CLUSTER_FIELD(args) FIELD(args, cluster), .help = "If several."
@@ -38,14 +44,16 @@ struct pve pve_aside(const struct pve *p, struct work *w);
 
 /* These give the reply's `data`, which may be JSON null, or NULL on failure. Encode what goes into a path. */
 json_t *pve_get(struct pve *p, const char *format, ...) PRINTF(2);
-/* Also fails when it is no list. */
+/* These also fail when it is of another type. */
 json_t *pve_get_list(struct pve *p, const char *format, ...) PRINTF(2);
+json_t *pve_get_object(struct pve *p, const char *format, ...) PRINTF(2);
 /* Never sent twice. `fields` may be NULL. */
 json_t *pve_send(struct pve *p, const char *method, const char *path, const json_t *fields);
 
 /* /cluster/resources: every node, guest and storage that the token may see. */
 json_t *pve_resources(struct pve *p);
-/* /cluster/status, from an endpoint on the quorate side if there is one. */
+/* /cluster/status, from an endpoint on the quorate side if there is one. The resources are then that side's
+ * too. */
 json_t *pve_members(struct pve *p);
 /* A standalone host has no cluster row, and counts as quorate. */
 bool pve_is_quorate(const json_t *members);

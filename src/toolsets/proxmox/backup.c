@@ -7,7 +7,7 @@
 struct backup_args {
     struct subject s;
     const char *storage, *notes;
-    json_t *earlier; /* the volume IDs that were there before */
+    struct word_set earlier; /* the volume IDs that were there before */
 };
 
 /* The node's own default if it has one that works, or else the only choice. */
@@ -62,9 +62,10 @@ static bool plan(struct call *c, void *args)
     change_rests_on(&a->s);
     change_needs_quorum(a->s.p);
     warn_of_skipped_disks(c, g);
-    if (!guest_is_vm(g) && text_is(guest_state(g->status), "running") && !snapshots_possible(a->s.p, g))
+    if (!guest_is_vm(g) && text_is(guest_state(g->status), "running") && !snapshots_possible(a->s.p, g, false))
         plan_raise(c, TIER_RED,
-                   "The storage of %s has no snapshots, so Proxmox suspends it for a part of the backup.",
+                   "The storage of %s is not known to take snapshots. Without one, Proxmox suspends it for a "
+                   "part of the backup.",
                    g->label);
     plan_no_undo(c, "opsgate deletes no backups.");
     return true;
@@ -96,9 +97,12 @@ static bool run(struct call *c, void *args)
 
     if (!list_own(a, &before))
         return false;
-    a->earlier = new_object(c->arena);
+    /* An older backup would then pass for the new one. */
+    if (before.unread)
+        return fail(c->w, ERR_UNAVAILABLE, "%s" NEXT "Nothing was started. Try again.",
+                    words_join(c->arena, &before.gaps, " "));
     EACH_ITEM (row, before.rows)
-        put_bool(a->earlier, get_text(row, "volid"), true);
+        set_add(c->arena, &a->earlier, get_text(row, "volid"));
     put_text(fields, "vmid", a->s.g.id);
     put_text(fields, "storage", a->storage);
     put_text(fields, "mode", "snapshot");
@@ -122,7 +126,7 @@ static bool verify(struct call *c, void *args)
     if (!list_own(a, &after))
         return false;
     EACH_ITEM (row, after.rows)
-        if (!get(a->earlier, get_text(row, "volid"))) {
+        if (!set_has(&a->earlier, get_text(row, "volid"))) {
             copy_texts(c->arena, c->result, row, WORDS("volid"));
             copy_scaled(c->result, "size_gb", row, "size", PVE_GIB);
             say(c, "%s is backed up to %s.", a->s.g.label, get_text(c->result, "volid"));

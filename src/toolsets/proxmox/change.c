@@ -101,12 +101,12 @@ bool change_unseen(struct call *c, const char *format, ...)
 /* HA may have moved it meanwhile. */
 static bool follow(struct pve *p, struct guest *g)
 {
-    if ((g->status = pve_get(p, "%s/status/current", g->path)) || !pve_resources(p))
+    if ((g->status = pve_get_object(p, "%s/status/current", g->path)) || !pve_resources(p))
         return g->status != NULL;
     const json_t *row = guest_row(p, text_int(g->id));
     if (row)
         *g = guest_at(p->arena, g->type, get_text(row, "node"), g->id, g->name);
-    return (g->status = pve_get(p, "%s/status/current", g->path)) != NULL;
+    return (g->status = pve_get_object(p, "%s/status/current", g->path)) != NULL;
 }
 
 static bool is_moving(const struct guest *g)
@@ -119,8 +119,7 @@ static bool meets(const struct guest *g, const struct goal *goal)
 {
     return (!goal->state || text_is(guest_state(g->status), goal->state)) &&
            (!goal->node || (text_is(g->node, goal->node) && !is_moving(g))) &&
-           (!goal->booted_after_ms ||
-            pve_int(g->status, "uptime") <= (clock_steady_ms() - goal->booted_after_ms) / 1000 + 2);
+           (!goal->booted_after_ms || pve_booted_since(g->status, goal->booted_after_ms));
 }
 
 enum sight { SIGHT_NONE, SIGHT_NOT_YET, SIGHT_MOVING, SIGHT_BROKEN, SIGHT_REACHED };

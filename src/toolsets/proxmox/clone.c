@@ -32,7 +32,7 @@ static bool plan(struct call *c, void *args)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "A linked clone comes from a template and stays on its storage." NEXT "Leave `full` out.");
     a->full |= !is_template || a->storage;
-    if (a->storage && !storage_check(a->s.p, a->copy.node, a->storage, guest_is_vm(g) ? "images" : "rootdir"))
+    if (a->storage && !storage_check(a->s.p, a->copy.node, a->storage, guest_disk_content(g)))
         return false;
     plan_describe(c, "Make %s on %s as a %s clone of %s, and leave it stopped.", a->copy.label, a->copy.node,
                   a->full ? "full" : "linked", g->label);
@@ -54,7 +54,7 @@ static bool run(struct call *c, void *args)
     json_t *fields = new_object(c->arena);
 
     put_text(fields, "newid", a->copy.id);
-    put_text(fields, guest_is_vm(&a->copy) ? "name" : "hostname", a->name);
+    put_text(fields, guest_name_key(&a->copy), a->name);
     put_bool(fields, "full", a->full);
     put_text(fields, "storage", a->storage);
     put_text(fields, "target", text_is(a->copy.node, a->s.g.node) ? NULL : a->copy.node);

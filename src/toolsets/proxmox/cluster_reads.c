@@ -18,7 +18,7 @@ static bool list_resolve(struct call *c, void *args)
     if (!(a->p = pve_open(c, a->cluster)) || (a->node && !node_resolve(a->p, a->node, &node)))
         return false;
     a->node = node.name;
-    return !c->config->protected_reads_denied || protection_is_visible(a->p);
+    return protection_allows_reads(a->p);
 }
 
 static void put_member(struct pve *p, json_t *to, const json_t *member)
@@ -28,9 +28,7 @@ static void put_member(struct pve *p, json_t *to, const json_t *member)
     put_text(to, "node", name);
     put_bool(to, "online", pve_flag(member, "online"));
     copy_texts(p->arena, to, member, WORDS("ip"));
-    EACH_ITEM (row, p->resources)
-        if (text_is(get_text(row, "type"), "node") && text_is(get_text(row, "node"), name))
-            put_usage(to, row);
+    put_usage(to, node_row(p, name));
 }
 
 static bool status_run(struct call *c, void *args)
@@ -103,14 +101,13 @@ static bool is_wanted(struct arena *arena, const struct list_args *a, const json
 /* The server repeats a dead node's last figures for some minutes. */
 static void distrust_dead_nodes(struct pve *p)
 {
-    json_t *dead = new_object(p->arena);
+    struct word_set dead = {0};
 
+    EACH_ITEM (row, p->nodes)
+        if (text_is(get_text(row, "status"), "offline"))
+            set_add(p->arena, &dead, node_name(row));
     EACH_ITEM (row, p->resources)
-        if (text_is(get_text(row, "type"), "node") && text_is(get_text(row, "status"), "offline") &&
-            get_text(row, "node"))
-            put_bool(dead, get_text(row, "node"), true);
-    EACH_ITEM (row, p->resources)
-        if (row_is_guest(row) && get(dead, get_text(row, "node")))
+        if (row_is_guest(row) && set_has(&dead, get_text(row, "node")))
             put_text(row, "status", "unknown");
 }
 
@@ -189,10 +186,10 @@ const struct tool tool_get_containers = {
 
 static void add_nodes(struct pve *p, json_t *rows)
 {
-    const json_t *sorted = pve_sorted(p->arena, p->resources, "node", false);
+    const json_t *sorted = pve_sorted(p->arena, p->nodes, "node", false);
 
     EACH_ITEM (row, sorted)
-        if (text_is(get_text(row, "type"), "node") && !node_is_hidden(p, get_text(row, "node"))) {
+        if (!node_is_hidden(p, node_name(row))) {
             json_t *to = push_object(rows);
 
             put_text(to, "type", "node");

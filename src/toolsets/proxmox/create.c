@@ -55,7 +55,7 @@ static bool plan(struct call *c, void *args)
     struct create_args *a = args;
     bool is_vm = guest_is_vm(&a->g);
 
-    if (!storage_check(a->p, a->g.node, a->storage, is_vm ? "images" : "rootdir") ||
+    if (!storage_check(a->p, a->g.node, a->storage, guest_disk_content(&a->g)) ||
         !volume_find(a->p, a->g.node, a->image, is_vm ? "iso" : "vztmpl"))
         return false;
     a->fields = new_object(c->arena);
@@ -81,10 +81,8 @@ static bool run(struct call *c, void *args)
 {
     struct create_args *a = args;
 
-    guest_put(c, &a->g);
-    return change_send(a->p, &a->g, "POST",
-                       arena_printf(c->arena, "/nodes/%s/%s", rest_encode(c->arena, a->g.node), a->g.type),
-                       a->fields);
+    (void)c;
+    return new_guest_send(a->p, &a->g, a->fields);
 }
 
 static bool verify(struct call *c, void *args)

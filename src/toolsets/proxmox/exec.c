@@ -1,10 +1,10 @@
 /* guest_exec: through the guest agent in a VM, and with `pct exec` on its node in a container. */
 #include "base/clock.h"
-#include "gate/inventory.h"
 #include "gate/redact.h"
 #include "toolsets/linux/shell/running.h"
 #include "toolsets/proxmox/change.h"
 #include "toolsets/proxmox/exec_policy.h"
+#include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/tasks.h"
 
@@ -49,17 +49,7 @@ static bool plan(struct call *c, void *args)
         plan_block(c, "%s is %s.", g->label, guest_state(g->status));
     if (guest_is_vm(g) && system_type && *system_type == 'w')
         plan_block(c, "%s runs Windows, and only commands for a POSIX shell can be judged.", g->label);
-    if (guest_is_vm(g))
-        return true;
-    if (!inventory_find(c, g->node, &a->node))
-        return false;
-    /* A host that merely has the node's name could hold another container of that number. */
-    if (!a->node || !words_have(&a->node->groups, a->s.p->name))
-        plan_block(c,
-                   "A container is reached over SSH to its node. The admin sets `ssh` for the cluster, or puts "
-                   "the host %s in the group %s.",
-                   g->node, a->s.p->name);
-    return true;
+    return guest_is_vm(g) || node_plan_login(a->s.p, g->node, &a->node);
 }
 
 static void put_stream(struct call *c, const char *key, const json_t *status, const char *field, size_t room)
@@ -76,13 +66,14 @@ static void put_stream(struct call *c, const char *key, const json_t *status, co
 static bool report(struct call *c, const struct exec_args *a, const json_t *status)
 {
     bool killed = get(status, "signal");
+    const char *code = pve_text(c->arena, status, killed ? "signal" : "exitcode");
 
     copy_int(c->result, "exitCode", status, "exitcode");
     copy_int(c->result, "signal", status, "signal");
     put_stream(c, "stderr", status, "err", result_room(c) / 4);
     put_stream(c, "stdout", status, "out", result_room(c));
-    say(c, "It ended in %s with %s %" PRId64 ".", a->s.g.label, killed ? "signal" : "status",
-        pve_int(status, killed ? "signal" : "exitcode"));
+    say(c, "It ended in %s with %s %.20s.", a->s.g.label, killed ? "signal" : "status",
+        code ? code : "unknown");
     return true;
 }
 

@@ -7,15 +7,15 @@ struct network_args {
     int64_t offset;
 };
 
-static void add_address(struct arena *a, struct words *addresses, const char *address)
+static void add_address(struct arena *a, struct word_set *addresses, const char *address)
 {
     if (address && !text_matches_any(text_lower(a, address), WORDS("127.*", "::1", "::1/*", "fe80:*")))
-        words_add_once(a, addresses, address);
+        set_add(a, addresses, address);
 }
 
 static struct words addresses_of(struct arena *a, const json_t *interface)
 {
-    struct words addresses = {0};
+    struct word_set addresses = {0};
 
     EACH_ITEM (one, get(interface, "ip-addresses")) {
         const char *address = pve_text(a, one, "ip-address"), *prefix = pve_text(a, one, "prefix");
@@ -24,7 +24,7 @@ static struct words addresses_of(struct arena *a, const json_t *interface)
     }
     add_address(a, &addresses, pve_text(a, interface, "inet"));
     add_address(a, &addresses, pve_text(a, interface, "inet6"));
-    return addresses;
+    return addresses.words;
 }
 
 /* Those that Proxmox gave the guest come first, before the bridges and tunnels within it. */
@@ -55,7 +55,7 @@ static json_t *configured_interfaces(struct arena *a, const struct guest *g)
 
     EACH_MEMBER (key, value, g->config) {
         const char *card = text_matches(key, "net[0-9]*") ? pve_text(a, g->config, key) : NULL;
-        struct words addresses = {0};
+        struct word_set addresses = {0};
 
         if (!card)
             continue;
@@ -66,7 +66,7 @@ static json_t *configured_interfaces(struct arena *a, const struct guest *g)
         put_text(row, "bridge", pve_property(a, card, "bridge"));
         add_address(a, &addresses, pve_property(a, ip, "ip"));
         add_address(a, &addresses, pve_property(a, ip, "ip6"));
-        put_words(row, "addresses", &addresses);
+        put_words(row, "addresses", &addresses.words);
     }
     return pve_sorted(a, rows, "name", false);
 }

@@ -93,14 +93,14 @@ static bool run(struct call *c, void *args)
 {
     struct subject *s = args;
     struct guest *g = &s->g;
-    const json_t *status = pve_get(s->p, "%s/status/current", g->path);
-    const json_t *config = status ? pve_get(s->p, "%s/config?current=1", g->path) : NULL;
+    const json_t *status = pve_get_object(s->p, "%s/status/current", g->path);
+    const json_t *config = status ? pve_get_object(s->p, "%s/config?current=1", g->path) : NULL;
 
     guest_put(c, g);
     if (!config)
         return false;
     struct words tags = pve_list(c->arena, config, "tags");
-    put_text(c->result, "name", pve_text(c->arena, config, guest_is_vm(g) ? "name" : "hostname"));
+    put_text(c->result, "name", pve_text(c->arena, config, guest_name_key(g)));
     put_text(c->result, "status", guest_state(status));
     copy_texts(c->arena, c->result, status, WORDS("lock"));
     copy_texts(c->arena, c->result, g->row, WORDS("pool"));

@@ -17,6 +17,16 @@ bool guest_is_vm(const struct guest *g)
     return text_is(g->type, "qemu");
 }
 
+const char *guest_name_key(const struct guest *g)
+{
+    return guest_is_vm(g) ? "name" : "hostname";
+}
+
+const char *guest_disk_content(const struct guest *g)
+{
+    return guest_is_vm(g) ? "images" : "rootdir";
+}
+
 struct guest guest_at(struct arena *a, const char *type, const char *node, const char *id, const char *name)
 {
     struct guest g = {id, name, type, node, arena_printf(a, "/nodes/%s/%s/%s", rest_encode(a, node), type, id)};
@@ -35,17 +45,18 @@ struct guest guest_of_row(struct arena *a, const json_t *row)
     return g;
 }
 
-const json_t *guest_row(const struct pve *p, int64_t vmid)
+static void index_guests(struct pve *p)
 {
     EACH_ITEM (row, p->resources)
-        if (pve_int(row, "vmid") == vmid && row_is_guest(row))
-            return row;
-    return NULL;
+        if (row_is_guest(row))
+            lookup_add(p->arena, &p->guests, arena_printf(p->arena, "%" PRId64, pve_int(row, "vmid")), row);
 }
 
-static const char *configured_name(struct arena *a, const struct guest *g, const json_t *config)
+const json_t *guest_row(struct pve *p, int64_t vmid)
 {
-    return pve_text(a, config, guest_is_vm(g) ? "name" : "hostname");
+    if (!p->guests.places)
+        index_guests(p);
+    return lookup_find(&p->guests, arena_printf(p->arena, "%" PRId64, vmid));
 }
 
 /* For some seconds after a guest is made, the cluster's list has no name for it. */
@@ -54,11 +65,11 @@ static void fill_in_names(struct pve *p)
     size_t asked = 0;
 
     EACH_ITEM (row, p->resources) {
-        if (!row_is_guest(row) || get(row, "name") || node_is_offline(p->resources, get_text(row, "node")) ||
+        if (!row_is_guest(row) || get(row, "name") || node_is_offline(p, get_text(row, "node")) ||
             asked++ >= UNNAMED_LIMIT)
             continue;
         struct guest g = guest_of_row(p->arena, row);
-        put_text(row, "name", configured_name(p->arena, &g, pve_get(p, "%s/config", g.path)));
+        put_text(row, "name", pve_text(p->arena, pve_get_object(p, "%s/config", g.path), guest_name_key(&g)));
         work_forgive(p->w);
     }
 }
@@ -92,11 +103,11 @@ static bool fail_unknown(struct pve *p, const char *name)
 bool guest_find(struct pve *p, const char *name, struct guest *ret)
 {
     struct words found = {0};
-    int64_t vmid = 0;
+    int64_t vmid = text_is_digits(name) ? text_int(name) : 0;
 
     if (!pve_resources(p))
         return false;
-    if (!text_made_of(name, "") || !text_to_int(name, &vmid))
+    if (!vmid)
         fill_in_names(p);
     EACH_ITEM (row, p->resources) {
         const char *its_name = get_text(row, "name");
@@ -116,13 +127,13 @@ bool guest_find(struct pve *p, const char *name, struct guest *ret)
 
 bool guest_read(struct pve *p, struct guest *g)
 {
-    json_t *status = pve_get(p, "%s/status/current", g->path),
-           *config = status ? pve_get(p, "%s/config", g->path) : NULL;
+    json_t *status = pve_get_object(p, "%s/status/current", g->path),
+           *config = status ? pve_get_object(p, "%s/config", g->path) : NULL;
     const json_t *row = g->row;
 
     if (!config)
         return false;
-    const char *name = configured_name(p->arena, g, config);
+    const char *name = pve_text(p->arena, config, guest_name_key(g));
     *g = guest_at(p->arena, g->type, g->node, g->id, name ? name : g->name);
     g->row = row;
     g->status = status;
@@ -208,6 +219,25 @@ bool protection_is_visible(struct pve *p)
     return nodes_are_identifiable(p);
 }
 
+bool protection_allows_reads(struct pve *p)
+{
+    return !p->c->config->protected_reads_denied || (pve_resources(p) && protection_is_visible(p));
+}
+
+bool guest_is_identifiable(struct pve *p, const struct guest *g)
+{
+    struct words entries = config_protected(p->arena, p->c->config, "guests");
+
+    EACH (entry, &entries)
+        if (!g->name && !text_is_digits(*entry))
+            return deny(
+                p->w, "protected",
+                "The cluster shows no name for %s, so whether it is the protected guest %s cannot be told." NEXT
+                "A new guest gets its name within seconds. Else its node, or pvestatd there, is down.",
+                g->label, *entry);
+    return true;
+}
+
 static bool find_subject(struct call *c, struct subject *s)
 {
     struct pve_node node;
@@ -225,14 +255,14 @@ bool subject_resolve(struct call *c, void *args)
 {
     struct subject *s = args;
 
-    return find_subject(c, s) && (!c->config->protected_reads_denied || protection_is_visible(s->p)) &&
+    return find_subject(c, s) && protection_allows_reads(s->p) &&
+           (!c->config->protected_reads_denied || guest_is_identifiable(s->p, &s->g)) &&
            guest_target(s->p, &s->g);
 }
 
 bool subject_resolve_change(struct call *c, struct subject *s, const char *type)
 {
     struct guest *g = &s->g;
-    int64_t vmid;
 
     if (!find_subject(c, s) || !protection_is_visible(s->p))
         return false;
@@ -245,7 +275,7 @@ bool subject_resolve_change(struct call *c, struct subject *s, const char *type)
                     guest_is_vm(g) ? "_vm" : "_container");
     if (!guest_read(s->p, g))
         return false;
-    if (!text_to_int(s->guest, &vmid) && g->name && strcasecmp(g->name, s->guest) != 0)
+    if (!text_is_digits(s->guest) && g->name && strcasecmp(g->name, s->guest) != 0)
         return fail(c->w, ERR_NOT_FOUND, "%s was called %s until a moment ago." NEXT "Give the VMID.", g->label,
                     s->guest);
     return guest_target(s->p, g) != NULL;

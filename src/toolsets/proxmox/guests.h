@@ -29,13 +29,16 @@ bool row_is_guest(const json_t *row);
 struct guest guest_at(struct arena *a, const char *type, const char *node, const char *id, const char *name);
 struct guest guest_of_row(struct arena *a, const json_t *row);
 /* NULL when the token sees none. It needs pve_resources() to have been read. */
-const json_t *guest_row(const struct pve *p, int64_t vmid);
+const json_t *guest_row(struct pve *p, int64_t vmid);
 /* By VMID or name. An unknown or ambiguous one fails with the candidates. */
 bool guest_find(struct pve *p, const char *name, struct guest *ret);
 /* Its status and config as they are now. */
 bool guest_read(struct pve *p, struct guest *g);
 
 bool guest_is_vm(const struct guest *g);
+/* The key of its name in its config, and the content type of its disks. */
+const char *guest_name_key(const struct guest *g);
+const char *guest_disk_content(const struct guest *g);
 /* running, stopped, paused, suspended or unknown, from a reply of status/current. */
 const char *guest_state(const json_t *status);
 bool guest_has_ha(const struct guest *g);
@@ -48,6 +51,10 @@ bool guest_is_hidden(struct pve *p, const json_t *row);
 bool vmid_is_hidden(struct pve *p, int64_t vmid);
 /* Fails when the token cannot see what the protected list asks about, so that a change cannot be judged. */
 bool protection_is_visible(struct pve *p);
+/* The same for a read, which needs it only under `protected.reads: deny`. */
+bool protection_allows_reads(struct pve *p);
+/* Fails when the protected list has names, and the cluster's list has none for this guest. */
+bool guest_is_identifiable(struct pve *p, const struct guest *g);
 
 /* A `resolve` step for a read. */
 bool subject_resolve(struct call *c, void *args);

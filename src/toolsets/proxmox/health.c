@@ -81,20 +81,25 @@ static bool check_quorum(struct exam *e)
                          .impact = "No guest can start or change, and nodes with HA guests reset themselves.",
                          .recommended_action = "Bring the missing nodes or the cluster's network back.",
                          .fix_hint = call_for(e, "get_cluster_status", NULL, NULL)});
-    return pve_resources(e->p) != NULL;
+    return true;
+}
+
+/* Proxmox lists every node to any token. */
+static struct words node_gaps(struct exam *e)
+{
+    return words_of(e->k->arena, WORDS(json_array_size(e->p->nodes) ? NULL : "Proxmox lists no node."));
 }
 
 static bool check_nodes(struct exam *e)
 {
-    struct words down = {0};
+    struct words down = {0}, gaps = node_gaps(e);
 
-    EACH_ITEM (row, e->p->resources)
-        if (text_is(get_text(row, "type"), "node") && !text_is(get_text(row, "status"), "online") &&
-            get_text(row, "node") && !node_is_hidden(e->p, get_text(row, "node")))
-            words_add(e->k->arena, &down, get_text(row, "node"));
+    EACH_ITEM (row, e->p->nodes)
+        if (!text_is(get_text(row, "status"), "online") && !node_is_hidden(e->p, node_name(row)))
+            words_add(e->k->arena, &down, node_name(row));
     words_sort(&down);
     return report_list(
-        e, &down, &(struct words){0}, "all online",
+        e, &down, &gaps, "all online",
         (struct finding){.status = HEALTH_CRIT,
                          .actual = "not online",
                          .expected = "all online",
@@ -114,14 +119,16 @@ static bool check_storage(struct exam *e)
     EACH_ITEM (row, storages) {
         const char *node = get_text(row, "node"),
                    *name = arena_printf(a, "%s on %s", get_text(row, "storage"), node);
-        double used = pve_int(row, "maxdisk") > 0
-                          ? 100.0 * (double)pve_int(row, "disk") / (double)pve_int(row, "maxdisk")
-                          : 0;
+        double taken, size = 0;
+        bool measured = pve_number(get(row, "disk"), &taken) && pve_number(get(row, "maxdisk"), &size);
+        double used = size > 0 ? 100 * taken / size : 0;
 
-        if (node_is_offline(e->p->resources, node))
+        if (node_is_offline(e->p, node))
             words_add_once(a, &gaps, arena_printf(a, "%s is offline.", node));
         else if (!text_is(get_text(row, "status"), "available"))
             words_add(a, &full, arena_printf(a, "%s is not available", name));
+        else if (!measured)
+            words_add(a, &gaps, arena_printf(a, "%s tells no size.", name));
         else if (health_above(used, 85, 95) != HEALTH_OK) {
             words_add(a, &full, arena_printf(a, "%s is %.0f%% full", name, used));
             worst = MAX(worst, health_above(used, 85, 95));
@@ -144,7 +151,7 @@ static bool check_tasks(struct exam *e)
     struct arena *a = e->k->arena;
     const json_t *all = pve_get_list(e->p, "/cluster/tasks"),
                  *newest_first = pve_sorted(a, all, "starttime", true);
-    json_t *seen = new_object(a);
+    struct word_set seen = {0};
     struct words failed = {0};
     const char *upid = NULL;
 
@@ -161,13 +168,12 @@ static bool check_tasks(struct exam *e)
             continue;
         const char *what =
             arena_printf(a, "%s%s%s on %s", type, id ? " " : "", id ? id : "", get_text(row, "node"));
-        if (!get(seen, what) && text_is(task_verdict(exit_status), "failed")) {
+        if (set_add(a, &seen, what) && text_is(task_verdict(exit_status), "failed")) {
             words_add(a, &failed, arena_printf(a, "%s: %.200s", what, exit_status));
             upid = upid ? upid : get_text(row, "upid");
         }
-        put_bool(seen, what, true);
     }
-    return report_list(e, &failed, &gaps, "none in the last day",
+    return report_list(e, &failed, &gaps, "none in the last day, among each node's latest 25",
                        (struct finding){.status = HEALTH_WARN,
                                         .actual = "failed in the last day",
                                         .expected = "none",
@@ -192,7 +198,7 @@ static bool check_backups(struct exam *e)
     struct arena *a = e->k->arena;
     int64_t age_ms = pve_setting_ms(e->p, "backup_max_age", 8 * DAY_MS),
             since = (clock_now_ms() - age_ms) / 1000;
-    json_t *newest = new_object(a);
+    struct lookup newest = {0};
     struct words bare = {0};
     struct volumes backups;
 
@@ -201,11 +207,10 @@ static bool check_backups(struct exam *e)
     bool all_seen = !backups.gaps.count;
     const json_t *guests = guests_of(e, &backups.gaps);
     EACH_ITEM (row, backups.rows)
-        if (pve_text(a, row, "vmid") && !get(newest, pve_text(a, row, "vmid")))
-            put_int(newest, pve_text(a, row, "vmid"), pve_int(row, "ctime"));
+        lookup_add(a, &newest, pve_text(a, row, "vmid"), row);
     EACH_ITEM (row, guests) {
         struct guest g = guest_of_row(a, row);
-        int64_t made = get_int(newest, g.id);
+        int64_t made = pve_int(lookup_find(&newest, g.id), "ctime");
 
         if (made < since)
             words_add(a, &bare,
@@ -237,7 +242,7 @@ static bool check_snapshots(struct exam *e)
 
         if (row_at >= SNAPSHOT_GUESTS_LIMIT || words_have(&silent, g.node))
             continue;
-        if (node_is_offline(e->p->resources, g.node) || !snapshots_list(e->p, &g, &all)) {
+        if (node_is_offline(e->p, g.node) || !snapshots_list(e->p, &g, &all)) {
             words_add(a, &gaps,
                       arena_printf(a, "The guests of %s were not all read. %s", g.node,
                                    e->p->w->failure.code ? work_forgive(e->p->w) : "It is offline."));
@@ -261,15 +266,15 @@ static bool check_snapshots(struct exam *e)
 static bool check_disks(struct exam *e)
 {
     struct arena *a = e->k->arena;
-    struct words worn = {0}, gaps = {0};
+    struct words worn = {0}, gaps = node_gaps(e);
     enum health worst = HEALTH_WARN;
 
-    EACH_ITEM (row, e->p->resources) {
-        const char *node = get_text(row, "node");
+    EACH_ITEM (row, e->p->nodes) {
+        const char *node = node_name(row);
 
-        if (!text_is(get_text(row, "type"), "node") || !concerns(e, row))
+        if (!concerns(e, row))
             continue;
-        const json_t *disks = node_is_offline(e->p->resources, node)
+        const json_t *disks = node_is_offline(e->p, node)
                                   ? NULL
                                   : pve_get_list(e->p, "/nodes/%s/disks/list", rest_encode(a, node));
         if (!disks)
@@ -298,18 +303,19 @@ static bool check_disks(struct exam *e)
                          .recommended_action = "Replace them; get_disks has their serial numbers."});
 }
 
-static void examine(struct exam *e, const struct topic topics[])
+/* Without `in_sight`, the failure that stands is the reason for every topic. */
+static void examine(struct exam *e, const struct topic topics[], bool in_sight)
 {
-    for (; topics->name; topics++) {
-        struct work *w = e->p->w;
+    struct work *w = e->p->w;
 
+    for (; topics->name; topics++) {
         e->topic = topics->name;
-        if (!e->p->resources || !topics->check(e))
+        if (!in_sight || !topics->check(e))
             report(e, NULL,
                    (struct finding){.actual = "not checked",
                                     .evidence = w->failure.message,
                                     .recommended_action = w->failure.hint});
-        if (e->p->resources)
+        if (in_sight)
             work_forgive(w);
     }
 }
@@ -324,9 +330,10 @@ static bool judge(struct checkup *k, const struct topic topics[])
         struct exam e = {k, pve_open(k->c, cluster)};
         if (!e.p)
             return false;
-        if (pve_resources(e.p) && !is_local)
+        bool in_sight = pve_resources(e.p) && protection_allows_reads(e.p);
+        if (in_sight && !is_local)
             e.node = node_of_host(e.p, k->host);
-        examine(&e, topics);
+        examine(&e, topics, in_sight);
         work_forgive(k->c->w);
     }
     return true;

@@ -48,7 +48,7 @@ static void weigh_obstacles(struct call *c, struct migrate_args *a, const json_t
     }
 }
 
-static void add_companions(struct migrate_args *a, const json_t *preview)
+static bool add_companions(struct migrate_args *a, const json_t *preview)
 {
     struct pve *p = a->s.p;
     struct words services = get_words(p->arena, preview, "dependent-ha-resources");
@@ -59,10 +59,13 @@ static void add_companions(struct migrate_args *a, const json_t *preview)
         struct guest g = row ? guest_of_row(p->arena, row)
                              : guest_at(p->arena, "qemu", a->s.g.node, colon ? colon + 1 : *service, NULL);
 
+        if (row && !guest_is_identifiable(p, &g))
+            return false;
         guest_target(p, &g)->bystander = true;
         plan_warn(p->c, "An HA rule moves %s with it.", *service);
     }
     plan_rests_on(p->c, "companions", words_join(p->arena, &services, " "));
+    return true;
 }
 
 static bool plan(struct call *c, void *args)
@@ -91,9 +94,8 @@ static bool plan(struct call *c, void *args)
         return false;
     work_forgive(c->w);
     weigh_obstacles(c, a, preview);
-    add_companions(a, preview);
     change_needs_quorum(a->s.p);
-    return true;
+    return add_companions(a, preview);
 }
 
 static bool run(struct call *c, void *args)

@@ -41,7 +41,7 @@ bool new_guest_plan(struct pve *p, const struct guest *g)
         plan_block(p->c, "The VMID %s is not free (%s). Choose another, or leave it out.", g->id, p->said);
         work_forgive(p->w);
     }
-    if (node_is_offline(p->resources, g->node))
+    if (node_is_offline(p, g->node))
         plan_block(p->c, "The node %s is offline.", g->node);
     EACH_ITEM (row, p->resources)
         if (g->name && row_is_guest(row) && text_is(get_text(row, "name"), g->name))
@@ -51,6 +51,13 @@ bool new_guest_plan(struct pve *p, const struct guest *g)
     change_needs_quorum(p);
     plan_no_undo(p->c, "Only delete_guest removes the new guest.");
     return true;
+}
+
+bool new_guest_send(struct pve *p, const struct guest *g, const json_t *fields)
+{
+    guest_put(p->c, g);
+    return change_send(p, g, "POST",
+                       arena_printf(p->arena, "/nodes/%s/%s", rest_encode(p->arena, g->node), g->type), fields);
 }
 
 bool new_guest_verify(struct pve *p, struct guest *g)

@@ -9,5 +9,7 @@
 bool new_guest_resolve(struct pve *p, const char *type, const char *node, int64_t vmid, const char *name,
                        struct guest *ret);
 bool new_guest_plan(struct pve *p, const struct guest *g);
+/* Creates or restores it. */
+bool new_guest_send(struct pve *p, const struct guest *g, const json_t *fields);
 /* Sees that it is there and whole. */
 bool new_guest_verify(struct pve *p, struct guest *g);

@@ -40,7 +40,7 @@ static void put_space(json_t *result, const char *name, const json_t *space)
 static bool status_run(struct call *c, void *args)
 {
     const struct node_args *a = args;
-    const json_t *status = pve_get(a->p, "%s/status", a->found.path);
+    const json_t *status = pve_get_object(a->p, "%s/status", a->found.path);
     double load;
 
     if (!status)

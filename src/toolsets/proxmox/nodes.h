@@ -1,4 +1,4 @@
-/* A cluster's nodes: as targets of a call, and as hosts for the other toolsets. */
+/* A cluster's nodes, and the names by which the config may mean them. */
 #pragma once
 
 #include "gate/plan.h"
@@ -12,6 +12,9 @@ struct pve_node {
     bool online;
 };
 
+/* Of `p->nodes`, in any letter case; NULL when there is none. */
+const json_t *node_row(const struct pve *p, const char *name);
+const char *node_name(const json_t *row);
 /* In any letter case. An unknown name fails with the candidates. */
 bool node_find(struct pve *p, const char *name, struct pve_node *ret);
 /* Finds it and makes it a bystander of the call. */
@@ -20,7 +23,7 @@ bool node_resolve(struct pve *p, const char *name, struct pve_node *ret);
 struct target *node_target(struct pve *p, const char *name);
 /* Fails when `protected.hosts` may mean a node by its address, and the token cannot read the addresses. */
 bool nodes_are_identifiable(struct pve *p);
-bool node_is_offline(const json_t *resources, const char *name);
+bool node_is_offline(const struct pve *p, const char *name);
 /* Whether `protected.reads: deny` keeps it out of lists. */
 bool node_is_hidden(struct pve *p, const char *name);
 /* Notes each node that is not online, or only `only` if that is set. */
@@ -29,8 +32,8 @@ void nodes_note_offline(struct pve *p, const char *only, const char *consequence
 const json_t *node_settings(const json_t *cluster, const char *name);
 /* The node that this host is, or NULL. It needs pve_resources() to have been read. */
 const char *node_of_host(struct pve *p, const struct host *host);
-
-/* The toolset's hooks. */
-void nodes_host_names(struct arena *a, const struct config *config, struct words *names);
-bool nodes_find_host(struct call *c, const char *name, const struct host **ret);
-bool nodes_list_hosts(struct work *w, const struct gate *gate, bool ask, struct hosts *hosts);
+bool node_has_own_hostname(struct arena *a, const char *name);
+/* As the cluster reports it. NULL when the token may not read it. */
+const char *node_address(struct pve *p, const char *name);
+/* The host groups that a cluster's nodes are in. */
+struct words nodes_groups(struct arena *a, const char *cluster, const json_t *settings);

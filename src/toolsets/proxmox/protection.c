@@ -36,26 +36,55 @@ bool protection_add_guests(struct pve *p, const char *node)
         struct guest g = guest_of_row(p->arena, row);
         if (guest_is_protected(p, &g))
             guest_target(p, &g)->bystander = true;
+        else if (!guest_is_identifiable(p, &g))
+            return false;
     }
     return true;
+}
+
+/* The first number in a name, which has one. */
+static const char *vmid_in(struct arena *a, const char *name)
+{
+    return arena_printf(a, "%" PRId64, text_int(strpbrk(name, "123456789")));
+}
+
+static bool holds_configs(struct arena *a, const char *folder)
+{
+    return text_matches_any(folder, WORDS("/etc/pve", "/etc/pve/nodes", "/etc/pve/local",
+                                          "/etc/pve*/qemu-server", "/etc/pve*/lxc")) ||
+           text_is(path_parent(a, folder), "/etc/pve/nodes");
+}
+
+static const char *guest_of_path(struct arena *a, const char *path, bool takes_down)
+{
+    struct words parts = text_split(a, path, "/");
+
+    if (takes_down && holds_configs(a, path))
+        return EVERY_GUEST;
+    if (text_matches_any(path, WORDS("/etc/pve/*/[1-9]*.conf", "/etc/pve/firewall/[1-9]*.fw")))
+        return arena_printf(a, "%" PRId64, text_int(path_name(path)));
+    EACH (part, &parts)
+        if (text_matches_any(*part, WORDS("vm-[1-9]*-disk-*", "subvol-[1-9]*-disk-*", "base*-[1-9]*-disk-*")))
+            return vmid_in(a, *part);
+    return NULL;
 }
 
 /* The VMID that a target stands for, EVERY_GUEST, or NULL. */
 static const char *guest_behind(struct arena *a, const struct target *target)
 {
-    const char *name = target->name, *digits = NULL;
+    const char *name = target->name;
 
     if (target->kind == RESOURCE_GUEST)
-        return text_is(name, EVERY_GUEST) || !name[strspn(name, DIGITS)] ? name : NULL;
-    if (target->kind == RESOURCE_SERVICE && text_matches_any(name, WORDS("pve-guests.service", "qemu.slice")))
+        return text_is(name, EVERY_GUEST) || text_is_digits(name) ? name : NULL;
+    if (target->kind == RESOURCE_PATH)
+        return guest_of_path(a, name, target->takes_down);
+    if (target->kind != RESOURCE_SERVICE)
+        return NULL;
+    if (text_in(name, WORDS("pve-guests.service", "qemu.slice")))
         return EVERY_GUEST;
-    if (target->kind == RESOURCE_SERVICE &&
-        text_matches_any(name, WORDS("pve-container*@[1-9]*", "lxc@[1-9]*", "[1-9]*.scope")))
-        digits = strpbrk(name, "123456789");
-    if (target->kind == RESOURCE_PATH &&
-        text_matches_any(name, WORDS("/etc/pve/*/[1-9]*.conf", "/etc/pve/firewall/[1-9]*.fw")))
-        digits = path_name(name);
-    return digits ? arena_printf(a, "%" PRId64, text_int(digits)) : NULL;
+    return text_matches_any(name, WORDS("pve-container*@[1-9]*", "lxc@[1-9]*", "[1-9]*.scope"))
+               ? vmid_in(a, name)
+               : NULL;
 }
 
 static bool widen_in(struct pve *p, const struct target *target, const char *id)
@@ -66,9 +95,8 @@ static bool widen_in(struct pve *p, const struct target *target, const char *id)
         /* A unit reaches only its own node's guests; a command may reach the whole cluster's. */
         if (target->kind == RESOURCE_SERVICE)
             return !node || protection_add_guests(p, node);
-        EACH_ITEM (row, p->resources)
-            if (text_is(get_text(row, "type"), "node") && get_text(row, "node"))
-                node_target(p, get_text(row, "node"));
+        EACH_ITEM (row, p->nodes)
+            node_target(p, node_name(row));
         return protection_add_guests(p, NULL);
     }
     const json_t *row = guest_row(p, text_int(id));
@@ -76,7 +104,7 @@ static bool widen_in(struct pve *p, const struct target *target, const char *id)
         return sees_every_guest(p);
     struct guest g = guest_of_row(p->arena, row);
     guest_target(p, &g)->bystander = true;
-    return protection_is_visible(p);
+    return protection_is_visible(p) && guest_is_identifiable(p, &g);
 }
 
 /* A host that is known as a node of one cluster speaks only of that one's guests. */
@@ -90,11 +118,11 @@ static bool may_belong(const struct config *config, const struct host *host, con
 
 bool protection_widen(struct call *c, const struct target *target)
 {
-    const char *id = guest_behind(c->arena, target);
-
     if (target->kind == RESOURCE_HOST && target->takes_down)
         return reboot_widen(c, target->host);
-    if (!id || !protects(c->config, WORDS("guests", "tags", "pools", "hosts")))
+    const char *id =
+        protects(c->config, WORDS("guests", "tags", "pools", "hosts")) ? guest_behind(c->arena, target) : NULL;
+    if (!id)
         return true;
     EACH_MEMBER (cluster, settings, get(c->config->settings, "proxmox")) {
         if (!may_belong(c->config, target->host, cluster))

@@ -1,5 +1,6 @@
 #include "toolsets/proxmox/proxmox.h"
 
+#include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/wake.h"
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "toolsets/linux/reboot.h"
+#include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/privileges.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
@@ -34,14 +35,14 @@ static bool add_targets(struct pve *p, const char *node)
 static void check_guests(struct pve *p, const char *node)
 {
     const char *gap = privilege_gap(p, "guests", "/vms", "VM.Audit");
-    const json_t *sorted = pve_sorted(p->arena, pve_resources(p), "vmid", false);
+    const json_t *sorted = pve_sorted(p->arena, p->resources, "vmid", false);
     struct words running = {0};
 
     EACH_ITEM (row, sorted) {
         if (!row_is_guest(row) || !text_is(get_text(row, "node"), node) || pve_flag(row, "template"))
             continue;
         struct guest g = guest_of_row(p->arena, row);
-        const json_t *now = pve_get(p, "%s/status/current", g.path);
+        const json_t *now = pve_get_object(p, "%s/status/current", g.path);
         work_forgive(p->w);
         if (!text_is(get_text(now ? now : row, "status"), "stopped"))
             words_add(p->arena, &running, g.label);
@@ -148,17 +149,13 @@ static bool resolve(struct call *c, void *args)
 static void find_way_in(struct call *c, struct reboot_args *a)
 {
     struct identity identity = {0};
-    char own[256] = "";
 
     a->host = config_host(c->config, a->found.name);
     if ((!a->host && !nodes_find_host(c, a->found.name, &a->host)) ||
         (a->host && (a->host->root || !host_identify(c->w, a->host, &identity))))
         a->host = NULL;
     work_forgive(c->w);
-    if (a->host)
-        a->is_this_machine = identity.is_this_machine;
-    else if (gethostname(own, sizeof own - 1) == 0)
-        a->is_this_machine = strcasecmp(arena_strndup(c->arena, own, strcspn(own, ".")), a->found.name) == 0;
+    a->is_this_machine = a->host ? identity.is_this_machine : node_has_own_hostname(c->arena, a->found.name);
 }
 
 /* Changes over SSH know the node as a host, and take that lock. */
@@ -217,10 +214,8 @@ static bool is_back(const struct reboot_args *a)
     SCOPED(arena_done) struct arena scratch = {0};
     struct work w = {&scratch};
     struct pve aside = pve_aside(a->p, &w);
-    const json_t *status = pve_get(&aside, "%s/status", a->found.path);
 
-    return get(status, "uptime") &&
-           pve_int(status, "uptime") <= (clock_steady_ms() - a->mark.made_ms) / 1000 + 2;
+    return pve_booted_since(pve_get_object(&aside, "%s/status", a->found.path), a->mark.made_ms);
 }
 
 static bool verify(struct call *c, void *args)

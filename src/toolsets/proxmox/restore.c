@@ -8,7 +8,7 @@ struct restore_args {
     int64_t vmid;
     struct pve *p;
     const json_t *backup;
-    struct guest g;
+    struct guest source, g;
 };
 
 static const char *type_of(const json_t *backup)
@@ -30,7 +30,7 @@ static const char *default_node(struct restore_args *a, const json_t *origin)
 
     if (get_text(a->backup, "node"))
         return get_text(a->backup, "node");
-    if (home && !node_is_offline(a->p->resources, home))
+    if (home && !node_is_offline(a->p, home))
         return home;
     return get_text(
         json_array_get(storages_find(a->p, &(struct volume_query){NULL, get_text(a->backup, "storage")}), 0),
@@ -54,12 +54,11 @@ static bool resolve(struct call *c, void *args)
                            NULL, &a->g))
         return false;
     /* A copy of a protected guest would have its name, its addresses and its data. */
-    struct guest source = origin
-                              ? guest_of_row(c->arena, origin)
-                              : guest_at(c->arena, a->g.type, a->g.node,
-                                         arena_printf(c->arena, "%" PRId64, pve_int(a->backup, "vmid")), NULL);
-    if (guest_is_protected(a->p, &source))
-        guest_target(a->p, &source)->bystander = true;
+    a->source = origin ? guest_of_row(c->arena, origin)
+                       : guest_at(c->arena, a->g.type, a->g.node,
+                                  arena_printf(c->arena, "%" PRId64, pve_int(a->backup, "vmid")), NULL);
+    if (guest_is_protected(a->p, &a->source))
+        guest_target(a->p, &a->source)->bystander = true;
     return true;
 }
 
@@ -90,12 +89,15 @@ static bool plan(struct call *c, void *args)
         return true;
     }
     if ((!a->storage && !guest_is_vm(&a->g) && !choose_storage(c, a)) ||
-        (a->storage && !storage_check(a->p, a->g.node, a->storage, guest_is_vm(&a->g) ? "images" : "rootdir")))
+        (a->storage && !storage_check(a->p, a->g.node, a->storage, guest_disk_content(&a->g))))
         return false;
     plan_describe(c, "Restore %s%s as the new %s on %s, and leave it stopped.", a->volid,
                   made > 0 ? arena_printf(c->arena, ", which is %s old,", pve_age(c->arena, made)) : "",
                   a->g.label, a->g.node);
     plan_rests_on(c, "storage", a->storage);
+    /* Not refused, since a guest that is gone or on a dead node is what a restore is for. */
+    if (!guest_is_identifiable(a->p, &a->source))
+        plan_warn(c, "%s", work_forgive(c->w));
     plan_warn(c, "It gets new MAC addresses, and keeps the original's name, any fixed IP address and its "
                  "start-at-boot setting.");
     return new_guest_plan(a->p, &a->g);
@@ -112,10 +114,7 @@ static bool run(struct call *c, void *args)
     put_bool(fields, "unique", true);
     if (!guest_is_vm(&a->g))
         put_bool(fields, "restore", true);
-    guest_put(c, &a->g);
-    return change_send(a->p, &a->g, "POST",
-                       arena_printf(c->arena, "/nodes/%s/%s", rest_encode(c->arena, a->g.node), a->g.type),
-                       fields);
+    return new_guest_send(a->p, &a->g, fields);
 }
 
 static bool verify(struct call *c, void *args)

@@ -26,12 +26,12 @@ bool snapshots_list(struct pve *p, const struct guest *g, struct snapshots *ret)
     return rows != NULL;
 }
 
-bool snapshots_possible(struct pve *p, const struct guest *g)
+bool snapshots_possible(struct pve *p, const struct guest *g, bool if_untold)
 {
     const json_t *feature = pve_get(p, "%s/feature?feature=snapshot", g->path);
 
     work_forgive(p->w);
-    return !get(feature, "hasFeature") || pve_flag(feature, "hasFeature");
+    return get(feature, "hasFeature") ? pve_flag(feature, "hasFeature") : if_untold;
 }
 
 static const json_t *named(const struct snapshots *all, const char *name)
@@ -110,7 +110,7 @@ static bool create_plan(struct call *c, void *args)
     put_text(change_undo(&a->s, "delete_snapshot", "plan_undo deletes the snapshot."), "name", a->name);
     if (named(&all, a->name))
         plan_block(c, "%s has a snapshot %s already. Choose another name.", g->label, a->name);
-    if (!snapshots_possible(a->s.p, g))
+    if (!snapshots_possible(a->s.p, g, true))
         plan_block(c, "A disk of %s is on a storage or in a format without snapshots. Use create_backup.",
                    g->label);
     return true;

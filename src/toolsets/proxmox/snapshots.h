@@ -8,5 +8,5 @@ struct snapshots {
 };
 
 bool snapshots_list(struct pve *p, const struct guest *g, struct snapshots *ret);
-/* False only when Proxmox says that its storage cannot take one. */
-bool snapshots_possible(struct pve *p, const struct guest *g);
+/* Whether its storage can take one; `if_untold` when Proxmox does not say. */
+bool snapshots_possible(struct pve *p, const struct guest *g, bool if_untold);

@@ -13,8 +13,7 @@ static bool holds(struct arena *a, const json_t *row, const char *content)
 
 static bool is_usable(const struct pve *p, const json_t *row)
 {
-    return text_is(get_text(row, "status"), "available") &&
-           !node_is_offline(p->resources, get_text(row, "node"));
+    return text_is(get_text(row, "status"), "available") && !node_is_offline(p, get_text(row, "node"));
 }
 
 static bool fail_unknown(struct pve *p, const struct volume_query *query, struct words *known)
@@ -32,7 +31,7 @@ static bool fail_unknown(struct pve *p, const struct volume_query *query, struct
 json_t *storages_find(struct pve *p, const struct volume_query *query)
 {
     json_t *chosen = new_object(p->arena), *rows = new_array(p->arena);
-    struct words known = {0};
+    struct word_set known = {0};
 
     if (!pve_resources(p))
         return NULL;
@@ -43,7 +42,7 @@ json_t *storages_find(struct pve *p, const struct volume_query *query)
             (query->node && !text_is(node, query->node)) || !holds(p->arena, row, query->content) ||
             node_is_hidden(p, node))
             continue;
-        words_add_once(p->arena, &known, name);
+        set_add(p->arena, &known, name);
         const char *key = pve_flag(row, "shared") ? name : arena_printf(p->arena, "%s %s", name, node);
         if ((!query->storage || text_is(name, query->storage)) &&
             (!get(chosen, key) || !is_usable(p, get(chosen, key))))
@@ -51,7 +50,7 @@ json_t *storages_find(struct pve *p, const struct volume_query *query)
     }
     EACH_MEMBER (key, row, chosen)
         json_array_append(rows, row);
-    if (query->storage && !json_array_size(rows) && !fail_unknown(p, query, &known))
+    if (query->storage && !json_array_size(rows) && !fail_unknown(p, query, &known.words))
         return NULL;
     return pve_sorted(p->arena, pve_sorted(p->arena, rows, "node", false), "storage", false);
 }
@@ -95,6 +94,7 @@ static void list_one(struct pve *p, const struct volume_query *query, const json
                            work_forgive(p->w));
     else if (text_is(query->content, "backup") || (!query->content && holds(p->arena, storage, "backup")))
         gap = backup_gap(p, name, query->vmid);
+    ret->unread |= !rows;
     if (gap)
         words_add_once(p->arena, &ret->gaps, gap);
     EACH_ITEM (row, rows) {

@@ -12,6 +12,7 @@ struct volume_query {
 struct volumes {
     json_t *rows; /* as the server gave them, newest first, with `storage`, and `node` unless it is shared */
     struct words gaps; /* why there may be more */
+    bool unread;       /* one of them is a storage that gave no list */
 };
 
 /* The rows of /cluster/resources for the query, a shared storage once. An unknown name fails with the

@@ -16,8 +16,7 @@ static bool tasks_resolve(struct call *c, void *args)
 {
     struct task_args *a = args;
 
-    return (a->p = pve_open(c, a->cluster)) &&
-           (!c->config->protected_reads_denied || (pve_resources(a->p) && protection_is_visible(a->p)));
+    return (a->p = pve_open(c, a->cluster)) && protection_allows_reads(a->p);
 }
 
 static bool recent_run(struct call *c, void *args)

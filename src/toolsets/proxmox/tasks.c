@@ -65,7 +65,7 @@ static const char *task_path(struct arena *a, const char *upid)
 
 bool task_look(struct pve *p, const char *upid, const char **ret_exit)
 {
-    const json_t *status = pve_get(p, "%s/status", task_path(p->arena, upid));
+    const json_t *status = pve_get_object(p, "%s/status", task_path(p->arena, upid));
     const char *exit_status = pve_text(p->arena, status, "exitstatus");
 
     *ret_exit = !text_is(get_text(status, "status"), "stopped") ? NULL
@@ -128,6 +128,12 @@ static bool poll_once(struct pve *p, const char *upid, const char **ret_exit, ch
     return seen;
 }
 
+/* A gate that loses its locks stops any work, and half a rollback or migration is worse than a whole one. */
+static bool may_be_cancelled(struct arena *a, const char *upid)
+{
+    return text_matches_any(upid_field(a, upid, 5), WORDS("vzdump", "*clone", "*restore"));
+}
+
 static void cancel(struct pve *p, const char *upid)
 {
     p->w->should_stop = NULL;
@@ -156,10 +162,12 @@ bool task_await(struct pve *p, const char *upid)
     put_text(p->c->result, "upid", upid);
     progress(p->c, -1, "Waiting for %s", upid);
     while (!exit_status && clock_steady_ms() - seen_ms <= patience_ms + pace.pause_ms) {
-        if (!pace_next(p->w, &pace) && !work_stopped(p->w))
-            break;
-        if (work_stopped(p->w))
+        bool in_time = pace_next(p->w, &pace);
+
+        if (work_stopped(p->w) && may_be_cancelled(p->arena, upid))
             cancel(p, upid);
+        else if (!in_time)
+            break;
         if (poll_once(p, upid, &exit_status, cause, sizeof cause))
             seen_ms = clock_steady_ms();
     }

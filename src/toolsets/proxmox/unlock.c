@@ -1,6 +1,6 @@
 /* unlock_guest. The API lets only root@pam clear a lock, so it is done on the node. */
-#include "gate/inventory.h"
 #include "toolsets/proxmox/change.h"
+#include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/tasks.h"
@@ -78,13 +78,7 @@ static bool plan(struct call *c, void *args)
     else if (!text_is(lock, "backup"))
         plan_warn(c, "The %s that set it did not finish, and what it left half done stays so.", lock);
     change_needs_quorum(a->s.p);
-    if (!inventory_find(c, g->node, &a->node))
-        return false;
-    if (a->node)
-        target_add(c, RESOURCE_OTHER, a->node, g->label)->bystander = true;
-    else
-        plan_block(c, "This needs SSH to %s. The admin sets proxmox.%s.ssh.", g->node, a->s.p->name);
-    return block_for_tasks(c, &a->s, lock);
+    return node_plan_login(a->s.p, g->node, &a->node) && block_for_tasks(c, &a->s, lock);
 }
 
 static bool run(struct call *c, void *args)

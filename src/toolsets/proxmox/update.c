@@ -110,7 +110,7 @@ static bool want_boot_order(struct call *c, struct update_args *a)
 
 static bool gather(struct call *c, struct update_args *a)
 {
-    put_text(a->wanted, guest_is_vm(&a->s.g) ? "name" : "hostname", a->name);
+    put_text(a->wanted, guest_name_key(&a->s.g), a->name);
     put_text(a->wanted, "description", a->description);
     if (a->cores)
         put_printf(a->wanted, "cores", "%" PRId64, a->cores);
@@ -146,8 +146,7 @@ static bool resolve(struct call *c, void *args)
     struct target *after = target_add(c, RESOURCE_GUEST, NULL, a->s.g.id);
     after->bystander = true;
     after->tags = pve_list(c->arena, a->wanted, "tags");
-    words_add_all(c->arena, &after->aliases,
-                  WORDS(get_text(a->wanted, guest_is_vm(&a->s.g) ? "name" : "hostname")));
+    words_add_all(c->arena, &after->aliases, WORDS(get_text(a->wanted, guest_name_key(&a->s.g))));
     return true;
 }
 

@@ -37,12 +37,7 @@ bool pve_size(const char *text, int64_t *ret_bytes);
 bool pve_is_disk_key(const char *key);
 /* "3 days" */
 const char *pve_age(struct arena *a, int64_t then_seconds);
+/* Whether the uptime in a status shows a boot since then. */
+bool pve_booted_since(const json_t *status, int64_t steady_ms);
 /* A sorted copy of the objects in `rows`. Numbers go by value, texts by bytes, and ties keep their order. */
 json_t *pve_sorted(struct arena *a, const json_t *rows, const char *key, bool descending);
-
-const char *syntax_pve_node(const char *text);
-const char *syntax_pve_storage(const char *text);
-const char *syntax_pve_volume(const char *text);
-const char *syntax_pve_name(const char *text);
-const char *syntax_pve_address(const char *text);
-const char *syntax_pve_keys(const char *text);

@@ -15,7 +15,8 @@ static bool volumes_resolve(struct call *c, void *args)
     struct pve_node node = {0};
     struct guest g;
 
-    if (!(a->p = pve_open(c, a->cluster)) || (a->node && !node_resolve(a->p, a->node, &node)))
+    if (!(a->p = pve_open(c, a->cluster)) || !protection_allows_reads(a->p) ||
+        (a->node && !node_resolve(a->p, a->node, &node)))
         return false;
     a->node = node.name;
     /* A VMID needs no guest: the backups of a deleted one are those that are looked for. */

@@ -69,6 +69,8 @@ static bool resolve(struct call *c, void *args)
             return false;
         pve_note(a->p, "Whether %s is up already is not known. %s", a->node, work_forgive(c->w));
         a->found.name = a->node;
+    } else if (!nodes_are_identifiable(a->p)) {
+        return false;
     }
     node_target(a->p, a->found.name)->bystander = false;
     return true;
