@@ -94,6 +94,33 @@ describe('a full disk', { concurrency: 3 }, () => {
     succeeded(await plan(gate.file('plain')));
   });
 
+  test('a file that a protected service holds is refused, among any number of files and holders', { skip: sandboxMissing() }, async (t) => {
+    const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
+    const { gate, write } = sandbox(t, { protected: { services: ['ledger'] } }, 'mount --bind cgroup /proc/$(cat pid)/cgroup');
+    const fds = names.map((name) => fs.openSync(write(`var/tmp/old/${name}`, 'x')));
+    const holders = [fds, fds.slice(-1), fds].map((held) => spawn('sleep', ['600'], { stdio: ['ignore', 'ignore', 'ignore', ...held] }));
+    fds.forEach((fd) => fs.closeSync(fd));
+    t.after(() => holders.forEach((holder) => holder.kill()));
+    write('pid', `${holders[1].pid}`);
+    write('cgroup', '0::/system.slice/ledger.service\n');
+    const client = await gate.client();
+    const plan = (path) => client.call('file_delete', { paths: [path], dry_run: true });
+    for (const path of ['/var/tmp/old', '/var/tmp/old/g']) failed(await plan(path), 'PERMISSION_DENIED', 'protected');
+    succeeded(await plan('/var/tmp/old/a'));
+  });
+
+  test('too many files are refused, and so is an image that cannot be read', { skip: sandboxMissing() }, async (t) => {
+    const { gate, write, standIn } = sandbox(t);
+    write('var/tmp/old/file');
+    standIn('find', 'yes "81a4 1:1 0 1 0 0 0 /var/tmp/old/file//" | head -n 100001');
+    // The sanitizer's strstr measures the whole reply for each line.
+    gate.env.ASAN_OPTIONS += ':intercept_strstr=0';
+    standIn('docker', 'case $1$2 in info*) echo root /var;; imagels) echo one;; imageinspect) echo "image [cut";; esac');
+    const client = await gate.client();
+    failed(await client.call('file_delete', { paths: ['/var/tmp/old'] }), 'PRECONDITION_FAILED', /100000/);
+    failed(await client.call('space_reclaim', { what: 'docker_images' }), 'FAILED', /not known/);
+  });
+
   test('a filesystem at 100% is freed, and mounts below a folder stay', { skip: sandboxMissing() }, async (t) => {
     const { gate, at } = sandbox(t, { protected: { paths: ['/var/tmp/vault'] } }, `if [ "$1" = serve ]; then mount -t tmpfs -o size=8m none /var/tmp; cd /var/tmp
       mkdir -p old/in/bound elsewhere settings; echo kept >elsewhere/file; mount --bind elsewhere old/in/bound; mount --bind /etc settings

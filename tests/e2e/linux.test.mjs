@@ -7,6 +7,7 @@ import http from 'node:http';
 import os from 'node:os';
 import { test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { sandbox, sandboxMissing } from '../support/sandbox.mjs';
 
 test('status, inventory and rates describe this machine', async (t) => {
   const { call } = await new Gate(t, null).client();
@@ -84,6 +85,33 @@ test('each profile adds checks, and what could not be checked is UNKNOWN', async
   for (const finding of (await call('health_run_check', { profile: 'deep' })).checks.filter(({ status }) => status !== 'OK')) assert.ok(finding.evidence && finding.recommended_action, finding.check_id);
 });
 
+test('a table of mounts that cannot be read is UNKNOWN, and a network mount counts wherever containers do not keep it', async (t) => {
+  const { gate, statuses } = await folderHost(t);
+  const mounts = async () => Object.keys(await statuses('deep')).filter((id) => id.includes('mount')).sort();
+  assert.deepEqual(await mounts(), ['mounts', 'network_mounts']);
+  gate.file('proc/mounts', 'nas:/a /var/lib/vz nfs4 rw 0 0\nnas:/b /var/lib/kubelet/pods/1 nfs4 rw 0 0\n');
+  fs.mkdirSync(gate.file('etc/fstab'), { recursive: true });
+  assert.deepEqual(await mounts(), ['mounts', 'network_mount_var_lib_vz']);
+});
+
+test('a full filesystem is found under an odd name, and odd replies are not health', { skip: sandboxMissing() }, async (t) => {
+  const { gate, standIn, write } = sandbox(t, {}, `mkdir -p '/var/disk 1'; mount -t tmpfs -o size=4k none '/var/disk 1'; echo >'/var/disk 1/full'`);
+  standIn('systemctl', 'echo this is no list of units');
+  standIn('stat', '/usr/bin/stat "$@" || exit; [ "$1" != -f ] || { echo "stat: /data: Input/output error" >&2; exit 1; }');
+  standIn('apt', 'echo "curl/stable 2 amd64 [upgradable from: 1]"');
+  standIn('date', ':');
+  write('var/lib/apt/lists/main_Packages');
+  const { checks } = succeeded(await gate.run('health_run_check', { profile: 'deep' }));
+  const status = (id) => checks.find(({ check_id }) => check_id === id)?.status;
+  assert.deepEqual(['filesystem_var_disk 1', 'filesystems', 'failed_units', 'package_updates'].map(status), ['CRIT', 'UNKNOWN', 'UNKNOWN', 'UNKNOWN']);
+});
+
+test('a service with over 2,000 dependents is not changed', { skip: sandboxMissing() }, async (t) => {
+  const { gate, standIn } = sandbox(t);
+  standIn('systemctl', 'echo Id=app.service; echo LoadState=loaded; echo RequiredBy=$(seq -f u%g.service 2001)');
+  failed(await gate.run('restart_service', { service: 'app', dry_run: true }), 'PRECONDITION_FAILED', /2,000 units/);
+});
+
 test('an alert is one per check, can be acknowledged, and clears only when its check passes', async (t) => {
   const { gate, client, memory, call, statuses } = await folderHost(t);
   const alertsAfter = async (change, args) => {
@@ -100,6 +128,15 @@ test('an alert is one per check, can be acknowledged, and clears only when its c
   assert.deepEqual(await alertsAfter(() => {}, { since: '2999-01-01' }), []);
   assert.equal((await alertsAfter(() => fs.rmSync(gate.file('proc/meminfo')))).length, 1);
   assert.deepEqual(await alertsAfter(() => memory(900)), []);
+});
+
+test('the alert of a hidden host is not shown by acknowledging it', async (t) => {
+  const { gate, memory, call, statuses } = await folderHost(t);
+  memory(100);
+  await statuses('quick');
+  const [{ alert_id }] = (await call('health_get_alerts')).alerts;
+  gate.configure({ hosts: { box: { root: gate.files } }, protected: { hosts: ['box'], reads: 'deny' } });
+  failed(gate.call('health_acknowledge_alert', { alert_id }), 'NOT_FOUND');
 });
 
 test('a host keeps at most 100 alerts', async (t) => {

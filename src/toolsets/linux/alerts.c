@@ -57,7 +57,13 @@ static bool acknowledge_resolve(struct call *c, void *args)
     struct acknowledge_args *a = args;
 
     target_add(c, RESOURCE_OTHER, NULL, a->alert_id)->scope = "alerts";
-    return alerts_get(c->w, c->store, a->alert_id, &a->alert);
+    if (!alerts_get(c->w, c->store, a->alert_id, &a->alert))
+        return false;
+    return !protect_hides(c, RESOURCE_HOST, get_text(a->alert, "host")) ||
+           fail(c->w, ERR_NOT_FOUND,
+                "There is no alert %s on the hosts that you may see." NEXT
+                "health_get_alerts shows those that stand.",
+                a->alert_id);
 }
 
 static bool acknowledge_plan(struct call *c, void *args)

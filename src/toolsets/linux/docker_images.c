@@ -1,6 +1,7 @@
 #include "toolsets/linux/docker_images.h"
 
 #include "base/clock.h"
+#include "base/lookup.h"
 #include "transport/host.h"
 
 #define WAIT_MS 120000
@@ -23,7 +24,7 @@ static const char remove_script[] =
     "  fi; shift 2\n"
     "done; exit $status";
 
-static void take_image(struct arena *a, const json_t *row, const struct words *used, struct images *images)
+static struct image image_of(struct arena *a, const json_t *row)
 {
     struct image image = {json_string_value(json_array_get(row, 0)),
                           .size = MIN(MAX(json_integer_value(json_array_get(row, 1)), 0), INT64_C(1) << 44),
@@ -31,9 +32,6 @@ static void take_image(struct arena *a, const json_t *row, const struct words *u
     const char *made = json_string_value(json_array_get(row, 2));
     struct buf layers = {a};
 
-    EACH (other, images)
-        if (text_is(other->id, image.id))
-            return;
     EACH_ITEM (tag, json_array_get(row, 3))
         words_add_all(a, &image.tags, WORDS(json_string_value(tag)));
     EACH_ITEM (layer, json_array_get(row, 5))
@@ -41,14 +39,12 @@ static void take_image(struct arena *a, const json_t *row, const struct words *u
     if (!made || !clock_parse_moment(made, 0, &image.made_ms))
         image.made_ms = INT64_MAX;
     image.layers = buf_text(&layers);
-    image.used = image.id && words_have(used, image.id);
-    if (image.id)
-        *PUSH(a, images) = image;
+    return image;
 }
 
 static bool list_images(struct call *c, const struct host *host, struct images *ret, struct words *ret_root)
 {
-    struct words used = {0};
+    struct word_set used = {0}, listed = {0};
     struct output said;
 
     *ret = (struct images){0};
@@ -57,13 +53,24 @@ static bool list_images(struct call *c, const struct host *host, struct images *
     if (said.status != 0 || said.truncated)
         return host_fail(c->w, host, "docker", &said);
     struct words lines = text_split(c->arena, said.out.data, "\n");
-    EACH (line, &lines)
+    EACH (line, &lines) {
         if (text_starts(*line, "root /"))
             *ret_root = words_of(c->arena, WORDS(text_after(*line, "root ")));
-        else if (text_starts(*line, "used "))
-            words_add(c->arena, &used, text_after(*line, "used "));
-        else if (text_starts(*line, "image "))
-            take_image(c->arena, json_parse(c->arena, bytes_of(text_after(*line, "image ")), NULL), &used, ret);
+        set_add(c->arena, &used, text_after(*line, "used "));
+        if (!text_starts(*line, "image "))
+            continue;
+        struct image image =
+            image_of(c->arena, json_parse(c->arena, bytes_of(text_after(*line, "image ")), NULL));
+        /* Passed over, it would count as removed, and its base as unused. */
+        if (!image.id)
+            return fail(c->w, ERR_FAILED,
+                        "Docker on %s describes an image in a form that is not known." NEXT
+                        "Look at docker image inspect there.",
+                        host->name);
+        image.used = set_has(&used, image.id);
+        if (set_add(c->arena, &listed, image.id))
+            *PUSH(c->arena, ret) = image;
+    }
     return true;
 }
 
@@ -107,9 +114,10 @@ bool images_plan(struct call *c, struct image_removal *r, int64_t made_before_ms
         const char *name = image->tags.count ? words_join(c->arena, &image->tags, ", ") : image->id;
         json_t *change = plan_change(c, "delete", "image", name);
         put_text(change, "before", text_size(c->arena, image->size));
-        put_int(change, "frees_bytes", own_size(&all, image));
+        int64_t size = own_size(&all, image);
+        put_int(change, "frees_bytes", size);
         plan_rests_on(c, image->id, name);
-        frees += own_size(&all, image);
+        frees += size;
         *PUSH(c->arena, &r->going) = *image;
         if (image->tags.count && !image->pulled)
             words_add(c->arena, &own, name);
@@ -156,9 +164,9 @@ bool images_verify(struct call *c, const struct image_removal *r)
 
     if (!list_images(c, r->space.host, &now, &root) || !free_space_after(c, &r->space, 0, &freed))
         return false;
+    struct lookup present = LOOKUP_BY(c->arena, &now, id);
     EACH (image, &r->going)
-        EACH (other, &now)
-            left += text_is(image->id, other->id);
+        left += lookup_find(&present, image->id) != NULL;
     put_int(c->result, "deleted", (int64_t)(r->going.count - left));
     if (left)
         return fail(c->w, ERR_FAILED,

@@ -191,7 +191,8 @@ static bool judge_root(struct call *c, const struct removal *r, const char *root
 static bool judge_inodes(struct call *c, const struct removal *r, const char *const protected[])
 {
     struct words paths = words_of(c->arena, system_trees);
-    json_t *seen, *by_inode = new_object(c->arena);
+    struct lookup by_inode = {0};
+    json_t *seen;
 
     words_add_all(c->arena, &paths, protected);
     if (!files_stat(&(struct looker){c->w, r->host}, &paths, &seen)) {
@@ -199,10 +200,9 @@ static bool judge_inodes(struct call *c, const struct removal *r, const char *co
         return true;
     }
     EACH (path, &paths)
-        if (get_text(get(seen, *path), "id"))
-            put_text(by_inode, get_text(get(seen, *path), "id"), *path);
+        lookup_add(c->arena, &by_inode, get_text(get(seen, *path), "id"), *path);
     EACH (file, &r->files) {
-        const char *same = S_ISDIR(file->mode) || file->links == 1 ? get_text(by_inode, file->inode) : NULL;
+        const char *same = S_ISDIR(file->mode) || file->links == 1 ? lookup_find(&by_inode, file->inode) : NULL;
 
         if (same && !file->is_mount)
             return text_in(same, protected)
@@ -237,14 +237,18 @@ static bool judge_content(struct call *c, struct delete_args *a)
 
 static void spare_mounts(struct call *c, struct removal *r)
 {
+    struct word_set staying = {0};
+
     EACH (mount, &r->files) {
         if (!mount->is_mount)
             continue;
         plan_warn(c, "%s is another mount. It stays as it is, and so do the folders above it.", mount->path);
-        EACH (file, &r->files)
-            if (path_within(mount->path, file->path))
-                file->group = NULL;
+        for (const char *path = mount->path; set_add(c->arena, &staying, path);)
+            path = path_parent(c->arena, path);
     }
+    EACH (file, &r->files)
+        if (set_has(&staying, file->path))
+            file->group = NULL;
 }
 
 static bool plan(struct call *c, void *args)
@@ -261,7 +265,8 @@ static bool plan(struct call *c, void *args)
         return false;
     spare_mounts(c, r);
     removal_find_holders(c, r);
-    removal_plan(c, r);
+    if (!removal_plan(c, r))
+        return false;
     plan_describe(c, "Delete %s on %s: %zu item%s, which frees %s.",
                   r->roots.count == 1 ? r->roots.items[0] : arena_printf(c->arena, "%zu paths", r->roots.count),
                   a->host->name, r->count, plural(r->count), text_size(c->arena, r->frees));

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "gate/paths.h"
 #include "gate/plan.h"
+#include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/open_files.h"
 #include "transport/folder.h"
@@ -46,12 +47,12 @@ static const char list_script[] =
 static void put_filesystem(struct call *c, struct list_args *a, const char *line)
 {
     struct words f = text_split(c->arena, line, " ");
-    double block = (double)text_int(line);
+    double block = (double)amount_in(line, 62);
 
     if (f.count < 5 || text_int(f.items[1]) <= 0)
         return;
     double all = (double)text_int(f.items[1]), used = all - (double)text_int(f.items[2]),
-           available = (double)text_int(f.items[3]);
+           available = (double)amount_in(f.items[3], 62);
     if (all * block >= 9e18 || available * block >= 9e18)
         return;
     json_t *filesystem = put_object(c->result, "filesystem");
@@ -71,7 +72,7 @@ static void take_entry(struct call *c, struct list_args *a, const char *line)
     if (f.count < 5)
         return;
     int64_t size = S_ISDIR(mode) ? -1 : MAX(text_int(f.items[1]), 0),
-            hollow = size - MIN(MAX(text_int(f.items[3]), 0), INT64_MAX / 1024) * 512;
+            hollow = size - amount_in(f.items[3], 52) * 512;
     *PUSH(c->arena, &a->entries) = (struct entry){
         name + 3, f.items[4], mode, size, text_int(f.items[2]), hollow >= (int64_t)MIB ? hollow : 0};
 }
@@ -96,8 +97,7 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
     struct words lines = text_split(c->arena, said.out.data, "\n");
     EACH (line, &lines)
         if (strstr(*line, "\t./"))
-            put_int(sizes, strstr(*line, "\t./") + 3,
-                    MIN(MAX(text_int(*line), 0), INT64_MAX / 1024) * (counts ? 1 : 1024));
+            put_int(sizes, strstr(*line, "\t./") + 3, amount_in(*line, 52) * (counts ? 1 : 1024));
     EACH (entry, &a->entries)
         if (S_ISDIR(entry->mode) && get(sizes, entry->name))
             *(counts ? &entry->inodes : &entry->size) = get_int(sizes, entry->name);

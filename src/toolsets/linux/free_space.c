@@ -1,13 +1,13 @@
 #include "toolsets/linux/free_space.h"
 
+#include "toolsets/linux/kernel.h"
 #include "transport/host.h"
 
 #define SETTLE_LOOKS 6
 
 static int64_t bytes_in(const char *blocks, const char *block_size)
 {
-    return MIN(MAX(text_int(blocks), 0), INT64_C(1) << 38) *
-           MIN(MAX(text_int(block_size), 0), INT64_C(1) << 20);
+    return amount_in(blocks, 38) * amount_in(block_size, 20);
 }
 
 static struct space *look(struct call *c, const struct free_space *f)
@@ -60,7 +60,7 @@ bool free_space_after(struct call *c, const struct free_space *f, int64_t expect
             return false;
         *ret = 0;
         for (size_t i = 0; i < f->paths.count; i++)
-            *ret += MAX(after[i].free - f->before[i].free, 0);
+            *ret = MIN(*ret + MAX(after[i].free - f->before[i].free, 0), INT64_MAX / 2);
         lags = expected_bytes >= (int64_t)MIB && *ret < expected_bytes / 2;
     } while (lags && ++looks < SETTLE_LOOKS && work_sleep(c->w, 1000));
     for (size_t i = 0; i < f->paths.count; i++)

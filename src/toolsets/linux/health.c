@@ -33,6 +33,7 @@ struct check_args {
     const char *profile;
     int64_t offset;
     json_t *by_status[COUNT(statuses)];
+    bool store_failed;
 };
 
 struct families {
@@ -102,7 +103,7 @@ static void judge_family(struct checkup k, struct check_args *a, const struct he
     work_forgive(w);
     EACH (finding, &k.findings)
         put_finding(push_object(a->by_status[finding->status]), family, finding);
-    if (!get(k.c->result, "notes") && !store_alerts(&k, family))
+    if (!a->store_failed && (a->store_failed = !store_alerts(&k, family)))
         note(k.c, "The alerts could not be stored. %s", work_forgive(w));
 }
 

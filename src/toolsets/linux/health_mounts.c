@@ -2,6 +2,10 @@
 #include "toolsets/linux/health.h"
 #include "toolsets/linux/kernel.h"
 
+/* Those of containers and of the kernel, as the patterns of a shell's `case`. */
+#define PASSED_OVER \
+    "/var/lib/docker/*|/var/lib/kubelet/*|/var/lib/containers/*|/run/credentials/*|/proc/*|/sys/*"
+
 /*
  * For the mounts of the types in $1, prints "<block size> <blocks> <free> <available> <inodes> <free> <path>".
  * With $2, the root counts whatever its type, and files that are bind mounts do not.
@@ -9,10 +13,9 @@
 static const char usage_script[] =
     "types=$1 local=$2; set --\n"
     "while read -r source path type rest; do\n"
-    "  case $path in "
-    "/var/lib/docker/*|/var/lib/kubelet/*|/var/lib/containers/*|/run/credentials/*|/proc/*|/sys/*) continue;; "
-    "esac\n"
-    "  case $path in *\\\\*) path=$(printf %b \"$path\");; esac\n"
+    "  case $path in " PASSED_OVER ") continue;; esac\n"
+    /* %b takes up to three digits after \0, so it would read the \0401 of "disk 1" as one byte. */
+    "  case $path in *\\\\*) path=$(printf %b \"$(printf %s \"$path\" | sed 's/\\\\/&0/g')\");; esac\n"
     "  case \" $types \" in *\" $type \"*) ;; *) [ -n \"$local\" ] && [ \"$path\" = / ] || continue;; esac\n"
     "  if [ -z \"$local\" ] || [ -d \"$path\" ]; then set -- \"$@\" \"$path\"; fi\n"
     "done </proc/mounts\n"
@@ -39,14 +42,19 @@ static bool parse_usage(const char *line, struct usage *ret)
            ret->available <= ret->blocks;
 }
 
-static const struct mount *mount_at(const struct mounts *mounts, const char *path)
-{
-    const struct mount *top = NULL;
+/* By their paths. */
+struct mounted {
+    struct lookup here, outside; /* as we see them, and as the first process does */
+};
 
-    EACH (mount, mounts)
-        if (text_is(mount->path, path))
-            top = mount;
-    return top;
+static bool mounted_seen(struct checkup *k, struct mounted *ret)
+{
+    struct arena *a = k->arena;
+    struct mounts here = parse_mounts(a, survey_file(k->survey, "/proc/mounts"));
+
+    *ret = (struct mounted){mounts_by_path(a, here),
+                            mounts_by_path(a, parse_mounts(a, survey_file(k->survey, "/proc/1/mounts")))};
+    return here.count || health_unreadable(k, "/proc/mounts");
 }
 
 static const char *check_id(struct checkup *k, const char *kind, const char *path)
@@ -85,33 +93,34 @@ static void judge_usage(struct checkup *k, const struct usage *u, const struct m
 }
 
 /* A sandbox, such as our own service's, sees as read-only what the first process may write to. */
-static bool is_read_only(struct checkup *k, const struct mount *mount)
+static bool is_read_only(struct arena *a, const struct mounted *mounted, const struct mount *mount)
 {
-    if (!mount_has_option(k->arena, mount, "ro"))
-        return false;
-    struct mounts outside = parse_mounts(k->arena, survey_file(k->survey, "/proc/1/mounts"));
-    const struct mount *same = mount_at(&outside, mount->path);
-    return !same || !text_is(same->source, mount->source) || mount_has_option(k->arena, same, "ro");
+    const struct mount *same = lookup_find(&mounted->outside, mount->path);
+
+    return mount_has_option(a, mount, "ro") &&
+           (!same || !text_is(same->source, mount->source) || mount_has_option(a, same, "ro"));
 }
 
-static void judge_usages(struct checkup *k, const char *printed, struct words *ret_seen)
+/* Gives the mounts that answered. */
+static struct word_set judge_usages(struct checkup *k, const struct mounted *mounted, const char *printed)
 {
-    struct mounts mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
     struct words lines = text_split(k->arena, printed, "\n");
-    json_t *sources = new_object(k->arena);
+    struct word_set answered = {0}, sources = {0};
     struct usage usage;
 
     EACH (line, &lines) {
         bool valid = parse_usage(*line, &usage);
-        const struct mount *mount = valid ? mount_at(&mounts, usage.path) : NULL;
+        const struct mount *mount = lookup_find(&mounted->here, usage.path);
 
-        words_add(k->arena, ret_seen, usage.path);
-        /* A bind mount repeats its source, and a read-only image is always full. */
-        if (!mount || is_read_only(k, mount) || (*mount->source == '/' && get(sources, mount->source)))
+        if (!mount)
             continue;
-        put_bool(sources, mount->source, true);
-        judge_usage(k, &usage, mount);
+        set_add(k->arena, &answered, mount->path);
+        /* A read-only image is always full, and a bind mount repeats its source. */
+        if (valid && !is_read_only(k->arena, mounted, mount) &&
+            (*mount->source != '/' || set_add(k->arena, &sources, mount->source)))
+            judge_usage(k, &usage, mount);
     }
+    return answered;
 }
 
 static void want_filesystems(struct survey *s)
@@ -122,12 +131,17 @@ static void want_filesystems(struct survey *s)
 static bool judge_filesystems(struct checkup *k)
 {
     const char *printed = survey_text(k->survey, "stat");
-    struct words seen = {0};
+    struct mounted mounted;
 
-    if (!printed)
+    if (!printed || !mounted_seen(k, &mounted))
         return false;
-    judge_usages(k, printed, &seen);
-    return seen.count || health_unreadable(k, "The use of the filesystems");
+    if (!judge_usages(k, &mounted, printed).words.count)
+        return health_unreadable(k, "The use of the filesystems");
+    const char *complaint = text_last_line(k->arena, survey_output(k->survey, "stat")->err.data);
+    return !*complaint ||
+           fail(k->c->w, ERR_FAILED,
+                "A filesystem does not tell its use: %s" NEXT "Look for the cause in the kernel's log.",
+                complaint);
 }
 
 const struct health_family health_filesystems = {"filesystems",    "Filesystems",
@@ -136,16 +150,19 @@ const struct health_family health_filesystems = {"filesystems",    "Filesystems"
 
 static bool judge_fstab(struct checkup *k)
 {
-    struct mounts wanted = parse_mounts(k->arena, survey_file(k->survey, "/etc/fstab"));
-    struct mounts mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
+    const char *fstab = survey_file(k->survey, "/etc/fstab");
+    struct mounts wanted = parse_mounts(k->arena, fstab);
+    struct mounted mounted;
 
-    if (!mounts.count)
-        return health_unreadable(k, "/proc/mounts");
+    if (!fstab && survey_has(k->survey, "/etc/fstab"))
+        return health_unreadable(k, "/etc/fstab");
+    if (!mounted_seen(k, &mounted))
+        return false;
     EACH (entry, &wanted) {
         const char *path = path_clean(k->arena, entry->path);
-        const struct mount *mount = mount_at(&mounts, path);
-        bool fell_back = mount && is_read_only(k, mount) && !mount_has_option(k->arena, entry, "ro") &&
-                         !strstr(entry->type, "iso9660");
+        const struct mount *mount = lookup_find(&mounted.here, path);
+        bool fell_back = mount && is_read_only(k->arena, &mounted, mount) &&
+                         !mount_has_option(k->arena, entry, "ro") && !strstr(entry->type, "iso9660");
 
         if (*entry->path != '/' || text_is(entry->type, "swap") || mount_has_option(k->arena, entry, "noauto"))
             continue;
@@ -180,14 +197,17 @@ static void want_network_mounts(struct survey *s)
 static bool judge_network_mounts(struct checkup *k)
 {
     struct mounts mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
-    struct words types = text_split(k->arena, NETWORK_TYPES, " "), seen = {0};
+    struct words types = text_split(k->arena, NETWORK_TYPES, " "),
+                 passed_over = text_split(k->arena, PASSED_OVER, "|");
     const struct output *said = survey_output(k->survey, "network mounts");
+    struct mounted mounted;
 
-    if (said)
-        judge_usages(k, said->out.data, &seen);
+    if (!mounted_seen(k, &mounted))
+        return false;
+    struct word_set answered = judge_usages(k, &mounted, said ? said->out.data : NULL);
     EACH (mount, &mounts)
-        if (words_have(&types, mount->type) && !words_have(&seen, mount->path) &&
-            !text_starts(mount->path, "/var/lib/"))
+        if (words_have(&types, mount->type) && !set_has(&answered, mount->path) &&
+            !text_matches_any(mount->path, words_argv(k->arena, &passed_over)))
             health_report(
                 k, (struct finding){check_id(k, "network_mount", mount->path),
                                     arena_printf(k->arena, "Network mount %s", mount->path),

@@ -94,15 +94,13 @@ static void check_quorum(struct call *c, const struct host *host, const struct s
 
 static void warn_of_boot_troubles(struct call *c, const struct survey *s)
 {
-    struct mounts wanted = parse_mounts(c->arena, survey_file(s, "/etc/fstab")),
-                  mounts = parse_mounts(c->arena, survey_file(s, "/proc/mounts"));
-    struct words mounted = {0}, lines = text_split(c->arena, survey_file(s, "/etc/crypttab"), "\n"),
+    struct mounts wanted = parse_mounts(c->arena, survey_file(s, "/etc/fstab"));
+    struct lookup mounted = mounts_by_path(c->arena, parse_mounts(c->arena, survey_file(s, "/proc/mounts")));
+    struct words lines = text_split(c->arena, survey_file(s, "/etc/crypttab"), "\n"),
                  services = config_protected(c->arena, c->config, "services");
 
-    EACH (mount, &mounts)
-        words_add(c->arena, &mounted, mount->path);
     EACH (entry, &wanted)
-        if (*entry->path == '/' && !words_have(&mounted, path_clean(c->arena, entry->path)) &&
+        if (*entry->path == '/' && !lookup_find(&mounted, path_clean(c->arena, entry->path)) &&
             !mount_has_option(c->arena, entry, "noauto") && !mount_has_option(c->arena, entry, "nofail"))
             plan_warn(c, "%s is in /etc/fstab and is not mounted. If it cannot be, the boot stops there.",
                       entry->path);

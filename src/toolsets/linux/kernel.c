@@ -4,10 +4,14 @@
 
 #include <arpa/inet.h>
 
-/* Bounded, so that sums and products of what a host reports cannot overflow. */
+int64_t amount_in(const char *text, int bits)
+{
+    return MIN(MAX(text_int(text), 0), INT64_C(1) << bits);
+}
+
 static int64_t amount(const char *text)
 {
-    return MIN(MAX(text_int(text), 0), INT64_C(1) << 48);
+    return amount_in(text, 48);
 }
 
 bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)
@@ -31,6 +35,11 @@ bool parse_loadavg(struct arena *a, const char *text, double ret[3])
 
     return fields.count >= 3 && text_to_real(fields.items[0], &ret[0]) &&
            text_to_real(fields.items[1], &ret[1]) && text_to_real(fields.items[2], &ret[2]);
+}
+
+double parse_uptime(const char *text)
+{
+    return text ? strtod(text, NULL) : 0;
 }
 
 int count_cpus(const char *stat)
@@ -68,6 +77,16 @@ bool parse_process_stat(struct arena *a, const char *text, struct process_stat *
     return true;
 }
 
+struct words parse_cgroup_services(struct arena *a, const char *text)
+{
+    struct words groups = text_split(a, text, "/\n"), services = {0};
+
+    EACH (group, &groups)
+        if (text_ends(*group, ".service"))
+            words_add(a, &services, *group);
+    return services;
+}
+
 static const char *unescaped(struct arena *a, const char *field)
 {
     struct buf plain = {a};
@@ -95,6 +114,15 @@ struct mounts parse_mounts(struct arena *a, const char *text)
                                                f.count > 3 ? f.items[3] : ""};
     }
     return mounts;
+}
+
+struct lookup mounts_by_path(struct arena *a, struct mounts mounts)
+{
+    struct lookup by_path = {0};
+
+    for (size_t i = mounts.count; i--;)
+        lookup_add(a, &by_path, mounts.items[i].path, &mounts.items[i]);
+    return by_path;
 }
 
 bool mount_has_option(struct arena *a, const struct mount *mount, const char *option)

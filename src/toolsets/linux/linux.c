@@ -1,18 +1,13 @@
 #include "toolsets/linux/linux.h"
 
+#include "base/url.h"
 #include "toolsets/linux/endpoints.h"
 #include "toolsets/linux/health.h"
 #include "toolsets/linux/shell/rules.h"
 
 static const char *check_exporter(struct arena *a, const json_t *value)
 {
-    const char *url = json_string_value(value);
-
-    (void)a;
-    if (text_starts(url, "https://") ||
-        text_matches_any(url, WORDS("http://localhost[:/]*", "http://127.0.0.1[:/]*", "http://\\[::1][:/]*")))
-        return strchr(url, '@') ? "cannot hold a user or a password" : NULL;
-    return "must be an https:// URL, or an http:// one on the host's own loopback";
+    return url_problem(a, json_string_value(value));
 }
 
 static const struct setting settings[] = {

@@ -9,9 +9,8 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_system_get_inventory, tool_system_get_performance, tool_network_list, tool_network_sockets,
     tool_process_list, tool_service_list, tool_service_status, tool_log_read, tool_file_list, tool_file_read,
     tool_package_updates, tool_health_run_check, tool_health_get_alerts, tool_health_acknowledge_alert,
-    tool_restart_service, tool_service_control, tool_file_write, tool_execute_ssh;
-extern const struct tool tool_file_delete, tool_space_reclaim, tool_package_upgrade, tool_host_reboot;
-extern const struct tool tool_endpoint_check;
+    tool_restart_service, tool_service_control, tool_file_write, tool_execute_ssh, tool_file_delete,
+    tool_space_reclaim, tool_package_upgrade, tool_host_reboot, tool_endpoint_check;
 
 /* For a tool whose only argument is its host. */
 struct host_args {

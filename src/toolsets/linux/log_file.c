@@ -28,7 +28,7 @@ int64_t log_line_time(const char *line, int64_t zone_ms, int64_t now_ms)
 
         if (!rest)
             continue;
-        rest += strspn(rest, ".,0123456789");
+        rest += strspn(rest, ".," DIGITS);
         rest += *rest == ' ';
         if (*rest && strchr("+-Z", *rest) && strptime(rest, "%z", &zone))
             zone_ms = (int64_t)zone.tm_gmtoff * 1000;

@@ -1,7 +1,7 @@
 #include "toolsets/linux/open_files.h"
 
 #include "base/path.h"
-#include "transport/survey.h"
+#include "toolsets/linux/kernel.h"
 
 #include <sys/stat.h>
 
@@ -28,29 +28,25 @@ struct open_files open_files_seen(struct call *c, const struct host *host)
         if (f.count == 5)
             *PUSH(c->arena, &open) =
                 (struct open_file){f.items[1], text_int(f.items[4]), text_int(f.items[2]),
-                                   MIN(MAX(text_int(f.items[3]), 0), INT64_C(1) << 44) * 512,
-                                   path_join(c->arena, "/proc", f.items[4])};
+                                   amount_in(f.items[3], 44) * 512, path_join(c->arena, "/proc", f.items[4])};
     }
     return open;
 }
 
-struct holder open_file_holder(struct call *c, const struct host *host, const struct open_file *file)
+const struct survey *holders_look(struct call *c, const struct host *host)
 {
-    struct arena *a = c->arena;
     struct survey *s = survey_new(c->w, host);
-    const char *comm = arena_printf(a, "/proc/%" PRId64 "/comm", file->pid),
-               *cgroup = arena_printf(a, "/proc/%" PRId64 "/cgroup", file->pid), *unit = NULL;
 
-    survey_want_files(s, WORDS(comm, cgroup));
-    if (!survey_take(s, 0)) {
-        work_forgive(c->w);
-        return (struct holder){arena_printf(a, "pid %" PRId64, file->pid)};
-    }
-    struct words groups = text_split(a, survey_file(s, "%s", cgroup), "/\n");
-    const char *name = survey_file(s, "%s", comm);
-    EACH (group, &groups)
-        if (!unit && text_ends(*group, ".service"))
-            unit = *group;
+    survey_want_files(s, WORDS("/proc/[0-9]*/comm", "/proc/[0-9]*/cgroup"));
+    return survey_take(s, 0) ? s : NULL;
+}
+
+struct holder open_file_holder(struct arena *a, const struct survey *holders, const struct open_file *file)
+{
+    struct words units = parse_cgroup_services(a, survey_file(holders, "/proc/%" PRId64 "/cgroup", file->pid));
+    const char *name = survey_file(holders, "/proc/%" PRId64 "/comm", file->pid),
+               *unit = units.count ? units.items[0] : NULL;
+
     return (struct holder){arena_printf(a, "%s (pid %" PRId64 "%s%s)", name ? name : "a process", file->pid,
                                         unit ? ", " : "", unit ? unit : ""),
                            unit};
@@ -63,10 +59,11 @@ static int largest_first(const void *one, const void *other)
     return (a->disk_bytes < b->disk_bytes) - (a->disk_bytes > b->disk_bytes);
 }
 
-static void put_deleted(struct call *c, const struct host *host, const struct open_file *file)
+static void put_deleted(struct call *c, const struct host *host, const struct survey *holders,
+                        const struct open_file *file)
 {
     json_t *row = push_object(put_array(c->result, "deleted_but_open"));
-    struct holder holder = open_file_holder(c, host, file);
+    struct holder holder = open_file_holder(c->arena, holders, file);
     struct output said;
 
     if (host_must(c->w, host, &(struct command){WORDS("readlink", file->descriptor)}, &said))
@@ -83,16 +80,21 @@ void open_files_put_deleted(struct call *c, const struct host *host, const char 
 {
     struct open_files open = open_files_seen(c, host);
     const char *prefix = arena_printf(c->arena, "%s:", device);
-    struct words shown = {0};
+    const struct survey *holders = NULL;
+    struct word_set shown = {0};
 
     if (open.count)
         qsort(open.items, open.count, sizeof *open.items, largest_first);
-    EACH (file, &open)
-        if (!file->links && file->disk_bytes >= (int64_t)MIB && text_starts(file->inode, prefix) &&
-            shown.count < DELETED_SHOWN && !words_have(&shown, file->inode)) {
-            words_add(c->arena, &shown, file->inode);
-            put_deleted(c, host, file);
+    EACH (file, &open) {
+        if (file->links || file->disk_bytes < (int64_t)MIB || !text_starts(file->inode, prefix) ||
+            shown.words.count == DELETED_SHOWN || !set_add(c->arena, &shown, file->inode))
+            continue;
+        if (!holders && !(holders = holders_look(c, host))) {
+            open.gap = work_forgive(c->w);
+            break;
         }
+        put_deleted(c, host, holders, file);
+    }
     if (open.gap)
         note(c, "Deleted files that are still open may take space too. %s", open.gap);
 }

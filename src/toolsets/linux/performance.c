@@ -149,7 +149,7 @@ static bool from_kernel(struct call *c, const struct host *host, json_t *samples
         survey_want_names(s[i], WORDS("/sys/block/*"));
         if ((i && !work_sleep(c->w, 1000)) || !survey_take(s[i], 0))
             return false;
-        uptime[i] = survey_file(s[i], "/proc/uptime") ? strtod(survey_file(s[i], "/proc/uptime"), NULL) : 0;
+        uptime[i] = parse_uptime(survey_file(s[i], "/proc/uptime"));
         cpus[i] = counters_in(c->arena, survey_file(s[i], "/proc/stat"), 0);
         disks[i] = counters_in(c->arena, survey_file(s[i], "/proc/diskstats"), 2);
         links[i] = counters_in(c->arena, survey_file(s[i], "/proc/net/dev"), 0);
@@ -179,19 +179,18 @@ static bool has_label(const json_t *sample, const char *target)
 static json_t *select_samples(struct call *c, const struct performance_args *a, const json_t *all)
 {
     json_t *chosen = new_array(c->arena);
-    struct words names = {0};
+    struct word_set names = {0}, wanted = set_of(c->arena, &a->metrics);
 
     EACH_ITEM (sample, all) {
         const char *name = get_text(sample, "name");
 
-        if (!names.count || !text_is(names.items[names.count - 1], name))
-            words_add(c->arena, &names, name);
-        if ((!a->metrics.count || words_have(&a->metrics, name)) && has_label(sample, a->target))
+        set_add(c->arena, &names, name);
+        if ((!a->metrics.count || set_has(&wanted, name)) && has_label(sample, a->target))
             json_array_append(chosen, sample);
     }
     EACH (metric, &a->metrics)
-        if (!words_have(&names, *metric))
-            note(c, "There is no metric %s. %s", *metric, text_suggest(c->arena, *metric, &names));
+        if (!set_has(&names, *metric))
+            note(c, "There is no metric %s. %s", *metric, text_suggest(c->arena, *metric, &names.words));
     return chosen;
 }
 

@@ -27,13 +27,6 @@ struct samples {
     json_t *users;
 };
 
-static double uptime_in(const struct survey *s)
-{
-    const char *text = survey_file(s, "/proc/uptime");
-
-    return text ? strtod(text, NULL) : 0;
-}
-
 static json_t *parse_users(struct arena *a, const char *passwd)
 {
     struct words lines = text_split(a, passwd, "\n");
@@ -69,17 +62,6 @@ static const char *without_short_passwords(struct arena *a, const char *command)
     return words_join(a, &words, " ");
 }
 
-static const char *unit_in(struct arena *a, const char *cgroup)
-{
-    struct words parts = text_split(a, cgroup, "/\n");
-    const char *unit = NULL;
-
-    EACH (part, &parts)
-        if (text_ends(*part, ".service"))
-            unit = *part;
-    return unit;
-}
-
 /* Since the first sample if it was there, else over its life. */
 static double cpu_percent(struct arena *a, const struct samples *samples, const struct process_stat *now,
                           double age)
@@ -99,7 +81,9 @@ static struct ranked describe(struct call *c, const struct process_args *a, cons
     struct arena *arena = c->arena;
     const char *status = survey_file(samples->second, "/proc/%" PRId64 "/status", stat->pid);
     const char *line = survey_file(samples->second, "/proc/%" PRId64 "/cmdline", stat->pid);
-    const char *unit = unit_in(arena, survey_file(samples->second, "/proc/%" PRId64 "/cgroup", stat->pid));
+    struct words units =
+        parse_cgroup_services(arena, survey_file(samples->second, "/proc/%" PRId64 "/cgroup", stat->pid));
+    const char *unit = units.count ? units.items[units.count - 1] : NULL;
     const char *ids = text_value(arena, status, "Uid", ':'),
                *uid = ids ? arena_printf(arena, "%" PRId64, text_int(ids)) : "?";
     const char *user = get(samples->users, uid) ? get_text(samples->users, uid) : uid;
@@ -150,12 +134,13 @@ static bool take_samples(struct call *c, const struct host *host, struct samples
                                     "/proc/[0-9]*/cgroup", "/proc/[0-9]*/cmdline"));
     if (!survey_take(first, 0) || !work_sleep(c->w, SAMPLE_MS) || !survey_take(second, 0))
         return false;
-    *ret = (struct samples){first, second, uptime_in(second), uptime_in(second) - uptime_in(first),
+    double uptime = parse_uptime(survey_file(second, "/proc/uptime"));
+    *ret = (struct samples){first, second, uptime, uptime - parse_uptime(survey_file(first, "/proc/uptime")),
                             parse_users(c->arena, survey_file(first, "/etc/passwd"))};
     return true;
 }
 
-static bool process_run_list(struct call *c, void *args)
+static bool list_run(struct call *c, void *args)
 {
     const struct process_args *a = args;
     struct {
@@ -203,5 +188,5 @@ const struct tool tool_process_list = {
         {FIELD(struct process_args, user), .help = "Name or id."},
         {FIELD(struct process_args, limit), .min = 1, .max = 1000, .preset = "25", .help = "At most 1000."},
         {OFFSET_FIELD(struct process_args)}),
-    .run = process_run_list,
+    .run = list_run,
 };

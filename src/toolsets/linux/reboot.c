@@ -94,7 +94,10 @@ void reboot_block_for_installs(struct call *c, const char *name, const struct su
 {
     const struct output *held = survey_output(s, "package locks");
 
-    if (held && held->out.length)
+    if (!held)
+        plan_block(c, "Whether packages are being installed on %s cannot be told: it did not answer in time.",
+                   name);
+    else if (held->out.length)
         plan_block(c, "Packages are being installed on %s. Wait until that has ended.", name);
 }
 

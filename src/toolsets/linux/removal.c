@@ -31,11 +31,6 @@ static const char delete_script[] =
     "  esac\n"
     "done; exit $status";
 
-static int64_t amount(const char *text, int bits)
-{
-    return MIN(MAX(text_int(text), 0), INT64_C(1) << bits);
-}
-
 static void take_line(struct arena *a, const char *line, struct found_files *files)
 {
     const char *path = strchr(line, '/');
@@ -47,8 +42,8 @@ static void take_line(struct arena *a, const char *line, struct found_files *fil
                                               f.items[2],
                                               (mode_t)strtoul(line, NULL, 16),
                                               text_int(f.items[3]),
-                                              amount(f.items[4], 62),
-                                              amount(f.items[5], 36) * 512,
+                                              amount_in(f.items[4], 62),
+                                              amount_in(f.items[5], 36) * 512,
                                               text_int(f.items[6])};
 }
 
@@ -194,21 +189,19 @@ static struct bytes orders_for(struct arena *a, const struct found_files *files)
 
 static void choose_filesystems(struct arena *a, struct removal *r)
 {
-    struct words sources = {0};
+    struct lookup mounted = mounts_by_path(a, r->mounts);
+    struct word_set devices = {0}, tops = {0};
 
-    r->space = (struct free_space){r->host};
     EACH (file, &r->files) {
-        const char *device = file->group ? arena_strndup(a, file->inode, strcspn(file->inode, ":")) : NULL,
-                   *top = "/";
+        const char *top = file->path;
 
-        if (!device || words_have(&sources, device))
+        if (!file->group || !set_add(a, &devices, arena_strndup(a, file->inode, strcspn(file->inode, ":"))))
             continue;
-        words_add(a, &sources, device);
-        EACH (mount, &r->mounts)
-            if (path_within(file->path, mount->path) && strlen(mount->path) > strlen(top))
-                top = mount->path;
-        words_add_once(a, &r->space.paths, top);
+        while (!text_is(top, "/") && !lookup_find(&mounted, top))
+            top = path_parent(a, top);
+        set_add(a, &tops, top);
     }
+    r->space = (struct free_space){r->host, tops.words};
 }
 
 /* Looks again, and puts what is gone and what came back into the result. */

@@ -35,7 +35,7 @@ struct removal {
     struct words roots; /* resolved, and none below another; missing ones are passed over */
     struct mounts mounts;
     struct found_files files; /* a folder comes before its content */
-    const char *open_files_gap;
+    struct open_files open;
 
     size_t count; /* of those that go; these two are set by removal_plan() */
     int64_t frees;
@@ -52,5 +52,6 @@ bool removal_verify(struct call *c, struct removal *r);
 /* `protected.paths`, as spelt and as they resolve on the host. */
 bool removal_protected_paths(struct call *c, const struct host *host, const char *const **ret);
 void removal_find_holders(struct call *c, struct removal *r);
-/* Adds the changes, the warnings and the facts, for the files that have a group. */
-void removal_plan(struct call *c, struct removal *r);
+/* Adds the changes, the warnings and the facts for the files that have a group, and their holders as targets.
+ */
+bool removal_plan(struct call *c, struct removal *r);

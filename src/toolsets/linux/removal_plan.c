@@ -22,36 +22,44 @@ bool removal_protected_paths(struct call *c, const struct host *host, const char
 
 void removal_find_holders(struct call *c, struct removal *r)
 {
-    struct open_files open = open_files_seen(c, r->host);
-    json_t *places = new_object(c->arena);
-
-    r->open_files_gap = open.gap;
-    for (size_t i = 0; i < open.count; i++)
-        put_int(places, open.items[i].inode, (int64_t)i);
+    r->open = open_files_seen(c, r->host);
+    struct lookup by_inode = LOOKUP_BY(c->arena, &r->open, inode);
     EACH (file, &r->files)
-        if (open.count && get(places, file->inode))
-            file->opened = &open.items[get_int(places, file->inode)];
+        file->opened = lookup_find(&by_inode, file->inode);
 }
 
-static void warn_of_holders(struct call *c, const struct removal *r)
+/* Every service that holds any of them is a target, though the warnings name only a few. */
+static bool plan_holders(struct call *c, const struct removal *r)
 {
+    const struct survey *holders = NULL;
+    struct word_set inodes = {0}, units = {0};
     size_t held = 0;
 
+    if (r->open.gap)
+        plan_warn(c, "Whether a process holds any of them open is not fully known. %s", r->open.gap);
     EACH (file, &r->files) {
-        if (!file->group || !file->opened || ++held > HOLDERS_SHOWN)
+        if (!file->group || !file->opened)
             continue;
-        struct holder holder = open_file_holder(c, r->host, file->opened);
-        plan_warn(c,
-                  "%s is held open by %s. Its %s come back only when that lets go, and what it writes until "
-                  "then is lost.",
-                  file->path, holder.label, text_size(c->arena, file->disk_bytes));
-        if (holder.unit)
-            target_add(c, RESOURCE_SERVICE, r->host, holder.unit)->bystander = true;
+        if (!holders && !(holders = holders_look(c, r->host)))
+            return false;
+        set_add(c->arena, &inodes, file->inode);
+        if (++held <= HOLDERS_SHOWN)
+            plan_warn(c,
+                      "%s is held open by %s. Its %s come back only when that lets go, and what it writes "
+                      "until then is lost.",
+                      file->path, open_file_holder(c->arena, holders, file->opened).label,
+                      text_size(c->arena, file->disk_bytes));
     }
     if (held > HOLDERS_SHOWN)
         plan_warn(c, "%zu more are held open.", held - HOLDERS_SHOWN);
-    if (r->open_files_gap)
-        plan_warn(c, "Whether a process holds any of them open is not fully known. %s", r->open_files_gap);
+    EACH (open, &r->open)
+        if (set_has(&inodes, open->inode))
+            set_add(c->arena, &units, open_file_holder(c->arena, holders, open).unit);
+    /* In order, since a plan's targets must not move with the process ids. */
+    words_sort(&units.words);
+    EACH (unit, &units.words)
+        target_add(c, RESOURCE_SERVICE, r->host, *unit)->bystander = true;
+    return true;
 }
 
 /* An inode's blocks come back with its last name, and only if nobody holds it. */
@@ -165,11 +173,11 @@ static void plan_groups(struct call *c, const struct removal *r)
     }
 }
 
-void removal_plan(struct call *c, struct removal *r)
+bool removal_plan(struct call *c, struct removal *r)
 {
     count_freed(c, r);
-    warn_of_holders(c, r);
     rest_on_identities(c, r);
     plan_groups(c, r);
     plan_no_undo(c, "Deleted files cannot be brought back.");
+    return plan_holders(c, r);
 }

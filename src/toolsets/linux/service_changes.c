@@ -1,5 +1,5 @@
 /* restart_service and service_control. */
-#include "base/clock.h"
+#include "base/lookup.h"
 #include "toolsets/linux/journal.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/unit_risks.h"
@@ -33,19 +33,18 @@ static bool property_is(struct call *c, const struct unit *unit, const char *nam
 static bool follow(struct call *c, struct change_args *a, struct words names, const char *const links[],
                    bool up)
 {
-    json_t *seen = new_object(c->arena);
+    struct word_set seen = {0};
 
-    put_bool(seen, a->unit.id, true);
+    set_add(c->arena, &seen, a->unit.id);
     while (names.count) {
         struct words fresh = {0};
         struct units units;
 
-        EACH (name, &names) {
-            if (!get(seen, *name) && !text_matches_any(*name, WORDS("*.device", "*.slice", "-.mount", "*@.*")))
+        EACH (name, &names)
+            if (set_add(c->arena, &seen, *name) &&
+                !text_matches_any(*name, WORDS("*.device", "*.slice", "-.mount", "*@.*")))
                 words_add(c->arena, &fresh, *name);
-            put_bool(seen, *name, true);
-        }
-        if (json_object_size(seen) > RELATIVES_LIMIT)
+        if (seen.words.count > RELATIVES_LIMIT)
             return fail(c->w, ERR_PRECONDITION_FAILED,
                         "Over 2,000 units hang on %s, too many to judge." NEXT
                         "A person must do this by other means.",
@@ -158,7 +157,8 @@ static bool plan_reload(struct call *c, struct change_args *a)
 
 static bool plan_unit(struct call *c, struct change_args *a, const char *before, const char *after)
 {
-    struct words commands = unit_commands(c->arena, a->unit.properties, "Exec"), others = {0};
+    struct words commands = unit_commands(c->arena, a->unit.properties, "Exec");
+    struct word_set others = {0};
     json_t *change = plan_change(c, "modify", "service", a->unit.id);
     bool winds_down = does(a, WORDS("stop", "disable"));
 
@@ -178,10 +178,10 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
     weigh_unit(c, a, &a->unit);
     EACH (relative, &a->relatives) {
         weigh_unit(c, a, relative);
-        words_add_once(c->arena, &others, relative->id);
+        set_add(c->arena, &others, relative->id);
     }
-    if (others.count)
-        plan_warn(c, "This also reaches %s.", words_join(c->arena, &others, ", "));
+    if (others.words.count)
+        plan_warn(c, "This also reaches %s.", words_join(c->arena, &others.words, ", "));
     if (a->risks_access)
         warn_of_lockout(c, a);
     return winds_down || !property_is(c, &a->unit, "NeedDaemonReload", "yes") || plan_reload(c, a);
@@ -251,18 +251,13 @@ static bool change_run(struct call *c, void *args)
                                                                                    : act(c, a);
 }
 
-static bool is_enabled(const char *state)
-{
-    return text_is(state, "enabled");
-}
-
 static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first,
                         const struct unit *now)
 {
     const char *run = unit_property(c->arena, now, "InvocationID");
 
     if (does(a, WORDS("enable", "disable")))
-        return is_enabled(unit_property(c->arena, now, "UnitFileState")) == does(a, WORDS("enable"));
+        return property_is(c, now, "UnitFileState", "enabled") == does(a, WORDS("enable"));
     if (does(a, WORDS("stop")))
         return !unit_is_up(c->arena, now);
     if (property_is(c, now, "Type", "oneshot") && property_is(c, now, "ActiveState", "inactive"))
@@ -359,7 +354,7 @@ static bool plan_boot_state(struct call *c, struct change_args *a)
     if (!text_in(state, WORDS("enabled", "disabled")))
         plan_block(c, "%s is %s, so it cannot be enabled or disabled.", a->unit.id,
                    *state ? state : "without a unit file");
-    else if (is_enabled(state) == enable)
+    else if (text_is(state, "enabled") == enable)
         plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
     return plan_unit(c, a, state, enable ? "enabled" : "disabled");
 }

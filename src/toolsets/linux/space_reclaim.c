@@ -46,21 +46,22 @@ static int path_against_file(const void *path, const void *file)
 static bool is_rotated_log(struct arena *a, const struct found_files *all, const char *path)
 {
     char *stem = arena_strdup(a, path), *end = strrchr(stem, '.');
+    bool is_packed = text_in(end, WORDS(".gz", ".xz", ".bz2", ".zst", ".lz4"));
 
-    if (end && text_in(end, WORDS(".gz", ".xz", ".bz2", ".zst", ".lz4")))
+    if (end && is_packed)
         *end = '\0';
     for (end = stem + (path_name(stem) - stem); *end; end++)
         if (text_matches_any(end, WORDS(".[0-9]", ".[1-9][0-9]", ".[1-9][0-9][0-9]", ".old")) ||
             (text_matches_any(end, WORDS("[-.]20[0-9][0-9][01][0-9][0-3][0-9]*",
                                          "[-.]20[0-9][0-9]-[01][0-9]-[0-3][0-9]*")) &&
-             !end[1 + strspn(end + 1, "0123456789-")]))
+             !end[1 + strspn(end + 1, DIGITS "-")]))
             break;
     if (!*end)
         return false;
     *end = '\0';
     /* Without the live log beside it, a dated file may be today's. */
     return bsearch(stem, all->items, all->count, sizeof *all->items, path_against_file) ||
-           (text_ends(stem, "log") && text_matches_any(path, WORDS("*.gz", "*.xz", "*.bz2", "*.zst", "*.lz4")));
+           (text_ends(stem, "log") && is_packed);
 }
 
 static const struct kind kinds[] = {
@@ -106,7 +107,7 @@ static bool pick_files(struct call *c, struct reclaim_args *a, const struct kind
     struct removal *r = &a->removal;
     int64_t before_ms = moment_ms(a->older_than);
     const char *const *protected;
-    struct words folders = {0};
+    struct word_set folders = {0};
 
     if (!removal_protected_paths(c, a->host, &protected))
         return false;
@@ -123,9 +124,9 @@ static bool pick_files(struct call *c, struct reclaim_args *a, const struct kind
         else if (file->opened)
             spare(c, a, file->path, arena_printf(c->arena, "is held open by pid %" PRId64, file->opened->pid));
         else
-            words_add_once(c->arena, &folders, file->group = path_parent(c->arena, file->path));
+            set_add(c->arena, &folders, file->group = path_parent(c->arena, file->path));
     }
-    EACH (folder, &folders)
+    EACH (folder, &folders.words)
         target_add(c, RESOURCE_PATH, a->host, *folder);
     return true;
 }
@@ -148,9 +149,8 @@ static bool plan(struct call *c, void *args)
     if (!removal_list(c, r))
         return false;
     removal_find_holders(c, r);
-    if (!pick_files(c, a, kind))
+    if (!pick_files(c, a, kind) || !removal_plan(c, r))
         return false;
-    removal_plan(c, r);
     plan_describe(c, "Delete %zu %s%s on %s, which frees %s.", r->count, kind->thing, plural(r->count),
                   a->host->name, text_size(c->arena, r->frees));
     if (a->spared.count)

@@ -1,5 +1,6 @@
 #include "toolsets/linux/units.h"
 
+#include "base/lookup.h"
 #include "gate/protect.h"
 
 static const char properties[] = "--property=Id,Names,Description,LoadState,LoadError,ActiveState,SubState,"
@@ -59,9 +60,10 @@ bool units_listed(struct call *c, const struct host *host, const struct survey *
     *ret = (struct unit_rows){0};
     if (!said)
         return survey_text(s, "systemctl") != NULL;
-    if (said->status != 0 || !said->out.length)
+    if (said->status != 0)
         return systemctl_fail(c, host, said);
     struct words lines = text_split(c->arena, said->out.data, "\n");
+    bool any = false;
     EACH (line, &lines) {
         const char *at = *line;
         struct unit_row row;
@@ -71,10 +73,13 @@ bool units_listed(struct call *c, const struct host *host, const struct survey *
         row.active = cut_word(c->arena, &at);
         row.sub = cut_word(c->arena, &at);
         row.description = text_trim(c->arena, at);
-        if (*row.sub && !protect_hides(c, RESOURCE_SERVICE, row.name))
+        if (!strchr(row.name, '.') || !*row.sub)
+            continue;
+        any = true;
+        if (!protect_hides(c, RESOURCE_SERVICE, row.name))
             *PUSH(c->arena, ret) = row;
     }
-    return true;
+    return any || systemctl_fail(c, host, said);
 }
 
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret)
@@ -98,6 +103,18 @@ bool units_show(struct call *c, const struct host *host, const struct words *nam
         block = gap ? gap + 2 : "";
     }
     return ret->count == names->count || systemctl_fail(c, host, &said);
+}
+
+bool units_among(struct call *c, const struct host *host, const struct words *words, struct units *ret)
+{
+    struct word_set names = {0};
+
+    /* One name that systemctl cannot show, such as a template's, would end its whole answer. */
+    EACH (word, words)
+        if (!syntax_unit(*word) && !text_matches_any(*word, WORDS("", "@*", "*@", "*@.*")))
+            set_add(c->arena, &names, unit_full_name(c->arena, *word));
+    return units_show(c, host, &names.words, ret) ||
+           (c->w->failure.code == ERR_UNSUPPORTED && work_forgive(c->w));
 }
 
 static bool fail_no_unit(struct call *c, const struct host *host, const char *name)
@@ -143,7 +160,7 @@ const char *unit_property(struct arena *a, const struct unit *unit, const char *
 
 struct words unit_relatives(struct arena *a, const struct unit *unit, const char *const names[])
 {
-    struct words all = {0};
+    struct word_set all = {0};
 
     for (; *names; names++) {
         struct words listed = text_split(a, unit_property(a, unit, *names), " \"");
@@ -154,10 +171,10 @@ struct words unit_relatives(struct arena *a, const struct unit *unit, const char
             /* A name with a backslash is printed in quotes, with the backslash doubled. */
             for (const char *at = *one; *at; at += at[0] == '\\' && at[1] == '\\' ? 2 : 1)
                 buf_char(&name, *at);
-            words_add_once(a, &all, buf_text(&name));
+            set_add(a, &all, buf_text(&name));
         }
     }
-    return all;
+    return all.words;
 }
 
 bool unit_is_up(struct arena *a, const struct unit *unit)

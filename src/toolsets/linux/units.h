@@ -33,6 +33,8 @@ struct units {
 
 /* Takes full names, and gives a unit for each, also for one that does not exist. */
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret);
+/* As units_show(), for those of any words that could name a unit. Without systemd there are none. */
+bool units_among(struct call *c, const struct host *host, const struct words *words, struct units *ret);
 /* Fails with ERR_NOT_FOUND, and the nearest name. */
 bool unit_find(struct call *c, const struct host *host, const char *name, struct unit *ret);
 /* "" when it has none. */
