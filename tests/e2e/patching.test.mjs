@@ -30,6 +30,7 @@ function withManager(t, program, config) {
   box.write('installed', '1-1');
   if (program === 'apt-get') box.write('var/lib/dpkg/status', 'Package: curl');
   if (program === 'zypper') box.absent('dnf');
+  box.standIn('systemctl', 'exit 127');
   box.standIn(query, `case $1 in -L|-ql) printf '%s\\n' /etc /etc/curl.conf /usr/lib/systemd/system/fetch.service;;
     *) echo "ii curl x86_64 $(cat $root/installed)"; echo 'ii vim x86_64 9-1';; esac`);
   box.standIn(program, `offer=$(cat $root/offer); echo "$*" >>$root/calls
@@ -79,6 +80,9 @@ describe('patching and rebooting', { concurrency: 3 }, () => {
     failed(await client.call('package_upgrade', { packages: ['postgresql'] }), 'PERMISSION_DENIED', 'protected');
     failed(await client.call('package_upgrade', { packages: ['vim-'] }), 'NOT_FOUND', /Did you mean vim\?/);
     for (const name of ['--purge', './x.deb', 'curl=1', 'c*']) failed(await client.call('package_upgrade', { packages: [name] }), 'INVALID_ARGUMENT');
+    standIn('systemctl', 'echo Connection timed out >&2; exit 1');
+    failed(await client.call('package_upgrade'), 'FAILED', /timed out/);
+    standIn('systemctl', 'exit 127');
     standIn('pveversion', ':');
     failed(await client.call('package_upgrade', { security_only: true }), 'PRECONDITION_FAILED', /Proxmox.*full upgrade/);
     assert.match(failed(await client.call('package_upgrade'), 'APPROVAL_REQUIRED').plan.warnings.join(), /what is protected: postgresql/);

@@ -12,7 +12,7 @@ static void add_move(struct arena *a, struct simulation *s, struct package p)
     if (text_starts(p.from, "0:"))
         p.from += 2;
     if (s->understood)
-        *PUSH(a, &s->moves) = p;
+        packages_add(a, &s->moves, p);
 }
 
 /* The text between `open` and the next `close`, or NULL. */
@@ -45,7 +45,7 @@ static void take_apt_line(struct arena *a, const char *line, struct simulation *
                              old,
                              .security = source && strstr(text_lower(a, source), "security")};
     /* To break a loop of dependencies, apt may unpack a package twice. */
-    if (!p.name || !packages_find(&s->moves, p.name, p.arch, p.version))
+    if (!packages_find(&s->moves, p.name, p.arch, p.version))
         add_move(a, s, p);
 }
 
@@ -80,21 +80,6 @@ static void take_dnf_replaced(struct arena *a, const struct words *f, struct sim
     else if (f->count > 3)
         old = (struct package){f->items[1], f->items[2], f->items[3], MOVE_REMOVE};
     add_move(a, s, old);
-}
-
-/* The old version of a package that comes anew is no removal, unless, as with kernels, it has a row of its own.
- */
-static struct packages without_replaced(struct arena *a, const struct packages *rows,
-                                        const struct packages *replaced)
-{
-    struct packages moves = {0};
-
-    EACH (row, rows)
-        *PUSH(a, &moves) = *row;
-    EACH (old, replaced)
-        if (!packages_find(&moves, old->name, NULL, NULL))
-            *PUSH(a, &moves) = *old;
-    return moves;
 }
 
 static void take_dnf_row(struct arena *a, const char *heading, const struct words *f, struct simulation *s)
@@ -135,13 +120,17 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
             continue;
         }
         words_add_all(a, &row, words_argv(a, &f));
-        if (row.count >= 6 || (row.count == 5 && !row.items[4][strspn(row.items[4], DIGITS)])) {
+        if (row.count >= 6 || (row.count == 5 && text_is_digits(row.items[4]))) {
             take_dnf_row(a, heading, &row, &s);
             row = (struct words){0};
         }
     }
     s.understood &= ended && !row.count && replaced.understood;
-    s.moves = without_replaced(a, &s.moves, &replaced.moves);
+    /* The old version of a package that comes anew is no removal, unless, as with kernels, it has a row of its
+     * own. */
+    EACH (old, &replaced.moves)
+        if (!packages_find(&s.moves, old->name, NULL, NULL))
+            packages_add(a, &s.moves, *old);
     return s;
 }
 

@@ -31,22 +31,6 @@ static bool refuse(struct call *c, const char *package, const char *kind, const 
                 package, kind, thing);
 }
 
-/* The units that the protected names stand for, as ssh.service for sshd. */
-static struct words protected_units(struct call *c, const struct host *host)
-{
-    struct words entries = config_protected(c->arena, c->config, "services"), names = {0}, ids = {0};
-    struct units units = {0};
-
-    EACH (entry, &entries)
-        if (!syntax_unit(*entry) && !text_ends(*entry, "@"))
-            words_add(c->arena, &names, unit_full_name(c->arena, *entry));
-    if (names.count && !units_show(c, host, &names, &units))
-        work_forgive(c->w);
-    EACH (unit, &units)
-        words_add(c->arena, &ids, unit->id);
-    return ids;
-}
-
 static bool service_is_protected(struct call *c, const char *name)
 {
     return protect_covers(c, &(struct target){RESOURCE_SERVICE, NULL, name});
@@ -65,7 +49,7 @@ static bool admit_name(struct call *c, const char *package)
 }
 
 static bool admit_files(struct call *c, const struct words *lines, const char *const paths[],
-                        const struct words *units)
+                        const struct lookup *units)
 {
     const char *package = "";
 
@@ -75,7 +59,7 @@ static bool admit_files(struct call *c, const struct words *lines, const char *c
         if (**line != '/')
             package = *line;
         else if (text_matches_any(*line, WORDS("*/systemd/system/*.*", "/etc/init.d/*")) &&
-                 (words_have(units, name) || service_is_protected(c, name)))
+                 (lookup_find(units, name) || service_is_protected(c, name)))
             return refuse(c, package, "service", name);
         /* A folder is shared by many packages, and is listed right before what is in it. */
         else if (path_covered_by(*line, paths) &&
@@ -88,12 +72,12 @@ static bool admit_files(struct call *c, const struct words *lines, const char *c
 bool packages_admit(struct call *c, const struct host *host, const struct manager *manager,
                     const struct packages *moves)
 {
-    struct words present = {0};
+    struct words services = config_protected(c->arena, c->config, "services"), present = {0};
+    struct units units; /* what those names stand for, as ssh.service for sshd */
     const char *const *paths;
     struct output said;
 
-    if (!config_protected(c->arena, c->config, "services").count &&
-        !config_protected(c->arena, c->config, "paths").count)
+    if (!services.count && !config_protected(c->arena, c->config, "paths").count)
         return true;
     EACH (p, moves) {
         if (!admit_name(c, p->name))
@@ -104,12 +88,13 @@ bool packages_admit(struct call *c, const struct host *host, const struct manage
                           ? arena_printf(c->arena, "%s:%s", p->name, p->arch)
                           : p->name);
     }
-    if (!removal_protected_paths(c, host, &paths) ||
+    if (!removal_protected_paths(c, host, &paths) || !units_among(c, host, &services, &units) ||
         !host_must(c->w, host,
                    &(struct command){words_argv(c->arena, &present), manager->list_files, .timeout_ms = 300000,
                                      .limit = 128 * MIB},
                    &said))
         return false;
-    struct words lines = text_split(c->arena, said.out.data, "\n"), units = protected_units(c, host);
-    return admit_files(c, &lines, paths, &units);
+    struct words lines = text_split(c->arena, said.out.data, "\n");
+    struct lookup by_id = LOOKUP_BY(c->arena, &units, id);
+    return admit_files(c, &lines, paths, &by_id);
 }

@@ -1,4 +1,3 @@
-#include "base/json.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/package_risks.h"
 #include "toolsets/linux/reboot.h"
@@ -106,18 +105,19 @@ static bool simulate(struct call *c, const struct upgrade_args *a, struct words 
 
 static bool check_names(struct call *c, const struct upgrade_args *a)
 {
+    struct word_set asked = set_of(c->arena, &a->packages);
     struct words known = {0};
 
     EACH (p, &a->installed) {
         words_add(c->arena, &known, p->name);
-        if (p->held && words_have(&a->packages, p->name))
+        if (p->held && set_has(&asked, p->name))
             plan_block(c, "The admin holds %s at its version (apt-mark hold).", p->name);
         if (p->unfinished)
             plan_block(
                 c, "An earlier change to the packages was left unfinished: dpkg --configure -a completes it.");
     }
     EACH (name, &a->packages) {
-        if (words_have(&known, *name))
+        if (packages_find(&a->installed, *name, NULL, NULL))
             continue;
         const char *nearest = text_nearest(*name, &known);
         return fail(c->w, ERR_NOT_FOUND, "No package %s is installed on %s." NEXT "%s", *name, a->host->name,
@@ -136,11 +136,12 @@ static bool find_moves(struct call *c, const struct upgrade_args *a, struct simu
     if (a->security_only && !text_is(a->manager->name, "dnf") && (is_apt || a->packages.count)) {
         if (!simulate(c, a, a->manager->choose(c->arena, &(struct wish){.security_only = true}), ret))
             return false;
-        wish = (struct wish){0};
+        struct word_set asked = set_of(c->arena, &a->packages), chosen = {0};
         EACH (p, &ret->moves)
             if (p->move == MOVE_UPGRADE && (p->security || !is_apt) &&
-                (!a->packages.count || words_have(&a->packages, p->name)))
-                words_add_once(c->arena, &wish.names, p->name);
+                (!a->packages.count || set_has(&asked, p->name)))
+                set_add(c->arena, &chosen, p->name);
+        wish = (struct wish){chosen.words};
         *ret = (struct simulation){0};
         if (!wish.names.count)
             return true;
@@ -299,17 +300,17 @@ static struct words not_done(struct arena *arena, const struct packages *moves, 
 
 static void note_unplanned(struct call *c, const struct upgrade_args *a, const struct packages *now)
 {
-    struct words names = {0};
+    struct word_set names = {0};
 
     EACH (p, now)
         if (!packages_find(&a->installed, p->name, p->arch, p->version) &&
             !packages_find(&a->moves, p->name, NULL, p->version))
-            words_add_once(c->arena, &names, p->name);
+            set_add(c->arena, &names, p->name);
     EACH (p, &a->installed)
         if (!packages_find(now, p->name, NULL, NULL) && !packages_find(&a->moves, p->name, NULL, NULL))
-            words_add_once(c->arena, &names, p->name);
-    if (names.count)
-        note(c, "These changed too, and were not in the plan: %s.", words_join(c->arena, &names, ", "));
+            set_add(c->arena, &names, p->name);
+    if (names.words.count)
+        note(c, "These changed too, and were not in the plan: %s.", words_join(c->arena, &names.words, ", "));
 }
 
 /* Gives the sentence for the message. */

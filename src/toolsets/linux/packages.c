@@ -113,19 +113,33 @@ struct packages packages_parse_installed(struct arena *a, const char *printed)
 
         /* dpkg also lists those of which nothing, or only the configuration, is left. */
         if (f.count == 4 && !strchr("nc", f.items[0][1]))
-            *PUSH(a, &installed) =
+            packages_add(
+                a, &installed,
                 (struct package){f.items[1], f.items[2], f.items[3] + (text_starts(f.items[3], "0:") ? 2 : 0),
-                                 .held = *f.items[0] == 'h', .unfinished = !strchr("iWt", f.items[0][1])};
+                                 .held = *f.items[0] == 'h', .unfinished = !strchr("iWt", f.items[0][1])});
     }
     return installed;
+}
+
+void packages_add(struct arena *a, struct packages *list, struct package package)
+{
+    struct packages *namesakes = lookup_find(&list->namesakes, package.name);
+
+    if (!namesakes)
+        lookup_add(a, &list->namesakes, package.name, namesakes = NEW(a, struct packages));
+    *PUSH(a, namesakes) = package;
+    *PUSH(a, list) = package;
 }
 
 const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
                                     const char *version)
 {
-    EACH (p, list)
-        if (text_is(p->name, name) && (!arch || text_is(p->arch, arch)) &&
-            (!version || text_is(p->version, version)))
+    const struct packages *namesakes = lookup_find(&list->namesakes, name);
+
+    if (!namesakes)
+        return NULL;
+    EACH (p, namesakes)
+        if ((!arch || text_is(p->arch, arch)) && (!version || text_is(p->version, version)))
             return p;
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* apt, dnf and zypper: what is installed, what an upgrade would do, and the command that does just that. */
 #pragma once
 
-#include "base/text.h"
+#include "base/lookup.h"
 
 enum move { MOVE_UPGRADE, MOVE_INSTALL, MOVE_REMOVE };
 
@@ -15,9 +15,11 @@ struct package {
     bool held, unfinished; /* of one that dpkg has installed */
 };
 
+/* Grows only through packages_add(). */
 struct packages {
     struct package *items;
     size_t count;
+    struct lookup namesakes; /* for each name, a list of those that have it */
 };
 
 struct simulation {
@@ -46,6 +48,7 @@ struct manager {
 const struct manager *manager_named(const char *name);
 /* Pure: reads what `list_installed` printed. */
 struct packages packages_parse_installed(struct arena *a, const char *printed);
+void packages_add(struct arena *a, struct packages *list, struct package package);
 /* The first of that name; a NULL `arch` or `version` matches any. */
 const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
                                     const char *version);
