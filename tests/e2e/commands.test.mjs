@@ -4,6 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { failed, Gate, ROOT, sharedData, succeeded } from '../support/gate.mjs';
+import { sandbox, sandboxMissing } from '../support/sandbox.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 import { until } from '../support/wait.mjs';
 
@@ -48,6 +49,39 @@ test('a refusal names the word and the way forward', async (t) => {
   failed(await dry(`echo a > ${gate.file('x')}`), 'PERMISSION_DENIED', /`> .*file_write/);
   failed(await dry('cat /srv/x'), 'PERMISSION_DENIED', /\/srv\/x.*files\.readable/);
   failed(await dry('timeout 5 /bin/uname -sr'), 'PERMISSION_DENIED', 'commands.deny');
+});
+
+test('commands.deny sees through a glob, and past words that are too tangled to sketch', async (t) => {
+  const { dry } = await shell(t, { commands: { deny: ['uname -r', 'cat /etc/passwd'] } });
+  failed(await dry('timeout 5 cat /etc/passw[d]'), 'PERMISSION_DENIED', 'commands.deny');
+  assert.match(failed(await dry(`env echo '${'nice '.repeat(20)}'; uname -r`), 'PERMISSION_DENIED').error, /too deeply/);
+  succeeded(await dry('cat /etc/grou[p]'));
+});
+
+test('each limit of a command refuses', async (t) => {
+  const { gate, dry } = await shell(t, ASK);
+  failed(await dry(`touch ${Array.from({ length: 201 }, (_, at) => `/none/${at}`).join(' ')}`), 'INVALID_ARGUMENT', /200 paths/);
+  failed(await dry(`cat ${gate.file('many.conf', 'password = canary\n'.repeat(5001))}`), 'PERMISSION_DENIED', 'files.secret');
+  failed(await dry(`${'nice '.repeat(20)}true`), 'PERMISSION_DENIED', /too deeply/);
+});
+
+test('a read of over 20,000 files is refused', { skip: sandboxMissing() }, async (t) => {
+  const { gate, standIn, write } = sandbox(t);
+  write('var/log/one');
+  standIn('find', 'seq -f /var/log/%g 20001 | tr "\\n" "\\0"');
+  failed(await gate.run('execute_ssh', { command: 'grep -r x /var/log' }), 'INVALID_ARGUMENT', /20,000 files/);
+});
+
+test("a protected service's alias is found beside any other word, or nothing runs", { skip: sandboxMissing() }, async (t) => {
+  const { gate, standIn } = sandbox(t, { ...ASK, protected: { services: ['mariadb'] } });
+  standIn('systemctl', `shift 3; for unit; do case $unit in *@.*) echo "Unit name $unit is not valid" >&2; exit 1;;
+    mysql.*) printf 'Id=mariadb.service\\nNames=mariadb.service mysql.service\\n\\n';; *) printf 'Id=%s\\n\\n' $unit;; esac; done`);
+  const client = await gate.client();
+  const dry = (words) => client.call('execute_ssh', { command: `systemctl stop ${words}`, dry_run: true });
+  succeeded(await dry('other getty@.service'));
+  for (const before of ['', 'getty@', Array.from({ length: 200 }, (_, at) => `u${at}`).join(' ')]) failed(await dry(`${before} mysql`), 'PERMISSION_DENIED', 'protected');
+  standIn('systemctl', 'echo Connection timed out >&2; exit 1');
+  failed(await dry('mysql'), 'FAILED', /timed out/);
 });
 
 test('explain gives the three verdicts', (t) => {
@@ -211,6 +245,6 @@ test('protected.reads hides protected things from reads too', async (t) => {
   succeeded(gate.call('execute_ssh', { command: 'uname' }));
 });
 
-test('docs/commands.md has the table as it is in the source', () => {
-  assert.equal(fs.readFileSync(`${ROOT}/docs/commands.md`, 'utf8'), execFileSync(`${ROOT}/scripts/command-table`, { encoding: 'utf8' }), 'run scripts/reference');
+test('docs/tools/programs.md has the table as it is in the source', () => {
+  assert.equal(fs.readFileSync(`${ROOT}/docs/tools/programs.md`, 'utf8'), execFileSync(`${ROOT}/scripts/command-table`, { encoding: 'utf8' }), 'run scripts/reference');
 });

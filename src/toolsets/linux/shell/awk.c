@@ -52,7 +52,7 @@ static const char *scan_name(struct scan *s)
 
 static const char *scan_number(struct scan *s)
 {
-    size_t length = strspn(s->at, "0123456789.");
+    size_t length = strspn(s->at, DIGITS ".");
 
     if (tolower((unsigned char)s->at[length]) == 'e' && isdigit((unsigned char)s->at[length + 1]))
         length += 1 + strspn(s->at + length + 1, DIGITS);

@@ -58,6 +58,14 @@ static const char *typed_tool_for(const struct sketch *sketch)
     return NULL;
 }
 
+/* What a sketch has not reached, no rule and no protection has seen. */
+static bool check_sketched_whole(struct call *c, const struct sketch *sketch)
+{
+    return !sketch->too_tangled ||
+           deny(c->w, "commands.unlisted",
+                "The command nests shells and wrappers too deeply to be judged." NEXT "Write it more plainly.");
+}
+
 static bool check_denied(struct call *c, const struct sketch *sketch)
 {
     struct words rules = setting_words(c, "deny");
@@ -71,6 +79,21 @@ static bool check_denied(struct call *c, const struct sketch *sketch)
                         "The admin has forbidden `%s`." NEXT
                         "No approval changes that. Tell the user; the rule is under commands.deny.",
                         rule);
+    }
+    return true;
+}
+
+/* A glob may have become a name that a rule forbids. */
+static bool check_denied_as_expanded(struct call *c, const struct line *line)
+{
+    if (!setting_words(c, "deny").count)
+        return true;
+    EACH (stage, line) {
+        struct words words = phrase_texts(c->arena, stage->words.items, stage->words.count);
+        struct sketch sketch = sketch_of(c->arena, shell_line(c->arena, words_argv(c->arena, &words)));
+
+        if (!check_denied(c, &sketch) || !check_sketched_whole(c, &sketch))
+            return false;
     }
     return true;
 }
@@ -157,10 +180,8 @@ static bool resolve_change(struct call *c, struct execute_args *a, const struct 
     }
     if (findings->fault && !text_is(get_text(get(c->config->settings, "commands"), "unlisted"), "ask"))
         return refuse_unlisted(c, sketch, findings->fault);
-    if (sketch->too_tangled)
-        return deny(c->w, "commands.unlisted",
-                    "The command nests shells and wrappers too deeply to be judged." NEXT
-                    "Write it more plainly.");
+    if (!check_sketched_whole(c, sketch))
+        return false;
     if (findings->fault)
         plan_raise(c, TIER_RED, "The command is not a listed read: %s.", findings->fault);
     a->unlisted = findings->fault;
@@ -183,12 +204,13 @@ static bool command_resolve(struct call *c, void *args)
     a->run = (struct run){a->host, findings.fault ? a->command : line_rebuild(c->arena, &line), a->timeout,
                           .may_stray = findings.wrapped};
     plan_describe(c, "Run on %s: %s", a->host->name, a->command);
-    if (!check_denied(c, &sketch))
+    if (!check_denied(c, &sketch) || (!findings.fault && !check_denied_as_expanded(c, &line)))
         return false;
     if (findings.fault || findings.by_admin)
         return resolve_change(c, a, &sketch, &findings);
     call_only_reads(c);
-    return (!c->config->protected_reads_denied || named_add_targets(c, a->host, &sketch, false)) &&
+    return check_sketched_whole(c, &sketch) &&
+           (!c->config->protected_reads_denied || named_add_targets(c, a->host, &sketch, false)) &&
            admit_reads(c, a, &findings);
 }
 

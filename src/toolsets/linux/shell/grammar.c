@@ -1,5 +1,7 @@
 #include "toolsets/linux/shell/grammar.h"
 
+#include "toolsets/linux/shell/scripts.h"
+
 #define INTERPRETER_KIB "2097152"
 
 struct parser {
@@ -44,9 +46,7 @@ static bool refuse_expansion(struct parser *p, bool in_quotes)
         return true;
     if (next == '(')
         return reject(p, 2, "a command substitution");
-    size_t length = 1;
-    while (length < 40 && (isalnum((unsigned char)p->at[length]) || p->at[length] == '_'))
-        length++;
+    size_t length = MIN(1 + name_length(p->at + 1), 40);
     return reject(p, MAX(length, 2), "an expansion by the shell (single quotes keep it as text)");
 }
 
@@ -128,7 +128,7 @@ static bool starts_redirection(const char *at)
 static bool read_redirection(struct parser *p, struct stage *stage)
 {
     const char *start = p->at;
-    size_t length = strspn(start, "&0123456789");
+    size_t length = strspn(start, "&" DIGITS);
     struct word target = {""};
 
     length += strspn(start + length, "<>&");
@@ -153,10 +153,8 @@ static bool read_redirection(struct parser *p, struct stage *stage)
 
 size_t setting_name_length(const char *word)
 {
-    size_t length = 0;
+    size_t length = name_length(word);
 
-    while (isalnum((unsigned char)word[length]) || word[length] == '_')
-        length++;
     return word[length] == '=' && !isdigit((unsigned char)*word) ? length : 0;
 }
 

@@ -219,7 +219,7 @@ static const char *fed_fault(const struct judge *j, const struct invocation *inv
 
 static bool could_be_file(const struct judge *j, const char *text)
 {
-    return strchr(text, '/') || (j->folder && strlen(text) > 2 && !strchr("+-*0123456789", *text));
+    return strchr(text, '/') || (j->folder && strlen(text) > 2 && !strchr("+-*" DIGITS, *text));
 }
 
 /* Another make of the program may take no value for the option, or no option after an operand. */

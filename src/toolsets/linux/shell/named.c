@@ -1,11 +1,10 @@
 #include "toolsets/linux/shell/named.h"
 
+#include "base/lookup.h"
 #include "base/path.h"
 #include "gate/inventory.h"
 #include "gate/paths.h"
 #include "toolsets/linux/units.h"
-
-#include <fnmatch.h>
 
 #define PATHS_LIMIT 200
 #define BETWEEN_NAMES " \t\n=,:;&|<>(){}'\"`"
@@ -16,16 +15,13 @@ struct naming {
     const struct sketch *sketch;
     struct words pieces; /* of the words, parted at punctuation */
     struct words names;  /* of the pieces and the resolved paths, parted at slashes too, in lower case */
-    json_t *added;
+    struct word_set added;
 };
 
 static struct target *add_once(struct naming *n, enum resource kind, const char *name)
 {
-    const char *key = arena_printf(n->call->arena, "%d %s", kind, name);
-
-    if (json_object_get(n->added, key))
+    if (!set_add(n->call->arena, &n->added, arena_printf(n->call->arena, "%d %s", kind, name)))
         return NULL;
-    json_object_set_new_nocheck(n->added, key, json_true());
     struct target *target = target_add(n->call, kind, n->looker.host, name);
     target->bystander = true;
     return target;
@@ -220,14 +216,9 @@ static bool add_devices(struct naming *n, enum resource kind, const char *list)
     return true;
 }
 
-static bool is_number(const char *text)
-{
-    return *text && !text[strspn(text, DIGITS)];
-}
-
 static void add_vmid(struct naming *n, const char *text)
 {
-    if (is_number(text) && text_int(text) >= 100)
+    if (text_is_digits(text) && text_int(text) >= 100)
         add_once(n, RESOURCE_GUEST, text);
 }
 
@@ -280,24 +271,22 @@ static void add_guests(struct naming *n)
         if (is_named(n, *entry,
                      WORDS("*vm-%-*", "*vm--%--*", "subvol-%-*", "base*-%-*", "%.conf", "%.scope", "%.pid",
                            "pve-container@%*")) ||
-            ((manages_guests || !is_number(*entry)) && is_named(n, *entry, WORDS("%"))))
+            ((manages_guests || !text_is_digits(*entry)) && is_named(n, *entry, WORDS("%"))))
             add_once(n, RESOURCE_GUEST, *entry);
 }
 
 /* A unit goes by its aliases too, and takes down what needs it. Without systemd there are only the names. */
-static void add_units(struct naming *n)
+static bool add_units(struct naming *n)
 {
     struct call *c = n->call;
-    struct words names = {0};
-    struct units units = {0};
+    struct words words = {0};
+    struct units units;
 
     EACH (one, n->sketch)
-        for (size_t i = 1; i < one->words.count && names.count < PATHS_LIMIT; i++)
-            if (text_in(path_name(one->words.items[0]), WORDS("systemctl", "service")) &&
-                !syntax_unit(one->words.items[i]))
-                words_add_once(c->arena, &names, unit_full_name(c->arena, one->words.items[i]));
-    if (names.count && !units_show(c, n->looker.host, &names, &units))
-        work_forgive(c->w);
+        if (text_in(path_name(one->words.items[0]), WORDS("systemctl", "service")))
+            words_add_all(c->arena, &words, words_argv(c->arena, &one->words) + 1);
+    if (!units_among(c, n->looker.host, &words, &units))
+        return false;
     EACH (unit, &units) {
         struct words others =
             unit_relatives(c->arena, unit, WORDS("Names", "Triggers", "RequiredBy", "BoundBy", "ConsistsOf"));
@@ -305,15 +294,16 @@ static void add_units(struct naming *n)
         EACH (other, &others)
             add_names(n, *other);
     }
+    return true;
 }
 
-static void add_services(struct naming *n)
+static bool add_services(struct naming *n)
 {
     struct arena *a = n->call->arena;
     struct words entries = config_protected(a, n->call->config, "services");
 
-    if (entries.count)
-        add_units(n);
+    if (entries.count && !add_units(n))
+        return false;
     if (invokes(n, WORDS("systemctl", "service", "pkill", "killall", "opsgate")))
         words_add(a, &entries, "opsgate");
     EACH (entry, &entries) {
@@ -326,11 +316,12 @@ static void add_services(struct naming *n)
                            "%.service.d")))
             add_once(n, RESOURCE_SERVICE, *entry);
     }
+    return true;
 }
 
 bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes)
 {
-    struct naming n = {c, {c->w, host}, sketch, .added = new_object(c->arena)};
+    struct naming n = {c, {c->w, host}, sketch};
 
     EACH (word, &sketch->words) {
         struct words pieces = text_split(c->arena, *word, BETWEEN_NAMES);
@@ -345,6 +336,5 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
         return false;
     add_hosts(&n);
     add_guests(&n);
-    add_services(&n);
-    return true;
+    return add_services(&n);
 }

@@ -112,34 +112,17 @@ static const char *parse_body(struct arena *a, const char *line, struct entry *e
     return NULL;
 }
 
-static int compare_names(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
-static struct forms *forms_of(const struct table *table, const char *program)
-{
-    const char **found = table->programs.count ? bsearch(&program, table->programs.items, table->programs.count,
-                                                         sizeof program, compare_names)
-                                               : NULL;
-
-    return found ? &table->by_program[found - table->programs.items] : NULL;
-}
-
 static void index_programs(struct arena *a, struct table *table)
 {
     EACH (form, &table->forms)
-        EACH (name, &form->items[0])
-            words_add_once(a, &table->programs, *name);
-    if (table->programs.count)
-        qsort(table->programs.items, table->programs.count, sizeof(char *), compare_names);
-    table->by_program = arena_alloc(a, (table->programs.count + 1) * sizeof *table->by_program);
-    EACH (form, &table->forms)
         EACH (name, &form->items[0]) {
-            struct forms *forms = forms_of(table, *name);
+            struct forms *forms = lookup_find(&table->forms_by_program, *name);
 
-            if (forms)
-                *PUSH(a, forms) = *form;
+            if (!forms) {
+                lookup_add(a, &table->forms_by_program, *name, forms = NEW(a, struct forms));
+                words_add(a, &table->programs, *name);
+            }
+            *PUSH(a, forms) = *form;
         }
 }
 
@@ -190,5 +173,5 @@ const struct table *table_builtin(void)
 
 const struct forms *table_find(const struct table *table, const char *program)
 {
-    return forms_of(table, program);
+    return lookup_find(&table->forms_by_program, program);
 }

@@ -1,7 +1,7 @@
-/* The table of programs that only read. docs/commands.md describes its text. */
+/* The table of programs that only read. programs/README.md describes its text. */
 #pragma once
 
-#include "base/text.h"
+#include "base/lookup.h"
 
 enum kind {
     KIND_NONE,
@@ -91,8 +91,8 @@ struct forms {
 
 struct table {
     struct forms forms;
-    struct words programs; /* sorted */
-    struct forms *by_program;
+    struct words programs;
+    struct lookup forms_by_program;
 };
 
 /* Returns NULL, or the first fault in the text. */
