@@ -20,7 +20,8 @@ struct exchange {
     bool changes;
 
     struct buf body;
-    int status; /* -1 until the server gives one */
+    size_t received; /* with the headers */
+    int status;      /* -1 until the server gives one */
     const char *message;
     CURLcode code;
     bool sent;
@@ -93,7 +94,7 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 {
     struct exchange *x = context;
 
-    if (x->body.length + size * count > REPLY_LIMIT)
+    if ((x->received += size * count) > REPLY_LIMIT)
         return 0;
     buf_append(&x->body, data, size * count);
     return size * count;
@@ -121,6 +122,8 @@ static size_t take_header(char *data, size_t size, size_t count, void *context)
                *message = text_value(a, line, "grpc-message", ':');
     int64_t status;
 
+    if ((x->received += size * count) > REPLY_LIMIT)
+        return 0;
     if (text_to_int(text_value(a, line, "grpc-status", ':'), &status) && status >= 0 && status < 1000)
         x->status = (int)status;
     if (message)
@@ -188,7 +191,9 @@ static void perform(const struct libcurl *curl, struct exchange *x)
     x->code = libcurl_perform(curl, easy, &headers);
     curl->easy_getinfo(easy, CURLINFO_REQUEST_SIZE, &request_bytes);
     x->sent = request_bytes > 0;
-    if (x->status < 0)
+    if (x->received > REPLY_LIMIT)
+        x->message = "its reply is over 16 MiB";
+    else if (x->status < 0)
         x->message = *x->error ? x->error
                      : x->code ? curl->easy_strerror(x->code)
                                : "its reply has no gRPC status";
@@ -205,7 +210,8 @@ static bool is_unavailable(const struct exchange *x)
 {
     if (x->status >= 0)
         return x->status == STATUS_UNAVAILABLE;
-    return x->code && !is_untrusted(x) && (!x->sent || (!x->changes && x->code != CURLE_OPERATION_TIMEDOUT));
+    return x->code && !is_untrusted(x) && x->received <= REPLY_LIMIT &&
+           (!x->sent || (!x->changes && x->code != CURLE_OPERATION_TIMEDOUT));
 }
 
 static enum error error_of(int status)
@@ -281,7 +287,7 @@ const ProtobufCMessage *grpc_call(struct work *w, const struct grpc_server *serv
     if (!curl || !encode(w, types->input, request, &frame))
         return NULL;
     for (int attempt = 1;; attempt++) {
-        x = (struct exchange){w, server, method, frame, changes, {w->arena}, -1};
+        x = (struct exchange){w, server, method, frame, changes, {w->arena}, .status = -1};
         perform(curl, &x);
         if (!is_unavailable(&x) || attempt == ATTEMPTS)
             break;
