@@ -1,4 +1,5 @@
 /* Kerberos for NFS, checked from the host, since that is where it must work. */
+#include "base/url.h"
 #include "gate/call.h"
 #include "toolsets/storage/site.h"
 #include "toolsets/storage/storage.h"
@@ -42,24 +43,31 @@ static void add_kdcs(struct arena *arena, const char *text, const char *realm, s
     }
 }
 
-/* The entry as the admin wrote it, host[:port], or NULL. No other address is ever contacted. */
-static const char *configured_kdc(struct call *c, const struct validate_args *a)
+/* host, host:port, an IPv6 address, or one in brackets with a port. */
+static bool parse_kdc(struct arena *a, const char *text, struct url *ret)
+{
+    *ret = (struct url){.host = text_lower(a, text), .port = -1};
+    return url_host_is_address(text) || url_parse_authority(a, text, ret);
+}
+
+/* The entry as the admin wrote it, or NULL. No other address is ever contacted. */
+static const char *configured_kdc(struct call *c, const struct validate_args *a, struct url *ret)
 {
     struct words kdcs = get_words(c->arena, storage_settings(a->host), "kdcs");
-    const char *asked = text_lower(c->arena, a->kdc_host);
+    struct url asked;
 
+    if (!parse_kdc(c->arena, a->kdc_host, &asked))
+        return NULL;
     for (const char *const *glob = WORDS(CONFIG_GLOBS); *glob; glob++) {
         struct words files = survey_paths(a->survey, "%s", *glob);
 
         EACH (file, &files)
             add_kdcs(c->arena, survey_file(a->survey, "%s", *file), a->realm, &kdcs);
     }
-    EACH (kdc, &kdcs) {
-        const char *rest = text_after(text_lower(c->arena, *kdc), asked);
-
-        if (rest && (!*rest || *rest == ':'))
+    EACH (kdc, &kdcs)
+        if (parse_kdc(c->arena, *kdc, ret) && text_is(ret->host, asked.host) &&
+            (asked.port < 0 || asked.port == ret->port))
             return *kdc;
-    }
     return NULL;
 }
 
@@ -76,8 +84,8 @@ static json_t *passes(struct call *c, const struct host *host, const struct comm
 
 static bool check_kdc(struct call *c, struct validate_args *a)
 {
-    const char *kdc = configured_kdc(c, a), *colon = kdc ? strrchr(kdc, ':') : NULL;
-    const char *name = arena_strndup(c->arena, a->kdc_host, strcspn(a->kdc_host, ":"));
+    struct url place;
+    const char *kdc = configured_kdc(c, a, &place);
     struct output said;
 
     put_null(c->result, "kdc_reachable");
@@ -89,6 +97,7 @@ static bool check_kdc(struct call *c, struct validate_args *a)
             a->kdc_host, a->realm);
         return false;
     }
+    const char *name = place.host, *port = place.port < 0 ? "88" : arena_printf(c->arena, "%d", place.port);
     const json_t *resolves = passes(c, a->host, &(struct command){WORDS("getent", "ahosts", name)}, &said);
     if (!json_is_true(resolves))
         add_issue(c, a, "%s was not seen to resolve.", name);
@@ -97,8 +106,7 @@ static bool check_kdc(struct call *c, struct validate_args *a)
     if (!named)
         add_issue(c, a, "The host's own name does not resolve forward and back.");
     put(c->result, "dns_ok", named ? resolves : json_false());
-    const json_t *reachable =
-        passes(c, a->host, &(struct command){WORDS(name, colon ? colon + 1 : "88"), connect_script}, &said);
+    const json_t *reachable = passes(c, a->host, &(struct command){WORDS(name, port), connect_script}, &said);
     put(c->result, "kdc_reachable", reachable);
     if (!json_is_true(reachable))
         add_issue(c, a,

@@ -149,7 +149,8 @@ static bool link_exists(const struct configure_args *a, const char *name)
 /* Shell text that takes away what a return to the old files would leave. */
 static const char *leftovers(struct arena *arena, const struct configure_args *a)
 {
-    struct words lines = {0}, addresses = addresses_of(arena, a->survey, a->name), links = a->wish.bond_members;
+    struct words lines = {0}, addresses = addresses_of(arena, a->survey, a->name);
+    struct words links = words_of(arena, words_argv(arena, &a->wish.bond_members));
     const char *mtu;
 
     if (a->wish.vlan_id && !link_exists(a, a->name))
@@ -159,7 +160,6 @@ static const char *leftovers(struct arena *arena, const struct configure_args *a
     if (a->wish.address && link_exists(a, a->name) && !words_have(&addresses, a->wish.address))
         words_add(arena, &lines,
                   shell_line(arena, WORDS("ip", "address", "delete", a->wish.address, "dev", a->name)));
-    links = words_of(arena, words_argv(arena, &links));
     words_add(arena, &links, a->name);
     EACH (link, &links)
         if (a->wish.mtu && (mtu = survey_file(a->survey, "/sys/class/net/%s/mtu", *link)))
@@ -242,7 +242,7 @@ static void plan_inverse(struct call *c, const struct configure_args *a)
 static void judge_links(struct call *c, const struct configure_args *a)
 {
     struct words links = words_of(c->arena, words_argv(c->arena, &a->wish.bond_members));
-    struct words routes = text_split(c->arena, survey_file(a->survey, "/proc/net/route"), "\n");
+    const char *routes = survey_file(a->survey, "/proc/net/route");
     int64_t carrier_mtu = text_int(survey_file(a->survey, "/sys/class/net/%s/mtu", a->interface_id));
 
     if (!a->wish.bond_mode || link_exists(a, a->interface_id))
@@ -251,9 +251,8 @@ static void judge_links(struct call *c, const struct configure_args *a)
         if (!link_exists(a, *link) || text_is(*link, "lo"))
             plan_block(c, "%s has no interface %s to configure. network_list shows them.", a->host->name,
                        *link);
-        EACH (route, &routes)
-            if (text_starts(*route, arena_printf(c->arena, "%s\t00000000\t", *link)))
-                plan_warn(c, "%s carries the default route.", *link);
+        if (routes && strstr(routes, arena_printf(c->arena, "\n%s\t00000000\t", *link)))
+            plan_warn(c, "%s carries the default route.", *link);
     }
     if (a->wish.vlan_id && !a->wish.bond_mode && carrier_mtu && a->wish.mtu > carrier_mtu)
         plan_block(c, "A VLAN's MTU cannot pass that of %s. Raise that first.", a->interface_id);
