@@ -57,6 +57,8 @@ test('drives', { skip: namespaceMissing() }, async (t) => {
     assert.equal((await smart(disk_id, {})).status, 'UNKNOWN');
     const failing = await smart('/dev/sdzz', { smartctl: { exit_status: 8 }, smart_status: { passed: false }, ata_smart_attributes: { table: [{ id: 5, raw: { value: 12 } }] } });
     assert.deepEqual([failing.status, failing.health.reallocated_sectors], ['CRIT', 12]);
+    const endless = await smart('/dev/sdzz', { smartctl: {}, ata_smart_attributes: { table: Array(2000).fill({ when_failed: 'now' }) } });
+    assert.ok(endless.status === 'CRIT' && endless.message.length < 1100);
     failed(await smart('/dev/sdzz', { smartctl: { exit_status: 4 }, smart_support: { available: false } }), 'UNSUPPORTED');
     failed(await smart('/dev/sdzy', {}), 'NOT_FOUND');
   });
@@ -72,6 +74,12 @@ test('drives', { skip: namespaceMissing() }, async (t) => {
   await t.test('an LED is set through its enclosure', async () => {
     succeeded(await client.call('disk_set_led', { disk_id: 'SATA', state: 'identify_on' }));
     assert.equal(fs.readFileSync(machine.at('sys/block/sdzz/device/enclosure_device:Slot 04/locate'), 'utf8'), '1\n');
+  });
+
+  await t.test('without the links under /dev, no disk counts as free', async () => {
+    machine.standIn('stat', 'exit 255');
+    assert.equal(succeeded(await client.call('disk_list', { only_unassigned: true })).total, 0);
+    fs.rmSync(machine.at('stand-ins/stat'));
   });
 
   await t.test('one disk that cannot be read blocks only itself', async () => {

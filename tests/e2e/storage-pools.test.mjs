@@ -84,6 +84,7 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
     assert.deepEqual(disks.map(({ role, raid_name }) => `${role} ${raid_name}`), Array(6).fill('raid_member tank'));
     assert.deepEqual((await pool('SUSPENDED', WHOLE)).state, ['offline']);
     assert.deepEqual((await pool('ONLINE', mirror('/dev/sdxa1 ONLINE', '/dev/sdxq1 ONLINE'))).state, ['online', 'degraded']);
+    assert.equal((await pool('ONLINE', ['    /dev/sdxa1 ONLINE'])).members[0].vdev, 'unknown');
     assert.equal((await pool('NOVEL', WHOLE)).health, 'UNKNOWN');
   });
 
@@ -110,6 +111,7 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
       const guarded = await open({ protected: list }).client();
       failed(await replace('SN-sdxb', guarded), 'PERMISSION_DENIED');
       failed(await guarded.call('raid_lifecycle_control', { array_id: 'tank', action: 'start', process: 'check' }), 'PERMISSION_DENIED');
+      failed(await guarded.call('disk_secure_erase', { disk_id: 'zd0', dangerous: true }), 'PERMISSION_DENIED');
     }
     const unrelated = await open({ protected: { arrays: ['other'] } }).client();
     failed(await replace('SN-sdxb', unrelated), 'APPROVAL_REQUIRED');

@@ -109,13 +109,14 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       const { xiraid, gate, call } = await setUp(own);
       await xiraid.state({
         arrays: { good: shown('good', []), hurt: shown('hurt', [], { state: ['online', 'degraded'] }), dead: shown('dead', [], { state: ['offline'] }),
-          odd: { state: ['online', 'novel'], size: 7, level: 5, devices: [null, 3] }, bare: {} },
+          odd: { state: ['online', 'novel'], size: 7, level: 5, devices: [null, 3] }, bare: {}, lying: { state: ['data_errors'] } },
         pools: { idle: { devices: [[0, '/dev/x', ['ready']]], state: ['inactive'] } }, faulty: { '/dev/a': 3, '/dev/b': '4', '/dev/c': 5 },
         license: { status: 'valid', expired: '2001-4-9', license_key: 'licence-canary' },
       });
       const verdicts = async (profile) => Object.fromEntries(succeeded(await call('health_run_check', { host: 'bundle', profile })).checks
         .filter(({ check_id }) => /^(raid|license|spare|drive_faulty)/.test(check_id)).map(({ check_id, status }) => [check_id, status]));
-      const quick = { raid_integrity_good: 'OK', raid_integrity_hurt: 'WARN', raid_integrity_dead: 'CRIT', raid_integrity_odd: 'UNKNOWN', raid_integrity_bare: 'UNKNOWN', license_validity: 'CRIT' };
+      const quick = { raid_integrity_good: 'OK', raid_integrity_hurt: 'WARN', raid_integrity_dead: 'CRIT', raid_integrity_odd: 'UNKNOWN', raid_integrity_bare: 'UNKNOWN',
+        raid_integrity_lying: 'CRIT', license_validity: 'CRIT' };
       assert.deepEqual(await verdicts('quick'), quick);
       assert.deepEqual(await verdicts('standard'), { ...quick, spare_pool_idle: 'WARN', drive_faulty__dev_b: 'WARN', drive_faulty__dev_c: 'CRIT' });
       assert.equal(succeeded(await call('raid_list')).arrays[0].size_bytes, 894 * 2 ** 30);
@@ -124,6 +125,12 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       assert.deepEqual([status.cluster_settings.raid_autostart, status.license.expired, capabilities.grpc_auth_settings.port], [1, '2001-4-9', 6066]);
       assert.ok(capabilities.supported_raid_levels.includes('N+M'));
       assert.doesNotMatch(JSON.stringify([status, capabilities, gate.log()]), /canary/);
+
+      const other = [{ slot: 0, path: drives(1)[0] }];
+      for (const odd of [{ arrays: { a: shown('a', [], { devices: other }) }, pools: {} }, { arrays: {}, pools: { name: 'flat', devices: other } }]) {
+        await xiraid.state(odd);
+        failed(await call('disk_secure_erase', { disk_id: drives(1)[0], dangerous: true }), 'PRECONDITION_FAILED', /does not list the drives/);
+      }
     }),
 
     t.test('faults on the wire', async (own) => {
@@ -134,6 +141,9 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       failed(await call('raid_list'), 'INTERNAL', /unavailable 5 times: injected: 100% on purpose/);
       assert.equal((await sent('raid_show')).length, 5);
       succeeded(await call('raid_list', { host: 'plain' }));
+
+      await xiraid.state({ faults: { raid_show: ['flood'] } });
+      failed(await call('raid_list'), 'INTERNAL', /over 16 MiB/);
 
       const create = (name, from) => change('raid_create', { name, level: '1', drives: drives(2, from), mode: 'apply' });
       await xiraid.state({ faults: { raid_create: ['ALREADY_EXISTS', 'drop', 'DEADLINE_EXCEEDED'] } });

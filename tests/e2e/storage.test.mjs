@@ -87,6 +87,46 @@ test('protection covers every name of a disk, and what rests on it', async (t) =
   failed(await call('share_create', { path: '/srv/in', clients: [{ host: 'a' }] }), 'PERMISSION_DENIED', 'protected');
 });
 
+test('protection follows a second cable, a volume\'s own path, a loop device and a quota', async (t) => {
+  const { machine, call } = await setUp(t, { protected: { disks: ['/dev/disk/by-id/wwn-1', '/dev/my-vg/db'], paths: ['/srv/ledger'] } });
+  for (const name of ['sdx', 'sdy']) machine.disk(name, 'TWICE', { wwid: 'naa.1' });
+  machine.link('dev/disk/by-id/wwn-1', '../../sdy');
+  machine.block('dm-0', { 'dm/uuid': 'LVM-1', 'dm/name': 'my--vg-db' });
+  machine.block('loop0', { 'loop/backing_file': '/srv/ledger/disk.img' });
+  for (const disk of ['sdx', 'dm-0', 'loop0']) failed(await call('disk_secure_erase', erase(disk)), 'PERMISSION_DENIED', 'protected');
+  failed(await call('disk_secure_erase', erase('TWICE')), 'PRECONDITION_FAILED', /Several disks/);
+
+  machine.mount('8:16', '/srv', '/dev/sdb', { options: 'rw,usrquota,prjquota' });
+  machine.write({ 'etc/exports': '/srv/open one\n', 'srv/open/file': '' });
+  const quota = (more) => call('share_set_quota', { share_id: '/srv/open', soft_limit_gb: 1, hard_limit_gb: 1, dry_run: true, ...more });
+  succeeded(await quota());
+  failed(await quota({ type: 'user', id: '70' }), 'PERMISSION_DENIED', 'protected');
+});
+
+test('fstab names a device by a label with a blank, or by its volume', async (t) => {
+  const { machine, call } = await setUp(t);
+  machine.link('dev/disk/by-label/my\\x20data', '../../sdb');
+  machine.block('dm-0', { 'dm/uuid': 'LVM-1', 'dm/name': 'vg-db' });
+  machine.write({ 'etc/fstab': 'LABEL=my\\040data /a xfs\n/dev/vg/db /b xfs\n' });
+  for (const disk of ['sdb', 'dm-0']) failed(await call('disk_secure_erase', erase(disk)), 'PRECONDITION_FAILED', /needed at boot/);
+  fs.rmSync(machine.at('proc/1/mountinfo'));
+  failed(await call('filesystem_unmount', { mountpoint: '/a', dry_run: true }), 'PRECONDITION_FAILED', /mount table cannot be read/);
+  machine.write({ 'etc/fstab': `/dev/sdb /a xfs\n#${'x'.repeat(8 << 20)}\n` });
+  failed(await call('filesystem_unmount', { mountpoint: '/a', dry_run: true }), 'PRECONDITION_FAILED', /up to 8 MiB/);
+});
+
+test('of thousands of uses a plan names the first, and still finds the protected one', async (t) => {
+  const { machine, call, read } = await setUp(t, { protected: { paths: ['/srv/last'] } });
+  const paths = Array.from({ length: 2000 }, (_, n) => `/srv/${n}`);
+  machine.write({ 'proc/1/mountinfo': paths.map((path) => `30 20 0:9 / ${path} rw - xfs /dev/sdb rw\n`).join(''),
+    'etc/exports': paths.map((path) => `${path} *\n`).join('') });
+  const { plan } = failed(await call('disk_secure_erase', erase('sdb')), 'PRECONDITION_FAILED');
+  assert.deepEqual([plan.blocking_resources.length, plan.blocking_resources.at(-1)], [51, 'There are more uses: 4000 in all.']);
+  assert.equal(byKey((await read('disk_list')).disks, 'name', 'role').sdb, 'in_use');
+  machine.mount('0:9', '/srv/last', '/dev/sdb');
+  failed(await call('disk_secure_erase', erase('sdb')), 'PERMISSION_DENIED', 'protected');
+});
+
 test('each md state is named, and an odd array hides no other', async (t) => {
   const { machine, read } = await setUp(t);
   const whole = { sdb: 'in_sync', sdc: 'in_sync', sdd: 'in_sync' };
@@ -100,6 +140,7 @@ test('each md state is named, and an odd array hides no other', async (t) => {
     lost: [whole, { degraded: 2 }, 'offline degraded', 'CRIT'],
     pairs: [{ sdb: 'faulty', sdc: 'in_sync', sdd: 'faulty', sde: 'in_sync' }, { level: 'raid10', layout: 258, degraded: 2 }, 'online degraded', 'WARN'],
     pair: [{ sdb: 'faulty', sdc: 'faulty', sdd: 'in_sync', sde: 'in_sync' }, { level: 'raid10', layout: 258, degraded: 2 }, 'offline degraded', 'CRIT'],
+    unread: [whole, { degraded: '' }, 'unreadable online', 'UNKNOWN'],
     stopped: [{}, { array_state: 'inactive', level: '', raid_disks: '' }, 'offline', 'CRIT'],
     odd: [{}, { array_state: 'novel', raid_disks: 'x', sync_completed: '9 / 0' }, 'novel', 'UNKNOWN'],
   };
@@ -146,6 +187,24 @@ test('shares are listed, and an edit touches only its own line', async (t) => {
   failed(await call('share_set_quota', { share_id: '/srv/b', soft_limit_gb: 1, hard_limit_gb: 2, type: 'user' }), 'INVALID_ARGUMENT', /needs id/);
   failed(await call('share_set_quota', { share_id: '/srv/b', soft_limit_gb: 1, hard_limit_gb: 2 }), 'UNSUPPORTED', /XFS/);
   assert.equal(byKey((await read('health_run_check')).checks, 'check_id', 'status')['nfs_daemon_nfs-server'], 'CRIT');
+});
+
+test('a change of policy keeps what each flavour may do, and sees a stale live table', async (t) => {
+  const { machine, read } = await setUp(t);
+  machine.write({ 'etc/exports': '/srv/a one(sec=sys,ro,sec=krb5,rw,sec=krb5i,ro)\n/srv/b one(sec=none) two(sec=krb5p)\n/srv/c new(rw,sync)\n',
+    'var/lib/nfs/etab': '/srv/c\told(rw,sync)\n' });
+  const update = (share_id, more) => read('share_update_policy', { share_id, ...more });
+  const options = ({ plan }) => plan.changes[0].after.clients[0].options.join();
+  assert.equal(options(await update('/srv/a', { async_commit: true })), 'sec=sys,ro,sec=krb5,rw,sec=krb5i,ro,async');
+  assert.match(options(await update('/srv/b', { clients: [{ host: 'three' }] })), /^sec=krb5p,/);
+  assert.doesNotMatch(JSON.stringify(await update('/srv/c', { async_commit: false })), /as asked already/);
+  machine.write({ 'var/lib/nfs/etab': '/srv/c\tnew(rw,sync)\n' });
+  assert.match(JSON.stringify(await update('/srv/c', { async_commit: false })), /as asked already/);
+});
+
+test('a part of a KDC\'s address is not that KDC', async (t) => {
+  const gate = new Gate(t, { hosts: { local: { storage: { kdcs: ['0::1'] } } } });
+  assert.equal(succeeded(gate.call('auth_validate_kerberos', { realm: 'A.TEST', kdc_host: '0' })).kdc_reachable, null);
 });
 
 test('a client counts for the share whose filesystem it holds', async (t) => {

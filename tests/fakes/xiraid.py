@@ -3,8 +3,9 @@
 Usage: xiraid.py FOLDER, which holds key.pem, cert.pem and xiraid.pb (a descriptor set). It prints its TLS port and
 its plain one. Each line on stdin is JSON that is merged into the state, and is answered with the whole state.
 
-state["faults"] maps a method to a list, of which each call takes one: a status name, or "drop" to do the work and
-lose the reply. Initialisation and rebuilds advance by half at each raid_show, unless state["hold"] is set.
+state["faults"] maps a method to a list, of which each call takes one: a status name, "flood" for a reply of 17 MiB, or
+"drop" to do the work and lose the reply. Initialisation and rebuilds advance by half at each raid_show, unless
+state["hold"] is set.
 """
 import json
 import sys
@@ -148,6 +149,8 @@ def serve(method, factory):
         with lock:
             state["calls"].append([method.name, request])
             fault = (state["faults"].get(method.name) or [None]).pop(0)
+            if fault == "flood":
+                return reply_type(message=" " * (17 << 20))
             if fault not in (None, "drop"):
                 context.abort(grpc.StatusCode[fault], "injected: 100% on purpose")
             try:

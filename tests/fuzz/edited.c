@@ -34,7 +34,7 @@ static void take_exports(struct work *w, struct bytes input)
         MUST(line->at >= done && line->tail_at >= line->at && line->tail_at <= line->at + line->length);
         MUST((done = line->at + line->length) <= length && (line->clients.count || line->problem));
         EACH (client, &line->clients) {
-            export_host_may_match(a, client->host, "127.0.0.1");
+            export_host_may_match(client->host, "127.0.0.1");
             export_flavours(a, &client->options);
         }
         struct export_lines again = exports_of(a, export_text(a, line));

@@ -29,6 +29,16 @@ TEST(exports_read_as_exportfs_reads_them)
     assert_string_equal(reformatted(a, "\xef\xbb\xbf/a x\n"), "/a x!");
 }
 
+TEST(a_line_with_over_50_default_options_is_faulty)
+{
+    const char *line = "/a";
+
+    for (int count = 1; count <= 51; count++) {
+        line = arena_printf(a, "%s -ro", line);
+        assert_int_equal(text_ends(reformatted(a, line), "!"), count > 50);
+    }
+}
+
 #define EXPORT_PIECES \
     WORDS("/a", "/b", " ", "\t", "\n", "\r\n", "\\", "\\\n", "\\040", "\\0", "#", "\"", "(", ")", "rw", ",", \
           "-", "x", "*")
@@ -77,10 +87,10 @@ TEST(what_passes_the_syntax_checks_stays_one_client_of_one_path)
 
 TEST(networks_hold_their_addresses)
 {
-    assert_true(export_host_may_match(a, "10.0.0.0/255.255.252.0", "::ffff:10.0.3.9"));
-    assert_false(export_host_may_match(a, "10.0.0.0/22", "10.0.4.1"));
-    assert_false(export_host_may_match(a, "0.0.0.0/0", "fd00::1"));
-    assert_true(export_host_may_match(a, "*.example.com", "10.0.4.1"));
+    assert_true(export_host_may_match("10.0.0.0/255.255.252.0", "::ffff:10.0.3.9"));
+    assert_false(export_host_may_match("10.0.0.0/22", "10.0.4.1"));
+    assert_false(export_host_may_match("0.0.0.0/0", "fd00::1"));
+    assert_true(export_host_may_match("*.example.com", "10.0.4.1"));
     assert_non_null(syntax_export_host("10.0.0.0/255.0.255.0"));
 }
 
@@ -127,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exports_read_as_exportfs_reads_them),
+        cmocka_unit_test(a_line_with_over_50_default_options_is_faulty),
         cmocka_unit_test(a_line_can_be_added_to_any_file_and_removed_from_it),
         cmocka_unit_test(what_passes_the_syntax_checks_stays_one_client_of_one_path),
         cmocka_unit_test(networks_hold_their_addresses),

@@ -74,17 +74,10 @@ enum health array_health(const struct array *array)
 
 const struct member *array_member(const struct array *array, const struct block *block)
 {
-    EACH (member, &array->members)
-        if (block && member->block == block)
-            return member;
-    return NULL;
-}
-
-const struct member *array_member_on(const struct array *array, const struct block *block)
-{
-    EACH (member, &array->members)
-        if (block && member->block && (member->block == block || member->block->disk == block))
-            return member;
+    if (block)
+        EACH (in, &block->memberships)
+            if (in->array == array)
+                return in->member;
     return NULL;
 }
 
@@ -100,14 +93,6 @@ bool array_refuse_pool(struct work *w, const struct array *array, const char *in
                 "%s is a ZFS pool, and opsgate only lists pools, scrubs them and replaces their drives." NEXT
                 "Use `%s` on the host.",
                 array->name, instead);
-}
-
-bool array_slot_works(const struct array *array, int64_t slot)
-{
-    EACH (member, &array->members)
-        if (member->slot == slot && member_works(member))
-            return true;
-    return false;
 }
 
 /* ZFS goes on reading a drive that it calls degraded. */

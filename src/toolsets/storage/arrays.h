@@ -16,7 +16,6 @@ struct member {
     struct block *block; /* NULL for an empty slot */
     int64_t slot;        /* -1 without one */
     const char *state;   /* online, offline, faulty, rebuilding, spare, journal, or the back end's own word */
-    int64_t errors;
 
     /* In a pool. */
     const char *name, *id; /* the path that ZFS knows, and what its commands take */
@@ -112,13 +111,11 @@ bool array_is(const struct array *array, const char *state);
 bool array_is_down(const struct array *array);
 /* The worst state decides, and one that is not known is never OK. */
 enum health array_health(const struct array *array);
+/* Both must come from one site. NULL for NULL. */
 const struct member *array_member(const struct array *array, const struct block *block);
-/* As array_member(), but a disk also stands for its partitions. */
-const struct member *array_member_on(const struct array *array, const struct block *block);
 bool array_is_pool(const struct array *array);
 /* Fails with ERR_UNSUPPORTED for a pool. `instead` names the command that does the job there. */
 bool array_refuse_pool(struct work *w, const struct array *array, const char *instead);
-bool array_slot_works(const struct array *array, int64_t slot);
 bool member_works(const struct member *member);
 /* Not a pool's cache or spare. */
 bool member_holds_data(const struct member *member);

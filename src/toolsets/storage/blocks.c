@@ -5,9 +5,10 @@
 
 #define LINK_GLOBS "/dev/md/*", "/dev/mapper/*", "/dev/disk/by-*/*"
 
+/* The status 123 only means that a pattern matched nothing. */
 static const char links_script[] =
     "printf '%s\\0' /dev/md/* /dev/mapper/* /dev/disk/by-*/* /dev/zvol/*/* /dev/zvol/*/*/* /dev/zvol/*/*/*/* |"
-    " xargs -0 stat -c %N 2>/dev/null; :";
+    " xargs -0 stat -c %N 2>/dev/null || [ $? = 123 ]";
 
 void blocks_want(struct survey *s)
 {
@@ -22,13 +23,8 @@ void blocks_want(struct survey *s)
               "/sys/block/*/*[0-9]/partition", "/sys/block/*/*[0-9]/size", "/sys/block/*/*[0-9]/dev"));
     survey_want_names(s, WORDS("/sys/block", "/sys/block/*", "/sys/block/*/holders/*", "/sys/block/*/slaves/*",
                                "/sys/block/*/*[0-9]/holders/*", "/sys/class/block/*/holders/*",
-                               "/sys/class/nvme/*/nvme*n*"));
+                               "/sys/class/nvme/*/nvme*n*", "/sys/fs/btrfs/*/devices/*"));
     survey_want(s, "device links", &(struct command){WORDS("links"), links_script});
-}
-
-static void add_place(struct blocks *blocks, const char *path, size_t place)
-{
-    put_int(blocks->places, path, (int64_t)place);
 }
 
 static const char *device_path(struct arena *a, const char *name)
@@ -41,15 +37,13 @@ static struct block *add_block(struct arena *a, struct blocks *blocks, const cha
     struct block *block = NEW(a, struct block);
 
     *block = (struct block){path_name(name), device_path(a, name)};
-    add_place(blocks, block->path, blocks->all.count);
+    lookup_add(a, &blocks->by_path, block->path, block);
     return *PUSH(a, &blocks->all) = block;
 }
 
 struct block *blocks_find(struct arena *a, const struct blocks *blocks, const char *name)
 {
-    const json_t *place = name ? get(blocks->places, device_path(a, name)) : NULL;
-
-    return place && blocks->all.items ? blocks->all.items[json_integer_value(place)] : NULL;
+    return name ? lookup_find(&blocks->by_path, device_path(a, name)) : NULL;
 }
 
 struct block *blocks_ensure(struct arena *a, struct blocks *blocks, const char *name)
@@ -128,21 +122,56 @@ static void read_partitions(struct arena *a, const struct survey *s, const char 
 
 static void add_link(struct arena *a, struct blocks *blocks, const char *link, const char *target)
 {
-    const char *path = path_clean(a, *target == '/' ? target : path_join(a, path_parent(a, link), target));
-    struct block *block = blocks_find(a, blocks, path);
+    struct block *block =
+        blocks_find(a, blocks, *target == '/' ? target : path_join(a, path_parent(a, link), target));
 
-    if (!block || get(blocks->places, link))
-        return;
-    words_add(a, &block->links, link);
-    add_place(blocks, link, (size_t)get_int(blocks->places, path));
+    if (block && lookup_add(a, &blocks->by_path, link, block))
+        words_add(a, &block->links, link);
+}
+
+/* The device of a file such as /sys/block/sda/holders/md0. */
+static const char *owner_of(struct arena *a, const char *entry)
+{
+    return path_name(path_parent(a, path_parent(a, entry)));
+}
+
+/* LVM maps /dev/GROUP/VOLUME as GROUP-VOLUME, and doubles the dashes within each. */
+static const char *volume_link(struct arena *a, const char *mapped_name)
+{
+    struct buf link = {a};
+
+    buf_add(&link, "/dev/");
+    for (const char *at = mapped_name; *at; at++) {
+        bool doubled = text_starts(at, "--");
+
+        buf_append(&link, *at == '-' && !doubled ? "/" : at, 1);
+        at += doubled;
+    }
+    return buf_text(&link);
+}
+
+static void read_mapped_names(struct arena *a, const struct survey *s, struct blocks *blocks)
+{
+    struct words files = survey_paths(s, "/sys/block/*/dm/name");
+
+    EACH (file, &files) {
+        const char *name = survey_file(s, "%s", *file);
+        const struct block *block = blocks_find(a, blocks, owner_of(a, *file));
+
+        if (!name || !block)
+            continue;
+        add_link(a, blocks, arena_printf(a, "/dev/mapper/%s", name), block->path);
+        if (text_is(block->mapping, "LVM"))
+            add_link(a, blocks, volume_link(a, name), block->path);
+    }
 }
 
 static void read_links(struct arena *a, const struct host *host, const struct survey *s, struct blocks *blocks)
 {
     const struct output *said = survey_output(s, "device links");
     struct words lines = text_split(a, said ? said->out.data : NULL, "\n");
-    struct words mapped = survey_paths(s, "/sys/block/*/dm/name");
 
+    blocks->links_unseen = !host->root && (!said || said->status != 0);
     EACH (line, &lines) {
         struct words parts = text_split(a, *line, "'");
 
@@ -159,41 +188,67 @@ static void read_links(struct arena *a, const struct host *host, const struct su
                 add_link(a, blocks, *link, target);
         }
     }
-    EACH (file, &mapped)
-        if (survey_file(s, "%s", *file))
-            add_link(a, blocks, arena_printf(a, "/dev/mapper/%s", survey_file(s, "%s", *file)),
-                     device_path(a, path_name(path_parent(a, path_parent(a, *file)))));
 }
 
-static void stack(struct arena *a, struct blocks *blocks, const char *below, const char *above)
+static void stack(struct arena *a, struct blocks *blocks, struct word_set *pairs, const char *below,
+                  const char *above)
 {
     struct block *lower = blocks_find(a, blocks, below);
     struct block *upper = lower ? blocks_ensure(a, blocks, above) : NULL;
 
-    if (upper && !block_list_has(&lower->holders, upper))
-        *PUSH(a, &lower->holders) = upper;
-}
-
-static const char *owner_of(struct arena *a, const char *entry)
-{
-    return path_name(path_parent(a, path_parent(a, entry)));
+    if (!upper || !set_add(a, pairs, arena_printf(a, "%s %s", lower->path, upper->path)))
+        return;
+    *PUSH(a, &lower->holders) = upper;
+    *PUSH(a, &upper->beneath) = lower;
 }
 
 static void read_stacking(struct arena *a, const struct survey *s, struct blocks *blocks)
 {
+    struct word_set pairs = {0};
     struct words found;
 
     for (const char *const *glob = WORDS("/sys/block/*", "/sys/block/*/*", "/sys/class/block/*"); *glob;
          glob++) {
         found = survey_paths(s, "%s/holders/*", *glob);
         EACH (entry, &found)
-            stack(a, blocks, owner_of(a, *entry), path_name(*entry));
+            stack(a, blocks, &pairs, owner_of(a, *entry), path_name(*entry));
     }
     found = survey_paths(s, "/sys/block/*/slaves/*");
     EACH (entry, &found)
-        stack(a, blocks, path_name(*entry), owner_of(a, *entry));
+        stack(a, blocks, &pairs, path_name(*entry), owner_of(a, *entry));
     for (size_t i = 0; i < blocks->all.count; i++)
-        stack(a, blocks, blocks->all.items[i]->backing_file, blocks->all.items[i]->name);
+        stack(a, blocks, &pairs, blocks->all.items[i]->backing_file, blocks->all.items[i]->name);
+}
+
+static void read_btrfs(struct arena *a, const struct survey *s, struct blocks *blocks)
+{
+    struct words entries = survey_paths(s, "/sys/fs/btrfs/*/devices/*");
+
+    EACH (entry, &entries) {
+        struct block *block = blocks_find(a, blocks, path_name(*entry));
+
+        if (block)
+            block->in_btrfs = true;
+    }
+}
+
+/* No multipath need tie the paths to a drive together. */
+static void join_paths(struct arena *a, const struct blocks *blocks)
+{
+    struct lookup drives = {0};
+
+    EACH (each, &blocks->all) {
+        struct block *block = *each;
+
+        if (!block->wwid)
+            continue;
+        const char *drive =
+            arena_printf(a, "%s %s %" PRId64 " %" PRId64, block->wwid, block->serial ? block->serial : "",
+                         block->partition, block->size_bytes);
+        if (!(block->paths = lookup_find(&drives, drive)))
+            lookup_add(a, &drives, drive, block->paths = NEW(a, struct block_list));
+        *PUSH(a, block->paths) = block;
+    }
 }
 
 /* With multipath, a controller holds nvme0c3n1 for the device nvme0n1. */
@@ -213,7 +268,7 @@ static void read_controllers(struct arena *a, const struct survey *s, struct blo
 
 struct blocks blocks_seen(struct arena *a, const struct host *host, const struct survey *s)
 {
-    struct blocks blocks = {.places = new_object(a)};
+    struct blocks blocks = {0};
     struct words folders = survey_paths(s, "/sys/block/*");
 
     EACH (folder, &folders) {
@@ -224,7 +279,10 @@ struct blocks blocks_seen(struct arena *a, const struct host *host, const struct
         read_partitions(a, s, *folder, &blocks, disk);
     }
     read_links(a, host, s, &blocks);
+    read_mapped_names(a, s, &blocks);
     read_stacking(a, s, &blocks);
+    read_btrfs(a, s, &blocks);
+    join_paths(a, &blocks);
     read_controllers(a, s, &blocks);
     return blocks;
 }
@@ -256,21 +314,48 @@ const char *block_label(struct arena *a, const struct block *block)
                         block->serial ? block->serial : "", text_size(a, block->size_bytes));
 }
 
-bool block_list_has(const struct block_list *list, const struct block *block)
+const struct block *block_whole(const struct block *block)
 {
-    EACH (each, list)
-        if (*each == block)
-            return true;
-    return false;
+    return block->disk ? block->disk : block;
 }
 
-void block_list_add_stack(struct arena *a, struct block_list *list, struct block *block)
+struct block_list block_paths(struct arena *a, const struct block *block)
 {
-    if (block_list_has(list, block))
-        return;
-    *PUSH(a, list) = block;
-    EACH (part, &block->partitions)
-        block_list_add_stack(a, list, *part);
-    EACH (holder, &block->holders)
-        block_list_add_stack(a, list, *holder);
+    struct block_list paths = {0};
+
+    *PUSH(a, &paths) = (struct block *)block;
+    if (block->paths)
+        EACH (other, block->paths)
+            if (*other != block)
+                *PUSH(a, &paths) = *other;
+    return paths;
+}
+
+bool block_set_add(struct arena *a, struct block_set *set, struct block *block)
+{
+    bool is_new = block && lookup_add(a, &set->seen, block->path, block);
+
+    if (is_new)
+        *PUSH(a, &set->list) = block;
+    return is_new;
+}
+
+void block_set_add_all(struct arena *a, struct block_set *set, const struct block_list *more)
+{
+    EACH (block, more)
+        block_set_add(a, set, *block);
+}
+
+struct block_list block_stack(struct arena *a, const struct block_list *bottom)
+{
+    struct block_set found = {0};
+
+    block_set_add_all(a, &found, bottom);
+    for (size_t i = 0; i < found.list.count; i++) {
+        const struct block *block = found.list.items[i];
+
+        block_set_add_all(a, &found, &block->partitions);
+        block_set_add_all(a, &found, &block->holders);
+    }
+    return found.list;
 }

@@ -2,11 +2,23 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/lookup.h"
 #include "transport/survey.h"
 
 struct block_list {
     struct block **items;
     size_t count;
+};
+
+/* Each device once, in the order of arrival. */
+struct block_set {
+    struct block_list list;
+    struct lookup seen;
+};
+
+struct membership {
+    const struct array *array;
+    const struct member *member;
 };
 
 struct signature {
@@ -20,14 +32,23 @@ struct block {
     const char *mapping;      /* device-mapper's kind: LVM, CRYPT, mpath */
     const char *backing_file; /* of a loop device */
     int64_t size_bytes, logical_block_size, physical_block_size, partition, namespace_id;
-    bool rotational, read_only;
+    bool rotational, read_only, in_btrfs;
     bool unlisted;      /* something names it, and sysfs does not show it */
     struct block *disk; /* of a partition */
     struct block_list partitions, holders;
+    struct block_list beneath; /* those that it is a holder of */
+    struct block_list *paths;  /* see block_paths() */
     struct words links;
 
+    /* Set by site_seen(). */
+    const struct array *array; /* that this device is */
+    struct {
+        struct membership *items;
+        size_t count;
+    } memberships;
+
     /* Set by blocks_probe(). */
-    bool probed, claimed;
+    bool claimed;
     const char *unreadable;
     struct {
         struct signature *items;
@@ -37,7 +58,8 @@ struct block {
 
 struct blocks {
     struct block_list all;
-    json_t *places; /* from each path and link to its place in `all` */
+    struct lookup by_path; /* and by link */
+    bool links_unseen;
 };
 
 void blocks_want(struct survey *s);
@@ -56,6 +78,12 @@ bool block_is_nvme(const struct block *block);
 const char *block_identity(struct arena *a, const struct block *block);
 /* "/dev/sdb (serial X, 1.8 TiB)" */
 const char *block_label(struct arena *a, const struct block *block);
-bool block_list_has(const struct block_list *list, const struct block *block);
-/* Adds the device, its partitions and all that is stacked on them. */
-void block_list_add_stack(struct arena *a, struct block_list *list, struct block *block);
+/* The disk of a partition, else the device itself. */
+const struct block *block_whole(const struct block *block);
+/* A drive with two cables shows twice. The device itself comes first. */
+struct block_list block_paths(struct arena *a, const struct block *block);
+/* Whether it was new. NULL is passed over. */
+bool block_set_add(struct arena *a, struct block_set *set, struct block *block);
+void block_set_add_all(struct arena *a, struct block_set *set, const struct block_list *more);
+/* The devices, their partitions and all that is stacked on them. */
+struct block_list block_stack(struct arena *a, const struct block_list *bottom);

@@ -64,7 +64,6 @@ static void take_answers(struct arena *a, const json_t *found, const char *troub
 {
     const char *error = get_text(found, arena_printf(a, "error %s", block->path));
 
-    block->probed = true;
     block->claimed = get(found, arena_printf(a, "busy %s", block->path)) != NULL;
     block->signatures.count = 0;
     block->signatures.items = NULL;

@@ -72,7 +72,7 @@ static bool modes_run(struct call *c, void *args)
 {
     const struct host *host = ((struct host_args *)args)->host;
     const struct site *site = look(c, host);
-    struct words in_use = {0}, modes = words_of(c->arena, WORDS("sys", "krb5", "krb5i", "krb5p"));
+    struct words in_use = {0}, modes = words_of(c->arena, FLAVOURS);
 
     if (!site)
         return false;

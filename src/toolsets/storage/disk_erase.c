@@ -92,7 +92,7 @@ static bool erase_resolve(struct call *c, void *args)
 {
     struct erase_args *a = args;
 
-    if (!(a->site = site_load(c->w, a->host, SITE_ALL)))
+    if (!(a->site = site_load(c->w, a->host, SITE_ALL | SITE_DATASETS)))
         return false;
     if (!(a->disk = site_block(a->site, a->disk_id)))
         return plan_block_if_missing(c);
@@ -100,11 +100,9 @@ static bool erase_resolve(struct call *c, void *args)
     if (formats(a) && !find_reach(c, a))
         return false;
     EACH (block, &a->hit) {
-        const struct array *array = site_array_on(a->site, *block);
-
         target_disk(c, a->site, *block);
-        if (array)
-            target_array(c, a->site, array);
+        if ((*block)->array)
+            target_array(c, a->site, (*block)->array);
     }
     return true;
 }
@@ -138,7 +136,7 @@ static bool clean(struct call *c, const struct erase_args *a)
     struct words argv = words_of(c->arena, WORDS("wipefs", "--all", "--quiet"));
     bool has_signatures = a->disk->partitions.count;
 
-    if (a->site->backend == &xiraid_backend && !site_array_on(a->site, a->disk) &&
+    if (a->site->backend == &xiraid_backend && !a->disk->array &&
         !xiraid_tell(c->w, a->host, "drive_clean", xiraid_drives_request(c->arena, &a->hit)))
         return false;
     EACH (signature, &a->disk->signatures)

@@ -1,5 +1,5 @@
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 #include "toolsets/storage/xiraid.h"
 
 #define NO_HARDWARE 69
@@ -24,7 +24,7 @@ struct led_args {
     const struct host *host;
     const char *disk_id, *state;
     struct site *site;
-    struct block *disk;
+    const struct block *disk;
 };
 
 static bool led_resolve(struct call *c, void *args)
@@ -41,7 +41,7 @@ static bool led_resolve(struct call *c, void *args)
     /* A drive is found by its light while a job works on it. */
     if (a->disk) {
         target_disk(c, a->site, a->disk)->bystander = true;
-        a->disk = a->disk->disk ? a->disk->disk : a->disk;
+        a->disk = block_whole(a->disk);
     }
     return true;
 }
@@ -60,10 +60,13 @@ static bool led_plan(struct call *c, void *args)
     return true;
 }
 
-static bool set_by_xiraid(struct call *c, struct led_args *a, bool on)
+static bool set_by_xiraid(struct call *c, const struct led_args *a, bool on)
 {
-    if (!xiraid_tell(c->w, a->host, "drive_locate",
-                     xiraid_drives_request(c->arena, &(struct block_list){&a->disk, on})))
+    json_t *request = new_object(c->arena);
+
+    if (on)
+        push_text(put_array(request, "drives"), a->disk->path);
+    if (!xiraid_tell(c->w, a->host, "drive_locate", request))
         return false;
     say(c, on ? "xiRAID accepted the request; it cannot read an LED back."
               : "xiRAID was told to turn off the LEDs of all drives, as it cannot turn off one.");
@@ -102,7 +105,7 @@ static bool led_run(struct call *c, void *args)
     return true;
 }
 
-static const char *syntax_one_word(const char *text)
+static const char *syntax_disk_or_empty(const char *text)
 {
     return text_made_of(text, "/._-:+ ") ? NULL : "a disk's path or serial, or empty";
 }
@@ -114,7 +117,7 @@ const struct tool tool_disk_set_led = {
     .tier = TIER_YELLOW,
     PARAMS(struct led_args, {HOST_FIELD(struct led_args)},
            {FIELD(struct led_args, disk_id), .required = true, .names = RESOURCE_DISK, .free_text = true,
-            .syntax = syntax_one_word, .help = "Path or serial; empty for all."},
+            .syntax = syntax_disk_or_empty, .help = "Path or serial; empty for all."},
            {FIELD(struct led_args, state), .required = true, .choices = WORDS("identify_on", "identify_off"),
             .help = "Of the LED."}),
     .resolve = led_resolve,

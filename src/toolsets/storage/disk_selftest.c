@@ -1,7 +1,7 @@
 #include "toolsets/storage/loose.h"
 #include "toolsets/storage/smart.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 #include "toolsets/storage/watch.h"
 
 #define OACS_SELF_TEST (1 << 4)

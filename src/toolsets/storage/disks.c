@@ -10,12 +10,12 @@ struct list_args {
     int64_t offset;
 };
 
-static void put_membership(json_t *row, const struct array *array, const struct block *disk)
+static void put_membership(json_t *row, struct membership in, const struct block *disk)
 {
-    const struct member *member = array_member_on(array, disk);
+    const struct member *member = block_whole(in.member->block) == disk ? in.member : NULL;
 
     put_text(row, "role", "raid_member");
-    put_text(row, "raid_name", array->name);
+    put_text(row, "raid_name", in.array->name);
     if (member && member->slot >= 0)
         put_int(row, "raid_slot", member->slot);
     put_text(row, "member_state", member ? member->state : NULL);
@@ -25,18 +25,18 @@ static void put_role(struct site *site, json_t *row, struct block *disk)
 {
     static const char *const roles[] = {
         [USE_LIVE] = "in_use", [USE_AT_BOOT] = "in_use", [USE_UNKNOWN] = "unknown", [USE_DORMANT] = "has_data"};
-    struct uses uses = uses_of(site, disk);
+    struct uses uses = first_uses_of(site, disk);
     const struct use *weightiest = NULL;
     struct words told = {0};
 
     EACH (use, &uses) {
-        if (!weightiest || use->kind < weightiest->kind || (use->array && !weightiest->array))
+        if (!weightiest || use->kind < weightiest->kind || (use->in.array && !weightiest->in.array))
             weightiest = use;
         if (told.count < USES_SHOWN)
             words_add_once(site->arena, &told, use->what);
     }
-    if (weightiest && weightiest->array)
-        put_membership(row, weightiest->array, disk);
+    if (weightiest && weightiest->in.array)
+        put_membership(row, weightiest->in, disk);
     else
         put_text(row, "role",
                  weightiest         ? roles[weightiest->kind]

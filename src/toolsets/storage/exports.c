@@ -1,5 +1,6 @@
 #include "toolsets/storage/exports.h"
 
+#include "base/lookup.h"
 #include "base/path.h"
 #include "toolsets/storage/mount_table.h"
 
@@ -139,16 +140,14 @@ const char *export_format(struct arena *a, const char *path, const struct export
 struct export_clients exports_clients_of(struct arena *a, const struct export_lines *lines, const char *path)
 {
     struct export_clients clients = {0};
-    json_t *hosts = new_object(a);
+    struct word_set hosts = {0};
 
     EACH (line, lines) {
         if (!text_is(line->path, path))
             continue;
         EACH (client, &line->clients)
-            if (!get(hosts, octal_encode(a, client->host))) {
-                put_bool(hosts, octal_encode(a, client->host), true);
+            if (set_add(a, &hosts, client->host))
                 *PUSH(a, &clients) = *client;
-            }
     }
     return clients;
 }
@@ -204,9 +203,9 @@ static bool parse_network(const char *text, struct network *ret)
     return true;
 }
 
-bool export_host_may_match(struct arena *a, const char *host, const char *address)
+bool export_host_may_match(const char *host, const char *address)
 {
-    const char *unmapped = text_after(text_lower(a, address), "::ffff:");
+    const char *unmapped = strncasecmp(address, "::ffff:", 7) == 0 ? address + 7 : NULL;
     struct network network, one;
 
     address = unmapped && strchr(unmapped, '.') ? unmapped : address;
@@ -224,7 +223,7 @@ const char *syntax_export_host(const char *text)
     struct network network;
 
     if (text_in(text, WORDS("gss/krb5", "gss/krb5i", "gss/krb5p")) || parse_network(text, &network) ||
-        (*name && *name != '-' && strlen(name) < 254 && name[strspn(name, "0123456789.")] &&
+        (*name && *name != '-' && strlen(name) < 254 && name[strspn(name, DIGITS ".")] &&
          text_made_of(name, *text == '@' ? "._-" : "._-*?[]")))
         return NULL;
     return "a host name or pattern, an address, a network such as 192.0.2.0/24, @netgroup or *";
@@ -238,7 +237,7 @@ static bool are_flavours(const char *list)
         if ((length = strcspn(list, ":")) >= sizeof flavour)
             return false;
         memcpy(flavour, list, length);
-        if (!text_in(flavour, WORDS("sys", "krb5", "krb5i", "krb5p")))
+        if (!text_in(flavour, FLAVOURS))
             return false;
         if (!list[length])
             return true;
@@ -314,4 +313,39 @@ struct words export_flavours(struct arena *a, const struct words *options)
             words_add_once(a, &flavours, *flavour);
     }
     return flavours.count ? flavours : words_of(a, WORDS("sys"));
+}
+
+static const char *guards_of(struct arena *a, const struct words *options)
+{
+    struct words flavours = export_flavours(a, options);
+
+    words_sort(&flavours);
+    /* Options that differ by flavour are regrouped in the table, so then only the flavours compare. */
+    if (flavours.count > 1)
+        return words_join(a, &flavours, ":");
+    return arena_printf(a, "%s %s %s %s %s", flavours.items[0], export_choice(options, "ro", "rw"),
+                        export_choice(options, "sync", "async"),
+                        export_choice(options, "root_squash", "no_root_squash"),
+                        export_choice(options, "no_all_squash", "all_squash"));
+}
+
+static const char *summary_of(struct arena *a, const struct export_clients *clients, bool by_name)
+{
+    struct words rows = {0};
+
+    EACH (client, clients) {
+        bool is_one_host = !strpbrk(client->host, "*?[/@");
+
+        words_add(a, &rows,
+                  arena_printf(a, "%s %s", by_name || !is_one_host ? text_lower(a, client->host) : "",
+                               guards_of(a, &client->options)));
+    }
+    words_sort(&rows);
+    return words_join(a, &rows, "\n");
+}
+
+bool exports_agree(struct arena *a, const struct export_clients *wanted, const struct export_clients *live,
+                   bool by_name)
+{
+    return text_is(summary_of(a, wanted, by_name), summary_of(a, live, by_name));
 }

@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* From the weakest to the strongest. */
+#define FLAVOURS WORDS("sys", "krb5", "krb5i", "krb5p")
+
 struct export_client {
     const char *host;
     struct words options; /* the line's defaults first */
@@ -32,6 +35,7 @@ void exports_parse(struct arena *a, struct export_lines *into, const char *file,
 const char *export_format(struct arena *a, const char *path, const struct export_clients *clients);
 /* The clients of every line for the path. Of two for one host the first counts, as with exportfs. */
 struct export_clients exports_clients_of(struct arena *a, const struct export_lines *lines, const char *path);
+/* Appends to the list under `key`. */
 void put_export_clients(json_t *object, const char *key, const struct export_clients *clients);
 
 /* For `syntax` of a parameter. */
@@ -41,5 +45,11 @@ const char *syntax_export_option(const char *text);
 const char *export_choice(const struct words *options, const char *usual, const char *other);
 /* Every flavour that `sec=` allows; sys without one. */
 struct words export_flavours(struct arena *a, const struct words *options);
+/*
+ * Whether the kernel's table holds these clients and no others, with the options that guard the data. It may
+ * hold a single host under another of its names, so `by_name` is for telling that no reload is needed.
+ */
+bool exports_agree(struct arena *a, const struct export_clients *wanted, const struct export_clients *live,
+                   bool by_name);
 /* False only when the host is an address or a network that does not hold `address`. */
-bool export_host_may_match(struct arena *a, const char *host, const char *address);
+bool export_host_may_match(const char *host, const char *address);

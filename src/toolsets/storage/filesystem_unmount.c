@@ -1,7 +1,8 @@
 #include "base/path.h"
 #include "gate/host_text.h"
+#include "toolsets/storage/mount_index.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 
 /* Never lazily and never by force. The NFS server's cache keeps a filesystem busy after its export has gone. */
 static const char unmount_script[] = "[ ! -e /proc/fs/nfsd/threads ] || exportfs -f; umount -- \"$1\"";
@@ -17,13 +18,6 @@ struct unmount_args {
     struct host_text fstab;
 };
 
-static const struct mounted *mount_at(const struct mount_table *table, const char *path)
-{
-    const struct mounted *holder = mount_table_holder(table, path);
-
-    return holder && text_is(holder->path, path) ? holder : NULL;
-}
-
 static bool unmount_resolve(struct call *c, void *args)
 {
     struct unmount_args *a = args;
@@ -33,8 +27,8 @@ static bool unmount_resolve(struct call *c, void *args)
         !file_inspect(c->w, a->host, a->mountpoint, &folder))
         return false;
     a->path = folder.path;
-    a->mount = mount_at(&a->site->mounts, a->path);
-    if (!a->mount && !mount_at(&a->site->boot_mounts, a->path))
+    a->mount = mount_table_at(&a->site->mounts, a->path);
+    if (!a->mount && !mount_table_at(&a->site->boot_mounts, a->path))
         return fail(c->w, ERR_NOT_FOUND,
                     "Nothing is mounted at %s on %s." NEXT "disk_list shows what is mounted.", a->path,
                     a->host->name);
@@ -42,31 +36,46 @@ static bool unmount_resolve(struct call *c, void *args)
     EACH (block, &a->site->blocks.all)
         if (a->mount && mount_is_of(a->site, a->mount, *block))
             a->device = *block;
-    if (a->device && site_array_on(a->site, a->device))
-        target_array(c, a->site, site_array_on(a->site, a->device));
+    if (a->device && a->device->array)
+        target_array(c, a->site, a->device->array);
     else if (a->device)
         target_disk(c, a->site, a->device);
     return host_text_admit(c, a->host, "/etc/fstab", &a->fstab);
 }
 
-static void find_blockers(struct call *c, const struct unmount_args *a)
+static void block_for_exports(struct call *c, const struct unmount_args *a)
 {
     const struct export_lines *tables[] = {&a->site->exports, &a->site->live_exports};
+    struct word_set paths = {0};
 
-    if (text_in(a->path, WORDS("/", "/var", "/var/log", "/var/lib", "/home", "/tmp", "/root")) ||
-        path_covered_by(a->path, WORDS("/proc", "/sys", "/dev", "/run", "/etc", "/boot", "/usr")))
-        plan_block(c, "%s belongs to the system.", a->path);
-    else if (a->mount && !a->device)
-        plan_block(c, "%s is not on a disk or an array of this host.", a->path);
     if (a->site->exports_gap)
         plan_block(c, "%s cannot be read, so it is not known what is exported.", a->site->exports_gap);
     for (size_t i = 0; i < COUNT(tables); i++)
         EACH (line, tables[i])
             if (path_within(line->path, a->path))
-                plan_block(c, "It holds the NFS export %s. Remove that with share_delete.", line->path);
+                set_add(c->arena, &paths, line->path);
+    if (paths.words.count)
+        plan_block(c, "It holds the NFS export %.1000s. Remove that with share_delete.",
+                   words_join(c->arena, &paths.words, ", "));
+}
+
+static void find_blockers(struct call *c, const struct unmount_args *a)
+{
+    struct words below = {0};
+
+    if (!a->site->mounts.count)
+        plan_block(c, "The mount table cannot be read, so it is not known what is mounted.");
+    if (text_in(a->path, WORDS("/", "/var", "/var/log", "/var/lib", "/home", "/tmp", "/root")) ||
+        path_covered_by(a->path, SYSTEM_FOLDERS))
+        plan_block(c, "%s belongs to the system.", a->path);
+    else if (a->mount && !a->device)
+        plan_block(c, "%s is not on a disk or an array of this host.", a->path);
+    block_for_exports(c, a);
     EACH (mount, &a->site->mounts)
         if (a->path[1] && path_within(mount->path, a->path) && !text_is(mount->path, a->path))
-            plan_block(c, "%s is mounted below it.", mount->path);
+            words_add(c->arena, &below, mount->path);
+    if (below.count)
+        plan_block(c, "%.1000s is mounted below it.", words_join(c->arena, &below, ", "));
     EACH (mount, &a->site->boot_mounts)
         if (text_is(mount->path, a->path) && !text_is(mount->file, "/etc/fstab"))
             plan_warn(c, "%s mounts it again at boot.", mount->file);
@@ -95,10 +104,9 @@ static bool unmount_plan(struct call *c, void *args)
         plan_no_undo(c, "filesystem_mount mounts it again.");
         return true;
     }
-    const struct array *array = site_array_on(a->site, a->device);
     json_t *undo =
         plan_undo(c, "filesystem_mount", "plan_undo mounts it again, with its old line in /etc/fstab.");
-    put_text(undo, "array_id", array ? array->name : block_identity(c->arena, a->device));
+    put_text(undo, "array_id", a->device->array ? a->device->array->name : block_identity(c->arena, a->device));
     put_text(undo, "mountpoint", a->path);
     put_text(plan_save(c), "line", removed);
     return true;
@@ -125,7 +133,7 @@ static bool unmount_verify(struct call *c, void *args)
 
     if (!site)
         return false;
-    if (mount_at(&site->mounts, a->path))
+    if (mount_table_at(&site->mounts, a->path))
         return fail(c->w, ERR_FAILED,
                     "Something is still mounted at %s." NEXT "It had more than one mount; look again.",
                     a->path);

@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "base/path.h"
 #include "gate/host_text.h"
+#include "toolsets/storage/mount_index.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/usage.h"
 
@@ -28,7 +29,7 @@ static bool mount_resolve(struct call *c, void *args)
 {
     struct mount_args *a = args;
 
-    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ALL)))
+    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ALL | SITE_DATASETS)))
         return false;
     if (!(a->array = site_array(a->site, a->array_id)) && c->w->failure.code != ERR_NOT_FOUND)
         return false;
@@ -50,20 +51,26 @@ static bool mount_resolve(struct call *c, void *args)
     return host_text_admit(c, a->host, "/etc/fstab", &a->fstab);
 }
 
+static void block_for_mounts(struct call *c, const struct mount_table *table, const char *path)
+{
+    EACH (mount, table)
+        if (path[1] && path_within(mount->path, path)) {
+            plan_block(c, "%s is a mount point already%s%s.", mount->path, mount->file ? ", in " : "",
+                       mount->file ? mount->file : "");
+            return;
+        }
+}
+
 static bool check_mountpoint(struct call *c, const struct mount_args *a)
 {
     const char *path = a->folder.path;
-    const struct mount_table *tables[] = {&a->site->mounts, &a->site->boot_mounts};
     struct survey *s = survey_new(c->w, a->host);
     const char *glob = path_as_glob(c->arena, path);
 
-    if (!path[1] || path_covered_by(path, WORDS("/proc", "/sys", "/dev", "/run", "/etc", "/boot", "/usr")))
+    if (!path[1] || path_covered_by(path, SYSTEM_FOLDERS))
         plan_block(c, "%s belongs to the system.", path);
-    for (size_t i = 0; i < COUNT(tables); i++)
-        EACH (mount, tables[i])
-            if (path[1] && path_within(mount->path, path))
-                plan_block(c, "%s is a mount point already%s%s.", mount->path, mount->file ? ", in " : "",
-                           mount->file ? mount->file : "");
+    block_for_mounts(c, &a->site->mounts, path);
+    block_for_mounts(c, &a->site->boot_mounts, path);
     survey_want_names(s, WORDS(path_join(c->arena, glob, "*"), path_join(c->arena, glob, ".[!.]*"),
                                path_join(c->arena, glob, "..?*")));
     if (!survey_take(s, 0))
@@ -164,9 +171,8 @@ static bool mount_verify(struct call *c, void *args)
 
     if (!site)
         return false;
-    const struct mounted *mount = mount_table_holder(&site->mounts, a->folder.path);
-    if (!mount || !text_is(mount->path, a->folder.path) ||
-        !mount_is_of(site, mount, blocks_ensure(c->arena, &site->blocks, a->device->path)))
+    const struct mounted *mount = mount_table_at(&site->mounts, a->folder.path);
+    if (!mount || !mount_is_of(site, mount, blocks_ensure(c->arena, &site->blocks, a->device->path)))
         return fail(c->w, ERR_FAILED,
                     "%s is not mounted at %s." NEXT "Look at /etc/fstab and the kernel's log.", a->device->path,
                     a->folder.path);

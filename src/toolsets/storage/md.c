@@ -3,6 +3,8 @@
 #include "base/path.h"
 
 #define MD "/sys/block/md*/md/"
+#define NAMED_LINK "/dev/md/*[!0-9]*"
+#define SLOT_LIMIT 4096
 
 void md_want(struct survey *s)
 {
@@ -11,7 +13,7 @@ void md_want(struct survey *s)
                                MD "sync_action", MD "sync_completed", MD "sync_speed", MD "sync_speed_m??",
                                MD "sync_min", MD "sync_max", MD "resync_start", MD "mismatch_cnt",
                                MD "stripe_cache_size", MD "group_thread_cnt", MD "dev-*/state", MD "dev-*/slot",
-                               MD "dev-*/errors", "/proc/mdstat", "/run/mdadm/map"));
+                               "/proc/mdstat", "/run/mdadm/map"));
     survey_want_names(s, WORDS("/sys/block/md*/md", "/etc/mdadm", MDADM_FILES));
 }
 
@@ -30,30 +32,40 @@ static const char *attribute(const struct site *site, const struct array *array,
     return text && *text ? text : NULL;
 }
 
-static const char *name_of(struct site *site, const struct block *block)
+/* From a kernel name to the one in mdadm's map. */
+static struct lookup read_map(struct site *site)
 {
     struct words lines = text_split(site->arena, survey_file(site->survey, "/run/mdadm/map"), "\n");
+    struct lookup names = {0};
 
     EACH (line, &lines) {
         struct words fields = text_split(site->arena, *line, " ");
 
-        if (fields.count == 4 && text_is(fields.items[0], block->name) &&
-            text_matches(fields.items[3], "/dev/md/*[!0-9]*"))
-            return path_name(fields.items[3]);
+        if (fields.count == 4 && text_matches(fields.items[3], NAMED_LINK))
+            lookup_add(site->arena, &names, fields.items[0], path_name(fields.items[3]));
     }
+    return names;
+}
+
+static const char *name_of(const struct lookup *map, const struct block *block)
+{
+    const char *mapped = lookup_find(map, block->name);
+
+    if (mapped)
+        return mapped;
     EACH (link, &block->links)
-        if (text_matches(*link, "/dev/md/*[!0-9]*"))
+        if (text_matches(*link, NAMED_LINK))
             return path_name(*link);
     return block->name;
 }
 
-static struct array *add_array(struct site *site, const char *kernel_name)
+static struct array *add_array(struct site *site, const struct lookup *map, const char *kernel_name)
 {
     struct block *block = blocks_ensure(site->arena, &site->blocks, kernel_name);
     struct array *array = PUSH(site->arena, &site->arrays);
 
     *array = (struct array){&md_backend,
-                            name_of(site, block),
+                            name_of(map, block),
                             .block = block,
                             .size_bytes = block->size_bytes,
                             .percent = -1,
@@ -62,9 +74,19 @@ static struct array *add_array(struct site *site, const char *kernel_name)
     return array;
 }
 
+static int64_t slot_count(const char *text)
+{
+    return MIN(MAX(text_int(text), 0), SLOT_LIMIT);
+}
+
+static int64_t bytes_of_kib(const char *text)
+{
+    return MIN(MAX(text_int(text), 0), INT64_MAX / 1024) * 1024;
+}
+
 static void set_level(struct array *array, const char *level)
 {
-    array->level = level && text_starts(level, "raid") ? level + strlen("raid") : level;
+    array->level = text_starts(level, "raid") ? level + strlen("raid") : level;
 }
 
 static enum process process_of(const char *action)
@@ -86,8 +108,7 @@ static void read_members(struct site *site, struct array *array)
                    *slot = survey_file(site->survey, "%s/slot", folder);
         struct words flags = text_split(site->arena, survey_file(site->survey, "%s", *file), ",");
         struct member member = {blocks_ensure(site->arena, &site->blocks, path_name(folder) + strlen("dev-")),
-                                slot && isdigit((unsigned char)*slot) ? text_int(slot) : -1,
-                                .errors = text_int(survey_file(site->survey, "%s/errors", folder))};
+                                slot && isdigit((unsigned char)*slot) ? text_int(slot) : -1};
 
         member.state = words_have(&flags, "faulty")    ? "faulty"
                        : words_have(&flags, "journal") ? "journal"
@@ -107,6 +128,16 @@ static size_t count_members(const struct array *array, const char *state)
     return count;
 }
 
+static bool has_lost_a_pair(const struct array *array)
+{
+    bool works[SLOT_LIMIT / 2] = {0};
+
+    EACH (member, &array->members)
+        if (member->slot >= 0 && member->slot < array->slots && member_works(member))
+            works[member->slot / 2] = true;
+    return memchr(works, false, (size_t)array->slots / 2) != NULL;
+}
+
 /* `layout` is RAID 10's; 258 is the usual one, two near copies. */
 static bool has_lost_data(const struct array *array, int64_t layout)
 {
@@ -116,10 +147,7 @@ static bool has_lost_data(const struct array *array, int64_t layout)
         return array->missing >= array->slots;
     if (!text_is(array->level, "10"))
         return array->missing > (text_is(array->level, "6") ? 2 : 1);
-    for (int64_t slot = 0; layout == 258 && array->slots % 2 == 0 && slot < MIN(array->slots, 4096); slot += 2)
-        if (!array_slot_works(array, slot) && !array_slot_works(array, slot + 1))
-            return true;
-    return array->missing >= array->slots;
+    return array->missing >= array->slots || (layout == 258 && array->slots % 2 == 0 && has_lost_a_pair(array));
 }
 
 static void name_states(struct arena *a, struct array *array, bool down, bool owes_init)
@@ -150,10 +178,9 @@ static void read_geometry(struct site *site, struct array *array)
 {
     const struct level *level = level_named(&md_backend, array->level);
 
-    array->slots = text_int(attribute(site, array, "raid_disks"));
-    array->missing = text_int(attribute(site, array, "degraded"));
-    array->member_bytes =
-        MIN(MAX(text_int(attribute(site, array, "component_size")), 0), INT64_MAX / 1024) * 1024;
+    array->slots = slot_count(attribute(site, array, "raid_disks"));
+    array->missing = slot_count(attribute(site, array, "degraded"));
+    array->member_bytes = bytes_of_kib(attribute(site, array, "component_size"));
     if (!level || text_is(array->level, "1"))
         return;
     array->strip_kib = text_int(attribute(site, array, "chunk_size")) / 1024;
@@ -205,6 +232,9 @@ static void read_array(struct site *site, struct array *array)
         words_add(site->arena, &array->states, state ? state : "unreadable");
         return;
     }
+    /* Its state says "clean" with drives missing too. */
+    if (!down && !text_in(array->level, WORDS("0", "linear")) && !attribute(site, array, "degraded"))
+        words_add(site->arena, &array->states, "unreadable");
     name_states(site->arena, array, down || has_lost_data(array, text_int(attribute(site, array, "layout"))),
                 attribute(site, array, "sync_action") && owed && !text_is(owed, "none"));
     if (text_is(state, "readonly"))
@@ -224,10 +254,10 @@ static void take_mdstat_token(struct site *site, struct array *array, const char
     } else if (text_starts(token, "raid") || text_is(token, "linear")) {
         set_level(array, token);
     } else if (text_matches(token, "\\[[0-9]*/[0-9]*]")) {
-        array->slots = MAX(text_int(token + 1), 0);
-        array->missing = array->slots - MAX(text_int(strchr(token, '/') + 1), 0);
+        array->slots = slot_count(token + 1);
+        array->missing = array->slots - slot_count(strchr(token, '/') + 1);
     } else if (text_is(next, "blocks")) {
-        array->size_bytes = MIN(MAX(text_int(token), 0), INT64_MAX / 1024) * 1024;
+        array->size_bytes = bytes_of_kib(token);
     } else if (process_of(token)) {
         array->running = process_of(token);
     } else if (text_matches(token, "*[0-9]%")) {
@@ -236,13 +266,13 @@ static void take_mdstat_token(struct site *site, struct array *array, const char
 }
 
 /* For a support bundle that holds /proc/mdstat and no sysfs. */
-static void read_from_mdstat(struct site *site, const char *paragraph)
+static void read_from_mdstat(struct site *site, const struct lookup *map, const char *paragraph)
 {
     struct words tokens = text_split(site->arena, paragraph, " \t\r\n");
 
     if (tokens.count < 3 || survey_has(site->survey, "/sys/block/%s/md", tokens.items[0]))
         return;
-    struct array *array = add_array(site, tokens.items[0]);
+    struct array *array = add_array(site, map, tokens.items[0]);
     for (size_t i = 2; i < tokens.count; i++)
         take_mdstat_token(site, array, tokens.items[i], i + 1 < tokens.count ? tokens.items[i + 1] : NULL);
     if (text_in(tokens.items[2], WORDS("active", "inactive", "broken")))
@@ -250,27 +280,28 @@ static void read_from_mdstat(struct site *site, const char *paragraph)
                     strstr(paragraph, "resync=") != NULL);
 }
 
-static void read_mdstat(struct site *site)
+static void read_mdstat(struct site *site, const struct lookup *map)
 {
     for (const char *at = survey_file(site->survey, "/proc/mdstat"), *end; at && *at;
          at = end + (*end != '\0')) {
         for (end = at + strcspn(at, "\n"); *end && (end[1] == ' ' || end[1] == '\t');)
             end += 1 + strcspn(end + 1, "\n");
         if (text_starts(at, "md"))
-            read_from_mdstat(site, arena_strndup(site->arena, at, (size_t)(end - at)));
+            read_from_mdstat(site, map, arena_strndup(site->arena, at, (size_t)(end - at)));
     }
 }
 
 void md_read(struct site *site)
 {
     struct words folders = survey_paths(site->survey, "/sys/block/md*/md");
+    struct lookup map = read_map(site);
 
     EACH (folder, &folders) {
         const char *metadata = survey_file(site->survey, "%s/metadata_version", *folder);
         bool is_container = metadata && text_matches(metadata, "external:[a-z]*");
 
         if (!is_container && !text_is(survey_file(site->survey, "%s/array_state", *folder), "clear"))
-            read_array(site, add_array(site, path_name(path_parent(site->arena, *folder))));
+            read_array(site, add_array(site, &map, path_name(path_parent(site->arena, *folder))));
     }
-    read_mdstat(site);
+    read_mdstat(site, &map);
 }

@@ -6,7 +6,7 @@ static void judge(struct call *c, const struct array_design *design)
 {
     int64_t strip = design->strip_size;
 
-    if (!design->name[strspn(design->name, DIGITS)] || text_matches(design->name, "md[0-9]*") ||
+    if (text_is_digits(design->name) || text_matches(design->name, "md[0-9]*") ||
         text_matches(design->name, "d[0-9]*"))
         plan_block(c, "mdadm reads %s as a device's number. Choose another name.", design->name);
     if (strip && (strip < 4 || (strip & (strip - 1))))

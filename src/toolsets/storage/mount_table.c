@@ -94,6 +94,13 @@ const struct mounted *mount_table_holder(const struct mount_table *table, const 
     return best;
 }
 
+const struct mounted *mount_table_at(const struct mount_table *table, const char *path)
+{
+    const struct mounted *holder = mount_table_holder(table, path);
+
+    return holder && text_is(holder->path, path) ? holder : NULL;
+}
+
 const char *mounted_option(const struct mounted *mount, const char *name)
 {
     EACH (option, &mount->options) {

@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+/* Nothing is mounted in these, or unmounted. */
+#define SYSTEM_FOLDERS WORDS("/proc", "/sys", "/dev", "/run", "/etc", "/boot", "/usr")
+
 struct mounted {
     const char *source, *path, *type;
     const char *number; /* major:minor; only mountinfo has it */
@@ -22,6 +25,8 @@ void mount_table_add_fstab(struct arena *a, struct mount_table *table, const cha
 void mount_table_add_unit(struct arena *a, struct mount_table *table, const char *file, const char *text);
 /* The mount that a clean path lies on, or NULL. */
 const struct mounted *mount_table_holder(const struct mount_table *table, const char *path);
+/* The topmost mount at exactly that path, or NULL. */
+const struct mounted *mount_table_at(const struct mount_table *table, const char *path);
 /* The value of `name=`, or NULL. */
 const char *mounted_option(const struct mounted *mount, const char *name);
 

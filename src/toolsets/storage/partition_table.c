@@ -122,8 +122,8 @@ static bool carries_system(struct site *site, const struct partition_table *tabl
             return true;
     EACH (use, &uses)
         if (text_in(use->mount_path, WORDS("/", "/boot")) ||
-            (use->array &&
-             (words_have(&use->array->mountpoints, "/") || words_have(&use->array->mountpoints, "/boot"))))
+            (use->in.array && (words_have(&use->in.array->mountpoints, "/") ||
+                               words_have(&use->in.array->mountpoints, "/boot"))))
             return true;
     return false;
 }

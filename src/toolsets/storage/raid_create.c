@@ -18,14 +18,10 @@ static const char *syntax_name(const char *text)
                : "up to 32 letters, digits, underscores and hyphens";
 }
 
-static const struct block *disk_of(const struct block *block)
-{
-    return block->disk ? block->disk : block;
-}
-
 static bool add_drive(struct call *c, struct create_args *a, const char *name)
 {
     struct block *drive = site_block(a->site, name);
+    const struct block *neighbour = NULL;
 
     if (!drive)
         return plan_block_if_missing(c);
@@ -36,10 +32,13 @@ static bool add_drive(struct call *c, struct create_args *a, const char *name)
         if (*other == drive || *other == drive->disk || (*other)->disk == drive || two_paths)
             return fail(c->w, ERR_INVALID_ARGUMENT,
                         "%s and %s are the same drive." NEXT "Name each drive once.", (*other)->path, name);
-        if (disk_of(*other) == disk_of(drive) || (drive->serial && text_is(drive->serial, (*other)->serial)))
-            plan_warn(c, "%s and %s are on one physical drive, and would fail together.", (*other)->path,
-                      drive->path);
+        if (block_whole(*other) == block_whole(drive) ||
+            (drive->serial && text_is(drive->serial, (*other)->serial)))
+            neighbour = *other;
     }
+    if (neighbour)
+        plan_warn(c, "%s and %s are on one physical drive, and would fail together.", neighbour->path,
+                  drive->path);
     *PUSH(c->arena, &a->design.drives) = drive;
     target_disk(c, a->site, drive);
     return true;
@@ -66,7 +65,7 @@ static bool create_resolve(struct call *c, void *args)
 {
     struct create_args *a = args;
 
-    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ALL)))
+    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ALL | SITE_DATASETS)))
         return false;
     a->design = (struct array_design){a->name,       a->level,    a->block_size, a->sparepool,
                                       a->group_size, a->synd_cnt, a->strip_size, a->memory_limit};

@@ -1,6 +1,6 @@
 #include "toolsets/storage/raid_sync.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 
 struct control_args {
     const struct host *host;

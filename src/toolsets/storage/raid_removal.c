@@ -15,7 +15,7 @@ static bool removal_resolve(struct call *c, void *args)
 {
     struct removal_args *a = args;
 
-    if (!(a->site = site_load_arrays(c->w, a->host, SITE_ARRAYS)) ||
+    if (!(a->site = site_load_arrays(c->w, a->host, SITE_DATASETS)) ||
         !(a->array = site_array(a->site, a->array_id)) ||
         !array_refuse_pool(c->w, a->array, "zpool export` or `zpool destroy"))
         return false;
@@ -45,6 +45,8 @@ static bool find_again(struct call *c, const struct removal_args *a, struct site
     if (!(*ret_site = site_load_arrays(c->w, a->host, SITE_ARRAYS)))
         return false;
     *ret = site_array(*ret_site, a->array->uuid ? a->array->uuid : a->array->block->path);
+    if (!*ret && c->w->failure.code != ERR_NOT_FOUND)
+        return false;
     work_forgive(c->w);
     return true;
 }
@@ -142,6 +144,9 @@ static bool delete_verify(struct call *c, void *args)
                             "The array is stopped, but %s still holds its metadata." NEXT
                             "Clear it with disk_secure_erase.",
                             (*drive)->path);
+    EACH (drive, &drives)
+        if ((*drive)->unreadable)
+            note(c, "%s cannot be read, and may still hold the array's metadata.", (*drive)->path);
     say(c, "Deleted %s.", a->array->name);
     put_bool(c->result, "deleted", true);
     return true;

@@ -1,5 +1,5 @@
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 
 struct tune_args {
     const struct host *host;

@@ -33,7 +33,11 @@ static const struct member *member_named(const struct array *array, const char *
     EACH (member, &array->members)
         if (text_is(member->name, name) || text_is(member->id, name))
             return member;
-    return array_member_on(array, block);
+    /* A disk also stands for its partitions. */
+    EACH (member, &array->members)
+        if (member->block && (member->block == block || block_whole(member->block) == block))
+            return member;
+    return NULL;
 }
 
 static bool find_leaving(struct site *site, const struct array *array, const char *old, struct member *ret)
@@ -80,12 +84,15 @@ static struct block *find_twin(const struct replacement *r, const struct move *a
     return NULL;
 }
 
-static const struct member *membership(const struct site *site, const struct block *block,
-                                       const struct array **ret_array)
+/* `block` may be NULL. */
+static const struct member *membership(const struct block *block, const struct array **ret_array)
 {
-    EACH (array, &site->arrays)
-        if (array->backend != &xiraid_backend && array_member(array, block))
-            return array_member(*ret_array = array, block);
+    if (block)
+        EACH (in, &block->memberships)
+            if (in->array->backend != &xiraid_backend) {
+                *ret_array = in->array;
+                return in->member;
+            }
     return NULL;
 }
 
@@ -102,7 +109,7 @@ static bool is_moved(const struct replacement *r, const struct array *array, con
 static bool find_by_twin(const struct replacement *r, const struct move *asked, const struct block *twin,
                          struct move *ret)
 {
-    const struct member *beside = membership(r->site, twin, &ret->array);
+    const struct member *beside = membership(twin, &ret->array);
 
     if (!beside)
         return false;
@@ -133,7 +140,7 @@ static void place_partition(struct replacement *r, const struct move *asked, con
                            r->table.disk == r->old_disk ? partition_of(r->old_disk, partition->number) : NULL,
                        *twin = partition_of(twin_disk, partition->number);
     struct move move = {.partition = partition};
-    const struct member *member = membership(r->site, own, &move.array);
+    const struct member *member = membership(own, &move.array);
 
     if (member)
         move.leaving = *member;
@@ -157,7 +164,7 @@ static void find_left_behind(struct replacement *r)
 
     EACH (part, &r->old_disk->partitions) {
         const struct array *array;
-        const struct member *member = membership(r->site, *part, &array);
+        const struct member *member = membership(*part, &array);
 
         if (member && is_moved(r, array, member))
             continue;

@@ -1,7 +1,10 @@
 #include "toolsets/storage/share_edit.h"
 #include "toolsets/storage/storage.h"
 
-#define FLAVOURS WORDS("sys", "krb5", "krb5i", "krb5p")
+struct predecessors {
+    struct lookup by_host;
+    const struct export_client *strictest;
+};
 
 struct change_args {
     const struct host *host;
@@ -21,15 +24,22 @@ static bool has_option(const struct export_client *client, const char *const glo
     return false;
 }
 
-/* In the place of the first that it replaces, so that nothing else moves. */
+/* In the place of the first that it replaces. The others stay as they are, repeats too: their order counts. */
 static void set_option(struct arena *a, struct export_client *client, const char *const replaced[],
                        const char *option)
 {
     struct words options = {0};
+    bool placed = false;
 
-    EACH (own, &client->options)
-        words_add_once(a, &options, text_matches_any(*own, replaced) ? option : *own);
-    words_add_once(a, &options, option);
+    EACH (own, &client->options) {
+        bool goes = text_matches_any(*own, replaced);
+
+        if (!goes || !placed)
+            words_add(a, &options, goes ? option : *own);
+        placed |= goes;
+    }
+    if (!placed)
+        words_add(a, &options, option);
     client->options = options;
 }
 
@@ -43,28 +53,35 @@ static void apply_policy(struct arena *arena, struct export_client *client, cons
         set_option(arena, client, WORDS("sync", "async"), a->commit);
 }
 
+/* The place in FLAVOURS of its weakest. One that is not among them, such as none, counts as sys. */
 static int strength_of(struct arena *a, const struct export_client *client)
 {
     struct words flavours = export_flavours(a, &client->options);
+    int weakest = 3;
 
-    return words_have(&flavours, "sys")     ? 0
-           : words_have(&flavours, "krb5")  ? 1
-           : words_have(&flavours, "krb5i") ? 2
-                                            : 3;
+    EACH (flavour, &flavours)
+        weakest = MIN(weakest, text_is(*flavour, "krb5p")   ? 3
+                               : text_is(*flavour, "krb5i") ? 2
+                                                            : text_is(*flavour, "krb5"));
+    return weakest;
+}
+
+static struct predecessors predecessors_in(struct arena *a, const struct share *share)
+{
+    struct predecessors found = {LOOKUP_BY(a, &share->clients, host)};
+
+    EACH (client, &share->clients)
+        if (!found.strictest || strength_of(a, client) > strength_of(a, found.strictest))
+            found.strictest = client;
+    return found;
 }
 
 /* The client's own earlier entry, or else the share's strictest. */
-static const struct export_client *predecessor(struct arena *a, const struct share *share, const char *host)
+static const struct export_client *predecessor(const struct predecessors *all, const char *host)
 {
-    const struct export_client *strictest = NULL;
+    const struct export_client *own = lookup_find(&all->by_host, host);
 
-    EACH (client, &share->clients) {
-        if (text_is(client->host, host))
-            return client;
-        if (!strictest || strength_of(a, client) > strength_of(a, strictest))
-            strictest = client;
-    }
-    return strictest;
+    return own ? own : all->strictest;
 }
 
 /* A new list of clients does not lose the share's Kerberos, nor its identity for clients that have it mounted.
@@ -84,13 +101,14 @@ static void inherit(struct arena *a, struct export_client *client, const struct 
 
 static struct export_clients clients_asked_for(struct arena *arena, const struct change_args *a)
 {
+    struct predecessors all = predecessors_in(arena, &a->edit.share);
     struct export_clients clients = {0};
 
     EACH_ITEM (given, a->clients) {
         struct export_client *client = PUSH(arena, &clients);
 
         *client = (struct export_client){get_text(given, "host"), get_words(arena, given, "options")};
-        const struct export_client *earlier = predecessor(arena, &a->edit.share, client->host);
+        const struct export_client *earlier = predecessor(&all, client->host);
         if (earlier && a->share_id)
             inherit(arena, client, earlier);
         apply_policy(arena, client, a);
@@ -102,10 +120,9 @@ static struct export_clients clients_asked_for(struct arena *arena, const struct
     return clients;
 }
 
-static void warn_of_client(struct call *c, const struct share *share, const struct export_client *client)
+static void warn_of_client(struct call *c, const struct export_client *client,
+                           const struct export_client *earlier)
 {
-    const struct export_client *earlier = predecessor(c->arena, share, client->host);
-
     if (text_matches_any(client->host, WORDS("\\*", "*/0", "*/0.0.0.0")))
         plan_warn(c, "%s lets every host that can reach the server mount the share.", client->host);
     if (words_have(&client->options, "no_root_squash"))
@@ -124,9 +141,10 @@ static void warn_of_client(struct call *c, const struct share *share, const stru
 static bool plan_edit(struct call *c, struct change_args *a)
 {
     struct export_clients outcome = share_edit_outcome(c->arena, &a->edit);
+    struct predecessors all = predecessors_in(c->arena, &a->edit.share);
 
     EACH (client, &outcome)
-        warn_of_client(c, &a->edit.share, client);
+        warn_of_client(c, client, predecessor(&all, client->host));
     share_edit_plan(c, &a->edit);
     return true;
 }
@@ -147,15 +165,13 @@ static bool compose_and_plan(struct call *c, struct change_args *a)
 static bool policy_resolve(struct call *c, void *args)
 {
     struct change_args *a = args;
-    struct words hosts = {0};
+    struct word_set hosts = {0};
 
-    EACH_ITEM (client, a->clients) {
-        if (words_have(&hosts, text_lower(c->arena, get_text(client, "host"))))
+    EACH_ITEM (client, a->clients)
+        if (!set_add(c->arena, &hosts, text_lower(c->arena, get_text(client, "host"))))
             return fail(c->w, ERR_INVALID_ARGUMENT,
                         "The client %s is given twice." NEXT "exportfs would ignore the second; merge them.",
                         get_text(client, "host"));
-        words_add(c->arena, &hosts, text_lower(c->arena, get_text(client, "host")));
-    }
     a->commit = !call_has(c, "async_commit") ? NULL : a->async_commit ? "async" : "sync";
     if (!c->restore && !a->clients && !a->security && !a->commit)
         return fail(c->w, ERR_INVALID_ARGUMENT,
@@ -287,15 +303,15 @@ static bool delete_resolve(struct call *c, void *args)
 static const char *users_of(struct call *c, const struct share *share)
 {
     const json_t *sessions = share_sessions(c, share);
-    struct words addresses = {0};
+    struct word_set addresses = {0};
 
     if (!sessions)
         return work_forgive(c->w);
     EACH_ITEM (session, sessions)
-        words_add_once(c->arena, &addresses, get_text(session, "client_ip"));
-    return addresses.count ? arena_printf(c->arena, "It has active clients: %.500s.",
-                                          words_join(c->arena, &addresses, ", "))
-                           : NULL;
+        set_add(c->arena, &addresses, get_text(session, "client_ip"));
+    return addresses.words.count ? arena_printf(c->arena, "It has active clients: %.500s.",
+                                                words_join(c->arena, &addresses.words, ", "))
+                                 : NULL;
 }
 
 static bool delete_plan(struct call *c, void *args)

@@ -4,34 +4,27 @@
 
 #define MAIN_FILE "/etc/exports"
 #define SERVER_UNIT "nfs-server.service"
-
-static bool admit(struct call *c, struct share_edit *edit, const struct words *names)
-{
-    EACH (name, names)
-        if (!host_text_admit(c, edit->share.site->host, *name, PUSH(c->arena, &edit->files)))
-            return false;
-    return true;
-}
+#define RELOAD_COMMAND (&(struct command){WORDS("exportfs", "-ra"), .changes = true, .timeout_ms = 120000})
+#define OTHERS_NAMED 20
 
 bool share_edit_resolve(struct call *c, const struct host *host, const char *path, struct share_edit *edit)
 {
-    struct words names = {0};
+    struct word_set names = {0};
 
     *edit = (struct share_edit){0};
     if (!share_resolve(c, host, path, &edit->share))
         return false;
     EACH (line, &edit->share.site->exports)
         if (text_is(line->path, edit->share.path))
-            words_add_once(c->arena, &names, line->file);
+            set_add(c->arena, &names, line->file);
     EACH_MEMBER (name, saved, get(c->restore, "files"))
-        words_add_once(c->arena, &names, get_text(saved, "name"));
-    if (!names.count)
-        words_add(c->arena, &names, MAIN_FILE);
+        set_add(c->arena, &names, get_text(saved, "name"));
+    edit->names = names.words.count ? names.words : words_of(c->arena, WORDS(MAIN_FILE));
     /* A reload takes in every file, so two edits must not overlap. */
     target_add(c, RESOURCE_OTHER, host, "NFS exports");
-    if (!admit(c, edit, &names))
-        return false;
-    edit->names = names;
+    EACH (name, &edit->names)
+        if (!host_text_admit(c, host, *name, PUSH(c->arena, &edit->files)))
+            return false;
     return true;
 }
 
@@ -56,28 +49,38 @@ static const char *own_text(struct arena *a, const struct share_edit *edit, cons
     return buf_text(&own);
 }
 
-/* The line's comment stays with it. */
-static void rewrite(struct arena *a, struct host_text *file, const struct export_line *line,
-                    const struct export_clients *clients)
+/* Each of `lines` gets its clients and keeps its comment. One without clients is removed. */
+static void rewrite(struct arena *a, struct host_text *file, const struct export_lines *lines)
 {
-    file->after = clients ? with_part_replaced(a, file->after, line->at, line->tail_at - line->at,
-                                               export_format(a, line->path, clients))
-                          : with_part_replaced(a, file->after, line->at, line->length, "");
+    struct buf text = {a};
+    size_t copied = 0;
+
+    if (!lines->count)
+        return;
+    EACH (line, lines) {
+        buf_append(&text, file->before + copied, line->at - copied);
+        if (line->clients.count)
+            buf_add(&text, export_format(a, line->path, &line->clients));
+        copied = line->clients.count ? line->tail_at : line->at + line->length;
+    }
+    buf_add(&text, file->before + copied);
+    file->after = buf_text(&text);
 }
 
 void share_edit_set(struct arena *a, struct share_edit *edit, const struct export_clients *clients)
 {
-    bool placed = !clients->count;
+    struct export_clients unplaced = *clients;
 
     EACH (file, &edit->files) {
         struct export_lines lines = own_lines(a, edit, file->before);
 
-        /* From the last, so that the places of the others hold. */
-        for (size_t i = lines.count; i-- > 0;)
-            rewrite(a, file, &lines.items[i], i == 0 && !placed ? clients : NULL);
-        placed |= lines.count > 0;
+        EACH (line, &lines) {
+            line->clients = unplaced;
+            unplaced.count = 0;
+        }
+        rewrite(a, file, &lines);
     }
-    if (!placed && edit->files.items)
+    if (unplaced.count && edit->files.items)
         edit->files.items->after =
             with_line_added(a, edit->files.items->after, export_format(a, edit->share.path, clients));
 }
@@ -87,17 +90,17 @@ void share_edit_revise(struct arena *a, struct share_edit *edit,
                        const void *context)
 {
     EACH (file, &edit->files) {
-        struct export_lines lines = own_lines(a, edit, file->before);
+        struct export_lines lines = own_lines(a, edit, file->before), changed = {0};
 
-        for (size_t i = lines.count; i-- > 0;) {
-            struct export_line *line = &lines.items[i];
+        EACH (line, &lines) {
             const char *was = export_format(a, line->path, &line->clients);
 
             EACH (client, &line->clients)
                 revise(a, client, context);
             if (!text_is(was, export_format(a, line->path, &line->clients)))
-                rewrite(a, file, line, &line->clients);
+                *PUSH(a, &changed) = *line;
         }
+        rewrite(a, file, &changed);
     }
 }
 
@@ -158,14 +161,12 @@ static void plan_inverse(struct call *c, const struct share_edit *edit, bool rem
 static void warn_of_difference(struct call *c, const struct share *share, const struct export_lines *these,
                                const struct export_lines *those, const char *effect)
 {
-    json_t *known = new_object(c->arena);
+    struct lookup known = LOOKUP_BY(c->arena, those, path);
     struct words odd = {0};
 
-    EACH (line, those)
-        put_bool(known, octal_encode(c->arena, line->path), true);
     EACH (line, these)
-        if (!get(known, octal_encode(c->arena, line->path)) &&
-            !text_in(line->path, WORDS(share->path, share->folder.path)) && odd.count < 20)
+        if (!lookup_find(&known, line->path) && !text_in(line->path, WORDS(share->path, share->folder.path)) &&
+            odd.count < OTHERS_NAMED)
             words_add_once(c->arena, &odd, line->path);
     if (odd.count)
         plan_warn(c, "The reload %s: %s.", effect, words_join(c->arena, &odd, ", "));
@@ -174,9 +175,10 @@ static void warn_of_difference(struct call *c, const struct share *share, const 
 static void warn_of_other_lines(struct call *c, const struct share *share)
 {
     const struct site *site = share->site;
+    size_t faulty = 0;
 
     EACH (line, &site->exports)
-        if (line->problem && !text_is(line->path, share->path))
+        if (line->problem && !text_is(line->path, share->path) && faulty++ < OTHERS_NAMED)
             plan_warn(c, "%s line %d: %s", line->file, line->number, line->problem);
     warn_of_difference(c, share, &site->live_exports, &site->exports,
                        "withdraws the exports that no file names");
@@ -227,7 +229,7 @@ void share_edit_plan(struct call *c, struct share_edit *edit)
         plan_server(c, edit);
     if (differs)
         plan_inverse(c, edit, after.count);
-    else if (!edit->starts_server && exports_agree(c->arena, &after, &live))
+    else if (!edit->starts_server && exports_agree(c->arena, &after, &live, true))
         plan_nothing_to_do(c, "%s is exported as asked already.", share->path);
 }
 
@@ -237,8 +239,7 @@ static bool reload(struct work *w, const struct share_edit *edit, const struct e
     const struct host *host = edit->share.site->host;
     struct output said;
 
-    if (!host_run(w, host, &(struct command){WORDS("exportfs", "-ra"), .changes = true, .timeout_ms = 120000},
-                  &said))
+    if (!host_run(w, host, RELOAD_COMMAND, &said))
         return false;
     if (said.status == 127)
         return host_fail(w, host, "exportfs", &said);
@@ -246,7 +247,7 @@ static bool reload(struct work *w, const struct share_edit *edit, const struct e
     if (!site)
         return false;
     struct export_clients live = exports_clients_of(w->arena, &site->live_exports, edit->share.folder.path);
-    return (!site->exports_gap && exports_agree(w->arena, wanted, &live)) ||
+    return (!site->exports_gap && exports_agree(w->arena, wanted, &live, false)) ||
            fail(w, ERR_FAILED,
                 "The live export table does not show %s as planned. %.1500s" NEXT
                 "Check that each client's name resolves, and that no line before it is faulty.",
@@ -262,9 +263,7 @@ static bool fail_and_put_back(struct call *c, const struct share_edit *edit, siz
 
     for (size_t i = 0; i < saved; i++)
         whole &= host_text_put_back(c->w, &edit->files.items[i]);
-    if (whole &&
-        host_run(&aside, edit->share.site->host,
-                 &(struct command){WORDS("exportfs", "-ra"), .changes = true, .timeout_ms = 120000}, &said))
+    if (whole && host_run(&aside, edit->share.site->host, RELOAD_COMMAND, &said))
         return fail(c->w, cause.code == ERR_UNSUPPORTED ? cause.code : ERR_FAILED,
                     "The exports were put back. %s" NEXT "%s", cause.message, cause.hint);
     return fail(c->w, ERR_OUTCOME_UNKNOWN,

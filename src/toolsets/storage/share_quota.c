@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "toolsets/storage/shares.h"
 #include "toolsets/storage/storage.h"
+#include "toolsets/storage/targets.h"
 
 #define KIB_PER_GIB (1024.0 * 1024.0)
 #define FIRST_PROJECT 1000
@@ -21,7 +22,7 @@ struct quota_args {
     int64_t project_id;
     struct share share;
     const struct mounted *mount;
-    int64_t number;
+    int64_t number, present; /* `present` is the folder's project now */
     bool tags;
     struct limits before, wanted;
 };
@@ -42,14 +43,19 @@ static const char *report(struct call *c, const struct quota_args *a)
     return !said.err.length || host_fail(c->w, a->host, "xfs_quota", &said) ? said.out.data : NULL;
 }
 
+static int64_t kib_in(const char *text)
+{
+    return MIN(MAX(text_int(text), 0), INT64_MAX / 1024);
+}
+
 static bool find_limits(struct arena *arena, const char *printed, int64_t number, struct limits *ret)
 {
     struct words fields =
         text_split(arena, text_value(arena, printed, arena_printf(arena, "#%" PRId64, number), ' '), " ");
 
-    *ret = fields.count < 3 ? (struct limits){0}
-                            : (struct limits){text_int(fields.items[0]), text_int(fields.items[1]),
-                                              text_int(fields.items[2])};
+    *ret = fields.count < 3
+               ? (struct limits){0}
+               : (struct limits){kib_in(fields.items[0]), kib_in(fields.items[1]), kib_in(fields.items[2])};
     return fields.count >= 3;
 }
 
@@ -62,14 +68,18 @@ static bool project_of(struct call *c, const struct quota_args *a, const char *f
             host_fail(c->w, a->host, "xfs_io", &said));
 }
 
+/* The report's lines start with #ID, and those of /etc/projects with ID. */
 static int64_t free_project(struct call *c, const struct quota_args *a, const char *printed)
 {
     const char *noted = survey_file(a->share.site->survey, "/etc/projects");
+    struct words lines =
+        text_split(c->arena, arena_printf(c->arena, "%s\n%s", printed, noted ? noted : ""), "\n");
+    struct word_set taken = {0};
     int64_t number = FIRST_PROJECT;
-    struct limits unused;
 
-    while (find_limits(c->arena, printed, number, &unused) ||
-           text_value(c->arena, noted, arena_printf(c->arena, "%" PRId64, number), ':'))
+    EACH (line, &lines)
+        set_add(c->arena, &taken, arena_printf(c->arena, "%" PRId64, text_int(*line + (**line == '#'))));
+    while (set_has(&taken, arena_printf(c->arena, "%" PRId64, number)))
         number++;
     return number;
 }
@@ -78,38 +88,48 @@ static int64_t free_project(struct call *c, const struct quota_args *a, const ch
 static bool choose_project(struct call *c, struct quota_args *a, const char *printed)
 {
     const char *folder = a->share.folder.path;
-    int64_t present, above = 0;
+    int64_t above = 0;
     struct limits other;
 
-    if (!project_of(c, a, folder, &present) ||
+    if (!project_of(c, a, folder, &a->present) ||
         (!text_is(folder, a->mount->path) && !project_of(c, a, path_parent(c->arena, folder), &above)))
         return false;
-    a->number = a->project_id                 ? a->project_id
-                : present && present != above ? present
-                                              : free_project(c, a, printed);
-    a->tags = a->number != present;
-    if (a->project_id && (a->tags || present == above) && find_limits(c->arena, printed, a->number, &other) &&
+    a->number = a->project_id                       ? a->project_id
+                : a->present && a->present != above ? a->present
+                                                    : free_project(c, a, printed);
+    a->tags = a->number != a->present;
+    if (a->project_id && (a->tags || a->present == above) &&
+        find_limits(c->arena, printed, a->number, &other) &&
         (other.used_kib || other.hard_kib || other.soft_kib))
         plan_raise(c, TIER_RED, "Project %" PRId64 " covers other folders, whose limit changes too.",
                    a->number);
-    if (a->tags && present)
-        plan_warn(c, "The folder leaves project %" PRId64 ", and an undo does not bring it back.", present);
+    if (a->tags && a->present)
+        plan_warn(c, "The folder leaves project %" PRId64 ", and an undo does not bring it back.", a->present);
     return true;
 }
 
-/* Tagging a tree takes it out of any project that it was in. */
-static bool check_inner_shares(struct call *c, const struct quota_args *a)
+/* Tagging a tree takes it out of any project that it was in. A share whose folder is gone has none. */
+static void check_inner_shares(struct call *c, const struct quota_args *a)
 {
     const char *folder = a->share.folder.path;
-    int64_t own, outer;
+    struct word_set inner = {0};
+    int64_t own;
 
-    EACH (line, &a->share.site->exports)
-        if (path_within(line->path, folder) && !text_is(line->path, folder) &&
-            project_of(c, a, line->path, &own) && project_of(c, a, folder, &outer) && own != outer)
+    EACH (line, &a->share.site->exports) {
+        if (!path_within(line->path, folder) || text_is(line->path, folder) ||
+            !set_add(c->arena, &inner, line->path))
+            continue;
+        const char *trouble = project_of(c, a, line->path, &own) ? NULL : work_forgive(c->w);
+        if (trouble ? strstr(trouble, "No such file") != NULL : own == a->present)
+            continue;
+        if (trouble)
+            plan_block(c, "The share %s lies inside, and may have a quota that this would end. %s", line->path,
+                       trouble);
+        else
             plan_block(c, "The share %s lies inside and has a quota of its own, which this would end.",
                        line->path);
-    work_forgive(c->w);
-    return true;
+        return;
+    }
 }
 
 static bool choose_account(struct call *c, struct quota_args *a)
@@ -153,6 +173,9 @@ static bool quota_resolve(struct call *c, void *args)
         return fail(c->w, ERR_UNSUPPORTED, "%s is not on XFS." NEXT "opsgate sets quotas on XFS only.",
                     a->share.path);
     target_add(c, RESOURCE_OTHER, a->host, arena_printf(c->arena, "quotas of %s", a->mount->path));
+    /* It counts on the whole filesystem. */
+    if (!is_project(a))
+        target_if_protected(c, a->host, a->mount->path, true);
     return true;
 }
 
@@ -210,7 +233,9 @@ static bool quota_plan(struct call *c, void *args)
         return false;
     find_limits(c->arena, printed, a->number, &a->before);
     describe(c, a);
-    return !a->tags || check_inner_shares(c, a);
+    if (a->tags)
+        check_inner_shares(c, a);
+    return true;
 }
 
 static bool quota_run(struct call *c, void *args)

@@ -38,14 +38,10 @@ static const char *address_in(struct arena *a, const char *info)
                  : "unknown";
 }
 
-static bool may_mount(struct arena *a, const struct share *share, const char *address)
+static bool may_mount(const struct export_clients *allowed, const char *address)
 {
-    struct export_clients live = exports_clients_of(a, &share->site->live_exports, share->folder.path);
-
-    EACH (client, &share->clients)
-        *PUSH(a, &live) = *client;
-    EACH (client, &live)
-        if (export_host_may_match(a, client->host, address))
+    EACH (client, allowed)
+        if (export_host_may_match(client->host, address))
             return true;
     return false;
 }
@@ -62,21 +58,28 @@ static json_t *add_session(json_t *rows, const struct share *share, const char *
     return row;
 }
 
-static void add_v4_client(struct arena *a, const struct survey *s, const struct share *share,
-                          const char *folder, json_t *rows)
+static void add_v4_clients(struct arena *a, const struct survey *s, const struct share *share, json_t *rows)
 {
-    const char *info = survey_file(s, "%s/info", folder), *address = address_in(a, info);
-    const char *minor = text_value(a, info, "minor version", ':');
+    struct words files = survey_paths(s, "/proc/fs/nfsd/clients/*/info");
     const struct mounted *mount = mount_table_holder(&share->site->mounts, share->folder.path);
-    struct holdings held = count_states(a, survey_file(s, "%s/states", folder), mount ? mount->number : NULL);
+    struct export_clients allowed = exports_clients_of(a, &share->site->live_exports, share->folder.path);
 
-    if (text_in(text_value(a, info, "status", ':'), WORDS("courtesy", "expirable", "unconfirmed")) ||
-        (!held.here && held.elsewhere) || (!held.here && !may_mount(a, share, address)))
-        return;
-    json_t *row = add_session(rows, share, address, minor ? arena_printf(a, "4.%s", minor) : "4",
-                              held.here ? "it holds files on the share's filesystem"
-                                        : "it is connected and idle; which share it uses is not known");
-    put_int(row, "active_locks", held.locks);
+    EACH (client, &share->clients)
+        *PUSH(a, &allowed) = *client;
+    EACH (file, &files) {
+        const char *info = survey_file(s, "%s", *file), *address = address_in(a, info);
+        const char *minor = text_value(a, info, "minor version", ':');
+        struct holdings held =
+            count_states(a, survey_file(s, "%s/states", path_parent(a, *file)), mount ? mount->number : NULL);
+
+        if (text_in(text_value(a, info, "status", ':'), WORDS("courtesy", "expirable", "unconfirmed")) ||
+            (!held.here && (held.elsewhere || !may_mount(&allowed, address))))
+            continue;
+        json_t *row = add_session(rows, share, address, minor ? arena_printf(a, "4.%s", minor) : "4",
+                                  held.here ? "it holds files on the share's filesystem"
+                                            : "it is connected and idle; which share it uses is not known");
+        put_int(row, "active_locks", held.locks);
+    }
 }
 
 /* Each line is host:path:0xCOUNT, and an IPv6 host has colons too. */
@@ -125,9 +128,7 @@ json_t *share_sessions(struct call *c, const struct share *share)
                   "The NFS server's clients cannot be listed." NEXT "It needs root, and Linux 5.3 or later.");
         return NULL;
     }
-    struct words clients = survey_paths(s, "/proc/fs/nfsd/clients/*/info");
-    EACH (info, &clients)
-        add_v4_client(c->arena, s, share, path_parent(c->arena, *info), rows);
+    add_v4_clients(c->arena, s, share, rows);
     add_v3_clients(c->arena, survey_file(s, "/var/lib/nfs/rmtab"), share, rows);
     return rows;
 }

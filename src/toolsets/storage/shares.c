@@ -72,66 +72,15 @@ bool nfs_listens_on_rdma(const struct survey *s)
     return ports && strstr(ports, "rdma");
 }
 
-static const char *guards_of(struct arena *a, const struct words *options)
-{
-    struct words flavours = export_flavours(a, options);
-
-    words_sort(&flavours);
-    /* Options that differ by flavour are regrouped in the table, so then only the flavours compare. */
-    if (flavours.count > 1)
-        return words_join(a, &flavours, ":");
-    return arena_printf(a, "%s %s %s %s %s", flavours.items[0], export_choice(options, "ro", "rw"),
-                        export_choice(options, "sync", "async"),
-                        export_choice(options, "root_squash", "no_root_squash"),
-                        export_choice(options, "no_all_squash", "all_squash"));
-}
-
-static bool is_one_host(const char *host)
-{
-    return !strpbrk(host, "*?[/@");
-}
-
-static bool claim(struct arena *a, const struct export_client *client, const struct export_clients *live,
-                  bool *taken, bool by_name)
-{
-    for (size_t i = 0; i < live->count; i++) {
-        const struct export_client *row = &live->items[i];
-        bool same_host = by_name ? strcasecmp(row->host, client->host) == 0
-                                 : is_one_host(row->host) && is_one_host(client->host);
-
-        if (!taken[i] && same_host && text_is(guards_of(a, &row->options), guards_of(a, &client->options)))
-            return taken[i] = true;
-    }
-    return false;
-}
-
-/* The table holds a single host under its canonical name, so those that are left are paired off. */
-bool exports_agree(struct arena *a, const struct export_clients *wanted, const struct export_clients *live)
-{
-    bool *taken = arena_alloc(a, live->count + 1);
-    struct export_clients left = {0};
-
-    EACH (client, wanted)
-        if (!claim(a, client, live, taken, true))
-            *PUSH(a, &left) = *client;
-    EACH (client, &left)
-        if (!claim(a, client, live, taken, false))
-            return false;
-    return wanted->count == live->count;
-}
-
 struct list_args {
     const struct host *host;
     int64_t offset;
 };
 
-static void add_line(json_t *row, const struct export_line *line, struct arena *a)
+static void add_line(struct arena *a, json_t *row, const struct export_line *line)
 {
-    json_t *more = new_object(a);
-
     put_text(row, "path", line->path);
-    put_export_clients(more, "clients", &line->clients);
-    json_array_extend(put_array(row, "clients"), get(more, "clients"));
+    put_export_clients(row, "clients", &line->clients);
     if (!get(row, "file"))
         put_text(row, "file", line->file);
     if (line->problem)
@@ -147,14 +96,14 @@ static json_t *shares_by_path(struct call *c, const struct site *site)
     EACH (line, &site->exports) {
         json_t *row = put_object(shares, octal_encode(c->arena, line->path));
 
-        add_line(row, line, c->arena);
+        add_line(c->arena, row, line);
         put(row, "active", table_known ? json_false() : json_null());
     }
     EACH (line, &site->live_exports) {
         json_t *row = put_object(shares, octal_encode(c->arena, line->path));
 
         if (!get(row, "file") || text_is(get_text(row, "file"), line->file))
-            add_line(row, line, c->arena);
+            add_line(c->arena, row, line);
         put_bool(row, "active", true);
     }
     return shares;

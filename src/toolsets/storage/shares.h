@@ -26,5 +26,3 @@ bool nfs_is_serving(const struct survey *s);
 /* Empty while the server is stopped. */
 struct words nfs_versions(struct arena *a, const struct survey *s);
 bool nfs_listens_on_rdma(const struct survey *s);
-/* Whether the kernel's table holds these clients and no others, with the options that guard the data. */
-bool exports_agree(struct arena *a, const struct export_clients *wanted, const struct export_clients *live);

@@ -1,6 +1,5 @@
 #include "toolsets/storage/site.h"
 
-#include "base/path.h"
 #include "toolsets/storage/md.h"
 #include "toolsets/storage/xiraid.h"
 #include "toolsets/storage/zfs.h"
@@ -21,8 +20,8 @@ void site_want(struct survey *s)
                                "/etc/fstab", UNIT_GLOBS, "/etc/exports", "/etc/exports.d/*.exports",
                                "/var/lib/nfs/etab", "/etc/projects", "/proc/fs/nfsd/threads",
                                "/proc/fs/nfsd/versions", "/proc/fs/nfsd/portlist"));
-    survey_want_names(s, WORDS("/sys/fs/btrfs/*/devices/*", "/etc/systemd/system/*.wants/nfs-server.service",
-                               XIRAID_ADDRESS_FILE, EFI_FOLDER, PROXMOX_BOOT_FILE));
+    survey_want_names(s, WORDS("/etc/systemd/system/*.wants/nfs-server.service", XIRAID_ADDRESS_FILE,
+                               EFI_FOLDER, PROXMOX_BOOT_FILE));
 }
 
 /* A file that is absent holds nothing; one that is there and unreadable is a gap. */
@@ -69,8 +68,8 @@ static void read_swaps(struct site *site)
 
     EACH (line, &lines)
         if (**line == '/')
-            words_add(site->arena, &site->swaps,
-                      octal_decode(site->arena, arena_strndup(site->arena, *line, strcspn(*line, " \t"))));
+            PUSH(site->arena, &site->swaps)->source =
+                octal_decode(site->arena, arena_strndup(site->arena, *line, strcspn(*line, " \t")));
 }
 
 static void read_exports_file(struct site *site, const char *file, struct export_lines *into)
@@ -92,6 +91,18 @@ static void read_exports(struct site *site)
     read_exports_file(site, "/var/lib/nfs/etab", &site->live_exports);
 }
 
+/* Only once the list of arrays has stopped growing. */
+static void tie_arrays_to_blocks(struct site *site)
+{
+    EACH (array, &site->arrays) {
+        if (!array->block->array)
+            array->block->array = array;
+        EACH (member, &array->members)
+            if (member->block)
+                *PUSH(site->arena, &member->block->memberships) = (struct membership){array, member};
+    }
+}
+
 struct site *site_seen(struct work *w, const struct host *host, const struct survey *s, unsigned parts)
 {
     struct site *site = NEW(w->arena, struct site);
@@ -99,9 +110,10 @@ struct site *site_seen(struct work *w, const struct host *host, const struct sur
 
     *site = (struct site){
         w, w->arena, host, s, has_xiraid ? &xiraid_backend : &md_backend, blocks_seen(w->arena, host, s)};
-    site->pooled = new_object(w->arena);
     if (!survey_has(s, "/sys/block"))
         words_add(w->arena, &site->gaps, "/sys/block cannot be read.");
+    if (site->blocks.links_unseen)
+        words_add(w->arena, &site->gaps, "The links under /dev cannot be read.");
     read_mounts(site);
     read_boot_mounts(site);
     read_swaps(site);
@@ -116,6 +128,7 @@ struct site *site_seen(struct work *w, const struct host *host, const struct sur
         site->arrays_failure = w->failure;
         words_add(w->arena, &site->gaps, work_forgive(w));
     }
+    tie_arrays_to_blocks(site);
     return site;
 }
 
@@ -138,16 +151,9 @@ struct site *site_load_arrays(struct work *w, const struct host *host, unsigned 
     return site && !site->arrays_failure.code ? site : NULL;
 }
 
-struct array *site_array_on(const struct site *site, const struct block *block)
-{
-    EACH (array, &site->arrays)
-        if (array->block == block)
-            return array;
-    return NULL;
-}
-
 struct array *site_array(struct site *site, const char *id)
 {
+    const struct block *device = blocks_find(site->arena, &site->blocks, id);
     struct array *found = NULL;
     struct words names = {0};
     size_t matches = 0;
@@ -155,7 +161,7 @@ struct array *site_array(struct site *site, const char *id)
     EACH (array, &site->arrays) {
         words_add(site->arena, &names, array->name);
         if (text_is(array->name, id) || (array->uuid && strcasecmp(array->uuid, id) == 0) ||
-            array->block == blocks_find(site->arena, &site->blocks, id)) {
+            array->block == device) {
             found = array;
             matches++;
         }
@@ -174,18 +180,17 @@ struct array *site_array(struct site *site, const char *id)
     return matches == 1 ? found : NULL;
 }
 
+/* NULL too when several have it. */
 static struct block *with_identity(struct site *site, const char *id)
 {
-    struct block *found = NULL;
+    if (!site->by_identity.places)
+        EACH (block, &site->blocks.all) {
+            const char *identity = block_identity(site->arena, *block);
 
-    EACH (block, &site->blocks.all) {
-        if (!text_is(block_identity(site->arena, *block), id))
-            continue;
-        if (found)
-            return NULL;
-        found = *block;
-    }
-    return found;
+            if (!lookup_add(site->arena, &site->by_identity, identity, *block))
+                lookup_add(site->arena, &site->shared_identities, identity, *block);
+        }
+    return lookup_find(&site->shared_identities, id) ? NULL : lookup_find(&site->by_identity, id);
 }
 
 struct block *site_block(struct site *site, const char *id)
@@ -202,8 +207,13 @@ struct block *site_block(struct site *site, const char *id)
     }
     if (block && !block->unlisted)
         return block;
-    work_fail(site->w, ERR_NOT_FOUND, NULL, "There is no disk %s on %s." NEXT "disk_list shows its disks.", id,
-              site->host->name);
+    if (lookup_find(&site->shared_identities, id))
+        work_fail(site->w, ERR_NOT_FOUND, NULL,
+                  "Several disks on %s have the serial %s." NEXT "Give the path from disk_list.",
+                  site->host->name, id);
+    else
+        work_fail(site->w, ERR_NOT_FOUND, NULL, "There is no disk %s on %s." NEXT "disk_list shows its disks.",
+                  id, site->host->name);
     return NULL;
 }
 

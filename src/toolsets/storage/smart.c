@@ -68,7 +68,7 @@ json_t *drive_json(struct work *w, const struct host *host, const char *const ar
 static void find(struct arena *a, struct smart *smart, enum health status, const char *what)
 {
     smart->status = MAX(smart->status, status);
-    smart->summary = smart->summary ? arena_printf(a, "%s; %s", smart->summary, what) : what;
+    smart->summary = smart->summary ? arena_printf(a, "%.1000s; %s", smart->summary, what) : what;
 }
 
 static void judge_nvme(struct arena *a, const json_t *threshold, struct smart *smart)

@@ -1,6 +1,9 @@
-/* Disks and arrays as the targets of a plan, under every name that they go by. */
+#include "toolsets/storage/targets.h"
+
+#include "base/path.h"
 #include "gate/protect.h"
-#include "toolsets/storage/usage.h"
+
+#define ZVOL_FOLDER "/dev/zvol/"
 
 static void add_names(struct arena *a, struct words *names, const struct block *block)
 {
@@ -8,15 +11,18 @@ static void add_names(struct arena *a, struct words *names, const struct block *
     words_add_all(a, names, words_argv(a, &block->links));
 }
 
-/* A disk and its partitions are one thing. */
+/* A disk and its partitions are one thing, by whichever cable they are reached. */
 static struct words names_of_disk(struct arena *a, const struct block *block)
 {
-    const struct block *disk = block->disk ? block->disk : block;
+    const struct block *disk = block_whole(block);
+    struct block_list paths = block_paths(a, disk);
     struct words names = {0};
 
-    add_names(a, &names, disk);
-    EACH (part, &disk->partitions)
-        add_names(a, &names, *part);
+    EACH (path, &paths) {
+        add_names(a, &names, *path);
+        EACH (part, &(*path)->partitions)
+            add_names(a, &names, *part);
+    }
     if (disk->serial)
         words_add(a, &names, disk->serial);
     if (disk->wwid)
@@ -40,8 +46,7 @@ static struct words names_of_array(struct arena *a, const struct array *array)
 struct target *target_disk(struct call *c, struct site *site, const struct block *block)
 {
     struct arena *a = c->arena;
-    struct target *target =
-        target_add(c, RESOURCE_DISK, site->host, block_identity(a, block->disk ? block->disk : block));
+    struct target *target = target_add(c, RESOURCE_DISK, site->host, block_identity(a, block_whole(block)));
 
     target->aliases = names_of_disk(a, block);
     plan_rests_on(c, arena_printf(a, "disk %s", block_identity(a, block)),
@@ -49,20 +54,27 @@ struct target *target_disk(struct call *c, struct site *site, const struct block
     return target;
 }
 
-/* A pool may have thousands, so only one that is protected becomes a target. */
-static void target_mountpoints(struct call *c, struct site *site, const struct array *pool)
+bool target_if_protected(struct call *c, const struct host *host, const char *path, bool takes_down)
 {
-    EACH (path, &pool->mountpoints)
-        if (protect_covers(c, &(struct target){RESOURCE_PATH, site->host, *path})) {
-            target_add(c, RESOURCE_PATH, site->host, *path)->bystander = true;
-            return;
-        }
+    struct target target = {RESOURCE_PATH, host, path, .bystander = true, .takes_down = takes_down};
+    bool covered = protect_covers(c, &target);
+
+    if (covered)
+        *target_add(c, RESOURCE_PATH, host, path) = target;
+    return covered;
+}
+
+static bool protects_any(const struct call *c, const char *const lists[])
+{
+    for (; *lists; lists++)
+        if (config_protected(c->arena, c->config, *lists).count)
+            return true;
+    return false;
 }
 
 void plan_require_datasets_seen(struct call *c, const struct array *array)
 {
-    if (array->datasets_unseen && (config_protected(c->arena, c->config, "arrays").count ||
-                                   config_protected(c->arena, c->config, "paths").count))
+    if (array->datasets_unseen && protects_any(c, WORDS("arrays", "paths")))
         plan_block(c, "zfs list fails, so it is not known whether %s holds a protected dataset.", array->name);
 }
 
@@ -72,51 +84,60 @@ struct target *target_array(struct call *c, struct site *site, const struct arra
 
     target->aliases = names_of_array(c->arena, array);
     plan_rests_on(c, arena_printf(c->arena, "array %s", array->name), array->uuid);
-    target_mountpoints(c, site, array);
+    EACH (path, &array->mountpoints)
+        if (target_if_protected(c, site->host, *path, false))
+            break;
     /* That list is for Proxmox's pools, but whoever writes a ZFS pool there means it to be safe. */
     if (array_is_pool(array))
         words_add(c->arena, &target->pools, array->name);
     return target;
 }
 
-static void add_with_carriers(struct site *site, struct block_list *list, struct block *block)
+/* A ZFS volume without a link may be in any pool. */
+static bool may_be_volume_of(const struct block *block, const struct array *pool)
 {
-    const struct array *array = site_array_on(site, block);
-
-    if (!block || block_list_has(list, block))
-        return;
-    *PUSH(site->arena, list) = block;
-    add_with_carriers(site, list, block->disk);
-    EACH (lower, &site->blocks.all)
-        if (block_list_has(&(*lower)->holders, block))
-            add_with_carriers(site, list, *lower);
-    EACH (pool, &site->arrays)
-        EACH (link, &block->links)
-            if (array_is_pool(pool) &&
-                text_starts(*link, arena_printf(site->arena, "/dev/zvol/%s/", pool->name)))
-                add_with_carriers(site, list, pool->block);
-    if (array)
-        EACH (member, &array->members)
-            add_with_carriers(site, list, member->block);
+    EACH (link, &block->links)
+        if (text_starts(*link, ZVOL_FOLDER))
+            return path_within(*link + strlen(ZVOL_FOLDER), pool->name);
+    return true;
 }
 
-void target_carriers(struct call *c, struct site *site, struct block *block)
+static void add_carriers(struct site *site, struct block_set *set, const struct block *block)
 {
-    struct block_list carriers = {0};
+    block_set_add(site->arena, set, block->disk);
+    block_set_add_all(site->arena, set, &block->beneath);
+    if (block->array)
+        EACH (member, &block->array->members)
+            block_set_add(site->arena, set, member->block);
+    if (!block->disk && text_matches(block->path, "/dev/zd[0-9]*"))
+        EACH (array, &site->arrays)
+            if (array_is_pool(array) && may_be_volume_of(block, array))
+                block_set_add(site->arena, set, array->block);
+}
 
-    /* They would only lengthen the plan. */
-    if (!config_protected(c->arena, c->config, "disks").count &&
-        !config_protected(c->arena, c->config, "pools").count &&
-        !config_protected(c->arena, c->config, "arrays").count)
-        return;
-    add_with_carriers(site, &carriers, block);
-    EACH (carrier, &carriers) {
-        const struct array *array = site_array_on(site, *carrier);
+void target_carriers(struct call *c, struct site *site, const struct block_list *list)
+{
+    bool any_protected = protects_any(c, WORDS("disks", "arrays", "pools", "paths"));
+    struct block_set found = {0};
 
-        if (array)
+    block_set_add_all(c->arena, &found, list);
+    size_t named = found.list.count;
+    for (size_t i = 0; i < found.list.count; i++) {
+        const struct block *block = found.list.items[i];
+        const struct array *array = block->array;
+
+        add_carriers(site, &found, block);
+        if (!block->disk && text_starts(block->backing_file, "/"))
+            target_add(c, RESOURCE_PATH, site->host, block->backing_file)->bystander = true;
+        /* The others would only lengthen the plan. */
+        if (!any_protected)
+            continue;
+        if (array) {
             target_array(c, site, array)->bystander = true;
-        if (*carrier != block && !(array && array_is_pool(array)))
-            target_disk(c, site, *carrier)->bystander = true;
+            plan_require_datasets_seen(c, array);
+        }
+        if (i >= named && !(array && array_is_pool(array)))
+            target_disk(c, site, block)->bystander = true;
     }
 }
 
@@ -128,7 +149,7 @@ const struct block *resolve_whole_disk(struct call *c, const struct host *host, 
     if (!block)
         return NULL;
     target_disk(c, site, block);
-    return block->disk ? block->disk : block;
+    return block_whole(block);
 }
 
 void put_disk_identity(json_t *row, const struct block *block)
@@ -149,7 +170,7 @@ static bool any_is_hidden(struct call *c, enum resource kind, struct words names
 
 bool disk_is_hidden(struct call *c, const struct block *block)
 {
-    return any_is_hidden(c, RESOURCE_DISK, names_of_disk(c->arena, block));
+    return c->config->protected_reads_denied && any_is_hidden(c, RESOURCE_DISK, names_of_disk(c->arena, block));
 }
 
 bool array_is_hidden(struct call *c, const struct array *array)

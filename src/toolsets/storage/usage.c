@@ -1,12 +1,19 @@
 #include "toolsets/storage/usage.h"
 
-#include "base/path.h"
+#include "toolsets/storage/mount_index.h"
 #include "toolsets/storage/xiraid.h"
+
+#define FIRST_USES 16
+#define BLOCKERS_NAMED 50
+/* What lies deeper is not named. A use has been found long before. */
+#define DEPTH_LIMIT 64
 
 struct search {
     struct site *site;
+    size_t enough; /* live uses */
     struct uses uses;
-    struct block_list seen;
+    struct block_set seen;
+    size_t live, depth;
 };
 
 static struct use *add_use(struct search *s, enum use_kind kind, const char *format, ...) PRINTF(3);
@@ -16,137 +23,106 @@ static struct use *add_use(struct search *s, enum use_kind kind, const char *for
     struct use *use = PUSH(s->site->arena, &s->uses);
 
     *use = (struct use){kind, FORMATTED(s->site->arena, format)};
+    s->live += kind == USE_LIVE;
     return use;
 }
 
-/* `source` is a path, or a tag such as UUID=x. */
-static bool names_device(struct site *site, const char *source, const struct block *block)
+static bool goes_on(const struct search *s)
 {
-    struct arena *a = site->arena;
-    struct words tag = text_split(a, source && *source != '/' ? source : NULL, "=\"'");
-
-    if (tag.count == 2)
-        source = arena_printf(a, "/dev/disk/by-%s/%s", text_lower(a, tag.items[0]), tag.items[1]);
-    if (!source || *source != '/')
-        return false;
-    EACH (signature, &block->signatures)
-        if ((signature->uuid &&
-             strcasecmp(source, arena_printf(a, "/dev/disk/by-uuid/%s", signature->uuid)) == 0) ||
-            (signature->label && text_is(source, arena_printf(a, "/dev/disk/by-label/%s", signature->label))))
-            return true;
-    const struct block *named = blocks_find(a, &site->blocks, source);
-    const char *rest = !named && block->unlisted ? text_after(source, block->path) : NULL;
-    /* Where sysfs does not list an array, a partition of it is known only by its name. */
-    return named == block || (rest && text_matches_any(rest, WORDS("[0-9]", "[0-9][0-9]", "p[0-9]*")));
-}
-
-bool mount_is_of(struct site *site, const struct mounted *mount, const struct block *block)
-{
-    return (mount->number && text_is(mount->number, block->number)) || names_device(site, mount->source, block);
-}
-
-/* NULL when the mount does not need the device. */
-static const char *part_in(struct site *site, const struct mounted *mount, const struct block *block)
-{
-    if (mount_is_of(site, mount, block))
-        return "mounted at";
-    if (names_device(site, mounted_option(mount, "logdev"), block))
-        return "the external log of";
-    return names_device(site, mounted_option(mount, "rtdev"), block) ? "the realtime device of" : NULL;
+    return s->live < s->enough && s->depth < DEPTH_LIMIT;
 }
 
 static void find_exports(struct search *s, const struct block *block, const struct mounted *mount)
 {
-    const struct export_lines *tables[] = {&s->site->exports, &s->site->live_exports};
+    struct words paths = exports_on(s->site, mount);
 
-    for (size_t i = 0; i < COUNT(tables); i++)
-        EACH (line, tables[i]) {
-            const struct mounted *holder = mount_table_holder(&s->site->mounts, line->path);
-
-            if (path_within(line->path, mount->path) &&
-                (!holder || strlen(holder->path) <= strlen(mount->path)))
-                add_use(s, USE_LIVE, "%s holds the NFS export %s.", block->path, line->path);
-        }
+    for (size_t i = 0; i < paths.count && goes_on(s); i++)
+        add_use(s, USE_LIVE, "%s holds the NFS export %s.", block->path, paths.items[i]);
 }
 
-static void find_mounts(struct search *s, const struct block *block)
+static void find_mounts(struct search *s, const struct block *block, const struct needs *needs)
 {
-    const char *part;
+    EACH (need, needs) {
+        const char *path = need->mount->path;
 
-    EACH (mount, &s->site->mounts)
-        if ((part = part_in(s->site, mount, block))) {
-            add_use(s, USE_LIVE, "%s is %s %s.", block->path, part, mount->path)->mount_path = mount->path;
-            find_exports(s, block, mount);
-        }
-    EACH (swap, &s->site->swaps)
-        if (names_device(s->site, *swap, block))
+        if (need->table == &s->site->swaps) {
             add_use(s, USE_LIVE, "%s is in use as swap.", block->path);
-    if (survey_paths(s->site->survey, "/sys/fs/btrfs/*/devices/%s", path_as_glob(s->site->arena, block->name))
-            .count)
+        } else if (need->table == &s->site->mounts && goes_on(s)) {
+            add_use(s, USE_LIVE, "%s is %s %s.", block->path, need->as, path)->mount_path = path;
+            find_exports(s, block, need->mount);
+        }
+    }
+    if (block->in_btrfs)
         add_use(s, USE_LIVE, "%s is part of a mounted btrfs filesystem.", block->path);
 }
 
-static void find_boot_mounts(struct search *s, const struct block *block)
+static void find_boot_mounts(struct search *s, const struct block *block, const struct needs *needs)
 {
-    EACH (mount, &s->site->boot_mounts)
-        if (part_in(s->site, mount, block)) {
-            add_use(s, USE_AT_BOOT, "%s is needed at boot for %s, by %s.", block->path, mount->path,
-                    mount->file)
-                ->mount_path = *mount->path == '/' ? mount->path : NULL;
-            find_exports(s, block, mount);
-        }
+    EACH (need, needs) {
+        const struct mounted *mount = need->mount;
+
+        if (need->table != &s->site->boot_mounts || !goes_on(s))
+            continue;
+        add_use(s, USE_AT_BOOT, "%s is needed at boot for %s, by %s.", block->path, mount->path, mount->file)
+            ->mount_path = *mount->path == '/' ? mount->path : NULL;
+        find_exports(s, block, mount);
+    }
 }
 
 static void search_from(struct search *s, struct block *block);
 
-static void find_holders(struct search *s, struct block *block)
+static void search_above(struct search *s, struct block *upper)
 {
-    struct block_list arrays = {0};
-    const char *pool = get_text(s->site->pooled, block->path);
+    s->depth++;
+    if (goes_on(s))
+        search_from(s, upper);
+    s->depth--;
+}
 
-    EACH (array, &s->site->arrays)
-        if (array_member(array, block)) {
-            add_use(s, USE_LIVE, "%s is a member of the %s %s.", block->path,
-                    array_is_pool(array) ? "ZFS pool" : "array", array->name)
-                ->array = array;
-            *PUSH(s->site->arena, &arrays) = array->block;
-            search_from(s, array->block);
-        }
-    EACH (holder, &block->holders)
-        if (!block_list_has(&arrays, *holder)) {
-            add_use(s, USE_LIVE, "%s is held by %s%s.", block->path, (*holder)->path,
-                    (*holder)->mapping && *(*holder)->mapping
-                        ? arena_printf(s->site->arena, " (%s)", (*holder)->mapping)
-                        : "");
-            search_from(s, *holder);
-        }
+static void find_holders(struct search *s, const struct block *block)
+{
+    const char *pool = lookup_find(&s->site->pooled, block->path);
+
+    EACH (in, &block->memberships) {
+        add_use(s, USE_LIVE, "%s is a member of the %s %s.", block->path,
+                array_is_pool(in->array) ? "ZFS pool" : "array", in->array->name)
+            ->in = *in;
+        search_above(s, in->array->block);
+    }
+    EACH (each, &block->holders) {
+        struct block *holder = *each;
+
+        if (array_member(holder->array, block) || !goes_on(s))
+            continue;
+        add_use(s, USE_LIVE, "%s is held by %s%s.", block->path, holder->path,
+                holder->mapping && *holder->mapping ? arena_printf(s->site->arena, " (%s)", holder->mapping)
+                                                    : "");
+        search_above(s, holder);
+    }
     if (pool)
         add_use(s, USE_LIVE, "%s is in the spare pool %s.", block->path, pool);
 }
 
 static void search_from(struct search *s, struct block *block)
 {
-    size_t before = s->uses.count;
-    bool explained = false;
+    size_t live_before = s->live;
 
-    if (block_list_has(&s->seen, block))
+    if (!block_set_add(s->site->arena, &s->seen, block))
         return;
-    *PUSH(s->site->arena, &s->seen) = block;
-    find_mounts(s, block);
+    struct needs needs = needs_of(s->site, block);
+    find_mounts(s, block, &needs);
     find_holders(s, block);
     EACH (part, &block->partitions)
         search_from(s, *part);
-    for (size_t i = before; i < s->uses.count; i++)
-        explained |= s->uses.items[i].kind == USE_LIVE;
-    find_boot_mounts(s, block);
+    bool explained = s->live > live_before;
+    find_boot_mounts(s, block, &needs);
     if (explained)
         return;
     if (block->claimed)
         add_use(s, USE_LIVE, "%s is claimed by the kernel, a program or a mount in another namespace.",
                 block->path);
     /* An array that is down cannot be read, and must still be removable. */
-    const struct array *array = site_array_on(s->site, block);
-    if (block->unreadable && !(array && array_is_down(array)))
+    if (block->unreadable && !(block->array && array_is_down(block->array)))
         add_use(s, USE_UNKNOWN, "%s cannot be examined (%s).", block->path, block->unreadable);
     if (block->partitions.count)
         add_use(s, USE_DORMANT, "%s has %zu partition%s.", block->path, block->partitions.count,
@@ -155,71 +131,85 @@ static void search_from(struct search *s, struct block *block)
         add_use(s, USE_DORMANT, "%s holds data (%s).", block->path, signature->type);
 }
 
-/* A drive with two cables shows twice, and no multipath need tie the two together. */
-static struct block_list other_paths(struct site *site, const struct block *block)
+static struct uses search(struct site *site, struct block *block, size_t enough)
 {
-    struct block_list others = {0};
+    struct search s = {site, enough};
+    struct block_list paths = block_paths(site->arena, block);
 
-    EACH (other, &site->blocks.all)
-        if (*other != block && block->wwid && (*other)->size_bytes == block->size_bytes &&
-            (*other)->partition == block->partition && text_is((*other)->wwid, block->wwid) &&
-            text_is((*other)->serial, block->serial))
-            *PUSH(site->arena, &others) = *other;
-    return others;
-}
-
-struct uses uses_of(struct site *site, struct block *block)
-{
-    struct search s = {site};
-    struct block_list others = other_paths(site, block);
-
-    search_from(&s, block);
-    EACH (other, &others)
-        search_from(&s, *other);
+    EACH (path, &paths)
+        search_from(&s, *path);
     /* What holds the whole disk holds each partition. */
     if (block->disk) {
-        find_mounts(&s, block->disk);
+        struct needs needs = needs_of(site, block->disk);
+
+        find_mounts(&s, block->disk, &needs);
         find_holders(&s, block->disk);
     }
     return s.uses;
 }
 
+struct uses uses_of(struct site *site, struct block *block)
+{
+    return search(site, block, SIZE_MAX);
+}
+
+struct uses first_uses_of(struct site *site, struct block *block)
+{
+    return search(site, block, FIRST_USES);
+}
+
 void usage_probe(struct site *site, const struct block_list *list)
 {
-    struct block_list all = {0};
+    struct block_set paths = {0};
 
     EACH (block, list)
-        block_list_add_stack(site->arena, &all, *block);
+        if (block_set_add(site->arena, &paths, *block) && (*block)->paths)
+            block_set_add_all(site->arena, &paths, (*block)->paths);
+    struct block_list all = block_stack(site->arena, &paths.list);
     blocks_probe(site->w, site->host, &all);
     if (site->backend == &xiraid_backend && !site->arrays_failure.code)
         xiraid_find_metadata(site, list);
 }
 
-static void plan_use(struct call *c, struct site *site, const struct use *use, enum dormant_data dormant)
-{
-    if (use->array)
-        target_array(c, site, use->array)->bystander = true;
-    /* Everything lies under the root, so it would name the wrong reason; a mount blocks in any case. */
-    if (use->mount_path && use->mount_path[1]) {
-        struct target *path = target_add(c, RESOURCE_PATH, site->host, use->mount_path);
+struct verdict {
+    struct call *c;
+    struct site *site;
+    enum dormant_data dormant;
+    struct word_set told, arrays;
+    size_t blockers;
+};
 
-        path->bystander = path->takes_down = true;
+static void plan_use(struct verdict *v, const struct use *use)
+{
+    struct call *c = v->c;
+    bool blocks = use->kind != USE_DORMANT || v->dormant == DORMANT_BLOCKS;
+    /* Everything lies under the root, so it would name the wrong reason; a mount blocks in any case. */
+    const char *path = text_is(use->mount_path, "/") ? NULL : use->mount_path;
+
+    if (use->in.array && set_add(c->arena, &v->arrays, use->in.array->block->path))
+        target_array(c, v->site, use->in.array)->bystander = true;
+    if (blocks && ++v->blockers > BLOCKERS_NAMED) {
+        if (path)
+            target_if_protected(c, v->site->host, path, true);
+        return;
     }
-    if (use->kind != USE_DORMANT) {
-        plan_block(c, "%s", use->what);
-    } else if (dormant == DORMANT_BLOCKS) {
-        plan_block(c, "%s If it is not needed, clear it with disk_secure_erase.", use->what);
-    } else if (dormant == DORMANT_WARNS) {
+    if (path) {
+        struct target *target = target_add(c, RESOURCE_PATH, v->site->host, path);
+
+        target->bystander = target->takes_down = true;
+    }
+    if (blocks)
+        plan_block(c, "%s%s", use->what,
+                   use->kind == USE_DORMANT ? " If it is not needed, clear it with disk_secure_erase." : "");
+    else if (v->dormant == DORMANT_WARNS)
         plan_warn(c, "%s", use->what);
-    }
 }
 
 static const char *content_of(struct arena *a, struct block *block)
 {
-    struct block_list stack = {0};
+    struct block_list stack = block_stack(a, &(struct block_list){&block, 1});
     struct buf content = {a};
 
-    block_list_add_stack(a, &stack, block);
     EACH (each, &stack)
         EACH (signature, &(*each)->signatures)
             buf_printf(&content, "%s %s\n", signature->type, signature->uuid ? signature->uuid : "");
@@ -229,7 +219,8 @@ static const char *content_of(struct arena *a, struct block *block)
 void plan_require_unused(struct call *c, struct site *site, const struct block_list *list,
                          enum dormant_data dormant)
 {
-    struct words told = {0}, contents = {0};
+    struct verdict verdict = {c, site, dormant};
+    struct words contents = {0};
 
     usage_probe(site, list);
     EACH (gap, &site->gaps)
@@ -237,17 +228,17 @@ void plan_require_unused(struct call *c, struct site *site, const struct block_l
     if (site->host->root)
         plan_warn(c, "%s is a folder of files, so what is written on its devices was not looked at.",
                   site->host->name);
+    target_carriers(c, site, list);
     EACH (block, list) {
         struct uses uses = uses_of(site, *block);
 
-        target_carriers(c, site, *block);
         EACH (use, &uses)
-            if (!words_have(&told, use->what)) {
-                words_add(c->arena, &told, use->what);
-                plan_use(c, site, use, dormant);
-            }
+            if (set_add(c->arena, &verdict.told, use->what))
+                plan_use(&verdict, use);
         words_add(c->arena, &contents, content_of(c->arena, *block));
     }
+    if (verdict.blockers > BLOCKERS_NAMED)
+        plan_block(c, "There are more uses: %zu in all.", verdict.blockers);
     plan_rests_on(c, "content", words_join(c->arena, &contents, ";"));
 }
 

@@ -25,21 +25,25 @@ static struct words states_of(struct arena *a, const json_t *value)
     return states;
 }
 
-/* Each is [slot, path, [states]]. */
-static void read_members(struct site *site, struct array *array, const json_t *devices)
+/* Each is [slot, path, [states]]. False when a drive that is not offline has no path to be read. */
+static bool read_members(struct site *site, struct array *array, const json_t *devices)
 {
+    bool understood = json_is_array(devices);
+
     EACH_ITEM (device, devices) {
         const char *path = json_string_value(json_array_get(device, 1));
         struct words states = states_of(site->arena, json_array_get(device, 2));
         struct member member = {text_starts(path, "/dev/") ? blocks_ensure(site->arena, &site->blocks, path)
-                                                           : NULL,
+                                                           : blocks_find(site->arena, &site->blocks, path),
                                 loose_int_or(json_array_get(device, 0), -1),
                                 states.count ? words_join(site->arena, &states, ",") : "unknown"};
 
+        understood &= path || words_have(&states, "offline");
         array->slots++;
         array->missing += words_have(&states, "offline");
         *PUSH(site->arena, &array->members) = member;
     }
+    return understood;
 }
 
 static void read_geometry(struct array *array, const json_t *shown)
@@ -69,6 +73,12 @@ static void read_tuning(struct array *array, const json_t *shown)
         put_int(array->tuning, "memory_limit", value);
 }
 
+static void add_gap(struct site *site, const char *name)
+{
+    words_add(site->arena, &site->gaps,
+              arena_printf(site->arena, "xiRAID does not list the drives of %s.", name));
+}
+
 static void read_array(struct site *site, const char *name, json_t *shown)
 {
     struct arena *a = site->arena;
@@ -93,11 +103,10 @@ static void read_array(struct site *site, const char *name, json_t *shown)
     int64_t percent =
         loose_int_or(get(shown, array->running == PROCESS_INIT ? "init_progress" : "recon_progress"), -1);
     array->percent = percent >= 0 && percent <= 100 ? (int)percent : -1;
-    read_members(site, array, get(shown, "devices"));
+    if (!read_members(site, array, get(shown, "devices")))
+        add_gap(site, name);
     read_geometry(array, shown);
     read_tuning(array, shown);
-    if (!json_is_array(get(shown, "devices")))
-        words_add(a, &site->gaps, arena_printf(a, "xiRAID does not list the drives of %s.", name));
 }
 
 /* The daemon fails when no units are asked for. */
@@ -116,21 +125,22 @@ json_t *xiraid_pools(struct work *w, const struct host *host)
     json_t *pools = xiraid_show(w, host, "pool_show", keep(w->arena, json_pack("{ss}", "units", "g")));
 
     /* Without pools it sends one flat object of empty texts. */
-    return json_is_string(get(pools, "name")) ? new_object(w->arena) : pools;
+    return text_is(get_text(pools, "name"), "") ? new_object(w->arena) : pools;
 }
 
 bool xiraid_read_pools(struct site *site)
 {
     const json_t *pools = xiraid_pools(site->w, site->host);
 
-    EACH_MEMBER (name, pool, pools)
-        EACH_ITEM (device, get(pool, "devices")) {
-            const struct block *block =
-                blocks_find(site->arena, &site->blocks, json_string_value(json_array_get(device, 1)));
+    EACH_MEMBER (name, pool, pools) {
+        struct array spares = {0};
 
-            if (block)
-                put_text(site->pooled, block->path, name);
-        }
+        if (!read_members(site, &spares, get(pool, "devices")))
+            add_gap(site, name);
+        EACH (spare, &spares.members)
+            if (spare->block)
+                lookup_add(site->arena, &site->pooled, spare->block->path, name);
+    }
     return pools != NULL;
 }
 
@@ -140,17 +150,20 @@ void xiraid_find_metadata(struct site *site, const struct block_list *drives)
     struct block_list asked = {0};
 
     EACH (drive, drives)
-        if (!site_array_on(site, *drive))
+        if (!(*drive)->array)
             *PUSH(a, &asked) = *drive;
     if (!asked.count)
         return;
     const json_t *found = xiraid_ask(site->w, site->host, "raid_import_show", xiraid_drives_request(a, &asked));
     bool has_none = site->w->failure.code == ERR_NOT_FOUND || site->w->failure.code == ERR_UNSUPPORTED;
-    const char *trouble = found ? NULL : work_forgive(site->w), *text = found ? json_compact(a, found) : "";
+    const char *trouble = found ? NULL : work_forgive(site->w);
+    /* The reply's shape is not known, so a path counts wherever it stands. */
+    struct words texts = text_split(a, found ? json_compact(a, found) : NULL, "\"");
+    struct word_set named = set_of(a, &texts);
     EACH (drive, &asked) {
         if (trouble && !has_none)
             (*drive)->unreadable = trouble;
-        if (strstr(text, arena_printf(a, "\"%s\"", (*drive)->path)))
+        if (set_has(&named, (*drive)->path))
             *PUSH(a, &(*drive)->signatures) = (struct signature){XIRAID_SIGNATURE};
     }
 }

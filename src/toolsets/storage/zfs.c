@@ -62,7 +62,7 @@ static void read_sizes(struct site *site)
             continue;
         pool->uuid = text_is(fields.items[1], "-") ? NULL : fields.items[1];
         pool->size_bytes = MAX(zfs_number(fields.items[2]), 0);
-        pool->used_bytes = pool->size_bytes ? zfs_number(fields.items[3]) : -1;
+        pool->used_bytes = pool->size_bytes ? MIN(zfs_number(fields.items[3]), pool->size_bytes) : -1;
     }
 }
 
@@ -155,7 +155,7 @@ static void judge_copies(struct call *c, const struct array *pool, const struct 
         if (member_is_beside(member, old) && member->slot != counted) {
             counted = member->slot;
             width++;
-            working += array_slot_works(pool, member->slot);
+            working += zfs_slot_works(pool, member);
         }
     if (member_works(old) && working < width)
         plan_block(c, "%s works, and %s of %s is degraded. Replace the failed drive first.", old->name,

@@ -16,6 +16,8 @@ bool zfs_read(struct site *site);
 void zfs_parse_status(struct site *site, const char *status, const char *ids);
 /* A count or a size as ZFS prints it: 12, 1.5K, 3.62T. -1 for anything else. */
 int64_t zfs_number(const char *text);
+/* Whether any drive works in the slot that starts with this member. A slot's members stand together. */
+bool zfs_slot_works(const struct array *pool, const struct member *first);
 /* Whether ZFS was given the whole disk of this partition, and laid it out itself. */
 bool zfs_owns_disk(const struct block *partition);
 /* Blocks the plan unless the pool can move `old` to a device of that size. */

@@ -230,7 +230,7 @@ static void add_member(struct site *site, struct array *pool, const struct row *
 /* The tree is the pool or a heading, its vdevs, their slots, and in a slot a drive or those that take turns. */
 static void read_members(struct site *site, struct array *pool, const struct report *report)
 {
-    struct member place = {.slot = -1, .use = "data"};
+    struct member place = {.slot = -1, .vdev = "unknown", .use = "data"};
     size_t replacing_depth = 0;
 
     for (size_t i = 1; i < report->rows.count; i++) {
@@ -257,6 +257,16 @@ static void read_members(struct site *site, struct array *pool, const struct rep
     }
 }
 
+bool zfs_slot_works(const struct array *pool, const struct member *first)
+{
+    const struct member *end = pool->members.items + pool->members.count;
+
+    for (const struct member *member = first; member < end && member->slot == first->slot; member++)
+        if (member_works(member))
+            return true;
+    return false;
+}
+
 static void read_geometry(struct arena *a, struct array *pool)
 {
     int64_t counted = -1;
@@ -266,7 +276,7 @@ static void read_geometry(struct arena *a, struct array *pool)
             continue;
         counted = member->slot;
         pool->slots++;
-        pool->missing += !array_slot_works(pool, member->slot);
+        pool->missing += !zfs_slot_works(pool, member);
         const char *level = text_matches_any(member->vdev, WORDS(ZFS_GROUPS))
                                 ? arena_strndup(a, member->vdev, strcspn(member->vdev, ":-"))
                                 : "stripe";

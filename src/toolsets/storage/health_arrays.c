@@ -1,9 +1,7 @@
-/* Health of arrays, pools, the NFS server and drives. A host is judged only on what it has. */
+/* Health of arrays and pools. A host is judged only on what it has. */
 #include "base/clock.h"
-#include "toolsets/storage/shares.h"
-#include "toolsets/storage/smart.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/usage.h"
+#include "toolsets/storage/targets.h"
 #include "toolsets/storage/zfs.h"
 
 /* A monthly scrub on a fixed weekday can be 35 days apart, and take days. */
@@ -27,7 +25,7 @@ static const char *describe_members(struct arena *a, const struct array *array)
                                    "%s has %" PRId64 " read, %" PRId64 " write and %" PRId64 " checksum errors",
                                    label, errors->read, errors->write, errors->checksum));
     }
-    if (array_is(array, "data_errors"))
+    if (array_is(array, "data_errors") && get_text(array->details, "pool_errors"))
         words_add(a, &odd, get_text(array->details, "pool_errors"));
     if (array->missing)
         words_add(a, &odd,
@@ -171,106 +169,3 @@ static bool judge_zfs_scrubs(struct checkup *k)
 const struct health_family health_zfs = {"zfs_pools", "ZFS", PROFILE_QUICK, NULL, want_arrays, judge_zfs};
 const struct health_family health_zfs_scrubs = {"zfs_scrubs", "ZFS",       PROFILE_STANDARD,
                                                 NULL,         want_arrays, judge_zfs_scrubs};
-
-static void judge_exports(struct checkup *k, const struct site *site)
-{
-    struct words faults = {0};
-
-    EACH (line, &site->exports)
-        if (line->problem && faults.count < 10)
-            words_add(k->arena, &faults,
-                      arena_printf(k->arena, "%s line %d: %s", line->file, line->number, line->problem));
-    health_report(k, (struct finding){"nfs_exports", "NFS exports", faults.count ? HEALTH_WARN : HEALTH_OK,
-                                      faults.count ? "faulty lines" : "no faulty line", "no faulty line",
-                                      "A share may be missing, or open to more hosts than meant.",
-                                      words_join(k->arena, &faults, " "), "Correct those lines.",
-                                      call_line(k->c, "share_list", NULL)});
-}
-
-static void report_daemon(struct checkup *k, const char *unit, bool runs, const char *actual)
-{
-    health_report(k, (struct finding){arena_printf(k->arena, "nfs_daemon_%s", unit), unit,
-                                      runs ? HEALTH_OK : HEALTH_CRIT, actual, "running",
-                                      "Clients cannot use the shares.", NULL,
-                                      "Find out why it stopped, and start it.",
-                                      call_line(k->c, "service_status", WORDS("service", unit))});
-}
-
-static void want_nfs(struct survey *s)
-{
-    site_want(s);
-    survey_want(
-        s, "mountd",
-        &(struct command){WORDS("mountd"),
-                          "[ -e /proc/fs/nfsd/threads ] || exit 3; grep -sqx rpc.mountd /proc/[0-9]*/comm"});
-}
-
-static bool judge_nfs(struct checkup *k)
-{
-    const struct site *site = site_seen(k->c->w, k->host, k->survey, SITE_FILES);
-    const struct output *mountd = survey_output(k->survey, "mountd");
-    bool serves = nfs_is_serving(k->survey);
-
-    if (site->exports_gap)
-        return health_unreadable(k, site->exports_gap);
-    if (!site->exports.count && !serves)
-        return true;
-    if (survey_has(k->survey, "/proc/fs/nfsd/threads") && !survey_file(k->survey, "/proc/fs/nfsd/threads"))
-        return health_unreadable(k, "/proc/fs/nfsd/threads");
-    report_daemon(k, "nfs-server", serves,
-                  serves ? arena_printf(k->arena, "%s threads", survey_file(k->survey, "/proc/fs/nfsd/threads"))
-                         : "stopped");
-    if (serves && mountd)
-        report_daemon(k, "nfs-mountd", mountd->status == 0, mountd->status == 0 ? "running" : "stopped");
-    judge_exports(k, site);
-    return true;
-}
-
-const struct health_family health_nfs = {"nfs_daemon", "NFS", PROFILE_QUICK, NULL, want_nfs, judge_nfs};
-
-static void want_drives(struct survey *s)
-{
-    blocks_want(s);
-    survey_want_last(s, "SMART", &(struct command){(const char *const[]){NULL}, smart_script});
-}
-
-/* Whether it is healthy. Only one that is not gets a finding. */
-static bool judge_drive(struct checkup *k, const struct block *disk, const char *section)
-{
-    struct work aside = {k->arena};
-    struct smart smart;
-    bool read = smart_parse(&aside, disk, section, &smart);
-
-    if (read ? smart.asleep || smart.status == HEALTH_OK : aside.failure.code == ERR_UNSUPPORTED)
-        return read && !smart.asleep;
-    health_report(k, (struct finding){arena_printf(k->arena, "drive_health_%s", disk->name),
-                                      block_label(k->arena, disk), read ? smart.status : HEALTH_UNKNOWN,
-                                      read ? smart.summary : "not checked", "no fault", "The drive may fail.",
-                                      aside.failure.message, read ? "Plan to replace it." : aside.failure.hint,
-                                      call_line(k->c, "disk_get_smart", WORDS("disk_id", disk->path))});
-    return false;
-}
-
-static bool judge_drives(struct checkup *k)
-{
-    struct blocks blocks = blocks_seen(k->arena, k->host, k->survey);
-    const json_t *sections = NULL;
-    size_t healthy = 0;
-
-    EACH (block, &blocks.all) {
-        if (!block_is_disk(*block) || !text_matches_any((*block)->name, WORDS("nvme*", "sd*")) ||
-            !(*block)->size_bytes || disk_is_hidden(k->c, *block))
-            continue;
-        if (!sections && !survey_text(k->survey, "SMART"))
-            return false;
-        sections = sections ? sections : smart_sections(k->arena, survey_text(k->survey, "SMART"));
-        healthy += judge_drive(k, *block, get_text(sections, (*block)->path));
-    }
-    if (healthy)
-        health_report(k, (struct finding){"drive_health", "Drives", HEALTH_OK,
-                                          arena_printf(k->arena, "%zu report no fault", healthy)});
-    return true;
-}
-
-const struct health_family health_drives = {"drive_health", "Drives",    PROFILE_STANDARD,
-                                            NULL,           want_drives, judge_drives};
