@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { BARE, CONFIG, DUMP, DUMP_END, writeBackup } from '../support/backups.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
@@ -52,6 +52,8 @@ test('the list is newest first, marks bad manifests, and outlives the server', a
     files: [DUMP, CONFIG], mode: 'coolify' });
   gate.sql('UPDATE servers SET state = \'destroyed\'');
   assert.deepEqual((await list()).backups, backups);
+  fs.symlinkSync('loop', path.join(gate.state, 'backups/web-1/loop'));
+  assert.equal((await list()).backups[0].status, 'corrupt/unreadable');
 });
 
 test('a bad id is refused with the choices', async (t) => {
@@ -80,6 +82,8 @@ test('a damaged Coolify backup is refused before any login', async (t) => {
   await refused({ [CONFIG]: tar({ name: 'docker-compose.yml' }, { name: '.env', content: '' }) }, /no \.env/);
   await refused({ [CONFIG]: tar({ name: '.env' }, { name: 'upgrade.sh' }) }, /upgrade\.sh, which is no part/);
   await refused({ [CONFIG]: tar({ name: '.env', type: '2', link: '/etc/shadow' }) }, /not a plain file/);
+  await refused({}, /lists no files/, { files: [] });
+  await refused({}, /manifest.*too large/, { padding: 'x'.repeat(1 << 20) });
   await refused({}, /mode dokploy/, { mode: 'dokploy' });
   failed(await attempt({ [CONFIG]: SOUND[CONFIG] }), 'PRECONDITION_FAILED', /Cannot open coolify-backup/);
   failed(await attempt({ [BARE]: tar({ name: 'etc/crontab' }) }), 'PRECONDITION_FAILED', /of a bare server/);
@@ -107,6 +111,13 @@ test('a bare archive may hold only what such a backup holds', async (t) => {
     [[link, { name: 'etc/nginx/x', type: '1', link: 'etc/nginx/sites/x' }], /behind a link/],
     [[link, { name: 'etc/nginx/x', type: '1', link: link.name }], /second name/],
   ]) failed(await attempt({ [BARE]: tar(...members) }), 'PRECONDITION_FAILED', pattern);
+});
+
+test('an archive of more than 100,000 members is refused', async (t) => {
+  const { attempt } = await setUp(t, 'bare');
+  const header = gunzipSync(tar({ name: 'etc/crontab', content: '' })).subarray(0, 512);
+  const many = gzipSync(Buffer.concat([Buffer.alloc(512 * 100_001, header), Buffer.alloc(1024)]), { level: 1 });
+  failed(await attempt({ [BARE]: many }), 'PRECONDITION_FAILED', /100,?000/);
 });
 
 test('protected paths and services stop a restore', { skip: sshdMissing() }, async (t) => {

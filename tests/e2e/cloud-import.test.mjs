@@ -94,12 +94,22 @@ test('backups are checked and copied privately, and none lands under another ser
   assert.deepEqual(fs.readFileSync(copy), fs.readFileSync(path.join(original, 'coolify-backup.sql.gz')));
   assert.equal(fs.statSync(copy).mode & 0o077, 0);
   assert.equal(succeeded(gate.json(['import', 'quicklify', '--yes'])).changed, false);
+  fs.writeFileSync(path.join(path.dirname(copy), 'manifest.json'), '{');
+  assert.match(reasons(succeeded(gate.json(['import', 'quicklify', '--yes'])))[`backup web-1/${ID}`], /already/);
+});
+
+test('a file of 2,000 records comes in whole', (t) => {
+  const gate = new Gate(t);
+  quicklify(gate, Array.from({ length: 2000 }, (_, n) => ({ ...WEB, id: String(n), name: `web-${n}`, ip: `127.1.${n >> 8}.${n & 255}` })));
+  assert.match(succeeded(gate.json(['import', 'quicklify', '--yes'])).message, /Imported 2000 servers/);
+  assert.equal(gate.sql('SELECT count(*) FROM servers').trim(), '2000');
 });
 
 test('a file as Windows saves it is read, and a corrupt one names its fault and imports nothing', (t) => {
   const gate = new Gate(t);
   const text = JSON.stringify([BOX], null, '\t');
-  for (const [content, cause] of [[text.slice(0, -9), /line \d/], ['', /no list/], ['{"servers":[]}', /not a list/], [Buffer.from(`\ufeff${text}`, 'utf16le'), /UTF-16/]]) {
+  for (const [content, cause] of [[text.slice(0, -9), /line \d/], [Array(2001).fill(0), /2,000 records/], [' '.repeat(4 * 2 ** 20 + 1), /4 MiB/],
+    ['', /no list/], ['{"servers":[]}', /not a list/], [Buffer.from(`\ufeff${text}`, 'utf16le'), /UTF-16/]]) {
     quicklify(gate, content);
     failed(gate.json(['import', 'quicklify', '--yes']), 'INVALID_ARGUMENT', cause);
   }

@@ -65,6 +65,12 @@ describe('sizes', { concurrency: 3 }, () => {
     assert.equal(failed(await gate.run('server_info', ask), 'UNAVAILABLE', /502/).sizes, undefined);
   });
 
+  test('a stock that is not told is not sold out', async (t) => {
+    const { cloud, gate } = await startAccount(t, 'vultr');
+    cloud.fault('reply', /availability/, { body: {} });
+    failed(await gate.run('server_info', { ...ask, provider: 'vultr', region: 'ewr' }), 'UNAVAILABLE', /in stock/);
+  });
+
   test('a plan without a monthly cap is priced by the hour, and a long list is cut at the dear end', async (t) => {
     const { cloud, gate } = await startAccount(t, 'linode');
     for (let n = 0; n < 600; n++) cloud.sizes.push({ id: `g8-${n}`, vcpu: 2, gb: 4, disk: 80, hourly: 0.1 + n });
@@ -80,7 +86,18 @@ describe('snapshots', { concurrency: 3 }, () => {
     assert.match(JSON.stringify(failed(await snapshots(gate, 'create'), 'APPROVAL_REQUIRED').plan), /up to \$8\.00\/mo \(estimate.*inconsistent/);
     web.size = cloud.sizes[0].id;
     failed(await snapshots(gate, 'create', {}, '--yes'), 'PRECONDITION_FAILED', /\$16\.00.*max_monthly/);
+    cloud.sizes[0].disk = 0;
+    failed(await snapshots(gate, 'create', {}, '--yes'), 'PRECONDITION_FAILED', /size is not told.*max_monthly/);
     assert.deepEqual(sent(TAKE), []);
+  });
+
+  test('a long list goes on at an offset', async (t) => {
+    const { cloud, gate, server } = await startAccount(t, 'digitalocean');
+    const web = server('web-1');
+    for (let n = 0; n < 200; n++) cloud.addSnapshot(web, { created: new Date(n * 1000) });
+    const first = succeeded(await snapshots(gate, 'list'));
+    const rest = succeeded(await snapshots(gate, 'list', { offset: first.next_offset }));
+    assert.deepEqual([...first.snapshots, ...rest.snapshots].map(({ id }) => id), cloud.snapshots.map(({ id }) => String(id)).reverse());
   });
 
   test('a lost reply takes one snapshot, and one that outlasts the wait is pending', async (t) => {

@@ -19,7 +19,7 @@ for (const provider of PROVIDERS) {
       assert.deepEqual(made, { success: true, price: PRICES[provider], id: String(machine.id), name: 'web-1', region: cloud.regions[0].id,
         size: cloud.dialect.starter, ip: '127.0.0.1', ipv6: null, status: 'running', state: 'up', created: made.created,
         disk: cloud.size(machine.size).disk, tags: ['opsgate', ORDER.tag] });
-      assert.match(made.created, /Z$/);
+      assert.ok(Math.abs(made.created - cloud.orders[0].created) < 1000);
       assert.deepEqual([machine.keys, machine.userData], [[KEY], ORDER.userData]);
     });
 
@@ -112,6 +112,16 @@ describe('the client', { concurrency: 3 }, () => {
     cloud.fault('reply', /GET/, { body: { instances: [], meta: { links: { next: 'again' } } }, times: Infinity });
     failed(await probe('list'), 'UNAVAILABLE', /a last page/);
     assert.equal(cloud.requests.length, 6);
+  });
+
+  test('a reply about another server, or with an id that is none, is not taken', async (t) => {
+    const { cloud, probe } = await startAccount(t, 'hetzner');
+    cloud.fault('reply', /GET/, { body: { server: { id: 2, status: 'running' } } });
+    failed(await probe('get', { id: '1' }), 'UNAVAILABLE', /the id 1 that was asked for/);
+    for (const id of ['manual-1', '1" /etc/passwd %d']) {
+      cloud.fault('reply', /GET/, { body: { servers: [{ id }] } });
+      failed(await probe('list'), 'UNAVAILABLE', /the server's id/);
+    }
   });
 
   test('a redirect is not followed', async (t) => {

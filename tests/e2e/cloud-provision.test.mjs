@@ -178,6 +178,37 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
     assert.deepEqual([row.state, row.mode, row.coolifyStatus, sshd.logins() > 0], ['pending', 'coolify', 'not reachable', true]);
   });
 
+  test('a key that the provider keeps under a comment with "coolify" outlives the installer', async (t) => {
+    const { cloud, gate, apply } = await withCloud(t, 'hetzner', host, { fake: { bootRequests: Infinity }, cloud: { provision_timeout: '1s' } });
+    const key = fs.readFileSync(`${host.identity}.pub`, 'utf8').trim();
+    cloud.addKey('mine', `${key} me@coolify-laptop`);
+    failed(await apply('server_provision', { ...order, mode: 'coolify' }), 'TIMEOUT');
+    const [{ keys, userData }] = cloud.orders;
+    fs.mkdirSync(`${gate.home}/.ssh`);
+    fs.writeFileSync(`${gate.home}/.ssh/authorized_keys`, keys[0]);
+    const line = userData.split('\n').find((one) => one.includes('~/.ssh/authorized_keys'));
+    const left = execFileSync('bash', ['-ec', `${line}\nsed /coolify/d ~/.ssh/authorized_keys`], { env: { HOME: gate.home, PATH: process.env.PATH, user: 'root', key } });
+    assert.equal(left.toString(), `${key}\n`);
+  });
+
+  test('status tells of a first boot that failed', { skip: process.getuid() !== 0 && 'it needs root' }, async (t) => {
+    const state = 'mount -t tmpfs none /var/lib && mkdir /var/lib/opsgate && echo "failed: upgrading packages" >/var/lib/opsgate/first-boot && exec "$@"';
+    const sshd = await startSshd(t, ['unshare', '--mount', 'sh', '-c', state, 'sh']);
+    const { cloud, gate, info } = await withCloud(t, 'hetzner', sshd.host);
+    register(gate, { id: cloud.add().id, mode: 'bare', state: 'pending' });
+    assert.match((await info('status')).results[0].detail, /first boot failed: upgrading packages/);
+  });
+
+  test('a server is protected by its name at the provider too', async (t) => {
+    const { cloud, gate, apply } = await withCloud(t, 'hetzner', host, { config: { protected: { servers: ['billing'] } } });
+    const { id, ip } = cloud.add({ name: 'Billing' });
+    failed(await apply('server_manage', { action: 'add', provider: 'hetzner', ip, name: 'other', mode: 'bare' }), 'PERMISSION_DENIED', 'protected');
+    register(gate, { id, name: 'other', mode: 'bare' });
+    for (const [tool, action] of [['server_manage', 'destroy'], ['server_maintain', 'restart'], ['server_backup', 'snapshot-create']])
+      failed(await apply(tool, { action, server: 'other' }), 'PERMISSION_DENIED', 'protected');
+    assert.deepEqual(changes(cloud), []);
+  });
+
   test('a manual server is never named to the provider', async (t) => {
     const { cloud, apply, info } = await withCloud(t, 'vultr', null);
     // No call here connects to the server: the address is only stored.

@@ -1,8 +1,10 @@
 // What server_secure decides before it changes a host. The changes themselves are tested in the lab.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { cloudGate } from '../support/cloud.mjs';
-import { failed } from '../support/gate.mjs';
+import { failed, succeeded } from '../support/gate.mjs';
+import { sshdMissing, startSshd } from '../support/sshd.mjs';
 import { freePort } from '../support/wait.mjs';
 
 const down = async (t, options) => cloudGate(t, { ssh: 'root@127.0.0.1', port: await freePort() }, options);
@@ -36,6 +38,21 @@ test('a server that is down has no score and no rules', async (t) => {
     const result = failed(gate.call('server_secure', { action }), 'UNAVAILABLE');
     assert.deepEqual([result.score, result.rules], [undefined, undefined]);
   }
+});
+
+test('what a host does not tell is not made up', { skip: sshdMissing() || (process.getuid() !== 0 && 'it needs root') }, async (t) => {
+  const sshd = await startSshd(t, ['unshare', '--mount', 'sh', '-c', 'mount -t tmpfs none /usr/local/sbin && exec "$@"', 'sh']);
+  const gate = cloudGate(t, sshd.host);
+  const inside = (file) => `/proc/${sshd.pid}/root${file}`;
+  const standIn = (program, script) => fs.writeFileSync(inside(`/usr/local/sbin/${program}`), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  for (const program of ['sshd', 'ss', 'docker', 'ufw', 'iptables', 'fail2ban-client']) standIn(program, ':');
+  standIn('systemctl', 'echo the bus is down >&2; exit 1');
+  failed(gate.call('server_secure', { action: 'secure-audit' }), 'PRECONDITION_FAILED', /No port of sshd/);
+  failed(gate.call('server_secure', { action: 'firewall-setup', dry_run: true }), 'PRECONDITION_FAILED', /No port of sshd/);
+  standIn('sshd', 'echo listenaddress 0.0.0.0:2200');
+  assert.equal(succeeded(gate.call('server_secure', { action: 'secure-audit' })).checks.sshPort, 2200);
+  fs.mkdirSync(inside('/run/systemd/system'), { recursive: true });
+  failed(gate.call('server_secure', { action: 'secure-audit' }), 'FAILED', /the bus is down/);
 });
 
 test('a bare server has no domain, and a protected one is not changed', async (t) => {

@@ -6,6 +6,7 @@ import { startCloud } from '../fakes/cloud/server.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
+import { until } from '../support/wait.mjs';
 
 const skip = sshdMissing();
 
@@ -43,6 +44,17 @@ test('a reboot that the provider calls done and the system ignores is no success
   assert.deepEqual([unseen.finalStatus, machine.reboots], ['running', 1]);
 });
 
+test('no Linux tool changes a server while it restarts', { skip }, async (t) => {
+  const { cloud, machine, gate } = await setUp(t, 'hetzner');
+  cloud.options.jobRequests = Infinity;
+  const { job_id } = await gate.run('server_maintain', { action: 'restart', wait_seconds: 0 }, '--yes');
+  await until('the reboot is ordered', () => machine.reboots);
+  const write = await gate.run('file_write', { host: 'web-1', path: gate.file('a', 'before'), content: 'after' }, '--yes');
+  cloud.finish();
+  await gate.run('job_get', { job_id, wait_seconds: 60 });
+  failed(write, 'CONFLICT', /server_maintain/);
+});
+
 test('a server that lets nobody in is rebooted all the same, and reported as not seen back', { skip }, async (t) => {
   const { sshd, machine, gate } = await setUp(t, 'linode');
   await sshd.stop();
@@ -64,6 +76,6 @@ test('safe mode, protection and a manual record each refuse a reboot', (t) => {
   const call = (options, args) => cloudGate(t, null, options).call('server_maintain', { action: 'restart', ...args }, '--yes');
   failed(call({ env: { QUICKLIFY_SAFE_MODE: 'true' } }), 'PERMISSION_DENIED', 'safe_mode');
   failed(call({ config: { safe_mode: true } }, { action: 'maintain', skipReboot: true }), 'PERMISSION_DENIED', 'safe_mode');
-  failed(call({ config: { protected: { servers: ['web-1'] } } }), 'PERMISSION_DENIED', 'protected');
+  failed(call({ config: { protected: { servers: ['web-1'] } } }, { server: 'web-1' }), 'PERMISSION_DENIED', 'protected');
   failed(call({ servers: [{ id: 'manual-1' }] }), 'UNSUPPORTED', /added manually/);
 });

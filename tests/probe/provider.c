@@ -11,7 +11,7 @@ static void show_machine(const struct machine *machine, json_t *into)
     put_text_or_null(into, "ip", machine->ip);
     put_text_or_null(into, "ipv6", machine->ipv6);
     put_text(into, "status", machine->status);
-    put_text(into, "created", machine->created_at);
+    put_int(into, "created", machine->created_ms);
     put_text(into, "state", WORDS("changing", "up", "off")[machine->state]);
     put_int(into, "disk", machine->disk_gb);
     put_words(into, "tags", &machine->tags);

@@ -3,6 +3,7 @@
 #include "base/archive.h"
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/lookup.h"
 #include "base/path.h"
 
 #include <dirent.h>
@@ -69,6 +70,12 @@ static int names_in(struct arena *a, const char *folder, struct words *ret)
     return 0;
 }
 
+/* What cannot be looked at is not absent. */
+static bool is_absent(const char *path)
+{
+    return access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
 bool backup_ids(struct work *w, const char *folder, struct words *ret)
 {
     struct words names;
@@ -77,7 +84,7 @@ bool backup_ids(struct work *w, const char *folder, struct words *ret)
     *ret = (struct words){0};
     for (size_t i = names.count; i-- > 0;)
         if (!syntax_backup_id(names.items[i]) &&
-            access(arena_printf(w->arena, "%s/%s/" MANIFEST, folder, names.items[i]), F_OK) == 0)
+            !is_absent(arena_printf(w->arena, "%s/%s/" MANIFEST, folder, names.items[i])))
             words_add(w->arena, ret, names.items[i]);
     return status == 0 || status == -ENOENT || fail_on_disk(w, "list", folder, -status);
 }
@@ -102,12 +109,12 @@ bool backup_read(struct work *w, const char *folder, const char *id, struct back
     int status = fs_read(w->arena, path_join(w->arena, ret->folder, MANIFEST), MIB, &text);
     if (status == -ENOENT)
         return fail_missing(w, folder, id);
-    const char *why = status < 0 ? strerror(-status) : "it lists no files";
+    const char *why = status < 0 ? strerror(-status) : NULL;
     if (status == 0)
         ret->manifest = json_parse(w->arena, text, &why);
     if (!json_array_size(get(ret->manifest, "files")))
         return fail(w, ERR_PRECONDITION_FAILED, "The manifest of backup %s cannot be used: %s." USE_ANOTHER, id,
-                    why);
+                    why ? why : "it lists no files");
     const char *mode = get_text(ret->manifest, "mode");
     ret->is_bare = text_is(mode, "bare");
     return !mode || text_in(mode, WORDS("bare", "coolify")) ||
@@ -182,7 +189,7 @@ static bool belongs(struct arena *a, const struct backup *backup, const char *na
 
 /* `links` holds the names of the archive's symbolic links. */
 static const char *objection(struct arena *a, const struct backup *backup, const struct member *member,
-                             const json_t *links)
+                             const struct lookup *links)
 {
     if (!belongs(a, backup, member->name) || (member->hard_link && !belongs(a, backup, member->hard_link)))
         return "is no part of such a backup";
@@ -191,12 +198,12 @@ static const char *objection(struct arena *a, const struct backup *backup, const
         return "is not a plain file";
     if (!S_ISDIR(member->mode) && member->mode & (S_ISUID | S_ISGID))
         return "is set-uid or set-gid";
-    if (member->hard_link && get(links, member->hard_link))
+    if (member->hard_link && lookup_find(links, member->hard_link))
         return "is a second name for a link";
     const char *const *names = WORDS(member->name, member->hard_link);
     for (; *names; names++)
         for (const char *slash = strchr(*names, '/'); slash; slash = strchr(slash + 1, '/'))
-            if (get(links, arena_strndup(a, *names, (size_t)(slash - *names))))
+            if (lookup_find(links, arena_strndup(a, *names, (size_t)(slash - *names))))
                 return "lies behind a link";
     return NULL;
 }
@@ -204,7 +211,7 @@ static const char *objection(struct arena *a, const struct backup *backup, const
 static bool check_archive(struct work *w, struct backup *backup)
 {
     const char *name = backup->is_bare ? BACKUP_BARE_CONFIG : BACKUP_COOLIFY_CONFIG;
-    json_t *links = new_object(w->arena);
+    struct lookup links = {0};
     struct members members;
 
     backup->members = (struct words){0};
@@ -212,9 +219,9 @@ static bool check_archive(struct work *w, struct backup *backup)
         return false;
     EACH (member, &members)
         if (S_ISLNK(member->mode))
-            json_object_set_new_nocheck(links, member->name, json_true());
+            lookup_add(w->arena, &links, member->name, member);
     EACH (member, &members) {
-        const char *why = objection(w->arena, backup, member, links);
+        const char *why = objection(w->arena, backup, member, &links);
 
         if (why)
             return fail(w, ERR_PRECONDITION_FAILED, "%s of backup %s holds %.200s, which %s." USE_ANOTHER, name,

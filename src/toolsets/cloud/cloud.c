@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/providers/provider.h"
+#include "toolsets/cloud/targets.h"
 #include "transport/rest.h"
 
 #define HALF_A_CENT 0.005

@@ -58,7 +58,10 @@ static const char for_bare[] =
     "ufw --force enable\n"
     "systemctl enable --now fail2ban unattended-upgrades\n";
 
-/* The admin's password is made on the server, so that it is in no request and no record. */
+/*
+ * The admin's password is made on the server, so that it is in no request and no record. The installer deletes
+ * each authorized key whose comment holds its name, and the provider's copy of ours may have such a comment.
+ */
 static const char for_coolify[] =
     "step 'downloading the installer'\n"
     "command -v curl || apt_get install curl ca-certificates\n"
@@ -73,6 +76,8 @@ static const char for_coolify[] =
     "/dev/stdin " COOLIFY_ADMIN_FILE "\n"
     "fi\n"
     "step 'running the installer'\n"
+    "[ \"$user\" != root ] || ! grep -qs \"$key .*coolify\" ~/.ssh/authorized_keys || printf '\\n%s\\n' "
+    "\"$key\" >>~/.ssh/authorized_keys\n"
     "bash \"$installer\" </dev/null\n"
     "rm \"$installer\"\n"
     "step 'opening the ports of Coolify'\n"
@@ -118,14 +123,16 @@ struct readiness first_boot_look(const struct work *w, const struct server *serv
     const char *outcome = text_trim(a, said.out.data), *running = text_after(outcome, "running: ");
     if (running)
         return (struct readiness){READY_NOT_YET, arena_printf(a, "Its first boot is at: %s.", running)};
+    const char *failure =
+        text_starts(outcome, "failed")
+            ? arena_printf(a, "Its first boot %s. The output is in " FIRST_BOOT_LOG " there.", outcome)
+            : NULL;
     if (server_is_bare(server))
-        return (struct readiness){READY_YES, NULL, outcome};
+        return (struct readiness){READY_YES, failure, outcome};
     struct coolify_health health = coolify_health(&aside, server->host, NULL);
     if (health.running)
-        return (struct readiness){READY_YES, NULL, outcome};
-    if (text_starts(outcome, "failed"))
-        return (struct readiness){
-            READY_NEVER,
-            arena_printf(a, "Its first boot %s. The output is in " FIRST_BOOT_LOG " there.", outcome), outcome};
+        return (struct readiness){READY_YES, failure, outcome};
+    if (failure)
+        return (struct readiness){READY_NEVER, failure, outcome};
     return (struct readiness){READY_NOT_YET, health.why, outcome};
 }

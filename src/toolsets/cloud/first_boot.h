@@ -11,7 +11,7 @@ const char *first_boot_script(struct arena *a, const struct config *config, bool
 
 struct readiness {
     enum { READY_NOT_YET, READY_REFUSES_LOGIN, READY_NEVER, READY_YES } verdict;
-    const char *why;     /* a sentence, unless it is ready */
+    const char *why;     /* a sentence, unless all is well */
     const char *outcome; /* of the script: done, unseen, or "failed: ..." */
 };
 

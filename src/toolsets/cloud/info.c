@@ -6,6 +6,7 @@
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/reconcile.h"
 #include "toolsets/cloud/sizes.h"
+#include "toolsets/cloud/targets.h"
 
 #define PROBES_AT_ONCE 16
 
@@ -80,9 +81,8 @@ static bool list(struct call *c, const struct info_args *a)
 
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
+    all = servers_in_sight(c, &all);
     EACH (server, &all) {
-        if (!server_is_visible(c, server))
-            continue;
         if (server_is_listed(server))
             server_describe(c->arena, server, push_object(rows));
         else if (server->state == SERVER_UNSEEN && server->id)

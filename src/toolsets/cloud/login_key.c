@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "toolsets/cloud/cloud.h"
+#include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/servers.h"
 
 #include <fcntl.h>
@@ -12,16 +13,6 @@
 static bool run(struct work *w, const char *const argv[], struct finished *ret)
 {
     return process_run(w, &(struct launch){argv}, bytes_of(""), 20000, ret);
-}
-
-/* Without its comment: Coolify's installer deletes every authorized key whose line holds its name. */
-static const char *bare_key(struct arena *a, const char *line)
-{
-    struct words parts = text_split(a, line, " \t\r\n");
-
-    return parts.count >= 2 && text_made_of(parts.items[0], "-@.") && text_made_of(parts.items[1], "+/=")
-               ? arena_printf(a, "%s %s", parts.items[0], parts.items[1])
-               : NULL;
 }
 
 static const char *held_by_agent(struct work *w, const char *file)
@@ -33,7 +24,7 @@ static const char *held_by_agent(struct work *w, const char *file)
     if (fs_read(w->arena, text_ends(file, ".pub") ? file : arena_printf(w->arena, "%s.pub", file), 64 * KIB,
                 &line) < 0)
         return NULL;
-    const char *key = bare_key(w->arena, line.data);
+    const char *key = public_key_bare(w->arena, line.data);
     return key && run(&aside, WORDS("ssh-add", "-L"), &agent) && strstr(agent.output.data, key) ? key : NULL;
 }
 
@@ -44,7 +35,7 @@ static bool read_key(struct work *w, const char *file, struct login_key *ret)
 
     if (!run(w, WORDS("ssh-keygen", "-y", "-P", "", "-f", file), &done))
         return false;
-    const char *key = done.status == 0 ? bare_key(w->arena, done.output.data) : held_by_agent(w, file);
+    const char *key = done.status == 0 ? public_key_bare(w->arena, done.output.data) : held_by_agent(w, file);
     if (!key)
         return fail(
             w, ERR_PRECONDITION_FAILED,

@@ -1,4 +1,4 @@
-/* server_logs. */
+/* server_logs: the newest lines of a log, and the load. */
 #include "base/utf8.h"
 #include "gate/redact.h"
 #include "toolsets/cloud/cloud.h"
@@ -217,9 +217,7 @@ const struct tool tool_server_logs = {
     .example = "{\"action\":\"logs\",\"server\":\"web-1\",\"lines\":100}",
     .actions = (const struct action[]){{"logs", TIER_GREEN}, {"monitor", TIER_GREEN}, {0}},
     .hints = &hints_of_a_read,
-    PARAMS(struct logs_args,
-           {FIELD(struct logs_args, action), .required = true, .choices = WORDS("logs", "monitor"),
-            .help = "What to read."},
+    PARAMS(struct logs_args, {FIELD(struct logs_args, action), .required = true, .help = "What to read."},
            {SERVER_FIELD(struct logs_args)},
            {FIELD(struct logs_args, service), .choices = WORDS("coolify", "docker", "system"),
             .help = "Default: coolify; on bare, system."},

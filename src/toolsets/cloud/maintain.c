@@ -1,9 +1,9 @@
-/* server_maintain. */
+/* server_maintain: update, restart, and both in turn. */
 #include "config/shared.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/providers/provider.h"
-#include "toolsets/cloud/servers.h"
+#include "toolsets/cloud/targets.h"
 #include "transport/boot.h"
 
 struct maintain_args {
@@ -23,7 +23,7 @@ static bool resolve(struct call *c, void *args)
 
     a->updates = !text_is(a->action, "restart");
     /* A server that lets nobody in needs a restart most. */
-    if (!(a->found = server_resolve(c, a->server, a->updates ? SERVER_BY_SSH : SERVER_BY_RECORD)))
+    if (!(a->found = server_resolve(c, a->server, a->updates ? SERVER_BY_SSH : SERVER_BY_SSH_IF_UP)))
         return false;
     bool is_whole = text_is(a->action, "maintain"), is_manual = server_is_manual(a->found);
     a->reboots = is_whole ? !a->skipReboot && !is_manual : !a->updates;
@@ -66,6 +66,7 @@ static bool plan_with_provider(struct call *c, struct maintain_args *a)
         !machine_get(a->account, a->found->id, &machine))
         return false;
     const struct provider *provider = account_provider(a->account);
+    server_target_label(c, a->found, machine.name);
     if (machine.state == MACHINE_OFF)
         plan_block(c, "%s is %s. Power it on at %s first.", a->found->name, machine.status, provider->title);
     if (!a->found->host)
@@ -273,8 +274,7 @@ const struct tool tool_server_maintain = {
                                        {0}},
     .hints = &hints_of_upkeep,
     PARAMS(struct maintain_args,
-           {FIELD(struct maintain_args, action), .required = true,
-            .choices = WORDS("update", "restart", "maintain"), .help = "On bare, only restart."},
+           {FIELD(struct maintain_args, action), .required = true, .help = "On bare, only restart."},
            {SERVER_FIELD(struct maintain_args)},
            {FIELD(struct maintain_args, skipReboot), .aliases = WORDS("skip_reboot"), .help = "For maintain."}),
     .resolve = resolve,

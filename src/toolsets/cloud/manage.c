@@ -1,10 +1,10 @@
 /* server_manage: add, remove and destroy. */
-#include "base/clock.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/host_keys.h"
-#include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/providers/provider.h"
+#include "toolsets/cloud/registry.h"
+#include "toolsets/cloud/targets.h"
 
 struct manage_args {
     const char *action, *server, *provider, *ip, *name, *mode;
@@ -49,10 +49,10 @@ static bool add_resolve(struct call *c, struct manage_args *a)
                                  .ip = a->ip,
                                  .region = a->machine.region,
                                  .size = a->machine.size,
-                                 .mode = a->mode};
-    if (a->machine.created_at)
-        clock_parse_moment(a->machine.created_at, clock_now_ms(), &a->record->created_ms);
-    server_target(c, a->record, SERVER_BY_RECORD);
+                                 .mode = a->mode,
+                                 .created_ms = a->machine.created_ms};
+    server_target(c, a->record);
+    server_target_label(c, a->record, a->machine.name);
     return true;
 }
 
@@ -101,7 +101,7 @@ static const char *detect_coolify(struct call *c, const struct host *host)
 
 static bool add_run(struct call *c, const struct manage_args *a)
 {
-    if (!server_register(c, a->record))
+    if (!servers_register(c, &(struct servers){a->record, 1}))
         return false;
     say(c, "%s is registered%s.", a->name, a->machine.id ? "" : ", as a manual server");
     put_server(c, a->record);
@@ -142,8 +142,7 @@ static bool remove_run(struct call *c, struct server *server)
     return true;
 }
 
-/* An id alone is no proof: a record may have been imported wrong, and a server may have been put to another
- * use. */
+/* An id alone is no proof: a record may have been imported wrong, or its server put to another use. */
 static void check_sameness(struct call *c, const struct server *server, const struct machine *machine)
 {
     const char *way_out =
@@ -174,6 +173,7 @@ static bool destroy_plan(struct call *c, struct manage_args *a)
     if (!machine_get(a->account, server->id, &a->machine) && c->w->failure.code != ERR_NOT_FOUND)
         return false;
     work_forgive(c->w);
+    server_target_label(c, server, a->machine.name);
     plan_rests_on(c, "seen as", a->machine.name);
     plan_rests_on(c, "seen at", a->machine.ip);
     json_t *change = plan_change(c, "delete", a->machine.id ? "server" : "server record", server->name);
@@ -247,7 +247,7 @@ static bool resolve(struct call *c, void *args)
     if (text_is(a->action, "remove") && !find_unseen(c, a->server, &a->record))
         return false;
     if (a->record) {
-        server_target(c, a->record, SERVER_BY_RECORD);
+        server_target(c, a->record);
         plan_rests_on(c, "server", a->record->uid);
         return true;
     }

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "config/shared.h"
+#include "toolsets/cloud/hosts.h"
+#include "toolsets/cloud/registry.h"
 
 int64_t order_doubt_ms(const struct config *config, const struct server *server)
 {
@@ -21,7 +23,8 @@ bool order_follow(struct call *c, struct server *server, const struct machine *m
     server->id = machine->id;
     server->ip = ip;
     server->size = size;
-    return server_save(c, server);
+    server->host = server_host(c->arena, c->config, server);
+    return servers_update(c->w, c->store, server);
 }
 
 /* `ret->id` stays NULL only when a look that began after the time of doubt found nothing. */
@@ -61,7 +64,7 @@ static bool store_intent(struct call *c, struct server *server)
     server->state = SERVER_PENDING;
     server->attended = true;
     server->created_ms = 0;
-    return server_register(c, server) && transaction_commit(&t);
+    return servers_register(c, &(struct servers){server, 1}) && transaction_commit(&t);
 }
 
 static bool take_over(struct call *c, struct server *server, const struct machine *machine)

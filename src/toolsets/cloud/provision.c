@@ -6,6 +6,8 @@
 #include "toolsets/cloud/first_boot.h"
 #include "toolsets/cloud/login_key.h"
 #include "toolsets/cloud/orders.h"
+#include "toolsets/cloud/registry.h"
+#include "toolsets/cloud/targets.h"
 
 #define OPEN_DASHBOARD "Whoever first opens port 8000 can register as Coolify's admin"
 
@@ -49,7 +51,7 @@ static bool resolve(struct call *c, void *args)
     EACH (old, &all)
         if (is_earlier_attempt(old, &a->server))
             a->server = *old;
-    server_target(c, &a->server, SERVER_BY_RECORD);
+    server_target(c, &a->server);
     a->finishing =
         (struct finishing){&a->server, call_has(c, "harden") ? a->harden : text_is(a->template, "production")};
     return finishing_resolve(c, &a->finishing, a->domain);
@@ -86,8 +88,7 @@ static bool check_names(struct call *c, const struct provision_args *a)
         if (text_is(machine->name, a->name) && !(a->server.tag && words_have(&machine->tags, a->server.tag)))
             plan_block(c,
                        "%s already has a server %s that opsgate made (%s). Register it with server_manage and "
-                       "action add, "
-                       "or choose another name.",
+                       "action add, or choose another name.",
                        account_provider(a->account)->title, a->name, machine->id);
     return true;
 }

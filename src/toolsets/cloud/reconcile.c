@@ -1,19 +1,51 @@
 #include "toolsets/cloud/reconcile.h"
 
 #include "toolsets/cloud/orders.h"
+#include "toolsets/cloud/registry.h"
+#include "toolsets/cloud/targets.h"
 
-static bool is_machine_of(const struct server *server, const struct machine *machine)
+/* A record and a machine belong together by the id, or before there is one by the order's tag. */
+struct index {
+    struct lookup by_id, by_tag;
+};
+
+static struct index index_machines(struct arena *a, const struct machines *machines)
 {
-    return server->id ? text_is(server->id, machine->id)
-                      : server->tag && words_have(&machine->tags, server->tag);
+    struct index index = {LOOKUP_BY(a, machines, id)};
+
+    EACH (machine, machines)
+        EACH (tag, &machine->tags)
+            lookup_add(a, &index.by_tag, *tag, machine);
+    return index;
 }
 
-static const struct machine *machine_of(const struct server *server, const struct machines *machines)
+static const struct machine *machine_of(const struct index *machines, const struct server *server)
 {
-    EACH (machine, machines)
-        if (is_machine_of(server, machine))
-            return machine;
-    return NULL;
+    return server->id ? lookup_find(&machines->by_id, server->id) : lookup_find(&machines->by_tag, server->tag);
+}
+
+/* The newest of those that are listed, or of those that are not. */
+static struct index index_records(struct arena *a, const struct servers *all, const char *provider, bool listed)
+{
+    struct index index = {0};
+
+    for (size_t i = all->count; i-- > 0;) {
+        const struct server *server = &all->items[i];
+
+        if (text_is(server->provider, provider) && server_is_listed(server) == listed)
+            lookup_add(a, server->id ? &index.by_id : &index.by_tag, server->id ? server->id : server->tag,
+                       server);
+    }
+    return index;
+}
+
+static struct server *record_of(const struct index *records, const struct machine *machine)
+{
+    struct server *record = lookup_find(&records->by_id, machine->id);
+
+    EACH (tag, &machine->tags)
+        record = record ? record : lookup_find(&records->by_tag, *tag);
+    return record;
 }
 
 static bool check_tokens(struct call *c, const struct standings *standings)
@@ -122,13 +154,12 @@ static bool look_for_strays(struct call *c, const char *provider, const struct m
 
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
+    struct index listed = index_records(c->arena, &all, provider, true);
+    struct index former = index_records(c->arena, &all, provider, false);
     EACH (machine, machines) {
-        struct server *record = NULL;
-
-        EACH (server, &all)
-            if (text_is(server->provider, provider) && is_machine_of(server, machine) &&
-                (!record || !server_is_listed(record)))
-                record = server;
+        if (record_of(&listed, machine))
+            continue;
+        struct server *record = record_of(&former, machine);
         if (record && record->state == SERVER_UNSEEN && !record->id && server_is_visible(c, record) &&
             !revive(c, record, machine, standings))
             return false;
@@ -146,13 +177,13 @@ static bool is_kept_by(const struct standing *standing, const char *provider)
 static bool ask_provider(struct call *c, const char *provider, const struct server *only,
                          struct standings *standings)
 {
-    struct words in_doubt = {0};
+    struct word_set in_doubt = {0};
     struct machines machines = {0};
 
     /* Judged before the list is read: only a list from after the time of doubt proves that there is nothing. */
     EACH (standing, standings)
         if (standing->server->attended || order_doubt_ms(c->config, standing->server))
-            words_add(c->arena, &in_doubt, standing->server->uid);
+            set_add(c->arena, &in_doubt, standing->server->uid);
     struct account *account = account_open(c->w, c->config, provider);
     if (!account || (!(only && only->id) && !machine_list(account, only ? only->tag : NULL, &machines))) {
         const char *why = work_forgive(c->w);
@@ -163,13 +194,14 @@ static bool ask_provider(struct call *c, const char *provider, const struct serv
             note(c, "Strays at %s could not be looked for. %s", provider, why);
         return true;
     }
+    struct index index = index_machines(c->arena, &machines);
     EACH (standing, standings) {
         if (!is_kept_by(standing, provider))
             continue;
-        const struct machine *machine = machine_of(standing->server, &machines);
+        const struct machine *machine = machine_of(&index, standing->server);
         if (!(machine                ? take(c, standing, machine)
               : standing->server->id ? ask_by_id(c, account, standing)
-                                     : settle_order(c, standing, words_have(&in_doubt, standing->server->uid))))
+                                     : settle_order(c, standing, set_has(&in_doubt, standing->server->uid))))
             return false;
     }
     return only || look_for_strays(c, provider, &machines, standings);

@@ -1,5 +1,4 @@
-/* Each path in the archive is replaced whole, under the armed revert. sshd and ufw load theirs at once, as
- * proof. */
+/* Each path of the archive is replaced whole, under the armed revert. sshd and ufw reload at once, as proof. */
 #include "base/path.h"
 #include "toolsets/cloud/backup_steps.h"
 #include "transport/revert.h"

@@ -1,6 +1,7 @@
 #include "toolsets/cloud/backup_steps.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/snapshots.h"
+#include "toolsets/cloud/targets.h"
 
 struct backup_args {
     const char *action, *server, *backupId, *snapshotId;
@@ -20,7 +21,7 @@ static const struct server *former_server(struct call *c, const char *name)
         if (text_is(server->name, name)) {
             work_forgive(c->w);
             json_object_del(c->result, "available_servers");
-            server_target(c, server, SERVER_BY_RECORD);
+            server_target(c, server);
             put_text(c->result, "server", name);
             return server;
         }
@@ -108,7 +109,7 @@ static bool run(struct call *c, void *args)
     if (text_is(a->action, "snapshot-create"))
         return snapshot_create_run(c, server);
     if (text_is(a->action, "snapshot-list"))
-        return snapshot_list_run(c, server);
+        return snapshot_list_run(c, server, a->offset);
     return snapshot_delete_run(c, server, a->snapshotId);
 }
 

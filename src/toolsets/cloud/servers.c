@@ -1,13 +1,12 @@
 #include "toolsets/cloud/servers.h"
 
 #include "base/clock.h"
-#include "base/digest.h"
 #include "base/fs.h"
 #include "base/path.h"
-#include "gate/gate.h"
 #include "store/alerts.h"
-#include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/hosts.h"
+#include "toolsets/cloud/targets.h"
+#include "transport/identity.h"
 
 #include <arpa/inet.h>
 
@@ -69,6 +68,16 @@ const char *servers_folder(struct arena *a, const struct config *config)
     return path_join(a, config->state_dir, "servers");
 }
 
+bool servers_make_folder(struct work *w, const struct config *config)
+{
+    const char *folder = servers_folder(w->arena, config);
+    int status = fs_make_folders(w->arena, folder, 0700);
+
+    return status == 0 ||
+           fail(w, ERR_UNAVAILABLE, "Cannot make %s: %s." NEXT "Make sure that its disk has room.", folder,
+                strerror(-status));
+}
+
 bool servers_load(struct work *w, const struct config *config, struct store *store, struct servers *ret)
 {
     if (!servers_read(w, store, ret))
@@ -81,9 +90,12 @@ bool servers_load(struct work *w, const struct config *config, struct store *sto
     return true;
 }
 
-bool server_is_visible(struct call *c, const struct server *server)
+/* Another gate's servers leave no folder here. */
+bool servers_load_if_any(struct work *w, const struct config *config, struct store *store, struct servers *ret)
 {
-    return caller_reaches(c->caller, server_site(c->arena, c->config, server)) && !server_is_hidden(c, server);
+    *ret = (struct servers){0};
+    return (!store_is_shared(store) && access(servers_folder(w->arena, config), F_OK) < 0 && errno == ENOENT) ||
+           servers_load(w, config, store, ret);
 }
 
 bool servers_visible(struct call *c, struct servers *ret)
@@ -93,8 +105,9 @@ bool servers_visible(struct call *c, struct servers *ret)
     *ret = (struct servers){0};
     if (!servers_load(c->w, c->config, c->store, &all))
         return false;
+    all = servers_in_sight(c, &all);
     EACH (server, &all)
-        if (server_is_listed(server) && server_is_visible(c, server))
+        if (server_is_listed(server))
             *PUSH(c->arena, ret) = *server;
     return true;
 }
@@ -121,7 +134,7 @@ static void fail_to_find(struct call *c, const char *argument, size_t matches)
                   text_suggest(c->arena, argument, &names));
 }
 
-struct server *server_find(struct call *c, const char *argument)
+static struct server *find(struct call *c, const char *argument)
 {
     struct servers all;
     struct server *found = NULL;
@@ -145,9 +158,17 @@ struct server *server_find(struct call *c, const char *argument)
     return NULL;
 }
 
+static bool answers(struct call *c, const struct server *server)
+{
+    struct work aside = {c->arena, c->w->should_stop, c->w->stop_context};
+
+    return server->host && !server_is_manual(server) &&
+           host_identify(&aside, server->host, &(struct identity){0});
+}
+
 struct server *server_resolve(struct call *c, const char *argument, enum server_use use)
 {
-    struct server *server = server_find(c, argument);
+    struct server *server = find(c, argument);
 
     if (!server)
         return NULL;
@@ -157,97 +178,17 @@ struct server *server_resolve(struct call *c, const char *argument, enum server_
                   server->provider);
         return NULL;
     }
-    server_target(c, server, use);
+    bool is_visible = server_is_visible(c, server);
+    if (use == SERVER_BY_SSH || (use == SERVER_BY_SSH_IF_UP && is_visible && answers(c, server)))
+        server_target_host(c, server);
+    else
+        server_target(c, server);
     plan_rests_on(c, "server", server->uid);
-    if (server_is_visible(c, server)) {
+    if (is_visible) {
         put_text(c->result, "server", server->name);
         put_text(c->result, "ip", server->ip);
     }
     return server;
-}
-
-static const char *clash(struct arena *a, const struct server *server, const struct server *other)
-{
-    if (text_is(server->name, other->name))
-        return arena_printf(a, "A server named %s is registered already. Choose another name.", other->name);
-    if (server->id && text_is(server->id, other->id) && text_is(server->provider, other->provider))
-        return arena_printf(a, "The %s server %s is registered already, as %s. Use that name.", other->provider,
-                            other->id, other->name);
-    if (server->ip && text_is(server->ip, other->ip))
-        return arena_printf(a,
-                            "The address %s is registered already, as %s. Use that name, or remove it first.",
-                            other->ip, other->name);
-    return NULL;
-}
-
-bool server_conflict(struct call *c, const struct server *server, const char **ret)
-{
-    struct servers all;
-
-    *ret = server_name_clash(c, server);
-    if (!servers_load(c->w, c->config, c->store, &all))
-        return false;
-    EACH (other, &all)
-        if (!*ret && server_is_listed(other) && !text_is(other->uid, server->uid))
-            *ret = clash(c->arena, server, other);
-    return true;
-}
-
-/* One that comes back is still reached on the port that it was moved to, with the key that it was given. */
-static bool inherit(struct call *c, struct server *server)
-{
-    struct servers all;
-
-    if (!servers_load(c->w, c->config, c->store, &all))
-        return false;
-    EACH (old, &all) {
-        if (server_is_listed(old) || old->state == SERVER_DESTROYED || !server->id || !old->id ||
-            !text_is(server_pin_name(c->arena, old), server_pin_name(c->arena, server)))
-            continue;
-        server->ssh_port = server->ssh_port ? server->ssh_port : old->ssh_port;
-        server->ssh_key = old->ssh_key;
-        if (!servers_delete(c->w, c->store, old))
-            return false;
-    }
-    return true;
-}
-
-bool server_register(struct call *c, struct server *server)
-{
-    SCOPED(transaction_done) struct transaction t = {0};
-    const char *folder = servers_folder(c->arena, c->config), *conflict;
-
-    server->state = server->state ? server->state : SERVER_READY;
-    server->created_ms = server->created_ms ? server->created_ms : clock_now_ms();
-    server->region = server->region ? server->region : "unknown";
-    server->size = server->size ? server->size : "unknown";
-    if (!server->id && server->state != SERVER_PENDING)
-        server->id = arena_printf(c->arena, "manual-%s", random_hex(c->arena, 6));
-    if (!transaction_begin(&t, c->w, c->store, SYNCED))
-        return false;
-    int status = fs_make_folders(c->arena, folder, 0700);
-    if (status < 0)
-        return fail(c->w, ERR_UNAVAILABLE, "Cannot make %s: %s." NEXT "Make sure that its disk has room.",
-                    folder, strerror(-status));
-    if (!server_conflict(c, server, &conflict))
-        return false;
-    if (conflict)
-        return fail(c->w, ERR_CONFLICT, "%s" NEXT "server_info with action list shows what is registered.",
-                    conflict);
-    if (!inherit(c, server) || !servers_insert(c->w, c->store, server))
-        return false;
-    server->host = server_host(c->arena, c->config, server);
-    if (!transaction_commit(&t))
-        return false;
-    if (!server->tag)
-        host_key_take_over(c->arena, server);
-    return true;
-}
-
-bool server_save(struct call *c, struct server *server)
-{
-    server->host = server_host(c->arena, c->config, server);
-    return servers_update(c->w, c->store, server);
 }
 
 bool server_save_ssh_port(struct call *c, struct server *server, int port)

@@ -21,36 +21,26 @@ bool server_needs_provider(struct call *c, const struct server *server, const ch
 
 /* Where host keys and opsgate's own login key are kept. It exists once a server has been registered. */
 const char *servers_folder(struct arena *a, const struct config *config);
-/* NULL while it has no address. A copy with another `port` reaches it there, under the same pinned key. */
-const struct host *server_host(struct arena *a, const struct config *config, const struct server *server);
+bool servers_make_folder(struct work *w, const struct config *config);
 /* Records in every state, each with its `host`. */
 bool servers_load(struct work *w, const struct config *config, struct store *store, struct servers *ret);
-/* To this caller: within its reach, and not hidden by `protected.reads: deny`. */
-bool server_is_visible(struct call *c, const struct server *server);
+/* The same, but those who never had a server never wait for the database. */
+bool servers_load_if_any(struct work *w, const struct config *config, struct store *store, struct servers *ret);
 /* The listed ones that this caller may see. */
 bool servers_visible(struct call *c, struct servers *ret);
-/* By address, name or id; NULL stands for the only one. NULL after a failure that names the choices. */
-struct server *server_find(struct call *c, const char *argument);
 
 enum server_use {
     SERVER_BY_RECORD = 1, /* through its record or its provider: nothing logs in, so it may be down */
     SERVER_BY_SSH,        /* `host` is set, and a change locks the whole host too */
+    SERVER_BY_SSH_IF_UP,  /* by SSH when a login gets in, else by its record */
 };
 
-/* Adds its targets, so that protection, policy and locks apply under each of its names. */
-void server_target(struct call *c, const struct server *server, enum server_use use);
-/* A tool's `resolve`: finds it, adds its targets, and puts `server` and `ip` into the result. */
+/*
+ * A tool's `resolve`: finds it by name, address or id (NULL stands for the only one), adds its targets, and
+ * puts `server` and `ip` into the result. NULL after a failure that names the choices.
+ */
 struct server *server_resolve(struct call *c, const char *argument, enum server_use use);
 
-/* `*ret` is why it cannot be registered (its name, address or id is taken), with the way out; else NULL. */
-bool server_conflict(struct call *c, const struct server *server, const char **ret);
-/*
- * Needs name, provider and mode. Fills in the rest: ready, created now, a manual id unless it is pending, and
- * `host`. ERR_CONFLICT as server_conflict() has it.
- */
-bool server_register(struct call *c, struct server *server);
-/* Stores id, address and size, and renews `host`. */
-bool server_save(struct call *c, struct server *server);
 /* Every later call dials this port. Renews `host`. */
 bool server_save_ssh_port(struct call *c, struct server *server, int port);
 /* Takes it off the list, with its alerts. */

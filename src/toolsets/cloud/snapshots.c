@@ -2,7 +2,9 @@
 
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"
-#include "toolsets/cloud/servers.h"
+#include "toolsets/cloud/targets.h"
+
+#include <math.h>
 
 struct shelf {
     struct call *c;
@@ -52,6 +54,9 @@ static json_t *describe(const struct shelf *s, const struct cloud_snapshot *snap
 
 static const char *estimate_text(const struct shelf *s, const struct machine *machine)
 {
+    if (machine->disk_gb <= 0)
+        return arena_printf(s->c->arena, "%s for each GB in use, of a disk whose size is not told",
+                            cost_text(s, 1));
     return arena_printf(s->c->arena, "up to %s, if all %" PRId64 " GB of the disk are in use",
                         cost_text(s, (double)machine->disk_gb), machine->disk_gb);
 }
@@ -70,6 +75,7 @@ bool snapshot_create_plan(struct call *c, const struct server *server)
 
     if (!open_for_create(c, server, &s, &machine))
         return false;
+    server_target_label(c, server, machine.name);
     const char *estimate = estimate_text(&s, &machine);
     plan_describe(c, "Take a snapshot of %s at %s. It costs %s.", server->name, s.title, estimate);
     json_t *after = put_object(plan_change(c, "create", "snapshot", server->name), "after");
@@ -83,7 +89,8 @@ bool snapshot_create_plan(struct call *c, const struct server *server)
     if (server->tag && !words_have(&machine.tags, server->tag))
         plan_warn(c, "At %s this server is named %s, and no longer has the tag %s.", s.title, machine.name,
                   server->tag);
-    if (!cloud_affords(c->config, s.per_gb.monthly * (double)machine.disk_gb, &cap))
+    if (!cloud_affords(c->config, machine.disk_gb > 0 ? s.per_gb.monthly * (double)machine.disk_gb : INFINITY,
+                       &cap))
         plan_block(c, "It costs %s, and cloud.max_monthly lets one plan add %.2f. backup-create costs nothing.",
                    estimate, cap);
     return true;
@@ -141,7 +148,7 @@ static bool own_snapshots(const struct shelf *s, struct cloud_snapshots *ret, si
     return true;
 }
 
-bool snapshot_list_run(struct call *c, const struct server *server)
+bool snapshot_list_run(struct call *c, const struct server *server, int64_t offset)
 {
     struct cloud_snapshots own;
     size_t unproved;
@@ -150,7 +157,7 @@ bool snapshot_list_run(struct call *c, const struct server *server)
     if (!shelf_open(c, server, "snapshot-list", &s) || !own_snapshots(&s, &own, &unproved) ||
         (own.count && !shelf_price(&s)))
         return false;
-    json_t *rows = put_array(c->result, "snapshots");
+    json_t *rows = new_array(c->arena);
     EACH (snapshot, &own)
         json_array_append(rows, describe(&s, snapshot));
     put_int(c->result, "snapshotCount", (int64_t)own.count);
@@ -158,6 +165,7 @@ bool snapshot_list_run(struct call *c, const struct server *server)
         note(c, "The account has %zu more snapshot%s that %s ties to no server. Its console shows them.",
              unproved, plural(unproved), s.title);
     say(c, "%s has %zu snapshot%s at %s.", server->name, own.count, plural(own.count), s.title);
+    result_page(c, "snapshots", rows, offset, 0);
     return true;
 }
 

@@ -1,6 +1,4 @@
 /* The servers that an account at a provider already has. */
-#include "base/clock.h"
-#include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/import/intake.h"
 #include "toolsets/cloud/providers/provider.h"
 
@@ -31,9 +29,17 @@ static void choose_name(struct call *c, const struct intake *in, const struct ma
                         struct server *server)
 {
     server->name = name_from_label(c->arena, machine->name);
-    if (intake_named(in, server->name) || server_name_clash(c, server))
+    if (intake_has_name(in, server->name) || registry_name_clash(c, &in->registered, server))
         server->name =
             name_from_label(c->arena, arena_printf(c->arena, "%.40s %.20s", server->name, machine->id));
+}
+
+static bool is_on_order(const struct intake *in, const struct machine *machine)
+{
+    EACH (tag, &machine->tags)
+        if (lookup_find(&in->registered.orders, *tag))
+            return true;
+    return false;
 }
 
 bool intake_from_account(struct call *c, const char *provider, struct intake *in)
@@ -44,28 +50,22 @@ bool intake_from_account(struct call *c, const char *provider, struct intake *in
     if (!account || !machine_list(account, NULL, &machines))
         return false;
     EACH (machine, &machines) {
-        const char *what = arena_printf(c->arena, "%.80s (%s)", machine->name, machine->id), *name;
+        const char *what = arena_printf(c->arena, "%.80s (%s)", machine->name, machine->id);
         struct server server = {.provider = provider,
                                 .id = machine->id,
                                 .ip = machine->ip,
                                 .region = machine->region,
-                                .size = machine->size};
-        size_t before = in->servers.count;
-        bool is_on_order = false;
+                                .size = machine->size,
+                                .created_ms = machine->created_ms};
 
-        EACH (other, &in->listed)
-            is_on_order |= !other->id && other->tag && words_have(&machine->tags, other->tag);
-        if (machine->created_at && !clock_parse_moment(machine->created_at, 0, &server.created_ms))
-            server.created_ms = 0;
         choose_name(c, in, machine, &server);
-        if (is_on_order)
+        if (is_on_order(in, machine))
             intake_skip(in, what,
                         "It belongs to a pending order. server_info with action status completes that record.");
         else if (!machine->ip)
             intake_skip(in, what, "It has no public IPv4 address.");
-        else if (!intake_offer(c, in, &server, what, &name))
-            return false;
-        if (in->servers.count > before && !text_is(server.name, machine->name))
+        else if (text_is(intake_offer(c, in, &server, what), server.name) &&
+                 !text_is(server.name, machine->name))
             put_text(in->labels, server.name, machine->name);
     }
     return true;

@@ -1,9 +1,11 @@
-/* import. */
+/* import: plans what a source has found, and takes it in. */
 #include "base/fs.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/host_keys.h"
+#include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/import/intake.h"
+#include "toolsets/cloud/providers/provider.h"
 
 struct import_args {
     const char *source, *folder;
@@ -25,22 +27,15 @@ static bool resolve(struct call *c, void *args)
 
 static bool gather(struct call *c, struct import_args *a)
 {
-    struct servers all;
-
     a->in = (struct intake){.skipped = new_array(c->arena), .labels = new_object(c->arena)};
-    if (!servers_load(c->w, c->config, c->store, &all))
+    if (!registry_load(c, NULL, &a->in.registered))
         return false;
-    EACH (server, &all) {
-        struct servers *list = server_is_listed(server) ? &a->in.listed : &a->in.unlisted;
-
-        *PUSH(c->arena, list) = *server;
-    }
     return a->folder ? intake_from_quicklify(c, a->folder, &a->in) : intake_from_account(c, a->source, &a->in);
 }
 
 static void put_leftovers(struct call *c, const struct intake *in)
 {
-    put_words(c->result, "alreadyRegistered", &in->known);
+    put_words(c->result, "alreadyRegistered", &in->known.words);
     put(c->result, "skipped", in->skipped);
 }
 
@@ -60,8 +55,8 @@ static bool plan(struct call *c, void *args)
     size_t skipped = json_array_size(in->skipped);
     if (!in->servers.count && !in->backups.count) {
         put_leftovers(c, in);
-        plan_nothing_to_do(c, "Nothing new to import: %zu registered already, %zu skipped.", in->known.count,
-                           skipped);
+        plan_nothing_to_do(c, "Nothing new to import: %zu registered already, %zu skipped.",
+                           in->known.words.count, skipped);
         return true;
     }
     if (a->folder)
@@ -93,14 +88,10 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-/* As it will be reached once it is registered: one that comes back keeps its port and its key. */
+/* As it will be reached once it is registered. */
 static const struct host *future_host(struct call *c, const struct intake *in, struct server server)
 {
-    EACH (old, &in->unlisted)
-        if (text_is(old->provider, server.provider) && text_is(old->id, server.id)) {
-            server.ssh_port = old->ssh_port;
-            server.ssh_key = old->ssh_key;
-        }
+    registry_inherit(c->arena, &in->registered, &server);
     server.host = server_host(c->arena, c->config, &server);
     host_key_take_over(c->arena, &server);
     return server.host;
@@ -126,23 +117,35 @@ static const char *detect_mode(struct call *c, const struct intake *in, const st
     return NULL;
 }
 
-static bool take_server(struct call *c, struct intake *in, struct server *server)
+static bool take_servers(struct call *c, struct intake *in)
 {
-    bool detects = !server->mode;
-    const char *mode = detects ? detect_mode(c, in, server) : server->mode;
+    json_t *rows = new_array(c->arena);
 
-    server->mode = mode ? mode : "bare";
-    if (!server_register(c, server))
+    /* A first login pins its host key there. */
+    if (!servers_make_folder(c->w, c->config))
         return false;
-    json_t *row = push_object(put_array(c->result, "servers"));
-    server_describe(c->arena, server, row);
-    put(row, "label", get(in->labels, server->name));
-    if (detects)
+    EACH (server, &in->servers) {
+        json_t *row = push_object(rows);
+
+        put(row, "label", get(in->labels, server->name));
+        if (server->mode)
+            continue;
+        const char *mode = detect_mode(c, in, server);
         put_bool(row, "modeDetected", mode != NULL);
+        server->mode = mode ? mode : "bare";
+    }
+    if (!servers_register(c, &in->servers))
+        return false;
+    EACH_ITEM (row, rows) {
+        json_t *described = push_object(get(c->result, "servers"));
+
+        server_describe(c->arena, &in->servers.items[row_at], described);
+        json_object_update(described, row);
+    }
     return true;
 }
 
-/* A damaged one is reported, and the others go on. */
+/* One that is damaged, or whose place is taken, is reported, and the others go on. */
 static bool take_backup(struct call *c, struct intake *in, struct old_backup *old)
 {
     const char *name = backup_name(c->arena, old);
@@ -150,7 +153,7 @@ static bool take_backup(struct call *c, struct intake *in, struct old_backup *ol
     progress(c, -1, "Checking and copying the backup %s", name);
     if (backup_copy(c->w, &old->backup, backups_folder(c->arena, c->config, old->server)))
         push_text(put_array(c->result, "backups"), name);
-    else if (c->w->failure.code == ERR_PRECONDITION_FAILED)
+    else if (c->w->failure.code == ERR_PRECONDITION_FAILED || c->w->failure.code == ERR_CONFLICT)
         intake_skip(in, arena_printf(c->arena, "backup %s", name), work_forgive(c->w));
     return !c->w->failure.code;
 }
@@ -159,14 +162,8 @@ static bool run(struct call *c, void *args)
 {
     struct import_args *a = args;
     const json_t *servers = put_array(c->result, "servers"), *backups = put_array(c->result, "backups");
-    /* A first login pins its host key there. */
-    int status = fs_make_folders(c->arena, servers_folder(c->arena, c->config), 0700);
-    bool whole = status == 0 ||
-                 fail(c->w, ERR_UNAVAILABLE, "Cannot write to %s: %s." NEXT "Make sure that its disk has room.",
-                      c->config->state_dir, strerror(-status));
+    bool whole = take_servers(c, &a->in);
 
-    EACH (server, &a->in.servers)
-        whole = whole && take_server(c, &a->in, server);
     EACH (old, &a->in.backups)
         whole = whole && take_backup(c, &a->in, old);
     put_leftovers(c, &a->in);
@@ -189,8 +186,7 @@ const struct tool tool_import = {
     .role = ROLE_ADMIN,
     .traits = TOOL_SET_UP,
     PARAMS(struct import_args,
-           {FIELD(struct import_args, source), .required = true,
-            .choices = WORDS("quicklify", "hetzner", "digitalocean", "vultr", "linode"),
+           {FIELD(struct import_args, source), .required = true, .choices = WORDS("quicklify", PROVIDER_NAMES),
             .help = "Where they are now."},
            {FIELD(struct import_args, folder), .operand = true,
             .help = "quicklify's folder, or a file that it exported. Default: ~/.quicklify."}),

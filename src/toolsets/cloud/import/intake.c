@@ -8,56 +8,50 @@ void intake_skip(struct intake *in, const char *what, const char *reason)
     put_text(row, "reason", reason);
 }
 
-const struct server *intake_named(const struct intake *in, const char *name)
+bool intake_has_name(const struct intake *in, const char *name)
 {
-    EACH (server, &in->listed)
-        if (text_is(server->name, name))
-            return server;
-    EACH (server, &in->servers)
-        if (text_is(server->name, name))
-            return server;
-    return NULL;
+    return lookup_find(&in->registered.by_name, name) || lookup_find(&in->added.by_name, name);
 }
 
-static bool is_same(const struct server *one, const struct server *other)
+/* A manual server is known by its address alone. */
+static const struct server *same_machine(struct arena *a, const struct registry *r, const struct server *server)
 {
-    if (server_is_manual(one) || server_is_manual(other))
-        return one->ip && text_is(one->ip, other->ip);
-    return text_is(one->provider, other->provider) && text_is(one->id, other->id);
+    const struct server *neighbour = lookup_find(&r->by_address, server->ip);
+
+    if (server_is_manual(server))
+        return neighbour;
+    const struct server *same = registry_machine(a, r, server);
+    return same ? same : neighbour && server_is_manual(neighbour) ? neighbour : NULL;
 }
 
-static const char *repeats(struct arena *a, const struct intake *in, const struct server *server)
+static const char *repeats(struct arena *a, const struct registry *added, const struct server *server)
 {
-    EACH (other, &in->servers) {
-        const char *shared = is_same(server, other)                         ? "machine"
-                             : text_is(server->name, other->name)           ? "name"
-                             : server->ip && text_is(server->ip, other->ip) ? "address"
-                                                                            : NULL;
+    const struct server *other;
+    const char *shared = (other = same_machine(a, added, server))                ? "machine"
+                         : (other = lookup_find(&added->by_name, server->name))  ? "name"
+                         : (other = lookup_find(&added->by_address, server->ip)) ? "address"
+                         : (other = registry_machine(a, added, server))          ? "id"
+                                                                                 : NULL;
 
-        if (shared)
-            return arena_printf(a, "It has the same %s as %s (%s %s), which comes before it.", shared,
-                                other->name, other->provider, other->id);
+    return other ? arena_printf(a, "It has the same %s as %s (%s %s), which comes before it.", shared,
+                                other->name, other->provider, other->id)
+                 : NULL;
+}
+
+const char *intake_offer(struct call *c, struct intake *in, const struct server *server, const char *what)
+{
+    const struct server *known = same_machine(c->arena, &in->registered, server);
+
+    if (known) {
+        set_add(c->arena, &in->known, known->name);
+        return known->name;
     }
-    return NULL;
-}
-
-bool intake_offer(struct call *c, struct intake *in, const struct server *server, const char *what,
-                  const char **ret_name)
-{
-    const char *problem = repeats(c->arena, in, server);
-
-    EACH (other, &in->listed)
-        if (is_same(server, other)) {
-            words_add_once(c->arena, &in->known, other->name);
-            *ret_name = other->name;
-            return true;
-        }
-    if (!problem && !server_conflict(c, server, &problem))
-        return false;
-    if (problem)
+    const char *problem = repeats(c->arena, &in->added, server);
+    if (problem || (problem = registry_conflict(c, &in->registered, server))) {
         intake_skip(in, what, problem);
-    else
-        *PUSH(c->arena, &in->servers) = *server;
-    *ret_name = problem ? NULL : server->name;
-    return true;
+        return NULL;
+    }
+    *PUSH(c->arena, &in->servers) = *server;
+    registry_add(c->arena, &in->added, server);
+    return server->name;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "toolsets/cloud/backups.h"
-#include "toolsets/cloud/servers.h"
+#include "toolsets/cloud/registry.h"
 
 struct old_backup {
     const char *server;
@@ -15,18 +15,17 @@ struct intake {
         struct old_backup *items;
         size_t count;
     } backups;
-    struct words known;              /* the names of those that are registered already */
-    json_t *skipped;                 /* {what, reason} */
-    json_t *labels;                  /* for a new name that differs, what the provider calls it */
-    struct servers listed, unlisted; /* the registry, before the import */
+    struct word_set known;             /* the names of those that are registered already */
+    json_t *skipped;                   /* {what, reason} */
+    json_t *labels;                    /* for a new name that differs, what the provider calls it */
+    struct registry registered, added; /* before the import, and what `servers` holds */
 };
 
 void intake_skip(struct intake *in, const char *what, const char *reason);
-/* The registered or new server of that name, or NULL. */
-const struct server *intake_named(const struct intake *in, const char *name);
-/* Files it as new, known or skipped. `*ret_name` is what it goes by here; NULL when it is skipped. */
-bool intake_offer(struct call *c, struct intake *in, const struct server *server, const char *what,
-                  const char **ret_name);
+/* Whether a registered or a new server has that name. */
+bool intake_has_name(const struct intake *in, const char *name);
+/* Files it as new, known or skipped. Gives the name that it goes by here, or NULL when it is skipped. */
+const char *intake_offer(struct call *c, struct intake *in, const struct server *server, const char *what);
 
 /* `path` is quicklify's folder, or a file that it exported. */
 bool intake_from_quicklify(struct call *c, const char *path, struct intake *in);

@@ -124,7 +124,7 @@ static const json_t *read_records(struct call *c, const char *file)
 }
 
 /* `owners` maps each name in the file to what that server is called here, or to null when that is not clear. */
-static bool offer_records(struct call *c, const json_t *records, struct intake *in, json_t *owners)
+static void offer_records(struct call *c, const json_t *records, struct intake *in, json_t *owners)
 {
     EACH_ITEM (record, records) {
         struct server server = {0};
@@ -135,15 +135,14 @@ static bool offer_records(struct call *c, const json_t *records, struct intake *
 
         if (problem)
             intake_skip(in, what, problem);
-        else if (!intake_offer(c, in, &server, what, &name_here))
-            return false;
+        else
+            name_here = intake_offer(c, in, &server, what);
         if (server.name)
             put_text_or_null(owners, server.name,
                              !get(owners, server.name) || text_is(get_text(owners, server.name), name_here)
                                  ? name_here
                                  : NULL);
     }
-    return true;
 }
 
 /* A missing folder is empty, and one that cannot be read is reported. */
@@ -204,7 +203,7 @@ static void offer_all_backups(struct call *c, const char *root, const json_t *ow
         else if (get(owners, *name))
             intake_skip(in, what,
                         "A record of that name was skipped or repeats, so whose they are is not clear.");
-        else if (syntax_server_name(*name) || intake_named(in, *name))
+        else if (syntax_server_name(*name) || intake_has_name(in, *name))
             intake_skip(in, what, "No record has that name, and here it is invalid or another server's.");
         else
             offer_backups(c, path_join(c->arena, root, *name), *name, in);
@@ -218,8 +217,9 @@ bool intake_from_quicklify(struct call *c, const char *path, struct intake *in)
     const json_t *records = read_records(c, is_export ? path : path_join(c->arena, path, "servers.json"));
     json_t *owners = new_object(c->arena);
 
-    if (!records || !offer_records(c, records, in, owners))
+    if (!records)
         return false;
+    offer_records(c, records, in, owners);
     if (!is_export)
         offer_all_backups(c, path_join(c->arena, path, "backups"), owners, in);
     return true;

@@ -7,7 +7,7 @@
 
 #define MINUTE_MS INT64_C(60000)
 
-const char *const provider_names[] = {"hetzner", "digitalocean", "vultr", "linode", NULL};
+const char *const provider_names[] = {PROVIDER_NAMES, NULL};
 
 const struct setting account_settings[] = {
     {"token_env", SET_TEXT},
@@ -124,7 +124,7 @@ const struct provider *account_provider(const struct account *account)
 }
 
 /* Not the account's own page, which a token with just the scopes for servers may not read. */
-bool account_check(struct account *account)
+static bool lists_servers(struct account *account)
 {
     const struct collection *machines = &account->driver->machines;
     const json_t *reply;
@@ -142,7 +142,7 @@ void accounts_doctor(struct work *w, const struct config *config, bool on, json_
         struct account *account = account_open(w, config, *name);
         if (account)
             account->retry_ms = MIN(account->retry_ms, 3000);
-        if (account && account_check(account))
+        if (account && lists_servers(account))
             doctor_report(checks, check, DIAGNOSIS_OK,
                           "The token can list servers. Only a change shows whether it may make one.", NULL);
         else

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/lookup.h"
 #include "gate/known_secrets.h"
 #include "gate/redact.h"
 
@@ -185,20 +186,23 @@ bool client_get(struct account *account, const char *path, const char *key, cons
     return json_is_object(*ret) || client_fail_shape(account, key ? key : "an object");
 }
 
-/* A list that grows while it is read shows an item on two pages. */
-static void add_page(struct arena *a, const json_t *page, json_t *seen, json_t *all)
+bool client_get_item(struct account *account, const char *path, const char *key, const char *id,
+                     const json_t **ret)
 {
-    json_t *ids = new_object(a);
+    return client_get(account, path, key, ret) &&
+           (text_is(reply_id(account->arena, get(*ret, "id")), id) ||
+            client_fail_shape(account, arena_printf(account->arena, "the id %s that was asked for", id)));
+}
 
+/* A list that grows while it is read shows an item on two pages. */
+static void add_page(struct arena *a, const json_t *page, struct word_set *seen, json_t *all)
+{
     EACH_ITEM (item, page) {
         const char *id = reply_id(a, get(item, "id"));
 
-        if (!id || !get(seen, id))
+        if (!id || set_add(a, seen, id))
             json_array_append(all, item);
-        if (id)
-            put_bool(ids, id, true);
     }
-    json_object_update(seen, ids);
 }
 
 bool client_list(struct account *account, const struct ask *ask, const char *key, const json_t **ret)
@@ -207,7 +211,8 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
     const char *first =
         arena_printf(a, "%s%c%s", ask->path, strchr(ask->path, '?') ? '&' : '?', account->driver->page_size);
     struct ask page = {.path = first, .header = ask->header};
-    json_t *all = new_array(a), *seen = new_object(a);
+    json_t *all = new_array(a);
+    struct word_set seen = {0};
     const json_t *previous = NULL;
 
     for (int64_t number = 1; number <= PAGES_LIMIT; number++) {
@@ -217,7 +222,7 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
             return false;
         if (!json_is_array(get(reply, key)))
             return client_fail_shape(account, arena_printf(a, "the list %s", key));
-        add_page(a, get(reply, key), seen, all);
+        add_page(a, get(reply, key), &seen, all);
         const char *next = account->driver->next_page(a, reply, number);
         if (!next) {
             *ret = all;
@@ -232,12 +237,15 @@ bool client_list(struct account *account, const struct ask *ask, const char *key
     return client_fail_shape(account, "a last page");
 }
 
+bool client_is_id(const struct account *account, const char *text)
+{
+    return text && *text && strlen(text) <= 64 && !text[strspn(text, account->driver->id_letters)];
+}
+
 const char *client_path(struct account *account, const struct collection *collection, const char *prefix,
                         const char *id)
 {
-    const char *rest = text_after(id, prefix ? prefix : "");
-
-    if (rest && *rest && strlen(rest) <= 64 && !rest[strspn(rest, account->driver->id_letters)])
+    if (client_is_id(account, text_after(id, prefix ? prefix : "")))
         return arena_printf(account->arena, "%s/%s", collection->path, id);
     work_fail(account->w, ERR_INVALID_ARGUMENT, NULL,
               "%.80s does not have the form of such an id at %s." NEXT "Take the id from a listing.", id,

@@ -26,8 +26,12 @@ struct account {
 bool client_send(struct account *account, const struct ask *ask, const json_t **ret);
 /* The member `key` of the reply, or all of it for NULL. It must be an object. */
 bool client_get(struct account *account, const char *path, const char *key, const json_t **ret);
+/* The same, and it must have this `id`. */
+bool client_get_item(struct account *account, const char *path, const char *key, const char *id,
+                     const json_t **ret);
 /* The list `key` of every page, joined. */
 bool client_list(struct account *account, const struct ask *ask, const char *key, const json_t **ret);
+bool client_is_id(const struct account *account, const char *text);
 /* The path of one item. NULL after fail() when the id cannot be one. */
 const char *client_path(struct account *account, const struct collection *collection, const char *prefix,
                         const char *id);

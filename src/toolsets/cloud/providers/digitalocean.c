@@ -22,15 +22,6 @@ static const char *job_of(struct arena *a, const json_t *reply)
     return reply_id(a, get(action ? action : json_array_get(get(get(reply, "links"), "actions"), 0), "id"));
 }
 
-static enum job_state read_job(const json_t *action)
-{
-    const char *status = get_text(action, "status");
-
-    return text_is(status, "completed") ? JOB_STATE_DONE
-           : text_is(status, "errored") ? JOB_STATE_FAILED
-                                        : JOB_STATE_RUNNING;
-}
-
 static struct region read_region(const json_t *item)
 {
     return (struct region){get_text(item, "slug"),
@@ -74,7 +65,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
     ret->ip = public_address(item, "v4");
     ret->ipv6 = public_address(item, "v6");
     ret->status = get_text(item, "status");
-    ret->created_at = get_text(item, "created_at");
+    ret->created_ms = reply_time(get_text(item, "created_at"));
     ret->state = text_is(ret->status, "active") ? MACHINE_UP
                  : text_is(ret->status, "off")  ? MACHINE_OFF
                                                 : MACHINE_CHANGING;
@@ -129,7 +120,8 @@ static const struct driver driver = {
     .next_page = next_page,
     .read_complaint = read_complaint,
     .job_of = job_of,
-    .read_job = read_job,
+    .job_done = "completed",
+    .job_failed = "errored",
     .regions = {"/regions", .many = "regions"},
     .read_region = read_region,
     .sizes = sizes,

@@ -1,5 +1,7 @@
 #include "toolsets/cloud/providers/driver.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 
 const char *reply_id(struct arena *a, const json_t *value)
@@ -12,6 +14,13 @@ bool reply_number(const json_t *value, double *ret)
     *ret = json_number_value(value);
     return (json_is_number(value) || (json_is_string(value) && text_to_real(json_string_value(value), ret))) &&
            isfinite(*ret) && *ret >= 0 && *ret < 1e15;
+}
+
+int64_t reply_time(const char *text)
+{
+    int64_t ms;
+
+    return text && text_matches(text, "2[0-9][0-9][0-9]-*") && clock_parse_moment(text, 0, &ms) ? ms : 0;
 }
 
 const json_t *reply_find(const json_t *list, const char *key, const char *value)

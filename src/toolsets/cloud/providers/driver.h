@@ -20,8 +20,6 @@ struct complaint {
     bool occupied;              /* it says that another job is in the way */
 };
 
-enum job_state { JOB_STATE_RUNNING, JOB_STATE_DONE, JOB_STATE_FAILED };
-
 struct region {
     const char *id;
     const char *unusable; /* why no server can be ordered there, or NULL */
@@ -37,7 +35,7 @@ struct driver {
     struct complaint (*read_complaint)(struct arena *a, const json_t *reply);
     /* Optional: for a provider whose changes give a job, to be polled at /actions/ID. */
     const char *(*job_of)(struct arena *a, const json_t *reply);
-    enum job_state (*read_job)(const json_t *action);
+    const char *job_done, *job_failed; /* its `status` at the end */
 
     struct collection regions;
     struct region (*read_region)(const json_t *item);
@@ -70,6 +68,8 @@ extern const struct provider hetzner_provider, digitalocean_provider, vultr_prov
 const char *reply_id(struct arena *a, const json_t *value);
 /* A number, or a decimal in a text. False for anything else. */
 bool reply_number(const json_t *value, double *ret);
+/* The milliseconds of a date and time; 0 for NULL and for anything else. */
+int64_t reply_time(const char *text);
 /* The first object of the list whose `key` is `value`. */
 const json_t *reply_find(const json_t *list, const char *key, const char *value);
 const char *query_for_page(struct arena *a, int64_t page);

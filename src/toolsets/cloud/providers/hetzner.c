@@ -31,15 +31,6 @@ static const char *job_of(struct arena *a, const json_t *reply)
     return reply_id(a, get(get(reply, "action"), "id"));
 }
 
-static enum job_state read_job(const json_t *action)
-{
-    const char *status = get_text(action, "status");
-
-    return text_is(status, "success") ? JOB_STATE_DONE
-           : text_is(status, "error") ? JOB_STATE_FAILED
-                                      : JOB_STATE_RUNNING;
-}
-
 static struct region read_region(const json_t *item)
 {
     return (struct region){get_text(item, "name")};
@@ -109,7 +100,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
     if (network && text_ends(network, "::/64"))
         ret->ipv6 = arena_printf(a, "%.*s1", (int)strcspn(network, "/"), network);
     ret->status = get_text(item, "status");
-    ret->created_at = get_text(item, "created");
+    ret->created_ms = reply_time(get_text(item, "created"));
     ret->state = text_is(ret->status, "running") ? MACHINE_UP
                  : text_is(ret->status, "off")   ? MACHINE_OFF
                                                  : MACHINE_CHANGING;
@@ -182,7 +173,8 @@ static const struct driver driver = {
     .next_page = next_page,
     .read_complaint = read_complaint,
     .job_of = job_of,
-    .read_job = read_job,
+    .job_done = "success",
+    .job_failed = "error",
     .regions = {"/locations", .many = "locations"},
     .read_region = read_region,
     .sizes = sizes,

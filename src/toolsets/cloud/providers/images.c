@@ -64,7 +64,7 @@ bool account_snapshot(struct account *account, const char *id, struct cloud_snap
     const char *path = snapshot_path(account, id);
     const json_t *item;
 
-    return path && client_get(account, path, account->driver->snapshots.one, &item) &&
+    return path && client_get_item(account, path, account->driver->snapshots.one, id, &item) &&
            (take_snapshot(account, item, ret) ||
             fail(account->w, ERR_NOT_FOUND,
                  "%s at %s is no snapshot of a server." NEXT "Take an id from the list.", id,

@@ -6,13 +6,12 @@ struct wanted_key {
     const char *text, *id;
 };
 
-/* Type and body. The comment is left behind: Coolify's installer deletes keys by theirs. */
-static const char *bare_key(struct arena *a, const char *line)
+const char *public_key_bare(struct arena *a, const char *line)
 {
     struct words words = text_split(a, line, " \t\r\n");
 
     if (words.count < 2 || !text_matches_any(words.items[0], WORDS("ssh-*", "ecdsa-*", "sk-*")) ||
-        !text_made_of(words.items[1], "+/="))
+        !text_made_of(words.items[0], "-@.") || !text_made_of(words.items[1], "+/="))
         return NULL;
     return arena_printf(a, "%s %s", words.items[0], words.items[1]);
 }
@@ -25,7 +24,7 @@ static bool find_key(struct account *account, struct wanted_key *key)
     if (!client_list(account, &(struct ask){.path = driver->keys.path}, driver->keys.many, &items))
         return false;
     EACH_ITEM (item, items)
-        if (!key->id && text_is(bare_key(account->arena, get_text(item, driver->key_member)), key->text))
+        if (!key->id && text_is(public_key_bare(account->arena, get_text(item, driver->key_member)), key->text))
             key->id = reply_id(account->arena, get(item, "id"));
     return true;
 }
@@ -46,7 +45,7 @@ static bool upload_key(struct account *account, struct wanted_key *key)
 
 bool account_add_key(struct account *account, const char *public_key, const char **ret_key)
 {
-    struct wanted_key key = {bare_key(account->arena, public_key)};
+    struct wanted_key key = {public_key_bare(account->arena, public_key)};
 
     if (!key.text)
         return fail(account->w, ERR_PRECONDITION_FAILED,

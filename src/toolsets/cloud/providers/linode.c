@@ -91,7 +91,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
     ret->region = get_text(item, "region");
     ret->size = get_text(item, "type");
     ret->status = get_text(item, "status");
-    ret->created_at = created_at(a, item);
+    ret->created_ms = reply_time(created_at(a, item));
     ret->state = text_is(ret->status, "running")                                      ? MACHINE_UP
                  : text_is(ret->status, "offline") || text_is(ret->status, "stopped") ? MACHINE_OFF
                                                                                       : MACHINE_CHANGING;

@@ -24,7 +24,8 @@ static bool take_machine(struct account *account, const json_t *item, struct mac
 {
     struct machine m = {.id = reply_id(account->arena, get(item, "id"))};
 
-    if (!m.id)
+    /* An id goes on into a file's name and the options of ssh. */
+    if (!client_is_id(account, m.id))
         return client_fail_shape(account, "the server's id");
     account->driver->read_machine(account->arena, item, &m);
     m.ip = address_or_null(AF_INET, m.ip);
@@ -47,7 +48,7 @@ bool machine_get(struct account *account, const char *id, struct machine *ret)
     const char *path = machine_path(account, id);
     const json_t *item;
 
-    return path && client_get(account, path, account->driver->machines.one, &item) &&
+    return path && client_get_item(account, path, account->driver->machines.one, id, &item) &&
            take_machine(account, item, ret);
 }
 

@@ -46,9 +46,9 @@ enum sighting client_look_at_job(struct account *account, void *job)
 
     if (!client_get(account, arena_printf(account->arena, "/actions/%s", (const char *)job), "action", &action))
         return client_missed(account);
-    enum job_state state = account->driver->read_job(action);
-    if (state != JOB_STATE_FAILED)
-        return state == JOB_STATE_DONE ? SIGHTING_DONE : SIGHTING_WAIT;
+    const char *status = get_text(action, "status");
+    if (!text_is(status, account->driver->job_failed))
+        return text_is(status, account->driver->job_done) ? SIGHTING_DONE : SIGHTING_WAIT;
     struct complaint why = account->driver->read_complaint(account->arena, action);
     work_fail(account->w, ERR_FAILED, NULL,
               "%s reports that its job %s failed: %s." NEXT "Look at the server's state before trying again.",

@@ -19,6 +19,8 @@ struct provider {
     const struct driver *driver;
 };
 
+#define PROVIDER_NAMES "hetzner", "digitalocean", "vultr", "linode"
+
 extern const char *const provider_names[];
 /* NULL for any other name. */
 const struct provider *provider_named(const char *name);
@@ -41,8 +43,6 @@ bool account_is_set(const struct config *config, const char *provider);
 /* Contacts nobody. NULL after fail(): an unknown provider, or no token. */
 struct account *account_open(struct work *w, const struct config *config, const char *provider);
 const struct provider *account_provider(const struct account *account);
-/* Whether the token may list servers. That proves nothing about changes. */
-bool account_check(struct account *account);
 void accounts_doctor(struct work *w, const struct config *config, bool on, json_t *checks);
 
 struct price {
@@ -73,16 +73,16 @@ bool size_fits_coolify(const struct provider *provider, const struct size *size)
 
 enum machine_state { MACHINE_CHANGING, MACHINE_UP, MACHINE_OFF };
 
-/* A server as its provider sees it. No text is NULL but the addresses and `created_at`. */
+/* A server as its provider sees it. No text is NULL but the addresses. */
 struct machine {
     const char *id, *name, *region, *size;
-    const char *ip, *ipv6; /* public and well-formed; NULL until it has one */
-    const char *status;    /* the provider's word; `running` whenever it is up */
-    const char *created_at;
+    const char *ip, *ipv6;    /* public and well-formed; NULL until it has one */
+    const char *status;       /* the provider's word; `running` whenever it is up */
+    int64_t created_ms;       /* 0 when it is not told */
     enum machine_state state; /* up means powered, not that SSH answers */
     bool busy, is_protected;  /* a job occupies it; the provider refuses to delete it */
-    int64_t disk_gb;
-    struct words tags; /* a Hetzner label is `key`, or `key=value` when it has a value */
+    int64_t disk_gb;          /* 0 likewise */
+    struct words tags;        /* a Hetzner label is `key`, or `key=value` when it has a value */
 };
 
 struct machines {
@@ -106,6 +106,8 @@ struct order {
  */
 bool order_quote(struct account *account, const struct order *order, struct size *ret,
                  struct sizes *ret_others);
+/* Type and body of a line of a .pub file, without its comment. NULL when it is no public key. */
+const char *public_key_bare(struct arena *a, const char *line);
 /* Finds the key (a line of a .pub file) by type and body, or uploads it. Never ERR_OUTCOME_UNKNOWN. */
 bool account_add_key(struct account *account, const char *public_key, const char **ret_key);
 /*

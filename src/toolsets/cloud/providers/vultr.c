@@ -33,6 +33,8 @@ static bool sizes(struct account *account, const char *region, struct sizes *ret
     if (!client_list(account, &(struct ask){.path = "/plans"}, "plans", &plans) ||
         !client_get(account, arena_printf(a, "/regions/%s/availability", rest_encode(a, region)), NULL, &stock))
         return false;
+    if (!json_is_array(get(stock, "available_plans")))
+        return client_fail_shape(account, "the list of what is in stock");
     struct words in_stock = get_words(a, stock, "available_plans");
     EACH_ITEM (plan, plans) {
         struct words regions = get_words(a, plan, "locations");
@@ -78,7 +80,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
     ret->size = get_text(item, "plan");
     ret->ip = get_text(item, "main_ip");
     ret->ipv6 = get_text(item, "v6_main_ip");
-    ret->created_at = get_text(item, "date_created");
+    ret->created_ms = reply_time(get_text(item, "date_created"));
     ret->disk_gb = get_int(item, "disk");
     ret->tags = get_words(a, item, "tags");
     read_state(item, ret);

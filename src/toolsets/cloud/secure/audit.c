@@ -27,7 +27,7 @@ static bool check_setting(struct call *c, const struct posture *p, json_t *check
 
 static bool check_port(struct call *c, const struct posture *p, json_t *checks)
 {
-    bool usual = words_have(&p->sshd.ports, "22") || !p->sshd.ports.count;
+    bool usual = words_have(&p->sshd.ports, "22");
 
     put_int(checks, "sshPort", usual ? 22 : text_int(p->sshd.ports.items[0]));
     if (p->sshd.ports.count > 1)

@@ -1,5 +1,6 @@
 #include "toolsets/cloud/secure/firewall.h"
 
+#include "base/lookup.h"
 #include "toolsets/cloud/secure/packages.h"
 #include "toolsets/cloud/secure/tether.h"
 
@@ -107,7 +108,7 @@ static void judge_removal(struct arena *a, struct firewall_request *r, const str
 static void judge_cut_off(struct arena *a, struct firewall_request *r, const struct ufw *after)
 {
     const struct posture *p = &r->before;
-    struct words cut = {0};
+    struct word_set cut = {0};
 
     EACH (port, &p->sshd.ports)
         if (!r->blockers.count && ufw_shuts(after, *port, "tcp") && !ufw_shuts(&p->ufw, *port, "tcp"))
@@ -117,9 +118,11 @@ static void judge_cut_off(struct arena *a, struct firewall_request *r, const str
             ufw_shuts(after, one->port, one->protocol) && !ufw_shuts(&p->ufw, one->port, one->protocol) &&
             /* ufw's built-in rules let DHCP through. */
             !text_in(one->port, WORDS("68", "546")))
-            ADD(&cut, "%s/%s (%s)", one->port, one->protocol, *one->owner ? one->owner : "the kernel");
-    if (cut.count)
-        ADD(&r->warnings, "This cuts off ports that are in use: %.1500s.", words_join(a, &cut, ", "));
+            set_add(a, &cut,
+                    arena_printf(a, "%s/%s (%s)", one->port, one->protocol,
+                                 *one->owner ? one->owner : "the kernel"));
+    if (cut.words.count)
+        ADD(&r->warnings, "This cuts off ports that are in use: %.1500s.", words_join(a, &cut.words, ", "));
 }
 
 bool firewall_prepare(struct call *c, struct firewall_request *r)

@@ -1,5 +1,7 @@
 #include "toolsets/cloud/secure/ports.h"
 
+#include "base/lookup.h"
+
 bool listener_parse(struct arena *a, const char *text, struct listener *ret)
 {
     const char *colon = strrchr(text, ':');
@@ -46,7 +48,8 @@ struct listeners listeners_of_docker(struct arena *a, const char *text)
     struct listeners all = {0};
 
     EACH (line, &lines) {
-        struct words fields = text_split(a, *line, " ,"), seen = {0};
+        struct words fields = text_split(a, *line, " ,");
+        struct word_set seen = {0};
 
         EACH (field, &fields) {
             const char *arrow = strstr(*field, "->"), *slash = strrchr(*field, '/');
@@ -56,10 +59,8 @@ struct listeners listeners_of_docker(struct arena *a, const char *text)
                 !listener_parse(a, arena_strndup(a, *field, (size_t)(arrow - *field)), &one) ||
                 listener_is_local(&one))
                 continue;
-            const char *name = arena_printf(a, "%s%s", one.port, slash);
-            if (!words_have(&seen, name))
+            if (set_add(a, &seen, arena_printf(a, "%s%s", one.port, slash)))
                 *PUSH(a, &all) = (struct listener){one.address, one.port, slash + 1, fields.items[0]};
-            words_add(a, &seen, name);
         }
     }
     return all;

@@ -2,6 +2,7 @@
 
 #include "transport/identity.h"
 
+#define SYSTEMD_RUNS "/run/systemd/system"
 #define JOURNAL_MODULE "/usr/lib/python3/dist-packages/systemd"
 #define SOCKET_GENERATOR "/usr/lib/systemd/system-generators/sshd-socket-generator"
 
@@ -114,7 +115,7 @@ static struct survey *survey_of(struct work *w, const struct host *host)
     struct survey *s = survey_new(w, host);
 
     survey_want_files(s, WORDS(SSHD_CONFIG, SSHD_DROP_INS, UFW_RULE_FILES, UFW_DEFAULTS));
-    survey_want_names(s, WORDS(SOCKET_GENERATOR, JOURNAL_MODULE));
+    survey_want_names(s, WORDS(SOCKET_GENERATOR, JOURNAL_MODULE, SYSTEMD_RUNS));
     survey_want(s, "facts", &(struct command){WORDS("facts"), facts_script});
     survey_want(s, "sshd", &(struct command){WORDS("sshd", "-T")});
     survey_want(s, "ss", &(struct command){WORDS("ss", "-Hlntup")});
@@ -146,7 +147,8 @@ bool posture_take(struct work *w, const struct host *host, struct posture *ret)
                     host->name, text_trim(a, survey_output(s, "facts")->err.data));
     const char *sockets = survey_text(s, "ss");
     struct endpoint endpoint;
-    if (!sockets || !endpoint_of(w, host, &endpoint))
+    if (!sockets || (survey_has(s, SYSTEMD_RUNS) && !survey_text(s, "units")) ||
+        !endpoint_of(w, host, &endpoint))
         return false;
     *ret = (struct posture){host,
                             endpoint.port,
@@ -166,10 +168,15 @@ bool posture_take(struct work *w, const struct host *host, struct posture *ret)
 
 bool posture_knows_sshd(struct work *w, const struct posture *p)
 {
-    return p->sshd.effective || fail(w, ERR_PRECONDITION_FAILED,
-                                     "sshd -T fails on %s: %s" NEXT
-                                     "Correct its files first; as they are, sshd may not start again.",
-                                     p->host->name, p->sshd.fault);
+    if (!p->sshd.effective)
+        return fail(w, ERR_PRECONDITION_FAILED,
+                    "sshd -T fails on %s: %s" NEXT
+                    "Correct its files first; as they are, sshd may not start again.",
+                    p->host->name, p->sshd.fault);
+    return p->sshd.ports.count ||
+           fail(w, ERR_PRECONDITION_FAILED,
+                "No port of sshd is seen on %s." NEXT "Look there at what sshd -T and ss -lntp print.",
+                p->host->name);
 }
 
 struct words posture_sshd_files(struct arena *a, const struct posture *p)

@@ -33,7 +33,7 @@ struct posture {
 
 /* Fails without root. */
 bool posture_take(struct work *w, const struct host *host, struct posture *ret);
-/* Fails when sshd's settings could not be read. */
+/* Fails when sshd's settings or its ports could not be read. */
 bool posture_knows_sshd(struct work *w, const struct posture *p);
 /* sshd_config and its drop-ins, without our own. */
 struct words posture_sshd_files(struct arena *a, const struct posture *p);

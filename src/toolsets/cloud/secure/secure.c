@@ -58,10 +58,6 @@ static bool secure_plan(struct call *c, void *args)
 
     if (is_domain(a))
         return domain_plan(c, &a->naming);
-    if (text_in(a->action, WORDS("secure-audit", "firewall-status"))) {
-        plan_describe(c, "Read the SSH and firewall settings of %s.", a->firewall.server->name);
-        return true;
-    }
     return is_hardening(a) ? harden_plan(c, &a->hardening) : firewall_plan(c, &a->firewall);
 }
 
@@ -104,20 +100,16 @@ const struct tool tool_server_secure = {
                                        {"domain-check", TIER_GREEN},
                                        {"domain-info", TIER_GREEN},
                                        {0}},
-    PARAMS(
-        struct secure_args,
-        {FIELD(struct secure_args, action), .required = true, .help = "What to do.",
-         .choices = WORDS("secure-setup", "secure-audit", "firewall-setup", "firewall-add", "firewall-remove",
-                          "firewall-status", "domain-set", "domain-remove", "domain-check", "domain-info")},
-        {SERVER_FIELD(struct secure_args)},
-        {FIELD(struct secure_args, port), .min = 1, .max = 65535,
-         .help = "To add or remove; secure-setup moves SSH there."},
-        {FIELD(struct secure_args, protocol), .choices = WORDS("tcp", "udp"), .preset = "tcp",
-         .preset_for = WORDS("firewall-add", "firewall-remove"), .help = "Of the port."},
-        {FIELD(struct secure_args, domain), .help = "To set or check."},
-        {FIELD(struct secure_args, ssl), .preset = "true", .preset_for = WORDS("domain-set"),
-         .help = "HTTPS for the domain."},
-        {OFFSET_FIELD(struct secure_args)}),
+    PARAMS(struct secure_args, {FIELD(struct secure_args, action), .required = true, .help = "What to do."},
+           {SERVER_FIELD(struct secure_args)},
+           {FIELD(struct secure_args, port), .min = 1, .max = 65535,
+            .help = "To add or remove; secure-setup moves SSH there."},
+           {FIELD(struct secure_args, protocol), .choices = WORDS("tcp", "udp"), .preset = "tcp",
+            .preset_for = WORDS("firewall-add", "firewall-remove"), .help = "Of the port."},
+           {FIELD(struct secure_args, domain), .help = "To set or check."},
+           {FIELD(struct secure_args, ssl), .preset = "true", .preset_for = WORDS("domain-set"),
+            .help = "HTTPS for the domain."},
+           {OFFSET_FIELD(struct secure_args)}),
     .resolve = secure_resolve,
     .plan = secure_plan,
     .run = secure_run,

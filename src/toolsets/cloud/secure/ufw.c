@@ -1,6 +1,7 @@
 #include "toolsets/cloud/secure/ufw.h"
 
 #include "base/digest.h"
+#include "base/lookup.h"
 #include "toolsets/cloud/secure/ports.h"
 
 #define ANY "any"
@@ -194,11 +195,14 @@ bool ufw_shuts(const struct ufw *ufw, const char *port, const char *protocol)
 struct ufw_change ufw_mirror(struct arena *a, const struct ufw *ufw, const struct words *from, const char *to)
 {
     struct ufw_change change = {0};
+    struct words open = {0};
 
+    EACH (port, from)
+        if (ufw_opener(ufw, *port, "tcp"))
+            words_add(a, &open, *port);
     EACH (rule, &ufw->rules)
-        EACH (port, from)
-            if (ufw_rule_covers(rule, *port, "tcp") && !ufw_rule_covers(rule, to, "tcp") &&
-                ufw_opener(ufw, *port, "tcp")) {
+        EACH (port, &open)
+            if (ufw_rule_covers(rule, *port, "tcp") && !ufw_rule_covers(rule, to, "tcp")) {
                 struct ufw_rule *twin = PUSH(a, &change.add);
 
                 *twin = *rule;
@@ -209,29 +213,27 @@ struct ufw_change ufw_mirror(struct arena *a, const struct ufw *ufw, const struc
     return ufw_needed(a, ufw, &change);
 }
 
-/* The rules' texts, as the keys of an object. */
-static json_t *index_of(struct arena *a, const struct ufw_rules *rules)
+static struct word_set texts_of(struct arena *a, const struct ufw_rules *rules)
 {
-    json_t *index = new_object(a);
+    struct word_set texts = {0};
 
     EACH (rule, rules)
-        put_bool(index, ufw_rule_text(a, rule), true);
-    return index;
+        set_add(a, &texts, ufw_rule_text(a, rule));
+    return texts;
 }
 
 /* Each of `rules` once, if it is (or is not) among `others`. */
 static struct ufw_rules pick(struct arena *a, const struct ufw_rules *rules, bool among,
                              const struct ufw_rules *others)
 {
-    json_t *index = index_of(a, others), *seen = new_object(a);
+    struct word_set theirs = texts_of(a, others), seen = {0};
     struct ufw_rules picked = {0};
 
     EACH (rule, rules) {
         const char *text = ufw_rule_text(a, rule);
 
-        if (get_bool(index, text) == among && !get(seen, text))
+        if (set_has(&theirs, text) == among && set_add(a, &seen, text))
             *PUSH(a, &picked) = *rule;
-        put_bool(seen, text, true);
     }
     return picked;
 }
@@ -251,10 +253,10 @@ struct ufw ufw_after(struct arena *a, const struct ufw *ufw, const struct ufw_ch
     struct ufw after = {ufw->installed, (ufw->active || change->enable) && !change->disable,
                         change->incoming ? change->incoming : ufw->incoming,
                         change->outgoing ? change->outgoing : ufw->outgoing};
-    json_t *dropped = index_of(a, &change->drop);
+    struct word_set dropped = texts_of(a, &change->drop);
 
     EACH (rule, &ufw->rules)
-        if (!get(dropped, ufw_rule_text(a, rule)))
+        if (!set_has(&dropped, ufw_rule_text(a, rule)))
             *PUSH(a, &after.rules) = *rule;
     EACH (rule, &change->add)
         *PUSH(a, &after.rules) = *rule;
@@ -292,13 +294,13 @@ struct words ufw_commands(struct arena *a, const struct ufw_change *change)
 
 const char *ufw_listing(struct arena *a, const struct ufw *ufw)
 {
-    struct ufw_rules distinct = pick(a, &ufw->rules, false, &(struct ufw_rules){0});
+    struct word_set distinct = texts_of(a, &ufw->rules);
     struct buf text = {a};
 
     buf_printf(&text, "status %s\ndefault %s incoming\ndefault %s outgoing\n",
                ufw->active ? "active" : "inactive", ufw->incoming, ufw->outgoing);
-    EACH (rule, &distinct)
-        buf_printf(&text, "%s\n", ufw_rule_text(a, rule));
+    EACH (rule, &distinct.words)
+        buf_printf(&text, "%s\n", *rule);
     return buf_text(&text);
 }
 
