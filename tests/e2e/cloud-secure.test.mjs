@@ -2,9 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { cloudGate } from '../support/cloud.mjs';
+import { cloudGate, standInsMissing, withStandIns } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
-import { sshdMissing, startSshd } from '../support/sshd.mjs';
 import { freePort } from '../support/wait.mjs';
 
 const down = async (t, options) => cloudGate(t, { ssh: 'root@127.0.0.1', port: await freePort() }, options);
@@ -40,11 +39,8 @@ test('a server that is down has no score and no rules', async (t) => {
   }
 });
 
-test('what a host does not tell is not made up', { skip: sshdMissing() || (process.getuid() !== 0 && 'it needs root') }, async (t) => {
-  const sshd = await startSshd(t, ['unshare', '--mount', 'sh', '-c', 'mount -t tmpfs none /usr/local/sbin && exec "$@"', 'sh']);
-  const gate = cloudGate(t, sshd.host);
-  const inside = (file) => `/proc/${sshd.pid}/root${file}`;
-  const standIn = (program, script) => fs.writeFileSync(inside(`/usr/local/sbin/${program}`), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+test('what a host does not tell is not made up', { skip: standInsMissing() }, async (t) => {
+  const { gate, inside, standIn } = await withStandIns(t);
   for (const program of ['sshd', 'ss', 'docker', 'ufw', 'iptables', 'fail2ban-client']) standIn(program, ':');
   standIn('systemctl', 'echo the bus is down >&2; exit 1');
   failed(gate.call('server_secure', { action: 'secure-audit' }), 'PRECONDITION_FAILED', /No port of sshd/);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import os from 'node:os';
 import { test } from 'node:test';
 import { startCloud } from '../fakes/cloud/server.mjs';
-import { cloudGate } from '../support/cloud.mjs';
+import { cloudGate, standInsMissing, withStandIns } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 import { until } from '../support/wait.mjs';
@@ -34,6 +34,17 @@ test('monitor gives real figures, and lists no containers on a bare server', { s
   assert.match(`${metrics.cpu} ${metrics.diskPercent}`, /^(100|\d\d?)\.\d% \d+%$/);
   assert.equal(containers, undefined);
   assert.match(notes[0], /bare/);
+});
+
+test('a colour code hides no secret in a log, and an endless line is not read', { skip: standInsMissing() }, async (t) => {
+  const { gate, standIn } = await withStandIns(t);
+  const line = '\x1b[3mpassword\x1b[0m\x1b[2m=\x1b[0mhunter2hunter2';
+  standIn('journalctl', `echo '${JSON.stringify({ __CURSOR: 'c', __REALTIME_TIMESTAMP: '1000000', MESSAGE: [...Buffer.from(line)] })}'`);
+  standIn('docker', `yes 'a b' | tr -d '\\n' | head -c 4200000; echo; echo '${line}'`);
+  const read = async (service) => succeeded(await gate.run('server_logs', { action: 'logs', service }));
+  assert.match((await read('system')).logs, / password=\[REDACTED\]$/);
+  const { logs, truncated } = await read('coolify');
+  assert.deepEqual([logs, truncated], ['password=[REDACTED]', true]);
 });
 
 test('a reboot that the provider calls done and the system ignores is no success', { skip }, async (t) => {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { startCloud } from '../fakes/cloud/server.mjs';
 import { Gate, succeeded } from './gate.mjs';
+import { sshdMissing, startSshd } from './sshd.mjs';
 
 /** `cloud.ssh` for an entry of `hosts:`, as startSshd() and the lab guest give one. */
 export function sshSettings(host) {
@@ -52,4 +53,14 @@ export async function withCloud(t, provider, host, { fake = {}, cloud: more = {}
   const apply = (tool, args) => gate.run(tool, { wait_seconds: 600, ...args }, '--yes');
   const info = async (action, args) => succeeded(await call('server_info', { action, ...args }));
   return { cloud, gate, use, call, apply, info };
+}
+
+export const standInsMissing = () => sshdMissing() || (process.getuid() !== 0 && 'it needs root');
+
+/** A gate whose server has its own /usr/local/sbin and /run. `inside` gives one of its paths as seen from here. */
+export async function withStandIns(t) {
+  const sshd = await startSshd(t, ['unshare', '--mount', 'sh', '-c', 'mount -t tmpfs none /usr/local/sbin && exec "$@"', 'sh']);
+  const inside = (file) => `/proc/${sshd.pid}/root${file}`;
+  const standIn = (program, script) => fs.writeFileSync(inside(`/usr/local/sbin/${program}`), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return { gate: cloudGate(t, sshd.host), inside, standIn };
 }

@@ -88,11 +88,13 @@ static bool journal_lines(struct call *c, const struct logs_args *a, struct word
                                               .limit = (size_t)a->lines, .room_bytes = SIZE_MAX},
                       &entries, &older))
         return false;
-    EACH_ITEM (entry, entries)
+    EACH_ITEM (entry, entries) {
+        struct bytes message = journal_mask(c->arena, without_colours(c->arena, get_text(entry, "message")));
+
         words_add(c->arena, ret,
                   arena_printf(c->arena, "%s %s: %s", get_text(entry, "time"),
-                               get(entry, "source") ? get_text(entry, "source") : "-",
-                               get_text(entry, "message")));
+                               get(entry, "source") ? get_text(entry, "source") : "-", message.data));
+    }
     return true;
 }
 
