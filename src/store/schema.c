@@ -77,6 +77,8 @@ const char *const store_migrations[] = {
     "INSERT INTO audit_hosts SELECT lower(host), seq FROM audit WHERE host IS NOT NULL;",
 
     "CREATE INDEX locks_by_plan ON locks (plan_id);",
+
+    "ALTER TABLE tokens ADD COLUMN seen_expired INTEGER NOT NULL DEFAULT 0;",
 };
 
 const size_t store_version = COUNT(store_migrations);

@@ -24,29 +24,52 @@ static struct token token_of(struct arena *a, const json_t *row)
         .revoked_ms = get_int(row, "revoked"),
         .passing = get_int(row, "owner") != 0,
         .hash = get_text(row, "hash"),
+        .seen_expired = get_int(row, "seen_expired"),
     };
+}
+
+static bool has_passed(int64_t ms)
+{
+    return ms && ms <= clock_now_ms();
 }
 
 const char *token_state(const struct token *token)
 {
-    return token->revoked_ms                                          ? "revoked"
-           : token->expires_ms && token->expires_ms <= clock_now_ms() ? "expired"
-                                                                      : "valid";
+    return token->revoked_ms                                      ? "revoked"
+           : token->seen_expired || has_passed(token->expires_ms) ? "expired"
+                                                                  : "valid";
+}
+
+/* Ends for good what has expired, so that a clock which is set back brings none of it to life. */
+static bool seal_expired(struct work *w, struct store *s)
+{
+    const struct value *now = VALUES(INT(clock_now_ms()));
+
+    return sql_run(w, s,
+                   "UPDATE tokens SET seen_expired = 1 WHERE seen_expired = 0 AND expires BETWEEN 1 AND ?",
+                   now) &&
+           sql_run(w, s, "DELETE FROM logins WHERE expires <= ?", now);
+}
+
+/* A store that takes no write is no reason to answer otherwise. */
+static void notice_expiry(struct arena *a, struct store *s, const struct token *token)
+{
+    if (!token->seen_expired && has_passed(token->expires_ms))
+        seal_expired(&(struct work){a}, s);
 }
 
 const char *tokens_add(struct work *w, struct store *s, const struct token *token)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     const char *secret = arena_printf(w->arena, TOKEN_PREFIX "%s", random_hex(w->arena, 32));
-    int64_t now = clock_now_ms();
     json_t *same = NULL;
 
-    if (!transaction_begin(&t, w, s, SYNCED) ||
-        !sql_run(w, s, "DELETE FROM tokens WHERE owner != 0 AND expires <= ?", VALUES(INT(now))) ||
+    if (!transaction_begin(&t, w, s, SYNCED) || !seal_expired(w, s) ||
+        !sql_run(w, s, "DELETE FROM tokens WHERE owner != 0 AND seen_expired = 1", NULL) ||
         !sql_row(w, s,
                  "SELECT 1 FROM tokens WHERE lower(name) = lower(?) AND owner = 0 AND revoked = 0"
-                 " AND (expires = 0 OR expires > ?)",
-                 VALUES(TEXT(token->name), INT(now)), &same))
+                 " AND seen_expired = 0",
+                 VALUES(TEXT(token->name)), &same))
         return NULL;
     if (same && !token->passing) {
         work_fail(w, ERR_CONFLICT, NULL,
@@ -54,28 +77,33 @@ const char *tokens_add(struct work *w, struct store *s, const struct token *toke
                   token->name, token->name);
         return NULL;
     }
-    bool added = sql_run(w, s, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?)",
-                         VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role),
-                                INT(token->approver), TEXT(words_join(w->arena, &token->hosts, ",")), INT(now),
-                                INT(token->expires_ms), INT(token->passing ? store_process(s) : 0)));
+    bool added =
+        sql_run(w, s, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, 0)",
+                VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role), INT(token->approver),
+                       TEXT(words_join(w->arena, &token->hosts, ",")), INT(clock_now_ms()),
+                       INT(token->expires_ms), INT(token->passing ? store_process(s) : 0)));
     return added && transaction_commit(&t) ? secret : NULL;
 }
 
-static bool find_valid(struct work *w, struct store *s, const char *sql, const struct value *values,
-                       struct token *ret)
+/* Without a name unless it is valid. `row` may be NULL. */
+static struct token valid_token(struct arena *a, struct store *s, const json_t *row)
 {
-    json_t *row;
-    bool asked = sql_row(w, s, sql, values, &row);
+    struct token token = token_of(a, row);
 
-    *ret = token_of(w->arena, row);
-    if (!text_is(token_state(ret), "valid") || (ret->passing && !store_owner_lives(s, get_int(row, "owner"))))
-        *ret = (struct token){0};
-    return asked;
+    if (text_is(token_state(&token), "valid") &&
+        (!token.passing || store_owner_lives(s, get_int(row, "owner"))))
+        return token;
+    notice_expiry(a, s, &token);
+    return (struct token){0};
 }
 
 bool tokens_find(struct work *w, struct store *s, const char *secret, struct token *ret)
 {
-    return find_valid(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hashed(w, secret))), ret);
+    json_t *row;
+    bool asked = sql_row(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hashed(w, secret))), &row);
+
+    *ret = valid_token(w->arena, s, row);
+    return asked;
 }
 
 static struct token token_copy(struct arena *a, const struct token *token)
@@ -116,6 +144,8 @@ bool tokens_list(struct work *w, struct store *s, struct tokens *ret)
     *ret = (struct tokens){0};
     EACH_ITEM (row, rows)
         *PUSH(w->arena, ret) = token_of(w->arena, row);
+    EACH (token, ret)
+        notice_expiry(w->arena, s, token);
     return rows != NULL;
 }
 
@@ -145,10 +175,17 @@ bool logins_add(struct work *w, struct store *s, const char *secret, const struc
 
 bool logins_find(struct work *w, struct store *s, const char *secret, struct token *ret)
 {
-    return find_valid(w, s,
-                      "SELECT tokens.* FROM logins JOIN tokens ON tokens.hash = logins.token"
-                      " WHERE logins.hash = ? AND logins.expires > ?",
-                      VALUES(TEXT(hashed(w, secret)), INT(clock_now_ms())), ret);
+    json_t *row;
+    bool asked = sql_row(w, s,
+                         "SELECT tokens.*, logins.expires AS login_expires FROM logins"
+                         " JOIN tokens ON tokens.hash = logins.token WHERE logins.hash = ?",
+                         VALUES(TEXT(hashed(w, secret))), &row);
+    bool has_ended = has_passed(get_int(row, "login_expires"));
+
+    if (has_ended)
+        seal_expired(&(struct work){w->arena}, s);
+    *ret = valid_token(w->arena, s, has_ended ? NULL : row);
+    return asked;
 }
 
 bool logins_remove(struct work *w, struct store *s, const char *secret)

@@ -13,6 +13,7 @@ struct token {
     int64_t created_ms, expires_ms, revoked_ms; /* the last two may be 0 */
     bool passing;                               /* it ends with the process that made it, and is in no list */
     const char *hash;
+    bool seen_expired; /* then it stays so, whatever the clock says later */
 };
 
 struct tokens {

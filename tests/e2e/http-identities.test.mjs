@@ -45,6 +45,26 @@ test('tokens', async (t) => {
     await until('it is refused', async () => await statusOf(token) === 401);
   });
 
+  await t.test('what was seen expired stays so when its time is ahead again, as after a clock is set back', async () => {
+    const seenThen = async (table, see) => {
+      gate.sql(`UPDATE ${table} SET expires = 1 WHERE expires > 0`);
+      await see();
+      gate.sql(`UPDATE ${table} SET expires = ${Date.now() + 3_600_000} WHERE expires > 0`);
+    };
+    for (const see of [statusOf, () => gate.json(['token', 'list']), () => gate.token('again')]) {
+      const token = gate.token('again', 'viewer', '--expires', '1d');
+      await seenThen('tokens', () => see(token));
+      assert.equal(await statusOf(token), 401);
+    }
+    assert.deepEqual(gate.json(['token', 'list']).tokens.filter(({ name }) => name === 'again').map(({ state }) => state), ['expired', 'expired', 'expired', 'valid']);
+    const login = await gate.request('/api/login', { body: { token: gate.token('visitor') } });
+    const headers = { Cookie: login.headers['set-cookie'][0].split(';')[0], 'X-Opsgate-Proof': login.json.proof };
+    const status = async () => (await gate.request('/api/status', { headers, body: {} })).status;
+    assert.equal(await status(), 200);
+    await seenThen('logins', status);
+    assert.equal(await status(), 401);
+  });
+
   await t.test('a slip makes no token', () => {
     for (const words of [['x'], ['x', '--role', 'root'], ['oauth:x', '--role', 'admin'], ['monitor', '--role', 'admin'],
       ['x', '--role', 'admin', '--hosts', ''], ['x', '--role', 'admin', '--hosts', 'locl'], ['x', '--role', 'admin', '--expires', '2020-01-01']]) {
