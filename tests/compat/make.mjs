@@ -1,14 +1,16 @@
 // Writes releases/VERSION from the current build. Run by scripts/snapshot.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { startCloud } from '../fakes/cloud/server.mjs';
 import { sshSettings } from '../support/cloud.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { newStore, PORT, SERVER } from '../support/postgres.mjs';
 import { startSshd } from '../support/sshd.mjs';
 import { breaks, currentInterface, interfaceText } from './interface.mjs';
-import { FILES, machine, read, RELEASES, worldGate } from './world.mjs';
+import { FILES, machine, read, RELEASES, SCHEMA, STATES, worldGate } from './world.mjs';
 
 function makePlans(gate) {
   const ask = (name) => {
@@ -37,15 +39,22 @@ function filesBesideDatabase(gate) {
     .map((file) => [path.relative(gate.home, file), { mode: fs.statSync(file).mode & 0o777, base64: fs.readFileSync(file, 'base64') }]));
 }
 
-async function makeState(t) {
+function dump(gate) {
+  if (!gate.postgres) return `${gate.sql('.dump')}\nPRAGMA user_version = ${gate.sql('PRAGMA user_version')};\n`;
+  // Statements only, without those that tie it to one version of the server or of psql.
+  return execFileSync(`${SERVER}/bin/pg_dump`, ['-h', SERVER, '-p', `${PORT}`, '-U', 'opsgate', '--schema', SCHEMA, '--inserts', '--no-owner'], { encoding: 'utf8' })
+    .replace(/^(--.*|SET .*|SELECT pg_catalog.*|\\.*|)\n/gm, '');
+}
+
+async function makeState(t, postgres) {
   const { host } = await startSshd(t, machine(t, 'web-1', { 'nginx/nginx.conf': 'events {}\n' }));
   const cloud = await startCloud('hetzner', { t, address: '127.0.0.1' });
-  const gate = worldGate(t, { cloud: { ...cloud.config, ssh: sshSettings(host) } }, cloud.env);
+  const gate = worldGate(t, { cloud: { ...cloud.config, ssh: sshSettings(host) } }, { env: cloud.env, postgres });
   const apply = async (tool, args) => succeeded(await gate.run(tool, { ...args, wait_seconds: 300 }, '--yes'));
   const plans = makePlans(gate), tokens = makeTokens(gate);
   const { job_id } = await apply('server_provision', { provider: 'hetzner', name: 'web-1', mode: 'bare' });
   await apply('server_backup', { action: 'backup-create', server: 'web-1' });
-  const sql = `${gate.sql('.dump')}\nPRAGMA user_version = ${gate.sql('PRAGMA user_version')};\n`, files = filesBesideDatabase(gate);
+  const sql = dump(gate), files = filesBesideDatabase(gate);
   // The record comes first, since reads add to it.
   const reads = [['log', '--verify'], ['log', '--limit', '1000'], ['plans'], ['token', 'list'], ['job', 'list'], ['job', 'get', job_id],
     ...Object.values(plans).map((id) => ['plan', 'get', id]), ['server', 'info', 'list'], ['server', 'backup', 'backup-list', '--server', 'web-1']]
@@ -58,9 +67,11 @@ test('the snapshot is written', async (t) => {
   const folder = path.join(RELEASES, new Gate(t, null).cli(['--version']).stdout.trim().split(' ')[1]);
   const now = await currentInterface(t), file = path.join(folder, 'interface.json');
   if (fs.existsSync(file)) assert.deepEqual(breaks(JSON.parse(fs.readFileSync(file)), now), [], 'a snapshot is only added to');
-  const { sql, state } = await makeState(t);
   fs.mkdirSync(folder, { recursive: true });
+  for (const [store, name] of Object.entries(STATES)) {
+    const { sql, state } = await makeState(t, store === 'PostgreSQL' ? { ...newStore(), schema: SCHEMA } : null);
+    fs.writeFileSync(path.join(folder, `${name}.sql`), sql);
+    fs.writeFileSync(path.join(folder, `${name}.json`), `${JSON.stringify(state, null, 1)}\n`);
+  }
   fs.writeFileSync(file, interfaceText(now));
-  fs.writeFileSync(path.join(folder, 'state.sql'), sql);
-  fs.writeFileSync(path.join(folder, 'state.json'), `${JSON.stringify(state, null, 1)}\n`);
 });

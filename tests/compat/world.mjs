@@ -9,6 +9,10 @@ import { SharedGate } from '../support/shared.mjs';
 export const RELEASES = path.join(import.meta.dirname, 'releases');
 /** `gate.files`, as opsgate sees it. */
 export const FILES = '/mnt/files';
+/** For each store, the name of a release's two files, without .sql and .json. */
+export const STATES = { SQLite: 'state', PostgreSQL: 'state-postgres' };
+/** The schema in a dump of PostgreSQL. */
+export const SCHEMA = 'released_state';
 export const SETTINGS = { files: { readable: [FILES] }, approval: { ttl: '3650d' } };
 
 export const worldMissing = () => (process.getuid() !== 0 || spawnSync('unshare', ['--mount', '--uts', 'true']).status !== 0) &&
@@ -27,8 +31,8 @@ export function machine(t, name, files = {}) {
   return ['unshare', '--mount', '--uts', 'sh', '-c', `hostname ${name} && mount --bind ${etc} /etc && exec "$@"`, 'sh'];
 }
 
-export function worldGate(t, config, env) {
-  const gate = new SharedGate(t, { ...SETTINGS, ...config }, { env });
+export function worldGate(t, config, options) {
+  const gate = new SharedGate(t, { ...SETTINGS, ...config }, options);
   gate.program = path.join(gate.home, 'enter');
   fs.writeFileSync(gate.program, `#!/bin/sh\nexec ${machine(t, 'compat').map((word) => `'${word}'`).join(' ')} \\
     sh -c 'mount --bind "$HOME" /mnt && HOME=/mnt exec "$@"' sh ${OPSGATE} "$@"\n`, { mode: 0o755 });

@@ -5,8 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { breaks, currentInterface } from '../compat/interface.mjs';
-import { FILES, read, RELEASES, worldGate, worldMissing } from '../compat/world.mjs';
+import { FILES, read, RELEASES, SCHEMA, STATES, worldGate, worldMissing } from '../compat/world.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
+import { newStore } from '../support/postgres.mjs';
 import { freePort } from '../support/wait.mjs';
 
 const releases = fs.readdirSync(RELEASES);
@@ -21,16 +22,19 @@ function asOf(then, now, key) {
   return Object.fromEntries(Object.keys(then).map((name) => [name, asOf(then[name], now[name], name)]));
 }
 
-async function restore(t, release, edit = (sql) => sql) {
-  const state = JSON.parse(kept(release, 'state.json'));
-  const gate = worldGate(t, { cloud: { ssh: { port: await freePort(), ssh_config: '/dev/null' } } });
+async function restore(t, release, store, edits = '') {
+  const state = JSON.parse(kept(release, `${STATES[store]}.json`)), sql = kept(release, `${STATES[store]}.sql`);
+  const postgres = store === 'PostgreSQL' ? newStore() : null;
+  const gate = worldGate(t, { cloud: { ssh: { port: await freePort(), ssh_config: '/dev/null' } } }, { postgres });
   for (const [name, { mode, base64 }] of Object.entries(state.files)) {
     fs.mkdirSync(path.dirname(path.join(gate.home, name)), { recursive: true, mode: 0o700 });
     fs.writeFileSync(path.join(gate.home, name), Buffer.from(base64, 'base64'), { mode });
   }
-  // Undo data lives for days, and the snapshot for longer.
-  const input = `${edit(kept(release, 'state.sql'))} UPDATE plan_secrets SET expires = max(expires, ${Date.now() + 3_600_000});`;
-  execFileSync('sqlite3', ['-bail', path.join(gate.state, 'opsgate.db')], { input });
+  if (postgres) gate.sql(sql.replaceAll(SCHEMA, postgres.schema));
+  else execFileSync('sqlite3', ['-bail', path.join(gate.state, 'opsgate.db')], { input: sql });
+  // Undo data lives for days and an open plan for one boot, and the snapshot for longer.
+  const boot = fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), soon = Date.now() + 3_600_000;
+  gate.sql(`UPDATE plan_secrets SET expires = ${soon} WHERE expires < ${soon}; UPDATE plans SET boot = '${boot}' WHERE boot IS NOT NULL; ${edits}`);
   return { gate, ...state };
 }
 
@@ -62,9 +66,9 @@ test('each kind of break is found, and no addition is one', () => {
   assert.deepEqual(breaks(released, { ...released, 'tool / new': {}, 'tool / new / path': { required: true } }), []);
 });
 
-for (const release of releases) {
-  test(`the state of ${release} reads as it did, and its plans, undo data, tokens and backup work`, { skip: worldMissing() }, async (t) => {
-    const { gate, plans, tokens, reads } = await restore(t, release);
+for (const release of releases) for (const store of Object.keys(STATES)) {
+  test(`the state of ${release} in ${store} reads as it did, and its plans, undo data, tokens and backup work`, { skip: worldMissing() }, async (t) => {
+    const { gate, plans, tokens, reads } = await restore(t, release, store);
     for (const { args, printed } of reads) assert.deepEqual(asOf(printed, read(gate, args)), printed, args.join(' '));
 
     const content = (name) => fs.readFileSync(gate.file(name), 'utf8'), client = await gate.client();
@@ -91,7 +95,7 @@ for (const release of releases) {
 }
 
 test('a state that has lost something is noticed', { skip: worldMissing() }, async (t) => {
-  const { gate, reads } = await restore(t, '0.1.0', (sql) => `${sql} UPDATE audit SET tool = 'other' WHERE seq = 2; DELETE FROM jobs; UPDATE tokens SET role = 'viewer';`);
+  const { gate, reads } = await restore(t, '0.1.0', 'SQLite', "UPDATE audit SET tool = 'other' WHERE seq = 2; DELETE FROM jobs; UPDATE tokens SET role = 'viewer';");
   for (const { args, printed } of reads.filter((one) => ['log --verify', 'job list', 'token list'].includes(one.args.join(' ')))) {
     assert.notDeepEqual(asOf(printed, read(gate, args)), printed, args.join(' '));
   }
