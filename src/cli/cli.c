@@ -6,6 +6,8 @@
 #include "gate/redact.h"
 #include "transport/host.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 
 const struct subcommand *const subcommands[] = {
@@ -165,6 +167,20 @@ static int dispatch(struct cli *cli, const char *const words[])
     return subcommand ? run_subcommand(cli, subcommand, words + 1) : refuse_unknown(cli, words);
 }
 
+/* Or a file or a host's pipe would get such a number, and with it what is printed. Writes to these still fail. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != stream)
+            abort();
+}
+
+/* A reader that has left, as `head` does, has lost nothing that it wanted. */
+static bool output_was_lost(void)
+{
+    return (fflush(stdout) != 0 || ferror(stdout)) && poll(&(struct pollfd){STDOUT_FILENO}, 1, 0) == 0;
+}
+
 int cli_main(int argc, char **argv, const struct toolset *const toolsets[])
 {
     SCOPED(arena_done) struct arena arena = {0};
@@ -175,10 +191,11 @@ int cli_main(int argc, char **argv, const struct toolset *const toolsets[])
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    fill_closed_streams();
     int status = dispatch(&cli, (const char *const *)argv + (argc > 0));
     hosts_hang_up(0);
-    if (fflush(stdout) != 0 && errno != EPIPE) {
-        perror("opsgate: the output was not written");
+    if (output_was_lost()) {
+        fputs("opsgate: the output could not be written. Check where it goes, and the room there.\n", stderr);
         return status ? status : 1;
     }
     return status;

@@ -118,7 +118,7 @@ static int show_log(struct cli *cli, const json_t *flags)
         fputs("The last 50 records; --limit 0 shows all.\n", stderr);
     while ((printed = print_page(cli, filter)) >= 0) {
         if (fflush(stdout) != 0 || (printed < PAGE && !get_bool(flags, "follow")))
-            return ferror(stdout) && errno != EPIPE;
+            return 0;
         if (printed < PAGE)
             clock_sleep_ms(250);
     }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -46,13 +46,21 @@ test('the exit status tells the kind of answer', (t) => {
   for (const [args, status, said] of [
     [['file', 'read', path], 1, /NOT_FOUND/], [['file', 'read'], 2, /path must be given/], [['file', 'raed'], 2, /Did you mean `opsgate file read`/],
     [['file', 'write', path, '--content', 'x', '--dry-rn'], 2, /Did you mean dry_run/], [['log', '--folow'], 2, /Did you mean --follow/], [['log', '--since', 'soon'], 2, /a time such as/],
-    [['call', 'file_read', '{'], 2, /JSON/], [['deny'], 2, /needs its id/], [['call', 'rm_rf'], 3, /no tool/], [['file', 'read', '/etc/shadow'], 3, /secret/],
+    [['init', '--host', '[]', '--host', 'b'], 2, /given twice/], [['call', 'file_read', '{'], 2, /JSON/], [['deny'], 2, /needs its id/], [['call', 'rm_rf'], 3, /no tool/], [['file', 'read', '/etc/shadow'], 3, /secret/],
     [['file', 'write', path, '--content', 'x'], 4, /opsgate approve \w{12}/],
   ]) {
     const done = gate.cli(args);
     assert.equal(done.status, status, done.stderr);
     assert.match(done.stderr, said);
   }
+});
+
+test('output that is lost is a failure, unless its reader has left', (t) => {
+  const gate = new Gate(t);
+  const status = (line) => spawnSync('bash', ['-c', `set -o pipefail; "$0" ${line}`, gate.program], { env: gate.env }).status;
+  const lost = ['token add a --role viewer >/dev/full', '--json tools >/dev/full', 'log >/dev/full', 'log >&-'];
+  assert.deepEqual([...lost, '--help | true'].map(status), [1, 1, 1, 1, 0]);
+  assert.equal(fs.statSync(`${gate.state}/owners.lock`).size, 0);
 });
 
 test('on a terminal a red tool shows its plan and asks', async (t) => {
