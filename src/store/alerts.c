@@ -2,8 +2,11 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/lookup.h"
 #include "store/machine.h"
 #include "store/sql.h"
+
+#define ALERTS_PER_HOST 100
 
 static bool raise_alert(struct work *w, struct store *s, const char *host, const char *family,
                         const struct alert *alert, int64_t now)
@@ -20,27 +23,39 @@ static bool raise_alert(struct work *w, struct store *s, const char *host, const
                TEXT(alert->severity), TEXT(alert->message), INT(now)));
 }
 
+/* Of too many, always the same ones: else each check would raise anew what the one before had dropped. */
+static struct alerts worst_of(struct arena *a, const struct alerts *found)
+{
+    struct alerts worst = {0};
+
+    for (const char *const *severity = WORDS("crit", "warn"); *severity; severity++)
+        EACH (alert, found)
+            if (worst.count < ALERTS_PER_HOST && text_is(alert->severity, *severity))
+                *PUSH(a, &worst) = *alert;
+    return worst;
+}
+
 bool alerts_update(struct work *w, struct store *s, const char *host, const char *family,
                    const struct alerts *found, const struct words *passed, bool whole)
 {
     SCOPED(transaction_done) struct transaction t = {0};
-    json_t *standing = new_object(w->arena), *stored;
+    struct alerts worst = worst_of(w->arena, found);
+    struct lookup standing = LOOKUP_BY(w->arena, &worst, check_id);
+    struct word_set cleared = set_of(w->arena, passed);
     int64_t now = clock_now_ms();
 
     host = machine_host(s, host);
     if (!transaction_begin(&t, w, s, WRITTEN))
         return false;
-    EACH (alert, found) {
-        put_bool(standing, alert->check_id, true);
+    EACH (alert, &worst)
         if (!raise_alert(w, s, host, family, alert, now))
             return false;
-    }
-    stored = sql_rows(w, s, "SELECT check_id FROM alerts WHERE host = ? AND family = ?",
+    const json_t *stored = sql_rows(w, s, "SELECT check_id FROM alerts WHERE host = ? AND family = ?",
                       VALUES(TEXT(host), TEXT(family)));
     EACH_ITEM (row, stored) {
         const char *check_id = get_text(row, "check_id");
 
-        if ((whole ? !get(standing, check_id) : words_have(passed, check_id)) &&
+        if ((whole ? !lookup_find(&standing, check_id) : set_has(&cleared, check_id)) &&
             !sql_run(w, s, "DELETE FROM alerts WHERE host = ? AND check_id = ?",
                      VALUES(TEXT(host), TEXT(check_id))))
             return false;
@@ -48,8 +63,8 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
     return stored &&
            sql_run(w, s,
                    "DELETE FROM alerts WHERE host = ?1 AND check_id NOT IN (SELECT check_id FROM alerts"
-                   " WHERE host = ?1 ORDER BY severity, last_seen DESC, first_seen DESC, check_id LIMIT 100)",
-                   VALUES(TEXT(host))) &&
+                   " WHERE host = ?1 ORDER BY severity, last_seen DESC, first_seen DESC, check_id LIMIT ?2)",
+                   VALUES(TEXT(host), INT(ALERTS_PER_HOST))) &&
            transaction_commit(&t);
 }
 

@@ -143,7 +143,10 @@ test('a host keeps at most 100 alerts', async (t) => {
   const { link, call } = await folderHost(t);
   for (let i = 0; i < 120; i++) link(`eth${i}`, { operstate: 'down' });
   assert.equal((await call('health_run_check', { profile: 'quick' })).counts.crit, 120);
-  assert.equal((await call('health_get_alerts')).total, 100);
+  const { total, alerts } = await call('health_get_alerts');
+  assert.equal(total, 100);
+  await call('health_run_check', { profile: 'quick' });
+  assert.deepEqual((await call('health_get_alerts')).alerts.map((one) => one.alert_id), alerts.map((one) => one.alert_id), 'none is raised anew');
 });
 
 test("interfaces have the spec's fields, also where only files can be read", async (t) => {
