@@ -10,7 +10,6 @@
 #include "store/samples.h"
 
 #define CHECKS_AT_ONCE 8
-#define CHECKS_QUEUED 4096
 #define SEND_EVERY_MS 500
 #define ASK_FOR_LEAD_EVERY_MS 500
 #define RECOUNT_EVERY_MS 2000
@@ -179,7 +178,8 @@ struct monitor *monitor_start(const struct gate *gate, const char *console_url)
         add_chore(m, (struct chore){m, CHORE_WEBHOOK, .webhook = webhook});
     if (get_bool(get(config->settings, "audit"), "syslog"))
         add_chore(m, (struct chore){m, CHORE_SYSLOG});
-    m->checkers = workers_new(CHECKS_AT_ONCE, CHECKS_QUEUED);
+    /* A chore waits there once at most. In a full queue, the first hosts would keep the last ones out. */
+    m->checkers = workers_new(CHECKS_AT_ONCE, INT32_MAX);
     m->senders = workers_new(16, m->chores.count);
     m->clock = workers_new(1, 1);
     if (m->chores.count && !workers_submit(m->clock, keep_time, m))

@@ -10,7 +10,8 @@ struct sample {
     double load, memory_pct, disk_pct; /* negative when not seen */
 };
 
-/* Also removes the samples that are older than `kept_ms`. */
+/* Also removes the samples that are older than `kept_ms`, and those from before the clock was set back, which
+ * would pass for the latest. */
 bool samples_add(struct work *w, struct store *s, const struct sample *sample, int64_t kept_ms);
 /* `*ret` is {time, status, message, load, memory_pct, disk_pct}, without what was not seen; NULL before the
  * first. */

@@ -52,6 +52,9 @@ test('the monitor', async (t) => {
   await t.test('checks pass the gate on a schedule; what was not seen has no value', async () => {
     await until('it has checked twice', () => gate.log('--principal', 'monitor', '--tool', 'health_run_check', '--host', 'local').length > 1);
     assert.deepEqual([...new Set(gate.log('--principal', 'monitor').map((one) => one.source))], ['monitor']);
+    // As if it had been well before the clock was set back.
+    gate.sql(`INSERT INTO samples VALUES ('box', ${Date.now() + 86_400_000}, 'OK', NULL, 1, 1, 1)`);
+    await until('that no longer counts', async () => (await hostNamed('box')).latest.status !== 'OK');
     const { latest } = await hostNamed('box');
     assert.deepEqual([latest.status, latest.load, latest.memory_pct, latest.disk_pct], ['UNREACHABLE', undefined, undefined, undefined]);
     gate.file('ready/proc/loadavg', '1.25 1.00 0.50 1/100 4000\n');
