@@ -130,8 +130,11 @@ static int approve(struct cli *cli, const json_t *flags)
         return cli_fail(cli);
     }
     const json_t *envelope = list_plans(cli, "pending"), *waiting = get(envelope, "plans");
-    for (size_t at = json_array_size(waiting); at > 0; at--)
-        status = review(cli, get_text(json_array_get(waiting, at - 1), "plan_id"), flags);
+    for (size_t at = json_array_size(waiting); at > 0; at--) {
+        int own = review(cli, get_text(json_array_get(waiting, at - 1), "plan_id"), flags);
+
+        status = status ? status : own;
+    }
     return json_array_size(waiting) ? status : cli_finish(cli, envelope);
 }
 

@@ -66,9 +66,10 @@ void doctor_check_setup(struct cli *cli, json_t *checks)
     size_t valid = 0, approvers = 0;
     json_t *paused = NULL;
 
-    /* A state that cannot be read has a check of its own. */
-    if (consoles_find(&w, store, &console) && tokens_list(&w, store, &tokens) &&
-        pause_state(&w, store, &paused) && !syslog_forward(&w, cli->gate))
+    /* A state that cannot be read has a check of its own, and tells nothing of the set-up. */
+    if (!consoles_find(&w, store, &console) || !tokens_list(&w, store, &tokens) || !pause_state(&w, store, &paused))
+        return;
+    if (!syslog_forward(&w, cli->gate))
         doctor_report_failure(checks, "syslog", &w);
     EACH (token, &tokens)
         if (text_is(token_state(token), "valid")) {

@@ -13,7 +13,7 @@ static void print_record(struct arena *a, const json_t *record)
 
     json_object_del(arguments, "host");
     render_text(a, stdout, PAINT_DIM,
-                arena_printf(a, "%.19s ", text_swap(a, get_text(record, "time"), "T", ' ')));
+                arena_printf(a, "%.19s ", text_swap(a, render_cell(a, "", get(record, "time")), "T", ' ')));
     render_text(a, stdout, paint_for(outcome), arena_printf(a, "%-7s ", outcome));
     printf("%s/%s  ", render_cell(a, "", get(record, "principal")), render_cell(a, "", get(record, "source")));
     render_text(a, stdout, PAINT_BOLD, render_cell(a, "", get(record, "tool")));

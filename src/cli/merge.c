@@ -1,6 +1,8 @@
 #include "cli/merge.h"
 
 #define OUR_TABLE "mcp_servers.opsgate"
+/* Beside a command, a client would go on using the URL, or refuse the file. */
+#define HAS_URL "its entry for opsgate has a URL, which must go first"
 
 static const char *leave(struct work *w, const char *file, const char *why)
 {
@@ -90,6 +92,8 @@ const char *merge_toml(struct work *w, const char *file, struct bytes old, const
             table = name;
         else if (sets_ours_inline(table, name))
             return leave(w, file, "it sets its servers inline");
+        else if (text_is(table, OUR_TABLE) && text_is(name, "url"))
+            return leave(w, file, HAS_URL);
         else if (text_is(table, OUR_TABLE) && text_in(name, WORDS("command", "args")))
             continue;
         buf_printf(&merged, "%s%s", statement, text_ends(statement, "\n") ? "" : "\n");
@@ -124,7 +128,10 @@ const char *merge_json(struct work *w, const char *file, struct bytes old, const
 
     if (!json_is_object(all) || (get(all, section) && !json_is_object(get(all, section))))
         return leave(w, file, why ? why : "it has another shape than expected");
-    json_object_update(put_object(put_object(all, section), "opsgate"), (json_t *)entry);
+    json_t *ours = put_object(put_object(all, section), "opsgate");
+    if (get(ours, "url") || get(ours, "httpUrl"))
+        return leave(w, file, HAS_URL);
+    json_object_update(ours, (json_t *)entry);
     json_object_update_missing(all, (json_t *)defaults);
     return written_out(w->arena, all);
 }

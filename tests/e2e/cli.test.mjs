@@ -130,11 +130,13 @@ test('connect --write merges, keeps a backup, and leaves alone what it cannot ke
   put('.codex/config.toml', `${notes}"command" = '''\nold'''\nargs = [ # see [1]\n  "x]",\n]\nenabled = true`);
   succeeded(gate.json(['connect', 'codex', '--write']));
   assert.equal(fs.readFileSync(toml, 'utf8'), `${notes}command = "${gate.program}"\nargs = ["serve"]\nenabled = true\n`);
-  for (const text of ['[mcp_servers]\nopsgate.command = "x"\n', 'mcp_servers = {}\n', '[mcp_servers.opsgate]\nargs = [\n[other]\n', 'a\0 \0=\0']) {
+  for (const text of ['[mcp_servers]\nopsgate.command = "x"\n', 'mcp_servers = {}\n', '[mcp_servers.opsgate]\nurl = "x"\n', '[mcp_servers.opsgate]\nargs = [\n[other]\n', 'a\0 \0=\0']) {
     put('.codex/config.toml', text);
     failed(gate.json(['connect', 'codex', '--write']), 'PRECONDITION_FAILED', /left as it is/);
     assert.equal(fs.readFileSync(toml, 'utf8'), text);
   }
+  put('.cursor/mcp.json', '{"mcpServers": {"opsgate": {"url": "x"}}}');
+  failed(gate.json(['connect', 'cursor', '--write']), 'PRECONDITION_FAILED', /has a URL/);
   put('.cursor/mcp.json', '{"cost": 0.30000000000000004}');
   succeeded(gate.json(['connect', 'cursor', '--write']));
   assert.equal(JSON.parse(fs.readFileSync(file)).cost, 0.1 + 0.2);
@@ -151,4 +153,6 @@ test('doctor names what is wrong and how to fix it', (t) => {
   gate.configure({ approval: { hook: gate.file('none') }, hosts: { box: { root: gate.file('none') }, keyless: { ssh: '127.0.0.1', identity: gate.file('none') } } });
   const { checks } = failed(gate.json(['doctor']), 'FAILED');
   assert.deepEqual(checks.filter(({ status, fix }) => status === 'FAIL' && fix).map(({ name }) => name), ['hook', 'host box', 'host keyless']);
+  const blind = gate.json(['doctor'], { env: { OPSGATE_STATE_DIR: gate.file('no folder', '') } });
+  assert.deepEqual(blind.checks.filter(({ name }) => ['state', 'set-up'].includes(name)).map(({ status }) => status), ['FAIL']);
 });

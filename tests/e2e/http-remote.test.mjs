@@ -60,6 +60,16 @@ test('a gate elsewhere', async (t) => {
     assert.equal(calls, 1);
   });
 
+  await t.test('replies of the wrong shape are printed as far as they go', async (t) => {
+    const lie = JSON.stringify({ success: true, records: [{ seq: 1 }, null], plans: [7], plan: 1, paused: 1, notes: [1], suggested_actions: [null] });
+    const side = gate.remote(token, { OPSGATE_URL: await listen(t, (_, response) => response.end(lie)) });
+    for (const args of [['log'], ['plans'], ['approve', 'x', '--yes'], ['doctor']]) {
+      const child = side.spawn(args);
+      child.stdout.resume();
+      assert.deepEqual(await child.ended, [0, null], args[0]);
+    }
+  });
+
   for (const revision of REVISIONS) {
     await t.test(`serve relays ${revision}, with progress and cancellation`, async (t) => {
       const client = await relay(t, model, revision), abort = new AbortController();
