@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 #include "cli/render.h"
-#include "cli/store.h"
 #include "gate/redact.h"
 #include "transport/host.h"
 
@@ -167,7 +166,8 @@ static int dispatch(struct cli *cli, const char *const words[])
     return subcommand ? run_subcommand(cli, subcommand, words + 1) : refuse_unknown(cli, words);
 }
 
-/* Or a file or a host's pipe would get such a number, and with it what is printed. Writes to these still fail. */
+/* Or a file or a host's pipe would get such a number, and with it what is printed. Writes to these still fail.
+ */
 static void fill_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

@@ -38,7 +38,7 @@ extern const struct subcommand *const subcommands[];
 extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
     command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
     command_complete, command_reference, command_manual, command_interface, command_run_job, command_token,
-    command_console, command_pause, command_resume, command_init;
+    command_console, command_pause, command_resume, command_init, command_store;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);
@@ -90,6 +90,10 @@ void doctor_check_remote(struct cli *cli, json_t *checks);
 /* Shows the plan, asks, and passes the answer on. The envelope of the decision, or of why there is none. */
 json_t *cli_review(struct cli *cli, const char *plan_id, bool preview, FILE *shown_unasked);
 struct answer cli_ask(void *cli, struct arena *a, const struct question *question);
+
+/* store.c, for `opsgate log`. Both give the exit status. `folder` and `known_head` may be NULL. */
+int cli_prune(struct cli *cli, const char *moment, const char *folder);
+int cli_verify_archive(struct cli *cli, const char *path, const char *known_head);
 
 /* interface.c */
 const char *setting_type_name(const struct setting *setting);

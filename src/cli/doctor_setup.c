@@ -67,7 +67,8 @@ void doctor_check_setup(struct cli *cli, json_t *checks)
     json_t *paused = NULL;
 
     /* A state that cannot be read has a check of its own, and tells nothing of the set-up. */
-    if (!consoles_find(&w, store, &console) || !tokens_list(&w, store, &tokens) || !pause_state(&w, store, &paused))
+    if (!consoles_find(&w, store, &console) || !tokens_list(&w, store, &tokens) ||
+        !pause_state(&w, store, &paused))
         return;
     if (!syslog_forward(&w, cli->gate))
         doctor_report_failure(checks, "syslog", &w);

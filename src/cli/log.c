@@ -2,7 +2,6 @@
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/render.h"
-#include "cli/store.h"
 
 #define PAGE 500
 
@@ -74,8 +73,8 @@ static json_t *filter_of(struct arena *a, const json_t *flags)
     for (const char *const *key = WORDS("tool", "host", "principal", "outcome", "text"); *key; key++)
         put(filter, *key, get(flags, *key));
     put(filter, "plan_id", get(flags, "plan"));
-    put_int(filter, "since_ms", MAX(moment_ms(get_text(flags, "since")), 0));
-    put_int(filter, "until_ms", get(flags, "until") ? MAX(moment_ms(get_text(flags, "until")), 1) : 0);
+    put_int(filter, "since_ms", moment_ms(get_text(flags, "since")));
+    put_int(filter, "until_ms", moment_ms(get_text(flags, "until")));
     put_int(filter, "limit", PAGE);
     put_bool(filter, "oldest_first", true);
     return filter;

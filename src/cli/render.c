@@ -77,7 +77,7 @@ const char *render_cell(struct arena *a, const char *key, const json_t *value)
     return parts.count ? words_join(a, &parts, json_is_array(value) ? ", " : " ") : "-";
 }
 
-static const char *label_of(struct arena *a, const char *key)
+const char *render_label(struct arena *a, const char *key)
 {
     size_t unit = text_ends(key, "_bytes") ? 6 : text_ends(key, "_kb") ? 3 : 0;
 
@@ -101,7 +101,7 @@ static void render_block(struct arena *a, FILE *out, const char *key, const json
         return;
     fputc('\n', out);
     if (titled && !json_is_object(value))
-        render_text(a, out, PAINT_BOLD, arena_printf(a, "%s:\n", label_of(a, key)));
+        render_text(a, out, PAINT_BOLD, arena_printf(a, "%s:\n", render_label(a, key)));
     if (text)
         render_text(a, out, PAINT_NONE, arena_printf(a, "%s%s", text, text_ends(text, "\n") ? "" : "\n"));
     else if (json_is_object(value))
@@ -131,13 +131,13 @@ static void render_fields(struct arena *a, FILE *out, const json_t *envelope)
         if (is_field(envelope, key, value) && is_block(key, value))
             blocks++;
         else if (is_field(envelope, key, value))
-            width = MAX(width, (int)strlen(label_of(a, key)));
+            width = MAX(width, (int)strlen(render_label(a, key)));
     EACH_MEMBER (key, value, envelope) {
         if (!is_field(envelope, key, value) || is_block(key, value) ||
             (json_is_array(value) && !json_array_size(value)))
             continue;
         const char *cell = render_cell(a, key, value);
-        render_text(a, out, PAINT_DIM, arena_printf(a, "  %-*s  ", width, label_of(a, key)));
+        render_text(a, out, PAINT_DIM, arena_printf(a, "  %-*s  ", width, render_label(a, key)));
         render_text(a, out, paint_for(cell), cell);
         fputc('\n', out);
     }

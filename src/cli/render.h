@@ -22,5 +22,7 @@ void render_json(struct arena *a, const json_t *value);
 void render_envelope(struct arena *a, const json_t *envelope);
 void render_plan(struct arena *a, FILE *out, const json_t *view);
 void render_table(struct arena *a, FILE *out, const json_t *rows);
+/* A key as words, without the unit that its cells show. */
+const char *render_label(struct arena *a, const char *key);
 /* A value on one line. */
 const char *render_cell(struct arena *a, const char *key, const json_t *value);

@@ -1,9 +1,8 @@
 /* Upkeep of the store, which is done on the gate's machine and never over the network. */
-#include "cli/store.h"
-
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/path.h"
+#include "cli/command.h"
 #include "http/remote.h"
 #include "store/archive.h"
 #include "store/copy.h"
@@ -33,7 +32,7 @@ int cli_prune(struct cli *cli, const char *moment, const char *folder)
     if (!open_own_gate(cli))
         return cli_fail(cli);
     struct caller caller = cli_caller(cli);
-    struct pruning pruning = {caller.principal, caller.source, MAX(moment_ms(moment), 1),
+    struct pruning pruning = {caller.principal, caller.source, moment_ms(moment),
                               folder ? fs_absolute(cli->arena, folder, NULL) : NULL};
     if (!archive_prune(cli->w, cli->gate->store, &pruning))
         return cli_fail(cli);

@@ -19,12 +19,11 @@ struct columns {
 
 static const char *heading(struct arena *a, const char *key)
 {
-    size_t unit = text_ends(key, "_bytes") ? 6 : text_ends(key, "_kb") ? 3 : 0;
-    char *text = arena_strndup(a, key, strlen(key) - unit);
+    char *text = arena_strdup(a, render_label(a, key));
 
     for (char *at = text; *at; at++)
-        *at = (char)(*at == '_' ? ' ' : toupper((unsigned char)*at));
-    return utf8_visible(a, text, "");
+        *at = (char)toupper((unsigned char)*at);
+    return text;
 }
 
 static struct columns measure(struct arena *a, const json_t *rows)

@@ -17,10 +17,9 @@ struct retired {
 static bool parse_address(struct work *w, const char *text, struct url *ret)
 {
     const char *port = text + (*text == ':');
-    bool only_port = *port && !port[strspn(port, DIGITS)];
+    const char *authority = text_is_digits(port) ? arena_printf(w->arena, "127.0.0.1:%s", port) : text;
 
-    if (url_parse_authority(w->arena, only_port ? arena_printf(w->arena, "127.0.0.1:%s", port) : text, ret) &&
-        ret->port >= 0)
+    if (url_parse_authority(w->arena, authority, ret) && ret->port >= 0)
         return true;
     return fail(w, ERR_INVALID_ARGUMENT,
                 "%s is no address to listen on." NEXT "Write ADDR:PORT, such as 127.0.0.1:8470 or [::]:8470.",
@@ -81,10 +80,9 @@ static size_t keep_escapes(void *context, struct MHD_Connection *link, char *tex
 
 static void retire(struct server *server)
 {
-    struct retired *old = server->daemon ? malloc(sizeof *old) : NULL;
-
     if (!server->daemon)
         return;
+    struct retired *old = malloc(sizeof *old);
     if (!old)
         abort();
     *old = (struct retired){server->retired, server->daemon, mhd.quiesce_daemon(server->daemon)};

@@ -51,7 +51,7 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
         if (!raise_alert(w, s, host, family, alert, now))
             return false;
     const json_t *stored = sql_rows(w, s, "SELECT check_id FROM alerts WHERE host = ? AND family = ?",
-                      VALUES(TEXT(host), TEXT(family)));
+                                    VALUES(TEXT(host), TEXT(family)));
     EACH_ITEM (row, stored) {
         const char *check_id = get_text(row, "check_id");
 

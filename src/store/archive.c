@@ -70,10 +70,7 @@ static bool read_archive(struct work *w, const char *name, struct reading *r)
 
     if (!file)
         return fail_to_read(w, name);
-    const json_t *header =
-        fgets(line, LINE_LIMIT, file)
-            ? json_parse(&own, bytes_of(line + (text_starts(line, "\xef\xbb\xbf") ? 3 : 0)), NULL)
-            : NULL;
+    const json_t *header = fgets(line, LINE_LIMIT, file) ? json_parse(&own, bytes_of(line), NULL) : NULL;
     const char *flaw = take_header(w->arena, r, header, &alone);
     while (!flaw && fgets(line, LINE_LIMIT, file)) {
         SCOPED(arena_done) struct arena scratch = {0};

@@ -3,8 +3,6 @@
 #include "base/clock.h"
 #include "store/sql.h"
 
-#define ACTIVE "state IN ('queued', 'running')"
-
 bool job_is_active(const struct job *job)
 {
     return text_in(job->state, WORDS("queued", "running"));
@@ -38,7 +36,7 @@ bool jobs_add(struct work *w, struct store *s, const struct job *j)
     json_t *other;
 
     if (!transaction_begin(&t, w, s, WRITTEN) ||
-        !sql_row(w, s, "SELECT id FROM jobs WHERE " ACTIVE " AND plan_id = ?", VALUES(TEXT(j->plan_id)),
+        !sql_row(w, s, "SELECT id FROM jobs WHERE " JOB_IS_ACTIVE " AND plan_id = ?", VALUES(TEXT(j->plan_id)),
                  &other))
         return false;
     if (other)
@@ -116,6 +114,6 @@ bool jobs_ask_cancel(struct work *w, struct store *s, const char *id)
 
 bool jobs_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result)
 {
-    return sql_run(w, s, "UPDATE jobs SET state = ?, result = ?, finished = ? WHERE id = ? AND " ACTIVE,
+    return sql_run(w, s, "UPDATE jobs SET state = ?, result = ?, finished = ? WHERE id = ? AND " JOB_IS_ACTIVE,
                    VALUES(TEXT(state), TEXT(json_compact(w->arena, result)), INT(clock_now_ms()), TEXT(id)));
 }

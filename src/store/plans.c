@@ -4,8 +4,6 @@
 #include "store/machine.h"
 #include "store/sql.h"
 
-#define OPEN "state IN ('draft', 'pending', 'approved')"
-
 bool plan_is_open(const struct stored_plan *plan)
 {
     return text_in(plan->state, WORDS("draft", "pending", "approved"));
@@ -101,7 +99,7 @@ bool plans_for_request(struct work *w, struct store *s, const char *request, str
     json_t *row;
     bool asked =
         sql_row(w, s,
-                "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" OPEN
+                "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" PLAN_IS_OPEN
                 " OR state = 'denied' AND told = 0)) AND (machine IS NULL OR machine = ? AND boot = ?)"
                 " ORDER BY created DESC LIMIT 1",
                 VALUES(TEXT(request), INT(clock_now_ms()), TEXT(ours(s).name), TEXT(ours(s).boot)), &row);
@@ -139,7 +137,7 @@ bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const
     json_t *row;
 
     return sql_row(w, s,
-                   "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " OPEN
+                   "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN
                    " RETURNING *",
                    VALUES(TEXT(state), INT(store_owner(s)), TEXT(plan->id), INT(clock_now_ms())), &row) &&
            took_effect(w, s, plan, row);
@@ -152,7 +150,7 @@ bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, boo
 
     return sql_row(w, s,
                    "UPDATE plans SET state = ?, decided_by = ?, decided_via = ?, reason = ?"
-                   " WHERE id = ? AND expires > ? AND " OPEN " RETURNING *",
+                   " WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN " RETURNING *",
                    VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via), TEXT(reason),
                           TEXT(plan->id), INT(clock_now_ms())),
                    &row) &&

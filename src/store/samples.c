@@ -25,9 +25,9 @@ bool samples_add(struct work *w, struct store *s, const struct sample *sample, i
     int64_t now = clock_now_ms();
 
     return sql_run(w, s, "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                   VALUES(TEXT(host), INT(now), TEXT(sample->status),
-                          TEXT(sample->message), INT(hundredths(sample->load)),
-                          INT(hundredths(sample->memory_pct)), INT(hundredths(sample->disk_pct)))) &&
+                   VALUES(TEXT(host), INT(now), TEXT(sample->status), TEXT(sample->message),
+                          INT(hundredths(sample->load)), INT(hundredths(sample->memory_pct)),
+                          INT(hundredths(sample->disk_pct)))) &&
            sql_run(w, s, "DELETE FROM samples WHERE host = ? AND time > ?", VALUES(TEXT(host), INT(now))) &&
            sql_run(w, s, "DELETE FROM samples WHERE time < ?", VALUES(INT(now - kept_ms)));
 }

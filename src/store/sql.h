@@ -34,8 +34,6 @@ json_t *sql_rows(struct work *w, struct store *s, const char *sql, const struct 
 /* `*ret` is the first row, or NULL when there is none. */
 bool sql_row(struct work *w, struct store *s, const char *sql, const struct value *values, json_t **ret);
 bool sql_run(struct work *w, struct store *s, const char *sql, const struct value *values);
-/* Overwrites what was erased in the write-ahead log too. */
-void sql_scrub(struct store *s);
 
 struct write {
     bool (*run)(struct work *w, struct store *s, const void *data);
@@ -57,6 +55,8 @@ int64_t store_process(const struct store *s);
 /* For either kind of name. True when in doubt. */
 bool store_owner_lives(struct store *s, int64_t owner);
 
+#define PLAN_IS_OPEN "state IN ('draft', 'pending', 'approved')"
+#define JOB_IS_ACTIVE "state IN ('queued', 'running')"
 /* The condition of an index, which a query must repeat word for word to use it. */
 #define AUDIT_NO_PLAIN_READ "(tier != 'green' OR outcome = 'refused')"
 

@@ -176,7 +176,7 @@ bool sql_run(struct work *w, struct store *s, const char *sql, const struct valu
     return query(w, s, sql, values, NULL);
 }
 
-void sql_scrub(struct store *s)
+void store_scrub(struct store *s)
 {
     if (store_is_shared(s))
         return;

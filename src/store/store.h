@@ -36,6 +36,8 @@ bool store_lead(struct store *s, bool wanted);
 bool store_check(struct work *w, struct store *s);
 /* A random value that is made once for each name and then kept. NULL on failure. */
 const char *store_constant(struct work *w, struct store *s, const char *name);
+/* Removes traces of erased secrets from the database's files. */
+void store_scrub(struct store *s);
 
 enum durability {
     WRITTEN, /* survives the death of the process */

@@ -7,8 +7,6 @@
 #include "store/plans.h"
 #include "store/sql.h"
 
-#include <stdatomic.h>
-
 struct abandoned {
     struct abandoned *next;
     int64_t owner;
@@ -90,7 +88,7 @@ static bool settle_owner(struct work *w, struct store *s, int64_t owner)
            end_jobs_as_their_plans(w, s, owner) &&
            sql_run(w, s,
                    "UPDATE jobs SET state = 'failed', result = ?, finished = ?"
-                   " WHERE state IN ('queued', 'running') AND owner = ?",
+                   " WHERE " JOB_IS_ACTIVE " AND owner = ?",
                    VALUES(TEXT(json_compact(w->arena, never_began)), INT(clock_now_ms()), INT(owner))) &&
            transaction_commit(&t);
 }
@@ -143,7 +141,7 @@ static bool settle_all_abandoned(struct work *w, struct store *s)
 }
 
 /* Made further in the future than it may live: the clock was set back, and the plan's age is not known. */
-#define FROM_THE_FUTURE "state IN ('draft', 'pending', 'approved') AND created - (expires - created) > ?1"
+#define FROM_THE_FUTURE PLAN_IS_OPEN " AND created - (expires - created) > ?1"
 
 static bool expire(struct work *w, struct store *s)
 {
@@ -166,12 +164,9 @@ static bool expire(struct work *w, struct store *s)
                 "DELETE FROM plan_secrets WHERE plan_id IN (SELECT id FROM plans WHERE " FROM_THE_FUTURE ")",
                 now) &&
         sql_run(w, s, "UPDATE plans SET state = 'expired' WHERE " FROM_THE_FUTURE, now) &&
-        sql_run(w, s,
-                "UPDATE plans SET state = 'expired' WHERE state IN ('draft', 'pending', 'approved') "
-                "AND expires <= ?",
-                now) &&
+        sql_run(w, s, "UPDATE plans SET state = 'expired' WHERE " PLAN_IS_OPEN " AND expires <= ?", now) &&
         transaction_commit(&t);
-    sql_scrub(s);
+    store_scrub(s);
     return expired;
 }
 
@@ -179,16 +174,11 @@ bool store_sweep(struct work *w, struct store *s)
 {
     json_t *owners = sql_rows(w, s,
                               "SELECT owner FROM plans WHERE state = 'running' UNION SELECT owner FROM locks"
-                              " UNION SELECT owner FROM jobs WHERE state IN ('queued', 'running')",
+                              " UNION SELECT owner FROM jobs WHERE " JOB_IS_ACTIVE,
                               NULL);
 
     EACH_ITEM (row, owners)
         if (!store_owner_lives(s, get_int(row, "owner")) && !settle_owner(w, s, get_int(row, "owner")))
             return false;
     return owners && settle_all_abandoned(w, s) && expire(w, s);
-}
-
-void store_scrub(struct store *s)
-{
-    sql_scrub(s);
 }

@@ -9,5 +9,3 @@
 bool store_sweep(struct work *w, struct store *s);
 /* For a plan whose end could not be written. This process's next sweep that can write settles it. */
 void store_abandon(int64_t owner, const char *plan_id);
-/* Removes traces of erased secrets from the database's files. */
-void store_scrub(struct store *s);

@@ -9,7 +9,7 @@ bool tallies_now(struct work *w, struct store *s, json_t **ret)
                    "SELECT (SELECT coalesce(max(seq), 0) FROM audit) AS last_record,"
                    " (SELECT coalesce(max(time), 0) FROM samples) AS last_sample,"
                    " (SELECT count(*) FROM plans WHERE state = 'pending' AND expires > ?) AS pending_plans,"
-                   " (SELECT count(*) FROM jobs WHERE state IN ('queued', 'running')) AS active_jobs",
+                   " (SELECT count(*) FROM jobs WHERE " JOB_IS_ACTIVE ") AS active_jobs",
                    VALUES(INT(clock_now_ms())), ret);
 }
 

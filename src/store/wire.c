@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/url.h"
 #include "config/secret.h"
 #include "store/dialect.h"
 
-#include <arpa/inet.h>
 #include <poll.h>
 
 #define REST_MS 1000
@@ -40,8 +40,7 @@ void wire_close(struct wire *wire)
         libpq.finish(wire->connection);
     wire->connection = NULL;
     arena_done(&wire->arena);
-    wire->prepared.items = NULL;
-    wire->prepared.count = 0;
+    wire->prepared = (struct words){0};
 }
 
 bool wire_fail(struct work *w, const struct wire *wire, const char *cause)
@@ -83,14 +82,6 @@ static bool await(struct work *w, struct wire *wire, short events, int64_t end_m
     return fail_silent(w, wire);
 }
 
-static bool stays_on_this_machine(const char *host)
-{
-    struct in_addr four;
-
-    return *host == '/' || text_in(host, WORDS("localhost", "::1")) ||
-           (inet_pton(AF_INET, host, &four) == 1 && ntohl(four.s_addr) >> 24 == 127);
-}
-
 static const char *system_authorities(void)
 {
     const char *const *file = WORDS("/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
@@ -106,7 +97,8 @@ static PGconn *start(struct arena *a, const struct wire *wire, const char *passw
 {
     const json_t *settings = wire->settings;
     const char *host = get_text(settings, "host");
-    bool plain = stays_on_this_machine(host) && !get(settings, "ca_file") && !get(settings, "cert_file");
+    bool plain = (*host == '/' || url_host_is_loopback(host)) && !get(settings, "ca_file") &&
+                 !get(settings, "cert_file");
     const char *const options[][2] = {
         {"host", host},
         {"port", port_of(a, settings)},
@@ -264,7 +256,7 @@ static bool prepare(struct work *w, struct wire *wire, const char *name, const c
                                    types),
                  NULL))
         return false;
-    *PUSH(&wire->arena, &wire->prepared) = sql;
+    words_add(&wire->arena, &wire->prepared, sql);
     return true;
 }
 

@@ -9,13 +9,10 @@ struct wire {
     const char *place; /* for messages */
     int64_t timeout_ms;
     PGconn *connection; /* NULL while closed */
-    int64_t
-        resting_until_ms; /* after a wait in vain, so that those who queued behind it do not each wait too */
+    /* After a wait in vain, so that those who queued behind it do not each wait too. */
+    int64_t resting_until_ms;
     struct arena arena;
-    struct {
-        const char **items;
-        size_t count;
-    } prepared;
+    struct words prepared;
 };
 
 struct wire wire_new(struct arena *a, const json_t *settings);
