@@ -99,6 +99,9 @@ test('tokens', async (t) => {
     assert.equal(await status(both, '/mcp'), 401);
     assert.equal(await status(both, '/api/logout'), 200);
     assert.equal(await status(both), 401);
+    const token = gate.token('often');
+    for (let count = 0; count <= 100; count++) await gate.request('/api/login', { body: { token } });
+    assert.equal(gate.sql("SELECT count(*) FROM logins JOIN tokens ON tokens.hash = token WHERE name = 'often'"), '100');
   });
 });
 

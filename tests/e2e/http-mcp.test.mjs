@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import http from 'node:http';
 import { test } from 'node:test';
 import { failed, PROBE, REVISIONS, succeeded } from '../support/gate.mjs';
 import { SharedGate } from '../support/shared.mjs';
@@ -65,6 +66,15 @@ test('MCP over HTTP', async (t) => {
     const batch = [rpc('ping', {}, 1), rpc('ping', {}, 2)];
     assert.deepEqual((await post(batch, { 'MCP-Protocol-Version': '2025-03-26' })).json.map((one) => one.id), [1, 2]);
     for (const version of ['2025-06-18', '2026-07-28']) assert.equal((await post(batch, { 'MCP-Protocol-Version': version })).status, 400);
+    assert.match((await post(Array(1001).fill(batch[0]), { 'MCP-Protocol-Version': '2025-03-26' })).json.error.message, /1,000/);
+  });
+
+  await t.test("a prompt's argument and a principal's sessions are limited", async () => {
+    assert.match((await post(rpc('prompts/get', { name: 'diagnose_host', arguments: { host: 'x'.repeat(501) } }))).json.error.message, /500 bytes/);
+    const agent = new http.Agent({ keepAlive: true }), ids = [];
+    while (ids.length <= 1000) ids.push((await gate.request('/mcp', { token, agent, body: hello('2025-11-25') })).headers['mcp-session-id']);
+    agent.destroy();
+    for (const [at, status] of [[0, 404], [1, 200]]) assert.equal((await post(rpc('ping'), { 'Mcp-Session-Id': ids[at] })).status, status);
   });
 
   await t.test('each fault has its status and code', async () => {
