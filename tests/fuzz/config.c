@@ -151,7 +151,8 @@ static void take_ssh_config(struct work *w, struct bytes input)
     struct words offered = offered_in(a, text);
     EACH (alias, &offered)
         MUST(is_plain_word(*alias));
-    if (is_saved_plainly(text)) {
+    /* A quote that is not closed, which ssh refuses, would take in the CR. */
+    if (is_saved_plainly(text) && !strchr(text.data, '"')) {
         struct words twin = offered_in(a, fuzz_as_windows(a, text));
 
         MUST(text_is(words_join(a, &offered, " "), words_join(a, &twin, " ")));

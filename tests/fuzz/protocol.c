@@ -252,10 +252,10 @@ static void check_flags(struct cli *cli, const struct grammar *grammar, const js
         const json_t *value = get(flags, (*flag)->name);
         const char *text = json_is_boolean(value) ? json_compact(a, value) : json_string_value(value);
 
-        if (!grammar->open)
-            MUST(value ? !(*flag)->choices || text_in(text, (*flag)->choices) : !(*flag)->required);
+        MUST(grammar->open || value || !(*flag)->required);
         if (!text)
             continue;
+        MUST(grammar->open || !(*flag)->choices || text_in(text, (*flag)->choices));
         put(known, (*flag)->name, value);
         words_add(a, &spelt, arena_printf(a, "%s=%s", flag_spelling(a, *flag), text));
     }
