@@ -6,7 +6,6 @@
 #include "gate/redact.h"
 #include "store/audit.h"
 #include "store/marks.h"
-#include "store/sweep.h"
 
 static const char *first_target(const json_t *view)
 {
