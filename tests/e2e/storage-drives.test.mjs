@@ -1,4 +1,4 @@
-// What the lab's emulated drives cannot do, against stand-ins for nvme and smartctl.
+// What the lab's emulated drives cannot do, against stand-ins for nvme, smartctl and xfsprogs.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -87,4 +87,20 @@ test('drives', { skip: namespaceMissing() }, async (t) => {
     assert.deepEqual(succeeded(await client.call('disk_list')).disks.map(({ role }) => role), ['unassigned', 'unassigned', 'unknown']);
     failed(await client.call('disk_secure_erase', { disk_id: 'SATA', dangerous: true }), 'PRECONDITION_FAILED', /Input\/output error/);
   });
+});
+
+test('a project quota takes a free id, and never ends that of a share inside unseen', { skip: namespaceMissing() }, async (t) => {
+  const machine = new Machine(t);
+  machine.mount('8:16', '/srv/all', '/dev/sdzz', { options: 'rw,prjquota' });
+  machine.write({ 'etc/exports': '/srv/all one\n/srv/all/inner one\n', 'etc/projects': '1001:/srv/other\n', 'srv/all/file': '' });
+  machine.standIn('xfs_quota', 'echo "#1000  4  0  0  00 [--------]"');
+  const program = machine.program(OPSGATE, ['proc/1/mountinfo', 'etc', 'srv']);
+  const client = await new Gate(t, { toolsets: ['storage'] }, { program }).client();
+  const plan = (inner) => {
+    machine.standIn('xfs_io', `case $4 in */inner) ${inner};; *) echo 'projid = 0';; esac`);
+    return client.call('share_set_quota', { share_id: '/srv/all', soft_limit_gb: 1, hard_limit_gb: 1, dry_run: true });
+  };
+  assert.equal(succeeded(await plan('echo "$4: No such file or directory" >&2; exit 1')).plan.changes[0].resource_id, 'project 1002');
+  failed(await plan('echo "projid = 7"'), 'PRECONDITION_FAILED', /quota of its own/);
+  failed(await plan('echo "$4: Input/output error" >&2; exit 1'), 'PRECONDITION_FAILED', /may have a quota/);
 });

@@ -64,7 +64,7 @@ static bool set_by_xiraid(struct call *c, const struct led_args *a, bool on)
 {
     json_t *request = new_object(c->arena);
 
-    if (on)
+    if (on && a->disk)
         push_text(put_array(request, "drives"), a->disk->path);
     if (!xiraid_tell(c->w, a->host, "drive_locate", request))
         return false;

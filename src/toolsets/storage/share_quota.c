@@ -113,7 +113,7 @@ static void check_inner_shares(struct call *c, const struct quota_args *a)
 {
     const char *folder = a->share.folder.path;
     struct word_set inner = {0};
-    int64_t own;
+    int64_t own = 0;
 
     EACH (line, &a->share.site->exports) {
         if (!path_within(line->path, folder) || text_is(line->path, folder) ||
