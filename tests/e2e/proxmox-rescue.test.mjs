@@ -39,7 +39,10 @@ test('unlock_guest clears a lock over SSH, but not one that a task may hold', { 
   failed(await unlock(), 'PRECONDITION_FAILED', /needs SSH/);
 
   await use({ hosts: { pve1: host } });
+  failed(await unlock(), 'APPROVAL_REQUIRED');
+  pve.node('pve1').ip = '127.0.0.2';
   failed(await unlock(), 'PRECONDITION_FAILED', /needs SSH.*group home/);
+  pve.node('pve1').ip = '127.0.0.1';
 
   const qm = gate.file('bin/qm', '#!/bin/sh\n', 0o755);
   const login = gate.file('login', `mount --bind ${gate.file('bin')} /usr/local/sbin && exec sh -c "$SSH_ORIGINAL_COMMAND"\n`);

@@ -80,11 +80,9 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     failed(new Gate(t, { proxmox: { home: pve.settings }, policy: [{ tool: 'stop_*', hosts: ['pev2'], tier: 'black' }] }).call('get_vms'), 'INVALID_ARGUMENT', /pev2/);
   });
 
-  test('protection holds when the cluster is split, a guest has no name yet, or a privilege is missing', async (t) => {
+  test('protection holds when a guest has no name yet, or a privilege is missing', async (t) => {
     const commands = { unlisted: 'ask' };
-    const { pve, call, use } = await withProxmox(t, { protected: { tags: ['prod'], hosts: ['192.0.2.61'] }, policy: LOWERED });
-    pve.inject(/cluster\/status/, { status: 200, body: '{"data":[{"type":"cluster","quorate":0}]}' });
-    refused(await call('reboot_node', { node: 'pve2' }));
+    const { pve, call, use } = await withProxmox(t, { protected: { hosts: ['192.0.2.61'] } });
     pve.privileges.delete('Sys.Audit');
     refused(await call('wake_node', { node: 'Home', dry_run: true }));
 
@@ -106,15 +104,18 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     assert.deepEqual(pve.changes, []);
   });
 
-  test('a protected container\'s unit cannot be restarted', { skip: sandboxMissing() }, async (t) => {
+  test('a protected container\'s unit cannot be restarted, also when the cluster is split', { skip: sandboxMissing() }, async (t) => {
     const pve = await startProxmox(t);
-    const { gate, standIn, write } = sandbox(t, { proxmox: { home: pve.settings }, protected: { guests: ['dns'] } });
+    const { gate, standIn, write } = sandbox(t, { proxmox: { home: pve.settings }, protected: { guests: ['dns'], hosts: ['127.0.0.61'] } });
     gate.env.PVE_TOKEN = SECRET;
     write('run/systemd/system/present');
-    standIn('systemctl', 'for unit; do case $unit in *@*) printf "Id=%s\\nNames=%s\\nLoadState=loaded\\nActiveState=active\\n\\n" $unit $unit;; esac; done');
+    standIn('systemctl', 'for unit; do case $unit in *@*|pve-guests*) printf "Id=%s\\nNames=%s\\nLoadState=loaded\\nActiveState=active\\n\\n" $unit $unit;; esac; done');
     const restart = (service) => gate.run('restart_service', { host: 'local', service, dry_run: true });
     failed(await restart('pve-container@200'), 'PERMISSION_DENIED', /guest 200.*protected/);
     succeeded(await restart('pve-container@201'));
+    pve.node('pve1').name = pve.guests.get(200).node = os.hostname().split('.')[0];
+    pve.inject(/cluster\/status/, { status: 200, body: '{"data":[{"type":"cluster","quorate":0}]}' });
+    failed(await restart('pve-guests'), 'PERMISSION_DENIED', /guest 200.*protected/);
   });
 
   test('a cluster\'s nodes are a group, but not those whose name another cluster has too', { skip: sshdMissing() }, async (t) => {

@@ -153,7 +153,7 @@ bool node_plan_login(struct pve *p, const char *node, const struct host **ret)
     if (!inventory_find(p->c, node, ret))
         return false;
     /* A host that merely has the node's name could hold another guest of the same number. */
-    if (*ret && words_have(&(*ret)->groups, p->name))
+    if (*ret && (words_have(&(*ret)->groups, p->name) || host_leads_to_node(p, *ret, node)))
         target_add(p->c, RESOURCE_OTHER, *ret, node)->bystander = true;
     else
         plan_block(

@@ -93,12 +93,10 @@ bool node_has_own_hostname(struct arena *a, const char *name)
     return gethostname(own, sizeof own - 1) == 0 && is_short_for(a, name, own);
 }
 
-static bool host_is_node(struct pve *p, const struct host *host, const char *name)
+bool host_leads_to_node(struct pve *p, const struct host *host, const char *name)
 {
     const char *machine = machine_of(host);
 
-    if (strcasecmp(host->name, name) == 0)
-        return true;
     if (!machine)
         return !host->root && node_has_own_hostname(p->arena, name);
     return is_short_for(p->arena, name, machine) ||
@@ -113,7 +111,7 @@ const char *node_of_host(struct pve *p, const struct host *host)
     if (named)
         return node_name(named);
     EACH_ITEM (row, p->nodes)
-        if (host_is_node(p, host, node_name(row)))
+        if (host_leads_to_node(p, host, node_name(row)))
             return node_name(row);
     return NULL;
 }
@@ -136,7 +134,7 @@ static struct words find_aliases(struct pve *p, const char *name)
     words_add_all(p->arena, &aliases, WORDS(configured));
     words_add_all(p->arena, &aliases, WORDS(node_address(p, name)));
     EACH (host, &p->c->config->hosts)
-        if (host_is_node(p, host, name)) {
+        if (strcasecmp(host->name, name) == 0 || host_leads_to_node(p, host, name)) {
             words_add_all(p->arena, &aliases, WORDS(host->name, machine_of(host)));
             words_add_all(p->arena, &aliases, words_argv(p->arena, &host->groups));
         }

@@ -32,6 +32,8 @@ void nodes_note_offline(struct pve *p, const char *only, const char *consequence
 const json_t *node_settings(const json_t *cluster, const char *name);
 /* The node that this host is, or NULL. It needs pve_resources() to have been read. */
 const char *node_of_host(struct pve *p, const struct host *host);
+/* By the machine that it connects to, whatever the host is called. */
+bool host_leads_to_node(struct pve *p, const struct host *host, const char *name);
 bool node_has_own_hostname(struct arena *a, const char *name);
 /* As the cluster reports it. NULL when the token may not read it. */
 const char *node_address(struct pve *p, const char *name);
