@@ -4,8 +4,6 @@
 
 #include <time.h>
 
-#define DAY_MS INT64_C(86400000)
-
 static int64_t read_ms(clockid_t clock)
 {
     struct timespec now;

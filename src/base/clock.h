@@ -2,6 +2,10 @@
 
 #include "base/arena.h"
 
+#define MINUTE_MS INT64_C(60000)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+
 /* Milliseconds since 1970. */
 int64_t clock_now_ms(void);
 /* For deadlines: it never jumps. */

@@ -2,8 +2,10 @@
 
 #include "base/path.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sys/mman.h>
@@ -66,6 +68,34 @@ int fs_make_folders(struct arena *a, const char *path, mode_t mode)
     return status < 0 ? status : mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
 }
 
+int fs_list(struct arena *a, const char *folder, struct words *ret)
+{
+    DIR *listing = opendir(folder);
+
+    *ret = (struct words){0};
+    if (!listing)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (!text_in(entry->d_name, WORDS(".", "..")))
+            words_add(a, ret, arena_strdup(a, entry->d_name));
+    closedir(listing);
+    words_sort(ret);
+    return 0;
+}
+
+struct words fs_glob(struct arena *a, const char *folder, const char *pattern)
+{
+    struct words paths = {0};
+    glob_t found = {0};
+
+    glob(path_join(a, path_as_glob(a, folder), pattern), GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        words_add(a, &paths, arena_strdup(a, found.gl_pathv[i]));
+    globfree(&found);
+    words_sort(&paths);
+    return paths;
+}
+
 static int remove_entry(const char *path, const struct stat *seen, int kind, struct FTW *place)
 {
     (void)seen, (void)kind, (void)place;
@@ -101,6 +131,14 @@ static const struct passwd *own_account(struct arena *a)
 
     getpwuid_r(geteuid(), NEW(a, struct passwd), arena_alloc(a, 4 * KIB), 4 * KIB, &found);
     return found;
+}
+
+const char *fs_hostname(struct arena *a)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+
+    gethostname(name, sizeof name - 1);
+    return arena_strdup(a, name);
 }
 
 const char *fs_user(struct arena *a)

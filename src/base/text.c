@@ -66,6 +66,15 @@ bool text_is_digits(const char *text)
     return *text && !text[strspn(text, DIGITS)];
 }
 
+size_t text_name_length(const char *at)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)at[length]) || at[length] == '_')
+        length++;
+    return length;
+}
+
 char *text_trim(struct arena *a, const char *text)
 {
     while (isspace((unsigned char)*text))

@@ -27,6 +27,8 @@ bool text_matches_any(const char *text, const char *const globs[]);
 bool text_made_of(const char *text, const char *others);
 /* One digit or more, and nothing else. */
 bool text_is_digits(const char *text);
+/* Of the letters, digits and underscores at `at`. */
+size_t text_name_length(const char *at);
 char *text_trim(struct arena *a, const char *text);
 char *text_lower(struct arena *a, const char *text);
 /* Each byte of `from` becomes `to`. */

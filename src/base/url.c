@@ -44,6 +44,17 @@ const char *url_origin(struct arena *a, const struct url *url)
                         url->host, url->port == (url->tls ? 443 : 80) ? "" : arena_printf(a, ":%d", url->port));
 }
 
+const char *address_normal(struct arena *a, const char *text)
+{
+    int family = strchr(text, ':') ? AF_INET6 : AF_INET;
+    struct in6_addr binary;
+    char spelt[INET6_ADDRSTRLEN];
+
+    return inet_pton(family, text, &binary) == 1
+               ? arena_strdup(a, inet_ntop(family, &binary, spelt, sizeof spelt))
+               : NULL;
+}
+
 bool url_host_is_address(const char *host)
 {
     struct in6_addr address;

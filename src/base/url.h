@@ -16,6 +16,8 @@ bool url_parse_authority(struct arena *a, const char *text, struct url *ret);
 bool url_parse(struct arena *a, const char *text, struct url *ret);
 /* "https://host:port", without a port that is the scheme's own. */
 const char *url_origin(struct arena *a, const struct url *url);
+/* An IP address in its one canonical spelling, or NULL when the text is none. */
+const char *address_normal(struct arena *a, const char *text);
 bool url_host_is_address(const char *host);
 bool url_host_is_loopback(const char *host);
 bool url_is_loopback(const char *text);

@@ -42,6 +42,13 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
     va_end(arguments);
 }
 
+bool work_adopt(struct work *w, const struct failure *failure)
+{
+    w->failure = (struct failure){failure->code, arena_strdup(w->arena, failure->message),
+                                  arena_strdup(w->arena, failure->hint), arena_strdup(w->arena, failure->rule)};
+    return false;
+}
+
 const char *work_forgive(struct work *w)
 {
     const char *message = w->failure.message;

@@ -42,6 +42,8 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
 #define fail(w, code, ...) (work_fail(w, code, NULL, __VA_ARGS__), (bool)false)
 #define deny(w, rule, ...) (work_fail(w, ERR_PERMISSION_DENIED, rule, __VA_ARGS__), (bool)false)
 
+/* Copies a failure whose arena is about to end. Always false. */
+bool work_adopt(struct work *w, const struct failure *failure);
 /* Clears the failure, for a caller that goes on without that part, and returns its message. */
 const char *work_forgive(struct work *w);
 bool work_stopped(const struct work *w);

@@ -12,8 +12,7 @@
 
 static bool is_host_name(const char *name)
 {
-    return isalnum((unsigned char)*name) && text_made_of(name, "._-") && strlen(name) <= 253 &&
-           strcasecmp(name, "local") != 0;
+    return setting_is_name(name) && strcasecmp(name, "local") != 0;
 }
 
 /* [name=][user@]host[:port] */

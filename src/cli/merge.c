@@ -81,7 +81,7 @@ const char *merge_toml(struct work *w, const char *file, struct bytes old, const
     struct buf merged = {a};
     bool placed = false;
 
-    buf_append(&merged, old.data, text_starts(old.data, "\xef\xbb\xbf") ? 3 : 0);
+    buf_add(&merged, text_starts(old.data, BOM) ? BOM : "");
     for (size_t at = merged.length, length; at < old.length; at += length) {
         if (!(length = statement_length(old.data + at)))
             return leave(w, file, "it is not valid TOML in UTF-8");

@@ -69,7 +69,7 @@ const char *render_cell(struct arena *a, const char *key, const json_t *value)
          (text_ends(key, "_kb") && llabs(json_integer_value(value)) < INT64_MAX / 1024)))
         return text_size(a, json_integer_value(value) * (text_ends(key, "_kb") ? 1024 : 1));
     if (!json_is_array(value) && !json_is_object(value))
-        return utf8_visible(a, json_is_string(value) ? json_string_value(value) : json_compact(a, value), "");
+        return utf8_visible(a, json_as_text(a, value), "");
     EACH_ITEM (item, value)
         words_add(a, &parts, render_cell(a, key, item));
     EACH_MEMBER (name, member, value)
@@ -110,9 +110,7 @@ static void render_block(struct arena *a, FILE *out, const char *key, const json
         render_table(a, out, value);
     else
         EACH_ITEM (line, value)
-            fprintf(
-                out, "%s\n",
-                utf8_visible(a, json_is_string(line) ? json_string_value(line) : json_compact(a, line), "\t"));
+            fprintf(out, "%s\n", utf8_visible(a, json_as_text(a, line), "\t"));
 }
 
 static bool is_field(const json_t *envelope, const char *key, const json_t *value)
@@ -156,8 +154,7 @@ static const char *as_command_line(struct arena *a, const char *call)
         return call;
     buf_printf(&line, "opsgate %s", text_swap(a, arena_strndup(a, call, strcspn(call, " ")), "_", ' '));
     EACH_MEMBER (key, value, arguments)
-        buf_printf(&line, " --%s %s", text_swap(a, key, "_", '-'),
-                   shell_word(a, json_is_string(value) ? json_string_value(value) : json_compact(a, value)));
+        buf_printf(&line, " --%s %s", text_swap(a, key, "_", '-'), shell_word(a, json_as_text(a, value)));
     return line.data;
 }
 

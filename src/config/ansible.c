@@ -7,7 +7,6 @@
 #include "config/ansible_parts.h"
 #include "config/yaml_data.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #define DEPTH_LIMIT 32
@@ -195,19 +194,16 @@ static bool is_folder(const char *path)
 /* Sorted, and without hidden files and backups. A folder that is not there is empty. */
 static bool list_folder(struct ansible *v, const char *folder, struct words *ret)
 {
-    DIR *listing = opendir(folder);
+    struct words names;
+    int status = fs_list(v->arena, folder, &names);
 
     *ret = (struct words){0};
-    if (!listing)
-        return errno == ENOENT || errno == ENOTDIR ||
-               fail(v->w, ERR_INVALID_ARGUMENT,
-                    "Cannot read the folder %s: %s." NEXT "Check its path and owner.", folder, strerror(errno));
-    for (const struct dirent *one; (one = readdir(listing));)
-        if (*one->d_name != '.' && !text_ends(one->d_name, "~"))
-            words_add(v->arena, ret, arena_strdup(v->arena, one->d_name));
-    closedir(listing);
-    words_sort(ret);
-    return true;
+    EACH (name, &names)
+        if (**name != '.' && !text_ends(*name, "~"))
+            words_add(v->arena, ret, *name);
+    return status == 0 || status == -ENOENT || status == -ENOTDIR ||
+           fail(v->w, ERR_INVALID_ARGUMENT, "Cannot read the folder %s: %s." NEXT "Check its path and owner.",
+                folder, strerror(-status));
 }
 
 static bool read_source(struct ansible *v, const char *path, int depth)

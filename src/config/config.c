@@ -7,7 +7,6 @@
 #include "config/table.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #define FILE_LIMIT (16 * MIB)
@@ -39,7 +38,7 @@ const char *tier_name(enum tier tier)
     return tier ? tiers[tier - 1] : NULL;
 }
 
-enum tier tier_named(const char *name)
+static enum tier tier_named(const char *name)
 {
     return position(name, tiers);
 }
@@ -256,7 +255,7 @@ static struct host host_from(struct arena *a, const char *name, const json_t *en
         .known_hosts = get_text(entry, "known_hosts"),
         .ssh_config = get_text(entry, "ssh_config"),
         .sudo = get_bool(entry, "sudo"),
-        .revert_ms = get(entry, "revert_after") ? get_int(entry, "revert_after") : 60000,
+        .revert_ms = get(entry, "revert_after") ? get_int(entry, "revert_after") : USUAL_REVERT_MS,
         .groups = get_words(a, entry, "groups"),
         .settings = entry,
         .ssh_extra = get_words(a, entry, "ssh_extra"),
@@ -414,31 +413,6 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
     return take_hosts(w, ret) && take_policy(w, ret);
 }
 
-void hosts_add(struct arena *a, struct hosts *hosts, const struct host *host)
-{
-    if (hosts_find(hosts, host->name))
-        return;
-    if (!hosts->positions)
-        hosts->positions = new_object(a);
-    put_int(hosts->positions, text_lower(a, host->name), (int64_t)hosts->count);
-    *PUSH(a, hosts) = *host;
-}
-
-const struct host *hosts_find(const struct hosts *hosts, const char *name)
-{
-    char lower[256] = "";
-
-    if (hosts->positions && strlen(name) < sizeof lower) {
-        for (size_t i = 0; name[i]; i++)
-            lower[i] = (char)tolower((unsigned char)name[i]);
-        return get(hosts->positions, lower) ? &hosts->items[get_int(hosts->positions, lower)] : NULL;
-    }
-    EACH (host, hosts)
-        if (strcasecmp(host->name, name) == 0)
-            return host;
-    return NULL;
-}
-
 const struct host *config_host(const struct config *config, const char *name)
 {
     return hosts_find(&config->hosts, name);
@@ -454,15 +428,4 @@ int64_t config_number(const struct config *config, const char *map, const char *
 struct words config_protected(struct arena *a, const struct config *config, const char *kind)
 {
     return get_words(a, get(config->settings, "protected"), kind);
-}
-
-bool host_is_meant(const struct host *host, const char *pattern)
-{
-    EACH (group, &host->groups)
-        if (strcasecmp(*group, pattern) == 0)
-            return true;
-    EACH (alias, &host->aliases)
-        if (fnmatch(pattern, *alias, FNM_CASEFOLD) == 0)
-            return true;
-    return fnmatch(pattern, host->name, FNM_CASEFOLD) == 0;
 }

@@ -1,6 +1,7 @@
 /* The admin's configuration. It does not change once loaded, so threads share it freely. */
 #pragma once
 
+#include "config/hosts.h"
 #include "config/settings.h"
 
 /* Zero is unset in all three, so that a forgotten field is never the lenient one. */
@@ -11,32 +12,7 @@ enum approval { APPROVAL_HUMAN = 1, APPROVAL_CHAT, APPROVAL_HOOK };
 const char *role_name(enum role role);
 enum role role_named(const char *name);
 const char *tier_name(enum tier tier);
-enum tier tier_named(const char *name);
 const char *approval_name(enum approval approval);
-
-#define HOSTS_LIMIT 100000
-
-struct host {
-    const char *name;
-    const char *ssh;  /* [user@]host; NULL for this machine and for a folder */
-    const char *root; /* a folder that holds the host's files */
-    int port;
-    const char *identity, *known_hosts, *ssh_config;
-    const char *pinned_as; /* its key is kept under this name at first contact, whatever its address and port */
-    bool sudo;
-    int64_t revert_ms;
-    struct words groups;
-    struct words aliases;   /* of a cloud server: its address and its id */
-    const json_t *settings; /* its entry in the file, for the keys that toolsets add */
-    struct words ssh_extra; /* further options of ssh, each NAME=VALUE */
-    const char *unusable;   /* why its settings in an inventory give no way to reach it */
-};
-
-struct hosts {
-    struct host *items;
-    size_t count;
-    json_t *positions; /* by name in lower case, in a list that hosts_add() made */
-};
 
 struct policy_rule {
     const char *tool, *action; /* globs; no action means all */
@@ -70,16 +46,11 @@ struct config {
 
 /* `file` is NULL to look in the usual places. `extra` holds the keys that toolsets and fronts add. */
 bool config_load(struct work *w, const char *file, const struct setting *extra, struct config *ret);
-/* Leaves the list as it is when it has a host of that name. */
-void hosts_add(struct arena *a, struct hosts *hosts, const struct host *host);
-const struct host *hosts_find(const struct hosts *hosts, const char *name);
 const struct host *config_host(const struct config *config, const char *name);
 /* A number or a duration of one top-level map, or `usual` when it is not set. */
 int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);
-/* Whether `pattern` is the host's name or an alias, a glob for one, or one of its groups. */
-bool host_is_meant(const struct host *host, const char *pattern);
 /* Refuses a file that someone else may write. `what` names its kind in messages. */
 bool config_read_trusted(struct work *w, const char *what, const char *file, struct bytes *ret);
 /* For `check`: the value must be [user@]host. */

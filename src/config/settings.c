@@ -71,6 +71,11 @@ static json_t *convert_map(struct conversion *v, const struct setting *table, co
     return map;
 }
 
+bool setting_is_name(const char *name)
+{
+    return isalnum((unsigned char)*name) && text_made_of(name, "._-") && strlen(name) <= 253;
+}
+
 static json_t *convert_named(struct conversion *v, const struct setting *s, const struct node *node,
                              const char *where)
 {
@@ -83,7 +88,7 @@ static json_t *convert_named(struct conversion *v, const struct setting *s, cons
     EACH (item, node) {
         const char *name = inside(v, where, item->key), *folded = text_lower(v->arena, item->key);
 
-        if (!isalnum((unsigned char)*item->key) || !text_made_of(item->key, "._-") || strlen(item->key) > 253)
+        if (!setting_is_name(item->key))
             return refuse(v, item, name,
                           "is not a valid name: use letters, digits, dots, dashes and underscores");
         if (!set_add(v->arena, &seen, folded))

@@ -37,5 +37,7 @@ struct settings {
 
 bool settings_parse(struct work *w, const char *file, struct bytes text, const struct setting *table,
                     struct settings *ret);
+/* Whether it can be a key of a SET_NAMED. */
+bool setting_is_name(const char *name);
 /* A new table with the rows of both. Where both have a key, its members are joined. Either may be NULL. */
 struct setting *settings_join(struct arena *a, const struct setting *first, const struct setting *second);

@@ -1,9 +1,8 @@
 #include "config/shared.h"
 
+#include "base/clock.h"
 #include "base/url.h"
 #include "config/secret.h"
-
-#define DAY_MS INT64_C(86400000)
 
 static const char *check_url(struct arena *a, const json_t *value)
 {
@@ -87,12 +86,8 @@ static const struct setting monitor_settings[] = {
 
 static const struct setting webhook_settings[] = {
     {"url", SET_TEXT, .check = check_url},
-    {"url_env", SET_TEXT},
-    {"url_file", SET_PATH, .secret = true},
-    {"url_command", SET_TEXT},
-    {"token_env", SET_TEXT},
-    {"token_file", SET_PATH, .secret = true},
-    {"token_command", SET_TEXT},
+    SECRET_SETTINGS("url"),
+    SECRET_SETTINGS("token"),
     {"ca_file", SET_PATH, .trusted = true},
     {"format", SET_TEXT, .choices = WORDS("json", "ntfy", "slack")},
     {"events", SET_TEXT, .list = true, .choices = WORDS("approval", "alert")},

@@ -13,7 +13,6 @@
 #include "store/tallies.h"
 
 #define PLOT_POINTS 120
-#define HOUR_MS INT64_C(3600000)
 
 static const char *own_unless_all(const struct desk *d)
 {

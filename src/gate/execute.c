@@ -4,7 +4,7 @@
 #include "gate/hold.h"
 #include "store/sweep.h"
 
-#define UNDO_KEPT_MS (INT64_C(30) * 86400000)
+#define UNDO_KEPT_MS (30 * DAY_MS)
 
 static bool record_intent(struct passage *p, const struct hold *hold)
 {

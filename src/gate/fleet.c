@@ -1,6 +1,5 @@
 #include "gate/fleet.h"
 
-#include "config/shared.h"
 #include "gate/inventory.h"
 #include "gate/protect.h"
 

@@ -1,7 +1,6 @@
 /* One step for many hosts, a bounded number at a time. Only the calling thread talks to the front. */
 #include "base/clock.h"
 #include "base/workers.h"
-#include "config/shared.h"
 #include "gate/group.h"
 #include "transport/host.h"
 

@@ -1,7 +1,6 @@
 /* One plan from those of many hosts. */
 #include "base/digest.h"
 #include "base/ranges.h"
-#include "config/shared.h"
 #include "gate/fold.h"
 #include "gate/group.h"
 

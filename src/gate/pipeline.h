@@ -181,6 +181,5 @@ size_t result_share(const size_t sizes[], size_t count, size_t room);
 /* Cuts the longest texts and lists until the value fits. True when it cut any. */
 bool result_shrink(struct arena *a, json_t *value, size_t limit);
 
-extern const struct toolset gate_toolset;
 extern const struct tool tool_plan_get, tool_plan_apply, tool_plan_undo, tool_job_get, tool_job_list,
     tool_job_cancel, tool_audit_search;

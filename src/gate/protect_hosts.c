@@ -43,7 +43,7 @@ const char *protect_host_entry(struct arena *a, const struct config *config, con
 bool protect_host_as_spelt(struct passage *p, const struct host *host)
 {
     struct words entries = config_protected(p->work.arena, p->call.config, "hosts");
-    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
+    const char *machine = host_machine(host);
     const char *named = protect_host_entry(p->work.arena, p->call.config, host);
 
     if (named)

@@ -291,7 +291,7 @@ static void scan_line(struct scan *s)
             at = *at == '$' ? scan_password_hash(s, at) : at + 1;
 }
 
-struct spans redact_find(struct arena *a, struct bytes text)
+static struct spans find_in_plain(struct arena *a, struct bytes text)
 {
     struct scan s = {a, text.data, text.data + text.length, text.data, .block_indent = -1};
 
@@ -303,6 +303,59 @@ struct spans redact_find(struct arena *a, struct bytes text)
         s.line = newline ? newline + 1 : s.end;
     }
     return s.spans;
+}
+
+/* Of the code that colours a terminal's text at `at`; 0 when there is none. */
+static size_t colour_length(struct bytes text, size_t at)
+{
+    size_t end = at + 2;
+
+    if (end >= text.length || text.data[at] != '\033' || text.data[at + 1] != '[')
+        return 0;
+    while (end < text.length && is_one_of(text.data[end], DIGITS ";:"))
+        end++;
+    /* grep follows each colour with a K. */
+    return end < text.length && is_one_of(text.data[end], "mK") ? end + 1 - at : 0;
+}
+
+static size_t after_colours(struct bytes text, size_t at)
+{
+    for (size_t length; (length = colour_length(text, at));)
+        at += length;
+    return at;
+}
+
+struct bytes without_colours(struct arena *a, struct bytes text)
+{
+    struct buf plain = {a};
+
+    if (!text.length || !memchr(text.data, '\033', text.length))
+        return text;
+    for (size_t at = 0; (at = after_colours(text, at)) < text.length; at++)
+        buf_char(&plain, text.data[at]);
+    return buf_bytes(&plain);
+}
+
+/* A colour between a name and its value must not hide the secret, so the search goes without them. */
+struct spans redact_find(struct arena *a, struct bytes text)
+{
+    struct bytes plain = without_colours(a, text);
+    struct spans spans = find_in_plain(a, plain);
+    size_t at = 0, plain_at = 0;
+
+    if (plain.length == text.length)
+        return spans;
+    EACH (span, &spans) {
+        size_t plain_end = span->at + span->length;
+
+        for (; plain_at < span->at; plain_at++)
+            at = after_colours(text, at) + 1;
+        span->at = at = after_colours(text, at);
+        for (; plain_at < plain_end; plain_at++)
+            at = after_colours(text, at) + 1;
+        span->length = at - span->at;
+    }
+    return spans;
 }
 
 struct bytes redact_spans(struct arena *a, struct bytes text, const struct spans *spans)

@@ -14,6 +14,8 @@ struct spans {
     size_t count;
 };
 
+/* Without the codes that colour a terminal's text. */
+struct bytes without_colours(struct arena *a, struct bytes text);
 struct spans redact_find(struct arena *a, struct bytes text);
 struct bytes redact_spans(struct arena *a, struct bytes text, const struct spans *spans);
 struct bytes redact(struct arena *a, struct bytes text);

@@ -4,7 +4,7 @@
 #include "gate/fleet.h"
 #include "gate/pipeline.h"
 
-const struct toolset gate_toolset = {
+static const struct toolset gate_toolset = {
     "gate",
     (const struct tool *const[]){&tool_plan_get, &tool_plan_apply, &tool_plan_undo, &tool_job_get,
                                  &tool_job_list, &tool_job_cancel, &tool_audit_search, NULL},

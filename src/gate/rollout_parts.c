@@ -41,8 +41,7 @@ static bool load_part(struct call *c, const char *id, json_t *parts)
     bool can_undo = false;
 
     if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can_undo))
-        return w.failure.code == ERR_NOT_FOUND ||
-               fail(c->w, w.failure.code, "%s" NEXT "%s", w.failure.message, w.failure.hint);
+        return w.failure.code == ERR_NOT_FOUND || work_adopt(c->w, &w.failure);
     json_t *row = put_object(parts, part.host);
     put_text(row, "id", id);
     put_int(row, "fate", fate_of(&part));

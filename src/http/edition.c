@@ -1,5 +1,4 @@
 #include "base/fs.h"
-#include "config/shared.h"
 #include "http/oauth.h"
 #include "http/server.h"
 
@@ -16,15 +15,12 @@ static bool read_pem(struct work *w, const char *file, const char **ret)
 static struct url own_url(struct arena *a, const struct server *server, const json_t *http)
 {
     struct url url = server->address;
-    char name[256] = "localhost";
 
     if (get(http, "url") && url_parse(a, get_text(http, "url"), &url))
         return url;
     url.tls = get(http, "cert_file") != NULL;
-    if (text_in(url.host, WORDS("0.0.0.0", "::"))) {
-        gethostname(name, sizeof name - 1);
-        url.host = text_lower(a, name);
-    }
+    if (text_in(url.host, WORDS("0.0.0.0", "::")))
+        url.host = text_lower(a, fs_hostname(a));
     return url;
 }
 
@@ -67,7 +63,7 @@ struct edition *edition_load(struct work *w, const struct server *server)
     struct work own = {&edition->arena};
     if (fill(&own, server, edition))
         return edition;
-    work_fail(w, own.failure.code, NULL, "%s" NEXT "%s", own.failure.message, own.failure.hint);
+    work_adopt(w, &own.failure);
     edition_release(edition);
     return NULL;
 }

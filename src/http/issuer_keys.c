@@ -10,7 +10,7 @@
 
 #define FRESH_MS 600000
 /* An issuer that is down locks nobody out at once, and a key that it withdrew does not live for ever. */
-#define USABLE_MS 86400000
+#define USABLE_MS DAY_MS
 /* Made-up key ids must not turn the gate against the issuer. */
 #define BETWEEN_TRIES_MS 3000
 

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "http/server.h"
 
-#define MINUTE_MS 60000.0
+#define WINDOW_MS 60000.0
 #define CHAINS 1024
 
 struct bucket {
@@ -70,8 +70,8 @@ int64_t rates_take(struct rates *all, const char *principal, int64_t per_minute)
 
     pthread_mutex_lock(&all->mutex);
     struct bucket *bucket = bucket_for(all, principal, now);
-    double empty_at = MAX(bucket->empty_at_ms, now) + MINUTE_MS / (double)per_minute;
-    double excess_ms = empty_at - now - MINUTE_MS;
+    double empty_at = MAX(bucket->empty_at_ms, now) + WINDOW_MS / (double)per_minute;
+    double excess_ms = empty_at - now - WINDOW_MS;
     bool fits = excess_ms < 0.001;
     if (fits)
         bucket->empty_at_ms = empty_at;

@@ -14,7 +14,7 @@
 
 #define DRAIN_MS 10000
 #define IDLE_SSH_MS 600000
-#define PERSONAL_TOKEN_MS (INT64_C(7) * 86400000)
+#define PERSONAL_TOKEN_MS (7 * DAY_MS)
 
 static bool announce(struct work *w, const struct server *server, const struct edition *edition)
 {

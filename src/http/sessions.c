@@ -8,7 +8,7 @@
 
 /* Few clients end their sessions, so the oldest go. Their clients get 404, and begin anew. */
 #define PER_PRINCIPAL 1000
-#define IDLE_MS (INT64_C(7) * 86400000)
+#define IDLE_MS (7 * DAY_MS)
 
 struct session {
     struct mcp_session mcp; /* first, so that one converts to the other */

@@ -1,9 +1,9 @@
-#include "config/shared.h"
+#include "base/clock.h"
 #include "monitor/chores.h"
 #include "store/alerts.h"
 #include "store/samples.h"
 
-#define WEEK_MS (INT64_C(7) * 86400000)
+#define WEEK_MS (7 * DAY_MS)
 
 static double number_or_unseen(const json_t *value)
 {

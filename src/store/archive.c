@@ -6,7 +6,6 @@
 #include "store/chain.h"
 #include "store/marks.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 /* Few enough that the calls which wait meanwhile hardly notice. */
@@ -104,15 +103,9 @@ bool archive_verify_file(struct work *w, const char *file, const char *known_hea
 
 static bool list_archives(struct work *w, const char *folder, struct words *ret)
 {
-    DIR *listing = opendir(folder);
-
-    if (!listing)
+    if (access(folder, R_OK | X_OK) < 0)
         return fail_to_read(w, folder);
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (text_matches(entry->d_name, "record-*.jsonl"))
-            words_add(w->arena, ret, path_join(w->arena, folder, entry->d_name));
-    closedir(listing);
-    words_sort(ret);
+    *ret = fs_glob(w->arena, folder, "record-*.jsonl");
     return ret->count || fail(w, ERR_NOT_FOUND,
                               "There is no archive in %s." NEXT
                               "Their names are record-FIRST-LAST.jsonl; unpack any that are compressed.",

@@ -78,7 +78,7 @@ bool walk_store(struct work *w, struct store *s, struct walk *walk, int64_t last
                      VALUES(INT(after), INT(last_seq)));
 
         if (!rows)
-            return fail(w, page.failure.code, "%s" NEXT "%s", page.failure.message, page.failure.hint);
+            return work_adopt(w, &page.failure);
         if (!json_array_size(rows))
             break;
         EACH_ITEM (row, rows) {

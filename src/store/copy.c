@@ -41,7 +41,7 @@ static bool copy_table(struct work *w, struct store *source, struct store *targe
             return true;
         if (!rows || !sql_run(&page, target, write, VALUES(TEXT(json_compact(&scratch, rows)))) ||
             (text_is(table, "audit") && !spans_extend(&page, target)))
-            return fail(w, page.failure.code, "%s" NEXT "%s", page.failure.message, page.failure.hint);
+            return work_adopt(w, &page.failure);
         place = get_int(json_array_get(rows, json_array_size(rows) - 1), "place");
     }
 }

@@ -11,11 +11,9 @@ static const struct {
 
 static const char *add_word(struct buf *out, const char *at)
 {
-    size_t length = 0;
-
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
+    size_t length = text_name_length(at);
     const char *word = arena_strndup(out->arena, at, length);
+
     for (size_t i = 0; i < COUNT(spellings); i++)
         if (text_is(word, spellings[i].theirs))
             word = spellings[i].ours;

@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "store/sql.h"
 
-#include <dirent.h>
-
 /* Beside each file lies a copy of what was last agreed, which tells a change here from a change elsewhere. */
 #define AGREED ".shared"
 
@@ -60,18 +58,16 @@ static bool is_pin_name(const char *name)
 static json_t *pins_here(struct arena *a, const struct store *s)
 {
     json_t *names = new_object(a);
-    DIR *listing = opendir(folder_of(a, s));
+    struct words files;
 
-    if (!listing)
-        return names;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        const char *name = entry->d_name;
+    fs_list(a, folder_of(a, s), &files);
+    EACH (file, &files) {
+        const char *name =
+            arena_strndup(a, *file, strlen(*file) - (text_ends(*file, AGREED) ? strlen(AGREED) : 0));
 
-        name = arena_strndup(a, name, strlen(name) - (text_ends(name, AGREED) ? strlen(AGREED) : 0));
         if (is_pin_name(name))
             put_text(names, name, "");
     }
-    closedir(listing);
     return names;
 }
 

@@ -1,3 +1,4 @@
+#include "config/secret.h"
 #include "store/store.h"
 
 static const char *check_host(struct arena *a, const json_t *value)
@@ -30,10 +31,7 @@ static const char *refuse_password(struct arena *a, const json_t *value)
 
 static const char *check_postgres(struct arena *a, const json_t *postgres)
 {
-    (void)a;
-    if (!!get(postgres, "password_env") + !!get(postgres, "password_file") +
-            !!get(postgres, "password_command") >
-        1)
+    if (secret_sources(a, postgres, "password") > 1)
         return "takes only one of password_env, password_file and password_command";
     return !get(postgres, "cert_file") != !get(postgres, "key_file") ? "needs both cert_file and key_file"
                                                                      : NULL;
@@ -46,9 +44,7 @@ static const struct setting postgres_settings[] = {
     {"schema", SET_TEXT, .check = check_schema},
     {"user", SET_TEXT},
     {"password", SET_TEXT, .check = refuse_password},
-    {"password_env", SET_TEXT},
-    {"password_file", SET_PATH, .secret = true},
-    {"password_command", SET_TEXT},
+    SECRET_SETTINGS("password"),
     {"ca_file", SET_PATH, .trusted = true},
     {"cert_file", SET_PATH, .trusted = true},
     {"key_file", SET_PATH, .secret = true},

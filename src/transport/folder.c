@@ -1,8 +1,8 @@
 #include "transport/folder.h"
 
+#include "base/fs.h"
 #include "base/path.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -96,17 +96,9 @@ int folder_read(struct arena *a, const char *root, const char *path, int64_t off
 int folder_names(struct arena *a, const char *root, const char *path, struct words *ret)
 {
     const char *file = locate(a, root, path, true);
-    DIR *folder = file ? opendir(file) : NULL;
 
     *ret = (struct words){0};
-    if (!folder)
-        return -errno;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (!text_in(entry->d_name, WORDS(".", "..")))
-            words_add(a, ret, arena_strdup(a, entry->d_name));
-    closedir(folder);
-    words_sort(ret);
-    return 0;
+    return file ? fs_list(a, file, ret) : -errno;
 }
 
 struct words folder_glob(struct arena *a, const char *root, const char *glob)

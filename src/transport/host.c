@@ -155,9 +155,14 @@ void hosts_hang_up(int64_t idle_ms)
         session_close(session);
 }
 
+static const char *name_of(const struct command *c)
+{
+    return c->name ? c->name : c->script ? "The command" : c->argv[0];
+}
+
 static bool report(struct work *w, const struct host *host, const struct command *c, enum session_end end)
 {
-    const char *what = c->script ? "The command" : c->argv[0];
+    const char *what = name_of(c);
 
     if (end == SESSION_ANSWERED || end == SESSION_FLOODED)
         return true;
@@ -250,5 +255,5 @@ bool host_must(struct work *w, const struct host *host, const struct command *co
     if (!host_run(w, host, command, ret))
         return false;
     return (ret->status == 0 && (!ret->truncated || command->changes)) ||
-           host_fail(w, host, command->script ? "The command" : command->argv[0], ret);
+           host_fail(w, host, name_of(command), ret);
 }

@@ -17,6 +17,7 @@ struct command {
     bool changes;
     /* A new login, closed afterwards: as proof that one gets in, or for a command that may leave children. */
     bool own_connection;
+    const char *name; /* of a script, for its failures */
 };
 
 struct output {

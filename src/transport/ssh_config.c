@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "transport/ssh.h"
 
-#include <glob.h>
-
 #define INCLUDE_DEPTH 16
 
 struct reading {
@@ -68,13 +66,11 @@ static void follow_config(struct reading *r, const char *file, const char *base,
                 set_add(a, &r->aliases, words.items[i]);
         for (size_t i = 1; i < words.count && text_in(key, keys); i++) {
             const char *named = named_file(a, words.items[i], base);
-            glob_t found = {0};
+            struct words included = text_is(key, "include") ? fs_glob(a, "/", named) : (struct words){0};
 
             set_add(a, &r->files, named);
-            if (text_is(key, "include") && glob(named, 0, NULL, &found) == 0)
-                for (size_t n = 0; n < found.gl_pathc; n++)
-                    follow_config(r, found.gl_pathv[n], base, depth + 1);
-            globfree(&found);
+            EACH (other, &included)
+                follow_config(r, *other, base, depth + 1);
         }
     }
 }

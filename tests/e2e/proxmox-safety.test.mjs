@@ -96,6 +96,11 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     pve.requests.length = 0;
     succeeded(await call('get_vms'));
     assert.deepEqual(pve.requests.map(({ path }) => path), ['/cluster/resources', '/cluster/status']);
+    assert.doesNotMatch(failed(await call('get_node_status', { node: 'none' }), 'NOT_FOUND', /pve1/).hint, /pve2/);
+
+    await use({ protected: { guests: [102], reads: 'deny' } });
+    for (const vmid of [100, 102]) pve.guests.get(vmid).config.name = 'twin';
+    assert.doesNotMatch(failed(await call('get_guest', { guest: 'twin' }), 'INVALID_ARGUMENT', /100/).error, /102/);
 
     await use({ protected: { pools: ['billing'], reads: 'deny' } });
     pve.privileges.delete('Pool.Audit');

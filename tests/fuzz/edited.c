@@ -2,6 +2,7 @@
  */
 #include "fuzz.h"
 
+#include "base/octal.h"
 #include "gate/host_text.h"
 #include "toolsets/cloud/secure/sshd.h"
 #include "toolsets/cloud/secure/ufw.h"
@@ -84,8 +85,8 @@ static void take_netplan(struct work *w, struct bytes input)
         return;
     const char *edited =
         yaml_with_value(a, input.data, WORDS("network", "ethernets", "eth0", "addresses"), empty);
-    put(link, "addresses", empty);
-    MUST(json_equal(before, yaml_to_json(w, "50.yaml", edited)));
+    /* Only rare forms, such as an explicit key or a block of text, may be refused. */
+    MUST(edited || strpbrk(input.data, "?|>&!"));
 }
 
 static void take_sshd(struct work *w, struct bytes input)

@@ -7,7 +7,7 @@ import { labMissing } from './guest.mjs';
 import { byId, plug, storageLab } from './storage.mjs';
 
 test('disks and mirrors', { skip: labMissing() }, async (t) => {
-  const { guest, client, call, read, change, approved, undo, jobEnd } = await storageLab(t, ['LAB0', 'LAB1', 'LAB2']);
+  const { guest, configure, gate, client, call, read, change, approved, undo, jobEnd } = await storageLab(t, ['LAB0', 'LAB1', 'LAB2']);
   const erase = (disk_id, mode = 'drive_clean') => ({ disk_id, mode, dangerous: true, mcp_mode: 'apply' });
   const refusal = async (disk, pattern) => failed(await call('disk_secure_erase', erase(disk)), 'PRECONDITION_FAILED', pattern);
   const pull = async (serial) => {
@@ -102,6 +102,11 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
 
     const unloaded = await change('raid_unload', { array_id: 'pair' });
     assert.deepEqual((await read('raid_list')).arrays, []);
+    configure({ protected: { disks: ['LAB1'] } });
+    failed(gate.call('raid_restore', { host: 'nas', source: 'drives' }), 'PERMISSION_DENIED', /LAB1/);
+    configure({ protected: { disks: ['vda'] } });
+    failed(gate.call('raid_restore', { host: 'nas', source: 'drives' }), 'APPROVAL_REQUIRED');
+    configure({});
     await undo(unloaded);
     await change('raid_replace_drive', { array_id: 'pair', old: 'LAB0', new: 'LAB9' });
     assert.deepEqual(await members(), ['LAB1 online', 'LAB9 online']);

@@ -22,7 +22,7 @@ export async function storageLab(t, serials, { host = {}, config = {} } = {}) {
   const guest = await startGuest();
   t.after(() => guest.stop());
   await plug(guest, serials);
-  const gate = new Gate(t, { hosts: { nas: { ...guest.host('ops'), sudo: true, storage: { backend: 'md' }, ...host } }, ...config });
+  const usual = { hosts: { nas: { ...guest.host('ops'), sudo: true, storage: { backend: 'md' }, ...host } }, ...config }, gate = new Gate(t, usual);
   const client = await gate.client();
   const call = (tool, args = {}) => client.call(tool, { host: 'nas', ...args });
   const approved = (asked, wait_seconds = 280) => {
@@ -31,6 +31,7 @@ export async function storageLab(t, serials, { host = {}, config = {} } = {}) {
   };
   return {
     guest, gate, client, call, approved,
+    configure: (more) => gate.configure({ ...usual, ...more }),
     read: async (tool, args) => succeeded(await call(tool, args)),
     change: async (tool, args) => succeeded(await approved(await call(tool, args))),
     undo: async ({ plan_id }) => succeeded(await approved(await client.call('plan_undo', { plan_id }))),

@@ -36,7 +36,7 @@ function makeMachine(t, canaries) {
   for (const program of ['apt-get', 'dnf', 'zypper', 'docker', 'shutdown', 'reboot', 'mdadm', 'nvme', 'smartctl', 'exportfs', 'zpool', 'netplan']) {
     machine.standIn(program, `echo '${canaries.line(`error-of-${program}`, program === 'docker')}' >&2; exit 99`);
   }
-  machine.standIn('sshd', '[ "$1" = -T ] && printf "%s\\n" "port 22" "passwordauthentication yes" "pubkeyauthentication yes" "permitrootlogin yes"');
+  machine.standIn('sshd', '[ "$1" = -T ] && printf "%s\\n" "port 22" "listenaddress 0.0.0.0:22" "passwordauthentication yes" "pubkeyauthentication yes" "permitrootlogin yes"');
   machine.standIn('iptables', 'exit 1');
   machine.standIn('ufw', 'case $1 in status) echo Status: inactive;; show) echo "(None)";; *) exit 99;; esac');
   machine.standIn('systemctl', SYSTEMCTL(canaries.line('unit')));

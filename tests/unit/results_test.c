@@ -37,6 +37,8 @@ TEST(values_are_masked_and_their_names_kept)
         "Environment=\"MYSQL_PWD=%s\"",
         "_authToken=%s",
         "$cfg['password'] = '%s';",
+        "x \033[3mpassword\033[0m\033[2m=\033[0m%s \033[1mnext",
+        "x \033[01;31m\033[Ktoken\033[m\033[K=\033[32m%s\033[0m",
     };
 
     for (size_t i = 0; i < COUNT(forms); i++)

@@ -6,7 +6,6 @@
 #include "base/lookup.h"
 #include "base/path.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -56,20 +55,6 @@ const char *backups_folder(struct arena *a, const struct config *config, const c
     return arena_printf(a, "%s/backups/%s", config->state_dir, text_swap(a, server_name, "/.", '_'));
 }
 
-static int names_in(struct arena *a, const char *folder, struct words *ret)
-{
-    DIR *listing = opendir(folder);
-
-    *ret = (struct words){0};
-    if (!listing)
-        return -errno;
-    for (struct dirent *entry; (entry = readdir(listing));)
-        words_add(a, ret, arena_strdup(a, entry->d_name));
-    closedir(listing);
-    words_sort(ret);
-    return 0;
-}
-
 /* What cannot be looked at is not absent. */
 static bool is_absent(const char *path)
 {
@@ -79,7 +64,7 @@ static bool is_absent(const char *path)
 bool backup_ids(struct work *w, const char *folder, struct words *ret)
 {
     struct words names;
-    int status = names_in(w->arena, folder, &names);
+    int status = fs_list(w->arena, folder, &names);
 
     *ret = (struct words){0};
     for (size_t i = names.count; i-- > 0;)
@@ -308,7 +293,7 @@ void backups_drop_drafts(struct arena *a, const char *folder)
 {
     struct words names;
 
-    names_in(a, folder, &names);
+    fs_list(a, folder, &names);
     EACH (name, &names)
         backup_draft_done(&(struct backup){.folder = path_join(a, folder, *name)});
 }

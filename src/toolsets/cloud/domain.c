@@ -1,5 +1,6 @@
 #include "toolsets/cloud/domain.h"
 
+#include "base/url.h"
 #include "gate/plan.h"
 
 #include <arpa/inet.h>
@@ -49,18 +50,6 @@ bool domain_resolve(struct call *c, struct domain_request *r)
     return true;
 }
 
-/* In its one canonical spelling, or NULL when the text is no address. */
-static const char *address_in(struct arena *a, const char *text)
-{
-    int family = strchr(text, ':') ? AF_INET6 : AF_INET;
-    struct in6_addr binary;
-    char spelt[INET6_ADDRSTRLEN];
-
-    return inet_pton(family, text, &binary) == 1
-               ? arena_strdup(a, inet_ntop(family, &binary, spelt, sizeof spelt))
-               : NULL;
-}
-
 struct records {
     struct words all, elsewhere;
 };
@@ -89,7 +78,7 @@ static bool look_up(struct call *c, const struct domain_request *r, struct recor
     struct words lines = text_split(a, said.out.data, "\n");
     EACH (line, &lines) {
         const char *mine = text_after(*line, "own ");
-        const char *address = address_in(a, mine ? mine : arena_strndup(a, *line, strcspn(*line, " \t")));
+        const char *address = address_normal(a, mine ? mine : arena_strndup(a, *line, strcspn(*line, " \t")));
 
         if (address)
             words_add_once(a, mine ? &own : &ret->all, address);

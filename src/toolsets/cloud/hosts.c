@@ -42,7 +42,7 @@ const struct host *server_host(struct arena *a, const struct config *config, con
     host->pinned_as = server_pin_name(a, server);
     host->known_hosts = path_join(a, servers_folder(a, config), arena_printf(a, "%s.hostkey", host->pinned_as));
     host->sudo = get(ssh, "sudo") ? get_bool(ssh, "sudo") : !text_is(user, "root");
-    host->revert_ms = get(ssh, "revert_after") ? get_int(ssh, "revert_after") : 60000;
+    host->revert_ms = get(ssh, "revert_after") ? get_int(ssh, "revert_after") : USUAL_REVERT_MS;
     return host;
 }
 

@@ -37,22 +37,6 @@ static bool resolve(struct call *c, void *args)
     return false;
 }
 
-/* A colour code between a name and its value would hide a secret from the masking. */
-static struct bytes without_colours(struct arena *a, const char *text)
-{
-    struct buf plain = {a};
-
-    while (*text) {
-        size_t digits = text_starts(text, "\033[") ? strspn(text + 2, "0123456789;") : 0;
-
-        if (text_starts(text, "\033[") && text[2 + digits] == 'm')
-            text += digits + 3;
-        else
-            buf_char(&plain, *text++);
-    }
-    return buf_bytes(&plain);
-}
-
 static bool container_lines(struct call *c, const struct logs_args *a, struct words *ret, bool *ret_cut)
 {
     static const char script[] = "{ docker logs --tail \"$1\" coolify 2>&1; echo $? >&2; } | tail -c \"$2\"";
@@ -63,7 +47,7 @@ static bool container_lines(struct call *c, const struct logs_args *a, struct wo
                                      script, .timeout_ms = 60000},
                    &said))
         return false;
-    struct bytes text = without_colours(c->arena, utf8_repair(c->arena, said.out).data);
+    struct bytes text = without_colours(c->arena, utf8_repair(c->arena, said.out));
     struct words lines = bytes_split(c->arena, redact(c->arena, text), '\n');
     int status = (int)text_int(text_last_line(c->arena, said.err.data));
     if (status != 0)
@@ -88,13 +72,11 @@ static bool journal_lines(struct call *c, const struct logs_args *a, struct word
                                               .limit = (size_t)a->lines, .room_bytes = SIZE_MAX},
                       &entries, &older))
         return false;
-    EACH_ITEM (entry, entries) {
-        struct bytes message = journal_mask(c->arena, without_colours(c->arena, get_text(entry, "message")));
-
+    EACH_ITEM (entry, entries)
         words_add(c->arena, ret,
                   arena_printf(c->arena, "%s %s: %s", get_text(entry, "time"),
-                               get(entry, "source") ? get_text(entry, "source") : "-", message.data));
-    }
+                               get(entry, "source") ? get_text(entry, "source") : "-",
+                               get_text(entry, "message")));
     return true;
 }
 

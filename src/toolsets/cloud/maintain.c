@@ -1,5 +1,4 @@
 /* server_maintain: update, restart, and both in turn. */
-#include "config/shared.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/providers/provider.h"

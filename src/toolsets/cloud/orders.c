@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "config/shared.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/registry.h"
 

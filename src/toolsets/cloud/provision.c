@@ -1,5 +1,4 @@
 #include "base/clock.h"
-#include "config/shared.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/finishing.h"

@@ -62,9 +62,8 @@ const struct server *registry_machine(struct arena *a, const struct registry *r,
 const char *registry_name_clash(struct call *c, const struct registry *r, const struct server *server)
 {
     const struct host *namesake = config_host(c->config, server->name);
-    const char *at = namesake && namesake->ssh ? strrchr(namesake->ssh, '@') : NULL;
 
-    if (namesake && !namesake->pinned_as && (!server->ip || !text_is(at ? at + 1 : namesake->ssh, server->ip)))
+    if (namesake && !namesake->pinned_as && (!server->ip || !text_is(host_machine(namesake), server->ip)))
         return arena_printf(c->arena, "%s is the name of a configured host. Choose another name.",
                             server->name);
     if (set_has(&r->groups, server->name))

@@ -125,12 +125,10 @@ static bool arm(struct call *c, const struct restore *r, struct revert *ret)
 
 static bool must(struct call *c, const struct restore *r, const char *what, struct command command)
 {
-    struct output said;
-
+    command.name = what;
     command.changes = true;
     command.timeout_ms = APPLY_MS;
-    return host_run(c->w, r->server->host, &command, &said) &&
-           (said.status == 0 || host_fail(c->w, r->server->host, what, &said));
+    return host_must(c->w, r->server->host, &command, NULL);
 }
 
 static bool apply(struct call *c, const struct restore *r)

@@ -159,7 +159,7 @@ static bool run(struct call *c, void *args)
         const char *problem = problem_of(c->arena, site);
 
         if (site->failure.code)
-            return fail(c->w, site->failure.code, "%s" NEXT "%s", site->failure.message, site->failure.hint);
+            return work_adopt(c->w, &site->failure);
         put_site(c->arena, push_object(rows), site, problem);
         if (site->optional)
             put_bool(json_array_get(rows, json_array_size(rows) - 1), "optional", true);

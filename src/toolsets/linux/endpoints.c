@@ -7,8 +7,6 @@
 #include "transport/addresses.h"
 #include "transport/identity.h"
 
-#define DAY_MS 86400000
-
 static const char *check_url(struct arena *a, const json_t *value)
 {
     struct url url;
@@ -41,7 +39,7 @@ struct site site_at(struct arena *a, const char *url)
 static const struct host *host_called(const struct hosts *hosts, const char *name)
 {
     EACH (host, hosts) {
-        const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *machine = at ? at + 1 : host->ssh;
+        const char *machine = host_machine(host);
 
         if (strcasecmp(host->name, name) == 0 || (machine && strcasecmp(machine, name) == 0))
             return host;

@@ -10,6 +10,11 @@
 static const char *const profiles[] = {"quick", "standard", "deep", NULL};
 static const char *const statuses[] = {"UNKNOWN", "OK", "WARN", "CRIT"};
 
+const char *health_name(enum health status)
+{
+    return statuses[status];
+}
+
 void health_report(struct checkup *k, struct finding finding)
 {
     *PUSH(k->arena, &k->findings) = finding;

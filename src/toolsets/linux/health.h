@@ -45,6 +45,7 @@ struct health_family {
     void (*put_status)(struct call *c, const struct host *host);
 };
 
+const char *health_name(enum health status);
 void health_report(struct checkup *k, struct finding finding);
 enum health health_above(double value, double warn, double crit);
 /* Always false. */

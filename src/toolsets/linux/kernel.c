@@ -1,6 +1,7 @@
 #include "toolsets/linux/kernel.h"
 
 #include "base/digest.h"
+#include "base/octal.h"
 
 #include <arpa/inet.h>
 
@@ -87,20 +88,6 @@ struct words parse_cgroup_services(struct arena *a, const char *text)
     return services;
 }
 
-static const char *unescaped(struct arena *a, const char *field)
-{
-    struct buf plain = {a};
-
-    for (; *field; field++)
-        if (*field == '\\' && strspn(field + 1, "01234567") >= 3) {
-            buf_char(&plain, (char)((field[1] & 3) << 6 | (field[2] & 7) << 3 | (field[3] & 7)));
-            field += 3;
-        } else {
-            buf_char(&plain, *field);
-        }
-    return buf_text(&plain);
-}
-
 struct mounts parse_mounts(struct arena *a, const char *text)
 {
     struct words lines = text_split(a, text, "\r\n");
@@ -110,8 +97,8 @@ struct mounts parse_mounts(struct arena *a, const char *text)
         struct words f = text_split(a, *line, " \t");
 
         if (f.count >= 3 && *f.items[0] != '#')
-            *PUSH(a, &mounts) = (struct mount){unescaped(a, f.items[0]), unescaped(a, f.items[1]), f.items[2],
-                                               f.count > 3 ? f.items[3] : ""};
+            *PUSH(a, &mounts) = (struct mount){octal_decode(a, f.items[0]), octal_decode(a, f.items[1]),
+                                               f.items[2], f.count > 3 ? f.items[3] : ""};
     }
     return mounts;
 }

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/fs.h"
 #include "base/path.h"
 #include "gate/call.h"
 #include "gate/gate.h"
@@ -53,14 +54,8 @@ struct list_args {
 
 static void put_controller(struct call *c, json_t *row, const struct host *host)
 {
-    char own[256] = "";
-
-    gethostname(own, sizeof own - 1);
     put_text(row, "controller_id", host->name);
-    put_text(row, "hostname",
-             host->ssh    ? strchr(host->ssh, '@') ? strrchr(host->ssh, '@') + 1 : host->ssh
-             : host->root ? host->name
-                          : own);
+    put_text(row, "hostname", host->ssh ? host_machine(host) : host->root ? host->name : fs_hostname(c->arena));
     put_text(row, "connection", host->ssh ? "ssh" : host->root ? "folder" : "local");
     put_text_or_null(row, "grpc_endpoint", get_text(get(host->settings, "storage"), "grpc"));
     put_null(row, "nfs_socket");

@@ -129,9 +129,7 @@ static const char *error_text(struct pve *p, const struct rest_reply *reply, con
 
     buf_add(&text, text_trim(p->arena, message ? message : reply->reason));
     EACH_MEMBER (key, fault, get(body, "errors"))
-        buf_printf(&text, " %s: %s.", key,
-                   text_trim(p->arena,
-                             json_is_string(fault) ? json_string_value(fault) : json_compact(p->arena, fault)));
+        buf_printf(&text, " %s: %s.", key, text_trim(p->arena, json_as_text(p->arena, fault)));
     if (!body && reply->body.length && *reply->body.data != '<')
         buf_printf(&text, " %s", text_trim(p->arena, reply->body.data));
     while (text_ends(buf_text(&text), "."))

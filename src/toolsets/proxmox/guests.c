@@ -115,7 +115,9 @@ bool guest_find(struct pve *p, const char *name, struct guest *ret)
         if (row_is_guest(row) &&
             (vmid ? pve_int(row, "vmid") == vmid : its_name && strcasecmp(its_name, name) == 0)) {
             *ret = guest_of_row(p->arena, row);
-            words_add(p->arena, &found, arena_printf(p->arena, "%s on %s", ret->label, ret->node));
+            words_add(p->arena, &found,
+                      guest_is_hidden(p, row) ? "a protected one"
+                                              : arena_printf(p->arena, "%s on %s", ret->label, ret->node));
         }
     }
     words_sort(&found);

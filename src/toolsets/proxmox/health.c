@@ -9,7 +9,6 @@
 #include "toolsets/proxmox/storages.h"
 #include "toolsets/proxmox/tasks.h"
 
-#define DAY_MS INT64_C(86400000)
 #define NAMES_SHOWN 15
 #define SNAPSHOT_GUESTS_LIMIT 500
 

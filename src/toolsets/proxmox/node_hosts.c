@@ -29,7 +29,7 @@ static struct host *host_for(struct arena *a, const char *cluster, const json_t 
         .known_hosts = get_text(ssh, "known_hosts"),
         .ssh_config = get_text(ssh, "ssh_config"),
         .sudo = get_bool(ssh, "sudo"),
-        .revert_ms = 60000,
+        .revert_ms = USUAL_REVERT_MS,
         .groups = nodes_groups(a, cluster, settings),
     };
     return host;

@@ -1,5 +1,6 @@
 #include "toolsets/proxmox/nodes.h"
 
+#include "base/fs.h"
 #include "gate/protect.h"
 
 const char *node_name(const json_t *row)
@@ -39,7 +40,8 @@ bool node_find(struct pve *p, const char *name, struct pve_node *ret)
         return true;
     }
     EACH_ITEM (other, p->nodes)
-        words_add(p->arena, &known, node_name(other));
+        if (!node_is_hidden(p, node_name(other)))
+            words_add(p->arena, &known, node_name(other));
     words_sort(&known);
     return fail(p->w, ERR_NOT_FOUND, "The cluster %s has no node %s." NEXT "Its nodes are %s.", p->name, name,
                 words_join(p->arena, &known, ", "));
@@ -74,13 +76,6 @@ struct words nodes_groups(struct arena *a, const char *cluster, const json_t *se
     return groups;
 }
 
-static const char *machine_of(const struct host *host)
-{
-    const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL;
-
-    return at ? at + 1 : host->ssh;
-}
-
 static bool is_short_for(struct arena *a, const char *name, const char *machine)
 {
     return strcasecmp(arena_strndup(a, machine, strcspn(machine, ".")), name) == 0;
@@ -88,14 +83,12 @@ static bool is_short_for(struct arena *a, const char *name, const char *machine)
 
 bool node_has_own_hostname(struct arena *a, const char *name)
 {
-    char own[256] = "";
-
-    return gethostname(own, sizeof own - 1) == 0 && is_short_for(a, name, own);
+    return is_short_for(a, name, fs_hostname(a));
 }
 
 bool host_leads_to_node(struct pve *p, const struct host *host, const char *name)
 {
-    const char *machine = machine_of(host);
+    const char *machine = host_machine(host);
 
     if (!machine)
         return !host->root && node_has_own_hostname(p->arena, name);
@@ -135,7 +128,7 @@ static struct words find_aliases(struct pve *p, const char *name)
     words_add_all(p->arena, &aliases, WORDS(node_address(p, name)));
     EACH (host, &p->c->config->hosts)
         if (strcasecmp(host->name, name) == 0 || host_leads_to_node(p, host, name)) {
-            words_add_all(p->arena, &aliases, WORDS(host->name, machine_of(host)));
+            words_add_all(p->arena, &aliases, WORDS(host->name, host_machine(host)));
             words_add_all(p->arena, &aliases, words_argv(p->arena, &host->groups));
         }
     struct words entries = config_protected(p->arena, p->c->config, "hosts");
@@ -174,7 +167,7 @@ struct target *node_target(struct pve *p, const char *name)
 static bool stands_for_address(const struct config *config, const char *entry)
 {
     EACH (host, &config->hosts)
-        if (host->ssh && host_is_meant(host, entry) && isdigit((unsigned char)*machine_of(host)))
+        if (host->ssh && host_is_meant(host, entry) && isdigit((unsigned char)*host_machine(host)))
             return true;
     return text_matches(entry, "[0-9]*.*") || strchr(entry, ':');
 }

@@ -1,5 +1,7 @@
 #include "toolsets/proxmox/proxmox.h"
 
+#include "base/clock.h"
+#include "config/secret.h"
 #include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/wake.h"
@@ -73,9 +75,7 @@ static const struct setting wake_settings[] = {
 static const struct setting cluster_settings[] = {
     {"urls", SET_TEXT, .list = true, .required = true, .check = rest_check_url},
     {"token_id", SET_TEXT, .required = true, .check = proxmox_check_token_id},
-    {"token_env", SET_TEXT},
-    {"token_file", SET_PATH, .secret = true},
-    {"token_command", SET_TEXT},
+    SECRET_SETTINGS("token"),
     {"ca_file", SET_PATH, .trusted = true},
     {"fingerprint", SET_TEXT, .list = true, .check = rest_check_fingerprint},
     {"ssh", SET_MAP, .members = ssh_settings},
@@ -83,7 +83,7 @@ static const struct setting cluster_settings[] = {
     {"wake", SET_MAP, .members = wake_settings},
     {"guest_exec", SET_BOOL},
     {"task_timeout", SET_DURATION},
-    {"settle_timeout", SET_DURATION, .max = 86400000},
+    {"settle_timeout", SET_DURATION, .max = DAY_MS},
     {"backup_max_age", SET_DURATION},
     {"snapshot_max_age", SET_DURATION},
     {0},

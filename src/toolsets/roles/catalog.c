@@ -65,7 +65,7 @@ static void add_roles(struct scan *s, const struct words *folders, const char *p
     struct word_set names = {0};
 
     EACH (folder, folders) {
-        struct words found = paths_in(s->arena, *folder, "*");
+        struct words found = fs_glob(s->arena, *folder, "*");
         const char *real = found.count ? fs_real(s->arena, *folder) : NULL;
 
         EACH (path, &found)
@@ -84,7 +84,7 @@ static void add_collections(struct scan *s, const struct words *folders)
     struct arena *a = s->arena;
 
     EACH (folder, folders) {
-        struct words found = paths_in(a, *folder, "ansible_collections/*/*");
+        struct words found = fs_glob(a, *folder, "ansible_collections/*/*");
 
         EACH (collection, &found) {
             const char *prefix =

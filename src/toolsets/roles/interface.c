@@ -42,7 +42,7 @@ static bool merge_part(struct work *w, const struct system_role *role, const cha
     for (const char *const *ending = WORDS(".yml", ".yaml", ".json", ""); *ending && !found; ending++)
         if (!merge_file(w, arena_printf(w->arena, "%s%s", base, *ending), into, &found))
             return false;
-    struct words files = found ? (struct words){0} : paths_in(w->arena, base, "*");
+    struct words files = found ? (struct words){0} : fs_glob(w->arena, base, "*");
     EACH (file, &files)
         if (text_matches_any(*file, WORDS("*.yml", "*.yaml", "*.json")) && !merge_file(w, *file, into, &found))
             return false;
@@ -51,7 +51,7 @@ static bool merge_part(struct work *w, const struct system_role *role, const cha
 
 static bool read_readme(struct work *w, const struct system_role *role, const char **ret)
 {
-    struct words files = paths_in(w->arena, role->folder, "[Rr][Ee][Aa][Dd][Mm][Ee]*");
+    struct words files = fs_glob(w->arena, role->folder, "[Rr][Ee][Aa][Dd][Mm][Ee]*");
     struct bytes text;
 
     *ret = "";
@@ -106,10 +106,8 @@ json_t *identifiers_in(struct arena *a, const char *text)
     char word[128];
 
     while (*text) {
-        size_t length = 0;
+        size_t length = text_name_length(text);
 
-        while (isalnum((unsigned char)text[length]) || text[length] == '_')
-            length++;
         if (length && length < sizeof word) {
             snprintf(word, sizeof word, "%.*s", (int)length, text);
             put_bool(found, word, true);

@@ -3,24 +3,9 @@
 #include "base/fs.h"
 #include "base/path.h"
 
-#include <glob.h>
-
 const json_t *roles_setting(const struct config *config, const char *key)
 {
     return get(get(config->settings, "roles"), key);
-}
-
-struct words paths_in(struct arena *a, const char *folder, const char *pattern)
-{
-    struct words paths = {0};
-    glob_t found = {0};
-
-    glob(path_join(a, path_as_glob(a, folder), pattern), GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        words_add(a, &paths, arena_strdup(a, found.gl_pathv[i]));
-    globfree(&found);
-    words_sort(&paths);
-    return paths;
 }
 
 static const char *find_program(struct arena *a, const struct config *config)
@@ -35,7 +20,7 @@ static const char *find_program(struct arena *a, const struct config *config)
 static struct words python_folders(struct arena *a, const char *program)
 {
     const char *prefix = path_parent(a, path_parent(a, fs_real(a, program)));
-    struct words found = paths_in(a, prefix, "lib*/python3*/*-packages"), folders = {0};
+    struct words found = fs_glob(a, prefix, "lib*/python3*/*-packages"), folders = {0};
 
     EACH (folder, &found)
         words_add_once(a, &folders, fs_real(a, *folder));

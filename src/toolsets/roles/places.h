@@ -15,5 +15,3 @@ struct places places_of(struct arena *a, const struct config *config);
 struct places places_without_bundled(struct arena *a, const struct config *config);
 /* `roles.<key>`, or NULL. */
 const json_t *roles_setting(const struct config *config, const char *key);
-/* The paths in a folder that match a glob, sorted. */
-struct words paths_in(struct arena *a, const char *folder, const char *pattern);

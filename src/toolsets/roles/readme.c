@@ -7,7 +7,7 @@ const char *readme_clean(struct arena *a, struct bytes text)
     struct buf clean = {a};
     const char *at = utf8_repair(a, text).data;
 
-    for (at += text_starts(at, "\xef\xbb\xbf") ? 3 : 0; *at; at++)
+    for (at = text_after_bom(at); *at; at++)
         if (*at != '\r' || at[1] != '\n')
             buf_char(&clean, (char)(*at == '\r' ? '\n' : *at));
     return buf_text(&clean);

@@ -1,5 +1,6 @@
 #include "toolsets/roles/roles.h"
 
+#include "base/clock.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -42,7 +43,7 @@ static const struct setting role_settings[] = {
     {"allow", SET_TEXT, .list = true, .check = check_role_glob},
     {"preview", SET_TEXT, .list = true, .check = check_role_glob},
     {"become", SET_BOOL},
-    {"timeout", SET_DURATION, .min = 1000, .max = 86400000},
+    {"timeout", SET_DURATION, .min = 1000, .max = DAY_MS},
     {"templates", SET_TEXT, .choices = WORDS("refuse", "literal")},
     {0},
 };

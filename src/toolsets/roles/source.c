@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "config/yaml_data.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #define FILES_LIMIT 100000
@@ -106,20 +105,6 @@ static bool take_file(struct walk *k, const char *path, const char *name, const 
     return true;
 }
 
-static struct words entries_of(struct arena *a, const char *folder)
-{
-    struct words names = {0};
-    DIR *listing = opendir(folder);
-
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (!text_in(entry->d_name, WORDS(".", "..", ".git", "__pycache__")))
-            words_add(a, &names, arena_strdup(a, entry->d_name));
-    if (listing)
-        closedir(listing);
-    words_sort(&names);
-    return names;
-}
-
 static bool take(struct walk *k, const char *path, const char *name)
 {
     struct arena *a = k->w->arena;
@@ -131,9 +116,11 @@ static bool take(struct walk *k, const char *path, const char *name)
         return take_file(k, path, name, &seen);
     if (!set_add(a, &k->visited, fs_real(a, path)))
         return true;
-    struct words entries = entries_of(a, path);
+    struct words entries;
+    fs_list(a, path, &entries);
     EACH (entry, &entries)
-        if ((*name || !text_in(*entry, WORDS("tests", "molecule"))) &&
+        if (!text_in(*entry, WORDS(".git", "__pycache__")) &&
+            (*name || !text_in(*entry, WORDS("tests", "molecule"))) &&
             !take(k, path_join(a, path, *entry), *name ? path_join(a, name, *entry) : *entry))
             return false;
     return true;

@@ -2,11 +2,6 @@
 
 #define SEE_DOCUMENTATION "get_role_documentation shows the role's argument spec."
 
-static const char *plain(struct arena *a, const json_t *value)
-{
-    return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
-}
-
 static json_t *refuse(struct work *w, const char *where, const char *must_be)
 {
     work_fail(w, ERR_INVALID_ARGUMENT, NULL, "The variable %s must be %s." NEXT SEE_DOCUMENTATION, where,
@@ -18,7 +13,7 @@ static json_t *as_type(struct work *w, const char *type, json_t *value, const ch
 {
     struct arena *a = w->arena;
     bool nested = json_is_array(value) || json_is_object(value), yes;
-    const char *text = nested ? "" : plain(a, value);
+    const char *text = nested ? "" : json_as_text(a, value);
     int64_t whole;
     double real;
 
@@ -49,15 +44,15 @@ static bool is_choice(struct work *w, const json_t *choices, const json_t *value
 
     EACH_ITEM (choice, choices) {
         /* An unquoted yes in the spec reads as true. */
-        if (json_is_boolean(choice) && text_to_bool(plain(w->arena, value), &yes) &&
+        if (json_is_boolean(choice) && text_to_bool(json_as_text(w->arena, value), &yes) &&
             yes == json_is_true(choice))
             return true;
-        words_add(w->arena, &known, plain(w->arena, choice));
+        words_add(w->arena, &known, json_as_text(w->arena, choice));
     }
     EACH_MEMBER (choice, meaning, choices)
         words_add(w->arena, &known, choice);
     const char *all = words_join(w->arena, &known, ", ");
-    return !known.count || strstr(all, "{{") || words_have(&known, plain(w->arena, value)) ||
+    return !known.count || strstr(all, "{{") || words_have(&known, json_as_text(w->arena, value)) ||
            refuse(w, where, arena_printf(w->arena, "one of %s", all));
 }
 
@@ -99,7 +94,7 @@ static bool check_groups(struct work *w, const json_t *option, const json_t *giv
             size_t set = 0;
 
             EACH_ITEM (name, group) {
-                const char *key = plain(w->arena, name);
+                const char *key = json_as_text(w->arena, name);
                 const json_t *member = get(get(option, "options"), key);
 
                 words_add(w->arena, &names, key);

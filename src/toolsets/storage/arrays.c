@@ -30,13 +30,6 @@ const char *process_name(enum process process)
     return names[process];
 }
 
-const char *status_name(enum health status)
-{
-    static const char *const names[] = {"UNKNOWN", "OK", "WARN", "CRIT"};
-
-    return names[status];
-}
-
 bool array_is(const struct array *array, const char *state)
 {
     return words_have(&array->states, state);
@@ -164,7 +157,7 @@ void put_array_row(struct arena *a, json_t *row, const struct array *array, bool
     put_text_or_null(row, "uuid", array->uuid);
     put_text_or_null(row, "level", array->level);
     put_words(row, "state", &array->states);
-    put_text(row, "health", status_name(array_health(array)));
+    put_text(row, "health", health_name(array_health(array)));
     put_bool(row, "degraded", array->missing > 0 || array_is(array, "degraded"));
     put(row, "size_bytes", array->size_bytes ? keep(a, json_integer(array->size_bytes)) : json_null());
     if (array->strip_kib)

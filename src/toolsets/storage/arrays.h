@@ -105,7 +105,6 @@ const struct level *level_named(const struct backend *backend, const char *name)
 /* Fails with ERR_UNSUPPORTED for an argument of the call that only the other back end honours. */
 bool backend_honours_call(struct call *c, const struct backend *backend);
 const char *process_name(enum process process);
-const char *status_name(enum health status);
 bool array_is(const struct array *array, const char *state);
 /* Unloaded, or with too few drives to serve. */
 bool array_is_down(const struct array *array);

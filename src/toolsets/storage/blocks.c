@@ -1,6 +1,7 @@
 #include "toolsets/storage/blocks.h"
 
 #include "base/path.h"
+#include "toolsets/linux/kernel.h"
 #include "transport/folder.h"
 
 #define LINK_GLOBS "/dev/md/*", "/dev/mapper/*", "/dev/disk/by-*/*"
@@ -89,8 +90,7 @@ static void read_disk(struct arena *a, const struct survey *s, const char *folde
     disk->wwid = attribute(a, s, folder, WORDS("wwid", "device/wwid"));
     disk->mapping = mapping ? arena_strndup(a, mapping, strcspn(mapping, "-")) : NULL;
     disk->backing_file = survey_file(s, "%s/loop/backing_file", folder);
-    disk->logical_block_size =
-        MIN(MAX(text_int(survey_file(s, "%s/queue/logical_block_size", folder)), 0), 1 << 17);
+    disk->logical_block_size = amount_in(survey_file(s, "%s/queue/logical_block_size", folder), 17);
     disk->physical_block_size = text_int(survey_file(s, "%s/queue/physical_block_size", folder));
     disk->rotational = text_is(survey_file(s, "%s/queue/rotational", folder), "1");
     disk->read_only = text_is(survey_file(s, "%s/ro", folder), "1");

@@ -15,6 +15,7 @@ static const char format_script[] =
     "nvme format \"$disk\" --ses=1 --force --timeout=14400000 \"$@\" || exit\n"
     "blockdev --flushbufs \"$disk\"; blockdev --rereadpt \"$disk\" 2>/dev/null; udevadm settle --timeout=30 "
     "2>/dev/null\n"
+    "dd if=\"$disk\" of=/dev/null bs=1M count=8 iflag=direct status=none || exit\n"
     "[ \"${before#* }\" = 0 ] || [ \"$(sample)\" != \"$before\" ] || { echo 'the drive kept its data' >&2; "
     "exit 1; }\n";
 
@@ -152,17 +153,15 @@ static bool erase_run(struct call *c, void *args)
 {
     const struct erase_args *a = args;
     struct words argv = words_of(c->arena, WORDS(a->disk->path));
-    struct output said;
 
     if (!formats(a))
         return clean(c, a);
     words_add_all(c->arena, &argv, words_argv(c->arena, &a->format));
     progress(c, -1, "Formatting %s", a->disk->path);
-    return host_run(c->w, a->host,
-                    &(struct command){words_argv(c->arena, &argv), format_script, .changes = true,
-                                      .timeout_ms = 15000000},
-                    &said) &&
-           (said.status == 0 || host_fail(c->w, a->host, "nvme format", &said));
+    return host_must(c->w, a->host,
+                     &(struct command){words_argv(c->arena, &argv), format_script, .changes = true,
+                                       .timeout_ms = 15000000, .name = "nvme format"},
+                     NULL);
 }
 
 static bool erase_verify(struct call *c, void *args)

@@ -68,7 +68,7 @@ static void put_health(struct arena *a, json_t *row, const struct block *disk, c
     bool read = smart_parse(&aside, disk, section, &smart), awake = read && !smart.asleep;
     json_t *health = put_object(row, "health");
 
-    put_text(health, "status", status_name(awake ? smart.status : HEALTH_UNKNOWN));
+    put_text(health, "status", health_name(awake ? smart.status : HEALTH_UNKNOWN));
     put_text(health, "summary", awake ? smart.summary : read ? "it is asleep" : aside.failure.message);
 }
 
@@ -157,7 +157,7 @@ static bool smart_run(struct call *c, void *args)
     put_text_or_null(c->result, "firmware", a->disk->firmware);
     put_text_or_null(c->result, "nvme_ctrl", a->disk->controller);
     put_text(c->result, "source", smart.source);
-    put_text(c->result, "status", status_name(smart.status));
+    put_text(c->result, "status", health_name(smart.status));
     put(c->result, "health", smart.health);
     return true;
 }

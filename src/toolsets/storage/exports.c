@@ -1,6 +1,7 @@
 #include "toolsets/storage/exports.h"
 
 #include "base/lookup.h"
+#include "base/octal.h"
 #include "base/path.h"
 #include "toolsets/storage/mount_table.h"
 
@@ -15,13 +16,21 @@ struct reader {
     int number;
 };
 
+/* Of a backslash that joins the next line on, with its line break. At the file's end it joins nothing. */
+static size_t continuation_length(const char *at)
+{
+    size_t length = *at == '\\' ? 1 + (at[1] == '\r') : 0;
+
+    return !length || !at[length] ? length : at[length] == '\n' ? length + 1 : 0;
+}
+
 static void skip_blanks(struct reader *r)
 {
     for (;;) {
         r->at += strspn(r->at, " \t\r\v\f");
-        if (!text_starts(r->at, "\\\n") && !text_starts(r->at, "\\\r\n"))
+        if (!continuation_length(r->at))
             return;
-        r->at = strchr(r->at, '\n') + 1;
+        r->at += continuation_length(r->at);
         r->number++;
     }
 }
@@ -36,8 +45,7 @@ static const char *next_word(struct reader *r)
     if (!*r->at || *r->at == '\n' || *r->at == '#')
         return NULL;
     for (; *r->at && *r->at != '\n'; r->at++) {
-        if (!quoted &&
-            (isspace((unsigned char)*r->at) || text_starts(r->at, "\\\n") || text_starts(r->at, "\\\r\n")))
+        if (!quoted && (isspace((unsigned char)*r->at) || continuation_length(r->at)))
             break;
         if (*r->at == '"')
             quoted = !quoted;
@@ -102,7 +110,7 @@ void exports_parse(struct arena *a, struct export_lines *into, const char *file,
         struct export_line line = {file, .at = (size_t)(r.at - text), .tail_at = (size_t)(r.at - text),
                                    .number = r.number};
 
-        if (!line.at && text_starts(r.at, "\xef\xbb\xbf")) {
+        if (!line.at && text_starts(r.at, BOM)) {
             line.problem = "The file starts with a byte order mark, which exportfs reads as part of the line.";
             r.at += 3;
         }

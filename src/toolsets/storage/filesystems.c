@@ -1,5 +1,6 @@
 /* Making a filesystem, and mounting one, now and at each boot. */
 #include "base/digest.h"
+#include "base/octal.h"
 #include "base/path.h"
 #include "gate/host_text.h"
 #include "toolsets/storage/mount_index.h"

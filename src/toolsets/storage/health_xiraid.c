@@ -4,8 +4,6 @@
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/xiraid.h"
 
-#define DAY_MS INT64_C(86400000)
-
 static bool has_xiraid(const struct call *c, const struct host *host)
 {
     (void)c;

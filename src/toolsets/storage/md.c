@@ -1,6 +1,7 @@
 #include "toolsets/storage/md.h"
 
 #include "base/path.h"
+#include "toolsets/linux/kernel.h"
 
 #define MD "/sys/block/md*/md/"
 #define NAMED_LINK "/dev/md/*[!0-9]*"
@@ -81,7 +82,7 @@ static int64_t slot_count(const char *text)
 
 static int64_t bytes_of_kib(const char *text)
 {
-    return MIN(MAX(text_int(text), 0), INT64_MAX / 1024) * 1024;
+    return amount_in(text, 52) * 1024;
 }
 
 static void set_level(struct array *array, const char *level)

@@ -1,31 +1,7 @@
 #include "toolsets/storage/mount_table.h"
 
+#include "base/octal.h"
 #include "base/path.h"
-
-const char *octal_decode(struct arena *a, const char *text)
-{
-    struct buf plain = {a};
-
-    for (; *text; text++) {
-        bool coded = *text == '\\' && strspn(text + 1, "01234567") >= 3 && text[1] < '4';
-
-        buf_char(&plain, (char)(coded ? (text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0' : *text));
-        text += coded ? 3 : 0;
-    }
-    return buf_text(&plain);
-}
-
-const char *octal_encode(struct arena *a, const char *text)
-{
-    struct buf coded = {a};
-
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        if (*at <= ' ' || *at == 0x7f || strchr("\\\"'#", *at))
-            buf_printf(&coded, "\\%03o", *at);
-        else
-            buf_char(&coded, (char)*at);
-    return buf_text(&coded);
-}
 
 void mount_table_add_mountinfo(struct arena *a, struct mount_table *table, const char *text)
 {
@@ -54,8 +30,8 @@ void mount_table_add_fstab(struct arena *a, struct mount_table *table, const cha
 {
     for (const char *line = text, *next; line && *line; line = next) {
         size_t length = strcspn(line, "\n");
-        const char *own = arena_strndup(a, line, length), *after_mark = text_after(own, "\xef\xbb\xbf");
-        struct words fields = text_split(a, after_mark ? after_mark : own, " \t\r");
+        const char *own = arena_strndup(a, line, length);
+        struct words fields = text_split(a, text_after_bom(own), " \t\r");
 
         next = line + length + (line[length] == '\n');
         if (fields.count < 2 || *fields.items[0] == '#')

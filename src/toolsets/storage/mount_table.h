@@ -29,7 +29,3 @@ const struct mounted *mount_table_holder(const struct mount_table *table, const 
 const struct mounted *mount_table_at(const struct mount_table *table, const char *path);
 /* The value of `name=`, or NULL. */
 const char *mounted_option(const struct mounted *mount, const char *name);
-
-/* These tables and exports(5) write an odd byte as a backslash and three octal digits. */
-const char *octal_decode(struct arena *a, const char *text);
-const char *octal_encode(struct arena *a, const char *text);

@@ -73,8 +73,16 @@ static void replace(struct editor *e, struct netplan_file *file, struct place pl
 
     if (file == e->own || !old || json_is_null(old) || json_equal(old, value))
         return;
-    file->after =
+    const char *edited =
         yaml_with_value(e->arena, file->after, WORDS("network", place.section, place.id, key, inner), value);
+    if (!edited) {
+        work_fail(e->netplan->w, ERR_PRECONDITION_FAILED, NULL,
+                  "In %s, %s of %s is written in a form that opsgate cannot edit safely." NEXT
+                  "Write it as a plain list or value.",
+                  file->path, key, place.id);
+        return;
+    }
+    file->after = edited;
     words_add(
         e->arena, &e->netplan->removed,
         arena_printf(e->arena, "%s: %s of %s was %s", file->path, key, place.id, json_compact(e->arena, old)));
@@ -214,5 +222,5 @@ const struct netplan_file *netplan_apply_wish(struct netplan *netplan, const str
         put_int(own_definition(&e, link), "mtu", wish->mtu);
     put(all, "network", e.network);
     own->after = yaml_from_json(a, all);
-    return own;
+    return netplan->w->failure.code ? NULL : own;
 }

@@ -1,4 +1,5 @@
 #include "base/digest.h"
+#include "base/url.h"
 #include "toolsets/storage/netplan.h"
 #include "toolsets/storage/storage.h"
 #include "transport/revert.h"
@@ -58,14 +59,10 @@ static const char *syntax_cidr(const char *text)
 /* As the kernel prints it. */
 static const char *normal_address(struct arena *a, const char *cidr)
 {
-    char text[INET6_ADDRSTRLEN] = "";
-    int family = strchr(cidr, ':') ? AF_INET6 : AF_INET;
-    struct in6_addr address;
+    size_t length = strcspn(cidr, "/");
+    const char *address = address_normal(a, arena_strndup(a, cidr, length));
 
-    if (inet_pton(family, arena_strndup(a, cidr, strcspn(cidr, "/")), &address) != 1 ||
-        !inet_ntop(family, &address, text, sizeof text))
-        return cidr;
-    return arena_printf(a, "%s/%" PRId64, text, text_int(cidr + strcspn(cidr, "/") + 1));
+    return address ? arena_printf(a, "%s/%" PRId64, address, text_int(cidr + length + 1)) : cidr;
 }
 
 static bool read_wish(struct call *c, struct configure_args *a)

@@ -80,13 +80,11 @@ bool partition_table_copy(struct site *site, const struct partition_table *table
 {
     static const char script[] = "flock -w 60 \"$1\" sfdisk --quiet --wipe-partitions always \"$1\" || exit\n"
                                  "udevadm settle --timeout=30 2>/dev/null; :";
-    struct output said;
 
-    return host_run(
-               site->w, site->host,
-               &(struct command){WORDS(to->path), script, bytes_of(table->script), 300000, .changes = true},
-               &said) &&
-           (said.status == 0 || host_fail(site->w, site->host, "sfdisk", &said));
+    return host_must(site->w, site->host,
+                     &(struct command){WORDS(to->path), script, bytes_of(table->script), 300000,
+                                       .changes = true, .name = "sfdisk"},
+                     NULL);
 }
 
 struct block *partition_of(const struct block *disk, int64_t number)

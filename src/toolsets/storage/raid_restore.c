@@ -1,5 +1,6 @@
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
+#include "toolsets/storage/xiraid.h"
 
 struct restore_args {
     const struct host *host;
@@ -20,6 +21,33 @@ static bool is_loaded(const struct site *site, const char *name)
     return false;
 }
 
+static bool serves_an_array(const struct block *block)
+{
+    EACH (membership, &block->memberships)
+        if (!array_is_down(membership->array))
+            return true;
+    return false;
+}
+
+/* Which drives an array has is known only once it is back, so each that may belong to one counts. */
+static void target_dormant_drives(struct call *c, struct site *site)
+{
+    struct block_list idle = {0};
+
+    EACH (block, &site->blocks.all)
+        if (!serves_an_array(*block))
+            *PUSH(c->arena, &idle) = *block;
+    blocks_probe(c->w, site->host, &idle);
+    EACH (block, &idle) {
+        bool may_belong = (*block)->unreadable || (*block)->memberships.count;
+
+        EACH (signature, &(*block)->signatures)
+            may_belong |= text_in(signature->type, WORDS("linux_raid_member", XIRAID_SIGNATURE));
+        if (may_belong)
+            target_disk(c, site, *block)->bystander = true;
+    }
+}
+
 static bool restore_resolve(struct call *c, void *args)
 {
     struct restore_args *a = args;
@@ -33,6 +61,8 @@ static bool restore_resolve(struct call *c, void *args)
             return false;
     target_add(c, a->array_id ? RESOURCE_ARRAY : RESOURCE_OTHER, a->host,
                a->array_id ? a->array_id : "all arrays");
+    if (config_protected(c->arena, c->config, "disks").count)
+        target_dormant_drives(c, a->site);
     return text_is(a->source, "drives") || a->site->backend->restores_backups ||
            fail(c->w, ERR_UNSUPPORTED,
                 "The %s back end has no source backup: its metadata is on the drives." NEXT

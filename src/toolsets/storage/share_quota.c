@@ -1,6 +1,8 @@
 /* XFS quotas. xfs_quota splits its commands on blanks and may exit 0 after an error, so it gets only numbers,
  * and each limit is read back. */
+#include "base/clock.h"
 #include "base/path.h"
+#include "toolsets/linux/kernel.h"
 #include "toolsets/storage/shares.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
@@ -45,7 +47,7 @@ static const char *report(struct call *c, const struct quota_args *a)
 
 static int64_t kib_in(const char *text)
 {
-    return MIN(MAX(text_int(text), 0), INT64_MAX / 1024);
+    return amount_in(text, 52);
 }
 
 static bool find_limits(struct arena *arena, const char *printed, int64_t number, struct limits *ret)
@@ -249,7 +251,7 @@ static bool quota_run(struct call *c, void *args)
         progress(c, -1, "Tagging the files of %s", a->share.path);
     return (!a->tags || host_must(c->w, a->host,
                                   &(struct command){WORDS(a->share.folder.path, number), tag_script,
-                                                    .changes = true, .timeout_ms = 86400000},
+                                                    .changes = true, .timeout_ms = DAY_MS},
                                   NULL)) &&
            host_must(c->w, a->host,
                      &(struct command){WORDS("xfs_quota", "-x", "-c", limit, a->mount->path), .changes = true},

@@ -1,5 +1,6 @@
 /* Who uses a share. The kernel ties an NFSv4 client's open files to a filesystem, and an idle client to
  * nothing. */
+#include "base/octal.h"
 #include "base/path.h"
 #include "toolsets/storage/shares.h"
 #include "toolsets/storage/storage.h"

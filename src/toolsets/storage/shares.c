@@ -1,5 +1,6 @@
 #include "toolsets/storage/shares.h"
 
+#include "base/octal.h"
 #include "base/path.h"
 #include "gate/protect.h"
 #include "toolsets/storage/storage.h"

@@ -1,5 +1,6 @@
 #include "toolsets/storage/site.h"
 
+#include "base/octal.h"
 #include "toolsets/storage/md.h"
 #include "toolsets/storage/xiraid.h"
 #include "toolsets/storage/zfs.h"
@@ -220,9 +221,8 @@ struct block *site_block(struct site *site, const char *id)
 bool site_change(struct site *site, const char *const argv[])
 {
     static const char script[] = "\"$@\" </dev/null || exit; udevadm settle --timeout=30 2>/dev/null; :";
-    struct output said;
 
-    return host_run(site->w, site->host,
-                    &(struct command){argv, script, .changes = true, .timeout_ms = 3600000}, &said) &&
-           (said.status == 0 || host_fail(site->w, site->host, argv[0], &said));
+    return host_must(site->w, site->host,
+                     &(struct command){argv, script, .changes = true, .timeout_ms = 3600000, .name = argv[0]},
+                     NULL);
 }

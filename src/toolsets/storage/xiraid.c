@@ -21,7 +21,7 @@ static struct words states_of(struct arena *a, const json_t *value)
     struct words states = text_split(a, json_string_value(value), ", ");
 
     EACH_ITEM (word, value)
-        words_add(a, &states, json_is_string(word) ? json_string_value(word) : json_compact(a, word));
+        words_add(a, &states, json_as_text(a, word));
     return states;
 }
 

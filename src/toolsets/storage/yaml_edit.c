@@ -30,7 +30,7 @@ json_t *yaml_to_json(struct work *w, const char *file, const char *text)
 struct scanner {
     yaml_parser_t parser;
     yaml_event_t event;
-    size_t last_end; /* in characters, of the last event that has text of its own */
+    size_t last_end; /* in characters, of the last value or bracket */
 };
 
 static yaml_event_type_t next(struct scanner *s)
@@ -38,7 +38,8 @@ static yaml_event_type_t next(struct scanner *s)
     yaml_event_delete(&s->event);
     if (!yaml_parser_parse(&s->parser, &s->event))
         return YAML_NO_EVENT;
-    if (s->event.end_mark.index > s->event.start_mark.index)
+    /* An empty value ends after its dash or colon. */
+    if (s->event.type == YAML_SCALAR_EVENT || s->event.end_mark.index > s->event.start_mark.index)
         s->last_end = s->event.end_mark.index;
     return s->event.type;
 }
@@ -112,9 +113,9 @@ static void add_flow(struct buf *out, const json_t *value)
     }
 }
 
-const char *yaml_with_value(struct arena *a, const char *text, const char *const keys[], const json_t *value)
+static const char *spliced(struct arena *a, const char *text, const char *const keys[], const json_t *value)
 {
-    const char *after_mark = text_after(text, "\xef\xbb\xbf"), *body = after_mark ? after_mark : text;
+    const char *body = text_after_bom(text);
     struct scanner s = {0};
     struct buf out = {a};
 
@@ -134,6 +135,19 @@ const char *yaml_with_value(struct arena *a, const char *text, const char *const
     add_flow(&out, value);
     buf_add(&out, body + byte_offset(body, s.last_end));
     return buf_text(&out);
+}
+
+const char *yaml_with_value(struct arena *a, const char *text, const char *const keys[], const json_t *value)
+{
+    struct work aside = {a};
+    const char *edited = spliced(a, text, keys, value);
+    json_t *wanted = yaml_to_json(&aside, "", text), *parent = wanted;
+
+    for (; keys[1]; keys++)
+        parent = get(parent, *keys);
+    put(parent, *keys, value);
+    /* Read back, since YAML has more forms than the splice knows. */
+    return json_equal(wanted, yaml_to_json(&aside, "", edited)) ? edited : NULL;
 }
 
 static void add_block(struct buf *out, const json_t *object, int indent)

@@ -101,8 +101,10 @@ bool zfs_may_run(const struct host *host, const struct survey *s)
 {
     const struct output *said = survey_output(s, "zpool status");
 
+    if (survey_paths(s, KERNEL_POOLS).count)
+        return true;
     if (host->root)
-        return survey_paths(s, KERNEL_POOLS).count > 0;
+        return false;
     /* Another program may have hung before its turn came. */
     return said ? said->status != 0 || said->out.length
                 : survey_has(s, "/sys/module/zfs") || survey_has(s, FUSE_DAEMON);
@@ -115,6 +117,11 @@ bool zfs_read(struct site *site)
 
     if (!zfs_may_run(site->host, site->survey))
         return true;
+    if (said && said->status == 0 && !said->out.length)
+        return fail(site->w, ERR_UNSUPPORTED,
+                    "The kernel of %s has ZFS pools, and zpool is not installed there." NEXT
+                    "Install ZFS's tools to see them.",
+                    site->host->name);
     if (said && said->status != 0 && !said->err.length)
         return fail(site->w, ERR_UNAVAILABLE,
                     "zpool status on %s gave no answer." NEXT "A pool may hang: see the kernel's log.",

@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "transport/host.h"
 
-#include <glob.h>
 #include <signal.h>
 
 /*
@@ -55,16 +54,14 @@ static int64_t parent_of(const char *stat_file)
 static bool freeze_children(struct arena *a, struct family *family)
 {
     size_t before = family->count;
-    glob_t found = {0};
+    struct words stats = fs_glob(a, "/proc", "[0-9]*/stat");
 
-    glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        pid_t pid = (pid_t)text_int(found.gl_pathv[i] + strlen("/proc/"));
+    EACH (stat, &stats) {
+        pid_t pid = (pid_t)text_int(*stat + strlen("/proc/"));
 
-        if (!is_member(family, pid) && is_member(family, parent_of(found.gl_pathv[i])))
+        if (!is_member(family, pid) && is_member(family, parent_of(*stat)))
             kill(*PUSH(a, family) = pid, SIGSTOP);
     }
-    globfree(&found);
     return family->count > before;
 }
 

@@ -7,13 +7,12 @@
 #include "transport/ssh.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <sys/stat.h>
 
 /* Relative, since a socket's path has room for about 100 bytes. */
 #define SSH_SOCKET "./ssh"
 #define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin:/run/current-system/sw/bin"
-#define ABANDONED_MS (INT64_C(2) * 86400000)
+#define ABANDONED_MS (2 * DAY_MS)
 
 extern const char ansible_plugin[];
 
@@ -115,14 +114,12 @@ static const char *const *environment(const struct workspace *space, const struc
 /* Those of runs whose process was killed. */
 static void remove_abandoned(struct arena *a, const char *scratch)
 {
-    glob_t found = {0};
+    struct words runs = fs_glob(a, scratch, "run-*");
     struct stat seen;
 
-    glob(path_join(a, path_as_glob(a, scratch), "run-*"), 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        if (lstat(found.gl_pathv[i], &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS)
-            fs_remove_tree(found.gl_pathv[i]);
-    globfree(&found);
+    EACH (run, &runs)
+        if (lstat(*run, &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS)
+            fs_remove_tree(*run);
 }
 
 static int write_file(const struct workspace *space, const char *name, const char *text)

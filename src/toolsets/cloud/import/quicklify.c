@@ -5,7 +5,6 @@
 #include "toolsets/cloud/import/intake.h"
 #include "toolsets/cloud/providers/provider.h"
 
-#include <dirent.h>
 #include <sys/stat.h>
 
 #define FILE_LIMIT (4 * MIB)
@@ -145,25 +144,18 @@ static void offer_records(struct call *c, const json_t *records, struct intake *
     }
 }
 
-/* A missing folder is empty, and one that cannot be read is reported. */
 static struct words folders_in(struct arena *a, const char *folder, struct intake *in)
 {
-    struct words names = {0};
-    DIR *listing = opendir(folder);
+    struct words names, folders = {0};
+    int status = fs_list(a, folder, &names);
     struct stat info;
 
-    if (!listing) {
-        if (errno != ENOENT)
-            intake_skip(in, folder, strerror(errno));
-        return names;
-    }
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (*entry->d_name != '.' && stat(path_join(a, folder, entry->d_name), &info) == 0 &&
-            S_ISDIR(info.st_mode))
-            words_add(a, &names, arena_strdup(a, entry->d_name));
-    closedir(listing);
-    words_sort(&names);
-    return names;
+    if (status < 0 && status != -ENOENT)
+        intake_skip(in, folder, strerror(-status));
+    EACH (name, &names)
+        if (**name != '.' && stat(path_join(a, folder, *name), &info) == 0 && S_ISDIR(info.st_mode))
+            words_add(a, &folders, *name);
+    return folders;
 }
 
 static void offer_backups(struct call *c, const char *folder, const char *server, struct intake *in)

@@ -1,18 +1,15 @@
 /* The providers, their settings and their tokens. */
+#include "base/clock.h"
 #include "base/fs.h"
 #include "config/secret.h"
 #include "gate/doctor.h"
 #include "gate/known_secrets.h"
 #include "toolsets/cloud/providers/client.h"
 
-#define MINUTE_MS INT64_C(60000)
-
 const char *const provider_names[] = {PROVIDER_NAMES, NULL};
 
 const struct setting account_settings[] = {
-    {"token_env", SET_TEXT},
-    {"token_file", SET_PATH, .secret = true},
-    {"token_command", SET_TEXT},
+    SECRET_SETTINGS("token"),
     {"url", SET_TEXT, .check = rest_check_url},
     {"ca_file", SET_PATH, .trusted = true},
     {"poll_interval", SET_DURATION, .min = 1, .max = MINUTE_MS},

@@ -23,13 +23,11 @@ static const char install_script[] =
 bool packages_install(struct call *c, const struct host *host, const char *const names[], const char *held_unit)
 {
     struct words argv = words_of(c->arena, WORDS(held_unit ? held_unit : ""));
-    struct output said;
 
     words_add_all(c->arena, &argv, names);
     progress(c, -1, "Installing %s", names[0]);
-    return host_run(c->w, host,
-                    &(struct command){words_argv(c->arena, &argv), install_script, .changes = true,
-                                      .timeout_ms = 1800000},
-                    &said) &&
-           (said.status == 0 || host_fail(c->w, host, "apt-get install", &said));
+    return host_must(c->w, host,
+                     &(struct command){words_argv(c->arena, &argv), install_script, .changes = true,
+                                       .timeout_ms = 1800000, .name = "apt-get install"},
+                     NULL);
 }

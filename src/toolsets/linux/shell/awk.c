@@ -34,7 +34,7 @@ static const char *outside(const struct scan *s, size_t length, const char *why)
 
 static const char *scan_name(struct scan *s)
 {
-    size_t length = name_length(s->at);
+    size_t length = text_name_length(s->at);
     const char *name = arena_strndup(s->arena, s->at, length);
     bool is_keyword = text_in(name, keywords), is_function = text_in(name, functions);
 
@@ -56,7 +56,7 @@ static const char *scan_number(struct scan *s)
 
     if (tolower((unsigned char)s->at[length]) == 'e' && isdigit((unsigned char)s->at[length + 1]))
         length += 1 + strspn(s->at + length + 1, DIGITS);
-    if (name_length(s->at + length))
+    if (text_name_length(s->at + length))
         return outside(s, length + 1, "is not a plain number");
     s->at += length;
     s->slash = SLASH_DIVIDES;
@@ -123,7 +123,7 @@ const char *awk_fault(struct arena *a, const char *program)
         s.heading_follows = heading_follows && *s.at == '\n';
         if (isdigit((unsigned char)*s.at) || *s.at == '.')
             fault = scan_number(&s);
-        else if (name_length(s.at))
+        else if (text_name_length(s.at))
             fault = scan_name(&s);
         else if (*s.at == '"')
             fault = scan_string(&s);
@@ -135,7 +135,7 @@ const char *awk_fault(struct arena *a, const char *program)
 
 const char *awk_setting_fault(struct arena *a, const char *setting)
 {
-    size_t length = name_length(setting);
+    size_t length = text_name_length(setting);
 
     if (length && setting[length] == '=' && !text_in(arena_strndup(a, setting, length), reaching))
         return NULL;

@@ -1,7 +1,5 @@
 #include "toolsets/linux/shell/grammar.h"
 
-#include "toolsets/linux/shell/scripts.h"
-
 #define INTERPRETER_KIB "2097152"
 
 struct parser {
@@ -46,7 +44,7 @@ static bool refuse_expansion(struct parser *p, bool in_quotes)
         return true;
     if (next == '(')
         return reject(p, 2, "a command substitution");
-    size_t length = MIN(1 + name_length(p->at + 1), 40);
+    size_t length = MIN(1 + text_name_length(p->at + 1), 40);
     return reject(p, MAX(length, 2), "an expansion by the shell (single quotes keep it as text)");
 }
 
@@ -153,7 +151,7 @@ static bool read_redirection(struct parser *p, struct stage *stage)
 
 size_t setting_name_length(const char *word)
 {
-    size_t length = name_length(word);
+    size_t length = text_name_length(word);
 
     return word[length] == '=' && !isdigit((unsigned char)*word) ? length : 0;
 }

@@ -176,7 +176,7 @@ static void add_meant(struct naming *n, enum resource kind, const char *list, co
     add_if_named(n, kind, list, forms);
     EACH (entry, &entries)
         EACH (host, &all.hosts) {
-            const char *at = host->ssh ? strrchr(host->ssh, '@') : NULL, *address = at ? at + 1 : host->ssh;
+            const char *address = host_machine(host);
 
             if (address && (host_is_meant(host, *entry) || text_is(address, *entry)) &&
                 (is_named(n, host->name, forms) || is_named(n, address, forms)))

@@ -1,15 +1,6 @@
 /* What awk and sed share, and the two languages that need only their names checked. */
 #include "toolsets/linux/shell/scripts.h"
 
-size_t name_length(const char *at)
-{
-    size_t length = 0;
-
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
-    return length;
-}
-
 /* The `]` that closes the bracket at `at`. awks disagree on escapes and on slashes in there, and seds do not.
  */
 static const char *bracket_end(const char *at, bool in_awk)
@@ -21,7 +12,7 @@ static const char *bracket_end(const char *at, bool in_awk)
         if (!*at || *at == '\n' || (in_awk && *at == '/'))
             return NULL;
         if (text_starts(at, "[:")) {
-            at += 2 + name_length(at + 2);
+            at += 2 + text_name_length(at + 2);
             if (!text_starts(at++, ":]"))
                 return NULL;
             has_class = true;
@@ -52,8 +43,8 @@ const char *regex_end(const char *at, char delimiter, bool in_awk)
  */
 const char *jq_fault(struct arena *a, const char *filter)
 {
-    for (const char *at = filter; *at; at += MAX(name_length(at), 1)) {
-        const char *name = arena_strndup(a, at, name_length(at));
+    for (const char *at = filter; *at; at += MAX(text_name_length(at), 1)) {
+        const char *name = arena_strndup(a, at, text_name_length(at));
         bool is_data = at > filter && (at[-1] == '.' || (at[-1] == '"' && at[strlen(name)] == '"'));
 
         if (!is_data && text_in(name, WORDS("env", "ENV", "import", "include", "modulemeta")))
@@ -91,11 +82,11 @@ const char *template_fault(struct arena *a, const char *template)
             while (at[length] && at[length] != '"')
                 length += at[length] == '\\' && at[length + 1] ? 2 : 1;
             length += at[length] != '\0';
-        } else if (in_action && (strchr("`'/", *at) || (*at == '$' && !name_length(at + 1)))) {
+        } else if (in_action && (strchr("`'/", *at) || (*at == '$' && !text_name_length(at + 1)))) {
             return arena_printf(a, "`%c` in the format could reach the environment", *at);
-        } else if (in_action && (*at == '.' || name_length(at))) {
-            for (length = 0; at[length] == '.' || name_length(at + length);)
-                length += MAX(name_length(at + length), 1);
+        } else if (in_action && (*at == '.' || text_name_length(at))) {
+            for (length = 0; at[length] == '.' || text_name_length(at + length);)
+                length += MAX(text_name_length(at + length), 1);
             const char *name = arena_strndup(a, at, length);
             if (!field_is_safe(name, in_block) || text_in(name, WORDS("define", "template", "block")))
                 return arena_printf(a, "`%s` in the format holds the environment", name);

@@ -17,5 +17,3 @@ const char *template_fault(struct arena *a, const char *template);
 
 /* The delimiter that ends the regular expression at `at`; NULL when there is none, or more than one reading. */
 const char *regex_end(const char *at, char delimiter, bool in_awk);
-/* Of the letters, digits and underscores at `at`. */
-size_t name_length(const char *at);

@@ -59,7 +59,7 @@ static const char *after_command(const char *at)
     if (*at == 's' || *at == 'y')
         return after_substitution(at);
     if (strchr(":btT", *at))
-        return skip_blanks(at + 1) + name_length(skip_blanks(at + 1));
+        return skip_blanks(at + 1) + text_name_length(skip_blanks(at + 1));
     if (strchr("qQl", *at))
         return skip_blanks(at + 1) + strspn(skip_blanks(at + 1), DIGITS);
     return strchr("pPdDnNgGhHxz={}", *at) ? at + 1 : NULL;

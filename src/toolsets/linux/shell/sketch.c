@@ -170,7 +170,7 @@ static const char *take_escapes(struct reader *r, const char *at)
 
 static const char *take_variable(struct reader *r, const char *at)
 {
-    size_t length = at[1] == '{' ? strcspn(at + 1, "}$") : name_length(at + 1);
+    size_t length = at[1] == '{' ? strcspn(at + 1, "}$") : text_name_length(at + 1);
 
     if (at[1] == '{') {
         words_add(r->arena, &r->sketch->words, arena_strndup(r->arena, at + 1, length));
