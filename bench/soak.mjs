@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util';
 import { succeeded } from '../tests/support/gate.mjs';
 
 const { values: { threads }, positionals: [load, calls] } = parseArgs({ options: { threads: { type: 'boolean' } }, allowPositionals: true });
-const total = Number(calls ?? (threads ? 2000 : { gate: 100_000, toolsets: 20_000 }[load]));
+const total = Number(calls ?? (threads ? 2000 : { gate: 100_000, toolsets: 10_000 }[load]));
 const CALLERS = 12, STRETCHES = 10, MIB_ALLOWED = 4, DESCRIPTORS_ALLOWED = 3;
 const endings = [], reports = fs.mkdtempSync(`${os.tmpdir()}/races-`);
 

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 
 #define DEPTH_LIMIT 32
+/* Ranges let a small file name the same hosts without end. */
+#define MENTIONS_LIMIT 1000000
 
 static const char *const yaml_endings[] = {"*.yml", "*.yaml", "*.json", NULL};
 
@@ -65,6 +67,8 @@ bool ansible_add_hosts(struct ansible *v, const char *pattern, const char *group
 
     if (problem)
         return ansible_refuse(v, "in %.100s, %s", pattern, problem);
+    if ((v->mentions += names.count) > MENTIONS_LIMIT)
+        return ansible_refuse(v, "hosts are named more than 1,000,000 times");
     EACH (name, &names) {
         bool is_new = !get(v->hosts, *name);
 

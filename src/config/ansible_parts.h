@@ -10,7 +10,8 @@ struct ansible {
     json_t *hosts;  /* by name: {vars, groups} */
     json_t *groups; /* by name: {vars, parents} */
     const char *file;
-    size_t line; /* 0 when not known */
+    size_t mentions; /* of hosts, so far */
+    size_t line;     /* 0 when not known */
 };
 
 /* ansible.c */

@@ -58,7 +58,7 @@ static bool fail_blocked(struct passage *p)
     put(p->call.result, "plan", plan_view(p, false));
     return fail(&p->work, ERR_PRECONDITION_FAILED,
                 "%s" NEXT "Nothing was changed. Remove what blocks the plan, then ask again.",
-                words_join(p->work.arena, &p->plan.blockers, " "));
+                words_join(p->work.arena, &p->plan.blockers.words, " "));
 }
 
 bool change_retire(struct work *w, struct store *store, struct stored_plan *plan)
@@ -81,7 +81,7 @@ bool change_recheck(struct passage *p)
     if (passage_resolve(p) && passage_plan(p)) {
         if (!text_is(p->plan.fingerprint, p->stored.fingerprint) || p->plan.nothing_to_do)
             return fail_stale(p, NULL);
-        return !p->plan.blockers.count || fail_blocked(p);
+        return !p->plan.blockers.words.count || fail_blocked(p);
     }
     enum error code = p->work.failure.code;
     bool moved = code == ERR_NOT_FOUND || code == ERR_PRECONDITION_FAILED || code == ERR_INVALID_ARGUMENT;
@@ -257,7 +257,7 @@ bool change_pass(struct passage *p)
         return change_recheck(p) && carry_out(p);
     if ((!p->args && !passage_resolve(p)) || !passage_plan(p))
         return false;
-    if (p->plan.blockers.count)
+    if (p->plan.blockers.words.count)
         return fail_blocked(p);
     if (p->plan.nothing_to_do)
         return answer_nothing_to_do(p);

@@ -35,11 +35,11 @@ static void put_plan(struct passage *own, json_t *report)
     put(report, "view", plan_view(own, false));
     put_text(report, "fingerprint", plan->fingerprint);
     put_text(report, "description", plan->description ? plan->description : own->tool->summary);
-    put_text(report, "nothing_to_do", plan->blockers.count ? NULL : plan->nothing_to_do);
+    put_text(report, "nothing_to_do", plan->blockers.words.count ? NULL : plan->nothing_to_do);
     put(report, "changes", plan->changes);
     put(report, "whole_diffs", plan->whole_diffs);
-    put_words(report, "warnings", &plan->warnings);
-    put_words(report, "blockers", &plan->blockers);
+    put_words(report, "warnings", &plan->warnings.words);
+    put_words(report, "blockers", &plan->blockers.words);
     put(report, "arguments", own->undo_of ? own->arguments : NULL);
     EACH (lock, &plan->locks) {
         json_t *row = push_object(put_array(report, "locks"));
@@ -212,11 +212,11 @@ static const char *text_of(const char *key, const json_t *row)
     return json_array_size(get(row, "hosts")) > 1 ? key : get_text(row, "value");
 }
 
-static void add_lines(const struct tally *t, struct words *lines)
+static void add_lines(const struct tally *t, struct word_set *lines)
 {
     EACH_MEMBER (key, row, t->rows)
-        words_add(t->arena, lines,
-                  arena_printf(t->arena, "On %s: %s", hosts_of(t->arena, row), text_of(key, row)));
+        set_add(t->arena, lines,
+                arena_printf(t->arena, "On %s: %s", hosts_of(t->arena, row), text_of(key, row)));
 }
 
 static void gather_remarks(struct passage *p)
@@ -236,7 +236,7 @@ static void gather_remarks(struct passage *p)
     add_lines(&warnings, &p->plan.warnings);
     add_lines(&blockers, &p->plan.blockers);
     EACH (gap, &p->group->gaps)
-        words_add(a, &p->plan.blockers, *gap);
+        set_add(a, &p->plan.blockers, *gap);
 }
 
 /* Changes fold only where the approver would see the very same, but for a host that is itself what changes. */
@@ -291,9 +291,10 @@ static void gather_targets(struct passage *p)
 
 static const char *first_lines(const struct tally *t)
 {
-    struct words lines = {0};
+    struct word_set all = {0};
 
-    add_lines(t, &lines);
+    add_lines(t, &all);
+    struct words lines = all.words;
     size_t more = lines.count - MIN(lines.count, DESCRIPTIONS_SHOWN);
     lines.count -= more;
     if (more)

@@ -175,8 +175,8 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
     if (!passes && failure.code != ERR_PERMISSION_DENIED)
         return result_envelope(p);
     work_forgive(&p->work);
-    if (passes && p->plan.blockers.count)
-        failure = (struct failure){ERR_PRECONDITION_FAILED, words_join(a, &p->plan.blockers, " "),
+    if (passes && p->plan.blockers.words.count)
+        failure = (struct failure){ERR_PRECONDITION_FAILED, words_join(a, &p->plan.blockers.words, " "),
                                    .rule = "preflight"};
     bool asks = p->verdict.tier == TIER_RED && !(p->action.traits & TOOL_FORWARDS);
     put_text(result, "decision", failure.code ? "deny" : asks ? "ask" : "allow");

@@ -1,6 +1,7 @@
 /* The gate's own view of a call, and the stages that it passes. Only files of the gate include this. */
 #pragma once
 
+#include "base/lookup.h"
 #include "gate/gate.h"
 #include "gate/plan.h"
 #include "store/locks.h"
@@ -15,7 +16,7 @@ struct plan {
     const char *description, *nothing_to_do;
     json_t *changes, *facts;
     json_t *whole_diffs; /* by the index of the change, for the approver */
-    struct words warnings, blockers;
+    struct word_set warnings, blockers;
     enum tier raised;
     const char *raised_because;
     bool destroys;

@@ -78,12 +78,12 @@ void plan_diff(struct call *c, json_t *change, const struct edit *edit)
 
 void plan_warn(struct call *c, const char *format, ...)
 {
-    words_add_once(c->arena, &plan_of(c)->warnings, FORMATTED(c->arena, format));
+    set_add(c->arena, &plan_of(c)->warnings, FORMATTED(c->arena, format));
 }
 
 void plan_block(struct call *c, const char *format, ...)
 {
-    words_add_once(c->arena, &plan_of(c)->blockers, FORMATTED(c->arena, format));
+    set_add(c->arena, &plan_of(c)->blockers, FORMATTED(c->arena, format));
 }
 
 void plan_rests_on(struct call *c, const char *name, const char *value)
@@ -96,7 +96,7 @@ void plan_raise(struct call *c, enum tier tier, const char *format, ...)
     struct plan *plan = plan_of(c);
     const char *because = FORMATTED(c->arena, format);
 
-    words_add_once(c->arena, &plan->warnings, because);
+    set_add(c->arena, &plan->warnings, because);
     if (tier > plan->raised) {
         plan->raised = tier;
         plan->raised_because = because;
@@ -235,10 +235,10 @@ json_t *plan_view(struct passage *p, bool for_approver)
     if (p->group)
         group_extend_view(p, view);
     put(view, "changes", keep(a, json_deep_copy(plan->changes)));
-    put_words(view, "warnings", &plan->warnings);
-    put_bool(view, "preflight_passed", !plan->blockers.count);
-    if (plan->blockers.count)
-        put_words(view, "blocking_resources", &plan->blockers);
+    put_words(view, "warnings", &plan->warnings.words);
+    put_bool(view, "preflight_passed", !plan->blockers.words.count);
+    if (plan->blockers.words.count)
+        put_words(view, "blocking_resources", &plan->blockers.words);
     put_bool(view, "undoable", plan->undo != NULL);
     put_text(view, "undo", plan->undo_how ? plan->undo_how : "It cannot be undone.");
     put_text(view, "undo_of", p->undo_of);

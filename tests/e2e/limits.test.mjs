@@ -27,6 +27,7 @@ test('inventories', (t) => {
   succeeded(read('hosts.ini', groups(31)));
   failed(read('hosts.ini', groups(32)), 'INVALID_ARGUMENT', /more than 32 groups deep/);
   failed(read('hosts.ini', 'web[0:999999999]\n'), 'INVALID_ARGUMENT', /more than 100000 names/);
+  failed(read('hosts.ini', 'web[0:9999]\n'.repeat(10_000)), 'INVALID_ARGUMENT', /1,000,000 times/);
   const vars = (text) => read('hosts.yml', `all:\n  vars:\n${text}`);
   succeeded(vars(repeated(2000, (at) => `    v${at}: &a${at} x\n`)));
   failed(vars(repeated(2001, (at) => `    v${at}: &a${at} x\n`)), 'INVALID_ARGUMENT', /2,000 anchors/);

@@ -47,6 +47,7 @@ static struct cost cost_of(struct bytes seed, struct repeat r, size_t size)
     pid_t child = fork();
 
     if (child == 0) {
+        close(STDERR_FILENO);
         setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10});
         setrlimit(RLIMIT_AS, &(struct rlimit){2048 * MIB, 2048 * MIB});
         run_repeated(seed, r, size);

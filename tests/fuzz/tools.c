@@ -36,8 +36,9 @@ static void make_call(struct work *w, const char *asked)
         if (p->action.tier != TIER_GREEN)
             must_be_json(w->arena, plan_view(p, true));
         p->stored.id = "plan";
-        if (p->plan.blockers.count)
-            work_fail(&p->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.", p->plan.blockers.items[0]);
+        if (p->plan.blockers.words.count)
+            work_fail(&p->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.",
+                      p->plan.blockers.words.items[0]);
         else if (!p->plan.nothing_to_do)
             passage_run(p);
     }

@@ -121,25 +121,26 @@ struct packages packages_parse_installed(struct arena *a, const char *printed)
     return installed;
 }
 
+static const char *key_of(struct arena *a, const char *name, const char *arch, const char *version)
+{
+    return arena_printf(a, "%s\n%s\n%s", name, arch ? arch : "\t", version ? version : "\t");
+}
+
 void packages_add(struct arena *a, struct packages *list, struct package package)
 {
-    struct packages *namesakes = lookup_find(&list->namesakes, package.name);
+    struct package *kept = NEW(a, struct package);
 
-    if (!namesakes)
-        lookup_add(a, &list->namesakes, package.name, namesakes = NEW(a, struct packages));
-    *PUSH(a, namesakes) = package;
-    *PUSH(a, list) = package;
+    *PUSH(a, list) = *kept = package;
+    for (int given = 0; given < 4; given++)
+        lookup_add(a, &list->index,
+                   key_of(a, package.name, given & 1 ? package.arch : NULL, given & 2 ? package.version : NULL),
+                   kept);
 }
 
 const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
                                     const char *version)
 {
-    const struct packages *namesakes = lookup_find(&list->namesakes, name);
+    SCOPED(arena_done) struct arena scratch = {0};
 
-    if (!namesakes)
-        return NULL;
-    EACH (p, namesakes)
-        if ((!arch || text_is(p->arch, arch)) && (!version || text_is(p->version, version)))
-            return p;
-    return NULL;
+    return name ? lookup_find(&list->index, key_of(&scratch, name, arch, version)) : NULL;
 }

@@ -19,7 +19,7 @@ struct package {
 struct packages {
     struct package *items;
     size_t count;
-    struct lookup namesakes; /* for each name, a list of those that have it */
+    struct lookup index; /* for each way in which packages_find() can ask */
 };
 
 struct simulation {

@@ -81,22 +81,34 @@ static void find_blockers(struct call *c, const struct unmount_args *a)
             plan_warn(c, "%s mounts it again at boot.", mount->file);
 }
 
+/* Gives the first of the lines that went, or NULL. */
+static const char *take_out_of_fstab(struct arena *a, struct host_text *fstab, const char *path)
+{
+    struct mount_table lines = {0};
+    struct buf kept = {a};
+    const char *first = NULL;
+    size_t done = 0;
+
+    mount_table_add_fstab(a, &lines, NULL, fstab->before);
+    EACH (line, &lines) {
+        if (!text_is(line->path, path))
+            continue;
+        first = first ? first : text_trim(a, arena_strndup(a, fstab->before + line->at, line->length));
+        buf_append(&kept, fstab->before + done, line->at - done);
+        done = line->at + line->length;
+    }
+    if (first)
+        fstab->after = arena_printf(a, "%s%s", buf_text(&kept), fstab->before + done);
+    return first;
+}
+
 static bool unmount_plan(struct call *c, void *args)
 {
     struct unmount_args *a = args;
-    struct mount_table lines = {0};
-    const char *removed = NULL;
 
     plan_describe(c, "Unmount %s on %s and take it out of /etc/fstab. Its data stays.", a->path, a->host->name);
     put_text(plan_change(c, "delete", "mount", a->path), "before", a->mount ? a->mount->source : NULL);
-    mount_table_add_fstab(c->arena, &lines, NULL, a->fstab.before);
-    for (size_t i = lines.count; i-- > 0;)
-        if (text_is(lines.items[i].path, a->path)) {
-            removed = text_trim(
-                c->arena, arena_strndup(c->arena, a->fstab.before + lines.items[i].at, lines.items[i].length));
-            a->fstab.after =
-                with_part_replaced(c->arena, a->fstab.after, lines.items[i].at, lines.items[i].length, "");
-        }
+    const char *removed = take_out_of_fstab(c->arena, &a->fstab, a->path);
     host_text_plan(c, &a->fstab);
     plan_rests_on(c, "fstab", removed);
     find_blockers(c, a);

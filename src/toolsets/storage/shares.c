@@ -58,12 +58,14 @@ bool nfs_is_serving(const struct survey *s)
 
 struct words nfs_versions(struct arena *a, const struct survey *s)
 {
-    struct words listed = text_split(a, survey_file(s, "/proc/fs/nfsd/versions"), " \n"), on = {0};
+    struct words listed = text_split(a, survey_file(s, "/proc/fs/nfsd/versions"), " \n");
+    bool lacks_first = words_have(&listed, "-4.0");
+    struct word_set on = {0};
 
     EACH (version, &listed)
-        if (**version == '+' && !(text_is(*version, "+4") && words_have(&listed, "-4.0")))
-            words_add_once(a, &on, text_is(*version, "+4.0") ? "4" : *version + 1);
-    return on;
+        if (**version == '+' && !(text_is(*version, "+4") && lacks_first))
+            set_add(a, &on, text_is(*version, "+4.0") ? "4" : *version + 1);
+    return on.words;
 }
 
 bool nfs_listens_on_rdma(const struct survey *s)

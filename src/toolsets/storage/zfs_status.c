@@ -104,7 +104,7 @@ static struct reports parse_reports(struct arena *a, const char *text)
 /* The two listings are taken a moment apart, so they count only when they agree. */
 static void take_ids(struct report *report, const struct report *ids)
 {
-    if (!text_is(report->name, ids->name) || report->rows.count != ids->rows.count)
+    if (!ids || report->rows.count != ids->rows.count)
         return;
     for (size_t i = 0; i < ids->rows.count; i++)
         if (report->rows.items[i].depth != ids->rows.items[i].depth ||
@@ -337,11 +337,11 @@ static void add_pool(struct site *site, const struct report *report)
 
 void zfs_parse_status(struct site *site, const char *status, const char *ids)
 {
-    struct reports reports = parse_reports(site->arena, status), by_id = parse_reports(site->arena, ids);
+    struct reports reports = parse_reports(site->arena, status), with_ids = parse_reports(site->arena, ids);
+    struct lookup by_name = LOOKUP_BY(site->arena, &with_ids, name);
 
     EACH (report, &reports) {
-        EACH (other, &by_id)
-            take_ids(report, other);
+        take_ids(report, lookup_find(&by_name, report->name));
         add_pool(site, report);
     }
 }

@@ -1,5 +1,6 @@
 #include "toolsets/cloud/secure/posture.h"
 
+#include "base/lookup.h"
 #include "transport/identity.h"
 
 #define SYSTEMD_RUNS "/run/systemd/system"
@@ -72,14 +73,14 @@ static void read_units(struct arena *a, const char *shown, struct posture *p)
     p->sshd.socket_follows_config = survey_has(p->survey, SOCKET_GENERATOR);
 }
 
-static struct words live_ports(struct arena *a, const struct posture *p)
+static struct word_set live_ports(struct arena *a, const struct posture *p)
 {
-    struct words ports = {0};
+    struct word_set ports = {0};
     const struct listeners *listeners = p->sshd.socket ? &p->sshd.socket_listeners : &p->listeners;
 
     EACH (listener, listeners)
         if (p->sshd.socket || (text_is(listener->owner, "sshd") && !listener_is_local(listener)))
-            words_add_once(a, &ports, listener->port);
+            set_add(a, &ports, listener->port);
     return ports;
 }
 
@@ -87,16 +88,16 @@ static struct words live_ports(struct arena *a, const struct posture *p)
 static void read_sshd(struct arena *a, struct posture *p)
 {
     const char *dialled = arena_printf(a, "%d", p->dialled);
-    struct words live = live_ports(a, p);
-    bool agree = !live.count;
+    struct word_set live = live_ports(a, p);
+    bool agree = !live.words.count;
 
     p->sshd.effective = text_of(p->survey, "sshd");
     p->sshd.fault = fault_of(a, p->survey, "sshd");
     struct words named = sshd_ports(a, p->sshd.effective);
-    EACH (port, &live)
-        if (words_have(&named, *port) && (text_is(*port, dialled) || !words_have(&live, dialled)))
+    EACH (port, &named)
+        if (set_has(&live, *port) && (text_is(*port, dialled) || !set_has(&live, dialled)))
             agree = true;
-    p->sshd.ports = agree && !p->sshd.socket ? named : live;
+    p->sshd.ports = agree && !p->sshd.socket ? named : live.words;
     if (!agree && named.count && (!p->sshd.socket || p->sshd.socket_follows_config))
         p->sshd.pending_ports = words_join(a, &named, ", ");
 }

@@ -1,5 +1,7 @@
 #include "toolsets/cloud/secure/sshd.h"
 
+#include "base/lookup.h"
+
 #define MOST_TRIES 3
 
 static const char *const hardened_keys[] = {"passwordauthentication",
@@ -53,13 +55,14 @@ const char *sshd_value(struct arena *a, const char *effective, const char *key)
 /* A ListenAddress with a port of its own ignores Port, so only these lines tell the truth. */
 struct words sshd_ports(struct arena *a, const char *effective)
 {
-    struct words addresses = sshd_file_values(a, effective, "listenaddress"), ports = {0};
+    struct words addresses = sshd_file_values(a, effective, "listenaddress");
+    struct word_set ports = {0};
     struct listener listener;
 
     EACH (address, &addresses)
         if (listener_parse(a, *address, &listener))
-            words_add_once(a, &ports, listener.port);
-    return ports;
+            set_add(a, &ports, listener.port);
+    return ports.words;
 }
 
 bool sshd_address_has_port(const char *address)
