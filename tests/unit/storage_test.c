@@ -114,11 +114,14 @@ TEST(a_yaml_value_is_replaced_and_all_else_stays)
          "n:\r\n  a: []\r\n  # next\r\n  b: 2\r\n"},
         {"\xef\xbb\xbfo: {a: 1}\nn: {b: [a], \"a\": [1], c: 1}\n",
          "\xef\xbb\xbfo: {a: 1}\nn: {b: [a], \"a\": [], c: 1}\n"},
+        {"n:\n  a:\n  - 1\n  -\n  b: 2\n", "n:\n  a: []\n  b: 2\n"},
+        {"n:\n  a:\n  - x:\n  b: 2\n", "n:\n  a: []\n  b: 2\n"},
         {"n:\n  b:\n    a: [1]\n", "n:\n  b:\n    a: [1]\n"},
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_string_equal(yaml_with_value(a, cases[i][0], WORDS("n", "a"), new_array(a)), cases[i][1]);
+    assert_null(yaml_with_value(a, "n:\n  ? a\n  : [1]\n", WORDS("n", "a"), new_array(a)));
 }
 
 TEST(any_text_stays_one_yaml_value)

@@ -110,9 +110,10 @@ void exports_parse(struct arena *a, struct export_lines *into, const char *file,
         struct export_line line = {file, .at = (size_t)(r.at - text), .tail_at = (size_t)(r.at - text),
                                    .number = r.number};
 
-        if (!line.at && text_starts(r.at, BOM)) {
-            line.problem = "The file starts with a byte order mark, which exportfs reads as part of the line.";
-            r.at += 3;
+        /* On any line, since files get joined with cat. */
+        if (text_starts(r.at, BOM)) {
+            line.problem = "It starts with a byte order mark, which exportfs reads as part of the line.";
+            r.at = text_after_bom(r.at);
         }
         const char *path = next_word(&r);
         if (path) {

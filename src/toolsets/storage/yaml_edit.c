@@ -145,6 +145,8 @@ const char *yaml_with_value(struct arena *a, const char *text, const char *const
 
     for (; keys[1]; keys++)
         parent = get(parent, *keys);
+    if (!get(parent, *keys))
+        return text;
     put(parent, *keys, value);
     /* Read back, since YAML has more forms than the splice knows. */
     return json_equal(wanted, yaml_to_json(&aside, "", edited)) ? edited : NULL;
