@@ -8,8 +8,9 @@ static bool read_pem(struct work *w, const char *file, const char **ret)
     int status = file ? fs_read(w->arena, file, MIB, &text) : 0;
 
     *ret = text.data;
-    return status == 0 || fail(w, ERR_INVALID_ARGUMENT, "Cannot read %s: %s." NEXT "Check its path and owner.",
-                               file, strerror(-status));
+    return status == 0 ||
+           fail(w, ERR_INVALID_ARGUMENT, "Cannot read %s: %s." NEXT "%s", file, strerror(-status),
+                status == -EFBIG ? "It may hold at most 1 MiB." : "Check its path and owner.");
 }
 
 static struct url own_url(struct arena *a, const struct server *server, const json_t *http)

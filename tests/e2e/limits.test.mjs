@@ -50,6 +50,13 @@ test("a secret's file", (t) => {
   failed(gate.json(['plans'], { env: { OPSGATE_URL: 'http://127.0.0.1:9', OPSGATE_TOKEN_FILE } }), 'INVALID_ARGUMENT', /at most 64 KiB/);
 });
 
+test('a certificate', (t) => {
+  const gate = new Gate(t), file = gate.file('pem', 'x'.repeat(MIB + 1), 0o600);
+  gate.configure({ http: { cert_file: file, key_file: file } });
+  const { status, stderr } = gate.cli(['serve', '--http', '127.0.0.1:0']);
+  assert.deepEqual([status, /at most 1 MiB/.test(stderr)], [2, true], stderr);
+});
+
 test('SSH configs that include each other are read once', (t) => {
   const gate = new Gate(t), key = gate.file('deploy'), folder = `${gate.home}/.ssh`;
   fs.mkdirSync(folder);

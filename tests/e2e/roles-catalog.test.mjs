@@ -268,3 +268,9 @@ test("the roles of Debian's ansible package", { skip: noBundle }, (t) => {
   assert.equal(documentation(gate, 'sensu.sensu_go.agent').argument_spec.main.options.agent_config.type, 'dict');
   assert.ok(documentation(gate, 'os10_bgp').next_offset > 10_000);
 });
+
+test('a README beyond its limit is refused by name', (t) => {
+  const gate = quietGate(t);
+  fs.truncateSync(path.join(addSuseRole(gate, 'large', { 'tasks/main.yml': '[]\n', 'README.md': '' }), 'README.md'), 8 * 1024 * 1024 + 1);
+  assert.match(JSON.stringify(documentation(gate, 'large')), /README.md.*larger than 8 MiB/);
+});
