@@ -43,6 +43,8 @@ test('a colour code hides no secret in a log, and an endless line is not read', 
   standIn('docker', `yes 'a b' | tr -d '\\n' | head -c 4200000; echo; echo '${line}'`);
   const read = async (service) => succeeded(await gate.run('server_logs', { action: 'logs', service }));
   assert.match((await read('system')).logs, / password=\[REDACTED\]$/);
+  const host = succeeded(await gate.run('server_info', { action: 'list' })).servers[0].name;
+  assert.deepEqual(succeeded(await gate.run('log_read', { host })).entries.map(({ message }) => message), [line.replace('hunter2hunter2', '[REDACTED]')]);
   const { logs, truncated } = await read('coolify');
   assert.deepEqual([logs, truncated], ['password=[REDACTED]', true]);
 });

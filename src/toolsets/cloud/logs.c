@@ -76,7 +76,7 @@ static bool journal_lines(struct call *c, const struct logs_args *a, struct word
         words_add(c->arena, ret,
                   arena_printf(c->arena, "%s %s: %s", get_text(entry, "time"),
                                get(entry, "source") ? get_text(entry, "source") : "-",
-                               get_text(entry, "message")));
+                               without_colours(c->arena, bytes_of(get_text(entry, "message"))).data));
     return true;
 }
 

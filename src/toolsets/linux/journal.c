@@ -105,7 +105,7 @@ static void take_entry(struct call *c, struct reading *r, const json_t *entry)
     const struct journal_query *q = r->query;
     const char *cursor = get_text(entry, "__CURSOR");
     int64_t time_ms = text_int(get_text(entry, "__REALTIME_TIMESTAMP")) / 1000;
-    struct bytes message = journal_mask(c->arena, without_colours(c->arena, message_of(c->arena, entry)));
+    struct bytes message = journal_mask(c->arena, message_of(c->arena, entry));
 
     if (!cursor || text_is(cursor, r->cursor) || (r->exhausted = time_ms < q->since_ms))
         return;
