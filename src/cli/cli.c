@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/render.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "transport/host.h"
 
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #include "base/workers.h"
 #include "cli/command.h"
 #include "gate/inventory.h"
-#include "gate/redact.h"
 #include "http/remote.h"
+#include "redact/redact.h"
 #include "store/audit.h"
 #include "transport/survey.h"
 

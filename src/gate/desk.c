@@ -1,7 +1,7 @@
 #include "base/utf8.h"
 #include "gate/desk_request.h"
-#include "gate/redact.h"
 #include "gate/syslog.h"
+#include "redact/redact.h"
 #include "store/audit.h"
 #include "store/sweep.h"
 

@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "gate/pause.h"
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "store/sweep.h"
 #include "transport/host.h"
 

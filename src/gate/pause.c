@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "store/audit.h"
 #include "store/marks.h"
 

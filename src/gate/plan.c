@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 #include "gate/group.h"
 #include "gate/protect.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 static struct plan *plan_of(const struct call *c)
 {

@@ -1,9 +1,9 @@
 /* What the record says of a call. */
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "gate/known_secrets.h"
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/known_secrets.h"
+#include "redact/redact.h"
 #include "store/audit.h"
 
 #define PART_LIMIT (16 * KIB)

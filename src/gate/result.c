@@ -1,7 +1,7 @@
 /* The envelope: one shape on every front, without secrets, and within the bound. */
 #include "base/utf8.h"
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 /* Kept free for the message and the paging fields. */
 #define RESERVE 600

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/fs.h"
 #include "base/utf8.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "store/audit.h"
 #include "store/marks.h"
 

@@ -3,9 +3,9 @@
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "config/secret.h"
-#include "gate/redact.h"
 #include "gate/review.h"
 #include "monitor/chores.h"
+#include "redact/redact.h"
 #include "store/notices.h"
 #include "transport/web.h"
 

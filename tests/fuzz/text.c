@@ -10,7 +10,7 @@
 #include "base/utf8.h"
 #include "gate/fold.h"
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 #define CANARY "Zq7canary0Xv"
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "gate/pipeline.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 static const char *masked(struct arena *a, const char *text)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "config/yaml_data.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 #include "toolsets/roles/readme.h"
 #include "toolsets/roles/spec.h"
 

@@ -1,6 +1,6 @@
 /* server_logs: the newest lines of a log, and the load. */
 #include "base/utf8.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/servers.h"
 #include "toolsets/linux/journal.h"

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "gate/paths.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/linux/linux.h"
 
 #define READ_LIMIT (64 * MIB)

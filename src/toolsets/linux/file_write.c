@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "gate/paths.h"
 #include "gate/plan.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/linux/file_risks.h"
 #include "toolsets/linux/linux.h"
 #include "transport/revert.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "gate/gate.h"
 #include "gate/plan.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "store/alerts.h"
 #include "toolsets/linux/linux.h"
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "gate/protect.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "transport/host.h"
 
 #define MESSAGE_LIMIT 4000

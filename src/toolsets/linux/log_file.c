@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "gate/protect.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
 #include "transport/survey.h"

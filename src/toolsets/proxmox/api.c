@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "config/secret.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 
 #define API_ROOT "/api2/json"
 #define REMEMBERED 64

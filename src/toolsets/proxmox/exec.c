@@ -1,6 +1,6 @@
 /* guest_exec: through the guest agent in a VM, and with `pct exec` on its node in a container. */
 #include "base/clock.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/linux/shell/running.h"
 #include "toolsets/proxmox/change.h"
 #include "toolsets/proxmox/exec_policy.h"

@@ -1,6 +1,6 @@
 /* The two tools that only read role folders. */
 #include "base/utf8.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/roles/readme.h"
 #include "toolsets/roles/request.h"
 #include "toolsets/roles/roles.h"

@@ -2,9 +2,9 @@
 
 #include "base/digest.h"
 #include "base/path.h"
-#include "gate/known_secrets.h"
 #include "gate/paths.h"
 #include "gate/protect.h"
+#include "redact/known_secrets.h"
 #include "toolsets/roles/outcome.h"
 #include "toolsets/roles/risks.h"
 

@@ -1,8 +1,8 @@
 #include "toolsets/roles/outcome.h"
 
 #include "base/utf8.h"
-#include "gate/known_secrets.h"
-#include "gate/redact.h"
+#include "redact/known_secrets.h"
+#include "redact/redact.h"
 #include "transport/ssh.h"
 
 #define TEXT_LIMIT 1200

@@ -1,7 +1,7 @@
 #include "toolsets/roles/request.h"
 
 #include "base/path.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 #include "toolsets/roles/risks.h"
 #include "toolsets/roles/spec.h"
 

@@ -3,9 +3,9 @@
 #include "base/fs.h"
 #include "base/lookup.h"
 #include "base/path.h"
-#include "gate/known_secrets.h"
 #include "gate/paths.h"
 #include "gate/protect.h"
+#include "redact/known_secrets.h"
 
 #include <sys/stat.h>
 

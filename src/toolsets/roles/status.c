@@ -1,5 +1,5 @@
 #include "base/lookup.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 #include "toolsets/roles/check.h"
 #include "toolsets/roles/history.h"
 #include "toolsets/roles/roles.h"

@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "config/secret.h"
 #include "gate/doctor.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 #include "toolsets/cloud/providers/client.h"
 
 const char *const provider_names[] = {PROVIDER_NAMES, NULL};

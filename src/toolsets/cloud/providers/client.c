@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/lookup.h"
-#include "gate/known_secrets.h"
-#include "gate/redact.h"
+#include "redact/known_secrets.h"
+#include "redact/redact.h"
 
 #define TRIES_AFTER_FAULTS 4
 #define REQUEST_MS 30000

@@ -1,5 +1,5 @@
 #include "base/digest.h"
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 #include "toolsets/cloud/providers/client.h"
 
 #define HOURS_A_MONTH 730

@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "base/utf8.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 #include "toolsets/linux/shell/secrets.h"
 #include "transport/host.h"
 

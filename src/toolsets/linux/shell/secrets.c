@@ -1,7 +1,7 @@
 #include "toolsets/linux/shell/secrets.h"
 
 #include "base/path.h"
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 #define SEARCHED_BYTES MIB
 #define BATCH ((size_t)15) /* files that surely fit in one reply */

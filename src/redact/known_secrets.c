@@ -1,6 +1,6 @@
-#include "gate/known_secrets.h"
+#include "redact/known_secrets.h"
 
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 #define SHORTEST 4
 

@@ -1,5 +1,5 @@
 /* One pass over the text, so that no input can make it slow. */
-#include "gate/redact.h"
+#include "redact/redact.h"
 
 struct scan {
     struct arena *arena;
