@@ -61,28 +61,33 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     return (struct answer){text_in(word, WORDS("n", "no")) ? ANSWER_NO : ANSWER_NONE, "terminal"};
 }
 
-static json_t *list_plans(struct cli *cli, const char *state)
+static int plans(struct cli *cli, const json_t *flags)
 {
     json_t *params = new_object(cli->arena);
 
-    put_text(params, "state", state);
-    return cli_desk(cli, "plans", params);
-}
-
-static int plans(struct cli *cli, const json_t *flags)
-{
-    json_t *envelope = list_plans(cli, get_bool(flags, "all") ? NULL : "pending");
+    put_text(params, "state", get_bool(flags, "all") ? NULL : "pending");
+    put_int(params, "offset", text_int(get_text(flags, "offset")));
+    put_int(params, "limit", text_int(get_text(flags, "limit")));
+    json_t *envelope = cli_desk(cli, "plans", params);
 
     EACH_ITEM (row, get(envelope, "plans"))
         for (const char *const *key = WORDS("tool", "host", "tier", "source", "expires_at", "job_id", "via");
              !cli->json && *key; key++)
             json_object_del(row, *key);
+    if (get(envelope, "next_offset"))
+        push_text(put_array(envelope, "notes"),
+                  arena_printf(cli->arena, "There are more. To go on, add --offset %" PRId64 ".",
+                               get_int(envelope, "next_offset")));
     return cli_finish(cli, envelope);
 }
 
 const struct subcommand command_plans = {
     "plans", "List the plans that wait for approval", NULL,
-    FLAGS({"all", PARAM_BOOL, .help = "The latest 1,000 plans in any state."}), plans};
+    FLAGS(
+        {"all", PARAM_BOOL, .help = "The plans in any state."},
+        {"limit", PARAM_INT, .syntax = syntax_count, .help = "How many to show; 1,000 at most and by default."},
+        {"offset", PARAM_INT, .syntax = syntax_count, .help = "Skip this many of the newest."}),
+    plans};
 
 static json_t *decide(struct cli *cli, const char *id, bool approved, const char *via, const char *reason)
 {
@@ -117,10 +122,33 @@ static int review(struct cli *cli, const char *id, const json_t *flags)
     return cli_finish(cli, cli_review(cli, id, get_bool(flags, "preview"), cli->json ? stderr : stdout));
 }
 
-static int approve(struct cli *cli, const json_t *flags)
+/* All are listed before the first is shown, since each decision would shift the pages. */
+static int review_each(struct cli *cli, const json_t *flags)
 {
+    json_t *params = new_object(cli->arena), *page;
+    struct words ids = {0};
     int status = 0;
 
+    put_text(params, "state", "pending");
+    put_bool(params, "oldest_first", true);
+    do {
+        page = cli_desk(cli, "plans", params);
+        EACH_ITEM (plan, get(page, "plans"))
+            words_add(cli->arena, &ids, get_text(plan, "plan_id"));
+        put(params, "offset", get(page, "next_offset"));
+    } while (get(page, "next_offset"));
+    if (envelope_error(page) || !ids.count)
+        return cli_finish(cli, page);
+    EACH (id, &ids) {
+        int own = review(cli, *id, flags);
+
+        status = status ? status : own;
+    }
+    return status;
+}
+
+static int approve(struct cli *cli, const json_t *flags)
+{
     if (get(flags, "id"))
         return review(cli, get_text(flags, "id"), flags);
     if (cli->yes || !isatty(STDIN_FILENO)) {
@@ -129,13 +157,7 @@ static int approve(struct cli *cli, const json_t *flags)
                   "`opsgate plans` shows them.");
         return cli_fail(cli);
     }
-    const json_t *envelope = list_plans(cli, "pending"), *waiting = get(envelope, "plans");
-    for (size_t at = json_array_size(waiting); at > 0; at--) {
-        int own = review(cli, get_text(json_array_get(waiting, at - 1), "plan_id"), flags);
-
-        status = status ? status : own;
-    }
-    return json_array_size(waiting) ? status : cli_finish(cli, envelope);
+    return review_each(cli, flags);
 }
 
 const struct subcommand command_approve = {

@@ -53,6 +53,8 @@ const struct tool *cli_find_tool(struct cli *cli, const char *const words[], siz
 const struct subcommand *cli_find_subcommand(const char *name);
 
 /* flags.c */
+const char *syntax_count(const char *text);
+
 struct grammar {
     const char *name;
     struct params flags;

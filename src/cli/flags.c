@@ -197,3 +197,10 @@ json_t *flags_parse(struct cli *cli, const struct grammar *grammar, const char *
         words_add_all(cli->arena, &operands, p.words + 1);
     return valid && take_operands(&p, &operands) ? p.flags : NULL;
 }
+
+const char *syntax_count(const char *text)
+{
+    int64_t count;
+
+    return text_to_int(text, &count) && count >= 0 ? NULL : "a whole number from 0 up";
+}

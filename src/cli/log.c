@@ -124,13 +124,6 @@ static int show_log(struct cli *cli, const json_t *flags)
     return -printed;
 }
 
-static const char *syntax_count(const char *text)
-{
-    int64_t count;
-
-    return text_to_int(text, &count) && count >= 0 ? NULL : "a whole number from 0 up";
-}
-
 static const char *syntax_head(const char *text)
 {
     return strlen(text) == 64 && strspn(text, "0123456789abcdef") == 64

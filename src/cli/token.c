@@ -58,10 +58,14 @@ static json_t *list(struct cli *cli)
 static json_t *revoke_token(struct cli *cli, const char *name)
 {
     struct caller caller = cli_caller(cli);
+    struct revocation revocation;
 
-    return access_revoke(cli->w, cli->gate, &caller, name)
-               ? cli_success(cli, "Revoked. The token %s and its logins are refused from now on.", name)
-               : NULL;
+    if (!access_revoke(cli->w, cli->gate, &caller, name, &revocation))
+        return NULL;
+    json_t *envelope = cli_success(cli, "Revoked. The token %s and its logins are refused from now on.", name);
+    put_int(envelope, "plans_ended", revocation.plans_ended);
+    put_int(envelope, "approvals_withdrawn", revocation.approvals_withdrawn);
+    return envelope;
 }
 
 static bool check_usage(struct work *w, const char *action, const json_t *flags)

@@ -4,6 +4,8 @@
 #include "gate/inventory.h"
 #include "gate/syslog.h"
 #include "store/audit.h"
+#include "store/plans.h"
+#include "store/sweep.h"
 
 static bool check_name(struct work *w, const char *name)
 {
@@ -69,15 +71,48 @@ const char *access_grant(struct work *w, const struct gate *gate, const struct c
                                                                                                      : NULL;
 }
 
-bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name)
+static bool withdraw(struct work *w, const struct gate *gate, const struct caller *by,
+                     const struct token *token, struct revocation *counts)
+{
+    const char *reason = arena_printf(w->arena, "The token of %s was revoked.", token->name);
+    struct stored_plans plans;
+
+    if (!plans_withdraw(w, gate->store, token->hash, reason, &plans))
+        return false;
+    EACH (plan, &plans) {
+        json_t *detail = new_object(w->arena);
+        bool waits = plan_is_open(plan);
+
+        counts->plans_ended += !waits;
+        counts->approvals_withdrawn += waits;
+        put_printf(detail, "message", "%s %s", reason,
+                   waits ? "The plan needs a new approval." : "The plan will never run.");
+        if (!audit_add(w, gate->store,
+                       &(struct record){by->principal, by->source, "withdraw", plan->host, plan->tier, "ok",
+                                        .plan_id = plan->id, .detail = detail}))
+            return false;
+    }
+    return true;
+}
+
+bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name,
+                   struct revocation *ret)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *arguments = new_object(w->arena);
+    struct tokens revoked;
 
+    *ret = (struct revocation){0};
     put_text(arguments, "name", name);
-    if (!transaction_begin(&t, w, gate->store, SYNCED) || !tokens_revoke(w, gate->store, name) ||
-        !commit_with_record(&t, gate, by, "token_revoke", arguments))
+    if (!store_sweep(w, gate->store) || !transaction_begin(&t, w, gate->store, SYNCED) ||
+        !tokens_revoke(w, gate->store, name, &revoked))
         return false;
+    EACH (token, &revoked)
+        if (!withdraw(w, gate, by, token, ret))
+            return false;
+    if (!commit_with_record(&t, gate, by, "token_revoke", arguments))
+        return false;
+    store_scrub(gate->store);
     /* So that no gate takes the token on trust once this has returned. */
     clock_sleep_ms(TOKEN_LEASE_MS);
     return true;

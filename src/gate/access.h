@@ -4,9 +4,14 @@
 #include "gate/gate.h"
 #include "store/tokens.h"
 
+struct revocation {
+    int64_t plans_ended, approvals_withdrawn;
+};
+
 /* Each is one write with its record. access_grant() returns the secret, or NULL. */
 const char *access_grant(struct work *w, const struct gate *gate, const struct caller *by,
                          const struct token *token);
-bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name);
+bool access_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name,
+                   struct revocation *ret);
 /* A token as users see it. */
 json_t *access_describe(struct arena *a, const struct token *token);

@@ -21,10 +21,8 @@ static bool search_run(struct call *c, void *args)
                                   .before_seq = a->before,
                                   .limit = a->limit + 1};
 
-    if (a->principal && !call_sees(c, a->principal))
-        return deny(c->w, "role", "A viewer sees only its own records." NEXT "Leave `principal` out.");
-    if (!call_sees(c, NULL))
-        filter.principal = c->caller->principal;
+    if (!caller_confine_search(c->w, c->caller, &filter))
+        return false;
     json_t *records = store_sweep(c->w, c->store) ? audit_find(c->w, c->store, &filter) : NULL;
     if (!records)
         return false;

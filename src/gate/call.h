@@ -37,7 +37,5 @@ void result_page(struct call *c, const char *key, const json_t *all, int64_t off
 
 /* Whether the argument was given or has a default. */
 bool call_has(const struct call *c, const char *name);
-/* Whether the caller may see what belongs to `principal`. */
-bool call_sees(const struct call *c, const char *principal);
 /* From `resolve` of a TOOL_MAY_READ: this call changes nothing, so it needs no plan and no lock. */
 void call_only_reads(struct call *c);

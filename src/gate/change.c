@@ -17,7 +17,8 @@ static bool find_earlier_run(struct passage *p, const char *request, struct stor
 
     *ret = (struct stored_plan){0};
     if (key && !p->steering.dry_run &&
-        !plans_key_lookup(&p->work, p->call.store, p->call.caller->principal, key, &id, &its_request))
+        !plans_key_lookup(&p->work, p->call.store, p->call.caller->principal, p->call.caller->token, key, &id,
+                          &its_request))
         return false;
     if (!id || !plans_get(&p->work, p->call.store, id, ret))
         return !id;
@@ -130,7 +131,8 @@ static bool add_plan(struct passage *p, const char *request)
                                      view,
                                      now,
                                      expires,
-                                     p->undo_of};
+                                     p->undo_of,
+                                     .token = caller->token};
     if (concerns_this_machine(p))
         plan_bind(p->call.store, &p->stored);
     put(exact, "arguments", p->arguments);
@@ -151,7 +153,7 @@ static bool find_or_add_plan(struct passage *p, const char *request, struct stor
         return false;
     if (ret_earlier->id)
         return true;
-    if (!plans_for_request(&p->work, p->call.store, request, &found))
+    if (!plans_for_request(&p->work, p->call.store, request, p->call.caller->token, &found))
         return false;
     if (text_is(found.state, "running"))
         return fail_running(p, &found);
@@ -178,7 +180,8 @@ static bool take_up_decided_plan(struct passage *p, const char *request)
 {
     struct stored_plan found = p->stored;
 
-    if (!found.id && !p->steering.dry_run && !plans_for_request(&p->work, p->call.store, request, &found))
+    if (!found.id && !p->steering.dry_run &&
+        !plans_for_request(&p->work, p->call.store, request, p->call.caller->token, &found))
         return false;
     if (text_is(found.state, "denied")) {
         put_text(p->call.result, "plan_id", found.id);

@@ -1,74 +1,9 @@
 /* What only a person does: deciding on plans, and ending a pause. */
 #include "gate/desk_request.h"
-#include "gate/group.h"
-#include "gate/inventory.h"
 #include "gate/pause.h"
 #include "gate/preview.h"
 #include "gate/review.h"
 #include "store/jobs.h"
-
-/* A list that was cut to be stored may have lost the host that is out of reach. */
-static bool group_lies_within_reach(const struct desk *d, const json_t *view)
-{
-    struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
-    struct words names = group_listed_hosts(d->arena, view);
-
-    EACH (name, &names)
-        if (!caller_reaches(d->caller, hosts_find(&all.hosts, *name)))
-            return false;
-    return (int64_t)names.count == get_int(view, "host_count");
-}
-
-/* A limited approver decides only on plans that lie wholly on its hosts. */
-static bool lies_within_reach(const struct desk *d, const struct stored_plan *plan)
-{
-    const struct offer *offer = gate_find(d->gate, plan->tool);
-    bool placed = plan->host || (offer && words_have(&d->caller->hosts, offer->toolset->name));
-
-    if (!d->caller->hosts.count)
-        return true;
-    if (get(plan->view, "host_count"))
-        return group_lies_within_reach(d, plan->view);
-    EACH_ITEM (target, get(plan->view, "targets")) {
-        if (!get(target, "host"))
-            continue;
-        if (!caller_reaches(d->caller, inventory_host(d->w, d->gate, get_text(target, "host"))))
-            return false;
-        placed = true;
-    }
-    return placed && (!plan->host || caller_reaches(d->caller, inventory_host(d->w, d->gate, plan->host)));
-}
-
-json_t *desk_visible_plans(struct desk *d, const char *state, int64_t limit)
-{
-    bool only_own = !caller_sees(d->caller, NULL) && !d->caller->approver;
-    json_t *rows = new_array(d->arena);
-    struct stored_plans found;
-
-    if (!plans_list(d->w, d->store, state, only_own ? d->caller->principal : NULL, limit, &found))
-        return NULL;
-    EACH (plan, &found)
-        if (caller_sees(d->caller, plan->principal) || lies_within_reach(d, plan))
-            json_array_append(rows, review_summary(d->arena, plan));
-    return rows;
-}
-
-bool desk_plans(struct desk *d)
-{
-    const char *state = get_text(d->params, "state");
-    int64_t limit = get_int(d->params, "limit");
-    json_t *rows = desk_visible_plans(d, state, limit ? MIN(limit, 1000) : 1000);
-    size_t count = json_array_size(rows);
-
-    if (!text_is(state, "pending"))
-        put_printf(d->result, "message", "%zu plan%s, the newest first.", count, plural(count));
-    else if (count)
-        put_printf(d->result, "message", "%zu waiting. Review with: opsgate approve ID", count);
-    else
-        put_text(d->result, "message", "No plan waits for approval.");
-    put(d->result, "plans", rows);
-    return rows != NULL;
-}
 
 static bool refuse_non_approver(struct desk *d, const char *operation)
 {
@@ -87,7 +22,7 @@ static bool admit_approver(struct desk *d, const char *operation)
         return refuse_non_approver(d, operation);
     if (!plans_get(d->w, d->store, get_text(d->params, "plan_id"), &plan))
         return false;
-    if (lies_within_reach(d, &plan))
+    if (desk_reaches_plan(d, &plan))
         return true;
     work_fail(d->w, ERR_PERMISSION_DENIED, "hosts",
               "The token of %s is limited to %s, and plan %s reaches beyond." NEXT "Ask another approver.",
@@ -113,11 +48,14 @@ bool desk_review(struct desk *d)
 static bool decide(struct desk *d, bool approved)
 {
     const char *via = get_text(d->params, "via");
-    struct decision decision = {approved, d->caller->principal, "user",
+    struct decision decision = {approved,
+                                d->caller->principal,
+                                "user",
                                 text_is(d->caller->transport, "console")   ? "console"
                                 : text_in(via, WORDS("terminal", "--yes")) ? via
                                                                            : "api",
-                                get_text(d->params, "reason")};
+                                get_text(d->params, "reason"),
+                                d->caller->token};
     struct stored_plan plan;
 
     if (!review_decide(d->w, d->gate, get_text(d->params, "plan_id"), &decision, &plan))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gate/desk.h"
+#include "store/plans.h"
 
 struct desk {
     struct work *w;
@@ -15,10 +16,12 @@ struct desk {
 
 typedef bool desk_operation(struct desk *d);
 
-desk_operation desk_plans, desk_review, desk_approve, desk_deny, desk_pause, desk_resume;
+desk_operation desk_plans, desk_plan, desk_review, desk_approve, desk_deny, desk_pause, desk_resume;
 desk_operation desk_status, desk_tools, desk_records, desk_verify, desk_jobs, desk_fleet;
 
 /* Records a refusal that deny() has just made. Always false. */
 bool desk_record_refusal(struct desk *d, const char *operation);
-/* The plans in a state, or in any for NULL, that the caller may see; the newest first. NULL on failure. */
-json_t *desk_visible_plans(struct desk *d, const char *state, int64_t limit);
+/* A limited approver decides only on plans that lie wholly on its hosts. */
+bool desk_reaches_plan(const struct desk *d, const struct stored_plan *plan);
+/* Of those that the caller may see. */
+bool desk_count_waiting(struct desk *d, int64_t *ret);

@@ -14,9 +14,13 @@
 
 #define PLOT_POINTS 120
 
-static const char *own_unless_all(const struct desk *d)
+static bool list_visible_jobs(struct desk *d, const char *state, int64_t limit, struct jobs *ret)
 {
-    return caller_sees(d->caller, NULL) ? NULL : d->caller->principal;
+    struct job like = {.state = state,
+                       .principal = caller_sees_all(d->caller) ? NULL : d->caller->principal,
+                       .token = d->caller->token};
+
+    return jobs_list(d->w, d->store, &like, limit, ret);
 }
 
 static bool put_counts(struct desk *d, const json_t *tallies)
@@ -25,11 +29,9 @@ static bool put_counts(struct desk *d, const json_t *tallies)
     int64_t waiting = get_int(tallies, "pending_plans"), open_alerts = 0;
     struct jobs running;
 
-    if (!alerts || !jobs_list(d->w, d->store, &(struct job){.state = "running", .principal = own_unless_all(d)},
-                              1000, &running))
+    if (!alerts || !list_visible_jobs(d, "running", 1000, &running) ||
+        (waiting && !caller_sees_all(d->caller) && !desk_count_waiting(d, &waiting)))
         return false;
-    if (own_unless_all(d) && waiting)
-        waiting = (int64_t)json_array_size(desk_visible_plans(d, "pending", 1000));
     struct inventory all = inventory_list(d->w, d->gate, INVENTORY_KNOWN);
     EACH_ITEM (alert, alerts)
         open_alerts +=
@@ -101,10 +103,9 @@ static bool put_undoable(struct desk *d, const json_t *records)
 bool desk_records(struct desk *d)
 {
     const json_t *p = d->params;
-    const char *principal = get_text(p, "principal");
     struct audit_filter filter = {get_text(p, "tool"),
                                   get_text(p, "host"),
-                                  principal ? principal : own_unless_all(d),
+                                  get_text(p, "principal"),
                                   get_text(p, "outcome"),
                                   get_text(p, "plan_id"),
                                   get_text(p, "text"),
@@ -116,9 +117,8 @@ bool desk_records(struct desk *d)
                                   get_bool(p, "oldest_first"),
                                   get_bool(p, "without_reads")};
 
-    if (principal && !caller_sees(d->caller, principal))
-        return deny(d->w, "role", "%s sees only its own records." NEXT "Leave `principal` out.",
-                    d->caller->principal);
+    if (!caller_confine_search(d->w, d->caller, &filter))
+        return false;
     json_t *records = audit_find(d->w, d->store, &filter);
     put(d->result, "records", records);
     return records && put_undoable(d, records);
@@ -128,7 +128,7 @@ bool desk_verify(struct desk *d)
 {
     struct chain chain;
 
-    if (own_unless_all(d))
+    if (!caller_sees_all(d->caller))
         return deny(d->w, "role",
                     "%s sees only its own records, and so cannot verify all." NEXT "Ask an operator.",
                     d->caller->principal);
@@ -149,7 +149,7 @@ bool desk_jobs(struct desk *d)
     json_t *rows = put_array(d->result, "jobs");
     struct jobs jobs;
 
-    if (!jobs_list(d->w, d->store, &(struct job){.principal = own_unless_all(d)}, 100, &jobs))
+    if (!list_visible_jobs(d, NULL, 100, &jobs))
         return false;
     EACH (job, &jobs) {
         json_t *row = push_object(rows);

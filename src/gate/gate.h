@@ -43,14 +43,22 @@ struct caller {
     bool (*should_stop)(void *context);
     void (*progress)(void *context, int percent, const char *message);
     struct answer (*ask)(void *context, struct arena *a, const struct question *question);
-    struct words hosts; /* the names, globs and groups that it is limited to; none means all */
-    bool approver;      /* a person, who may decide on plans */
+    struct words hosts;   /* the names, globs and groups that it is limited to; none means all */
+    bool approver;        /* a person, who may decide on plans */
+    const char *token;    /* the hash of its token, which tells it from others that had the same name */
+    int64_t after_record; /* the records up to this one are older than that token */
 };
 
 /* A NULL `host` is one that no limited caller reaches. */
 bool caller_reaches(const struct caller *caller, const struct host *host);
-/* Whether it may see the plans, jobs and records of `principal`; NULL asks about everyone's. */
-bool caller_sees(const struct caller *caller, const char *principal);
+/* Whether it may see everyone's plans, jobs and records, or only its own. */
+bool caller_sees_all(const struct caller *caller);
+/* For a plan or a job, by its principal and its token. */
+bool caller_owns(const struct caller *caller, const char *principal, const char *token);
+bool caller_sees(const struct caller *caller, const char *principal, const char *token);
+/* Narrows a search to the records that it may see. Refuses one that asks for another's. */
+struct audit_filter;
+bool caller_confine_search(struct work *w, const struct caller *caller, struct audit_filter *filter);
 
 /* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena.
  */
@@ -69,6 +77,9 @@ json_t *gate_call(struct arena *a, const struct gate *gate, const struct caller 
 /* The verdict that gate_call() would reach, without running or storing anything. */
 json_t *gate_explain(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
                      const json_t *arguments);
+/* The least role that may make this call. 0 for a tool that is not offered. Nothing is run or stored. */
+enum role gate_role_for(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
+                        const json_t *arguments);
 /* Opens a connection for a job to come. A failure is left for that job to meet. */
 void gate_log_in(struct arena *a, const struct gate *gate, const char *host_name);
 /* Runs a queued job to its end. `claimed` is called once this process has taken it over. */

@@ -35,7 +35,7 @@ static bool load(struct call *c, struct job_args *a)
 {
     if (!store_sweep(c->w, c->store) || !jobs_get(c->w, c->store, a->job_id, &a->job))
         return false;
-    return call_sees(c, a->job.principal) ||
+    return caller_sees(c->caller, a->job.principal, a->job.token) ||
            fail(c->w, ERR_NOT_FOUND, "There is no job %s of yours." NEXT "job_list shows yours.", a->job_id);
 }
 
@@ -75,7 +75,8 @@ static bool list_run(struct call *c, void *args)
     const struct host *host = a->host ? inventory_host(c->w, c->gate, a->host) : NULL;
     struct job like = {.state = a->state,
                        .host = host ? host->name : NULL,
-                       .principal = call_sees(c, NULL) ? NULL : c->caller->principal};
+                       .principal = caller_sees_all(c->caller) ? NULL : c->caller->principal,
+                       .token = c->caller->token};
     json_t *rows = new_array(c->arena);
     struct jobs jobs;
 
@@ -110,7 +111,7 @@ static bool cancel_resolve(struct call *c, void *args)
 
     if (!load(c, a))
         return false;
-    if (!text_is(a->job.principal, c->caller->principal) && c->caller->role < ROLE_ADMIN)
+    if (!caller_owns(c->caller, a->job.principal, a->job.token) && c->caller->role < ROLE_ADMIN)
         return deny(c->w, "owner", "Job %s belongs to %s." NEXT "Only its owner or an admin can cancel it.",
                     a->job_id, a->job.principal);
     target_add(c, RESOURCE_OTHER, NULL, a->job_id)->scope = "jobs";

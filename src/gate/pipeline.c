@@ -191,8 +191,3 @@ void call_only_reads(struct call *c)
 {
     passage_of(c)->only_reads = (passage_of(c)->action.traits & TOOL_MAY_READ) != 0;
 }
-
-bool call_sees(const struct call *c, const char *principal)
-{
-    return caller_sees(c->caller, principal);
-}

@@ -15,7 +15,7 @@ static bool load(struct call *c, const struct plan_args *a, struct stored_plan *
 {
     if (!store_sweep(c->w, c->store) || !plans_get(c->w, c->store, a->plan_id, ret))
         return false;
-    return call_sees(c, ret->principal) ||
+    return caller_sees(c->caller, ret->principal, ret->token) ||
            fail(c->w, ERR_NOT_FOUND, "There is no plan %s of yours." NEXT "A viewer sees only its own plans.",
                 a->plan_id);
 }
@@ -56,7 +56,7 @@ static bool is_repeat(struct call *c, const struct stored_plan *plan, bool *ret)
 {
     const char *key = passage_of(c)->steering.idempotency_key, *id = NULL, *request;
 
-    if (key && !plans_key_lookup(c->w, c->store, plan->principal, key, &id, &request))
+    if (key && !plans_key_lookup(c->w, c->store, plan->principal, plan->token, key, &id, &request))
         return false;
     *ret = plan->result && text_is(id, plan->id);
     return true;
@@ -72,9 +72,10 @@ static bool apply_run(struct call *c, void *args)
     if (!load(c, args, &plan) || !is_repeat(c, &plan, &repeat))
         return false;
     outer->stored.id = plan.id;
-    if (!text_is(plan.principal, c->caller->principal))
+    if (!caller_owns(c->caller, plan.principal, plan.token))
         return deny(c->w, "owner",
-                    "Plan %s belongs to %s." NEXT "Make the call yourself, for a plan of your own.", plan.id,
+                    "Plan %s belongs to %s%s." NEXT "Make the call yourself, for a plan of your own.", plan.id,
+                    text_is(plan.principal, c->caller->principal) ? "another holder of the name " : "",
                     plan.principal);
     if (text_is(plan.state, "denied"))
         return change_fail_denied(outer, &plan);

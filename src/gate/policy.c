@@ -73,6 +73,20 @@ bool policy_admits_role(struct passage *p, enum role needed)
                 p->tool->name, role_name(needed), p->call.caller->principal, role_name(p->call.caller->role));
 }
 
+enum role gate_role_for(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
+                        const json_t *arguments)
+{
+    const struct offer *offer = gate_find(gate, tool);
+    struct passage *p = passage_new(a, gate, caller, tool, arguments);
+
+    if (!offer || !offer->on)
+        return 0;
+    p->tool = offer->tool;
+    /* Arguments that are wrong are refused later, and leave the role at the tool's own. */
+    arguments_decode(p);
+    return MAX(tool_role(p->tool), p->action.role);
+}
+
 static bool refuse_black(struct passage *p)
 {
     if (p->plan.raised == TIER_BLACK)

@@ -1,5 +1,6 @@
-/* A caller that is limited to some hosts. */
+/* A caller that is limited to some hosts, or to what is its own. */
 #include "gate/pipeline.h"
+#include "store/audit.h"
 
 bool caller_reaches(const struct caller *caller, const struct host *host)
 {
@@ -9,10 +10,32 @@ bool caller_reaches(const struct caller *caller, const struct host *host)
     return !caller->hosts.count;
 }
 
-bool caller_sees(const struct caller *caller, const char *principal)
+bool caller_sees_all(const struct caller *caller)
 {
-    return text_is(caller->principal, principal) ||
-           (!caller->hosts.count && (caller->role > ROLE_VIEWER || caller->approver));
+    return !caller->hosts.count && (caller->role > ROLE_VIEWER || caller->approver);
+}
+
+bool caller_owns(const struct caller *caller, const char *principal, const char *token)
+{
+    return text_is(caller->principal, principal) && text_is(caller->token, token);
+}
+
+bool caller_sees(const struct caller *caller, const char *principal, const char *token)
+{
+    return caller_sees_all(caller) || caller_owns(caller, principal, token);
+}
+
+bool caller_confine_search(struct work *w, const struct caller *caller, struct audit_filter *filter)
+{
+    if (caller_sees_all(caller))
+        return true;
+    if (filter->principal && !text_is(filter->principal, caller->principal))
+        return deny(w, "role", "%s sees only its own records." NEXT "Leave `principal` out.",
+                    caller->principal);
+    filter->principal = caller->principal;
+    filter->token = caller->token;
+    filter->after_seq = MAX(filter->after_seq, caller->after_record);
+    return true;
 }
 
 static bool refuse(struct passage *p, const char *what)

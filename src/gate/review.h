@@ -10,6 +10,7 @@ struct decision {
     bool approved;
     const char *by, *source, *via;
     const char *reason; /* optional; the asker receives it */
+    const char *token;  /* the approver's, as in struct caller */
 };
 
 /* Fails with ERR_CONFLICT when the plan can no longer run. */

@@ -80,7 +80,8 @@ static bool store_part(struct passage *own, const struct stored_plan *whole, con
                                        view,
                                        now,
                                        now + own->call.config->approval.ttl_ms,
-                                       own->undo_of};
+                                       own->undo_of,
+                                       .token = whole->token};
     if (whole->machine)
         plan_bind(own->call.store, &own->stored);
     return transaction_begin(&t, &own->work, own->call.store, WRITTEN) &&

@@ -28,6 +28,7 @@ struct audit_filter {
     int64_t limit;
     bool oldest_first;
     bool without_reads; /* leaves out the green calls that were not refused */
+    const char *token;  /* leaves out the steps of plans that the principal made with another token */
 };
 
 /* Records as users see them. NULL on failure. */

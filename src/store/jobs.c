@@ -27,6 +27,7 @@ static struct job job_of(struct arena *a, const json_t *row)
         .message = get_text(row, "message"),
         .result = json_revive(a, get_text(row, "result")),
         .reach = text_split(a, get_text(row, "reach"), ","),
+        .token = get_text(row, "token"),
     };
 }
 
@@ -45,7 +46,8 @@ bool jobs_add(struct work *w, struct store *s, const struct job *j)
     return sql_run(
                w, s,
                "INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, host, cancellable, owner,"
-               " started, reach) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               " started, reach, token) VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+               " (SELECT token FROM plans WHERE id = ?2))",
                VALUES(TEXT(j->id), TEXT(j->plan_id), TEXT(j->principal), TEXT(j->role), TEXT(j->source),
                       TEXT(j->tool), TEXT(j->host), INT(j->cancellable), INT(store_owner(s)),
                       INT(clock_now_ms()), TEXT(words_join(w->arena, &j->reach, ",")))) &&
@@ -65,11 +67,13 @@ bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret)
 
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret)
 {
-    json_t *rows =
-        sql_rows(w, s,
-                 "SELECT * FROM jobs WHERE (?1 IS NULL OR principal = ?1) AND (?2 IS NULL OR host = ?2)"
-                 " AND (?3 IS NULL OR state = ?3) ORDER BY started DESC LIMIT ?4",
-                 VALUES(TEXT(like->principal), TEXT(like->host), TEXT(like->state), INT(limit)));
+    json_t *rows = sql_rows(
+        w, s,
+        "SELECT * FROM jobs WHERE (?1 IS NULL OR principal = ?1 AND " TOKEN_IS(
+            "?5") ")"
+                  " AND (?2 IS NULL OR host = ?2)"
+                  " AND (?3 IS NULL OR state = ?3) ORDER BY started DESC LIMIT ?4",
+        VALUES(TEXT(like->principal), TEXT(like->host), TEXT(like->state), INT(limit), TEXT(like->token)));
 
     *ret = (struct jobs){0};
     EACH_ITEM (row, rows)

@@ -12,6 +12,7 @@ struct job {
     const char *message;
     json_t *result;
     struct words reach; /* the hosts that its caller is limited to */
+    const char *token;  /* that of its plan */
 };
 
 struct jobs {
@@ -25,7 +26,8 @@ bool job_is_active(const struct job *job);
 bool jobs_add(struct work *w, struct store *s, const struct job *job);
 /* Fails with ERR_NOT_FOUND. */
 bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret);
-/* Newest first. Each of `like`'s principal, host and state that is set must match. */
+/* Newest first. Each of `like`'s principal, host and state that is set must match, and with a principal its
+ * token too. */
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret);
 /* Makes this process the one that runs a queued job. */
 bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "store/machine.h"
 #include "store/sql.h"
+#include "store/tokens.h"
 
 bool plan_is_open(const struct stored_plan *plan)
 {
@@ -38,6 +39,7 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
         .result = json_revive(a, get_text(row, "result")),
         .machine = get_text(row, "machine"),
         .boot = get_text(row, "boot"),
+        .token = get_text(row, "token"),
     };
 
     if (plan_is_open(&plan) && plan.expires_ms <= clock_now_ms())
@@ -72,13 +74,16 @@ bool plan_is_ours(struct work *w, const struct store *s, const struct stored_pla
 
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
 {
-    return sql_run(
-        w, s,
-        "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
-        " created, expires, undo_of, machine, boot) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool), TEXT(p->host),
-               TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint), TEXT(json_compact(w->arena, p->view)),
-               INT(p->created_ms), INT(p->expires_ms), TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot)));
+    return tokens_check_unrevoked(w, s, p->token) &&
+           sql_run(
+               w, s,
+               "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
+               " created, expires, undo_of, machine, boot, token)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool),
+                      TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
+                      TEXT(json_compact(w->arena, p->view)), INT(p->created_ms), INT(p->expires_ms),
+                      TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot), TEXT(p->token)));
 }
 
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
@@ -94,33 +99,60 @@ bool plans_get(struct work *w, struct store *s, const char *id, struct stored_pl
     return true;
 }
 
-bool plans_for_request(struct work *w, struct store *s, const char *request, struct stored_plan *ret)
+bool plans_for_request(struct work *w, struct store *s, const char *request, const char *token,
+                       struct stored_plan *ret)
 {
     json_t *row;
-    bool asked =
-        sql_row(w, s,
-                "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" PLAN_IS_OPEN
-                " OR state = 'denied' AND told = 0)) AND (machine IS NULL OR machine = ? AND boot = ?)"
-                " ORDER BY created DESC LIMIT 1",
-                VALUES(TEXT(request), INT(clock_now_ms()), TEXT(ours(s).name), TEXT(ours(s).boot)), &row);
+    /* The + 0 keeps the planner from walking all plans by their age. */
+    bool asked = sql_row(
+        w, s,
+        "SELECT * FROM plans WHERE request = ? AND (state = 'running' OR expires > ? AND (" PLAN_IS_OPEN
+        " OR state = 'denied' AND told = 0)) AND (machine IS NULL OR machine = ? AND boot = ?)"
+        " AND " TOKEN_IS("?") " ORDER BY created + 0 DESC LIMIT 1",
+        VALUES(TEXT(request), INT(clock_now_ms()), TEXT(ours(s).name), TEXT(ours(s).boot), TEXT(token)), &row);
 
     *ret = plan_of(w->arena, row);
     return asked;
 }
 
-bool plans_list(struct work *w, struct store *s, const char *state, const char *principal, int64_t limit,
-                struct stored_plans *ret)
+static bool add_plans(struct work *w, const json_t *rows, struct stored_plans *plans)
 {
-    json_t *rows =
-        sql_rows(w, s,
-                 "SELECT * FROM plans WHERE (?1 IS NULL OR state = ?1) AND (?2 IS NULL OR principal = ?2)"
-                 " ORDER BY created DESC LIMIT ?3",
-                 VALUES(TEXT(state), TEXT(principal), INT(limit)));
+    EACH_ITEM (row, rows)
+        *PUSH(w->arena, plans) = plan_of(w->arena, row);
+    return rows != NULL;
+}
+
+/* Two spellings, since a condition that may be void uses no index. */
+#define OF_ASKER " AND (?2 IS NULL OR principal = ?2 AND " TOKEN_IS("?3") ")"
+#define IN_ANY_STATE " FROM plans WHERE ?1 IS NULL" OF_ASKER
+#define IN_ONE_STATE " FROM plans WHERE state = ?1" OF_ASKER
+#define NEWEST_FIRST " ORDER BY created DESC, id DESC LIMIT ?4 OFFSET ?5"
+#define OLDEST_FIRST " ORDER BY created, id LIMIT ?4 OFFSET ?5"
+
+bool plans_list(struct work *w, struct store *s, const struct plan_filter *f, struct stored_plans *ret)
+{
+    static const char *const queries[2][2] = {
+        {"SELECT *" IN_ANY_STATE NEWEST_FIRST, "SELECT *" IN_ANY_STATE OLDEST_FIRST},
+        {"SELECT *" IN_ONE_STATE NEWEST_FIRST, "SELECT *" IN_ONE_STATE OLDEST_FIRST},
+    };
 
     *ret = (struct stored_plans){0};
-    EACH_ITEM (row, rows)
-        *PUSH(w->arena, ret) = plan_of(w->arena, row);
-    return rows != NULL;
+    return add_plans(
+        w,
+        sql_rows(w, s, queries[f->state != NULL][f->oldest_first],
+                 VALUES(TEXT(f->state), TEXT(f->principal), TEXT(f->token), INT(f->limit), INT(f->offset))),
+        ret);
+}
+
+bool plans_count(struct work *w, struct store *s, const struct plan_filter *f, int64_t *ret)
+{
+    json_t *row;
+    bool asked = sql_row(
+        w, s, f->state ? "SELECT count(*) AS plans" IN_ONE_STATE : "SELECT count(*) AS plans" IN_ANY_STATE,
+        VALUES(TEXT(f->state), TEXT(f->principal), TEXT(f->token)), &row);
+
+    *ret = get_int(row, "plans");
+    return asked;
 }
 
 static bool took_effect(struct work *w, struct store *s, struct stored_plan *plan, const json_t *row)
@@ -155,6 +187,35 @@ bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, boo
                           TEXT(plan->id), INT(clock_now_ms())),
                    &row) &&
            took_effect(w, s, plan, row) && (approved || plans_erase_secrets(w, s, plan->id));
+}
+
+bool plans_note_approver(struct work *w, struct store *s, const char *id, const char *token)
+{
+    return tokens_check_unrevoked(w, s, token) &&
+           sql_run(w, s, "UPDATE plans SET approver_token = ? WHERE id = ?", VALUES(TEXT(token), TEXT(id)));
+}
+
+bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
+                    struct stored_plans *ret)
+{
+    *ret = (struct stored_plans){0};
+    return sql_run(w, s,
+                   "DELETE FROM plan_secrets WHERE plan_id IN (SELECT id FROM plans WHERE " PLAN_IS_OPEN
+                   " AND token = ?)",
+                   VALUES(TEXT(token))) &&
+           add_plans(w,
+                     sql_rows(w, s,
+                              "UPDATE plans SET state = 'stale', reason = ? WHERE " PLAN_IS_OPEN
+                              " AND token = ? RETURNING *",
+                              VALUES(TEXT(reason), TEXT(token))),
+                     ret) &&
+           add_plans(
+               w,
+               sql_rows(w, s,
+                        "UPDATE plans SET state = 'pending', decided_by = NULL, decided_via = NULL,"
+                        " approver_token = NULL WHERE state = 'approved' AND approver_token = ? RETURNING *",
+                        VALUES(TEXT(token))),
+               ret);
 }
 
 bool plans_mark_told(struct work *w, struct store *s, const char *id)
@@ -206,15 +267,21 @@ bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret)
     return asked;
 }
 
-bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
-                      const char **ret_plan_id, const char **ret_request)
+/* A token's keys are stored under its hash, so that the next token of that name begins with none. */
+static const char *key_holder(const char *principal, const char *token)
+{
+    return token ? token : principal;
+}
+
+bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *token,
+                      const char *key, const char **ret_plan_id, const char **ret_request)
 {
     json_t *row;
     /* The same words, said of another gate's machine, are another request. */
     bool asked = sql_row(w, s,
                          "SELECT plan_id, CASE WHEN (SELECT machine FROM plans WHERE id = plan_id) != ? THEN ''"
                          " ELSE request END AS request FROM idempotency WHERE principal = ? AND key = ?",
-                         VALUES(TEXT(ours(s).name), TEXT(principal), TEXT(key)), &row);
+                         VALUES(TEXT(ours(s).name), TEXT(key_holder(principal, token)), TEXT(key)), &row);
 
     *ret_plan_id = get_text(row, "plan_id");
     *ret_request = get_text(row, "request");
@@ -223,8 +290,9 @@ bool plans_key_lookup(struct work *w, struct store *s, const char *principal, co
 
 bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan)
 {
-    return sql_run(w, s,
-                   "INSERT INTO idempotency VALUES (?1, ?2, ?3, ?4)"
-                   " ON CONFLICT (principal, key) DO UPDATE SET request = ?3, plan_id = ?4",
-                   VALUES(TEXT(plan->principal), TEXT(key), TEXT(plan->request), TEXT(plan->id)));
+    return sql_run(
+        w, s,
+        "INSERT INTO idempotency VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT (principal, key) DO UPDATE SET request = ?3, plan_id = ?4",
+        VALUES(TEXT(key_holder(plan->principal, plan->token)), TEXT(key), TEXT(plan->request), TEXT(plan->id)));
 }

@@ -20,6 +20,7 @@ struct stored_plan {
     const char *job_id;
     json_t *result;
     const char *machine, *boot; /* see plan_bind() */
+    const char *token;          /* the hash of the token that asked, if one did */
 };
 
 struct stored_plans {
@@ -37,19 +38,35 @@ void plan_bind(const struct store *s, struct stored_plan *plan);
 /* Fails with ERR_PRECONDITION_FAILED when it is bound to another machine. */
 bool plan_is_ours(struct work *w, const struct store *s, const struct stored_plan *plan);
 
+/* Fails with ERR_PERMISSION_DENIED when its token has been revoked. */
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *plan);
 /* Fails with ERR_NOT_FOUND. */
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
 /* The open or running plan for a request, or a denied one whose asker has not heard yet. No id when none. */
-bool plans_for_request(struct work *w, struct store *s, const char *request, struct stored_plan *ret);
-/* Newest first. `state` and `principal` may be NULL. */
-bool plans_list(struct work *w, struct store *s, const char *state, const char *principal, int64_t limit,
-                struct stored_plans *ret);
+bool plans_for_request(struct work *w, struct store *s, const char *request, const char *token,
+                       struct stored_plan *ret);
+
+struct plan_filter {
+    const char *state;             /* NULL: any */
+    const char *principal, *token; /* with a principal, only its plans that were made with that token or none */
+    int64_t offset, limit;
+    bool oldest_first;
+};
+
+bool plans_list(struct work *w, struct store *s, const struct plan_filter *filter, struct stored_plans *ret);
+/* Whatever the offset and the limit. */
+bool plans_count(struct work *w, struct store *s, const struct plan_filter *filter, int64_t *ret);
 
 /* These change an open plan, and fail with ERR_CONFLICT when it is open no more. */
 bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state);
 bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
                   const char *via, const char *reason);
+
+/* Notes which token gave the approval. NULL: none did. */
+bool plans_note_approver(struct work *w, struct store *s, const char *id, const char *token);
+/* For a revocation: the token's open plans end, and those that it approved wait again. `*ret` has both. */
+bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
+                    struct stored_plans *ret);
 
 bool plans_mark_told(struct work *w, struct store *s, const char *id);
 bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result);
@@ -65,6 +82,6 @@ bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret);
 
 /* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new.
  */
-bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *key,
-                      const char **ret_plan_id, const char **ret_request);
+bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *token,
+                      const char *key, const char **ret_plan_id, const char **ret_request);
 bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan);

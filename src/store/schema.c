@@ -79,6 +79,30 @@ const char *const store_migrations[] = {
     "CREATE INDEX locks_by_plan ON locks (plan_id);",
 
     "ALTER TABLE tokens ADD COLUMN seen_expired INTEGER NOT NULL DEFAULT 0;",
+
+    /* Until this step a plan named only principals, so its tokens are those of these names at its time. */
+    "ALTER TABLE tokens ADD COLUMN after_record INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE plans ADD COLUMN token TEXT;"
+    "ALTER TABLE plans ADD COLUMN approver_token TEXT;"
+    "ALTER TABLE jobs ADD COLUMN token TEXT;"
+    "UPDATE tokens SET after_record = coalesce((SELECT min(seq) - 1 FROM audit WHERE " AUDIT_NO_PLAIN_READ
+    " AND tool = 'token_add' AND time BETWEEN created AND created + 60000), 0) WHERE owner = 0;"
+    "UPDATE plans SET token = (SELECT hash FROM tokens WHERE name = principal AND tokens.owner = 0"
+    " AND tokens.created <= plans.created AND (revoked = 0 OR revoked + 60000 >= plans.created)"
+    " AND (approver = 1) = (source = 'user') ORDER BY tokens.created DESC LIMIT 1);"
+    "UPDATE plans SET approver_token = (SELECT hash FROM tokens WHERE name = decided_by AND tokens.owner = 0"
+    " AND approver = 1 AND (revoked = 0 OR revoked >= plans.created) ORDER BY tokens.created LIMIT 1)"
+    " WHERE state = 'approved';"
+    "UPDATE jobs SET token = (SELECT token FROM plans WHERE plans.id = plan_id);"
+    "UPDATE idempotency SET principal = coalesce((SELECT token FROM plans WHERE id = plan_id), principal);"
+    "UPDATE plans SET state = 'stale', reason = 'The token of ' || principal || ' was revoked.'"
+    " WHERE state IN ('draft', 'pending', 'approved') AND token IN (SELECT hash FROM tokens WHERE revoked != "
+    "0);"
+    "DELETE FROM plan_secrets WHERE plan_id IN (SELECT id FROM plans WHERE state = 'stale');"
+    "UPDATE plans SET state = 'pending', decided_by = NULL, decided_via = NULL, approver_token = NULL"
+    " WHERE state = 'approved' AND approver_token IN (SELECT hash FROM tokens WHERE revoked != 0);"
+    "CREATE INDEX plans_by_age ON plans (created, id);"
+    "CREATE INDEX plans_by_state_and_age ON plans (state, created, id);",
 };
 
 const size_t store_version = COUNT(store_migrations);

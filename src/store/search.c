@@ -60,7 +60,9 @@ static bool narrow_by_time(struct work *w, struct store *s, const struct audit_f
 #define MATCHES \
     " AND time >= ?3 AND time <= ?4 AND (?5 IS NULL OR tool GLOB ?5)" \
     " AND (?7 IS NULL OR principal = ?7) AND (?8 IS NULL OR outcome = ?8) AND (?9 IS NULL OR plan_id = ?9)" \
-    " AND (?10 IS NULL OR instr(lower(arguments || coalesce(detail, '')), lower(?10)) > 0)"
+    " AND (?10 IS NULL OR instr(lower(arguments || coalesce(detail, '')), lower(?10)) > 0)" \
+    " AND (?12 IS NULL OR NOT EXISTS (SELECT 1 FROM plans WHERE id = audit.plan_id" \
+    " AND plans.principal = ?7 AND token != ?12))"
 #define FIND \
     "SELECT * FROM audit WHERE seq > ?1 AND seq < ?2 AND (?6 IS NULL OR lower(host) = lower(?6))" MATCHES
 #define FIND_CHANGES FIND " AND " AUDIT_NO_PLAIN_READ
@@ -83,11 +85,11 @@ static bool add_found(struct work *w, struct store *s, const struct audit_filter
 
     if (wanted <= 0 || range.after >= range.before)
         return true;
-    json_t *rows =
-        sql_rows(w, s, queries[way][f->oldest_first],
-                 VALUES(INT(range.after), INT(range.before), INT(f->since_ms), INT(until_of(f)),
-                        PATTERN(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL), TEXT(f->host),
-                        TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id), TEXT(f->text), INT(wanted)));
+    json_t *rows = sql_rows(w, s, queries[way][f->oldest_first],
+                            VALUES(INT(range.after), INT(range.before), INT(f->since_ms), INT(until_of(f)),
+                                   PATTERN(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL),
+                                   TEXT(f->host), TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id),
+                                   TEXT(f->text), INT(wanted), TEXT(f->token)));
     return rows && json_array_extend(found, rows) == 0;
 }
 

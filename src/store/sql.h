@@ -57,6 +57,8 @@ bool store_owner_lives(struct store *s, int64_t owner);
 
 #define PLAN_IS_OPEN "state IN ('draft', 'pending', 'approved')"
 #define JOB_IS_ACTIVE "state IN ('queued', 'running')"
+/* Whether a row was made with that token, or like it with none. */
+#define TOKEN_IS(parameter) "coalesce(token, '') = coalesce(" parameter ", '')"
 /* The condition of an index, which a query must repeat word for word to use it. */
 #define AUDIT_NO_PLAIN_READ "(tier != 'green' OR outcome = 'refused')"
 

@@ -25,6 +25,7 @@ static struct token token_of(struct arena *a, const json_t *row)
         .passing = get_int(row, "owner") != 0,
         .hash = get_text(row, "hash"),
         .seen_expired = get_int(row, "seen_expired"),
+        .after_record = get_int(row, "after_record"),
     };
 }
 
@@ -77,11 +78,12 @@ const char *tokens_add(struct work *w, struct store *s, const struct token *toke
                   token->name, token->name);
         return NULL;
     }
-    bool added =
-        sql_run(w, s, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, 0)",
-                VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role), INT(token->approver),
-                       TEXT(words_join(w->arena, &token->hosts, ",")), INT(clock_now_ms()),
-                       INT(token->expires_ms), INT(token->passing ? store_process(s) : 0)));
+    bool added = sql_run(
+        w, s,
+        "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, 0, (SELECT coalesce(max(seq), 0) FROM audit))",
+        VALUES(TEXT(hashed(w, secret)), TEXT(token->name), TEXT(token->role), INT(token->approver),
+               TEXT(words_join(w->arena, &token->hosts, ",")), INT(clock_now_ms()), INT(token->expires_ms),
+               INT(token->passing ? store_process(s) : 0)));
     return added && transaction_commit(&t) ? secret : NULL;
 }
 
@@ -149,16 +151,31 @@ bool tokens_list(struct work *w, struct store *s, struct tokens *ret)
     return rows != NULL;
 }
 
-bool tokens_revoke(struct work *w, struct store *s, const char *name)
+bool tokens_revoke(struct work *w, struct store *s, const char *name, struct tokens *ret)
 {
-    json_t *row;
+    json_t *rows =
+        sql_rows(w, s,
+                 "UPDATE tokens SET revoked = ? WHERE lower(name) = lower(?) AND owner = 0 AND revoked = 0"
+                 " RETURNING *",
+                 VALUES(INT(clock_now_ms()), TEXT(name)));
 
-    return sql_row(w, s,
-                   "UPDATE tokens SET revoked = ? WHERE lower(name) = lower(?) AND owner = 0 AND revoked = 0"
-                   " RETURNING name",
-                   VALUES(INT(clock_now_ms()), TEXT(name)), &row) &&
-           (row || fail(w, ERR_NOT_FOUND,
-                        "There is no token %s to revoke." NEXT "`opsgate token list` shows them.", name));
+    *ret = (struct tokens){0};
+    EACH_ITEM (row, rows)
+        *PUSH(w->arena, ret) = token_of(w->arena, row);
+    return rows && (ret->count ||
+                    fail(w, ERR_NOT_FOUND,
+                         "There is no token %s to revoke." NEXT "`opsgate token list` shows them.", name));
+}
+
+bool tokens_check_unrevoked(struct work *w, struct store *s, const char *hash)
+{
+    json_t *row = NULL;
+
+    if (hash &&
+        !sql_row(w, s, "SELECT name FROM tokens WHERE hash = ? AND revoked != 0", VALUES(TEXT(hash)), &row))
+        return false;
+    return !row || deny(w, "credential", "The token of %s was revoked." NEXT "Ask the admin for a new one.",
+                        get_text(row, "name"));
 }
 
 bool logins_add(struct work *w, struct store *s, const char *secret, const struct token *token,

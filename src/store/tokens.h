@@ -13,7 +13,8 @@ struct token {
     int64_t created_ms, expires_ms, revoked_ms; /* the last two may be 0 */
     bool passing;                               /* it ends with the process that made it, and is in no list */
     const char *hash;
-    bool seen_expired; /* then it stays so, whatever the clock says later */
+    bool seen_expired;    /* then it stays so, whatever the clock says later */
+    int64_t after_record; /* the records up to this one are older than it */
 };
 
 struct tokens {
@@ -37,8 +38,10 @@ struct token_lease {
 bool tokens_find_leased(struct work *w, struct store *s, const char *secret, struct token_lease *lease,
                         struct token *ret);
 bool tokens_list(struct work *w, struct store *s, struct tokens *ret);
-/* Fails with ERR_NOT_FOUND. */
-bool tokens_revoke(struct work *w, struct store *s, const char *name);
+/* Fails with ERR_NOT_FOUND. Expired tokens of that name are among `*ret`. */
+bool tokens_revoke(struct work *w, struct store *s, const char *name, struct tokens *ret);
+/* For a request that began before a revocation. Fails with ERR_PERMISSION_DENIED. `hash` may be NULL. */
+bool tokens_check_unrevoked(struct work *w, struct store *s, const char *hash);
 /* "valid", "expired" or "revoked" */
 const char *token_state(const struct token *token);
 

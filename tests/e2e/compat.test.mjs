@@ -100,3 +100,18 @@ test('a state that has lost something is noticed', { skip: worldMissing() }, asy
     assert.notDeepEqual(asOf(printed, read(gate, args)), printed, args.join(' '));
   }
 });
+
+for (const store of Object.keys(STATES)) {
+  test(`tokens that were revoked under 0.1.0 leave no plan and no approval in ${store}`, { skip: worldMissing() }, async (t) => {
+    const asToken = (name, state) => `UPDATE plans SET principal = '${name}', source = 'llm', created = (SELECT created FROM tokens WHERE name = '${name}') WHERE state = '${state}';`;
+    const { gate, plans, tokens } = await restore(t, '0.1.0', store, `${asToken('old', 'pending')} ${asToken('model', 'applied')}
+      UPDATE plans SET decided_by = 'on-call' WHERE state = 'approved';
+      UPDATE tokens SET revoked = ${Date.now()} WHERE name = 'on-call';`);
+    assert.deepEqual(['pending', 'approved'].map((name) => gate.call('plan_get', { plan_id: plans[name] }).state), ['stale', 'pending']);
+    const look = (token) => gate.api(token, 'call', { tool: 'plan_get', arguments: { plan_id: plans.applied } });
+    await gate.start();
+    succeeded(await look(tokens.model));
+    succeeded(gate.json(['token', 'revoke', 'model']));
+    failed(await look(gate.token('model', 'viewer')), 'NOT_FOUND');
+  });
+}
