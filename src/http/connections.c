@@ -78,6 +78,13 @@ void connection_expect(struct connection *connection, int64_t within_ms)
     connection->deadline_ms = within_ms ? clock_steady_ms() + within_ms : INT64_MAX;
 }
 
+int64_t connection_suspend_deadline(struct connection *connection)
+{
+    int64_t left_ms = atomic_exchange(&connection->deadline_ms, INT64_MAX) - clock_steady_ms();
+
+    return MAX(left_ms, 1);
+}
+
 bool connection_claim(struct connections *all, struct connection *connection, const char *principal,
                       int64_t limit)
 {

@@ -95,7 +95,11 @@ static enum MHD_Result begin(struct exchange *x)
     size_t length = (size_t)text_int(header(x, "Content-Length"));
 
     x->work.arena = x->body.arena = &x->arena;
-    if (route_admit(x) && fits(x, length))
+    /* Checking a credential may wait for the store or the issuer, which is not the client's delay. */
+    int64_t left_ms = connection_suspend_deadline(x->connection);
+    bool admitted = route_admit(x) && fits(x, length);
+    connection_expect(x->connection, left_ms);
+    if (admitted)
         return MHD_YES;
     return length > DROPPED_LIMIT || header(x, "Expect") ? send_response(x) : MHD_YES;
 }

@@ -59,6 +59,8 @@ struct connection *connection_add(struct connections *all, int fd, int64_t limit
 void connection_remove(struct connections *all, struct connection *connection);
 /* 0 lifts the deadline. */
 void connection_expect(struct connection *connection, int64_t within_ms);
+/* Lifts the deadline while the gate itself is at work. Returns what was left of it, for connection_expect(). */
+int64_t connection_suspend_deadline(struct connection *connection);
 /* False when the principal holds `limit` others. */
 bool connection_claim(struct connections *all, struct connection *connection, const char *principal,
                       int64_t limit);

@@ -56,7 +56,7 @@ static bool perform(struct work *w, const struct chore *chore)
     const struct monitor *m = chore->monitor;
 
     if (chore->kind == CHORE_HOST)
-        return chore_check_host(w, m->gate, chore->host);
+        return !store_claim(m->gate->store, chore->host) || chore_check_host(w, m->gate, chore->host);
     if (chore->kind == CHORE_WEBHOOK)
         return chore_notify(w, m->gate, chore->webhook, m->console_url);
     if (chore->kind == CHORE_SYSLOG)

@@ -171,6 +171,9 @@ bool chore_notify(struct work *w, const struct gate *gate, const json_t *setting
                                      get_text(settings, "url_file"), get_text(settings, "url_command"),
                                      get_text(settings, "format")),
                            console_url};
+
+    if (!store_claim(gate->store, hook.name))
+        return true;
     json_t *plans = wants(a, settings, "approval") ? notices_due_plans(w, gate->store, hook.name) : NULL;
     json_t *alerts = wants(a, settings, "alert") ? notices_due_alerts(w, gate->store, hook.name) : NULL;
 
@@ -180,5 +183,6 @@ bool chore_notify(struct work *w, const struct gate *gate, const json_t *setting
     EACH_ITEM (row, alerts)
         if (!tell_of_alert(w, &hook, row))
             return false;
-    return !w->failure.code;
+    return !w->failure.code &&
+           (json_array_size(plans) + json_array_size(alerts) == 0 || notices_forget_ended(w, gate->store));
 }

@@ -31,6 +31,9 @@ bool database_fail_newer(struct work *w, const char *place, size_t version);
 
 struct database *sqlite_new(struct arena *a, const char *folder);
 void sqlite_scrub(struct database *d);
+/* See store_claim(). */
+bool sqlite_claim(struct work *w, struct database *d, const char *duty);
+void sqlite_release_claims(struct database *d);
 /* Opens it, turns away every process that comes later, and fails when another has it open. */
 bool sqlite_retire(struct work *w, struct database *d);
 /* Lets processes in again, unless it was retired before. */

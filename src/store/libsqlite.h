@@ -8,9 +8,9 @@
 /* clang-format off */
 #define LIBSQLITE_FUNCTIONS(X) \
     X(bind_int64) X(bind_text) X(busy_timeout) X(clear_bindings) X(close) X(column_bytes) \
-    X(column_count) X(column_int64) X(column_name) X(column_text) X(column_type) X(errcode) X(errmsg) \
-    X(exec) X(finalize) X(get_autocommit) X(open_v2) X(prepare_v3) X(reset) X(step) X(system_errno) \
-    X(wal_checkpoint_v2)
+    X(column_count) X(column_int64) X(column_name) X(column_text) X(column_type) X(db_config) X(errcode) \
+    X(errmsg) X(exec) X(finalize) X(get_autocommit) X(open_v2) X(prepare_v3) X(reset) X(step) \
+    X(stmt_readonly) X(system_errno) X(wal_checkpoint_v2)
 /* clang-format on */
 
 struct libsqlite {

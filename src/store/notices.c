@@ -27,8 +27,12 @@ json_t *notices_due_alerts(struct work *w, struct store *s, const char *webhook)
 bool notices_mark_sent(struct work *w, struct store *s, const char *webhook, const char *subject)
 {
     return sql_run(w, s, "INSERT INTO notices VALUES (?, ?) ON CONFLICT DO NOTHING",
-                   VALUES(TEXT(webhook), TEXT(subject))) &&
-           sql_run(w, s,
+                   VALUES(TEXT(webhook), TEXT(subject)));
+}
+
+bool notices_forget_ended(struct work *w, struct store *s)
+{
+    return sql_run(w, s,
                    "DELETE FROM notices WHERE subject NOT IN (SELECT " PLAN_SUBJECT " FROM plans"
                    " WHERE state = 'pending' UNION ALL SELECT 'alert ' || id || ' warn' FROM alerts"
                    " UNION ALL SELECT 'alert ' || id || ' crit' FROM alerts)",

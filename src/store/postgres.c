@@ -137,12 +137,12 @@ static bool set_up_session(struct work *w, struct postgres *p, int64_t owner)
         arena_printf(w->arena,
                      KEEPALIVES PLANNER
                      "SET search_path = \"%s\"; SET opsgate.schema = '%s'; SET statement_timeout = %" PRId64 ";"
-                     "SET idle_in_transaction_session_timeout = %" PRId64 ";"
+                     "SET lock_timeout = %" PRId64 "; SET idle_in_transaction_session_timeout = %" PRId64 ";"
                      "SELECT set_config('synchronous_commit', 'on', false) WHERE "
                      "current_setting('synchronous_commit') = 'off';"
                      "SELECT pg_advisory_lock_shared(%" PRId64 "), pg_advisory_lock_shared(%" PRId64 ")",
-                     p->schema, p->schema, p->wire.timeout_ms, p->wire.timeout_ms * 3 / 4, owner,
-                     p->database.process),
+                     p->schema, p->schema, p->wire.timeout_ms, p->wire.timeout_ms * 9 / 10,
+                     p->wire.timeout_ms * 3 / 4, owner, p->database.process),
         NULL);
 }
 

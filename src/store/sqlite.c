@@ -1,6 +1,8 @@
 /* The default store: one file, shared by the processes of one user. */
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/fs.h"
+#include "base/log.h"
 #include "base/path.h"
 #include "store/engine.h"
 #include "store/libsqlite.h"
@@ -9,7 +11,22 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#define BUSY_MS 15000
+#define BUSY_MS 10000
+/* Once a wait has run out, those who follow hardly wait: else each in the queue would wait that long in turn.
+ */
+#define JAMMED_BUSY_MS 10
+#define JAMMED_FOR_MS 2000
+/* In owners.lock, the bytes of duties lie above those of all owners. */
+#define FIRST_DUTY (INT64_C(1) << 56)
+
+/* Processes share a state only while all of them have these same files open. */
+static const char *const shared_files[] = {"owners.lock", "opsgate.db", "opsgate.db-wal", "opsgate.db-shm"};
+
+struct opened_file {
+    const char *path;
+    dev_t device;
+    ino_t inode;
+};
 
 struct prepared {
     const char *sql;
@@ -22,7 +39,9 @@ struct sqlite {
     struct arena arena;
     sqlite3 *db;
     int owners; /* each process holds a lock on the byte at its `owner`, and the kernel frees it at death */
-    bool retiring, was_retired;
+    struct opened_file files[COUNT(shared_files)];
+    bool retiring, was_retired, was_replaced;
+    int64_t jammed_until_ms;
     enum durability durability;
     struct {
         struct prepared *items;
@@ -38,8 +57,25 @@ static bool fail_store(struct work *w, const struct sqlite *s, const char *cause
                 s->folder, cause);
 }
 
-static bool fail_sqlite(struct work *w, const struct sqlite *s)
+static int patience_ms(const struct sqlite *s)
 {
+    return clock_steady_ms() < s->jammed_until_ms ? JAMMED_BUSY_MS : BUSY_MS;
+}
+
+static bool fail_locked(struct work *w, struct sqlite *s)
+{
+    s->jammed_until_ms = clock_steady_ms() + JAMMED_FOR_MS;
+    return fail(
+        w, ERR_UNAVAILABLE,
+        "The state database in %s is locked by another program." NEXT
+        "End that program's transaction, then try again. `fuser opsgate.db` there shows who has it open.",
+        s->folder);
+}
+
+static bool fail_sqlite(struct work *w, struct sqlite *s)
+{
+    if ((libsqlite.errcode(s->db) & 0xff) == SQLITE_BUSY)
+        return fail_locked(w, s);
     int cause = (libsqlite.errcode(s->db) & 0xff) == SQLITE_IOERR ? libsqlite.system_errno(s->db) : 0;
 
     return fail_store(w, s,
@@ -82,9 +118,10 @@ static void take_row(sqlite3_stmt *statement, json_t *row)
 static bool query(struct work *w, struct database *d, const char *sql, const struct value *values, json_t *rows)
 {
     struct sqlite *s = (struct sqlite *)d;
-    sqlite3_stmt *statement = prepare(s, sql);
     int status;
 
+    libsqlite.busy_timeout(s->db, patience_ms(s));
+    sqlite3_stmt *statement = prepare(s, sql);
     if (!statement)
         return fail_sqlite(w, s);
     for (int i = 0; values && values[i].kind; i++)
@@ -96,6 +133,8 @@ static bool query(struct work *w, struct database *d, const char *sql, const str
         if (rows)
             take_row(statement, push_object(rows));
     bool done = status == SQLITE_DONE || fail_sqlite(w, s);
+    if (done && !libsqlite.stmt_readonly(statement))
+        s->jammed_until_ms = 0;
     libsqlite.reset(statement);
     libsqlite.clear_bindings(statement);
     return done;
@@ -121,7 +160,8 @@ static bool migrate(struct work *w, struct sqlite *s)
 /* SQLite's busy handler does not cover a switch to WAL, so processes take turns at opening and closing. */
 static bool take_turn(const struct sqlite *s)
 {
-    for (int64_t end = clock_steady_ms() + BUSY_MS; flock(s->owners, LOCK_EX | LOCK_NB) < 0; clock_sleep_ms(2))
+    for (int64_t end = clock_steady_ms() + patience_ms(s); flock(s->owners, LOCK_EX | LOCK_NB) < 0;
+         clock_sleep_ms(2))
         if (errno != EWOULDBLOCK || clock_steady_ms() > end)
             return false;
     return true;
@@ -158,7 +198,7 @@ static bool open_database(struct work *w, struct sqlite *s)
         return fail_store(w, s, strerror(errno));
     if (libsqlite.open_v2(file, &s->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
         return fail_sqlite(w, s);
-    libsqlite.busy_timeout(s->db, BUSY_MS);
+    libsqlite.busy_timeout(s->db, patience_ms(s));
     s->durability = SYNCED;
     return execute(w, s,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
@@ -166,7 +206,7 @@ static bool open_database(struct work *w, struct sqlite *s)
            migrate(w, s);
 }
 
-static void disconnect(struct sqlite *s)
+static void close_connection(struct sqlite *s)
 {
     EACH (entry, &s->prepared)
         libsqlite.finalize(entry->statement);
@@ -174,6 +214,11 @@ static void disconnect(struct sqlite *s)
     if (s->db)
         libsqlite.close(s->db);
     s->db = NULL;
+}
+
+static void disconnect(struct sqlite *s)
+{
+    close_connection(s);
     fd_done(&s->owners);
 }
 
@@ -194,14 +239,68 @@ static bool is_current(struct work *w, const struct sqlite *s)
                 s->folder, file);
 }
 
+static void note_files(struct sqlite *s)
+{
+    for (size_t i = 0; i < COUNT(shared_files); i++) {
+        const char *path = path_join(&s->arena, s->folder, shared_files[i]);
+        struct stat seen;
+        /* The lock file was opened first, so it tells of a folder that was replaced while the rest opened. */
+        bool found = (i == 0 ? fstat(s->owners, &seen) : stat(path, &seen)) == 0;
+
+        s->files[i] = found ? (struct opened_file){path, seen.st_dev, seen.st_ino} : (struct opened_file){0};
+    }
+}
+
+static bool fail_replaced(struct work *w, const struct sqlite *s)
+{
+    return fail(w, ERR_UNAVAILABLE,
+                "The state database in %s was replaced or removed while this opsgate had it open." NEXT
+                "Restart opsgate once the state is complete. For `serve --http`, SIGHUP will do.",
+                s->folder);
+}
+
+/* A checkpoint at closing would remove the log by its name, which is now the new state's. */
+static void leave_replaced(struct sqlite *s)
+{
+    log_line("The state in %s was replaced or removed, so this opsgate uses it no more.", s->folder);
+    libsqlite.db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    close_connection(s);
+    s->was_replaced = true;
+}
+
+/*
+ * What is written to a file that was replaced is lost, and a pause or a revocation in the new one is not seen.
+ * The new one is not opened either: a restore may be half done, and work that is under way is not in it.
+ */
+static bool is_in_place(struct work *w, struct sqlite *s)
+{
+    for (const struct opened_file *file = s->files; file < s->files + COUNT(s->files); file++) {
+        struct stat seen;
+
+        if (!file->path)
+            continue;
+        bool found = stat(file->path, &seen) == 0;
+        if (!found && errno != ENOENT && errno != ENOTDIR)
+            return fail_store(w, s, strerror(errno));
+        if (!found || seen.st_dev != file->device || seen.st_ino != file->inode) {
+            leave_replaced(s);
+            return fail_replaced(w, s);
+        }
+    }
+    return true;
+}
+
 static bool reach(struct work *w, struct database *d)
 {
     struct sqlite *s = (struct sqlite *)d;
 
+    if (s->was_replaced)
+        return fail_replaced(w, s);
     if (s->db)
-        return true;
-    if (libsqlite_load(w) && open_folder(w, s) && is_current(w, s) &&
-        (take_turn(s) || fail_store(w, s, "another process keeps it locked")) && open_database(w, s)) {
+        return is_in_place(w, s);
+    if (libsqlite_load(w) && open_folder(w, s) && is_current(w, s) && (take_turn(s) || fail_locked(w, s)) &&
+        open_database(w, s)) {
+        note_files(s);
         flock(s->owners, LOCK_UN);
         return true;
     }
@@ -222,14 +321,17 @@ static bool begin(struct work *w, struct database *d, enum durability durability
 
 static bool commit(struct work *w, struct database *d)
 {
-    return query(w, d, "COMMIT", NULL, NULL);
+    struct sqlite *s = (struct sqlite *)d;
+
+    /* The wait for the transaction may have been long, and an intent must be in the state that others see. */
+    return query(w, d, "COMMIT", NULL, NULL) && (s->durability == WRITTEN || is_in_place(w, s));
 }
 
 static void roll_back(struct database *d)
 {
     struct sqlite *s = (struct sqlite *)d;
 
-    if (!libsqlite.get_autocommit(s->db))
+    if (s->db && !libsqlite.get_autocommit(s->db))
         libsqlite.exec(s->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
@@ -247,7 +349,7 @@ static void close_database(struct database *d)
 {
     struct sqlite *s = (struct sqlite *)d;
 
-    if (s->db)
+    if (s->db && is_in_place(&(struct work){&s->arena}, s))
         take_turn(s);
     disconnect(s);
     arena_done(&s->arena);
@@ -268,9 +370,24 @@ void sqlite_scrub(struct database *d)
 
     if (!s->db)
         return;
-    libsqlite.busy_timeout(s->db, 200);
+    libsqlite.busy_timeout(s->db, MIN(patience_ms(s), 200));
     libsqlite.wal_checkpoint_v2(s->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    libsqlite.busy_timeout(s->db, BUSY_MS);
+    libsqlite.busy_timeout(s->db, patience_ms(s));
+}
+
+bool sqlite_claim(struct work *w, struct database *d, const char *duty)
+{
+    struct flock byte =
+        owner_byte(FIRST_DUTY + strtoll(arena_strndup(w->arena, DIGEST_OF(w->arena, duty), 12), NULL, 16));
+
+    return reach(w, d) && fcntl(((struct sqlite *)d)->owners, F_OFD_SETLK, &byte) == 0;
+}
+
+void sqlite_release_claims(struct database *d)
+{
+    struct flock all = {.l_type = F_UNLCK, .l_whence = SEEK_SET, .l_start = FIRST_DUTY};
+
+    fcntl(((struct sqlite *)d)->owners, F_OFD_SETLK, &all);
 }
 
 bool sqlite_retire(struct work *w, struct database *d)

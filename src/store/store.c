@@ -132,7 +132,7 @@ static bool take_mutex(struct work *w, struct store *s)
                0 ||
            fail(w, ERR_UNAVAILABLE,
                 "The state database in %s is too slow for the calls that wait." NEXT
-                "Check that server, then try again.",
+                "Check that server and who holds locks on it, then try again.",
                 store_place(s));
 }
 
@@ -247,12 +247,24 @@ bool store_lead(struct store *s, bool wanted)
     SCOPED(arena_done) struct arena scratch = {0};
     struct work w = {&scratch};
 
-    if (!store_is_shared(s))
-        return wanted;
     pthread_mutex_lock(&s->mutex);
-    bool leads = postgres_lead(&w, s->database, wanted);
+    bool leads = store_is_shared(s) ? postgres_lead(&w, s->database, wanted) : wanted;
+    if (!store_is_shared(s) && !wanted)
+        sqlite_release_claims(s->database);
     pthread_mutex_unlock(&s->mutex);
     return leads;
+}
+
+bool store_claim(struct store *s, const char *duty)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+
+    if (store_is_shared(s))
+        return store_lead(s, true);
+    pthread_mutex_lock(&s->mutex);
+    bool claimed = sqlite_claim(&(struct work){&scratch}, s->database, duty);
+    pthread_mutex_unlock(&s->mutex);
+    return claimed;
 }
 
 const char *store_constant(struct work *w, struct store *s, const char *name)

@@ -31,6 +31,11 @@ bool store_still_owns(struct store *s, int64_t owner);
 void store_disown(struct store *s, int64_t owner);
 /* Takes the lead among the gates of a shared store if it is free, or gives it up. True while we have it. */
 bool store_lead(struct store *s, bool wanted);
+/*
+ * Whether this process is the one to do that duty, such as serving one webhook. On a shared store the lead has
+ * them all. On SQLite, where configs may differ, each goes to the first that asks, until it gives up the lead.
+ */
+bool store_claim(struct store *s, const char *duty);
 
 /* Checks that the database opens and takes a write. */
 bool store_check(struct work *w, struct store *s);
