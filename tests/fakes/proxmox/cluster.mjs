@@ -28,6 +28,10 @@ export class Cluster {
   volumes = [];
   quorate = true;
   privileges = new Set(EVERYTHING);
+  /** Entries below `/`, by path: the privileges that replace the inherited ones there. None is the role NoAccess. */
+  acl = {};
+  /** The `storage` in /etc/vzdump.conf. */
+  backupStorage = undefined;
   /** By task type: {error}, {warning}, {idle} (OK without its effect) or {hold} (runs until `release`). Used once. */
   nextTask = {};
   /** How many looks at a guest HA takes to act on a request. */
@@ -76,8 +80,22 @@ export class Cluster {
     return this.nodes.find((node) => node.name === name);
   }
 
+  /** The deepest entry wins. A pool's entry also counts for its guests, where NoAccess on either beats all else. */
+  privilegesOn(path) {
+    const deepest = Object.keys(this.acl).filter((above) => `${path}/`.startsWith(`${above}/`)).sort().at(-1);
+    const own = this.acl[deepest] ?? [...this.privileges];
+    const pool = path.startsWith('/vms/') && this.guests.get(Number(path.slice(5)))?.pool;
+    if (!pool) return own;
+    const ofPool = this.privilegesOn(`/pool/${pool}`);
+    return own.length && ofPool.length ? [...new Set([...own, ...ofPool])] : [];
+  }
+
+  may(path, privilege) {
+    return this.privilegesOn(path).includes(privilege);
+  }
+
   need(path, privilege) {
-    if (!this.privileges.has(privilege)) refuse(`Permission check failed (${path}, ${privilege})`, 403);
+    if (!this.may(path, privilege)) refuse(`Permission check failed (${path}, ${privilege})`, 403);
   }
 
   needQuorum() {

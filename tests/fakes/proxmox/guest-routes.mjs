@@ -45,6 +45,24 @@ function stop(c, g, p, clean) {
   });
 }
 
+/**
+ * A guest takes `shutdownSeconds`. When that outlasts the wait, a VM's restart is dropped while it goes on shutting down, and
+ * a container is killed; one that is `stuck` outlives the kill for a while, and is not started either.
+ */
+function reboot(c, g, p) {
+  const wait = Number(p.timeout ?? (g.type === 'qemu' ? /down=(\d+)/.exec(g.config.startup)?.[1] : undefined) ?? 60);
+  const start = () => (g.broken ? g : boot(g));
+  return task(c, g, 'reboot', () => {
+    if (g.ignoresAcpi || (g.shutdownSeconds > wait && (g.type === 'qemu' || g.stuck))) {
+      if (!g.ignoresAcpi) g.later = { looks: 2, effect: () => (g.ha ? boot(g) : halt(g)) };
+      refuse(g.type === 'qemu' ? 'VM quit/powerdown failed - got timeout' : 'container did not stop');
+    }
+    halt(g);
+    if (g.type === 'qemu') g.later = { looks: 1, effect: start };
+    else if (start().status !== 'running') refuse(`startup for container '${g.vmid}' failed`);
+  });
+}
+
 function configure(c, g, { digest, delete: gone, ...values }) {
   sameDigest(g, { digest });
   unlocked(g);
@@ -84,15 +102,13 @@ export const GUEST_ROUTES = {
   'POST /status/start': ['VM.PowerMgmt', (c, g) => {
     c.needQuorum();
     if (g.ha) return byHa(c, g, 'start', () => (g.broken ? Object.assign(g, { ha: 'error' }) : boot(g)));
+    if (g.broken) return task(c, g, 'start', () => refuse('start failed'));
     return task(c, g, 'start', () => (g.status === 'stopped' ? boot(g) : refuse(`VM ${g.vmid} already running`)));
   }],
   'POST /status/resume': ['VM.PowerMgmt', (c, g) => task(c, g, 'resume', () => Object.assign(g, { status: 'running' }))],
   'POST /status/shutdown': ['VM.PowerMgmt', (c, g, p) => stop(c, g, p, true)],
   'POST /status/stop': ['VM.PowerMgmt', (c, g, p) => stop(c, g, p, false)],
-  'POST /status/reboot': ['VM.PowerMgmt', (c, g) => task(c, g, 'reboot', () => {
-    if (g.type === 'lxc') boot(g);
-    else Object.assign(halt(g), { later: { looks: 1, effect: () => boot(g) } });
-  })],
+  'POST /status/reboot': ['VM.PowerMgmt', reboot],
   'GET /snapshot': ['VM.Audit', (c, g) => [{ name: 'current', parent: g.parent }, ...g.snapshots.map((one) => ({ ...one, config: undefined })).reverse()]],
   'POST /snapshot': ['VM.Snapshot', (c, g, p) => task(c, g, 'snapshot', () => {
     g.snapshots.push({ name: p.snapname, description: p.description ?? '', snaptime: now(), vmstate: Number(p.vmstate ?? 0), parent: g.parent, config: { ...g.config } });

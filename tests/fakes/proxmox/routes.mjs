@@ -17,17 +17,17 @@ const taskAt = (c, { upid, node }) => c.tasks.find((task) => task.upid === upid 
 
 function guestRow(c, g) {
   const known = { id: `${g.type}/${g.vmid}`, type: g.type, vmid: g.vmid % 2 ? String(g.vmid) : g.vmid, node: g.node, tags: g.config.tags, lock: g.lock, hastate: g.ha,
-    pool: c.privileges.has('Pool.Audit') ? g.pool : undefined };
+    pool: c.may(`/pool/${g.pool}`, 'Pool.Audit') ? g.pool : undefined };
   return g.fresh ? { ...known, status: 'unknown' } : { ...known, name: nameOf(g), status: g.status, template: g.config.template ?? 0, maxcpu: g.config.cores,
     cpu: 0.25, mem: GIB / 4, maxmem: g.config.memory * 2 ** 20, disk: 0, maxdisk: 32 * GIB, uptime: g.status === 'stopped' ? 0 : now() - g.booted, ...g.odd };
 }
 
 function resources(c, { type }) {
   const all = {
-    vm: seen(c, 'VM.Audit', [...c.guests.values()].reverse().map((g) => guestRow(c, g))),
+    vm: [...c.guests.values()].filter((g) => c.may(`/vms/${g.vmid}`, 'VM.Audit')).reverse().map((g) => guestRow(c, g)),
     node: c.nodes.map(({ name, online }) => ({ type: 'node', node: name, status: online ? 'online' : 'offline', maxcpu: 8, cpu: 0.1, mem: 8 * GIB, maxmem: 32 * GIB })),
     storage: seen(c, 'Datastore.Audit', c.nodes.flatMap((node) => c.storages.map((s) => ({ type: 'storage', storage: s.name, node: node.name, content: s.content,
-      status: node.online ? 'available' : 'unknown', plugintype: s.type, shared: s.shared ?? 0, disk: s.used * 100 * GIB, maxdisk: 100 * GIB })))),
+      status: node.online ? 'available' : 'unknown', plugintype: s.type, shared: s.shared ?? 0, disk: s.used * (s.size ?? 100 * GIB), maxdisk: s.size ?? 100 * GIB })))),
     sdn: [{ type: 'sdn', sdn: 'localnetwork', node: 'pve1' }],
   };
   return type ? all[type] : Object.values(all).flat();
@@ -38,6 +38,20 @@ function content(c, p, { node, storage }) {
   const seesBackups = c.privileges.has('VM.Backup') && c.privileges.has('Datastore.AllocateSpace');
   return c.volumes.filter((v) => v.volid.startsWith(`${storage}:`) && (shared || v.node === node) && (!p.content || v.content === p.content)
     && (!p.vmid || v.vmid === Number(p.vmid)) && (v.content !== 'backup' || seesBackups)).map((v) => ({ ...v, saved: undefined, node: undefined }));
+}
+
+/** The whole tree leaves out each path on which the token has nothing. */
+function permissions(c, { path }) {
+  const entry = (at) => [at, Object.fromEntries(c.privilegesOn(at).map((name) => [name, 1]))];
+  const pooled = [...c.guests.values()].filter(({ pool }) => pool).map(({ vmid }) => `/vms/${vmid}`);
+  const paths = ['/', '/access', '/access/groups', '/nodes', '/pool', '/sdn', '/storage', '/vms', ...Object.keys(c.acl), ...pooled];
+  return Object.fromEntries((path ? [path] : paths.filter((at) => c.privilegesOn(at).length)).map(entry));
+}
+
+function accessList(c) {
+  const entries = Object.entries({ '/': [...c.privileges], ...c.acl });
+  return c.may('/access', 'Sys.Audit')
+    ? entries.map(([path, granted]) => ({ path, type: 'token', ugid: 'ops@pve!gate', roleid: granted.length ? 'Custom' : 'NoAccess', propagate: 1 })) : [];
 }
 
 function nextId(c, { vmid }) {
@@ -57,7 +71,8 @@ function taskStatus(c, p, parts) {
 const N = '/nodes/{node}';
 const ROUTES = {
   'GET /version': () => ({ version: '9.1.3', release: '9.1', repoid: 'fa4e0000' }),
-  'GET /access/permissions': (c) => (c.privileges.size ? { '/': Object.fromEntries([...c.privileges].map((name) => [name, 1])) } : {}),
+  'GET /access/permissions': permissions,
+  'GET /access/acl': accessList,
   'GET /cluster/resources': resources,
   'GET /cluster/nextid': nextId,
   'GET /cluster/status': (c) => c.need('/', 'Sys.Audit') ?? [{ type: 'cluster', name: 'fake', nodes: c.nodes.length, quorate: Number(c.quorate) },
@@ -73,7 +88,7 @@ const ROUTES = {
   [`GET ${N}/disks/list`]: (c, p, { node }) => c.node(node).disks,
   [`GET ${N}/disks/zfs`]: () => [{ name: 'rpool', health: 'ONLINE', size: 100 * GIB, alloc: 25 * GIB, frag: 3 }],
   [`GET ${N}/storage/{storage}/content`]: content,
-  [`GET ${N}/vzdump/defaults`]: () => ({ mode: 'snapshot' }),
+  [`GET ${N}/vzdump/defaults`]: (c) => ({ mode: 'snapshot', storage: c.backupStorage ?? 'local' }),
   [`POST ${N}/vzdump`]: vzdump,
   [`GET ${N}/tasks`]: (c, p, { node }) => c.tasks.filter((t) => t.node === node && (!p.vmid || t.id === p.vmid)
     && (p.source === 'all' || (p.source === 'active') === !t.endtime)).map((t) => ({ ...taskRow(t), status: t.exit ?? 'RUNNING' })).reverse(),
