@@ -205,6 +205,15 @@ bool vmid_is_hidden(struct pve *p, int64_t vmid)
                : protect_hides(p->c, RESOURCE_GUEST, arena_printf(p->arena, "%" PRId64, vmid));
 }
 
+static bool sees_pool(struct pve *p, const char *pool)
+{
+    return privilege_held(p->permissions, arena_printf(p->arena, "/pool/%s", pool), "Pool.Audit") ||
+           deny(p->w, "protected",
+                "The token lacks Pool.Audit on /pool/%s, so it cannot tell which guests are in that protected "
+                "pool." NEXT "The admin grants it; the role PVEAuditor has it.",
+                pool);
+}
+
 bool protection_is_visible(struct pve *p)
 {
     struct words pools = config_protected(p->arena, p->c->config, "pools");
@@ -212,12 +221,16 @@ bool protection_is_visible(struct pve *p)
     if (pools.count && !pve_permissions(p))
         return false;
     EACH (pool, &pools)
-        if (!privilege_held(p->permissions, arena_printf(p->arena, "/pool/%s", *pool), "Pool.Audit"))
-            return deny(
-                p->w, "protected",
-                "The token lacks Pool.Audit on /pool/%s, so it cannot tell which guests are in that protected "
-                "pool." NEXT "The admin grants it; the role PVEAuditor has it.",
-                *pool);
+        if (!sees_pool(p, *pool))
+            return false;
+    /* A pool within a protected one may have an access rule of its own. */
+    EACH_MEMBER (path, granted, pools.count ? p->permissions : NULL) {
+        const char *pool = text_after(path, "/pool/");
+
+        if (pool && protect_covers(p->c, &(struct target){RESOURCE_GUEST, NULL, "", .pools = {&pool, 1}}) &&
+            !sees_pool(p, pool))
+            return false;
+    }
     return nodes_are_identifiable(p);
 }
 

@@ -1,5 +1,6 @@
 /* migrate_guest. */
 #include "toolsets/proxmox/change.h"
+#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 
 struct migrate_args {
@@ -59,7 +60,7 @@ static bool add_companions(struct migrate_args *a, const json_t *preview)
         struct guest g = row ? guest_of_row(p->arena, row)
                              : guest_at(p->arena, "qemu", a->s.g.node, colon ? colon + 1 : *service, NULL);
 
-        if (row && !guest_is_identifiable(p, &g))
+        if (row ? !guest_is_identifiable(p, &g) : !protection_add_unlisted(p, g.id))
             return false;
         guest_target(p, &g)->bystander = true;
         plan_warn(p->c, "An HA rule moves %s with it.", *service);

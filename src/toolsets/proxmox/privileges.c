@@ -5,14 +5,22 @@ json_t *pve_permissions(struct pve *p)
     return p->permissions ? p->permissions : (p->permissions = pve_get(p, "/access/permissions"));
 }
 
+bool permissions_look_at(struct pve *p, const char *path)
+{
+    json_t *there = pve_permissions(p)
+                        ? pve_get_object(p, "/access/permissions?path=%s", rest_encode(p->arena, path))
+                        : NULL;
+
+    put(p->permissions, path, get(there, path));
+    return there != NULL;
+}
+
 /* A privilege's key is the grant; its value says whether the grant reaches the paths below. */
-bool privilege_held(const json_t *permissions, const char *path, const char *privilege)
+bool privilege_reaches_below(const json_t *permissions, const char *path, const char *privilege)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    char *above = arena_strndup(&scratch, path, strlen(path));
+    char *above = arena_printf(&scratch, "%s/", path);
 
-    if (get(permissions, path))
-        return get(get(permissions, path), privilege) != NULL;
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
         const json_t *granted = get(permissions, *above ? above : "/");
@@ -20,6 +28,13 @@ bool privilege_held(const json_t *permissions, const char *path, const char *pri
             return pve_flag(granted, privilege);
     }
     return false;
+}
+
+bool privilege_held(const json_t *permissions, const char *path, const char *privilege)
+{
+    const json_t *granted = get(permissions, path);
+
+    return granted ? get(granted, privilege) != NULL : privilege_reaches_below(permissions, path, privilege);
 }
 
 bool privilege_held_anywhere(const json_t *permissions, const char *privilege)

@@ -6,6 +6,9 @@
 
 /* /access/permissions. NULL on failure. */
 json_t *pve_permissions(struct pve *p);
+/* Adds one path to them, since they leave out a path on which the token has nothing. */
+bool permissions_look_at(struct pve *p, const char *path);
+bool privilege_reaches_below(const json_t *permissions, const char *path, const char *privilege);
 bool privilege_held(const json_t *permissions, const char *path, const char *privilege);
 bool privilege_held_anywhere(const json_t *permissions, const char *privilege);
 /*

@@ -1,8 +1,9 @@
 #include "toolsets/proxmox/protection.h"
 
 #include "base/path.h"
-#include "toolsets/proxmox/privileges.h"
+#include "gate/protect.h"
 #include "toolsets/proxmox/reboot.h"
+#include "toolsets/proxmox/unlisted_guests.h"
 
 #define EVERY_GUEST "*"
 
@@ -14,21 +15,62 @@ static bool protects(const struct config *config, const char *const lists[])
     return false;
 }
 
-static bool sees_every_guest(struct pve *p)
+/* Whether it takes more than a guest's VMID to tell that it is protected. */
+static bool protects_by_label(struct pve *p)
 {
-    const char *gap = privilege_gap(p, "guests", "/vms", "VM.Audit");
+    struct words entries = config_protected(p->arena, p->c->config, "guests");
 
-    return !gap || deny(p->w, "protected",
-                        "Whether this reaches a protected guest cannot be told. %s" NEXT
-                        "The admin grants the token PVEAuditor on /.",
-                        gap);
+    EACH (entry, &entries)
+        if (!text_is_digits(*entry))
+            return true;
+    return protects(p->c->config, WORDS("tags", "pools"));
+}
+
+static bool deny_unseen(struct pve *p, const char *why)
+{
+    return deny(p->w, "protected",
+                "Whether this reaches a protected guest cannot be told. %s" NEXT
+                "The admin lets the token see every guest, as PVEAuditor does. `protected` keeps a guest safe.",
+                why);
+}
+
+static bool require_listed_or_absent(struct pve *p, const char *id)
+{
+    bool unlisted;
+
+    if (!guest_is_unlisted(p, text_int(id), &unlisted))
+        return deny_unseen(p, work_forgive(p->w));
+    return !unlisted ||
+           deny_unseen(p, arena_printf(p->arena, "Proxmox hides the guest %s from the token.", id));
+}
+
+/* A guest that is not listed could be on any node. */
+static bool sees_protected_guests(struct pve *p)
+{
+    struct words entries = config_protected(p->arena, p->c->config, "guests");
+
+    EACH (entry, &entries)
+        if (text_is_digits(*entry) && !require_listed_or_absent(p, *entry))
+            return false;
+    const char *gap = protects_by_label(p) ? guests_gap(p) : NULL;
+    return !gap || deny_unseen(p, gap);
+}
+
+bool protection_add_unlisted(struct pve *p, const char *id)
+{
+    if (protect_covers(p->c, &(struct target){RESOURCE_GUEST, NULL, id})) {
+        target_add(p->c, RESOURCE_GUEST, NULL, id)->bystander = true;
+        return true;
+    }
+    return (!protects_by_label(p) && !protects(p->c->config, WORDS("hosts"))) ||
+           require_listed_or_absent(p, id);
 }
 
 bool protection_add_guests(struct pve *p, const char *node)
 {
     if (!protects(p->c->config, WORDS("guests", "tags", "pools")))
         return true;
-    if (!pve_resources(p) || !protection_is_visible(p) || !sees_every_guest(p))
+    if (!pve_resources(p) || !protection_is_visible(p) || !sees_protected_guests(p))
         return false;
     EACH_ITEM (row, p->resources) {
         if (!row_is_guest(row) || (node && !text_is(get_text(row, "node"), node)))
@@ -101,7 +143,7 @@ static bool widen_in(struct pve *p, const struct target *target, const char *id)
     }
     const json_t *row = guest_row(p, text_int(id));
     if (!row)
-        return sees_every_guest(p);
+        return protection_add_unlisted(p, id);
     struct guest g = guest_of_row(p->arena, row);
     guest_target(p, &g)->bystander = true;
     return protection_is_visible(p) && guest_is_identifiable(p, &g);

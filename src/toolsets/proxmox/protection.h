@@ -5,5 +5,7 @@
 
 /* Makes bystanders of the protected guests on a node, or in the whole cluster when `node` is NULL. */
 bool protection_add_guests(struct pve *p, const char *node);
+/* For a VMID that the cluster does not list. Fails when a guest has it, unseen, and may be protected. */
+bool protection_add_unlisted(struct pve *p, const char *id);
 /* The toolset's `widen`. */
 bool protection_widen(struct call *c, const struct target *target);

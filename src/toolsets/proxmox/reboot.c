@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "toolsets/linux/reboot.h"
 #include "toolsets/proxmox/node_hosts.h"
-#include "toolsets/proxmox/privileges.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/tasks.h"
+#include "toolsets/proxmox/unlisted_guests.h"
 #include "transport/boot.h"
 #include "transport/identity.h"
 
@@ -34,7 +34,7 @@ static bool add_targets(struct pve *p, const char *node)
 /* The cluster's list lags by seconds, so the node is asked too. */
 static void check_guests(struct pve *p, const char *node)
 {
-    const char *gap = privilege_gap(p, "guests", "/vms", "VM.Audit");
+    const char *gap = guests_gap(p);
     const json_t *sorted = pve_sorted(p->arena, p->resources, "vmid", false);
     struct words running = {0};
 

@@ -1,5 +1,6 @@
 /* restore_backup. */
 #include "toolsets/proxmox/new_guest.h"
+#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storages.h"
 
@@ -59,7 +60,7 @@ static bool resolve(struct call *c, void *args)
                                   arena_printf(c->arena, "%" PRId64, pve_int(a->backup, "vmid")), NULL);
     if (guest_is_protected(a->p, &a->source))
         guest_target(a->p, &a->source)->bystander = true;
-    return true;
+    return origin || protection_add_unlisted(a->p, a->source.id);
 }
 
 /* A container's default would be `local`, which usually holds none. */
