@@ -10,6 +10,16 @@ struct backup_args {
     struct word_set earlier; /* the volume IDs that were there before */
 };
 
+/* Proxmox answers `local`, the node's root filesystem, when the admin has chosen nothing. */
+static const char *chosen_default(struct pve *p, const char *node)
+{
+    const char *storage =
+        get_text(pve_get(p, "/nodes/%s/vzdump/defaults", rest_encode(p->arena, node)), "storage");
+
+    work_forgive(p->w);
+    return text_is(storage, "local") ? NULL : storage;
+}
+
 /* The node's own default if it has one that works, or else the only choice. */
 static bool choose_storage(struct call *c, struct backup_args *a)
 {
@@ -22,11 +32,7 @@ static bool choose_storage(struct call *c, struct backup_args *a)
     EACH_ITEM (row, storages)
         if (text_is(get_text(row, "status"), "available"))
             words_add(c->arena, &usable, get_text(row, "storage"));
-    a->storage =
-        usable.count == 1
-            ? usable.items[0]
-            : get_text(pve_get(a->s.p, "/nodes/%s/vzdump/defaults", rest_encode(c->arena, node)), "storage");
-    work_forgive(c->w);
+    a->storage = usable.count == 1 ? usable.items[0] : chosen_default(a->s.p, node);
     if (a->storage && words_have(&usable, a->storage))
         return true;
     if (!usable.count)
@@ -40,13 +46,55 @@ static bool choose_storage(struct call *c, struct backup_args *a)
 
 static void warn_of_skipped_disks(struct call *c, const struct guest *g)
 {
-    EACH_MEMBER (key, value, g->config) {
-        const char *flag =
-            pve_is_disk_key(key) ? pve_property(c->arena, json_string_value(value), "backup") : NULL;
+    EACH_MEMBER (key, value, g->config)
+        if (pve_is_disk_key(key) && pve_disk_is_skipped(c->arena, key, json_string_value(value)))
+            plan_warn(c, "The disk %s stays out of backups.", key);
+}
 
-        if (text_is(flag, "0") || (!flag && text_matches(key, "mp[0-9]*")))
-            plan_warn(c, "The disk %s is set to stay out of backups.", key);
+/* The most that a backup reads. Only a running container tells how much of a disk it uses. */
+static double bytes_to_save(struct arena *a, const struct guest *g)
+{
+    double total = 0;
+
+    EACH_MEMBER (key, value, g->config) {
+        const char *disk = json_string_value(value);
+        int64_t bytes = text_is(key, "rootfs") ? pve_int(g->status, "disk") : 0;
+
+        if (pve_is_disk_key(key) && !pve_disk_is_skipped(a, key, disk) &&
+            !text_is(pve_property(a, disk, "media"), "cdrom") &&
+            (bytes > 0 || pve_size(pve_property(a, disk, "size"), &bytes)))
+            total += (double)bytes;
     }
+    return total;
+}
+
+static bool list_own(struct backup_args *a, struct volumes *ret)
+{
+    return volumes_list(a->s.p, &(struct volume_query){a->s.g.node, a->storage, "backup", text_int(a->s.g.id)},
+                        ret);
+}
+
+/* A backup that fills its storage stops whatever else writes there, which for `local` is the node itself. */
+static bool check_room(struct call *c, struct backup_args *a)
+{
+    const struct guest *g = &a->s.g;
+    const json_t *row = json_array_get(storages_find(a->s.p, &(struct volume_query){g->node, a->storage}), 0);
+    int64_t total = pve_int(row, "maxdisk"), room = total - MIN(MAX(pve_int(row, "disk"), 0), total);
+    int64_t needed = (int64_t)MIN(bytes_to_save(c->arena, g), 9e18);
+    struct volumes earlier = {0};
+
+    if (total <= 0)
+        plan_warn(c, "%s does not tell how much room it has.", a->storage);
+    if (total <= 0 || needed <= room)
+        return true;
+    /* A backup server stores only what has changed since the guest's last backup. */
+    if (text_is(get_text(row, "plugintype"), "pbs") && !list_own(a, &earlier))
+        return false;
+    plan_raise(c, json_array_size(earlier.rows) ? TIER_YELLOW : TIER_RED,
+               "The backup may not fit, and would then fill %s.", a->storage);
+    plan_warn(c, "%s has up to %s to save, and %s has %s free.", g->label, text_size(c->arena, needed),
+              a->storage, text_size(c->arena, room));
+    return true;
 }
 
 static bool plan(struct call *c, void *args)
@@ -68,13 +116,7 @@ static bool plan(struct call *c, void *args)
                    "part of the backup.",
                    g->label);
     plan_no_undo(c, "opsgate deletes no backups.");
-    return true;
-}
-
-static bool list_own(struct backup_args *a, struct volumes *ret)
-{
-    return volumes_list(a->s.p, &(struct volume_query){a->s.g.node, a->storage, "backup", text_int(a->s.g.id)},
-                        ret);
+    return check_room(c, a);
 }
 
 static const char *as_template(struct arena *a, const char *notes)

@@ -20,7 +20,7 @@ static void put_disk(struct arena *a, json_t *to, const char *key, const char *v
     put_text(to, "mountpoint", pve_property(a, value, "mp"));
     if (pve_size(pve_property(a, value, "size"), &bytes))
         put_amount(to, "size_gb", (double)bytes / PVE_GIB);
-    if (text_is(pve_property(a, value, "backup"), "0"))
+    if (pve_disk_is_skipped(a, key, value))
         put_bool(to, "backed_up", false);
 }
 

@@ -141,6 +141,17 @@ bool pve_is_disk_key(const char *key)
                                        "efidisk[0-9]", "tpmstate[0-9]", "unused[0-9]*"));
 }
 
+bool pve_disk_is_skipped(struct arena *a, const char *key, const char *value)
+{
+    const char *flag = pve_property(a, value, "backup"), *volume = pve_property(a, value, NULL);
+    bool is_mount_point = text_matches(key, "mp[0-9]*"), wanted;
+
+    /* A folder or a device of the node is never saved, and another mount point only when that is asked for. */
+    if (is_mount_point && volume && *volume == '/')
+        return true;
+    return flag && text_to_bool(flag, &wanted) ? !wanted : is_mount_point;
+}
+
 const char *pve_age(struct arena *a, int64_t then_seconds)
 {
     int64_t seconds = MAX(clock_now_ms() / 1000 - then_seconds, 0);

@@ -35,6 +35,8 @@ const char *pve_property(struct arena *a, const char *text, const char *key);
 /* "32G", "1.5T", "512 MiB"; a bare number is bytes. */
 bool pve_size(const char *text, int64_t *ret_bytes);
 bool pve_is_disk_key(const char *key);
+/* Whether a backup leaves out this disk of a guest's config. */
+bool pve_disk_is_skipped(struct arena *a, const char *key, const char *value);
 /* "3 days" */
 const char *pve_age(struct arena *a, int64_t then_seconds);
 /* Whether the uptime in a status shows a boot since then. */
