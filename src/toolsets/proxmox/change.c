@@ -117,6 +117,8 @@ static bool is_moving(const struct guest *g)
 
 static bool meets(const struct guest *g, const struct goal *goal)
 {
+    if (goal->or_stopped && text_is(guest_state(g->status), "stopped"))
+        return true;
     return (!goal->state || text_is(guest_state(g->status), goal->state)) &&
            (!goal->node || (text_is(g->node, goal->node) && !is_moving(g))) &&
            (!goal->booted_after_ms || pve_booted_since(g->status, goal->booted_after_ms));

@@ -7,6 +7,7 @@
 struct goal {
     const char *state, *node;
     int64_t booted_after_ms; /* by the steady clock */
+    bool or_stopped;         /* being stopped meets it too */
     bool takes_time;         /* it is reached after the task ends */
 };
 

@@ -96,7 +96,8 @@ static bool restart_plan(struct call *c, void *args)
     plan_no_undo(c, "A restart cannot be taken back.");
     a->goal.takes_time = true;
     if (!guest_is_vm(g))
-        plan_warn(c, "Proxmox kills the container if it does not shut down in time.");
+        plan_warn(
+            c, "Proxmox kills the container if it does not shut down within `timeout`, by default 60 seconds.");
     if (!text_is(state, "running"))
         plan_block(c, "%s is %s, so it cannot restart. Use %s.", g->label, state, tool_for(a, "start"));
     /* Without quorum it would go down and stay down. */
@@ -120,6 +121,66 @@ static bool is_shutting_down(struct power_args *a)
     return false;
 }
 
+static bool is_off(struct call *c)
+{
+    return text_is(get_text(c->result, "status"), "stopped");
+}
+
+/* Puts that before the present failure. Always false. */
+static bool fail_left_off(struct call *c, const struct power_args *a)
+{
+    const struct guest *g = &a->s.g;
+
+    return fail(c->w, ERR_FAILED,
+                "%s is off: it shut down and did not start again. %s" NEXT
+                "get_guest shows its last failed task. Remove the cause, then use %s.",
+                g->label, c->w->failure.message, tool_for(a, "start"));
+}
+
+/* Proxmox drops the restart when its wait is over, while the guest goes on shutting down. */
+static bool finish_dropped_restart(struct call *c, struct power_args *a)
+{
+    struct guest *g = &a->s.g;
+    struct goal down_or_back = a->goal;
+
+    work_forgive(c->w);
+    down_or_back.or_stopped = true;
+    progress(c, -1, "Waiting for %s to finish shutting down", g->label);
+    if (!change_reached(a->s.p, g, down_or_back) && !is_off(c))
+        return fail(
+            c->w, ERR_OUTCOME_UNKNOWN,
+            "%s was told to shut down and has not been seen to, so Proxmox has dropped the restart. If it "
+            "still goes down, it stays off." NEXT "Watch it with get_guest, and use %s once it is stopped.",
+            g->label, tool_for(a, "start"));
+    note(c, "Proxmox gave up waiting for the shutdown, which ended later. A longer `timeout` avoids that.");
+    json_object_del(c->result, "exitstatus");
+    json_object_del(c->result, "log");
+    if (!is_off(c) || change_guest(&a->s, "POST", "/status/start", NULL))
+        return true;
+    if (c->w->failure.code == ERR_OUTCOME_UNKNOWN)
+        return false;
+    /* Somebody else may have started it first. */
+    struct failure refusal = c->w->failure;
+    work_forgive(c->w);
+    return change_reached(a->s.p, g, (struct goal){"running"}) || work_adopt(c->w, &refusal) ||
+           fail_left_off(c, a);
+}
+
+static bool follow_failed_restart(struct call *c, struct power_args *a)
+{
+    const char *exit_status = get_text(c->result, "exitstatus");
+    struct failure failure = c->w->failure;
+
+    if (!exit_status)
+        return false;
+    if (text_matches_any(exit_status, WORDS("*powerdown failed*", "*did not stop*")))
+        return finish_dropped_restart(c, a);
+    work_forgive(c->w);
+    put_text(c->result, "status", guest_state(pve_get_object(a->s.p, "%s/status/current", a->s.g.path)));
+    c->w->failure = failure;
+    return is_off(c) && fail_left_off(c, a);
+}
+
 static bool power_run(struct call *c, void *args)
 {
     struct power_args *a = args;
@@ -134,10 +195,12 @@ static bool power_run(struct call *c, void *args)
     a->goal.booted_after_ms = reboots ? clock_steady_ms() : 0;
     if (change_guest(&a->s, "POST", arena_printf(c->arena, "/status/%s", a->verb), fields))
         return true;
+    if (reboots)
+        return follow_failed_restart(c, a);
     if (text_is(a->verb, "shutdown") && c->w->failure.code == ERR_FAILED &&
         strstr(c->w->failure.message, "timeout"))
-        c->w->failure.hint =
-            "Its power was not cut. Give it a longer `timeout`, or ask the user about force: true.";
+        c->w->failure.hint = "Its power was not cut, and it may still be shutting down: see get_guest. Give it "
+                             "a longer `timeout`, or ask the user about force: true.";
     return false;
 }
 
@@ -146,7 +209,7 @@ static bool power_verify(struct call *c, void *args)
     struct power_args *a = args;
 
     if (!change_reached(a->s.p, &a->s.g, a->goal))
-        return false;
+        return a->goal.booted_after_ms && c->w->failure.code == ERR_FAILED && is_off(c) && fail_left_off(c, a);
     say(c, "%s on %s is %s%s.", a->s.g.label, a->s.g.node, a->goal.state,
         a->goal.booted_after_ms ? " again" : "");
     return true;
@@ -177,7 +240,7 @@ static bool power_verify(struct call *c, void *args)
 
 POWER_TOOL(start, vm, "Start or resume a Proxmox VM.", GUEST_PARAMS);
 POWER_TOOL(stop, vm, "Shut a Proxmox VM down cleanly.", GUEST_PARAMS, FORCE_PARAM, TIMEOUT_PARAM);
-POWER_TOOL(restart, vm, "Restart a Proxmox VM cleanly.", GUEST_PARAMS);
+POWER_TOOL(restart, vm, "Restart a Proxmox VM cleanly.", GUEST_PARAMS, TIMEOUT_PARAM);
 POWER_TOOL(start, container, "Start a Proxmox container.", GUEST_PARAMS);
 POWER_TOOL(stop, container, "Shut a Proxmox container down cleanly.", GUEST_PARAMS, FORCE_PARAM, TIMEOUT_PARAM);
-POWER_TOOL(restart, container, "Restart a Proxmox container.", GUEST_PARAMS);
+POWER_TOOL(restart, container, "Restart a Proxmox container.", GUEST_PARAMS, TIMEOUT_PARAM);
