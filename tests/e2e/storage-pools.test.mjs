@@ -3,23 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { Machine, namespaceMissing } from '../fakes/machine.mjs';
+import { SCRUBBED, status, ZPOOL } from '../fakes/zpool.mjs';
 import { failed, Gate, OPSGATE, succeeded } from '../support/gate.mjs';
 
-const ZPOOL = `case "$*" in
-"status -Pp" | status) cat "$state/status";;
-"status -g") cat "$state/ids";;
-"list -p "*) cat "$state/list";;
-replace*) echo "$*" >"$state/asked"; cp "$state/after" "$state/status";;
-*) exit 2;;
-esac`;
-const SCRUBBED = 'scrub repaired 4096B in 00:10:02 with 0 errors on Sun Mar  8 00:34:03 2020';
-
-/** A row is "name state", with the counts and a remark where they matter. */
-function status(state, rows, { scan = SCRUBBED, errors = 'No known data errors' } = {}) {
-  const table = [`tank ${state}`, ...rows].map((row) => `\t${/ (ONLINE|DEGRADED|SUSPENDED)$/.test(row) ? `${row}       0     0     0` : row}\n`);
-  return `  pool: tank\n state: ${state}\nstatus: Some supported features are not enabled.\n\tThe pool can still be used.\n` +
-    `   see: https://openzfs.github.io/openzfs-docs/\n${scan ? `  scan: ${scan}\n` : ''}config:\n\n\tNAME  STATE     READ WRITE CKSUM\n${table.join('')}\nerrors: ${errors}\n`;
-}
 const mirror = (...drives) => ['  mirror-0 ONLINE', ...drives.map((drive) => `    ${drive}`)];
 const WHOLE = mirror('/dev/sdxa1 ONLINE', '/dev/sdxb1 ONLINE');
 const LOST = mirror('/dev/sdxa1 ONLINE', '9911 UNAVAIL 0 0 0  was /dev/sdxn');

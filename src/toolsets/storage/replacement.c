@@ -30,9 +30,15 @@ static size_t find_gone(const struct array *array, const struct member *beside, 
 
 static const struct member *member_named(const struct array *array, const char *name, const struct block *block)
 {
+    const struct member *found = NULL;
+
+    /* A pool's failed drive may share its name with the disk that has it now. */
     EACH (member, &array->members)
-        if (text_is(member->name, name) || text_is(member->id, name))
-            return member;
+        if ((text_is(member->name, name) || text_is(member->id, name)) &&
+            (!found || (found->block && !member->block)))
+            found = member;
+    if (found)
+        return found;
     /* A disk also stands for its partitions. */
     EACH (member, &array->members)
         if (member->block && (member->block == block || block_whole(member->block) == block))

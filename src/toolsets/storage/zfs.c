@@ -190,6 +190,19 @@ static void judge_size(struct call *c, const struct array *pool, const struct me
                   text_size(c->arena, smallest));
 }
 
+/* Without its id a drive goes by its name, and zpool takes the first member that has that name. */
+static void judge_name(struct call *c, const struct array *pool, const struct member *old)
+{
+    size_t namesakes = 0;
+
+    EACH (member, &pool->members)
+        namesakes += text_is(member->id, old->id);
+    if (namesakes > 1)
+        plan_block(
+            c, "Several members of %s are called %s, and `zpool status -g` did not tell them apart. Try again.",
+            pool->name, old->id);
+}
+
 void zfs_judge_replacement(struct call *c, const struct array *pool, const struct member *old,
                            int64_t new_bytes)
 {
@@ -204,6 +217,7 @@ void zfs_judge_replacement(struct call *c, const struct array *pool, const struc
     if (array_is(pool, "data_errors"))
         plan_warn(c, "%s has damaged data, which a new drive does not bring back. `zpool status -v` names it.",
                   pool->name);
+    judge_name(c, pool, old);
     judge_copies(c, pool, old);
     judge_size(c, pool, old, new_bytes);
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #define STATES "ONLINE", "DEGRADED", "FAULTED", "OFFLINE", "UNAVAIL", "REMOVED", "AVAIL", "INUSE"
+#define LASTING_NAMES "/dev/disk/by-id/*", "/dev/disk/by-partuuid/*"
 
 struct row {
     size_t depth;
@@ -179,18 +180,31 @@ static void read_scan(struct arena *a, struct array *pool, const char *text)
     pool->mismatches = MAX(pool->scan.errors, 0);
 }
 
-/* A kernel name that ZFS could not open may be another disk's by now; a link by id cannot. */
+/*
+ * Whether ZFS found its own drive under this name when it last looked. Any other remark, such as "corrupted
+ * data" for a label that does not match, means that it found none, or another disk.
+ */
+static bool was_found(const struct row *row)
+{
+    if (text_is(row->state, "FAULTED"))
+        return text_matches_any(row->remark, WORDS("too many *", "external device fault*", "experienced I/O*"));
+    return !text_starts(row->remark, "was ") &&
+           text_in(row->state, WORDS("ONLINE", "DEGRADED", "OFFLINE", "AVAIL"));
+}
+
+/* A kernel name or a bay may be another disk's by now; a link by id cannot. */
 static struct block *device_of(struct site *site, const struct row *row, const char *path)
 {
-    bool lost = text_starts(row->remark, "was ") || text_in(row->state, WORDS("UNAVAIL", "REMOVED"));
-
-    if (lost && !strstr(path, "disk/by-id/"))
-        return NULL;
+    const char *const *folder = WORDS("disk/by-id", "disk/by-partuuid", "disk/by-vdev", "mapper");
     struct block *block = blocks_find(site->arena, &site->blocks, path);
-    for (const char *const *folder = WORDS("disk/by-id", "disk/by-vdev", "disk/by-partuuid", "mapper");
-         !block && *path != '/' && *folder; folder++)
-        block = blocks_find(site->arena, &site->blocks, arena_printf(site->arena, "%s/%s", *folder, path));
-    return block;
+
+    for (; !block && *path != '/' && *folder; folder++) {
+        const char *link = arena_printf(site->arena, "/dev/%s/%s", *folder, path);
+
+        if ((block = blocks_find(site->arena, &site->blocks, link)))
+            path = link;
+    }
+    return was_found(row) || text_matches_any(path, WORDS(LASTING_NAMES)) ? block : NULL;
 }
 
 static const char *state_of(struct arena *a, const struct row *row, bool is_absent, bool is_newcomer)
@@ -335,6 +349,34 @@ static void add_pool(struct site *site, const struct report *report)
     put_text(pool->details, "pool_errors", report->errors);
 }
 
+static bool is_closed(const struct member *member)
+{
+    return text_in(member->state, WORDS("offline", "faulty"));
+}
+
+/* ZFS does not look again at a drive that it has closed, so its name may be that of a device in other use. */
+static void drop_stale_devices(struct site *site)
+{
+    struct lookup open = {0}, mounted = {0};
+
+    EACH (mount, &site->mounts)
+        if (mount->number)
+            lookup_add(site->arena, &mounted, mount->number, mount);
+    EACH (array, &site->arrays)
+        EACH (member, &array->members)
+            if (member->block && !is_closed(member))
+                lookup_add(site->arena, &open, member->block->path, member);
+    EACH (array, &site->arrays)
+        EACH (member, &array->members) {
+            const struct block *block = member->block;
+
+            if (array_is_pool(array) && block && is_closed(member) &&
+                (lookup_find(&open, block->path) || block->holders.count ||
+                 (block->number && lookup_find(&mounted, block->number))))
+                member->block = NULL;
+        }
+}
+
 void zfs_parse_status(struct site *site, const char *status, const char *ids)
 {
     struct reports reports = parse_reports(site->arena, status), with_ids = parse_reports(site->arena, ids);
@@ -344,4 +386,5 @@ void zfs_parse_status(struct site *site, const char *status, const char *ids)
         take_ids(report, lookup_find(&by_name, report->name));
         add_pool(site, report);
     }
+    drop_stale_devices(site);
 }
