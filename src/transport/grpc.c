@@ -25,6 +25,8 @@ struct exchange {
     const char *message;
     CURLcode code;
     bool sent;
+    bool may_have_run; /* an earlier attempt was answered UNAVAILABLE, which does not say that nothing was done
+                        */
     char error[CURL_ERROR_SIZE];
 };
 
@@ -238,8 +240,15 @@ static void report(const struct exchange *x)
             label, said);
     else if (is_unavailable(x))
         work_fail(x->w, ERR_INTERNAL, NULL,
-                  "%s was unavailable %d times: %.500s" NEXT "Check that it runs and listens on %s.", label,
-                  ATTEMPTS, said, x->server->address);
+                  "%s was unavailable %d times: %.500s" NEXT "Check that it runs and listens on %s.%s", label,
+                  ATTEMPTS, said, x->server->address,
+                  x->may_have_run ? " The change may have been made all the same: look before trying again."
+                                  : "");
+    else if (x->may_have_run)
+        work_fail(x->w, ERR_OUTCOME_UNKNOWN, NULL,
+                  "%s was sent to %s again after it was unavailable, and failed: %.500s" NEXT
+                  "The first attempt may have made the change. Look at the target's state before trying again.",
+                  x->method, label, said);
     else if (x->changes && (x->status <= STATUS_CANCELLED || x->status == STATUS_DEADLINE))
         work_fail(x->w, ERR_OUTCOME_UNKNOWN, NULL,
                   "%s was sent to %s, and no proper reply came: %.500s" NEXT
@@ -283,12 +292,15 @@ const ProtobufCMessage *grpc_call(struct work *w, const struct grpc_server *serv
     const struct libcurl *curl = libcurl_load(w);
     struct exchange x;
     struct bytes frame;
+    bool may_have_run = false;
 
     if (!curl || !encode(w, types->input, request, &frame))
         return NULL;
     for (int attempt = 1;; attempt++) {
         x = (struct exchange){w, server, method, frame, changes, {w->arena}, .status = -1};
         perform(curl, &x);
+        may_have_run |= changes && x.status == STATUS_UNAVAILABLE;
+        x.may_have_run = may_have_run;
         if (!is_unavailable(&x) || attempt == ATTEMPTS)
             break;
         if (!work_sleep(w, 1000))

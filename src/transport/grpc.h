@@ -20,7 +20,8 @@ const char *grpc_check_address(struct arena *a, const char *address);
 /*
  * The request's members are the message's fields: texts, lists of texts, uint32 and bool. UNAVAILABLE is tried
  * five times and is then ERR_INTERNAL. One that `changes` is resent only when nothing left or the server itself
- * answered UNAVAILABLE: a lost reply is ERR_OUTCOME_UNKNOWN. The reply lives in the arena; NULL on failure.
+ * answered UNAVAILABLE: a lost reply, or a refusal after that, is ERR_OUTCOME_UNKNOWN. The reply lives in the
+ * arena; NULL on failure.
  */
 const ProtobufCMessage *grpc_call(struct work *w, const struct grpc_server *server, const char *method,
                                   const json_t *request, bool changes);

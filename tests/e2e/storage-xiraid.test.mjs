@@ -151,6 +151,8 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       assert.match(succeeded(await create('two', 2)).notes.join(), /read back/);
       failed(await create('three', 4), 'OUTCOME_UNKNOWN');
       assert.equal((await sent('raid_create')).length, 3);
+      await xiraid.state({ faults: { raid_create: ['late', 'ALREADY_EXISTS'] } });
+      assert.match(succeeded(await create('four', 6)).notes.join(), /read back/);
 
       await xiraid.state({ faults: { raid_show: ['INTERNAL', 'INTERNAL'] } });
       failed(await call('disk_secure_erase', { disk_id: drives(1, 9)[0], dangerous: true }), 'PRECONDITION_FAILED', /not known what is in use/);

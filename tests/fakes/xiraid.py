@@ -3,9 +3,9 @@
 Usage: xiraid.py FOLDER, which holds key.pem, cert.pem and xiraid.pb (a descriptor set). It prints its TLS port and
 its plain one. Each line on stdin is JSON that is merged into the state, and is answered with the whole state.
 
-state["faults"] maps a method to a list, of which each call takes one: a status name, "flood" for a reply of 17 MiB, or
-"drop" to do the work and lose the reply. Initialisation and rebuilds advance by half at each raid_show, unless
-state["hold"] is set.
+state["faults"] maps a method to a list, of which each call takes one: a status name, "flood" for a reply of 17 MiB,
+"drop" to do the work and lose the reply, or "late" to do the work and answer UNAVAILABLE, as a proxy would.
+Initialisation and rebuilds advance by half at each raid_show, unless state["hold"] is set.
 """
 import json
 import sys
@@ -151,7 +151,7 @@ def serve(method, factory):
             fault = (state["faults"].get(method.name) or [None]).pop(0)
             if fault == "flood":
                 return reply_type(message=" " * (17 << 20))
-            if fault not in (None, "drop"):
+            if fault not in (None, "drop", "late"):
                 context.abort(grpc.StatusCode[fault], "injected: 100% on purpose")
             try:
                 answer = METHODS[method.name](request)
@@ -159,6 +159,8 @@ def serve(method, factory):
                 context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(refusal))
             except RuntimeError as error:
                 context.abort(grpc.StatusCode.INTERNAL, str(error))
+            if fault == "late":
+                context.abort(grpc.StatusCode.UNAVAILABLE, "upstream reset")
             if fault == "drop":
                 context.cancel()
             return reply_type() if answer is None else reply_type(message=json.dumps(answer))
