@@ -79,6 +79,10 @@ describe('patching and rebooting', { concurrency: 3 }, () => {
     const client = await gate.client();
     failed(await client.call('package_upgrade', { packages: ['postgresql'] }), 'PERMISSION_DENIED', 'protected');
     failed(await client.call('package_upgrade', { packages: ['vim-'] }), 'NOT_FOUND', /Did you mean vim\?/);
+    failed(await client.call('package_upgrade', { packages: ['crul'] }), 'NOT_FOUND', /Did you mean curl\?/);
+    for (const name of ['vlc', 'cura', 'neovim', 'libcurl4']) {
+      assert.doesNotMatch(failed(await client.call('package_upgrade', { packages: [name] }), 'NOT_FOUND', /is not installed/).hint, /Did you mean/);
+    }
     for (const name of ['--purge', './x.deb', 'curl=1', 'c*']) failed(await client.call('package_upgrade', { packages: [name] }), 'INVALID_ARGUMENT');
     standIn('systemctl', 'echo Connection timed out >&2; exit 1');
     failed(await client.call('package_upgrade'), 'FAILED', /timed out/);

@@ -103,27 +103,51 @@ static bool simulate(struct call *c, const struct upgrade_args *a, struct words 
                 a->manager->name, a->host->name, end_of(c->arena, said.out), end_of(c->arena, said.err));
 }
 
+/*
+ * Whether one slip of the hand makes `typed` of `name`. Among thousands of packages a short name is always
+ * one letter away from another, so there only a swap or a stray sign counts.
+ */
+static bool is_slip_for(const char *typed, const char *name)
+{
+    size_t rest = strlen(typed), other = strlen(name);
+    bool is_long = MIN(rest, other) > 4;
+
+    for (; rest && *typed == *name; typed++, name++)
+        rest--, other--;
+    while (rest && other && typed[rest - 1] == name[other - 1])
+        rest--, other--;
+    if (rest == 2 && other == 2)
+        return typed[0] == name[1] && typed[1] == name[0];
+    return rest <= 1 && other <= 1 && (is_long || (rest && !other && !isalnum((unsigned char)*typed)));
+}
+
+static bool fail_not_installed(struct call *c, const struct upgrade_args *a, const char *name)
+{
+    const char *guess = "";
+
+    EACH (p, &a->installed)
+        if (is_slip_for(name, p->name))
+            guess = arena_printf(c->arena, " Did you mean %s?", p->name);
+    return fail(c->w, ERR_NOT_FOUND,
+                "The package %s is not installed on %s." NEXT
+                "This tool installs nothing new; package_updates lists what can be upgraded.%s",
+                name, a->host->name, guess);
+}
+
 static bool check_names(struct call *c, const struct upgrade_args *a)
 {
     struct word_set asked = set_of(c->arena, &a->packages);
-    struct words known = {0};
 
     EACH (p, &a->installed) {
-        words_add(c->arena, &known, p->name);
         if (p->held && set_has(&asked, p->name))
             plan_block(c, "The admin holds %s at its version (apt-mark hold).", p->name);
         if (p->unfinished)
             plan_block(
                 c, "An earlier change to the packages was left unfinished: dpkg --configure -a completes it.");
     }
-    EACH (name, &a->packages) {
-        if (packages_find(&a->installed, *name, NULL, NULL))
-            continue;
-        const char *nearest = text_nearest(*name, &known);
-        return fail(c->w, ERR_NOT_FOUND, "No package %s is installed on %s." NEXT "%s", *name, a->host->name,
-                    nearest ? arena_printf(c->arena, "Did you mean %s?", nearest)
-                            : "package_updates lists what can be upgraded.");
-    }
+    EACH (name, &a->packages)
+        if (!packages_find(&a->installed, *name, NULL, NULL))
+            return fail_not_installed(c, a, *name);
     return true;
 }
 
