@@ -8,8 +8,9 @@
 #include "toolsets/cloud/secure/ufw.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/log_file.h"
+#include "toolsets/linux/memory.h"
+#include "toolsets/linux/mount_table.h"
 #include "toolsets/storage/exports.h"
-#include "toolsets/storage/mount_table.h"
 #include "toolsets/storage/yaml_edit.h"
 
 static struct export_lines exports_of(struct arena *a, const char *text)
@@ -54,7 +55,6 @@ static void take_mounts(struct work *w, struct bytes input)
 {
     struct arena *a = w->arena;
     struct mount_table fstab = {0}, others = {0};
-    struct mounts mounts = parse_mounts(a, input.data);
     size_t length = strlen(input.data);
 
     mount_table_add_fstab(a, &fstab, "/etc/fstab", input.data);
@@ -65,8 +65,7 @@ static void take_mounts(struct work *w, struct bytes input)
     mount_table_add_mountinfo(a, &others, input.data);
     mount_table_add_unit(a, &others, "/etc/systemd/system/srv.mount", input.data);
     mount_table_holder(&others, "/srv/data");
-    EACH (mount, &mounts)
-        mount_has_option(a, mount, "ro");
+    mounts_by_path(a, fstab);
     const char *encoded = octal_encode(a, input.data);
     MUST(!strpbrk(encoded, " \t\n\"#") && text_is(octal_decode(a, encoded), input.data));
 }
@@ -132,7 +131,7 @@ static void take_kernel_file(struct work *w, struct bytes input)
     struct process_stat process;
     double load[3];
 
-    if (parse_meminfo(w->arena, input.data, &memory))
+    if (parse_memory(w->arena, input.data, input.data, &memory))
         MUST(memory.total_kb > 0 && memory.used_pct >= 0 && memory.used_pct <= 100);
     parse_loadavg(w->arena, input.data, load);
     parse_process_stat(w->arena, input.data, &process);

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "gate/host_text.h"
+#include "toolsets/linux/mount_table.h"
 #include "toolsets/storage/exports.h"
-#include "toolsets/storage/mount_table.h"
 #include "toolsets/storage/yaml_edit.h"
 
 static const char *reformatted(struct arena *a, const char *text)

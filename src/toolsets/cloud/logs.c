@@ -4,7 +4,7 @@
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/servers.h"
 #include "toolsets/linux/journal.h"
-#include "toolsets/linux/kernel.h"
+#include "toolsets/linux/memory.h"
 #include "transport/survey.h"
 
 /* Of the newest output; a line can be of any length. */
@@ -149,7 +149,7 @@ static void put_metrics(struct call *c, struct survey *s)
          *key; key++)
         put_text(metrics, *key, "N/A");
     put_text(metrics, "cpu", cpu ? cpu_use(a, cpu->out.data) : NULL);
-    if (parse_meminfo(a, survey_file(s, "/proc/meminfo"), &memory)) {
+    if (memory_seen(a, s, &memory)) {
         put_text(metrics, "ramUsed", size_of_kb(a, memory.total_kb - memory.available_kb));
         put_text(metrics, "ramTotal", size_of_kb(a, memory.total_kb));
     }
@@ -167,7 +167,7 @@ static bool monitor(struct call *c, const struct logs_args *a)
     struct survey *s = survey_new(c->w, a->found->host);
     bool lists_containers = a->containers && !server_is_bare(a->found);
 
-    survey_want_files(s, WORDS("/proc/meminfo"));
+    survey_want_files(s, WORDS(MEMORY_FILES));
     survey_want(s, "cpu",
                 &(struct command){WORDS("/proc/stat"), "head -n 1 \"$1\"; sleep 0.5; head -n 1 \"$1\""});
     survey_want(s, "disk", &(struct command){WORDS("df", "-Pk", "/")});

@@ -1,6 +1,5 @@
-#include "base/path.h"
 #include "toolsets/linux/health.h"
-#include "toolsets/linux/kernel.h"
+#include "toolsets/linux/mount_table.h"
 
 /* Those of containers and of the kernel, as the patterns of a shell's `case`. */
 #define PASSED_OVER \
@@ -43,17 +42,17 @@ static bool parse_usage(const char *line, struct usage *ret)
 }
 
 /* By their paths. */
-struct mounted {
+struct mount_views {
     struct lookup here, outside; /* as we see them, and as the first process does */
 };
 
-static bool mounted_seen(struct checkup *k, struct mounted *ret)
+static bool mounted_seen(struct checkup *k, struct mount_views *ret)
 {
     struct arena *a = k->arena;
-    struct mounts here = parse_mounts(a, survey_file(k->survey, "/proc/mounts"));
+    struct mount_table here = parse_mounts(a, survey_file(k->survey, "/proc/mounts"));
 
-    *ret = (struct mounted){mounts_by_path(a, here),
-                            mounts_by_path(a, parse_mounts(a, survey_file(k->survey, "/proc/1/mounts")))};
+    *ret = (struct mount_views){mounts_by_path(a, here),
+                                mounts_by_path(a, parse_mounts(a, survey_file(k->survey, "/proc/1/mounts")))};
     return here.count || health_unreadable(k, "/proc/mounts");
 }
 
@@ -62,7 +61,7 @@ static const char *check_id(struct checkup *k, const char *kind, const char *pat
     return arena_printf(k->arena, "%s_%s", kind, path[1] ? text_swap(k->arena, path + 1, "/", '_') : "rootfs");
 }
 
-static void judge_usage(struct checkup *k, const struct usage *u, const struct mount *mount)
+static void judge_usage(struct checkup *k, const struct usage *u, const struct mounted *mount)
 {
     struct arena *a = k->arena;
     double used = u->blocks - u->free,
@@ -93,16 +92,16 @@ static void judge_usage(struct checkup *k, const struct usage *u, const struct m
 }
 
 /* A sandbox, such as our own service's, sees as read-only what the first process may write to. */
-static bool is_read_only(struct arena *a, const struct mounted *mounted, const struct mount *mount)
+static bool is_read_only(const struct mount_views *mounted, const struct mounted *mount)
 {
-    const struct mount *same = lookup_find(&mounted->outside, mount->path);
+    const struct mounted *same = lookup_find(&mounted->outside, mount->path);
 
-    return mount_has_option(a, mount, "ro") &&
-           (!same || !text_is(same->source, mount->source) || mount_has_option(a, same, "ro"));
+    return mounted_has_option(mount, "ro") &&
+           (!same || !text_is(same->source, mount->source) || mounted_has_option(same, "ro"));
 }
 
 /* Gives the mounts that answered. */
-static struct word_set judge_usages(struct checkup *k, const struct mounted *mounted, const char *printed)
+static struct word_set judge_usages(struct checkup *k, const struct mount_views *mounted, const char *printed)
 {
     struct words lines = text_split(k->arena, printed, "\n");
     struct word_set answered = {0}, sources = {0};
@@ -110,13 +109,13 @@ static struct word_set judge_usages(struct checkup *k, const struct mounted *mou
 
     EACH (line, &lines) {
         bool valid = parse_usage(*line, &usage);
-        const struct mount *mount = lookup_find(&mounted->here, usage.path);
+        const struct mounted *mount = lookup_find(&mounted->here, usage.path);
 
         if (!mount)
             continue;
         set_add(k->arena, &answered, mount->path);
         /* A read-only image is always full, and a bind mount repeats its source. */
-        if (valid && !is_read_only(k->arena, mounted, mount) &&
+        if (valid && !is_read_only(mounted, mount) &&
             (*mount->source != '/' || set_add(k->arena, &sources, mount->source)))
             judge_usage(k, &usage, mount);
     }
@@ -131,7 +130,7 @@ static void want_filesystems(struct survey *s)
 static bool judge_filesystems(struct checkup *k)
 {
     const char *printed = survey_text(k->survey, "stat");
-    struct mounted mounted;
+    struct mount_views mounted;
 
     if (!printed || !mounted_seen(k, &mounted))
         return false;
@@ -151,20 +150,20 @@ const struct health_family health_filesystems = {"filesystems",    "Filesystems"
 static bool judge_fstab(struct checkup *k)
 {
     const char *fstab = survey_file(k->survey, "/etc/fstab");
-    struct mounts wanted = parse_mounts(k->arena, fstab);
-    struct mounted mounted;
+    struct mount_table wanted = parse_mounts(k->arena, fstab);
+    struct mount_views mounted;
 
     if (!fstab && survey_has(k->survey, "/etc/fstab"))
         return health_unreadable(k, "/etc/fstab");
     if (!mounted_seen(k, &mounted))
         return false;
     EACH (entry, &wanted) {
-        const char *path = path_clean(k->arena, entry->path);
-        const struct mount *mount = lookup_find(&mounted.here, path);
-        bool fell_back = mount && is_read_only(k->arena, &mounted, mount) &&
-                         !mount_has_option(k->arena, entry, "ro") && !strstr(entry->type, "iso9660");
+        const char *path = entry->path;
+        const struct mounted *mount = lookup_find(&mounted.here, path);
+        bool fell_back = mount && is_read_only(&mounted, mount) && !mounted_has_option(entry, "ro") &&
+                         !strstr(entry->type, "iso9660");
 
-        if (*entry->path != '/' || text_is(entry->type, "swap") || mount_has_option(k->arena, entry, "noauto"))
+        if (*entry->path != '/' || text_is(entry->type, "swap") || mounted_has_option(entry, "noauto"))
             continue;
         health_report(
             k,
@@ -196,11 +195,11 @@ static void want_network_mounts(struct survey *s)
 
 static bool judge_network_mounts(struct checkup *k)
 {
-    struct mounts mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
+    struct mount_table mounts = parse_mounts(k->arena, survey_file(k->survey, "/proc/mounts"));
     struct words types = text_split(k->arena, NETWORK_TYPES, " "),
                  passed_over = text_split(k->arena, PASSED_OVER, "|");
     const struct output *said = survey_output(k->survey, "network mounts");
-    struct mounted mounted;
+    struct mount_views mounted;
 
     if (!mounted_seen(k, &mounted))
         return false;

@@ -1,19 +1,16 @@
 /* Memory, CPU and the kernel's tables. */
 #include "toolsets/linux/health.h"
 #include "toolsets/linux/kernel.h"
+#include "toolsets/linux/memory.h"
 
 static bool judge_memory(struct checkup *k)
 {
     struct arena *a = k->arena;
-    /* ZFS gives its cache back on demand, though the kernel counts it as used. */
-    struct words cache =
-        text_split(a, text_value(a, survey_file(k->survey, "/proc/spl/kstat/zfs/arcstats"), "size", ' '), " ");
     struct memory m;
 
-    if (!parse_meminfo(a, survey_file(k->survey, "/proc/meminfo"), &m))
+    if (!memory_seen(a, k->survey, &m))
         return health_unreadable(k, "/proc/meminfo");
-    int64_t cache_kb = cache.count == 2 ? MAX(text_int(cache.items[1]), 0) / 1024 : 0;
-    double used = MAX(100.0 * (double)(m.total_kb - m.available_kb - cache_kb) / (double)m.total_kb, 0);
+    double used = (double)m.used_pct;
     health_report(
         k, (struct finding){
                "memory_pressure", "Memory", health_above(used, 85, 95), arena_printf(a, "%.0f%% used", used),
@@ -25,9 +22,8 @@ static bool judge_memory(struct checkup *k)
     return true;
 }
 
-const struct health_family health_memory = {
-    "memory_pressure", "System", PROFILE_QUICK, WORDS("/proc/meminfo", "/proc/spl/kstat/zfs/arcstats"), NULL,
-    judge_memory};
+const struct health_family health_memory = {"memory_pressure",   "System", PROFILE_QUICK,
+                                            WORDS(MEMORY_FILES), NULL,     judge_memory};
 
 static bool judge_load(struct checkup *k)
 {

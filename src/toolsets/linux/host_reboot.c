@@ -1,7 +1,6 @@
-#include "base/path.h"
 #include "gate/protect.h"
-#include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/mount_table.h"
 #include "toolsets/linux/reboot.h"
 #include "transport/boot.h"
 #include "transport/identity.h"
@@ -94,18 +93,18 @@ static void check_quorum(struct call *c, const struct host *host, const struct s
 
 static void warn_of_boot_troubles(struct call *c, const struct survey *s)
 {
-    struct mounts wanted = parse_mounts(c->arena, survey_file(s, "/etc/fstab"));
+    struct mount_table wanted = parse_mounts(c->arena, survey_file(s, "/etc/fstab"));
     struct lookup mounted = mounts_by_path(c->arena, parse_mounts(c->arena, survey_file(s, "/proc/mounts")));
     struct words lines = text_split(c->arena, survey_file(s, "/etc/crypttab"), "\n"),
                  services = config_protected(c->arena, c->config, "services");
 
     EACH (entry, &wanted)
-        if (*entry->path == '/' && !lookup_find(&mounted, path_clean(c->arena, entry->path)) &&
-            !mount_has_option(c->arena, entry, "noauto") && !mount_has_option(c->arena, entry, "nofail"))
+        if (*entry->path == '/' && !lookup_find(&mounted, entry->path) &&
+            !mounted_has_option(entry, "noauto") && !mounted_has_option(entry, "nofail"))
             plan_warn(c, "%s is in /etc/fstab and is not mounted. If it cannot be, the boot stops there.",
                       entry->path);
     EACH (line, &lines) {
-        struct words f = text_split(c->arena, *line, " \t");
+        struct words f = text_split(c->arena, text_after_bom(*line), " \t\r");
 
         if (f.count >= 2 && *f.items[0] != '#' && (f.count == 2 || text_in(f.items[2], WORDS("none", "-"))))
             plan_warn(c, "The encrypted volume %s may ask for its passphrase at the console.", f.items[0]);

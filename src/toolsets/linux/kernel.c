@@ -1,7 +1,6 @@
 #include "toolsets/linux/kernel.h"
 
 #include "base/digest.h"
-#include "base/octal.h"
 
 #include <arpa/inet.h>
 
@@ -13,21 +12,6 @@ int64_t amount_in(const char *text, int bits)
 static int64_t amount(const char *text)
 {
     return amount_in(text, 48);
-}
-
-bool parse_meminfo(struct arena *a, const char *text, struct memory *ret)
-{
-    const char *available = text_value(a, text, "MemAvailable", ':');
-
-    *ret = (struct memory){amount(text_value(a, text, "MemTotal", ':')), amount(available),
-                           amount(text_value(a, text, "Cached", ':')),
-                           amount(text_value(a, text, "SwapTotal", ':')),
-                           amount(text_value(a, text, "SwapFree", ':'))};
-    if (!ret->total_kb || !available)
-        return false;
-    ret->available_kb = MIN(ret->available_kb, ret->total_kb);
-    ret->used_pct = (100 * (ret->total_kb - ret->available_kb) + ret->total_kb / 2) / ret->total_kb;
-    return true;
 }
 
 bool parse_loadavg(struct arena *a, const char *text, double ret[3])
@@ -86,37 +70,6 @@ struct words parse_cgroup_services(struct arena *a, const char *text)
         if (text_ends(*group, ".service"))
             words_add(a, &services, *group);
     return services;
-}
-
-struct mounts parse_mounts(struct arena *a, const char *text)
-{
-    struct words lines = text_split(a, text, "\r\n");
-    struct mounts mounts = {0};
-
-    EACH (line, &lines) {
-        struct words f = text_split(a, *line, " \t");
-
-        if (f.count >= 3 && *f.items[0] != '#')
-            *PUSH(a, &mounts) = (struct mount){octal_decode(a, f.items[0]), octal_decode(a, f.items[1]),
-                                               f.items[2], f.count > 3 ? f.items[3] : ""};
-    }
-    return mounts;
-}
-
-struct lookup mounts_by_path(struct arena *a, struct mounts mounts)
-{
-    struct lookup by_path = {0};
-
-    for (size_t i = mounts.count; i--;)
-        lookup_add(a, &by_path, mounts.items[i].path, &mounts.items[i]);
-    return by_path;
-}
-
-bool mount_has_option(struct arena *a, const struct mount *mount, const char *option)
-{
-    struct words options = text_split(a, mount->options, ",");
-
-    return words_have(&options, option);
 }
 
 const char *parse_proc_address(struct arena *a, const char *hex, size_t length, bool big_endian)

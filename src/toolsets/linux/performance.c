@@ -2,6 +2,7 @@
 #include "gate/call.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/memory.h"
 #include "toolsets/linux/prometheus.h"
 #include "transport/survey.h"
 
@@ -133,7 +134,7 @@ static void add_levels(struct call *c, json_t *samples, const struct survey *s)
 
     if (parse_loadavg(c->arena, survey_file(s, "/proc/loadavg"), load))
         add_sample(samples, "load_1m", NULL, load[0]);
-    if (parse_meminfo(c->arena, survey_file(s, "/proc/meminfo"), &memory))
+    if (memory_seen(c->arena, s, &memory))
         add_sample(samples, "memory_used_pct", NULL, (double)memory.used_pct);
 }
 
@@ -145,7 +146,7 @@ static bool from_kernel(struct call *c, const struct host *host, json_t *samples
 
     for (int i = 0; i < 2; i++) {
         survey_want_files(s[i], WORDS("/proc/uptime", "/proc/stat", "/proc/diskstats", "/proc/net/dev",
-                                      "/proc/loadavg", "/proc/meminfo"));
+                                      "/proc/loadavg", MEMORY_FILES));
         survey_want_names(s[i], WORDS("/sys/block/*"));
         if ((i && !work_sleep(c->w, 1000)) || !survey_take(s[i], 0))
             return false;

@@ -1,6 +1,7 @@
 #include "toolsets/linux/removal.h"
 
 #include "base/path.h"
+#include "toolsets/linux/kernel.h"
 #include "transport/survey.h"
 
 #define MOVED_STATUS 75

@@ -6,7 +6,7 @@
 
 #include "gate/plan.h"
 #include "toolsets/linux/free_space.h"
-#include "toolsets/linux/kernel.h"
+#include "toolsets/linux/mount_table.h"
 #include "toolsets/linux/open_files.h"
 
 #include <sys/stat.h>
@@ -33,7 +33,7 @@ struct found_files {
 struct removal {
     const struct host *host;
     struct words roots; /* resolved, and none below another; missing ones are passed over */
-    struct mounts mounts;
+    struct mount_table mounts;
     struct found_files files; /* a folder comes before its content */
     struct open_files open;
 

@@ -9,6 +9,7 @@
 #include "toolsets/linux/interfaces.h"
 #include "toolsets/linux/kernel.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/memory.h"
 #include "toolsets/linux/units.h"
 
 #define HOSTNAME_FILES "/proc/sys/kernel/hostname", "/etc/hostname"
@@ -101,7 +102,7 @@ static void put_memory(struct call *c, const struct survey *s)
 {
     struct memory m;
 
-    if (!parse_meminfo(c->arena, survey_file(s, "/proc/meminfo"), &m)) {
+    if (!memory_seen(c->arena, s, &m)) {
         put_null(c->result, "memory");
         note(c, "/proc/meminfo could not be read.");
         return;
@@ -110,6 +111,8 @@ static void put_memory(struct call *c, const struct survey *s)
     put_int(memory, "total_kb", m.total_kb);
     put_int(memory, "available_kb", m.available_kb);
     put_int(memory, "cached_kb", m.cached_kb);
+    if (m.zfs_cache_kb)
+        put_int(memory, "zfs_cache_kb", m.zfs_cache_kb);
     put_int(memory, "used_pct", m.used_pct);
     put_int(memory, "swap_total_kb", m.swap_total_kb);
     put_int(memory, "swap_free_kb", m.swap_free_kb);
@@ -180,7 +183,7 @@ static bool status_run(struct call *c, void *args)
     const struct host *host = ((struct host_args *)args)->host;
     struct survey *s = survey_new(c->w, host);
 
-    survey_want_files(s, WORDS(HOSTNAME_FILES, "/proc/uptime", "/proc/loadavg", "/proc/meminfo",
+    survey_want_files(s, WORDS(HOSTNAME_FILES, "/proc/uptime", "/proc/loadavg", MEMORY_FILES,
                                "/proc/sys/kernel/osrelease", "/etc/os-release", "/usr/lib/os-release"));
     units_want_list(s);
     if (!survey_take(s, 0))
@@ -269,7 +272,7 @@ static bool inventory_run(struct call *c, void *args)
     struct survey *s = survey_new(c->w, host);
 
     survey_want_files(s,
-                      WORDS(HOSTNAME_FILES, "/proc/cpuinfo", "/proc/meminfo", "/sys/block/*/size",
+                      WORDS(HOSTNAME_FILES, "/proc/cpuinfo", MEMORY_FILES, "/sys/block/*/size",
                             "/sys/block/*/serial", "/sys/block/*/queue/rotational", "/sys/block/*/device/model",
                             "/sys/block/*/device/serial", "/sys/block/*/device/vpd_pg80"));
     survey_want_names(s, WORDS("/sys/block", "/sys/devices/system/node/node[0-9]*"));

@@ -3,7 +3,7 @@
 #include "base/lookup.h"
 #include "base/octal.h"
 #include "base/path.h"
-#include "toolsets/storage/mount_table.h"
+#include "toolsets/linux/mount_table.h"
 
 #include <arpa/inet.h>
 

@@ -1,9 +1,9 @@
 /* One host's storage at one moment: its devices, mounts, arrays and exports, from a single survey. */
 #pragma once
 
+#include "toolsets/linux/mount_table.h"
 #include "toolsets/storage/arrays.h"
 #include "toolsets/storage/exports.h"
-#include "toolsets/storage/mount_table.h"
 
 #define EFI_FOLDER "/sys/firmware/efi"
 #define PROXMOX_BOOT_FILE "/etc/kernel/proxmox-boot-uuids"

@@ -1,4 +1,4 @@
-#include "toolsets/storage/mount_table.h"
+#include "toolsets/linux/mount_table.h"
 
 #include "base/octal.h"
 #include "base/path.h"
@@ -47,6 +47,14 @@ void mount_table_add_fstab(struct arena *a, struct mount_table *table, const cha
     }
 }
 
+struct mount_table parse_mounts(struct arena *a, const char *text)
+{
+    struct mount_table table = {0};
+
+    mount_table_add_fstab(a, &table, NULL, text);
+    return table;
+}
+
 void mount_table_add_unit(struct arena *a, struct mount_table *table, const char *file, const char *text)
 {
     const char *what = text_value(a, text, "What", '='), *where = text_value(a, text, "Where", '=');
@@ -75,6 +83,20 @@ const struct mounted *mount_table_at(const struct mount_table *table, const char
     const struct mounted *holder = mount_table_holder(table, path);
 
     return holder && text_is(holder->path, path) ? holder : NULL;
+}
+
+struct lookup mounts_by_path(struct arena *a, struct mount_table table)
+{
+    struct lookup by_path = {0};
+
+    for (size_t i = table.count; i--;)
+        lookup_add(a, &by_path, table.items[i].path, &table.items[i]);
+    return by_path;
+}
+
+bool mounted_has_option(const struct mounted *mount, const char *option)
+{
+    return words_have(&mount->options, option);
 }
 
 const char *mounted_option(const struct mounted *mount, const char *name)
