@@ -4,7 +4,6 @@
 #include "gate/pipeline.h"
 
 #define SECRET "it is a secret"
-#define PRIVATE "only its owner or group may read it, which under /etc marks a secret"
 
 const char *path_refusal(struct arena *a, const struct config *config, const char *path)
 {
@@ -13,13 +12,27 @@ const char *path_refusal(struct arena *a, const struct config *config, const cha
     return path_covered_by(path, config->readable) ? NULL : "it is outside files.readable";
 }
 
-/* Proxmox keeps all of /etc/pve from other users, secret or not. */
-static bool is_private_setting(const struct file_info *file)
+static bool is_among_settings(const char *path)
 {
-    if (!path_within(file->path, "/etc") || path_within(file->path, "/etc/pve"))
-        return false;
-    return (file->exists && !(file->mode & S_IROTH)) ||
-           (file->closed_folder && path_within(file->closed_folder, "/etc"));
+    return path_covered_by(path, WORDS("/etc", "/usr/local/etc", "/usr/etc", "/opt/*/etc", "/var/log/installer",
+                                       "/var/log/anaconda"));
+}
+
+/* Why its permissions mark the file as a secret, or NULL. */
+static const char *privacy_of(const struct file_info *file)
+{
+    /* Proxmox and the kernel keep much from other users that is no secret, and so do most writers of logs. */
+    if (path_covered_by(file->path, WORDS("/etc/pve", "/proc", "/sys", "/dev")))
+        return NULL;
+    if (is_among_settings(file->path))
+        return (file->exists && !(file->mode & S_IROTH)) ||
+                       (file->closed_folder && is_among_settings(file->closed_folder))
+                   ? "only its owner or group may read it, which in a folder of settings marks a secret"
+                   : NULL;
+    return file->exists && S_ISREG(file->mode) && !(file->mode & (S_IRGRP | S_IROTH)) &&
+                   !path_is_log(file->path)
+               ? "only its owner may read it, which marks a secret"
+               : NULL;
 }
 
 /* These are links into /run on most systems, and everyone expects to read them. */
@@ -48,7 +61,12 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
 
     if (!file_same_as(c->w, host, file->path, &secrets, false, &same))
         return false;
-    *ret = same ? SECRET : is_private_setting(file) ? PRIVATE : why;
+    /* A plan was made while its mode allowed that, and a changed mode makes a plan stale. */
+    if (!same && privacy_of(file) && passage_of(c)->stored.id)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s has become a secret: %s." NEXT "file_list shows its name, size and mode.", file->path,
+                    privacy_of(file));
+    *ret = same ? SECRET : privacy_of(file) ? privacy_of(file) : why;
     if (*ret != why || !why || text_is(why, SECRET))
         return true;
     /* A readable folder may itself be a link, as /var/log to another disk. */
@@ -229,8 +247,8 @@ static const char *refusal_of_opened(struct arena *a, const struct config *confi
     if (text_is(why, SECRET) || path_is_secret(a, config, spelt) ||
         lies_in(a, land, file->path, &land->secrets))
         return SECRET;
-    if (is_private_setting(file))
-        return PRIVATE;
+    if (privacy_of(file))
+        return privacy_of(file);
     /* A folder that is not there is judged by its spelling. */
     if (is_deep_root && !file->exists && path_secret_below(spelt))
         return arena_printf(a, "it holds the secret %s", path_secret_below(spelt));
