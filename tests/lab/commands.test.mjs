@@ -102,6 +102,11 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
     failed(await client.call('execute_ssh', { host: 'root', command: 'systemctl stop door' }), 'PERMISSION_DENIED', 'protected');
   });
 
+  await t.test('the word local does not name the machine that opsgate runs on', () => {
+    const guarded = new Gate(t, { hosts, commands: { unlisted: 'ask' }, protected: { hosts: ['local'] } });
+    succeeded(guarded.call('execute_ssh', { host: 'root', command: 'chmod 755 /usr/local/bin/x; pvesm set local --disable 1', dry_run: true }));
+  });
+
   await t.test('the path policy holds where the tools are BusyBox', async () => {
     guest.sh('for tool in realpath readlink stat head xargs find grep; do ln -s "$(command -v busybox)" /usr/local/bin/$tool; done');
     const run = (command) => client.call('execute_ssh', { host: 'root', command });

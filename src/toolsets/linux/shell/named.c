@@ -13,8 +13,9 @@ struct naming {
     struct call *call;
     struct looker looker;
     const struct sketch *sketch;
-    struct words pieces; /* of the words, parted at punctuation */
-    struct words names;  /* of the pieces and the resolved paths, parted at slashes too, in lower case */
+    struct words pieces;   /* of the words, parted at punctuation */
+    struct words names;    /* of the pieces and the resolved paths, parted at slashes too, in lower case */
+    struct words machines; /* those of the names that stand where a machine's may */
     struct word_set added;
 };
 
@@ -40,6 +41,19 @@ static void add_names(struct naming *n, const char *piece)
     struct words names = text_split(n->call->arena, text_lower(n->call->arena, piece), "/");
 
     words_add_all(n->call->arena, &n->names, words_argv(n->call->arena, &names));
+}
+
+/* The parts of a path are no machines, but those of a URL, a network or a folder of machines may be. */
+static void add_machines(struct naming *n, const char *piece)
+{
+    struct words parts = text_split(n->call->arena, text_lower(n->call->arena, piece), "/");
+    bool starts_with_one = !strchr(piece, '/') || text_starts(piece, "//") || isdigit((unsigned char)*piece) ||
+                           (*piece != '/' && invokes(n, WORDS("curl", "wget")));
+
+    for (size_t i = 0; i < parts.count; i++)
+        if (i ? text_in(parts.items[i - 1], WORDS("nodes", "tcp", "udp", "lxc", "qemu", "machines"))
+              : starts_with_one)
+            words_add(n->call->arena, &n->machines, parts.items[i]);
 }
 
 /* Where relative paths may start: the root, and wherever a cd leads. */
@@ -139,16 +153,14 @@ static bool is_telling_glob(const char *name)
 }
 
 /* `forms` are globs in which % stands for the entry. A name may itself be a glob for the entry. */
-static bool is_named(const struct naming *n, const char *entry, const char *const forms[])
+static bool is_among(struct arena *a, const struct words *names, const char *entry, const char *const forms[])
 {
-    struct arena *a = n->call->arena;
-
     entry = text_lower(a, entry);
     for (; *forms; forms++) {
         const char *mark = strchr(*forms, '%');
         const char *glob = arena_printf(a, "%.*s%s%s", (int)(mark - *forms), *forms, entry, mark + 1);
 
-        EACH (name, &n->names)
+        EACH (name, names)
             if (text_matches(*name, glob) ||
                 (!strpbrk(*forms, "*[") && is_telling_glob(*name) && text_matches(glob, *name)))
                 return true;
@@ -156,40 +168,37 @@ static bool is_named(const struct naming *n, const char *entry, const char *cons
     return false;
 }
 
-static void add_if_named(struct naming *n, enum resource kind, const char *list, const char *const forms[])
+static bool is_named(const struct naming *n, const char *entry, const char *const forms[])
 {
-    struct words entries = config_protected(n->call->arena, n->call->config, list);
-
-    EACH (entry, &entries)
-        if (is_named(n, *entry, forms))
-            add_once(n, kind, *entry);
+    return is_among(n->call->arena, &n->names, entry, forms);
 }
 
-/* An entry may mean a cloud server by another name than the command does. */
-static void add_meant(struct naming *n, enum resource kind, const char *list, const char *const forms[])
+/* Only opsgate calls its own machine `local`. To a command that is a storage, a folder or a keyword. */
+static bool is_machine_named(const struct naming *n, const char *name)
+{
+    return !text_is(name, "local") &&
+           is_among(n->call->arena, &n->machines, name, WORDS("%", "*@%", "%.[a-z]*", "*@%.[a-z]*"));
+}
+
+/* An entry may mean a machine by another name than the command does. */
+static void add_hosts(struct naming *n, enum resource kind, const char *list)
 {
     struct call *c = n->call;
     struct words entries = config_protected(c->arena, c->config, list);
     struct inventory all =
         entries.count ? inventory_list(c->w, c->gate, INVENTORY_KNOWN) : (struct inventory){0};
 
-    add_if_named(n, kind, list, forms);
-    EACH (entry, &entries)
+    EACH (entry, &entries) {
+        if (is_machine_named(n, *entry))
+            add_once(n, kind, *entry);
         EACH (host, &all.hosts) {
             const char *address = host_machine(host);
 
             if (address && (host_is_meant(host, *entry) || text_is(address, *entry)) &&
-                (is_named(n, host->name, forms) || is_named(n, address, forms)))
+                (is_machine_named(n, host->name) || is_machine_named(n, address)))
                 add_once(n, kind, *entry);
         }
-}
-
-static void add_hosts(struct naming *n)
-{
-    const char *const *forms = WORDS("%", "*@%", "%.[a-z]*", "*@%.[a-z]*");
-
-    add_meant(n, RESOURCE_HOST, "hosts", forms);
-    add_meant(n, RESOURCE_SERVER, "servers", forms);
+    }
 }
 
 static bool add_devices(struct naming *n, enum resource kind, const char *list)
@@ -271,7 +280,8 @@ static void add_guests(struct naming *n)
         if (is_named(n, *entry,
                      WORDS("*vm-%-*", "*vm--%--*", "subvol-%-*", "base*-%-*", "%.conf", "%.scope", "%.pid",
                            "pve-container@%*")) ||
-            ((manages_guests || !text_is_digits(*entry)) && is_named(n, *entry, WORDS("%"))))
+            (manages_guests ? is_named(n, *entry, WORDS("%"))
+                            : !text_is_digits(*entry) && is_among(a, &n->machines, *entry, WORDS("%"))))
             add_once(n, RESOURCE_GUEST, *entry);
 }
 
@@ -329,12 +339,14 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
         EACH (piece, &pieces) {
             words_add(c->arena, &n.pieces, *piece);
             add_names(&n, *piece);
+            add_machines(&n, *piece);
         }
     }
     if (!add_paths(&n, changes) || !add_devices(&n, RESOURCE_ARRAY, "arrays") ||
         !add_devices(&n, RESOURCE_DISK, "disks"))
         return false;
-    add_hosts(&n);
+    add_hosts(&n, RESOURCE_HOST, "hosts");
+    add_hosts(&n, RESOURCE_SERVER, "servers");
     add_guests(&n);
     return add_services(&n);
 }
