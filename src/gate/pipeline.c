@@ -189,5 +189,6 @@ json_t *gate_explain(struct arena *a, const struct gate *gate, const struct call
 
 void call_only_reads(struct call *c)
 {
+    passage_of(c)->recorded_as_read = true;
     passage_of(c)->only_reads = (passage_of(c)->action.traits & TOOL_MAY_READ) != 0;
 }

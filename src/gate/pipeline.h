@@ -62,6 +62,7 @@ struct passage {
     const struct host *host;
     struct steering steering;
     bool only_reads;
+    bool recorded_as_read; /* also where the tool has a read approved and locked like a change */
     struct plan plan;
     struct verdict verdict;
     struct {

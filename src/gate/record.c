@@ -59,6 +59,14 @@ const char *record_outcome(const struct passage *p)
     return "failed";
 }
 
+/* A tool that may change things has a tier for that. A call of it that only reads is green, unless raised. */
+static enum tier recorded_tier(const struct passage *p)
+{
+    bool raised = p->verdict.tier > p->action.tier || p->verdict.tier == TIER_BLACK;
+
+    return (p->only_reads || p->recorded_as_read) && !raised ? TIER_GREEN : p->verdict.tier;
+}
+
 bool record_call(struct passage *p, struct work *w, const char *outcome)
 {
     struct arena *a = p->work.arena;
@@ -81,7 +89,7 @@ bool record_call(struct passage *p, struct work *w, const char *outcome)
                             caller->source,
                             name,
                             p->host ? p->host->name : NULL,
-                            tier_name(p->verdict.tier),
+                            tier_name(recorded_tier(p)),
                             outcome,
                             record_arguments(p),
                             clock_steady_ms() - p->began_ms,
