@@ -42,6 +42,11 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
     va_end(arguments);
 }
 
+struct work work_aside(const struct work *w)
+{
+    return (struct work){.arena = w->arena, .permit = w->permit};
+}
+
 bool work_adopt(struct work *w, const struct failure *failure)
 {
     w->failure = (struct failure){failure->code, arena_strdup(w->arena, failure->message),

@@ -31,7 +31,11 @@ struct work {
     bool (*should_stop)(void *context);
     void *stop_context;
     struct failure failure;
+    struct permit *permit; /* to send changes: see store/intent.h */
 };
+
+/* For cleaning up beside `w`: it has the same permit, a failure of its own, and cannot be stopped. */
+struct work work_aside(const struct work *w);
 
 /* Parts the message from the hint in a format: "No host %s." NEXT "Add it under hosts." */
 #define NEXT "\x1e"

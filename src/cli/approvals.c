@@ -39,7 +39,7 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     char line[4200];
 
     if (cli->yes)
-        return (struct answer){ANSWER_YES, "--yes"};
+        return (struct answer){ANSWER_YES, VIA_YES_FLAG};
     render_plan(a, stderr, question->plan);
     if (can_preview)
         render_text(a, stderr, PAINT_BOLD, "\nTo see what it would change first, type preview.");
@@ -55,10 +55,10 @@ struct answer cli_ask(void *context, struct arena *a, const struct question *que
     }
     const char *typed = text_trim(a, line), *word = text_lower(a, typed);
     if (question->name_to_type ? text_is(typed, question->name_to_type) : text_in(word, WORDS("y", "yes")))
-        return (struct answer){ANSWER_YES, "terminal"};
+        return (struct answer){ANSWER_YES, VIA_TERMINAL};
     if (can_preview && text_is(word, "preview"))
         return ask_with_preview(cli, a, *question);
-    return (struct answer){text_in(word, WORDS("n", "no")) ? ANSWER_NO : ANSWER_NONE, "terminal"};
+    return (struct answer){text_in(word, WORDS("n", "no")) ? ANSWER_NO : ANSWER_NONE, VIA_TERMINAL};
 }
 
 static int plans(struct cli *cli, const json_t *flags)
@@ -89,11 +89,11 @@ const struct subcommand command_plans = {
         {"offset", PARAM_INT, .syntax = syntax_count, .help = "Skip this many of the newest."}),
     plans};
 
-static json_t *decide(struct cli *cli, const char *id, bool approved, const char *via, const char *reason)
+static json_t *decide(struct cli *cli, const char *id, bool approved, enum via via, const char *reason)
 {
     json_t *params = about_plan(cli, id);
 
-    put_text(params, "via", via);
+    put_text(params, "via", via_name(via));
     put_text(params, "reason", reason);
     return cli_desk(cli, approved ? "approve" : "deny", params);
 }
@@ -168,7 +168,7 @@ const struct subcommand command_approve = {
 
 static int refuse(struct cli *cli, const json_t *flags)
 {
-    return cli_finish(cli, decide(cli, get_text(flags, "id"), false, "terminal", get_text(flags, "reason")));
+    return cli_finish(cli, decide(cli, get_text(flags, "id"), false, VIA_TERMINAL, get_text(flags, "reason")));
 }
 
 const struct subcommand command_deny = {"deny", "Refuse a plan", WORDS("id"),

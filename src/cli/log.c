@@ -132,7 +132,7 @@ static const char *syntax_head(const char *text)
 }
 
 const struct subcommand command_log = {
-    "log", "Show, verify or prune the record of every call", NULL,
+    "log", "Show, verify or prune the record of calls", NULL,
     FLAGS({"since", PARAM_TEXT, .syntax = syntax_moment, .help = "An ISO time, or an age such as 2h."},
           {"until", PARAM_TEXT, .syntax = syntax_moment, .help = "As --since."},
           {"tool", PARAM_TEXT, .help = "A name or a glob."},

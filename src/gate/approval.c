@@ -92,19 +92,39 @@ static enum hook_verdict consult_hook_on_all(struct passage *p, const char **ret
     return MAX(strictest, whole);
 }
 
+/* An allow-list: a way that is not named here carries nobody's yes. */
+static bool approved_by(const struct stored_plan *plan, enum approval whom)
+{
+    if (!text_is(plan->state, "approved"))
+        return false;
+    switch (plan->decided_via) {
+    case VIA_TERMINAL:
+    case VIA_YES_FLAG:
+    case VIA_DIALOG:
+    case VIA_CONSOLE:
+    case VIA_API:
+        return whom == APPROVAL_HUMAN;
+    case VIA_CHAT:
+        return whom == APPROVAL_CHAT;
+    case VIA_HOOK:
+        return whom == APPROVAL_HOOK;
+    case VIA_NONE:
+        break;
+    }
+    return false;
+}
+
 static bool a_person_approved(const struct stored_plan *plan)
 {
-    return text_is(plan->state, "approved") && plan->decided_via &&
-           !text_in(plan->decided_via, WORDS("chat", "hook"));
+    return approved_by(plan, APPROVAL_HUMAN);
 }
 
 /* A lenient yes holds only while the policy still allows that way. */
 bool approval_stands(const struct passage *p)
 {
-    if (!text_is(p->stored.state, "approved"))
-        return false;
-    return p->verdict.tier < TIER_RED || a_person_approved(&p->stored) ||
-           text_is(p->stored.decided_via, approval_name(p->verdict.approval));
+    if (p->verdict.tier < TIER_RED)
+        return text_is(p->stored.state, "approved");
+    return a_person_approved(&p->stored) || approved_by(&p->stored, p->verdict.approval);
 }
 
 static bool fail_pending(struct passage *p, bool chat_may)
@@ -160,9 +180,9 @@ static bool ask_person(struct passage *p, bool chat_may)
                  p->stored.id));
 }
 
-static bool approve_by(struct passage *p, const char *by, const char *via, const char *reason)
+static bool approve_by(struct passage *p, const char *by, enum via via)
 {
-    return plans_decide(&p->work, p->call.store, &p->stored, true, by, via, reason);
+    return plans_decide(&p->work, p->call.store, &p->stored, true, by, via, NULL);
 }
 
 bool approval_obtain(struct passage *p)
@@ -175,7 +195,7 @@ bool approval_obtain(struct passage *p)
     bool chat_may = p->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
 
     if (hook == HOOK_BLOCKS)
-        return plans_decide(&p->work, p->call.store, &p->stored, false, "hook", "hook", NULL) &&
+        return plans_decide(&p->work, p->call.store, &p->stored, false, "hook", VIA_HOOK, NULL) &&
                plans_mark_told(&p->work, p->call.store, p->stored.id) &&
                deny(&p->work, "hook",
                     "The approval hook blocked this: %.1000s" NEXT "No approval changes that. Tell the user.",
@@ -185,8 +205,8 @@ bool approval_obtain(struct passage *p)
     if (p->verdict.tier < TIER_RED && hook != HOOK_ASKS)
         return plans_move(&p->work, p->call.store, &p->stored, "approved");
     if (p->verdict.approval == APPROVAL_HOOK && hook == HOOK_APPROVES)
-        return approve_by(p, "hook", "hook", NULL);
+        return approve_by(p, "hook", VIA_HOOK);
     if (chat_may && p->steering.confirmed)
-        return approve_by(p, p->call.caller->principal, "chat", NULL);
+        return approve_by(p, p->call.caller->principal, VIA_CHAT);
     return ask_person(p, chat_may);
 }

@@ -14,8 +14,9 @@ struct call {
     struct store *store;
     const struct gate *gate;
     const struct caller *caller;
-    json_t *result;        /* the tool puts its fields here; they go out with a failure too */
-    const json_t *restore; /* in an undo: what the original plan saved with plan_save() */
+    json_t *result;           /* the tool puts its fields here; they go out with a failure too */
+    const json_t *restore;    /* in an undo: what the original plan saved with plan_save() */
+    bool restores_unfinished; /* that plan failed or died, so its change may be absent or half made */
 };
 
 /* The result's one-line `message`. */

@@ -67,31 +67,35 @@ bool change_retire(struct work *w, struct store *store, struct stored_plan *plan
     return plans_move(w, store, plan, "stale") && plans_erase_secrets(w, store, plan->id);
 }
 
-static bool fail_stale(struct passage *p, const char *how)
+bool change_fail_stale(struct passage *p, const char *how)
 {
     change_retire(&p->work, p->call.store, &p->stored);
     put_text(p->call.result, "plan_id", p->stored.id);
     return fail(&p->work, ERR_CONFLICT,
                 "Things have changed since plan %s was made, so nothing was run.%s%s" NEXT
-                "Look at the target again, then ask for a new plan.",
+                "Look at the target, then ask again for a new plan.",
                 p->stored.id, how ? " " : "", how ? how : "");
 }
 
 bool change_recheck(struct passage *p)
 {
+    if (!basis_load(p))
+        return false;
     if (passage_resolve(p) && passage_plan(p)) {
-        if (!text_is(p->plan.fingerprint, p->stored.fingerprint) || p->plan.nothing_to_do)
-            return fail_stale(p, NULL);
+        if (p->plan.nothing_to_do)
+            return change_fail_stale(p, p->plan.nothing_to_do);
+        if (!text_is(p->plan.fingerprint, p->stored.fingerprint))
+            return change_fail_stale(p, basis_difference(p));
         return !p->plan.blockers.words.count || fail_blocked(p);
     }
     enum error code = p->work.failure.code;
     bool moved = code == ERR_NOT_FOUND || code == ERR_PRECONDITION_FAILED || code == ERR_INVALID_ARGUMENT;
-    return moved && fail_stale(p, p->work.failure.message);
+    return moved && change_fail_stale(p, p->work.failure.message);
 }
 
 static bool member_is_this_machine(const struct member *member)
 {
-    EACH_ITEM (lock, get(member->planned, "locks"))
+    EACH_ITEM (lock, member_locks(member))
         if (machine_owns_scope(get_text(lock, "scope")))
             return true;
     return !member->host->ssh;
@@ -137,8 +141,10 @@ static bool add_plan(struct passage *p, const char *request)
         plan_bind(p->call.store, &p->stored);
     put(exact, "arguments", p->arguments);
     put(exact, "restore", p->call.restore);
+    put_bool(exact, "unfinished", p->call.restores_unfinished);
     return plans_add(&p->work, p->call.store, &p->stored) &&
            plans_keep_secret(&p->work, p->call.store, p->stored.id, "call", exact, expires) &&
+           plans_keep_secret(&p->work, p->call.store, p->stored.id, "basis", basis_of(p), expires) &&
            plans_keep_secret(&p->work, p->call.store, p->stored.id, "view", plan_view(p, true), expires);
 }
 
@@ -282,6 +288,7 @@ struct passage *passage_for_plan(struct work *w, const struct gate *gate, const 
     }
     struct passage *p = passage_new(w->arena, gate, caller, plan->tool, get(exact, "arguments"));
     p->call.restore = get(exact, "restore");
+    p->call.restores_unfinished = get_bool(exact, "unfinished");
     p->undo_of = plan->undo_of;
     p->stored = *plan;
     return p;

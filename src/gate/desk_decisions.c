@@ -47,13 +47,13 @@ bool desk_review(struct desk *d)
 
 static bool decide(struct desk *d, bool approved)
 {
-    const char *via = get_text(d->params, "via");
+    enum via via = via_named(get_text(d->params, "via"));
     struct decision decision = {approved,
                                 d->caller->principal,
                                 "user",
-                                text_is(d->caller->transport, "console")   ? "console"
-                                : text_in(via, WORDS("terminal", "--yes")) ? via
-                                                                           : "api",
+                                text_is(d->caller->transport, "console")     ? VIA_CONSOLE
+                                : via == VIA_TERMINAL || via == VIA_YES_FLAG ? via
+                                                                             : VIA_API,
                                 get_text(d->params, "reason"),
                                 d->caller->token};
     struct stored_plan plan;

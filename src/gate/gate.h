@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/tool.h"
-#include "store/store.h"
+#include "store/plans.h"
 
 struct offer {
     const struct tool *tool;
@@ -29,7 +29,7 @@ struct question {
 
 struct answer {
     enum { ANSWER_NONE, ANSWER_YES, ANSWER_NO } kind;
-    const char *via; /* for the record: "terminal", "dialog" */
+    enum via via;
 };
 
 struct caller {

@@ -58,6 +58,8 @@ void group_put_answers(struct passage *p, const struct members *members);
 bool group_answer_read(struct passage *p, const struct members *members);
 
 /* group_plan.c */
+/* As last planned, in the form of locks_to_json(). */
+const json_t *member_locks(const struct member *member);
 bool group_plan(struct passage *p);
 void group_extend_view(const struct passage *p, json_t *view);
 

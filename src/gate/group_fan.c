@@ -36,18 +36,18 @@ static bool was_stopped(void *fan)
 /* In an undo, each host has a call of its own, which its part of the roll-out left behind. */
 static bool take_undo(struct passage *own, const struct passage *whole, const char *name)
 {
+    const char *id = get_text(get(whole->call.restore, "parts"), name);
+    struct stored_plan part;
     json_t *undo = NULL;
 
-    own->undo_of = get_text(get(whole->call.restore, "parts"), name);
-    if (own->undo_of && !plans_secret(&own->work, own->call.store, own->undo_of, "undo", &undo))
+    if (id && (!plans_get(&own->work, own->call.store, id, &part) ||
+               !plans_secret(&own->work, own->call.store, id, "undo", &undo)))
         return false;
     if (!undo)
         return fail(&own->work, ERR_PRECONDITION_FAILED,
                     "What the undo needs on %s is gone." NEXT "Make the change that you want as a new call.",
                     name);
-    own->asked_name = get_text(undo, "tool");
-    own->given = get(undo, "arguments");
-    own->call.restore = get(undo, "restore");
+    undo_adopt(own, &part, undo);
     return true;
 }
 

@@ -41,13 +41,23 @@ static void put_plan(struct passage *own, json_t *report)
     put_words(report, "warnings", &plan->warnings.words);
     put_words(report, "blockers", &plan->blockers.words);
     put(report, "arguments", own->undo_of ? own->arguments : NULL);
-    EACH (lock, &plan->locks) {
-        json_t *row = push_object(put_array(report, "locks"));
+    put(report, "basis", basis_of(own));
+    put_text(report, "facts_digest", plan->facts_digest);
+    put(report, "shown", plan->shown);
+}
 
-        put_text(row, "scope", lock->scope);
-        put_text(row, "item", lock->item);
-        put_text(row, "label", lock->label);
-    }
+/* A host on which a roll-out failed may be out of reach or in any state. It must not hold up the others' undo.
+ */
+static void leave_out_unfinished(struct passage *own, json_t *report)
+{
+    struct arena *a = own->work.arena;
+    const char *cause =
+        own->work.failure.code ? own->work.failure.message : words_join(a, &own->plan.blockers.words, " ");
+
+    json_object_clear(report);
+    put_text(report, "nothing_to_do", "It is left as it is.");
+    put_printf(report, "left_out", "It is left as it is, and plan_undo of %s can be tried later. %s",
+               own->undo_of, cause);
 }
 
 static json_t *plan_one(struct passage *own, const struct passage *whole, struct member *member)
@@ -65,10 +75,18 @@ static json_t *plan_one(struct passage *own, const struct passage *whole, struct
     } else {
         put(report, "failure", envelope_of_failure(own->work.arena, &own->work.failure));
     }
+    if (own->call.restores_unfinished && whole->group->members.count > 1 &&
+        (own->work.failure.code || own->plan.blockers.words.count))
+        leave_out_unfinished(own, report);
     put_int(report, "tier", own->verdict.tier);
     put_int(report, "approval", own->verdict.approval);
     put_text(report, "rule", own->verdict.rule);
     return report;
+}
+
+const json_t *member_locks(const struct member *member)
+{
+    return get(get(member->planned, "basis"), "locks");
 }
 
 static const json_t *failure_of(const struct member *member)
@@ -232,6 +250,7 @@ static void gather_remarks(struct passage *p)
         EACH_ITEM (blocker, get((*each)->planned, "blockers"))
             tally_text(&blockers, blocker, *each);
         tally_text(&blockers, get(failure_of(*each), "error"), *each);
+        tally_text(&warnings, get((*each)->planned, "left_out"), *each);
     }
     add_lines(&warnings, &p->plan.warnings);
     add_lines(&blockers, &p->plan.blockers);
@@ -360,9 +379,14 @@ static void gather_facts(struct passage *p)
         json_t *fact = push_object(hosts);
 
         put_text(fact, "name", (*each)->host->name);
-        put(fact, "fingerprint", get((*each)->planned, "fingerprint"));
+        put(fact, "fingerprint", get((*each)->planned, "facts_digest"));
         put_bool(fact, "left_out", (*each)->same_as || get((*each)->planned, "nothing_to_do"));
     }
+    EACH (each, &p->group->rollout)
+        EACH_MEMBER (identity, text, get((*each)->planned, "shown"))
+            basis_note_shown(
+                p, arena_printf(p->work.arena, "%s %s", identity, (*each)->host->name),
+                arena_printf(p->work.arena, "On %s: %s", (*each)->host->name, json_string_value(text)));
     put_int(p->plan.facts, "batch", (int64_t)p->group->batch);
 }
 

@@ -70,7 +70,6 @@ void hold_report_loss(struct passage *p, const struct hold *hold)
     store_disown(hold->store, hold->owner);
     bool recorded = store_sweep(&aside, p->call.store) && record_call(p, &aside, record_outcome(p));
 
-    json_object_del(p->call.result, "undoable");
     note(&p->call, "The state database was lost meanwhile, so plan %s may count as unknown%s.", p->stored.id,
          recorded ? "" : ", and this result is missing from the record");
 }

@@ -57,7 +57,9 @@ bool host_text_save(struct work *w, const struct host_text *text)
 
 bool host_text_put_back(struct work *w, const struct host_text *text)
 {
-    return swap(&(struct work){w->arena}, text, text->after, text->before);
+    struct work aside = work_aside(w);
+
+    return swap(&aside, text, text->after, text->before);
 }
 
 void host_text_plan(struct call *c, const struct host_text *text)

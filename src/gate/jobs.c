@@ -179,9 +179,10 @@ static json_t *execute_job(struct work *w, const struct gate *gate, const struct
     if (!p)
         return envelope_of_failure(w->arena, &w->failure);
     p->job_id = job->id;
-    /* The targets are needed for the locks; the plan is made once those are held. */
-    if (passage_admit(p) && passage_resolve(p) && plan_complete(p))
+    if (passage_admit(p) && basis_load(p)) {
+        p->plan.locks = basis_locks(w->arena, p->stored_basis);
         execute_plan(p);
+    }
     return passage_end(p);
 }
 

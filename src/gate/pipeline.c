@@ -74,13 +74,25 @@ bool passage_only_reads(const struct passage *p)
     return p->action.tier == TIER_GREEN || p->only_reads;
 }
 
+static bool plan_by_tool(struct passage *p)
+{
+    if (!p->tool->verify && !(p->action.traits & TOOL_NEEDS_NO_VERIFY))
+        return fail(&p->work, ERR_INTERNAL,
+                    "%s has no check of its effect, so it is not run." NEXT
+                    "This is a fault in opsgate. Please report it.",
+                    p->tool->name);
+    return !p->tool->plan || p->tool->plan(&p->call, p->args);
+}
+
 bool passage_plan(struct passage *p)
 {
     size_t judged = p->plan.targets.count;
 
+    if (!undo_admits(p))
+        return false;
     if (p->group)
         return group_plan(p);
-    if (!passage_only_reads(p) && p->tool->plan && !p->tool->plan(&p->call, p->args))
+    if (!passage_only_reads(p) && !plan_by_tool(p))
         return false;
     return (p->plan.targets.count == judged || (reach_admits(p) && protect_as_resolved(p))) &&
            plan_complete(p) && policy_judge(p);

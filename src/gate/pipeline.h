@@ -4,6 +4,7 @@
 #include "base/lookup.h"
 #include "gate/gate.h"
 #include "gate/plan.h"
+#include "store/audit.h"
 #include "store/locks.h"
 #include "store/plans.h"
 #include "transport/identity.h"
@@ -17,17 +18,19 @@ struct plan {
     json_t *changes, *facts;
     json_t *whole_diffs; /* by the index of the change, for the approver */
     struct word_set warnings, blockers;
+    json_t *shown; /* the warnings and affected targets, by what makes each the same one */
     enum tier raised;
     const char *raised_because;
     bool destroys;
     json_t *undo; /* {tool, arguments, restore} */
-    const char *undo_how;
+    const char *undo_how, *undo_awaits;
     bool offers_preview;
 
     /* Filled in by the gate. */
     struct locks locks;
     bool follows_unknown;
-    const char *fingerprint;
+    json_t *gate_facts; /* how to name, to a person, the facts that the gate added */
+    const char *digest_key, *facts_digest, *fingerprint;
 };
 
 /* The arguments that steer the pipeline, and are no part of what is asked for. */
@@ -71,6 +74,7 @@ struct passage {
     } known_hosts;
 
     struct stored_plan stored; /* no id until there is one */
+    json_t *stored_basis;      /* what that plan rested on */
     const char *undo_of;
     const char *job_id; /* set in the job's own process */
     int64_t lock_owner; /* store_owner() from before the locks were taken */
@@ -144,10 +148,33 @@ void plan_begin(struct passage *p);
 bool plan_complete(struct passage *p);
 json_t *plan_view(struct passage *p, bool for_approver);
 
+/* basis.c */
+void basis_note_shown(struct passage *p, const char *identity, const char *text);
+/* Sets the fingerprint. */
+bool basis_seal(struct passage *p);
+/* What is stored with a plan. It holds digests and names, and no content. */
+json_t *basis_of(const struct passage *p);
+/* Sets `stored_basis`. */
+bool basis_load(struct passage *p);
+struct locks basis_locks(struct arena *a, const json_t *basis);
+/* In sentences, how the plan differs from the stored one. NULL when that cannot be told. */
+const char *basis_difference(const struct passage *p);
+
+/* undo.c */
+bool undo_is_ready(const struct passage *p);
+bool undo_keep(struct passage *p, struct work *w);
+/* Makes a passage that has not been admitted yet the undo of `original`. */
+void undo_adopt(struct passage *p, const struct stored_plan *original, const json_t *undo);
+/* Fails with ERR_CONFLICT for the undo of what has been undone. */
+bool undo_admits(struct passage *p);
+bool undo_forward(struct call *c, const struct stored_plan *plan);
+
 /* change.c, approval.c, execute.c, jobs.c */
 bool change_pass(struct passage *p);
 /* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
 bool change_recheck(struct passage *p);
+/* Retires the stored plan. `how` is optional. Always false. */
+bool change_fail_stale(struct passage *p, const char *how);
 bool change_has_ended(const struct stored_plan *plan);
 /* Makes an open plan stale, and erases what it kept. */
 bool change_retire(struct work *w, struct store *store, struct stored_plan *plan);
@@ -169,6 +196,7 @@ struct passage *passage_for_plan(struct work *w, const struct gate *gate, const 
                                  const struct stored_plan *plan);
 
 /* record.c */
+struct record record_of(struct passage *p, const char *outcome);
 bool record_call(struct passage *p, struct work *w, const char *outcome);
 const char *record_outcome(const struct passage *p);
 /* The arguments without secrets, and with long texts shortened. */

@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "base/diff.h"
-#include "base/digest.h"
 #include "base/utf8.h"
 #include "gate/group.h"
 #include "gate/protect.h"
@@ -15,7 +14,11 @@ void plan_begin(struct passage *p)
 {
     struct arena *a = p->work.arena;
 
-    p->plan = (struct plan){.changes = new_array(a), .facts = new_object(a), .whole_diffs = new_object(a)};
+    p->plan = (struct plan){.changes = new_array(a),
+                            .facts = new_object(a),
+                            .whole_diffs = new_object(a),
+                            .shown = new_object(a),
+                            .gate_facts = new_object(a)};
 }
 
 struct target *target_add(struct call *c, enum resource kind, const struct host *host, const char *name)
@@ -76,9 +79,22 @@ void plan_diff(struct call *c, json_t *change, const struct edit *edit)
     put_text(change, "diff", diff_unified(a, before, masked));
 }
 
+static void add_warning(struct call *c, const char *identity, const char *text)
+{
+    set_add(c->arena, &plan_of(c)->warnings, text);
+    basis_note_shown(passage_of(c), identity, text);
+}
+
 void plan_warn(struct call *c, const char *format, ...)
 {
-    set_add(c->arena, &plan_of(c)->warnings, FORMATTED(c->arena, format));
+    const char *text = FORMATTED(c->arena, format);
+
+    add_warning(c, text, text);
+}
+
+void plan_mention(struct call *c, const char *format, ...)
+{
+    add_warning(c, format, FORMATTED(c->arena, format));
 }
 
 void plan_block(struct call *c, const char *format, ...)
@@ -96,7 +112,7 @@ void plan_raise(struct call *c, enum tier tier, const char *format, ...)
     struct plan *plan = plan_of(c);
     const char *because = FORMATTED(c->arena, format);
 
-    set_add(c->arena, &plan->warnings, because);
+    add_warning(c, because, because);
     if (tier > plan->raised) {
         plan->raised = tier;
         plan->raised_because = because;
@@ -126,26 +142,11 @@ void plan_nothing_to_do(struct call *c, const char *format, ...)
     plan_of(c)->nothing_to_do = FORMATTED(c->arena, format);
 }
 
-json_t *plan_undo(struct call *c, const char *tool, const char *how)
+/* `label` names the fact to a person. */
+static void rest_on(struct plan *plan, const char *name, json_t *value, const char *label)
 {
-    struct plan *plan = plan_of(c);
-
-    plan->undo = new_object(c->arena);
-    plan->undo_how = how;
-    put_text(plan->undo, "tool", tool);
-    put(put_object(plan->undo, "arguments"), "host", get(passage_of(c)->arguments, "host"));
-    return get(plan->undo, "arguments");
-}
-
-json_t *plan_save(struct call *c)
-{
-    return put_object(plan_of(c)->undo, "restore");
-}
-
-void plan_no_undo(struct call *c, const char *why)
-{
-    plan_of(c)->undo = NULL;
-    plan_of(c)->undo_how = why;
+    json_object_set_new(plan->facts, name, value);
+    put_text(plan->gate_facts, name, label);
 }
 
 static bool add_lock(struct passage *p, const struct target *target)
@@ -165,14 +166,17 @@ static bool add_lock(struct passage *p, const struct target *target)
                                  ? target->name
                                  : arena_printf(a, "%s on %s", target->name, target->host->name)};
     *PUSH(a, &p->plan.locks) = lock;
-    put_text(p->plan.facts, arena_printf(a, "lock %s %s", lock.scope, lock.item),
-             known ? known->identity.hostname : "");
-    put_bool(p->plan.facts, arena_printf(a, "target %s %s", lock.scope, lock.item), true);
+    const char *hostname = known ? known->identity.hostname : "",
+               *label = arena_printf(a, "the target %s", lock.label);
+    if (hostname)
+        rest_on(&p->plan, arena_printf(a, "lock %s %s", lock.scope, lock.item), json_text(hostname), label);
+    rest_on(&p->plan, arena_printf(a, "target %s %s", lock.scope, lock.item), json_true(), label);
     if (!locks_unsettled(&p->work, p->call.store, &lock, &earlier))
         return false;
     if (earlier) {
         p->plan.follows_unknown = true;
-        plan_rests_on(&p->call, arena_printf(a, "unsettled %s", lock.item), get_text(earlier, "plan_id"));
+        rest_on(&p->plan, arena_printf(a, "unsettled %s", lock.item), json_text(get_text(earlier, "plan_id")),
+                label);
         plan_warn(&p->call,
                   "The outcome of the last change to %s (%s, plan %s) is unknown. Check its state first.",
                   lock.label, get_text(earlier, "tool"), get_text(earlier, "plan_id"));
@@ -182,17 +186,10 @@ static bool add_lock(struct passage *p, const struct target *target)
 
 bool plan_complete(struct passage *p)
 {
-    /* Keyed, since the facts may be a file's content, and a plain hash would let a weak secret in it be
-     * guessed. */
-    const char *key = store_constant(&p->work, p->call.store, "secret");
-
-    if (!key)
-        return false;
     EACH (target, &p->plan.targets)
         if (!(*target)->bystander && !add_lock(p, *target))
             return false;
-    p->plan.fingerprint = digest_hmac(p->work.arena, key, json_canonical(p->work.arena, p->plan.facts));
-    return true;
+    return basis_seal(p);
 }
 
 static void put_targets(json_t *view, const struct plan *plan)

@@ -32,7 +32,10 @@ struct edit {
 };
 
 void plan_diff(struct call *c, json_t *change, const struct edit *edit);
+/* An approval is void when a warning appears that the plan did not have. */
 void plan_warn(struct call *c, const char *format, ...) PRINTF(2);
+/* A warning whose figures move by themselves: it counts as the same while its format is. */
+void plan_mention(struct call *c, const char *format, ...) PRINTF(2);
 /* A reason why it cannot run, with the way out. Planning goes on, so that all are listed. */
 void plan_block(struct call *c, const char *format, ...) PRINTF(2);
 /* A fact whose change voids an approval: identity and content, not load or a passing state. `value` may be
@@ -51,5 +54,9 @@ void plan_nothing_to_do(struct call *c, const char *format, ...) PRINTF(2);
 json_t *plan_undo(struct call *c, const char *tool, const char *how);
 /* An object for what the undo needs and nobody may see. It comes back as `restore` in the call. */
 json_t *plan_save(struct call *c);
+/* Only `run` learns this argument of the undo, and hands it to plan_undo_supply(). Until then there is none. */
+void plan_undo_awaits(struct call *c, const char *argument);
+/* Stores the undo at once, so call it before the change that it would take back. */
+bool plan_undo_supply(struct call *c, const char *value);
 /* Why there is no undo. */
 void plan_no_undo(struct call *c, const char *why);

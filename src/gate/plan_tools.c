@@ -23,6 +23,7 @@ static bool load(struct call *c, const struct plan_args *a, struct stored_plan *
 static bool get_run(struct call *c, void *args)
 {
     struct stored_plan plan;
+    bool can_undo = false;
 
     if (!load(c, args, &plan))
         return false;
@@ -40,6 +41,11 @@ static bool get_run(struct call *c, void *args)
     }
     if (text_is(plan.state, "approved"))
         suggest(c, "Runs the plan.", "plan_apply", WORDS("plan_id", plan.id));
+    if (text_is(plan.state, "unknown") && !plans_can_undo(c->w, c->store, plan.id, &can_undo))
+        return false;
+    if (can_undo)
+        suggest(c, "Looks at the target, and takes back what was done.", "plan_undo",
+                WORDS("plan_id", plan.id));
     return true;
 }
 
@@ -96,42 +102,17 @@ const struct tool tool_plan_apply = {
     .run = apply_run,
 };
 
-static bool forward_undo(struct call *c, const struct stored_plan *plan, const json_t *undo)
-{
-    struct passage *inner =
-        passage_new(c->arena, c->gate, c->caller, get_text(undo, "tool"), get(undo, "arguments"));
-
-    inner->call.restore = get(undo, "restore");
-    inner->undo_of = plan->id;
-    return passage_forward(passage_of(c), inner);
-}
-
 static bool undo_run(struct call *c, void *args)
 {
     struct stored_plan plan;
-    json_t *undo;
 
     passage_of(c)->began = false;
-    if (!load(c, args, &plan) || !plan_is_ours(c->w, c->store, &plan) ||
-        !plans_secret(c->w, c->store, plan.id, "undo", &undo))
-        return false;
-    if (get(plan.view, "host_count"))
-        return rollout_undo(c, &plan, &undo) && forward_undo(c, &plan, undo);
-    if (!text_is(plan.state, "applied"))
-        return fail(c->w, ERR_PRECONDITION_FAILED,
-                    "Plan %s is %s, so there is nothing to undo." NEXT "Only an applied plan can be undone.",
-                    plan.id, plan.state);
-    if (!undo)
-        return fail(c->w, ERR_UNSUPPORTED,
-                    "Plan %s cannot be undone. %s" NEXT "Make the change that you want as a new call.", plan.id,
-                    get_bool(plan.view, "undoable") ? "What its undo needs is kept for 30 days, and is gone."
-                                                    : get_text(plan.view, "undo"));
-    return forward_undo(c, &plan, undo);
+    return load(c, args, &plan) && plan_is_ours(c->w, c->store, &plan) && undo_forward(c, &plan);
 }
 
 const struct tool tool_plan_undo = {
     .name = "plan_undo",
-    .summary = "Make the inverse of an applied plan, as a new plan that needs its own approval.",
+    .summary = "Take back a plan that ran, or failed part-way, as a new plan with its own approval.",
     .example = EXAMPLE,
     .tier = TIER_YELLOW,
     .traits = TOOL_FORWARDS,

@@ -4,7 +4,6 @@
 #include "gate/pipeline.h"
 #include "redact/known_secrets.h"
 #include "redact/redact.h"
-#include "store/audit.h"
 
 #define PART_LIMIT (16 * KIB)
 
@@ -67,7 +66,7 @@ static enum tier recorded_tier(const struct passage *p)
     return (p->only_reads || p->recorded_as_read) && !raised ? TIER_GREEN : p->verdict.tier;
 }
 
-bool record_call(struct passage *p, struct work *w, const char *outcome)
+struct record record_of(struct passage *p, const char *outcome)
 {
     struct arena *a = p->work.arena;
     const struct failure *failure = &p->work.failure;
@@ -95,5 +94,12 @@ bool record_call(struct passage *p, struct work *w, const char *outcome)
                             clock_steady_ms() - p->began_ms,
                             p->stored.id,
                             detail};
+    return record;
+}
+
+bool record_call(struct passage *p, struct work *w, const char *outcome)
+{
+    struct record record = record_of(p, outcome);
+
     return audit_add(w, p->call.store, &record);
 }

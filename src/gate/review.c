@@ -48,7 +48,7 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
         return false;
     put_text(arguments, "plan_id", ret->id);
     put_text(arguments, "reason", reason);
-    put_text(detail, "via", d->via);
+    put_text(detail, "via", via_name(d->via));
     put_text(detail, "message", get_text(ret->view, "description"));
     struct record record = {d->by,     d->source,          d->approved ? "approve" : "deny",
                             ret->host, ret->tier,          "ok",
@@ -98,7 +98,7 @@ json_t *review_summary(struct arena *a, const struct stored_plan *plan)
     put_text(summary, "created_at", clock_iso(a, plan->created_ms));
     put_text(summary, "expires_at", plan_is_open(plan) ? clock_iso(a, plan->expires_ms) : NULL);
     put_text(summary, text_is(plan->state, "denied") ? "denied_by" : "approved_by", plan->decided_by);
-    put_text(summary, "via", plan->decided_via);
+    put_text(summary, "via", via_name(plan->decided_via));
     put_text(summary, "reason", plan->reason);
     put_text(summary, "job_id", plan->job_id);
     return summary;

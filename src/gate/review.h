@@ -8,7 +8,8 @@
 
 struct decision {
     bool approved;
-    const char *by, *source, *via;
+    const char *by, *source;
+    enum via via;
     const char *reason; /* optional; the asker receives it */
     const char *token;  /* the approver's, as in struct caller */
 };

@@ -6,22 +6,13 @@
 #include "base/clock.h"
 #include "gate/group.h"
 
-static struct locks locks_of(struct arena *a, const struct member *member)
-{
-    struct locks locks = {0};
-
-    EACH_ITEM (row, get(member->planned, "locks"))
-        *PUSH(a, &locks) = (struct lock){get_text(row, "scope"), get_text(row, "item"), get_text(row, "label")};
-    return locks;
-}
-
 /* Adds the scopes of the member's locks. False when one of them was there already. */
 static bool claim_scopes(json_t *scopes, const struct member *member)
 {
-    EACH_ITEM (row, get(member->planned, "locks"))
+    EACH_ITEM (row, member_locks(member))
         if (get(scopes, get_text(row, "scope")))
             return false;
-    EACH_ITEM (row, get(member->planned, "locks"))
+    EACH_ITEM (row, member_locks(member))
         put_bool(scopes, get_text(row, "scope"), true);
     return true;
 }
@@ -38,7 +29,7 @@ bool rollout_lock(struct passage *p)
         return false;
     EACH (each, rollout) {
         struct member *member = *each;
-        struct locks locks = locks_of(a, member);
+        struct locks locks = locks_from_json(a, member_locks(member));
 
         member->plan_id = rollout_part_id(a, p->stored.id, (size_t)(each - rollout->items));
         member->locked = claim_scopes(scopes, member);
@@ -111,10 +102,11 @@ static void heed_exit_code(struct passage *own, json_t *envelope)
 static json_t *change_one(struct passage *own, const struct passage *whole, struct member *member)
 {
     struct arena *a = own->work.arena;
-    struct locks locks = locks_of(a, member);
+    struct locks locks = locks_from_json(a, member_locks(member));
 
     own->job_id = whole->job_id;
     own->lock_owner = whole->lock_owner;
+    own->stored_basis = get(member->planned, "basis");
     put_text(own->detail, "part_of", whole->stored.id);
     if (!own->work.failure.code && store_part(own, &whole->stored, member) &&
         (member->locked || locks_take(&own->work, own->call.store, &locks, member->plan_id, own->tool->name))) {

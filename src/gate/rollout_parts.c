@@ -37,15 +37,17 @@ static bool load_part(struct call *c, const char *id, json_t *parts)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     struct work w = {&scratch};
-    struct stored_plan part;
+    struct stored_plan part, undo;
     bool can_undo = false;
 
-    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can_undo))
+    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can_undo) ||
+        !plans_undo_of(&w, c->store, id, &undo))
         return w.failure.code == ERR_NOT_FOUND || work_adopt(c->w, &w.failure);
     json_t *row = put_object(parts, part.host);
     put_text(row, "id", id);
     put_int(row, "fate", fate_of(&part));
     put_bool(row, "can_undo", can_undo);
+    put_bool(row, "undone", undo.id != NULL);
     put_bool(row, "lasts", fate_of(&part) == FATE_CHANGED && !get_bool(part.view, "undoable"));
     return true;
 }
@@ -81,8 +83,10 @@ static bool compose_undo(struct call *c, const struct stored_plan *plan, const j
 {
     json_t *ids = new_object(c->arena);
     struct words hosts = {0}, lasting = {0};
+    bool undone = false;
 
     EACH_MEMBER (host, part, parts) {
+        undone |= get_bool(part, "undone");
         if (get_bool(part, "lasts"))
             words_add(c->arena, &lasting, host);
         if (!get_bool(part, "can_undo"))
@@ -91,6 +95,11 @@ static bool compose_undo(struct call *c, const struct stored_plan *plan, const j
         put(ids, host, get(part, "id"));
     }
     *ret = NULL;
+    if (!hosts.count && undone)
+        return fail(c->w, ERR_CONFLICT,
+                    "Plan %s has been undone already, on every host where it can be." NEXT
+                    "A change is undone once. Make the change that you want as a new call.",
+                    plan->id);
     if (hosts.count && !plans_secret(c->w, c->store, get_text(ids, hosts.items[0]), "undo", ret))
         return false;
     if (!*ret)
@@ -108,11 +117,7 @@ static bool compose_undo(struct call *c, const struct stored_plan *plan, const j
 
 bool rollout_undo(struct call *c, const struct stored_plan *plan, json_t **ret)
 {
-    if (!change_has_ended(plan))
-        return fail(c->w, ERR_PRECONDITION_FAILED,
-                    "Plan %s is %s, so there is nothing to undo." NEXT
-                    "Only a roll-out that has ended can be undone.",
-                    plan->id, plan->state);
     const json_t *parts = load_parts(c, plan);
+
     return parts && compose_undo(c, plan, parts, ret);
 }

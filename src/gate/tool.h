@@ -80,7 +80,15 @@ enum trait {
     TOOL_SET_UP = 1 << 5,        /* for a person alone: it is never listed, and runs while its toolset is off */
     TOOL_HOOK_TEXT = 1 << 6,     /* hooks written for it expect `tool_input` as a string of JSON */
     TOOL_ONE_AT_A_TIME = 1 << 7, /* over many hosts, each waits until the one before it is done */
+
+    /* Why a change has no `verify`. The gate refuses one that has neither. */
+    TOOL_RUN_VERIFIES = 1 << 8, /* `run` sees the effect itself, as it follows the work or must take it back */
+    TOOL_FREE_FORM = 1 << 9,    /* the effect that is meant is not known, so the program's status is all */
+    TOOL_NO_READBACK = 1 << 10, /* the target cannot always be asked, and the result then says so */
+    TOOL_OWN_STATE = 1 << 11,   /* it changes only opsgate's state, where the commit is the proof */
 };
+
+#define TOOL_NEEDS_NO_VERIFY (TOOL_RUN_VERIFIES | TOOL_FREE_FORM | TOOL_NO_READBACK | TOOL_OWN_STATE)
 
 /* For a tool whose `action` argument picks between things of different weight. */
 struct action {
@@ -111,7 +119,7 @@ struct tool {
     size_t args_size;
     const struct param *params;
 
-    /* Each returns false after fail(). Only `run` may change anything. */
+    /* Each returns false after fail(). Only `run` and `verify` have a permit to change anything. */
     step *resolve; /* names the targets; optional for a read */
     step *plan;    /* describes the change and its undo; it runs again under the lock */
     step *run;

@@ -43,8 +43,8 @@ static struct answer answer_in(const json_t *result, const struct question *ques
     const char *said = get_text(content, question->name_to_type ? "confirm" : "decision");
 
     if (text_is(said, question->name_to_type ? question->name_to_type : "approve"))
-        return (struct answer){ANSWER_YES, "dialog"};
-    return (struct answer){text_is(said, "deny") ? ANSWER_NO : ANSWER_NONE, "dialog"};
+        return (struct answer){ANSWER_YES, VIA_DIALOG};
+    return (struct answer){text_is(said, "deny") ? ANSWER_NO : ANSWER_NONE, VIA_DIALOG};
 }
 
 static json_t *await_answer(struct mcp_request *r)

@@ -5,6 +5,29 @@
 
 #define OVERLAPS "scope = ?1 AND (item = ?2 OR item = '' OR ?2 = '')"
 
+json_t *locks_to_json(struct arena *a, const struct locks *locks)
+{
+    json_t *rows = new_array(a);
+
+    EACH (lock, locks) {
+        json_t *row = push_object(rows);
+
+        put_text(row, "scope", lock->scope);
+        put_text(row, "item", lock->item);
+        put_text(row, "label", lock->label);
+    }
+    return rows;
+}
+
+struct locks locks_from_json(struct arena *a, const json_t *rows)
+{
+    struct locks locks = {0};
+
+    EACH_ITEM (row, rows)
+        *PUSH(a, &locks) = (struct lock){get_text(row, "scope"), get_text(row, "item"), get_text(row, "label")};
+    return locks;
+}
+
 bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
                 const char *tool)
 {
@@ -29,6 +52,22 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
                             TEXT(tool), INT(store_owner(s)))))
             return false;
     return transaction_commit(&t);
+}
+
+bool locks_are_held(struct work *w, struct store *s, const struct locks *locks, const char *plan_id, bool *ret)
+{
+    json_t *row;
+
+    *ret = true;
+    EACH (lock, locks) {
+        if (!sql_row(w, s, "SELECT 1 FROM locks WHERE scope = ? AND item = ? AND plan_id = ? AND owner = ?",
+                     VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item), TEXT(plan_id),
+                            INT(store_owner(s))),
+                     &row))
+            return false;
+        *ret = *ret && row;
+    }
+    return true;
 }
 
 bool locks_release(struct work *w, struct store *s, const char *plan_id)

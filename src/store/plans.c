@@ -5,6 +5,24 @@
 #include "store/sql.h"
 #include "store/tokens.h"
 
+static const char *const via_names[] = {
+    [VIA_TERMINAL] = "terminal", [VIA_YES_FLAG] = "--yes", [VIA_DIALOG] = "dialog", [VIA_CONSOLE] = "console",
+    [VIA_API] = "api",           [VIA_CHAT] = "chat",      [VIA_HOOK] = "hook",
+};
+
+const char *via_name(enum via via)
+{
+    return via_names[via];
+}
+
+enum via via_named(const char *name)
+{
+    for (size_t via = VIA_NONE + 1; via < COUNT(via_names); via++)
+        if (text_is(via_names[via], name))
+            return (enum via)via;
+    return VIA_NONE;
+}
+
 bool plan_is_open(const struct stored_plan *plan)
 {
     return text_in(plan->state, WORDS("draft", "pending", "approved"));
@@ -33,7 +51,7 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
         .expires_ms = get_int(row, "expires"),
         .undo_of = get_text(row, "undo_of"),
         .decided_by = get_text(row, "decided_by"),
-        .decided_via = get_text(row, "decided_via"),
+        .decided_via = via_named(get_text(row, "decided_via")),
         .reason = get_text(row, "reason"),
         .job_id = get_text(row, "job_id"),
         .result = json_revive(a, get_text(row, "result")),
@@ -176,14 +194,14 @@ bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const
 }
 
 bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
-                  const char *via, const char *reason)
+                  enum via via, const char *reason)
 {
     json_t *row;
 
     return sql_row(w, s,
                    "UPDATE plans SET state = ?, decided_by = ?, decided_via = ?, reason = ?"
                    " WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN " RETURNING *",
-                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via), TEXT(reason),
+                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via_name(via)), TEXT(reason),
                           TEXT(plan->id), INT(clock_now_ms())),
                    &row) &&
            took_effect(w, s, plan, row) && (approved || plans_erase_secrets(w, s, plan->id));
@@ -227,7 +245,7 @@ bool plans_finish(struct work *w, struct store *s, const char *id, const char *s
 {
     return sql_run(w, s, "UPDATE plans SET state = ?, result = ?, finished = ? WHERE id = ?",
                    VALUES(TEXT(state), TEXT(json_compact(w->arena, result)), INT(clock_now_ms()), TEXT(id))) &&
-           plans_erase_secrets(w, s, id);
+           sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ? AND name != 'undo'", VALUES(TEXT(id)));
 }
 
 bool plans_keep_secret(struct work *w, struct store *s, const char *id, const char *name, const json_t *value,
@@ -253,6 +271,17 @@ bool plans_secret(struct work *w, struct store *s, const char *id, const char *n
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id)
 {
     return sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ?", VALUES(TEXT(id)));
+}
+
+bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
+{
+    json_t *row;
+    bool asked =
+        sql_row(w, s, "SELECT * FROM plans WHERE undo_of = ? AND state IN ('applied', 'running') LIMIT 1",
+                VALUES(TEXT(id)), &row);
+
+    *ret = plan_of(w->arena, row);
+    return asked;
 }
 
 bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret)

@@ -8,15 +8,23 @@
 
 #include "store/store.h"
 
+/* How a plan was approved or denied. */
+enum via { VIA_NONE, VIA_TERMINAL, VIA_YES_FLAG, VIA_DIALOG, VIA_CONSOLE, VIA_API, VIA_CHAT, VIA_HOOK };
+
+/* NULL for VIA_NONE, which is also what an unknown name gives. */
+const char *via_name(enum via via);
+enum via via_named(const char *name);
+
 struct stored_plan {
     const char *id, *state;
     const char *principal, *source, *tool, *host, *tier;
     const char *request;     /* a digest of who asked for what */
-    const char *fingerprint; /* a digest of the facts that it rests on */
+    const char *fingerprint; /* a digest of all that it rests on */
     json_t *view;            /* without secrets */
     int64_t created_ms, expires_ms;
     const char *undo_of;
-    const char *decided_by, *decided_via, *reason;
+    const char *decided_by, *reason;
+    enum via decided_via;
     const char *job_id;
     json_t *result;
     const char *machine, *boot; /* see plan_bind() */
@@ -60,7 +68,7 @@ bool plans_count(struct work *w, struct store *s, const struct plan_filter *filt
 /* These change an open plan, and fail with ERR_CONFLICT when it is open no more. */
 bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state);
 bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
-                  const char *via, const char *reason);
+                  enum via via, const char *reason);
 
 /* Notes which token gave the approval. NULL: none did. */
 bool plans_note_approver(struct work *w, struct store *s, const char *id, const char *token);
@@ -69,6 +77,7 @@ bool plans_withdraw(struct work *w, struct store *s, const char *token, const ch
                     struct stored_plans *ret);
 
 bool plans_mark_told(struct work *w, struct store *s, const char *id);
+/* Erases all that the plan kept but its undo data. */
 bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result);
 
 /* What must stay out of the record: exact arguments, the approver's view, undo data. Erased at `expires_ms`. */
@@ -77,6 +86,8 @@ bool plans_keep_secret(struct work *w, struct store *s, const char *id, const ch
 /* `*ret` is NULL once it has been erased. */
 bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret);
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
+/* The plan that has undone this one, or is doing so. No id when none. */
+bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
 /* Whether what its undo needs is still kept, and no undo of it has been applied. */
 bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret);
 

@@ -196,7 +196,7 @@ bool transaction_begin(struct transaction *t, struct work *w, struct store *s, e
     }
     s->depth++;
     s->writer = pthread_self();
-    *t = (struct transaction){w, s};
+    *t = (struct transaction){w, s, s->depth == 1 && durability == SYNCED};
     return true;
 }
 

@@ -53,6 +53,7 @@ enum durability {
 struct transaction {
     struct work *w;
     struct store *store;
+    bool syncs; /* its own commit survives a power cut */
 };
 
 bool transaction_begin(struct transaction *t, struct work *w, struct store *s, enum durability durability);

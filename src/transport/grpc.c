@@ -1,6 +1,7 @@
 #include "transport/grpc.h"
 
 #include "base/url.h"
+#include "store/intent.h"
 #include "transport/libcurl.h"
 
 #include <arpa/inet.h>
@@ -287,6 +288,8 @@ static const ProtobufCMessage *decode(struct exchange *x, const ProtobufCMessage
 const ProtobufCMessage *grpc_call(struct work *w, const struct grpc_server *server, const char *method,
                                   const json_t *request, bool changes)
 {
+    if (changes && !permit_use(w, method))
+        return NULL;
     const ProtobufCMethodDescriptor *types =
         protobuf_c_service_descriptor_get_method_by_name(server->service, method);
     const struct libcurl *curl = libcurl_load(w);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "store/intent.h"
 #include "transport/session.h"
 
 #include <pthread.h>
@@ -212,6 +213,8 @@ bool host_run(struct work *w, const struct host *host, const struct command *com
         return false;
     if (work_stopped(w))
         return work_fail_stopped(w);
+    if (c.changes && !permit_use(w, name_of(&c)))
+        return false;
     c.timeout_ms = c.timeout_ms ? c.timeout_ms : 30000;
     c.limit = c.limit ? c.limit : 16 * MIB;
     struct pool *pool = enter(w, host, c.own_connection ? NULL : &session);

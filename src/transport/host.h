@@ -13,7 +13,7 @@ struct command {
     struct bytes input;
     int64_t timeout_ms; /* 0 is 30 s. At the deadline the command and its children are killed on the host. */
     size_t limit;       /* of output bytes; 0 is 16 MiB */
-    /* It changes the host: it is never sent twice, and a lost reply is ERR_OUTCOME_UNKNOWN. */
+    /* It changes the host: it needs a permit, is never sent twice, and a lost reply is ERR_OUTCOME_UNKNOWN. */
     bool changes;
     /* A new login, closed afterwards: as proof that one gets in, or for a command that may leave children. */
     bool own_connection;

@@ -1,6 +1,7 @@
 #include "transport/rest.h"
 
 #include "base/url.h"
+#include "store/intent.h"
 #include "transport/rest_pin.h"
 
 #define BODY_LIMIT (64 * MIB)
@@ -188,6 +189,8 @@ bool rest_send(struct work *w, struct rest *rest, const struct rest_request *req
     long status = 0;
 
     *ret = (struct rest_reply){REST_UNREACHED, .reason = "", .body = bytes_of("")};
+    if ((request->changes || !text_is(request->method, "GET")) && !permit_use(w, "A request"))
+        return false;
     if (request->content_type)
         words_add(w->arena, &headers, arena_printf(w->arena, "Content-Type: %s", request->content_type));
     if (!libcurl_check_headers(w, &headers) || !(rest->curl = libcurl_load(w)))

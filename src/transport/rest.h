@@ -1,4 +1,5 @@
-/* HTTP requests to one server. TLS is always verified, no redirect is followed, and a change is sent once. */
+/* HTTP requests to one server. TLS is always verified, no redirect is followed, and a change is sent once. Any
+ * method but GET needs a permit, and so does a GET that `changes`. */
 #pragma once
 
 #include "base/json.h"

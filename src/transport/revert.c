@@ -92,7 +92,7 @@ bool revert_arm(struct work *w, const struct host *host, const struct revert_pla
 static const char *decide(struct work *w, const struct host *host, const struct revert *revert,
                           const char *wish, bool new_login)
 {
-    struct work aside = {w->arena};
+    struct work aside = work_aside(w);
     struct output said;
 
     if (!host_must(&aside, host,
@@ -102,7 +102,7 @@ static const char *decide(struct work *w, const struct host *host, const struct 
         return NULL;
     const char *verdict = text_trim(w->arena, said.out.data);
     if (*verdict)
-        host_run(&aside, host, &(struct command){WORDS(revert->folder), tidy_script}, &said);
+        host_run(&aside, host, &(struct command){WORDS(revert->folder), tidy_script, .changes = true}, &said);
     return verdict;
 }
 
@@ -114,9 +114,11 @@ bool revert_now(struct work *w, const struct host *host, const struct revert *re
 bool revert_postpone(struct work *w, const struct host *host, struct revert *revert)
 {
     static const char script[] = "cd \"$1\" && : >postponed && [ ! -d decided ]";
-    struct work aside = {w->arena};
+    struct work aside = work_aside(w);
 
-    if (!host_must(&aside, host, &(struct command){WORDS(revert->folder), script, .timeout_ms = 15000}, NULL))
+    if (!host_must(&aside, host,
+                   &(struct command){WORDS(revert->folder), script, .timeout_ms = 15000, .changes = true},
+                   NULL))
         return false;
     revert->fires_ms = clock_steady_ms() + 2 * host->revert_ms;
     return true;

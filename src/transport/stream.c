@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "store/intent.h"
 #include "transport/session.h"
 
 #include <poll.h>
@@ -134,5 +135,5 @@ bool stream_from_host(struct work *w, const struct host *host, const struct comm
 bool stream_to_host(struct work *w, const struct host *host, const struct command *command, const char *what,
                     int from_fd)
 {
-    return transfer(w, host, command, what, from_fd, -1);
+    return permit_use(w, what) && transfer(w, host, command, what, from_fd, -1);
 }

@@ -9,7 +9,8 @@
  */
 bool stream_from_host(struct work *w, const struct host *host, const struct command *command, const char *what,
                       int into_fd);
-/* A lost connection looks like the end of the input to the program, so what it made counts only after success.
+/* It needs a permit. A lost connection looks like the end of the input to the program, so what it made counts
+ * only after success.
  */
 bool stream_to_host(struct work *w, const struct host *host, const struct command *command, const char *what,
                     int from_fd);

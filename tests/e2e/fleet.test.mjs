@@ -100,7 +100,7 @@ test('a change is one plan and one approval, and its undo is another', async (t)
   gate.approve(undo.plan_id);
   succeeded(await client.call('plan_apply', { plan_id: undo.plan_id }));
   assert.deepEqual(all(), before);
-  failed(await client.call('plan_undo', { plan_id }), 'UNSUPPORTED');
+  failed(await client.call('plan_undo', { plan_id }), 'CONFLICT', /undone already/);
   assert.equal(gate.sql('SELECT count(*) FROM locks'), '0');
   succeeded(gate.json(['log', '--verify']));
 });

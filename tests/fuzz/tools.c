@@ -36,6 +36,7 @@ static void make_call(struct work *w, const char *asked)
         if (p->action.tier != TIER_GREEN)
             must_be_json(w->arena, plan_view(p, true));
         p->stored.id = "plan";
+        p->work.permit = passage_only_reads(p) ? NULL : world_permit();
         if (p->plan.blockers.words.count)
             work_fail(&p->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.",
                       p->plan.blockers.words.items[0]);

@@ -55,5 +55,7 @@ void world_trace(const char *what, const char *text);
 
 /* With a host of each kind, a cluster, and a server at each provider. */
 const struct gate *world_gate(void);
+/* A permit that lasts, since these calls have no intents of their own. */
+struct permit *world_permit(void);
 /* All that is stored from now on is forgotten when the arena ends. */
 void world_borrow_state(struct work *w);

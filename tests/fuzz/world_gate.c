@@ -1,5 +1,6 @@
 #include "world.h"
 
+#include "../support/permit.h"
 #include "base/fs.h"
 #include "store/servers.h"
 #include "toolsets/cloud/providers/provider.h"
@@ -20,6 +21,8 @@ static const char config[] =
     "  lab: {urls: ['http://127.0.0.1'], token_id: 'ops@pve!gate', token_env: TOKEN, guest_exec: true, ssh: "
     "{}}\n"
     "cloud:\n" ACCOUNT("hetzner") ACCOUNT("digitalocean") ACCOUNT("vultr") ACCOUNT("linode");
+
+static struct permit *permit;
 
 static void add_role(struct arena *a)
 {
@@ -44,7 +47,14 @@ const struct gate *world_gate(void)
                             &(struct server){NULL, provider_names[i], provider_names[i], "7",
                                              arena_printf(&a, "127.0.1.%zu", i + 1), "here", "small",
                                              i % 2 ? "bare" : "coolify", SERVER_READY}));
+    MUST(take_permit(&w, gate->store));
+    permit = w.permit;
     return gate;
+}
+
+struct permit *world_permit(void)
+{
+    return permit;
 }
 
 static void roll_back(void *transaction)

@@ -26,15 +26,38 @@ static bool mark_resolve(struct call *c, void *args)
     return target_add(c, RESOURCE_PATH, a->host, a->path);
 }
 
+/* Each line of PATH.remarks is `warn TEXT`, `mention COUNT` or `affects SERVICE`. */
+static bool plan_remarks(struct call *c, const struct mark_args *a)
+{
+    struct output said;
+
+    if (!host_must(c->w, a->host, &(struct command){WORDS(a->path), "cat \"$1.remarks\""}, &said))
+        return false;
+    struct words lines = text_split(c->arena, said.out.data, "\n");
+    EACH (line, &lines) {
+        const char *rest = strchr(*line, ' ') + 1;
+
+        if (text_starts(*line, "warn"))
+            plan_warn(c, "%s", rest);
+        else if (text_starts(*line, "mention"))
+            plan_mention(c, "%s users are logged in.", rest);
+        else
+            target_add(c, RESOURCE_SERVICE, a->host, rest)->bystander = true;
+    }
+    return true;
+}
+
 static bool mark_plan(struct call *c, void *args)
 {
     const struct mark_args *a = args;
 
     plan_describe(c, "Mark %s.", a->path);
     plan_change(c, "modify", "file", a->path);
+    if (words_have(&a->tags, "whole host"))
+        target_add(c, RESOURCE_HOST, a->host, a->host->name);
     if (words_have(&a->tags, "blocked"))
         plan_block(c, "The tag blocks it.");
-    return true;
+    return !words_have(&a->tags, "remarks") || plan_remarks(c, a);
 }
 
 static bool mark_run(struct call *c, void *args)
@@ -70,16 +93,18 @@ static const struct param client_members[] = {
     }
 
 #define MARK_STEPS .summary = "Mark a file.", .resolve = mark_resolve, .plan = mark_plan, .run = mark_run
-#define MARK_TOOL(tool_name, ...) \
+#define MARK_TOOL(tool_name, its_tier, its_traits, ...) \
     &(const struct tool) \
     { \
         .name = tool_name, .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\"}", \
-        PARAMS(struct mark_args, MARK_FIELDS), MARK_STEPS, __VA_ARGS__ \
+        PARAMS(struct mark_args, MARK_FIELDS), MARK_STEPS, .tier = its_tier, \
+        .traits = TOOL_FREE_FORM | (its_traits), __VA_ARGS__ \
     }
 
 static const struct tool with_actions = {
     .name = "probe_actions",
     .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\",\"action\":\"wipe\"}",
+    .traits = TOOL_FREE_FORM,
     .actions =
         (const struct action[]){
             {"look", TIER_GREEN}, {"touch", TIER_YELLOW}, {"wipe", TIER_RED, ROLE_ADMIN, TOOL_DESTROYS}, {0}},
@@ -92,7 +117,7 @@ static const struct tool that_may_read = {
     .name = "probe_either",
     .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\"}",
     .tier = TIER_YELLOW,
-    .traits = TOOL_MAY_READ,
+    .traits = TOOL_MAY_READ | TOOL_FREE_FORM,
     PARAMS(struct mark_args, MARK_FIELDS, {FIELD(struct mark_args, harmless), .help = "Only read."}),
     MARK_STEPS,
 };
@@ -100,12 +125,12 @@ static const struct tool that_may_read = {
 static const struct toolset probe_toolset = {
     "probe",
     (const struct tool *const[]){
-        MARK_TOOL("probe_mark", .tier = TIER_YELLOW),
-        MARK_TOOL("probe_job", .tier = TIER_YELLOW, .traits = TOOL_JOB | TOOL_CANCELLABLE),
-        MARK_TOOL("probe_firm_job", .tier = TIER_RED, .traits = TOOL_JOB),
-        MARK_TOOL("probe_planned", .tier = TIER_YELLOW, .mode_param = "mode"),
-        MARK_TOOL("probe_in_turn", .tier = TIER_YELLOW, .traits = TOOL_ONE_AT_A_TIME),
-        MARK_TOOL("probe_black", .tier = TIER_BLACK),
+        MARK_TOOL("probe_mark", TIER_YELLOW, 0),
+        MARK_TOOL("probe_job", TIER_YELLOW, TOOL_JOB | TOOL_CANCELLABLE),
+        MARK_TOOL("probe_firm_job", TIER_RED, TOOL_JOB),
+        MARK_TOOL("probe_planned", TIER_YELLOW, 0, .mode_param = "mode"),
+        MARK_TOOL("probe_in_turn", TIER_YELLOW, TOOL_ONE_AT_A_TIME),
+        MARK_TOOL("probe_black", TIER_BLACK, 0),
         &with_actions,
         &that_may_read,
         NULL,

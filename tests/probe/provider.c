@@ -2,6 +2,8 @@
  */
 #include "toolsets/cloud/providers/provider.h"
 
+#include "../support/permit.h"
+
 static void show_machine(const struct machine *machine, json_t *into)
 {
     put_text_or_null(into, "id", machine->id);
@@ -80,7 +82,9 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     struct account *account =
-        config_load(&w, NULL, settings, &config) ? account_open(&w, &config, argv[1]) : NULL;
+        config_load(&w, NULL, settings, &config) && take_permit(&w, store_new(&arena, &config))
+            ? account_open(&w, &config, argv[1])
+            : NULL;
     put_bool(out, "success", account && act(&w, account, argv[2], json_revive(&arena, argv[3]), out));
     if (w.failure.code) {
         put_text(out, "code", error_name(w.failure.code));

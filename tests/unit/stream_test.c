@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "../support/permit.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "transport/stream.h"
@@ -8,6 +9,16 @@
 #include <sys/mman.h>
 
 static const struct host here = {.name = "local"};
+
+static struct work permitted_work(struct arena *a)
+{
+    struct config *config = NEW(a, struct config);
+    struct work w = {a};
+
+    config->state_dir = scratch_folder(a);
+    assert_true(take_permit(&w, store_new(a, config)));
+    return w;
+}
 
 static int file_of_every_byte(struct arena *a, size_t length)
 {
@@ -27,7 +38,7 @@ TEST(every_byte_arrives_both_ways)
 
     for (size_t i = 0; i < COUNT(lengths); i++) {
         SCOPED(fd_done) int sent = file_of_every_byte(a, lengths[i]), received = file_of_every_byte(a, 0);
-        struct work w = {a};
+        struct work w = permitted_work(a);
         const char *path = arena_printf(a, "/proc/%d/fd/%d", getpid(), sent), *sum = digest_sha256_fd(a, sent);
 
         assert_true(stream_from_host(&w, &here, &(struct command){WORDS(path), "cat \"$1\""}, "cat", received));
@@ -42,7 +53,7 @@ TEST(every_byte_arrives_both_ways)
 TEST(no_part_passes_for_the_whole)
 {
     SCOPED(fd_done) int data = file_of_every_byte(a, MIB), sink = file_of_every_byte(a, 0);
-    struct work w = {a};
+    struct work w = permitted_work(a);
 
     signal(SIGPIPE, SIG_IGN);
     assert_false(stream_from_host(&w, &here, &(struct command){.script = "echo half; echo why >&2; exit 3"},

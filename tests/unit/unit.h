@@ -1,6 +1,7 @@
 /* cmocka, an arena for each test, and a seeded generator for property tests. */
 #pragma once
 
+#include "base/fs.h"
 #include "base/json.h"
 
 #include <setjmp.h>
@@ -19,6 +20,21 @@
         arena_done(&arena); \
     } \
     static void name##_in(struct arena *a __attribute__((unused)))
+
+static inline void remove_folder(void *folder)
+{
+    fs_remove_tree(folder);
+}
+
+/* It goes when the arena ends. */
+static inline const char *scratch_folder(struct arena *a)
+{
+    char *folder = mkdtemp(arena_strdup(a, "/tmp/opsgate-unit-XXXXXX"));
+
+    assert_non_null(folder);
+    arena_defer(a, remove_folder, folder);
+    return folder;
+}
 
 static inline size_t draw(size_t below)
 {

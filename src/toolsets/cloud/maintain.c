@@ -271,6 +271,7 @@ const struct tool tool_server_maintain = {
                                        {"restart", TIER_RED, .traits = TOOL_JOB | TOOL_DESTROYS},
                                        {"maintain", TIER_RED, .traits = TOOL_JOB | TOOL_DESTROYS},
                                        {0}},
+    .traits = TOOL_RUN_VERIFIES,
     .hints = &hints_of_upkeep,
     PARAMS(struct maintain_args,
            {FIELD(struct maintain_args, action), .required = true, .help = "On bare, only restart."},

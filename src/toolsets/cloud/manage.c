@@ -278,9 +278,10 @@ const struct tool tool_server_manage = {
     .name = "server_manage",
     .summary = "Register an existing Coolify or bare server, take one off the list, or destroy one.",
     .example = "{\"action\":\"remove\",\"server\":\"web-1\"}",
-    .actions =
-        (const struct action[]){
-            {"add", TIER_RED}, {"remove", TIER_RED}, {"destroy", TIER_RED, .traits = TOOL_DESTROYS}, {0}},
+    .actions = (const struct action[]){{"add", TIER_RED, .traits = TOOL_OWN_STATE},
+                                       {"remove", TIER_RED, .traits = TOOL_OWN_STATE},
+                                       {"destroy", TIER_RED, .traits = TOOL_DESTROYS | TOOL_RUN_VERIFIES},
+                                       {0}},
     .hints = &hints_of_destruction,
     PARAMS(struct manage_args, {ARG(action), .required = true, .help = "remove leaves it running."},
            {SERVER_FIELD(struct manage_args)}, {ARG(provider), .choices = provider_names, .help = "For add."},

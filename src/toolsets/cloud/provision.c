@@ -20,7 +20,6 @@ struct provision_args {
     struct login_key key;
     struct price price;
     struct finishing finishing;
-    json_t *undo;
 };
 
 static bool is_earlier_attempt(const struct server *old, const struct server *wanted)
@@ -168,8 +167,9 @@ static bool plan(struct call *c, void *args)
 
     if (!(a->account = account_open(c->w, c->config, a->provider)))
         return false;
-    a->undo = plan_undo(c, "server_manage", "Destroy it. The time that it ran is billed.");
-    put_text(a->undo, "action", "destroy");
+    put_text(plan_undo(c, "server_manage", "Destroy it. The time that it ran is billed."), "action", "destroy");
+    /* By its id, since the name may be another server's by then. */
+    plan_undo_awaits(c, "server");
     if (!a->server.id)
         return plan_purchase(c, a);
     plan_describe(c, "Wait for %s, which was bought earlier, to be ready. Nothing more is bought.", a->name);
@@ -291,15 +291,13 @@ static bool run(struct call *c, void *args)
         server->ssh_port = (int)get_int(cloud_setting(c->config, "ssh"), "port");
     }
     bool placed = order_place(c, a->account, &a->order, server, &machine);
-    bool ready = placed && bring_up(c, a, &machine, &outcome);
+    bool ready = placed && plan_undo_supply(c, server->id) && bring_up(c, a, &machine, &outcome);
     if (!server->uid)
         return false;
     servers_attend(&(struct work){c->arena}, c->store, server, false);
     server_describe(c->arena, server, put_object(c->result, "server"));
     put_text(c->result, "price", a->price.currency ? price_text(c->arena, a->price) : NULL);
     if (ready) {
-        /* By its id, since the name may be another server's by then. */
-        put_text(a->undo, "server", server->id);
         report_ready(c, a, outcome);
         return finish(c, a);
     }
@@ -315,7 +313,7 @@ const struct tool tool_server_provision = {
         "Buy a cloud server and wait until it works. Default: Coolify auto-install; mode bare is a plain VPS.",
     .example = "{\"provider\":\"hetzner\",\"name\":\"web-1\",\"mode\":\"bare\"}",
     .tier = TIER_RED,
-    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_DESTROYS,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_DESTROYS | TOOL_RUN_VERIFIES,
     .hints = &hints_of_destruction,
     PARAMS(
         struct provision_args, {ARG(provider), .required = true, .choices = provider_names, .help = "Where."},

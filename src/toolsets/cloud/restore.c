@@ -32,6 +32,7 @@ bool restore_plan(struct call *c, struct restore *r)
             c, "This backup is of another server of this name (%.60s), whose keys and addresses come with it.",
             origin);
     r->undo = plan_undo(c, "server_backup", "A safety copy is taken first, and plan_undo restores it.");
+    plan_undo_awaits(c, "backupId");
     r->saved = plan_save(c);
     put_text(r->undo, "action", "backup-restore");
     put_text(r->undo, "server", r->server->name);
@@ -74,14 +75,13 @@ bool restore_take_safety_copy(struct call *c, const struct restore *r)
 
     if (!restore_step(c, "Safety copy", backup_take(c, r->server, reason, &copy)))
         return false;
-    put_text(r->undo, "backupId", copy.id);
     put_text(c->result, "safetyBackupId", copy.id);
-    return true;
+    return plan_undo_supply(c, copy.id);
 }
 
 bool restore_run(struct call *c, struct restore *r)
 {
-    struct work aside = {c->arena};
+    struct work aside = work_aside(c->w);
 
     r->name = arena_printf(c->arena, "opsgate_%s", random_hex(c->arena, 6));
     r->staging = arena_printf(c->arena, "/var/tmp/%s", r->name);
@@ -90,7 +90,8 @@ bool restore_run(struct call *c, struct restore *r)
 
     /* Work that may still run needs its files. */
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN ||
-        !host_must(&aside, r->server->host, &(struct command){WORDS("rm", "-rf", "--", r->staging)}, NULL))
+        !host_must(&aside, r->server->host,
+                   &(struct command){WORDS("rm", "-rf", "--", r->staging), .changes = true}, NULL))
         note(c, "The private folder %s may be left on %s. Remove it when all is well.", r->staging,
              r->server->name);
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN && get(r->undo, "backupId"))

@@ -226,7 +226,7 @@ static bool swap_in(struct call *c, const struct restore *r)
 
 static bool prove_health(struct call *c, const struct restore *r)
 {
-    struct work aside = {c->arena};
+    struct work aside = work_aside(c->w);
     struct output said;
 
     return restore_step(c, "Health check", coolify_await_health(c, r->server->host)) ||
@@ -236,7 +236,7 @@ static bool prove_health(struct call *c, const struct restore *r)
 static void drop_spare_database(struct call *c, const struct restore *r)
 {
     static const char script[] = PSQL " -d postgres -c \"DROP DATABASE IF EXISTS $1 WITH (FORCE)\"";
-    struct work aside = {c->arena};
+    struct work aside = work_aside(c->w);
 
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN ||
         !host_must(&aside, r->server->host,

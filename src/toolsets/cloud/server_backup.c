@@ -118,6 +118,7 @@ const struct tool tool_server_backup = {
     .summary = "Back up to this machine and restore: Coolify's database and config, or a bare server's system "
                "files. Provider snapshots (billed) hold the whole disk.",
     .example = "{\"action\":\"backup-list\",\"server\":\"web-1\"}",
+    .traits = TOOL_RUN_VERIFIES,
     .hints = &hints_of_destruction,
     .actions = (const struct action[]){{"backup-create", TIER_YELLOW, .traits = TOOL_JOB | TOOL_CANCELLABLE},
                                        {"backup-list", TIER_GREEN},

@@ -36,7 +36,7 @@ static bool plan_holders(struct call *c, const struct removal *r)
     size_t held = 0;
 
     if (r->open.gap)
-        plan_warn(c, "Whether a process holds any of them open is not fully known. %s", r->open.gap);
+        plan_mention(c, "Whether a process holds any of them open is not fully known. %s", r->open.gap);
     EACH (file, &r->files) {
         if (!file->group || !file->opened)
             continue;
@@ -44,14 +44,14 @@ static bool plan_holders(struct call *c, const struct removal *r)
             return false;
         set_add(c->arena, &inodes, file->inode);
         if (++held <= HOLDERS_SHOWN)
-            plan_warn(c,
-                      "%s is held open by %s. Its %s come back only when that lets go, and what it writes "
-                      "until then is lost.",
-                      file->path, open_file_holder(c->arena, holders, file->opened).label,
-                      text_size(c->arena, file->disk_bytes));
+            plan_mention(c,
+                         "%s is held open by %s. Its %s come back only when that lets go, and what it writes "
+                         "until then is lost.",
+                         file->path, open_file_holder(c->arena, holders, file->opened).label,
+                         text_size(c->arena, file->disk_bytes));
     }
     if (held > HOLDERS_SHOWN)
-        plan_warn(c, "%zu more are held open.", held - HOLDERS_SHOWN);
+        plan_mention(c, "%zu more are held open.", held - HOLDERS_SHOWN);
     EACH (open, &r->open)
         if (set_has(&inodes, open->inode))
             set_add(c->arena, &units, open_file_holder(c->arena, holders, open).unit);
@@ -87,8 +87,8 @@ static void count_freed(struct call *c, struct removal *r)
             kept += file->disk_bytes;
         }
     if (example)
-        plan_warn(c, "%s do not come back, since hard links elsewhere keep them (as for %s).",
-                  text_size(c->arena, kept), example);
+        plan_mention(c, "%s do not come back, since hard links elsewhere keep them (as for %s).",
+                     text_size(c->arena, kept), example);
 }
 
 /* Not its size, since what fills a disk often still grows. Without a birth time, its age has to do. */

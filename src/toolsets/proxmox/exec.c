@@ -120,6 +120,7 @@ const struct tool tool_guest_exec = {
         "Run a command inside a Proxmox guest, under execute_ssh's rules. Off until the admin enables it.",
     .example = "{\"guest\":\"web\",\"command\":\"df -h\"}",
     .tier = TIER_RED,
+    .traits = TOOL_FREE_FORM,
     PARAMS(struct exec_args, {SUBJECT_GUEST},
            {FIELD(struct exec_args, command), .required = true, .free_text = true, .help = "For sh."},
            {FIELD(struct exec_args, timeout), .preset = "30000", .min = 100, .max = 600000, .help = "In ms."},

@@ -2,6 +2,7 @@
 #include "toolsets/proxmox/wake.h"
 
 #include "base/digest.h"
+#include "store/intent.h"
 #include "toolsets/proxmox/nodes.h"
 #include "toolsets/proxmox/proxmox.h"
 
@@ -102,6 +103,8 @@ static bool send_packet(struct call *c, const struct wake_args *a)
     buf_add(&packet, "\xff\xff\xff\xff\xff\xff");
     for (int i = 0; i < REPEATS; i++)
         buf_append(&packet, mac.data, mac.length);
+    if (!permit_use(c->w, "The packet"))
+        return false;
     if (fd < 0 || inet_pton(AF_INET, address, &to.sin_addr) != 1 ||
         setsockopt(fd, SOL_SOCKET, SO_BROADCAST, &(int){1}, sizeof(int)) < 0 ||
         sendto(fd, packet.data, packet.length, 0, (struct sockaddr *)&to, sizeof to) < 0)
@@ -157,6 +160,7 @@ const struct tool tool_wake_node = {
     .summary = "Send Wake-on-LAN to a Proxmox node.",
     .example = "{\"node\":\"pve3\"}",
     .tier = TIER_YELLOW,
+    .traits = TOOL_NO_READBACK,
     PARAMS(struct wake_args, {NODE_FIELD(struct wake_args), .required = true, .help = "Its name."},
            {CLUSTER_FIELD(struct wake_args)}),
     .resolve = resolve,

@@ -154,7 +154,8 @@ bool guard_arm(struct guard *guard)
     if (!revert_arm(guard->w, guard->host, &(struct revert_plan){words_argv(a, &guard->files), after.data},
                     &guard->revert))
         return false;
-    if (host_must(guard->w, guard->host, &(struct command){WORDS(guard->revert.folder), before.data}, NULL))
+    if (host_must(guard->w, guard->host,
+                  &(struct command){WORDS(guard->revert.folder), before.data, .changes = true}, NULL))
         return true;
     revert_drop(guard->w, guard->host, &guard->revert);
     return false;

@@ -170,7 +170,7 @@ const struct tool tool_run_system_role = {
     .summary = "Configure a host with an Ansible role. Read get_role_documentation first.",
     .example = "{\"role_name\":\"journald\",\"role_vars\":{\"journald_persistent\":true}}",
     .tier = TIER_RED,
-    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_HOOK_TEXT,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_HOOK_TEXT | TOOL_FREE_FORM,
     PARAMS(struct run_args, {ROLE_FIELD(struct run_args)},
            {FIELD(struct run_args, role_vars), .preset = "{}",
             .help = "The role's variables: plain values, no templates."},

@@ -152,7 +152,7 @@ const struct tool tool_get_role_status = {
     .summary = "Show a role's last applied run on a host, and the drift since.",
     .example = "{\"role_name\":\"journald\"}",
     .tier = TIER_YELLOW,
-    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_MAY_READ,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_MAY_READ | TOOL_FREE_FORM,
     PARAMS(struct status_args, {ROLE_FIELD(struct status_args)}, {HOST_FIELD(struct status_args)},
            {FIELD(struct status_args, check_drift), .preset = "true", .help = "Runs it in check mode."}),
     .resolve = resolve,

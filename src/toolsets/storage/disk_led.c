@@ -115,6 +115,7 @@ const struct tool tool_disk_set_led = {
     .summary = "Turn a disk's locate LED on or off.",
     .example = "{\"host\":\"local\",\"disk_id\":\"/dev/sda\",\"state\":\"identify_on\"}",
     .tier = TIER_YELLOW,
+    .traits = TOOL_NO_READBACK,
     PARAMS(struct led_args, {HOST_FIELD(struct led_args)},
            {FIELD(struct led_args, disk_id), .required = true, .names = RESOURCE_DISK, .free_text = true,
             .syntax = syntax_disk_or_empty, .help = "Path or serial; empty for all."},

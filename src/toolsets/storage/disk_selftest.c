@@ -187,7 +187,7 @@ const struct tool tool_disk_run_selftest = {
     .summary = "Run a disk's self-test as a job, and report its verdict.",
     .example = "{\"host\":\"local\",\"disk_id\":\"/dev/sda\"}",
     .tier = TIER_YELLOW,
-    .traits = TOOL_JOB | TOOL_CANCELLABLE,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_RUN_VERIFIES,
     PARAMS(struct selftest_args, {HOST_FIELD(struct selftest_args)}, {DISK_FIELD(struct selftest_args)},
            {FIELD(struct selftest_args, test_type), .choices = WORDS("short", "extended"), .preset = "short",
             .help = "extended takes hours."}),

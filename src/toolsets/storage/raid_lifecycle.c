@@ -131,6 +131,7 @@ const struct tool tool_raid_lifecycle_control = {
     .actions = (const struct action[]){{"start", TIER_YELLOW, .traits = TOOL_JOB | TOOL_CANCELLABLE},
                                        {"stop", TIER_RED},
                                        {0}},
+    .traits = TOOL_RUN_VERIFIES,
     PARAMS(struct control_args, {HOST_FIELD(struct control_args)}, {ARRAY_FIELD(struct control_args)},
            {FIELD(struct control_args, action), .required = true, .help = "start is a job."},
            {FIELD(struct control_args, process), .required = true, .choices = WORDS("init", "recon", "check"),

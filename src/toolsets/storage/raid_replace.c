@@ -282,7 +282,7 @@ const struct tool tool_raid_replace_drive = {
     .example = "{\"host\":\"local\",\"array_id\":\"data\",\"old\":\"/dev/sdb\",\"new\":\"/dev/sde\"}",
     .tier = TIER_RED,
     .role = ROLE_ADMIN,
-    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_DESTROYS,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_DESTROYS | TOOL_RUN_VERIFIES,
     PARAMS(
         struct replace_args, {HOST_FIELD(struct replace_args)}, {ARRAY_FIELD(struct replace_args)},
         {FIELD(struct replace_args, old), .required = true, .names = RESOURCE_DISK,

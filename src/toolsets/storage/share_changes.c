@@ -266,6 +266,7 @@ const struct tool tool_share_create = {
     .example = "{\"host\":\"local\",\"path\":\"/srv/data\",\"clients\":[{\"host\":\"192.0.2.0/"
                "24\",\"options\":[\"rw\"]}]}",
     .tier = TIER_RED,
+    .traits = TOOL_RUN_VERIFIES,
     .mode_param = "mode",
     PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {PATH_FIELD(struct change_args)},
            {CLIENTS_FIELD, .required = true, .help = "Who may mount."}, POLICY_FIELDS,
@@ -282,6 +283,7 @@ const struct tool tool_share_update_policy = {
     .summary = "Change an NFS share's clients or security.",
     .example = "{\"host\":\"local\",\"share_id\":\"/srv/data\",\"security\":\"krb5p\"}",
     .tier = TIER_RED,
+    .traits = TOOL_RUN_VERIFIES,
     .mode_param = "mode",
     PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SHARE_FIELD(struct change_args)},
            {CLIENTS_FIELD, .help = "Replaces the list."}, POLICY_FIELDS),
@@ -321,7 +323,7 @@ static bool delete_plan(struct call *c, void *args)
 
     plan_describe(c, "Stop exporting %s on %s. Its data stays.", a->edit.share.path, a->host->name);
     if (users && a->dangerous)
-        plan_warn(c, "%s They lose access at once.", users);
+        plan_mention(c, "%s They lose access at once.", users);
     else if (users)
         plan_block(c, "%s Cutting them off needs dangerous: true.", users);
     if (c->restore)
@@ -342,6 +344,7 @@ const struct tool tool_share_delete = {
     .summary = "Stop exporting a share. Its data stays.",
     .example = "{\"host\":\"local\",\"share_id\":\"/srv/data\"}",
     .tier = TIER_RED,
+    .traits = TOOL_RUN_VERIFIES,
     .mode_param = "mode",
     PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SHARE_FIELD(struct change_args)},
            {FIELD(struct change_args, dangerous), .help = "Even with active clients."},

@@ -257,7 +257,7 @@ static bool reload(struct work *w, const struct share_edit *edit, const struct e
 static bool fail_and_put_back(struct call *c, const struct share_edit *edit, size_t saved)
 {
     struct failure cause = c->w->failure;
-    struct work aside = {c->arena};
+    struct work aside = work_aside(c->w);
     struct output said;
     bool whole = true;
 

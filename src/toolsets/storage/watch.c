@@ -21,7 +21,7 @@ static enum sighting look_once(struct call *c, const struct watch *watch, int64_
 
 static bool cancel(struct call *c, const struct watch *watch)
 {
-    struct work w = {c->arena};
+    struct work w = work_aside(c->w);
 
     if (watch->abort(c, &w, watch->context))
         return fail(c->w, ERR_FAILED, "%s was cancelled, and has stopped." NEXT "Start it again when it suits.",

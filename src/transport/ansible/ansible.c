@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/utf8.h"
+#include "store/intent.h"
 #include "transport/ansible/halt.h"
 #include "transport/ansible/workspace.h"
 
@@ -150,7 +151,7 @@ bool ansible_run(struct work *w, const struct ansible_play *play, struct ansible
     struct process p;
 
     *ret = (struct ansible_report){.results = new_array(a)};
-    if (!workspace_make(w, play, &space))
+    if ((!play->check && !permit_use(w, "A role")) || !workspace_make(w, play, &space))
         return false;
     int status = process_start(&(struct launch){space.argv, space.environment, .folder = space.folder}, &p);
     if (status < 0)

@@ -15,7 +15,7 @@ struct ansible_play {
     const char *role;        /* a collection's full name, or a folder */
     const char *entry_point; /* NULL: main */
     const json_t *variables; /* their keys must have passed ansible_key_is_inert() */
-    bool check;              /* check mode, with diffs */
+    bool check;              /* check mode, with diffs; any other run needs a permit */
     int64_t timeout_ms;
 
     /* All optional. */

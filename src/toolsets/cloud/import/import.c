@@ -184,7 +184,7 @@ const struct tool tool_import = {
     .example = "{\"source\":\"quicklify\"}",
     .tier = TIER_RED,
     .role = ROLE_ADMIN,
-    .traits = TOOL_SET_UP,
+    .traits = TOOL_SET_UP | TOOL_OWN_STATE,
     PARAMS(struct import_args,
            {FIELD(struct import_args, source), .required = true, .choices = WORDS("quicklify", PROVIDER_NAMES),
             .help = "Where they are now."},

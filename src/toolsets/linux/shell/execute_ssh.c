@@ -244,7 +244,7 @@ const struct tool tool_execute_ssh = {
         "is refused or needs approval.",
     .example = "{\"host\":\"local\",\"command\":\"df -h | sort -k5 -rn | head\"}",
     .tier = TIER_YELLOW,
-    .traits = TOOL_MAY_READ,
+    .traits = TOOL_MAY_READ | TOOL_FREE_FORM,
     PARAMS(struct execute_args, {HOST_FIELD(struct execute_args)},
            {FIELD(struct execute_args, command), .aliases = WORDS("cmd"), .required = true, .free_text = true,
             .help = "No $variables or $(...)."},
