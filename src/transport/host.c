@@ -188,10 +188,12 @@ static bool report(struct work *w, const struct host *host, const struct command
 static bool run_in(struct work *w, const struct host *host, struct session *session, const struct command *c,
                    struct output *ret, enum session_end *ret_end)
 {
-    /* An idle session may have died. A read finds out by trying; a change must know before it is sent. */
-    if (session->shell.pid && (!c->changes || session_answers(w, session))) {
+    /* An idle session may have died. A read finds out by trying; what cannot be repeated must know before. */
+    bool once = c->changes || c->consumer.take;
+
+    if (session->shell.pid && (!once || session_answers(w, session))) {
         *ret_end = session_run(w, session, c, ret);
-        if (*ret_end != SESSION_LOST || c->changes)
+        if (*ret_end != SESSION_LOST || once)
             return report(w, host, c, *ret_end);
     }
     if (session->shell.pid)
@@ -222,6 +224,8 @@ bool host_run(struct work *w, const struct host *host, const struct command *com
         return false;
     bool ran = run_in(w, host, &session, &c, ret, &end);
     leave(pool, &session, end == SESSION_ANSWERED && !c.own_connection);
+    if (c.consumer.take)
+        c.consumer.take(c.consumer.context, ret->out, true);
     return ran;
 }
 

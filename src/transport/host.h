@@ -6,6 +6,15 @@
 /* Where a host keeps the scripts of armed reverts and of detached work. */
 #define HOST_WORK_FOLDER "/run/opsgate"
 
+/*
+ * Takes a read's output as it arrives, so that it is never held whole. `take` returns how many bytes it has
+ * used up, and gets the others again with what follows them. `output` need not end in a NUL.
+ */
+struct consumer {
+    size_t (*take)(void *context, struct bytes output, bool is_last);
+    void *context;
+};
+
 struct command {
     const char *const *argv;
     /* Optional POSIX shell text, which gets `argv` as $1, $2... It must be a constant: data goes in `argv`. */
@@ -17,7 +26,8 @@ struct command {
     bool changes;
     /* A new login, closed afterwards: as proof that one gets in, or for a command that may leave children. */
     bool own_connection;
-    const char *name; /* of a script, for its failures */
+    const char *name;         /* of a script, for its failures */
+    struct consumer consumer; /* optional; `limit` then bounds only what it has not used up */
 };
 
 struct output {

@@ -61,7 +61,9 @@ const char *const *session_argv(struct arena *a, const struct host *host)
 struct stream {
     int fd;
     struct buf text;
-    size_t limit, searched;
+    size_t limit;
+    struct consumer consumer;
+    size_t searched;
     bool ended, closed, overflowed;
     int status;
 };
@@ -80,6 +82,14 @@ static void stream_read(struct stream *s, const char *marker)
         buf_truncate(&s->text, (size_t)(found - 1 - s->text.data));
         s->overflowed |= s->text.length > s->limit;
         return;
+    }
+    if (s->consumer.take && !s->overflowed && s->text.length > tail) {
+        size_t used =
+            s->consumer.take(s->consumer.context, (struct bytes){s->text.data, s->text.length - tail}, false);
+
+        if (used)
+            memmove(s->text.data, s->text.data + used, s->text.length - used);
+        buf_truncate(&s->text, s->text.length - used);
     }
     if (s->text.length > s->limit + tail) {
         memmove(s->text.data + s->limit, s->text.data + s->text.length - tail, tail);
@@ -147,7 +157,7 @@ static enum session_end exchange(struct work *w, struct session *s, struct buf *
                          marker,
                          limits->timeout_ms,
                          !limits->changes,
-                         {s->shell.output, {w->arena}, limits->limit},
+                         {s->shell.output, {w->arena}, limits->limit, limits->consumer},
                          {s->shell.errors, {w->arena}, ERRORS_LIMIT}};
     enum session_end end = converse(w, s->shell.input, &x);
     buf_truncate(&x.out.text, x.out.limit);
