@@ -37,7 +37,8 @@ bool host_text_load(struct work *w, const struct host *host, const char *path, s
 bool host_text_admit(struct call *c, const struct host *host, const char *path, struct host_text *ret)
 {
     *ret = (struct host_text){host};
-    return path_admit(c, host, path, &ret->file) && fetch(c->w, ret);
+    return path_admit(c, host, path, &ret->file) && fetch(c->w, ret) &&
+           in_place_admit(c, host, &ret->file, &ret->sharing);
 }
 
 static bool swap(struct work *w, const struct host_text *text, const char *from, const char *to)
@@ -64,10 +65,12 @@ bool host_text_put_back(struct work *w, const struct host_text *text)
 
 void host_text_plan(struct call *c, const struct host_text *text)
 {
-    if (!text_is(text->before, text->after))
-        plan_diff(c, plan_change(c, text->before ? "modify" : "create", "file", text->file.path),
-                  &(struct edit){text->file.path, bytes_of(text->before ? text->before : ""),
-                                 bytes_of(text->after ? text->after : "")});
+    if (text_is(text->before, text->after))
+        return;
+    in_place_plan(c, &text->file, &text->sharing);
+    plan_diff(c, plan_change(c, text->before ? "modify" : "create", "file", text->file.path),
+              &(struct edit){text->file.path, bytes_of(text->before ? text->before : ""),
+                             bytes_of(text->after ? text->after : "")});
 }
 
 const char *with_line_added(struct arena *a, const char *text, const char *line)

@@ -1,13 +1,13 @@
 /* A host's configuration file, read whole so that a part of it can be changed and the change taken back. */
 #pragma once
 
-#include "gate/plan.h"
-#include "transport/files.h"
+#include "gate/in_place.h"
 
 struct host_text {
     const struct host *host;
     struct file_info file;
-    const char *before, *after; /* NULL: the file is absent */
+    const char *before, *after;  /* NULL: the file is absent */
+    struct file_sharing sharing; /* after host_text_admit() */
 };
 
 /* `after` starts as `before`. A new file gets the mode 0644 unless `file.mode` is changed. */

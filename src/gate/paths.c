@@ -78,7 +78,8 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
     return true;
 }
 
-bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret)
+static bool admit(struct call *c, const struct host *host, const char *path, mode_t assumed,
+                  struct file_info *ret)
 {
     const char *spelt = path_clean(c->arena, path), *why;
 
@@ -87,10 +88,22 @@ bool path_admit(struct call *c, const struct host *host, const char *path, struc
     if (!file_inspect(c->w, host, path, ret))
         return false;
     words_add(c->arena, &target_add(c, RESOURCE_PATH, host, ret->path)->aliases, spelt);
-    if (!refusal_as_resolved(c, host, spelt, ret, &why))
+    struct file_info judged = *ret;
+    judged.mode |= assumed;
+    if (!refusal_as_resolved(c, host, spelt, &judged, &why))
         return false;
     /* Of two reasons to refuse, "protected" is the one that no setting of files.readable lifts. */
     return !why || (protect_as_resolved(passage_of(c)) && refuse(c, path, ret->path, why));
+}
+
+bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret)
+{
+    return admit(c, host, path, 0, ret);
+}
+
+bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path, struct file_info *ret)
+{
+    return admit(c, host, path, S_IROTH, ret);
 }
 
 bool path_require_file(struct call *c, const struct host *host, const struct file_info *file)

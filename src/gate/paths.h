@@ -11,6 +11,8 @@
  * `resolve`, and read the file only through the `ret` that it gives.
  */
 bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
+/* The same, as if all could read the file. The caller must show nothing of it that was not known before. */
+bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path, struct file_info *ret);
 /* Fails unless the admitted path is a regular file. */
 bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
 /* The verdict on a clean absolute path by its name alone: why it is refused, or NULL. */

@@ -126,6 +126,15 @@ static struct words own_entries(struct passage *p, enum resource kind)
     return entries;
 }
 
+struct words protect_paths(struct call *c)
+{
+    struct words paths = entries_for(passage_of(c), RESOURCE_PATH),
+                 own = own_entries(passage_of(c), RESOURCE_PATH);
+
+    words_add_all(c->arena, &paths, words_argv(c->arena, &own));
+    return paths;
+}
+
 static bool check_against(struct passage *p, const struct target *target, const struct words *entries,
                           bool is_own, bool resolved)
 {

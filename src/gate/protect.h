@@ -7,6 +7,8 @@ const char *resource_name(enum resource kind);
 bool protect_hides(struct call *c, enum resource kind, const char *name);
 /* Whether the admin's lists cover it, by its names, tags or pools. */
 bool protect_covers(struct call *c, const struct target *target);
+/* The paths and globs that may be protected on a host: the admin's, and opsgate's own. */
+struct words protect_paths(struct call *c);
 /* "protected.hosts: db", when a list names this host as spelt; else NULL. A cloud server is under `servers`
  * too. */
 const char *protect_host_entry(struct arena *a, const struct config *config, const struct host *host);

@@ -1,10 +1,7 @@
 #include "transport/files.h"
 
-#include "base/digest.h"
 #include "base/path.h"
 #include "transport/folder.h"
-
-#define MOVED_STATUS 75
 
 /*
  * Prints the resolved path, the part after it that does not resolve, and a line for the file and each folder
@@ -166,7 +163,7 @@ bool file_same_as(struct work *w, const struct host *host, const char *path, con
     return true;
 }
 
-static bool fail_moved(struct work *w, const struct host *host, const struct file_info *file)
+bool file_fail_moved(struct work *w, const struct host *host, const struct file_info *file)
 {
     return fail(w, ERR_CONFLICT,
                 "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",
@@ -192,6 +189,8 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
     if (host->root && !range.unzip) {
         int status = folder_read(a, host->root, file->path, range.offset, range.limit, ret);
 
+        if (range.consumer.take)
+            range.consumer.take(range.consumer.context, *ret, true);
         return status == 0 ||
                fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
                     file->path, host->name, strerror(-status));
@@ -200,73 +199,16 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
                   &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode),
                                           arena_printf(a, "%" PRId64, range.offset + 1),
                                           arena_printf(a, "%zu", range.limit), range.unzip ? "unzip" : ""),
-                                    fetch_script, .limit = range.limit + 1, .timeout_ms = 60000},
+                                    fetch_script, .limit = range.limit + 1, .timeout_ms = 60000,
+                                    .consumer = range.consumer},
                   &said))
         return false;
     *ret = said.out;
-    if (said.status == MOVED_STATUS)
-        return fail_moved(w, host, file);
-    return (said.status == 0 && (!said.err.length || said.out.length == range.limit)) ||
+    if (said.status == FILE_MOVED_STATUS)
+        return file_fail_moved(w, host, file);
+    return (said.status == 0 &&
+            (!said.err.length || said.out.length == range.limit || strstr(said.err.data, "Broken pipe"))) ||
            host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
-}
-
-/* $1 is the folder, $2 the name and $3 the expected sum. Work goes on from inside the folder that was checked.
- */
-#define ENTER_FOLDER \
-    "set -e; cd -P -- \"$1\"; [ \"$PWD\" = \"$1\" ] || exit 75\n" \
-    "sum() { set -- $(sha256sum <\"$1\"); echo \"$1\"; }\n" \
-    "unmoved() { [ ! -h \"$1\" ] && if [ -n \"$2\" ]; then [ \"$(sum \"$1\")\" = \"$2\" ]; else [ ! -e " \
-    "\"$1\" ]; fi; }\n" \
-    "command -v sha256sum >/dev/null || sha256sum\n"
-
-/* The draft is made in a private folder, where nobody can swap it for a link. */
-static const char replace_script[] = ENTER_FOLDER
-    "drafts=$1/$(mktemp -d .opsgate.XXXXXX); trap 'rm -f \"$drafts/new\"; rmdir \"$drafts\"' EXIT; trap 'exit "
-    "1' TERM HUP\n"
-    "cd -P \"$drafts\"; [ \"$PWD\" = \"$drafts\" ] && [ -O . ] || exit 75\n"
-    "if [ -n \"$3\" ]; then cp -a \"../$2\" new; [ -f new ] && [ ! -h new ] || exit 75; chmod u+w new; fi\n"
-    "cat >new\n"
-    "[ \"$(sum new)\" = \"$4\" ] || { echo 'the content did not arrive whole' >&2; exit 1; }\n"
-    "[ -z \"$6\" ] || [ \"$(stat -c %u:%g new)\" = \"$6\" ] || chown \"$6\" new\n"
-    "chmod \"$5\" new; sync new 2>/dev/null || :\n"
-    "unmoved \"../$2\" \"$3\" || exit 75\n"
-    "mv -f new \"../$2\"; sync .. 2>/dev/null || :\n";
-
-static const char remove_script[] = ENTER_FOLDER "unmoved \"./$2\" \"$3\" || exit 75\nrm -f \"./$2\"\n";
-
-static bool change_file(struct work *w, const struct host *host, const struct file_info *file,
-                        struct command *command)
-{
-    struct output said;
-
-    command->changes = true;
-    command->timeout_ms = 120000;
-    if (!host_run(w, host, command, &said))
-        return false;
-    if (said.status == MOVED_STATUS)
-        return fail_moved(w, host, file);
-    return said.status == 0 || host_fail(w, host, arena_printf(w->arena, "Changing %s", file->path), &said);
-}
-
-bool file_replace(struct work *w, const struct host *host, const struct file_info *file, const char *expected,
-                  struct bytes content)
-{
-    struct arena *a = w->arena;
-    const char *owner = file->uid < 0 ? "" : arena_printf(a, "%" PRId64 ":%" PRId64, file->uid, file->gid);
-
-    return change_file(
-        w, host, file,
-        &(struct command){WORDS(path_parent(a, file->path), path_name(file->path), expected ? expected : "",
-                                digest_sha256(a, content), file_mode_text(a, file->mode), owner),
-                          replace_script, content});
-}
-
-bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected)
-{
-    return change_file(
-        w, host, file,
-        &(struct command){WORDS(path_parent(w->arena, file->path), path_name(file->path), expected),
-                          remove_script});
 }
 
 const char *file_mode_text(struct arena *a, mode_t mode)

@@ -22,7 +22,8 @@ bool file_inspect(struct work *w, const struct host *host, const char *path, str
 struct file_range {
     int64_t offset;
     size_t limit;
-    bool unzip; /* gzip; from its start only */
+    bool unzip;               /* gzip; from its start only */
+    struct consumer consumer; /* optional: it gets the content, in place of `ret` */
 };
 
 /* Fails with ERR_CONFLICT when what it opened is not what was inspected. */
@@ -31,12 +32,16 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
 
 /*
  * Both act only while the file still has the SHA-256 `expected`, or is absent when that is NULL; else they fail
- * with ERR_CONFLICT. A replaced file keeps its owner, mode and attributes; a new one gets `mode` and, when
- * `uid` is not negative, that owner. The replacement is atomic.
+ * with ERR_CONFLICT. The file gets `mode` and, when `uid` is not negative, that owner, and keeps its
+ * attributes. The replacement is atomic, unless the file has to be written in place: see file_sharing.h.
  */
 bool file_replace(struct work *w, const struct host *host, const struct file_info *file, const char *expected,
                   struct bytes content);
 bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected);
+
+/* A script's status for a file that is no longer the one that was looked at, and the failure for that. */
+#define FILE_MOVED_STATUS 75
+bool file_fail_moved(struct work *w, const struct host *host, const struct file_info *file);
 
 /*
  * The first of `others` that is `path` or a folder above it under another name: by a link or a bind mount. With

@@ -4,13 +4,20 @@
 #include "base/digest.h"
 
 #define DEFINE_SUM "sum() { if [ -f \"$1\" ]; then sha256sum <\"$1\"; else echo absent; fi; }\n"
+/* A file that still has its inode is put back in place, for the sake of its hard links and bind mounts. */
+#define DEFINE_OVERWRITE \
+    "overwrite() {\n" \
+    "  [ \"$(sum \"$1\")\" = \"$(sum \"$2\")\" ] || cat \"$2\" >\"$1\" || return\n" \
+    "  [ \"$(stat -c '%u:%g %a' \"$1\")\" = \"$(stat -c '%u:%g %a' \"$2\")\" ] ||\n" \
+    "    { chown \"$(stat -c %u:%g \"$2\")\" \"$1\" && chmod \"$(stat -c %a \"$2\")\" \"$1\"; }\n" \
+    "}\n"
 
 /*
  * A saved file is a folder with its `path` and, unless it was absent, a `copy`. An unproven one also has the
  * `sum` of what we wrote, and is put back only over that. Whoever makes the folder `decided` first wins, so a
  * revert and a confirmation never both happen.
  */
-static const char revert_script[] = DEFINE_SUM
+static const char revert_script[] = DEFINE_SUM DEFINE_OVERWRITE
     "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || while sleep \"$1\" && rm postponed 2>/dev/null; do :; done\n"
     "mkdir decided 2>/dev/null || exit 0\n"
     "whole=yes\n"
@@ -18,6 +25,8 @@ static const char revert_script[] = DEFINE_SUM
     "  [ -f \"$saved/path\" ] || continue\n"
     "  path=$(cat \"$saved/path\")\n"
     "  if [ -f \"$saved/sum\" ] && [ \"$(cat \"$saved/sum\")\" != \"$(sum \"$path\")\" ]; then :\n"
+    "  elif [ -s \"$saved/inode\" ] && [ \"$(cat \"$saved/inode\")\" = \"$(stat -c %d:%i \"$path\")\" ]; then\n"
+    "    overwrite \"$path\" \"$saved/copy\" || whole=\n"
     "  elif [ -e \"$saved/copy\" ] || [ -h \"$saved/copy\" ]; then\n"
     "    cp -a \"$saved/copy\" \"$path.opsgate\" && { [ ! -d \"$path\" ] || rm -rf \"$path\"; } &&\n"
     "      mv -f \"$path.opsgate\" \"$path\" || whole=\n"
@@ -34,6 +43,7 @@ static const char arm_script[] =
     "for path; do\n"
     "  saved=saved/$(printf %s \"$path\" | sha256sum | cut -c1-32); mkdir \"$saved\"; printf %s \"$path\" "
     ">\"$saved/path\"\n"
+    "  if [ -f \"$path\" ] && [ ! -h \"$path\" ]; then stat -c %d:%i \"$path\" >\"$saved/inode\"; fi\n"
     "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then cp -a \"$path\" \"$saved/copy\"; fi\n"
     "done\n"
     "printf %s \"$script\" >run; printf 'umask 022\\n%s\\n' \"$then\" >then\n"

@@ -1,24 +1,15 @@
 #include "toolsets/linux/mount_table.h"
 
+#include "base/mountinfo.h"
 #include "base/octal.h"
 #include "base/path.h"
 
 void mount_table_add_mountinfo(struct arena *a, struct mount_table *table, const char *text)
 {
-    struct words lines = text_split(a, text, "\n");
+    struct mountinfo lines = mountinfo_parse(a, text);
 
-    EACH (line, &lines) {
-        const char *rest = strstr(*line, " - ");
-        struct words head = text_split(a, *line, " "), tail = text_split(a, rest ? rest + 3 : NULL, " \r");
-
-        if (head.count < 6 || tail.count < 2)
-            continue;
-        struct words options = text_split(a, tail.count > 2 ? tail.items[2] : NULL, ",");
-        EACH (option, &options)
-            *option = octal_decode(a, *option);
-        *PUSH(a, table) = (struct mounted){octal_decode(a, tail.items[1]), octal_decode(a, head.items[4]),
-                                           tail.items[0], head.items[2], options};
-    }
+    EACH (line, &lines)
+        *PUSH(a, table) = (struct mounted){line->source, line->point, line->type, line->device, line->options};
 }
 
 static const char *clean_if_absolute(struct arena *a, const char *path)
