@@ -146,6 +146,11 @@ test("the scripts need no more than busybox's shell and programs", { skip: proce
   await call('file_write', { path: '/etc/app.conf', old: '1', new: '2%\\é' });
   assert.deepEqual([(await call('file_read', { path: '/etc/app.conf' })).content, fs.statSync(`${tree}/etc/app.conf`).mode & 0o777], ['a = 2%\\é\n', 0o664]);
   assert.deepEqual((await call('file_list', { path: '/etc' })).entries.map(({ name }) => name), ['app.conf']);
+  fs.linkSync(`${tree}/etc/app.conf`, `${tree}/twin`);
+  await call('file_write', { path: '/etc/app.conf', content: 'b\n', mode: '0644' });
+  assert.deepEqual([fs.readFileSync(`${tree}/twin`, 'utf8'), fs.statSync(`${tree}/twin`).mode & 0o777], ['b\n', 0o644]);
+  gate.file('tree/var/log/app.log', '2026-01-01 00:00:00 old\n2026-03-01 00:00:00 new\n');
+  assert.deepEqual((await call('log_read', { path: '/var/log/app.log', since: '2026-02-01' })).lines, ['2026-03-01 00:00:00 new']);
   assert.equal((await call('system_get_status')).hostname, os.hostname());
   assert.match((await call('process_list', { text: 'opsgate serve', limit: 1000 })).processes.find(({ pid }) => pid === client.transport.pid).command, /opsgate serve$/);
   failed(await client.call('service_list', { host: 'tiny' }), 'UNSUPPORTED', /does not run systemd/);

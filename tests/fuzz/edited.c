@@ -7,7 +7,7 @@
 #include "toolsets/cloud/secure/sshd.h"
 #include "toolsets/cloud/secure/ufw.h"
 #include "toolsets/linux/kernel.h"
-#include "toolsets/linux/log_file.h"
+#include "toolsets/linux/log_time.h"
 #include "toolsets/linux/memory.h"
 #include "toolsets/linux/mount_table.h"
 #include "toolsets/storage/exports.h"
@@ -143,7 +143,7 @@ static void take_kernel_file(struct work *w, struct bytes input)
 static void take_log_line(struct work *w, struct bytes input)
 {
     (void)w;
-    log_line_time(input.data, 3600000, INT64_C(1800000000000));
+    log_line_time(input.data, (struct log_zone){"CET", 3600000}, INT64_C(1800000000000));
 }
 
 const struct parser edited_parsers[] = {

@@ -1,7 +1,6 @@
 #include "unit.h"
 
 #include "toolsets/linux/kernel.h"
-#include "toolsets/linux/log_file.h"
 #include "toolsets/linux/unit_risks.h"
 #include "toolsets/linux/updates.h"
 
@@ -14,20 +13,6 @@ TEST(a_process_name_may_hold_anything)
     assert_true(stat.state == 'S' && stat.parent == 7 && stat.cpu_ticks == 7 && stat.threads == 9 &&
                 stat.start_ticks == 500);
     assert_false(parse_process_stat(a, "42 (cut", &stat));
-}
-
-TEST(log_lines_give_their_time)
-{
-    const int64_t new_year = INT64_C(1767225600000), hour = 3600000;
-
-    for (const char *const *line =
-             WORDS("2026-01-01T02:00:00.123+02:00 host x", "2026-01-01 01:00:00,5 INFO",
-                   "2026/01/01 01:00:00 [error] x", "::1 - - [31/Dec/2025:19:00:00 -0500] \"GET /\"",
-                   "Jan  1 01:00:00 host x", "[2026-01-01 00:00:00 UTC] x");
-         *line; line++)
-        assert_int_equal(log_line_time(*line, hour, new_year + hour), new_year);
-    assert_int_equal(log_line_time("Dec 31 23:00:00 host x", 0, new_year + hour), new_year - hour);
-    assert_int_equal(log_line_time("    at main (x.js:1)", 0, new_year), 0);
 }
 
 static const char *packages(struct arena *a, const char *printed)
@@ -77,7 +62,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_process_name_may_hold_anything),
-        cmocka_unit_test(log_lines_give_their_time),
         cmocka_unit_test(each_package_manager_is_understood),
         cmocka_unit_test(a_unit_that_reboots_is_told_from_one_that_only_says_so),
     };

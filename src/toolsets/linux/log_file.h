@@ -14,6 +14,3 @@ struct log_query {
  * ones. */
 bool log_file_read(struct call *c, const struct host *host, const struct file_info *file,
                    const struct log_query *query, json_t **ret, int64_t *ret_before);
-/* The time in a line's ISO, syslog, nginx or Apache stamp, or 0. A stamp without a zone is `zone_ms` ahead of
- * UTC. */
-int64_t log_line_time(const char *line, int64_t zone_ms, int64_t now_ms);
