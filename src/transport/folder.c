@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -99,6 +100,23 @@ int folder_names(struct arena *a, const char *root, const char *path, struct wor
 
     *ret = (struct words){0};
     return file ? fs_list(a, file, ret) : -errno;
+}
+
+int folder_each(struct arena *a, const char *root, const char *path,
+                void (*take)(void *context, const char *name, const struct stat *seen), void *context)
+{
+    const char *file = locate(a, root, path, true);
+    DIR *listing = file ? opendir(file) : NULL;
+    struct stat seen;
+
+    if (!listing)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (!text_in(entry->d_name, WORDS(".", "..")) &&
+            fstatat(dirfd(listing), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW) == 0)
+            take(context, entry->d_name, &seen);
+    closedir(listing);
+    return 0;
 }
 
 struct words folder_glob(struct arena *a, const char *root, const char *glob)

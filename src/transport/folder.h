@@ -12,6 +12,9 @@ int folder_stat(struct arena *a, const char *root, const char *path, bool follow
 int folder_read(struct arena *a, const char *root, const char *path, int64_t offset, size_t limit,
                 struct bytes *ret);
 int folder_names(struct arena *a, const char *root, const char *path, struct words *ret);
+/* Calls `take` for each entry, in no order, and holds none of them. Links are not followed. */
+int folder_each(struct arena *a, const char *root, const char *path,
+                void (*take)(void *context, const char *name, const struct stat *seen), void *context);
 /* What the link says, or NULL. */
 const char *folder_link(struct arena *a, const char *root, const char *path);
 struct words folder_glob(struct arena *a, const char *root, const char *glob);

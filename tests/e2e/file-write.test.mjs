@@ -127,6 +127,30 @@ describe('file_write', { concurrency: 3 }, () => {
     assert.equal((await call('file_read', { path: '/var/small/file' })).content, 'old\n');
   });
 
+  test('a write whose shell is killed is undone after a look at the file', { skip: sandboxMissing() }, async (t) => {
+    const { gate, at, write: put, standIn, absent } = sandbox(t, inVar);
+    const { write, undo } = await tools(gate);
+    const before = 'a long first text\n';
+    // Each stand-in kills the session's process group at its step.
+    for (const [name, program, script, left] of [
+      ['before', 'mv', '', before], ['after', 'mv', '/usr/bin/mv "$@"', 'new\n'], ['torn', 'dd', '/usr/bin/dd "$@"', 'a lo'],
+    ]) {
+      const file = put(`var/${name}/file`, before), path = `/var/${name}/file`;
+      if (name === 'torn') fs.linkSync(file, at('var/twin'));
+      standIn(program, `${script}\nkill -9 0`);
+      const unknown = failed(await write({ path, content: 'new\n' }), 'OUTCOME_UNKNOWN');
+      absent(program);
+      assert.equal(read(file), left);
+      const { plan } = await gate.run('plan_undo', { plan_id: unknown.plan_id });
+      assert.equal(/cut short/.test(plan?.warnings), name === 'torn');
+      assert.equal(succeeded(await undo(unknown)).changed, left !== before);
+      assert.equal(read(file), before);
+      if (left === before) succeeded(await gate.run('file_write', { path, content: 'again\n' }, '--yes'));
+      assert.deepEqual(drafts(at(`var/${name}`)), []);
+    }
+    assert.equal(read(at('var/twin')), before);
+  });
+
   test('the revert of a file that SSH rests on keeps its inode too', { skip: sandboxMissing() }, async (t) => {
     const { gate, at, write: put, standIn } = sandbox(t, { ...unasked, hosts: { box: { ssh: '127.0.0.1', revert_after: '10s' } } },
       'mount --bind settings /etc/ssh; mount --bind source /etc/ssh/sshd_config');

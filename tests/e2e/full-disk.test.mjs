@@ -109,15 +109,10 @@ describe('a full disk', { concurrency: 3 }, () => {
     succeeded(await plan('/var/tmp/old/a'));
   });
 
-  test('too many files are refused, and so is an image that cannot be read', { skip: sandboxMissing() }, async (t) => {
-    const { gate, write, standIn } = sandbox(t);
-    write('var/tmp/old/file');
-    standIn('find', 'yes "81a4 1:1 0 1 0 0 0 /var/tmp/old/file//" | head -n 100001');
-    // The sanitizer's strstr measures the whole reply for each line.
-    gate.env.ASAN_OPTIONS += ':intercept_strstr=0';
+  test('an image that cannot be read is refused', { skip: sandboxMissing() }, async (t) => {
+    const { gate, standIn } = sandbox(t);
     standIn('docker', 'case $1$2 in info*) echo root /var;; imagels) echo one;; imageinspect) echo "image [cut";; esac');
     const client = await gate.client();
-    failed(await client.call('file_delete', { paths: ['/var/tmp/old'] }), 'PRECONDITION_FAILED', /100000/);
     failed(await client.call('space_reclaim', { what: 'docker_images' }), 'FAILED', /not known/);
   });
 

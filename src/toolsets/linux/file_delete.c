@@ -68,6 +68,9 @@ struct delete_args {
     const struct host *host;
     struct words paths;
     struct words real; /* for each of `paths` */
+    const char *const *protected;
+    struct lookup guarded; /* the system's trees and the protected paths, by inode */
+    json_t *root_modes;    /* of those that were found */
     struct removal removal;
 };
 
@@ -88,14 +91,14 @@ static bool refuse_protected(struct call *c, const char *path)
                 path);
 }
 
-static bool judge_name(struct call *c, const char *path)
+static bool judge_name(struct call *c, struct arena *a, const char *path)
 {
-    if (path_is_secret(c->arena, c->config, path))
+    if (path_is_secret(a, c->config, path))
         return deny(c->w, "files.secret",
                     "%s is a secret, so it is not deleted, nor is a folder that holds it." NEXT
                     "No approval changes that. Name the other files.",
                     path);
-    if (text_in(path, system_folders) || text_is(path_parent(c->arena, path), "/home") ||
+    if (text_in(path, system_folders) || text_is(path_parent(a, path), "/home") ||
         (path_covered_by(path, system_trees) && !text_matches_any(path, scratch)))
         return refuse_system(c, path, "part of the system");
     return !path_covered_by(path, live_data) ||
@@ -103,22 +106,20 @@ static bool judge_name(struct call *c, const char *path)
 }
 
 /* A system folder may be a link to another disk, or be mounted a second time. */
-static bool judge_other_names(struct call *c, const struct host *host, const struct found_file *root)
+static bool judge_other_names(struct call *c, const struct host *host, const char *root, bool is_link)
 {
     struct words trees = words_of(c->arena, system_trees), secrets = {0};
-    bool is_link = S_ISLNK(root->mode);
-    const char *path = is_link ? path_parent(c->arena, root->path) : root->path, *tree = NULL, *secret;
+    const char *path = is_link ? path_parent(c->arena, root) : root, *tree = NULL, *secret;
 
     for (const char *const *one = c->config->secret; *one; one++)
         if (**one == '/')
             words_add(c->arena, &secrets, *one);
-    if ((!text_matches_any(root->path, scratch) && !file_same_as(c->w, host, path, &trees, !is_link, &tree)) ||
+    if ((!text_matches_any(root, scratch) && !file_same_as(c->w, host, path, &trees, !is_link, &tree)) ||
         !file_same_as(c->w, host, path, &secrets, !is_link, &secret))
         return false;
     if (tree)
-        return refuse_system(c, root->path,
-                             arena_printf(c->arena, "a way to %s, which is part of the system", tree));
-    return !secret || judge_name(c, secret);
+        return refuse_system(c, root, arena_printf(c->arena, "a way to %s, which is part of the system", tree));
+    return !secret || judge_name(c, c->arena, secret);
 }
 
 /* The last name is not resolved: of a link, the link goes. */
@@ -129,7 +130,7 @@ static bool resolve_names(struct call *c, struct delete_args *a)
     EACH (path, &a->paths) {
         const char *clean = path_clean(c->arena, *path);
 
-        if (!judge_name(c, clean))
+        if (!judge_name(c, c->arena, clean))
             return false;
         if (strstr(*path, "/../") || text_ends(*path, "/.."))
             return fail(c->w, ERR_INVALID_ARGUMENT,
@@ -139,7 +140,7 @@ static bool resolve_names(struct call *c, struct delete_args *a)
     if (!files_resolve(&(struct looker){c->w, a->host}, &folders, &a->real))
         return false;
     for (size_t i = 0; i < a->real.count; i++)
-        if (!judge_name(c,
+        if (!judge_name(c, c->arena,
                         a->real.items[i] = path_join(c->arena, a->real.items[i], path_name(a->paths.items[i]))))
             return false;
     return true;
@@ -173,82 +174,76 @@ static bool resolve(struct call *c, void *args)
     return true;
 }
 
-static bool judge_root(struct call *c, const struct removal *r, const char *root)
+static bool judge_root(struct call *c, const struct delete_args *a, const char *root)
 {
+    const struct removal *r = &a->removal;
+
     EACH (mount, &r->mounts)
         if (text_is(mount->path, root))
             return fail(c->w, ERR_PRECONDITION_FAILED,
                         "A filesystem is mounted at %s." NEXT "Name the files or folders in it.", root);
-    EACH (file, &r->files)
-        if (text_is(file->path, root))
-            return judge_other_names(c, r->host, file);
+    if (get(a->root_modes, root))
+        return judge_other_names(c, r->host, root, S_ISLNK(get_int(a->root_modes, root)));
     return fail(c->w, ERR_NOT_FOUND,
                 "There is no %s on %s." NEXT "Wildcards are not expanded. file_list shows what is in %s.", root,
                 r->host->name, path_parent(c->arena, root));
 }
 
 /* A folder deep inside may be mounted elsewhere as a system folder or a protected one. */
-static bool judge_inodes(struct call *c, const struct removal *r, const char *const protected[])
+static void find_guarded_inodes(struct call *c, struct delete_args *a)
 {
     struct words paths = words_of(c->arena, system_trees);
-    struct lookup by_inode = {0};
     json_t *seen;
 
-    words_add_all(c->arena, &paths, protected);
-    if (!files_stat(&(struct looker){c->w, r->host}, &paths, &seen)) {
+    words_add_all(c->arena, &paths, a->protected);
+    if (!files_stat(&(struct looker){c->w, a->host}, &paths, &seen)) {
         plan_warn(c, "Whether a part of it is mounted elsewhere is not known. %s", work_forgive(c->w));
-        return true;
+        return;
     }
     EACH (path, &paths)
-        lookup_add(c->arena, &by_inode, get_text(get(seen, *path), "id"), *path);
-    EACH (file, &r->files) {
-        const char *same = S_ISDIR(file->mode) || file->links == 1 ? lookup_find(&by_inode, file->inode) : NULL;
-
-        if (same && !file->is_mount)
-            return text_in(same, protected)
-                       ? refuse_protected(c, same)
-                       : refuse_system(c, file->path, arena_printf(c->arena, "%s under another name", same));
-    }
-    return true;
+        lookup_add(c->arena, &a->guarded, get_text(get(seen, *path), "id"), *path);
 }
 
 /* The gate sees only the named paths, and a pattern may cover something deep inside one. */
-static bool judge_content(struct call *c, struct delete_args *a)
+static bool judge_file(struct call *c, void *args, struct arena *brief, const struct found_file *file,
+                       bool *ret_keep)
 {
-    const char *const *protected;
+    struct delete_args *a = args;
+    const char *same = S_ISDIR(file->mode) || file->links == 1 ? lookup_find(&a->guarded, file->inode) : NULL;
 
-    if (!removal_protected_paths(c, a->host, &protected) || !judge_inodes(c, &a->removal, protected))
-        return false;
-    EACH (file, &a->removal.files)
-        for (size_t i = 0; i < a->real.count && !file->is_mount; i++) {
-            if (!path_within(file->path, a->real.items[i]))
-                continue;
-            const char *spelt =
-                arena_printf(c->arena, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
-            if (path_covered_by(file->path, protected) || path_covered_by(spelt, protected))
-                return refuse_protected(c, spelt);
-            if (!judge_name(c, file->path) || (!text_is(spelt, file->path) && !judge_name(c, spelt)))
-                return false;
-            if (words_have(&a->removal.roots, a->real.items[i]))
-                file->group = a->real.items[i];
-        }
-    return true;
+    if (words_have(&a->removal.roots, file->path))
+        put_int(a->root_modes, file->path, file->mode);
+    if (same)
+        return text_in(same, a->protected)
+                   ? refuse_protected(c, same)
+                   : refuse_system(c, file->path, arena_printf(brief, "%s under another name", same));
+    for (size_t i = 0; i < a->real.count; i++) {
+        if (!path_within(file->path, a->real.items[i]))
+            continue;
+        const char *spelt =
+            arena_printf(brief, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
+        if (path_covered_by(file->path, a->protected) || path_covered_by(spelt, a->protected))
+            return refuse_protected(c, spelt);
+        if (!judge_name(c, brief, file->path) || (!text_is(spelt, file->path) && !judge_name(c, brief, spelt)))
+            return false;
+    }
+    return *ret_keep = true;
 }
 
-static void spare_mounts(struct call *c, struct removal *r)
+static void group_by_root(struct removal *r)
 {
-    struct word_set staying = {0};
+    EACH (file, &r->files) {
+        SCOPED(arena_done) struct arena brief = {0};
 
-    EACH (mount, &r->files) {
-        if (!mount->is_mount)
-            continue;
-        plan_warn(c, "%s is another mount. It stays as it is, and so do the folders above it.", mount->path);
-        for (const char *path = mount->path; set_add(c->arena, &staying, path);)
-            path = path_parent(c->arena, path);
+        (*file)->group = removal_root_of(r, listed_path(&brief, *file));
     }
-    EACH (file, &r->files)
-        if (set_has(&staying, file->path))
-            file->group = NULL;
+}
+
+static void spare_folders_above(struct arena *a, struct removal *r, const char *path)
+{
+    for (struct listed_file *folder;
+         (folder = removal_folder(a, r, path = path_parent(a, path))) && folder->group;)
+        folder->group = NULL;
 }
 
 static bool plan(struct call *c, void *args)
@@ -256,14 +251,25 @@ static bool plan(struct call *c, void *args)
     struct delete_args *a = args;
     struct removal *r = &a->removal;
 
+    if (!removal_protected_paths(c, a->host, &a->protected))
+        return false;
+    find_guarded_inodes(c, a);
+    a->root_modes = new_object(c->arena);
+    r->look = judge_file;
+    r->context = a;
     if (!removal_list(c, r))
         return false;
     EACH (root, &r->roots)
-        if (!judge_root(c, r, *root))
+        if (!judge_root(c, a, *root))
             return false;
-    if (!judge_content(c, a))
-        return false;
-    spare_mounts(c, r);
+    group_by_root(r);
+    EACH (mount, &r->other_mounts) {
+        plan_warn(c, "%s is another mount. It stays as it is, and so do the folders above it.", *mount);
+        spare_folders_above(c->arena, r, *mount);
+    }
+    /* The listing goes depth first, so no other folder is cut in two. */
+    if (r->first_unlisted)
+        spare_folders_above(c->arena, r, r->first_unlisted);
     removal_find_holders(c, r);
     if (!removal_plan(c, r))
         return false;

@@ -2,10 +2,12 @@
 
 #include "base/path.h"
 #include "toolsets/linux/kernel.h"
+#include "transport/files.h"
 #include "transport/survey.h"
 
-#define MOVED_STATUS 75
-#define BATCH 200
+#define LIST_BYTES (96 * MIB)    /* what one plan keeps: about 800,000 files */
+#define BATCH 200                /* names for one rm */
+#define ORDERS_BYTES (512 * KIB) /* for one command */
 #define IDENTITY "%d:%i %.9W"
 
 /* $1 roots follow, and then find's tests. A name can hold a newline and never "//", so "//\n" ends a line. */
@@ -16,39 +18,79 @@ static const char list_script[] =
     "case $1 in /*) find \"$@\" -exec stat -c '%f " IDENTITY " %h %s %b %Y %n//' {} +;; esac";
 
 /*
- * Reads orders: `d` enters a folder, `n` adds a name, and `f` or `r` deletes the names as files or as empty
- * folders, if their identities are the ones that follow.
+ * Its words are orders: `d` enters a folder, `n` adds a name, and `f` or `r` deletes the names as files or as
+ * empty folders, if their identities are the ones that follow.
  */
 static const char delete_script[] =
     "status=0\n"
-    "while IFS= read -r line; do\n"
-    "  word=${line#?}\n"
-    "  case $word in *\\\\*) word=$(printf %b. \"$word\"); word=${word%.};; esac\n"
-    "  case $line in\n"
-    "  d*) cd -P -- \"$word\" && [ \"$PWD\" = \"$word\" ] || exit 75;;\n"
-    "  n*) set -- \"$@\" \"./$word\";;\n"
-    "  *) [ \"$(stat -c '" IDENTITY "' \"$@\")\" = \"$word\" ] || exit 75\n"
-    "    case $line in f*) rm -f \"$@\";; r*) rmdir \"$@\";; esac || status=1; set --;;\n"
+    "for order; do\n"
+    "  case $order in\n"
+    "  d*) cd -P -- \"${order#?}\" && [ \"$PWD\" = \"${order#?}\" ] || exit 75; set --;;\n"
+    "  n*) set -- \"$@\" \"./${order#?}\";;\n"
+    "  *) [ \"$(stat -c '" IDENTITY "' \"$@\")\" = \"${order#?}\" ] || exit 75\n"
+    "    case $order in f*) rm -f \"$@\";; r*) rmdir \"$@\";; esac || status=1;;\n"
     "  esac\n"
     "done; exit $status";
 
-static void take_line(struct arena *a, const char *line, struct found_files *files)
+const char *listed_path(struct arena *a, const struct listed_file *file)
+{
+    return path_join(a, file->folder, file->name);
+}
+
+const char *listed_inode(const struct listed_file *file)
+{
+    return strchr(file->name, '\0') + 1;
+}
+
+const char *listed_birth(const struct listed_file *file)
+{
+    return strchr(listed_inode(file), '\0') + 1;
+}
+
+/* One pass over the roots. No file is held but by `visit`. */
+struct walk {
+    const struct removal *removal;
+    void (*visit)(void *context, struct arena *scratch, const struct found_file *file);
+    void *context;
+    int64_t device; /* of the root in hand */
+};
+
+static void take_line(struct walk *walk, struct arena *a, const char *line)
 {
     const char *path = strchr(line, '/');
     struct words f = text_split(a, path ? arena_strndup(a, line, (size_t)(path - line)) : NULL, " ");
 
-    if (path && f.count == 7)
-        *PUSH(a, files) = (struct found_file){path,
-                                              f.items[1],
-                                              f.items[2],
-                                              (mode_t)strtoul(line, NULL, 16),
-                                              text_int(f.items[3]),
-                                              amount_in(f.items[4], 62),
-                                              amount_in(f.items[5], 36) * 512,
-                                              text_int(f.items[6])};
+    if (!path || f.count != 7)
+        return;
+    struct found_file file = {path,
+                              f.items[1],
+                              f.items[2],
+                              (mode_t)strtoul(line, NULL, 16),
+                              amount_in(f.items[3], 31),
+                              amount_in(f.items[4], 62),
+                              amount_in(f.items[5], 33) * 512,
+                              text_int(f.items[6])};
+    if (words_have(&walk->removal->roots, path))
+        walk->device = text_int(file.inode);
+    /* Such as a Btrfs subvolume, which is in no mount table. */
+    file.is_mount = S_ISDIR(file.mode) && text_int(file.inode) != walk->device;
+    walk->visit(walk->context, a, &file);
 }
 
-static const char *root_of(const struct removal *r, const char *path)
+static size_t take_lines(void *walk, struct bytes output, bool is_last)
+{
+    const char *line = output.data, *stop = output.data + output.length;
+
+    (void)is_last;
+    for (const char *end; (end = memmem(line, (size_t)(stop - line), "//\n", 3)); line = end + 3) {
+        SCOPED(arena_done) struct arena scratch = {0};
+
+        take_line(walk, &scratch, arena_strndup(&scratch, line, (size_t)(end - line)));
+    }
+    return (size_t)(line - output.data);
+}
+
+const char *removal_root_of(const struct removal *r, const char *path)
 {
     EACH (root, &r->roots)
         if (path_within(path, *root))
@@ -57,30 +99,15 @@ static const char *root_of(const struct removal *r, const char *path)
 }
 
 /* -xdev alone would walk into a bind mount of the same filesystem. */
-static const char *const *list_arguments(struct arena *a, const struct removal *r, struct found_files *mounts)
+static const char *const *list_arguments(struct arena *a, const struct removal *r)
 {
     struct words argv = words_of(a, WORDS(arena_printf(a, "%zu", r->roots.count)));
 
     words_add_all(a, &argv, words_argv(a, &r->roots));
     words_add(a, &argv, "-xdev");
-    EACH (mount, &r->mounts)
-        if (root_of(r, mount->path) && !words_have(&r->roots, mount->path)) {
-            words_add_all(a, &argv, WORDS("-path", path_as_glob(a, mount->path), "-prune", "-o"));
-            *PUSH(a, mounts) = (struct found_file){mount->path, "", "", .is_mount = true};
-        }
+    EACH (mount, &r->other_mounts)
+        words_add_all(a, &argv, WORDS("-path", path_as_glob(a, *mount), "-prune", "-o"));
     return words_argv(a, &argv);
-}
-
-/* Such as a Btrfs subvolume, which is in no mount table. */
-static void mark_other_filesystems(const struct removal *r, struct found_files *files)
-{
-    const char *top = "";
-
-    EACH (file, files)
-        if (words_have(&r->roots, file->path))
-            top = file->inode;
-        else if (S_ISDIR(file->mode))
-            file->is_mount = strncmp(file->inode, top, strcspn(top, ":") + 1) != 0;
 }
 
 /* Files come and go while a folder is walked, and that is no reason to stop. */
@@ -94,38 +121,105 @@ static bool only_vanished(struct arena *a, const char *complaints)
     return lines.count;
 }
 
-static bool list_files(struct call *c, const struct removal *r, struct found_files *ret)
+static bool walk_roots(struct call *c, struct walk *walk)
 {
-    struct arena *a = c->arena;
+    const struct removal *r = walk->removal;
     struct output said;
 
-    *ret = (struct found_files){0};
-    if (!host_run(
-            c->w, r->host,
-            &(struct command){list_arguments(a, r, ret), list_script, .timeout_ms = 120000, .limit = 48 * MIB},
-            &said))
-        return false;
-    for (const char *line = said.out.data, *end; ret->count <= REMOVAL_LIMIT && (end = strstr(line, "//\n"));
-         line = end + 3)
-        take_line(a, arena_strndup(a, line, (size_t)(end - line)), ret);
-    if (said.truncated || ret->count > REMOVAL_LIMIT)
-        return fail(c->w, ERR_PRECONDITION_FAILED,
-                    "There are more files in %s than the %d that one plan can list." NEXT
-                    "Delete them a subfolder at a time; file_list with sort: inodes counts them.",
-                    words_join(a, &r->roots, ", "), REMOVAL_LIMIT);
-    mark_other_filesystems(r, ret);
-    return said.status == 0 || only_vanished(a, said.err.data) ||
-           host_fail(c->w, r->host, "Listing the files", &said);
+    return host_run(c->w, r->host,
+                    &(struct command){list_arguments(c->arena, r), list_script, .timeout_ms = 600000,
+                                      .consumer = {take_lines, walk}},
+                    &said) &&
+           (said.status == 0 || only_vanished(c->arena, said.err.data) ||
+            host_fail(c->w, r->host, "Listing the files", &said));
 }
 
-static int by_path(const void *one, const void *other)
+/* It shares `folder`, which may be NULL, if that is its own. Adds what it takes to `bytes`. */
+static struct listed_file *pack(struct arena *a, const struct found_file *file, const char *folder,
+                                size_t *bytes)
 {
-    return strcmp(((const struct found_file *)one)->path, ((const struct found_file *)other)->path);
+    const char *name = path_name(file->path);
+    size_t text_bytes = strlen(name) + strlen(file->inode) + strlen(file->birth) + 3,
+           folder_length = MAX((size_t)(name - file->path), 2) - 1;
+    struct listed_file *listed = arena_alloc(a, sizeof *listed + text_bytes);
+
+    if (!folder || strncmp(folder, file->path, folder_length) != 0 || folder[folder_length]) {
+        folder = path_parent(a, file->path);
+        *bytes += folder_length;
+    }
+    *listed = (struct listed_file){folder,
+                                   NULL,
+                                   file->size,
+                                   file->disk_bytes,
+                                   file->modified,
+                                   (uint32_t)file->links,
+                                   (uint16_t)file->mode};
+    snprintf(listed->name, text_bytes, "%s%c%s%c%s", name, '\0', file->inode, '\0', file->birth);
+    *bytes += sizeof *listed + text_bytes;
+    return listed;
+}
+
+struct gathering {
+    struct call *call;
+    struct removal *removal;
+    size_t bytes;
+    bool refused;
+};
+
+static void gather(void *context, struct arena *scratch, const struct found_file *file)
+{
+    struct gathering *g = context;
+    struct removal *r = g->removal;
+    struct arena *a = g->call->arena;
+    bool keep = false;
+
+    if (file->is_mount)
+        words_add(a, &r->other_mounts, arena_strdup(a, file->path));
+    else if (!g->refused)
+        g->refused = !r->look(g->call, r->context, scratch, file, &keep);
+    if (!keep)
+        return;
+    if (g->bytes < LIST_BYTES) {
+        struct listed_file *listed =
+            pack(a, file, r->files.count ? r->files.items[r->files.count - 1]->folder : NULL, &g->bytes);
+
+        *PUSH(a, &r->files) = listed;
+    } else if (!r->unlisted++) {
+        r->first_unlisted = arena_strdup(a, file->path);
+    }
+}
+
+/* In each folder the subfolders come apart from the rest, since they go by another command. */
+static int by_place(const void *one, const void *other)
+{
+    const struct listed_file *a = *(struct listed_file *const *)one, *b = *(struct listed_file *const *)other;
+    int order = a->folder == b->folder ? 0 : strcmp(a->folder, b->folder);
+
+    if (!order)
+        order = S_ISDIR(b->mode) - S_ISDIR(a->mode);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static struct listed_file *find_listed(struct arena *a, const struct removal *r, const struct found_file *file)
+{
+    const struct listed_file *key = pack(a, file, NULL, &(size_t){0});
+    struct listed_file **found =
+        r->files.count ? (struct listed_file **)bsearch((const void *)&key, (const void *)r->files.items,
+                                                        r->files.count, sizeof(struct listed_file *), by_place)
+                       : NULL;
+
+    return found ? *found : NULL;
+}
+
+struct listed_file *removal_folder(struct arena *a, const struct removal *r, const char *path)
+{
+    return find_listed(a, r, &(struct found_file){path, "", "", S_IFDIR});
 }
 
 bool removal_list(struct call *c, struct removal *r)
 {
     struct survey *s = survey_new(c->w, r->host);
+    struct gathering gathering = {c, r};
 
     survey_want_files(s, WORDS("/proc/mounts"));
     if (!survey_take(s, 0))
@@ -135,57 +229,50 @@ bool removal_list(struct call *c, struct removal *r)
         return fail(c->w, ERR_UNSUPPORTED,
                     "%s shows no mounts, so where a folder ends cannot be told." NEXT "Check its /proc.",
                     r->host->name);
-    if (!list_files(c, r, &r->files))
+    EACH (mount, &r->mounts)
+        if (removal_root_of(r, mount->path) && !words_have(&r->roots, mount->path))
+            words_add(c->arena, &r->other_mounts, mount->path);
+    if (!walk_roots(c, &(struct walk){r, gather, &gathering}) || gathering.refused)
         return false;
     if (r->files.count)
-        qsort(r->files.items, r->files.count, sizeof *r->files.items, by_path);
+        qsort((void *)r->files.items, r->files.count, sizeof(struct listed_file *), by_place);
     return true;
 }
 
-static void add_order(struct buf *orders, char order, const char *word)
+static bool go_together(const struct listed_file *one, const struct listed_file *other)
 {
-    buf_char(orders, order);
-    for (; *word; word++)
-        if (*word == '\\' || *word == '\n')
-            buf_add(orders, *word == '\n' ? "\\n" : "\\\\");
-        else
-            buf_char(orders, *word);
-    buf_char(orders, '\n');
+    return S_ISDIR(one->mode) == S_ISDIR(other->mode) && text_is(one->folder, other->folder);
 }
 
-static bool go_together(const struct found_file *one, const struct found_file *other)
+/* For the last of the first `*left` files, which it lowers. Backwards, so that a folder comes after its
+ * content. */
+static struct words next_orders(struct arena *a, const struct listed_files *files, size_t *left)
 {
-    size_t folder = (size_t)(path_name(one->path) - one->path);
+    struct words orders = {0};
 
-    return S_ISDIR(one->mode) == S_ISDIR(other->mode) && path_name(other->path) == other->path + folder &&
-           strncmp(one->path, other->path, folder) == 0;
-}
-
-/* Backwards, so that a folder comes after its content. */
-static struct bytes orders_for(struct arena *a, const struct found_files *files)
-{
-    struct buf orders = {a};
-
-    for (size_t left = files->count; left;) {
-        const struct found_file *first = &files->items[left - 1];
+    for (size_t bytes = 0; *left && bytes < ORDERS_BYTES;) {
+        const struct listed_file *first = files->items[*left - 1];
         struct words identities = {0};
 
         if (!first->group) {
-            left--;
+            --*left;
             continue;
         }
-        add_order(&orders, 'd', path_parent(a, first->path));
-        for (; left && identities.count < BATCH && go_together(first, &files->items[left - 1]); left--) {
-            const struct found_file *file = &files->items[left - 1];
+        words_add(a, &orders, arena_printf(a, "d%s", first->folder));
+        bytes += strlen(first->folder);
+        for (; *left && identities.count < BATCH && go_together(first, files->items[*left - 1]); --*left) {
+            const struct listed_file *file = files->items[*left - 1];
 
             if (!file->group)
                 continue;
-            add_order(&orders, 'n', path_name(file->path));
-            words_add(a, &identities, arena_printf(a, "%s %s", file->inode, file->birth));
+            words_add(a, &orders, arena_printf(a, "n%s", file->name));
+            words_add(a, &identities, arena_printf(a, "%s %s", listed_inode(file), listed_birth(file)));
+            bytes += strlen(file->name) + strlen(identities.items[identities.count - 1]);
         }
-        add_order(&orders, S_ISDIR(first->mode) ? 'r' : 'f', words_join(a, &identities, "\n"));
+        words_add(a, &orders,
+                  arena_printf(a, "%c%s", S_ISDIR(first->mode) ? 'r' : 'f', words_join(a, &identities, "\n")));
     }
-    return buf_bytes(&orders);
+    return orders;
 }
 
 static void choose_filesystems(struct arena *a, struct removal *r)
@@ -193,11 +280,14 @@ static void choose_filesystems(struct arena *a, struct removal *r)
     struct lookup mounted = mounts_by_path(a, r->mounts);
     struct word_set devices = {0}, tops = {0};
 
-    EACH (file, &r->files) {
-        const char *top = file->path;
+    EACH (each, &r->files) {
+        char device[24];
 
-        if (!file->group || !set_add(a, &devices, arena_strndup(a, file->inode, strcspn(file->inode, ":"))))
+        snprintf(device, sizeof device, "%" PRId64, text_int(listed_inode(*each)));
+        if (!(*each)->group || set_has(&devices, device))
             continue;
+        set_add(a, &devices, arena_strdup(a, device));
+        const char *top = listed_path(a, *each);
         while (!text_is(top, "/") && !lookup_find(&mounted, top))
             top = path_parent(a, top);
         set_add(a, &tops, top);
@@ -205,48 +295,83 @@ static void choose_filesystems(struct arena *a, struct removal *r)
     r->space = (struct free_space){r->host, tops.words};
 }
 
+struct stock {
+    const struct removal *removal;
+    size_t left;
+};
+
+static void count_if_left(void *context, struct arena *scratch, const struct found_file *file)
+{
+    struct stock *stock = context;
+    const struct listed_file *was = find_listed(scratch, stock->removal, file);
+
+    stock->left +=
+        was && was->group && text_is(listed_inode(was), file->inode) && text_is(listed_birth(was), file->birth);
+}
+
 /* Looks again, and puts what is gone and what came back into the result. */
 static bool take_stock(struct call *c, const struct removal *r, size_t *ret_left, int64_t *ret_freed)
 {
-    struct found_files now;
+    struct stock stock = {r};
 
-    *ret_left = 0;
-    if (!list_files(c, r, &now))
+    if (!walk_roots(c, &(struct walk){r, count_if_left, &stock}))
         return false;
-    EACH (file, &now) {
-        const struct found_file *was = bsearch(file, r->files.items, r->files.count, sizeof *file, by_path);
-
-        *ret_left += was && was->group && text_is(was->inode, file->inode) && text_is(was->birth, file->birth);
-    }
+    *ret_left = stock.left;
     put_int(c->result, "deleted", (int64_t)(r->count - MIN(*ret_left, r->count)));
     return free_space_after(c, &r->space, *ret_left ? 0 : r->frees, ret_freed);
 }
 
-bool removal_run(struct call *c, struct removal *r)
+/* `*complaint` gets the first reason why a file did not go. */
+static bool delete_some(struct call *c, const struct removal *r, size_t *left, const char **complaint)
 {
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct words orders = next_orders(&scratch, &r->files, left);
+    struct work deleting = *c->w;
     struct output said;
-    size_t left;
-    int64_t freed;
 
-    choose_filesystems(c->arena, r);
-    if (!free_space_before(c, &r->space) ||
-        !host_run(c->w, r->host,
-                  &(struct command){NULL, delete_script, orders_for(c->arena, &r->files), .timeout_ms = 1800000,
+    deleting.arena = &scratch;
+    if (!orders.count)
+        return true;
+    if (!host_run(&deleting, r->host,
+                  &(struct command){words_argv(&scratch, &orders), delete_script, .timeout_ms = 1800000,
                                     .changes = true},
                   &said))
-        return false;
-    if (said.status == 0)
-        return true;
-    if (said.status == MOVED_STATUS)
+        return work_adopt(c->w, &deleting.failure);
+    if (said.status == FILE_MOVED_STATUS)
         return fail(
             c->w, ERR_CONFLICT,
             "A file or folder on %s was moved or replaced meanwhile, so the deletion stopped there. Some "
             "of the listed files may be gone." NEXT "Ask for a new plan.",
             r->host->name);
+    if (said.status != 0 && !*complaint)
+        *complaint = text_trim(c->arena, arena_strndup(&scratch, said.err.data, strcspn(said.err.data, "\n")));
+    return true;
+}
+
+bool removal_run(struct call *c, struct removal *r)
+{
+    const char *complaint = NULL;
+    size_t left = r->files.count;
+    int64_t freed;
+
+    choose_filesystems(c->arena, r);
+    if (!free_space_before(c, &r->space))
+        return false;
+    for (bool began = false; left; began = true) {
+        if (began)
+            progress(c, (int)(100 - 100 * left / r->files.count), "Deleting on %s.", r->host->name);
+        if (!delete_some(c, r, &left, &complaint))
+            return began && c->w->failure.code != ERR_CONFLICT
+                       ? fail(c->w, c->w->failure.code,
+                              "Some of the files are gone. %s" NEXT "A new plan shows what is left.",
+                              c->w->failure.message)
+                       : false;
+    }
+    if (!complaint)
+        return true;
     take_stock(c, r, &left, &freed);
     return fail(c->w, ERR_FAILED, "Not all could be deleted on %s: %s" NEXT "A new plan shows what is left.",
-                r->host->name,
-                text_trim(c->arena, arena_strndup(c->arena, said.err.data, strcspn(said.err.data, "\n"))));
+                r->host->name, complaint);
 }
 
 bool removal_verify(struct call *c, struct removal *r)
@@ -261,5 +386,7 @@ bool removal_verify(struct call *c, struct removal *r)
                     r->count);
     say(c, "Deleted %zu item%s on %s; free space grew by %s.", r->count, plural(r->count), r->host->name,
         text_size(c->arena, freed));
+    if (r->unlisted)
+        note(c, "More are left than one plan holds. Make the same call again.");
     return true;
 }

@@ -20,12 +20,17 @@ bool removal_protected_paths(struct call *c, const struct host *host, const char
     return true;
 }
 
+const struct open_file *removal_holder(const struct removal *r, const struct listed_file *file)
+{
+    return lookup_find(&r->open_by_inode, listed_inode(file));
+}
+
 void removal_find_holders(struct call *c, struct removal *r)
 {
     r->open = open_files_seen(c, r->host);
-    struct lookup by_inode = LOOKUP_BY(c->arena, &r->open, inode);
+    r->open_by_inode = LOOKUP_BY(c->arena, &r->open, inode);
     EACH (file, &r->files)
-        file->opened = lookup_find(&by_inode, file->inode);
+        (*file)->is_open = removal_holder(r, *file) != NULL;
 }
 
 /* Every service that holds any of them is a target, though the warnings name only a few. */
@@ -37,17 +42,20 @@ static bool plan_holders(struct call *c, const struct removal *r)
 
     if (r->open.gap)
         plan_mention(c, "Whether a process holds any of them open is not fully known. %s", r->open.gap);
-    EACH (file, &r->files) {
-        if (!file->group || !file->opened)
+    EACH (each, &r->files) {
+        const struct listed_file *file = *each;
+
+        if (!file->group || !file->is_open)
             continue;
         if (!holders && !(holders = holders_look(c, r->host)))
             return false;
-        set_add(c->arena, &inodes, file->inode);
+        set_add(c->arena, &inodes, listed_inode(file));
         if (++held <= HOLDERS_SHOWN)
             plan_mention(c,
                          "%s is held open by %s. Its %s come back only when that lets go, and what it writes "
                          "until then is lost.",
-                         file->path, open_file_holder(c->arena, holders, file->opened).label,
+                         listed_path(c->arena, file),
+                         open_file_holder(c->arena, holders, removal_holder(r, file)).label,
                          text_size(c->arena, file->disk_bytes));
     }
     if (held > HOLDERS_SHOWN)
@@ -62,61 +70,92 @@ static bool plan_holders(struct call *c, const struct removal *r)
     return true;
 }
 
-/* An inode's blocks come back with its last name, and only if nobody holds it. */
-static void count_freed(struct call *c, struct removal *r)
+static void sort(struct listed_files *files, int (*order)(const void *, const void *))
 {
-    json_t *names = new_object(c->arena);
-    const char *example = NULL;
+    if (files->count)
+        qsort((void *)files->items, files->count, sizeof(struct listed_file *), order);
+}
+
+static int by_name(const struct listed_file *a, const struct listed_file *b)
+{
+    int order = a->folder == b->folder ? 0 : strcmp(a->folder, b->folder);
+
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int by_inode(const void *one, const void *other)
+{
+    const struct listed_file *a = *(struct listed_file *const *)one, *b = *(struct listed_file *const *)other;
+    int order = strcmp(listed_inode(a), listed_inode(b));
+
+    return order ? order : by_name(a, b);
+}
+
+/* An inode's blocks come back with its last name, and only if nobody holds it. */
+static void count_freed(struct call *c, struct removal *r, const struct listed_files *going)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct listed_files linked = {0};
+    const struct listed_file *example = NULL;
     int64_t kept = 0;
 
-    EACH (file, &r->files) {
-        if (!file->group)
+    EACH (file, going)
+        if (!S_ISDIR((*file)->mode) && (*file)->links > 1)
+            *PUSH(&scratch, &linked) = *file;
+        else
+            (*file)->frees = !(*file)->is_open;
+    sort(&linked, by_inode);
+    for (size_t from = 0, to = 0; from < linked.count; from = to) {
+        struct listed_file *file = linked.items[from];
+
+        while (to < linked.count && text_is(listed_inode(linked.items[to]), listed_inode(file)))
+            to++;
+        if (to - from >= file->links) {
+            file->frees = !file->is_open;
             continue;
-        int64_t going = get_int(names, file->inode) + 1;
-        put_int(names, file->inode, going);
-        if (S_ISDIR(file->mode) || (going == file->links && !file->opened))
-            file->frees = file->disk_bytes;
-        r->frees += file->frees;
-        r->count++;
-    }
-    EACH (file, &r->files)
-        if (file->group && !S_ISDIR(file->mode) && get(names, file->inode) &&
-            get_int(names, file->inode) < file->links) {
-            json_object_del(names, file->inode);
-            example = example ? example : file->path;
-            kept += file->disk_bytes;
         }
+        example = example && by_name(example, file) < 0 ? example : file;
+        kept += file->disk_bytes;
+    }
+    EACH (file, going)
+        r->frees += (*file)->frees ? (*file)->disk_bytes : 0;
     if (example)
         plan_mention(c, "%s do not come back, since hard links elsewhere keep them (as for %s).",
-                     text_size(c->arena, kept), example);
+                     text_size(c->arena, kept), listed_path(c->arena, example));
 }
 
 /* Not its size, since what fills a disk often still grows. Without a birth time, its age has to do. */
-static void rest_on_identities(struct call *c, const struct removal *r)
+static void rest_on_identities(struct call *c, const struct listed_files *going)
 {
-    struct buf all = {c->arena};
+    const char *digest = "";
 
-    EACH (file, &r->files)
-        if (file->group) {
-            bool by_age = text_int(file->birth) <= 0 && !file->opened && !S_ISDIR(file->mode);
+    for (size_t at = 0; at < going->count;) {
+        SCOPED(arena_done) struct arena scratch = {0};
+        struct buf part = {&scratch};
 
-            buf_printf(&all, "%s %s %d %" PRId64 " %s//", file->inode, file->birth, file->opened != NULL,
-                       by_age ? file->modified : 0, file->path);
+        for (buf_add(&part, digest); at < going->count && part.length < MIB; at++) {
+            const struct listed_file *file = going->items[at];
+            bool by_age = text_int(listed_birth(file)) <= 0 && !file->is_open && !S_ISDIR(file->mode);
+
+            buf_printf(&part, "%s %s %d %" PRId64 " %s/%s//", listed_inode(file), listed_birth(file),
+                       file->is_open, by_age ? file->modified : 0, file->folder, file->name);
         }
-    plan_rests_on(c, "files", digest_sha256(c->arena, buf_bytes(&all)));
+        digest = digest_sha256(c->arena, buf_bytes(&part));
+    }
+    plan_rests_on(c, "files", digest);
 }
 
 static int by_group_and_size(const void *one, const void *other)
 {
-    const struct found_file *a = one, *b = other;
-    int order = strcmp(a->group, b->group);
+    const struct listed_file *a = *(struct listed_file *const *)one, *b = *(struct listed_file *const *)other;
+    int order = a->group == b->group ? 0 : strcmp(a->group, b->group);
 
     if (!order)
         order = (a->disk_bytes < b->disk_bytes) - (a->disk_bytes > b->disk_bytes);
-    return order ? order : strcmp(a->path, b->path);
+    return order ? order : by_name(a, b);
 }
 
-static const char *size_of(struct arena *a, const struct found_file *file)
+static const char *size_of(struct arena *a, const struct listed_file *file)
 {
     if (!S_ISREG(file->mode))
         return S_ISLNK(file->mode) ? "a link; what it points to stays" : file_type_name(file->mode);
@@ -125,23 +164,25 @@ static const char *size_of(struct arena *a, const struct found_file *file)
     return text_size(a, file->disk_bytes);
 }
 
-static void plan_group(struct call *c, const struct found_files *files, size_t room)
+static void plan_group(struct call *c, const struct listed_files *files, size_t room)
 {
     struct arena *a = c->arena;
-    const char *group = files->items->group, *type = "files in";
+    const char *group = files->items[0]->group, *type = "files in";
     struct words shown = {0};
     size_t count = 0;
     int64_t frees = 0;
 
-    EACH (file, files) {
-        frees += file->frees;
-        if (text_is(file->path, group))
+    EACH (each, files) {
+        const struct listed_file *file = *each;
+        bool is_top = !path_within(file->folder, group);
+
+        frees += file->frees ? file->disk_bytes : 0;
+        if (is_top)
             type = file_type_name(file->mode);
         if (S_ISDIR(file->mode) || ++count > room)
             continue;
         words_add(a, &shown,
-                  arena_printf(a, "%s (%s)",
-                               text_is(file->path, group) ? path_name(group) : file->path + strlen(group) + 1,
+                  arena_printf(a, "%s (%s)", is_top ? file->name : listed_path(a, file) + strlen(group) + 1,
                                size_of(a, file)));
     }
     if (count > room)
@@ -152,32 +193,37 @@ static void plan_group(struct call *c, const struct found_files *files, size_t r
     put_int(change, "frees_bytes", frees);
 }
 
-static void plan_groups(struct call *c, const struct removal *r)
+static void plan_groups(struct call *c, struct listed_files *going)
 {
-    struct found_files going = {0};
     size_t groups = 0;
 
-    EACH (file, &r->files)
-        if (file->group)
-            *PUSH(c->arena, &going) = *file;
-    if (!going.count)
-        return;
-    qsort(going.items, going.count, sizeof *going.items, by_group_and_size);
-    EACH (file, &going)
-        groups += file == going.items || !text_is(file->group, file[-1].group);
-    for (size_t from = 0, to = 0; from < going.count; from = to) {
-        while (to < going.count && text_is(going.items[to].group, going.items[from].group))
+    sort(going, by_group_and_size);
+    EACH (file, going)
+        groups += file == going->items || !text_is((*file)->group, file[-1]->group);
+    for (size_t from = 0, to = 0; from < going->count; from = to) {
+        while (to < going->count && text_is(going->items[to]->group, going->items[from]->group))
             to++;
-        plan_group(c, &(struct found_files){going.items + from, to - from},
+        plan_group(c, &(struct listed_files){going->items + from, to - from},
                    MIN(MAX(FILES_SHOWN / MAX(groups, 1), 1), 25));
     }
 }
 
 bool removal_plan(struct call *c, struct removal *r)
 {
-    count_freed(c, r);
-    rest_on_identities(c, r);
-    plan_groups(c, r);
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct listed_files going = {
+        (struct listed_file **)arena_alloc(&scratch, r->files.count * sizeof(struct listed_file *))};
+
+    EACH (file, &r->files)
+        if ((*file)->group)
+            going.items[going.count++] = *file;
+    r->count = going.count;
+    count_freed(c, r, &going);
+    rest_on_identities(c, &going);
+    plan_groups(c, &going);
+    if (r->unlisted && r->count)
+        plan_warn(c,
+                  "There are more than one plan can hold. The rest stay, until the same call is made again.");
     plan_no_undo(c, "Deleted files cannot be brought back.");
     return plan_holders(c, r);
 }

@@ -9,64 +9,71 @@
 #include "toolsets/linux/removal.h"
 
 #define SPARED_SHOWN 10
+#define FOLDER_LIMIT 2000 /* each is a target with a lock */
+#define CROWD 10000       /* so many other files in one folder are worth a word */
+#define LIVE_LOGS_AT_ONCE 2000
 
 struct reclaim_args {
     const struct host *host;
     const char *what, *older_than;
     struct removal removal;
+    const struct kind *kind;
+    int64_t before_ms;
     struct words spared;
+    struct buf folder; /* in hand, with how many of its files are not of the kind */
+    size_t others;
+    const char *crowded, *apt_lock; /* the latter is an inode */
     struct image_removal images;
 };
 
 struct kind {
     const char *what, *thing;
     const char *const *folders;
-    bool (*picks)(struct arena *a, const struct found_files *all, const char *path);
+    bool (*picks)(struct arena *a, const char *name);
     bool comes_again; /* it can be downloaded, so no data is destroyed */
 };
 
-static bool is_archived_journal(struct arena *a, const struct found_files *all, const char *path)
+static bool is_archived_journal(struct arena *a, const char *name)
 {
-    (void)a, (void)all;
-    return text_matches_any(path_name(path), WORDS("*@*-*-*.journal", "*@*.journal~"));
+    (void)a;
+    return text_matches_any(name, WORDS("*@*-*-*.journal", "*@*.journal~"));
 }
 
-static bool is_package(struct arena *a, const struct found_files *all, const char *path)
+static bool is_package(struct arena *a, const char *name)
 {
-    (void)a, (void)all;
-    return text_matches_any(path, WORDS("*.deb", "*.rpm", "*.drpm", "*.apk"));
+    (void)a;
+    return text_matches_any(name, WORDS("*.deb", "*.rpm", "*.drpm", "*.apk"));
 }
 
-static int path_against_file(const void *path, const void *file)
+static bool is_packed(const char *name)
 {
-    return strcmp(path, ((const struct found_file *)file)->path);
+    return text_in(strrchr(name, '.'), WORDS(".gz", ".xz", ".bz2", ".zst", ".lz4"));
 }
 
-/* A number at the end is no proof: log.10.0.0.7 is a live log, and mysql-bin.000007 is none at all. */
-static bool is_rotated_log(struct arena *a, const struct found_files *all, const char *path)
+/* The name of the log that this one would have been rotated from, or NULL. */
+static const char *live_name_of(struct arena *a, const char *name)
 {
-    char *stem = arena_strdup(a, path), *end = strrchr(stem, '.');
-    bool is_packed = text_in(end, WORDS(".gz", ".xz", ".bz2", ".zst", ".lz4"));
+    char *stem = arena_strndup(a, name, is_packed(name) ? (size_t)(strrchr(name, '.') - name) : strlen(name));
 
-    if (end && is_packed)
-        *end = '\0';
-    for (end = stem + (path_name(stem) - stem); *end; end++)
+    for (char *end = stem + (*stem != '\0'); (end = strpbrk(end, "-.")); end++)
         if (text_matches_any(end, WORDS(".[0-9]", ".[1-9][0-9]", ".[1-9][0-9][0-9]", ".old")) ||
             (text_matches_any(end, WORDS("[-.]20[0-9][0-9][01][0-9][0-3][0-9]*",
                                          "[-.]20[0-9][0-9]-[01][0-9]-[0-3][0-9]*")) &&
-             !end[1 + strspn(end + 1, DIGITS "-")]))
-            break;
-    if (!*end)
-        return false;
-    *end = '\0';
-    /* Without the live log beside it, a dated file may be today's. */
-    return bsearch(stem, all->items, all->count, sizeof *all->items, path_against_file) ||
-           (text_ends(stem, "log") && is_packed);
+             !end[1 + strspn(end + 1, DIGITS "-")])) {
+            *end = '\0';
+            return stem;
+        }
+    return NULL;
+}
+
+static bool may_be_rotated_log(struct arena *a, const char *name)
+{
+    return live_name_of(a, name) != NULL;
 }
 
 static const struct kind kinds[] = {
     {"journal", "archived journal file", WORDS("/var/log/journal", "/run/log/journal"), is_archived_journal},
-    {"rotated_logs", "rotated log", WORDS("/var/log"), is_rotated_log},
+    {"rotated_logs", "rotated log", WORDS("/var/log"), may_be_rotated_log},
     {"package_cache", "downloaded package",
      WORDS("/var/cache/apt/archives", "/var/cache/dnf", "/var/cache/libdnf5", "/var/cache/yum",
            "/var/cache/zypp/packages", "/var/cache/apk"),
@@ -102,29 +109,103 @@ static void spare(struct call *c, struct reclaim_args *a, const char *path, cons
                   a->spared.count < SPARED_SHOWN ? arena_printf(c->arena, "%s %s", path, why) : "and more");
 }
 
-static bool pick_files(struct call *c, struct reclaim_args *a, const struct kind *kind)
+/* What a program leaves by the hundred thousand is seldom of the kind, and takes the inodes all the same. */
+static void count_other(struct call *c, struct reclaim_args *a, const char *folder)
+{
+    if (!text_is(folder, buf_text(&a->folder))) {
+        buf_truncate(&a->folder, 0);
+        buf_add(&a->folder, folder);
+        a->others = 0;
+    }
+    if (++a->others == CROWD && !a->crowded)
+        a->crowded = arena_strdup(c->arena, folder);
+}
+
+static bool look(struct call *c, void *args, struct arena *scratch, const struct found_file *file,
+                 bool *ret_keep)
+{
+    struct reclaim_args *a = args;
+
+    if (S_ISREG(file->mode) && a->kind->picks(scratch, path_name(file->path)))
+        *ret_keep = !a->older_than || file->modified < a->before_ms / 1000;
+    else if (text_ends(file->path, "/archives/lock"))
+        a->apt_lock = arena_strdup(c->arena, file->inode);
+    else
+        count_other(c, a, path_parent(scratch, file->path));
+    return true;
+}
+
+/*
+ * A number at the end is no proof: log.10.0.0.7 is a live log, and without the live log beside it, a dated file
+ * may be today's. This takes the group from those among `some` that have none.
+ */
+static bool require_live_logs(struct call *c, const struct host *host, const struct listed_files *some)
+{
+    static const char script[] =
+        "for log; do if [ -e \"$log\" ] || [ -h \"$log\" ]; then printf y; else printf n; fi; done";
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct work asking = *c->w;
+    struct words logs = {0};
+    struct output said;
+
+    asking.arena = &scratch;
+    EACH (file, some)
+        words_add(&scratch, &logs, path_join(&scratch, (*file)->folder, live_name_of(&scratch, (*file)->name)));
+    if (!host_must(&asking, host, &(struct command){words_argv(&scratch, &logs), script}, &said))
+        return work_adopt(c->w, &asking.failure);
+    for (size_t i = 0; i < some->count; i++)
+        if (!(i < said.out.length && said.out.data[i] == 'y') &&
+            !(text_ends(logs.items[i], "log") && is_packed(some->items[i]->name)))
+            some->items[i]->group = NULL;
+    return true;
+}
+
+static bool may_go(struct call *c, struct reclaim_args *a, const struct listed_file *file,
+                   const char *const protected[])
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *path = listed_path(&scratch, file);
+
+    if (path_covered_by(path, protected) || path_is_secret(&scratch, c->config, path))
+        spare(c, a, path, "is protected");
+    else if (file->is_open)
+        spare(c, a, path,
+              arena_printf(&scratch, "is held open by pid %" PRId64, removal_holder(&a->removal, file)->pid));
+    else
+        return true;
+    return false;
+}
+
+static bool pick_files(struct call *c, struct reclaim_args *a)
 {
     struct removal *r = &a->removal;
-    int64_t before_ms = moment_ms(a->older_than);
     const char *const *protected;
     struct word_set folders = {0};
 
     if (!removal_protected_paths(c, a->host, &protected))
         return false;
-    EACH (file, &r->files) {
-        if (file->opened && text_ends(file->path, "/archives/lock"))
-            plan_block(c, "apt is at work on %s, and may need these packages. Wait for it.", a->host->name);
-        if (file->is_mount)
-            spare(c, a, file->path, "is another mount");
-        if (!S_ISREG(file->mode) || !kind->picks(c->arena, &r->files, file->path) ||
-            (a->older_than && file->modified >= before_ms / 1000))
-            continue;
-        if (path_covered_by(file->path, protected) || path_is_secret(c->arena, c->config, file->path))
-            spare(c, a, file->path, "is protected");
-        else if (file->opened)
-            spare(c, a, file->path, arena_printf(c->arena, "is held open by pid %" PRId64, file->opened->pid));
-        else
-            set_add(c->arena, &folders, file->group = path_parent(c->arena, file->path));
+    if (a->apt_lock && lookup_find(&r->open_by_inode, a->apt_lock))
+        plan_block(c, "apt is at work on %s, and may need these packages. Wait for it.", a->host->name);
+    EACH (mount, &r->other_mounts)
+        spare(c, a, *mount, "is another mount");
+    EACH (file, &r->files)
+        (*file)->group = (*file)->folder;
+    for (size_t at = 0; a->kind->picks == may_be_rotated_log && at < r->files.count; at += LIVE_LOGS_AT_ONCE)
+        if (!require_live_logs(
+                c, a->host,
+                &(struct listed_files){r->files.items + at, MIN(r->files.count - at, LIVE_LOGS_AT_ONCE)}))
+            return false;
+    EACH (each, &r->files) {
+        struct listed_file *file = *each;
+
+        if (!file->group || !may_go(c, a, file, protected)) {
+            file->group = NULL;
+        } else if (folders.words.count < FOLDER_LIMIT || set_has(&folders, file->folder)) {
+            set_add(c->arena, &folders, file->folder);
+        } else {
+            file->group = NULL;
+            r->unlisted++;
+        }
     }
     EACH (folder, &folders.words)
         target_add(c, RESOURCE_PATH, a->host, *folder);
@@ -146,15 +227,23 @@ static bool plan(struct call *c, void *args)
         return false;
     EACH (folder, &real)
         words_add_once(c->arena, &r->roots, *folder);
+    a->kind = kind;
+    a->before_ms = moment_ms(a->older_than);
+    a->folder.arena = c->arena;
+    r->look = look;
+    r->context = a;
     if (!removal_list(c, r))
         return false;
     removal_find_holders(c, r);
-    if (!pick_files(c, a, kind) || !removal_plan(c, r))
+    if (!pick_files(c, a) || !removal_plan(c, r))
         return false;
     plan_describe(c, "Delete %zu %s%s on %s, which frees %s.", r->count, kind->thing, plural(r->count),
                   a->host->name, text_size(c->arena, r->frees));
     if (a->spared.count)
         (r->count ? plan_warn : note)(c, "These stay: %s.", words_join(c->arena, &a->spared, "; "));
+    if (a->crowded)
+        note(c, "%s holds over 10,000 other files. If they are not needed, file_delete takes the whole folder.",
+             a->crowded);
     if (!r->count)
         plan_nothing_to_do(c, "%s has no %s that may go.", a->host->name, kind->thing);
     return true;
