@@ -5,23 +5,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { BARE, CONFIG, DUMP, DUMP_END, writeBackup } from '../support/backups.mjs';
+import { BARE, CONFIG, DUMP, DUMP_END, tar, writeBackup } from '../support/backups.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 import { freePort } from '../support/wait.mjs';
-
-/** By hand, since tar will not write some of these. `type` is the ustar type flag. */
-function tar(...members) {
-  const blocks = members.flatMap(({ name, type = '0', link = '', mode = 0o644, content = type === '0' ? 'x\n' : '' }) => {
-    const header = Buffer.alloc(512);
-    const fields = [[0, name], [100, mode.toString(8)], [124, content.length.toString(8)], [148, ' '.repeat(8)], [156, type], [157, link], [257, 'ustar\x0000']];
-    for (const [at, text] of fields) header.write(text, at);
-    header.write(`${header.reduce((sum, byte) => sum + byte).toString(8).padStart(6, '0')}\0`, 148);
-    return [header, Buffer.from(content), Buffer.alloc(-content.length & 511)];
-  });
-  return gzipSync(Buffer.concat([...blocks, Buffer.alloc(1024)]));
-}
 
 const SQL = Array.from({ length: 9000 }, (_, i) => `INSERT INTO t VALUES (${i});\n`).join('');
 const SOUND = { [DUMP]: gzipSync(`${SQL}${DUMP_END}\\unrestrict abc\n`), [CONFIG]: tar({ name: '.env' }, { name: './docker-compose.yml' }) };
