@@ -147,6 +147,18 @@ describe('proxmox reads', { concurrency: 4 }, () => {
     assert.deepEqual(Object.values(await check()).map((text) => text.slice(0, 20)), Array(7).fill('UNKNOWN Cannot reach'));
   });
 
+  test('health finds a failed task that has left the cluster\'s short list', async (t) => {
+    const { pve, call } = await withProxmox(t);
+    const tasks = async () => succeeded(await call('health_run_check')).checks.find(({ check_id: id }) => id.startsWith('proxmox_tasks'));
+    pve.task('pve2', 'vzdump', 101, () => {});
+    pve.tasks[0].end('job errors');
+    for (let count = 0; count < 40; count++) pve.task('pve2', 'vncproxy', 101, () => {});
+    pve.release();
+    assert.match((await tasks()).evidence, /^vzdump 101 on pve2: job errors\.$/);
+    pve.inject(/pve2\/tasks/, { status: 500, reason: 'busy' });
+    assert.equal((await tasks()).status, 'UNKNOWN');
+  });
+
   test('a reply that says nothing is no state, and no sign of health', async (t) => {
     const { pve, call } = await withProxmox(t);
     const answer = (pattern, data) => pve.inject(pattern, { status: 200, body: JSON.stringify({ data }) });

@@ -10,6 +10,8 @@
 #include "toolsets/proxmox/tasks.h"
 
 #define NAMES_SHOWN 15
+#define TASKS_IN_CLUSTER_LIST 25
+#define TASKS_LIMIT 5000
 #define SNAPSHOT_GUESTS_LIMIT 500
 
 struct exam {
@@ -144,12 +146,31 @@ static bool check_storage(struct exam *e)
                                 .fix_hint = call_for(e, "get_storage", NULL, NULL)});
 }
 
+/* The cluster's list has only each node's latest tasks, so a node that has filled its share is asked itself. */
+static void add_earlier_tasks(struct exam *e, const char *node, json_t *tasks, struct words *gaps)
+{
+    struct arena *a = e->k->arena;
+    size_t listed = 0;
+
+    EACH_ITEM (row, tasks)
+        listed += text_is(get_text(row, "node"), node);
+    if (listed < TASKS_IN_CLUSTER_LIST)
+        return;
+    /* `since` goes by a task's start, and one that ended today may have begun the day before. */
+    json_t *more = pve_get_list(e->p, "/nodes/%s/tasks?limit=%d&since=%" PRId64, rest_encode(a, node),
+                                TASKS_LIMIT, (clock_now_ms() - 2 * DAY_MS) / 1000);
+    if (!more || json_array_size(more) >= TASKS_LIMIT)
+        words_add(a, gaps,
+                  arena_printf(a, "The tasks of %s were not all read. %s", node,
+                               more ? "There are over 5,000." : work_forgive(e->p->w)));
+    json_array_extend(tasks, more);
+}
+
 /* A failure is over once the same task has succeeded for the same guest. */
 static bool check_tasks(struct exam *e)
 {
     struct arena *a = e->k->arena;
-    const json_t *all = pve_get_list(e->p, "/cluster/tasks"),
-                 *newest_first = pve_sorted(a, all, "starttime", true);
+    json_t *all = pve_get_list(e->p, "/cluster/tasks");
     struct word_set seen = {0};
     struct words failed = {0};
     const char *upid = NULL;
@@ -157,6 +178,10 @@ static bool check_tasks(struct exam *e)
     if (!all)
         return false;
     struct words gaps = words_of(a, WORDS(privilege_gap(e->p, "tasks", "/", "Sys.Audit")));
+    EACH_ITEM (node, e->p->nodes)
+        if (concerns(e, node))
+            add_earlier_tasks(e, node_name(node), all, &gaps);
+    const json_t *newest_first = pve_sorted(a, all, "starttime", true);
     EACH_ITEM (row, newest_first) {
         const char *exit_status = task_row_exit(a, row), *type = pve_text(a, row, "type"),
                    *id = pve_text(a, row, "id");
@@ -172,7 +197,7 @@ static bool check_tasks(struct exam *e)
             upid = upid ? upid : get_text(row, "upid");
         }
     }
-    return report_list(e, &failed, &gaps, "none in the last day, among each node's latest 25",
+    return report_list(e, &failed, &gaps, "none in the last day",
                        (struct finding){.status = HEALTH_WARN,
                                         .actual = "failed in the last day",
                                         .expected = "none",

@@ -78,7 +78,7 @@ const ROUTES = {
   'GET /cluster/status': (c) => c.need('/', 'Sys.Audit') ?? [{ type: 'cluster', name: 'fake', nodes: c.nodes.length, quorate: Number(c.quorate) },
     ...c.nodes.map(({ name, online, ip }) => ({ type: 'node', name, ip, online: Number(online) }))],
   'GET /cluster/config/nodes': (c) => c.need('/', 'Sys.Audit') ?? c.nodes.map(({ name, votes = 1 }) => ({ node: name, name, quorum_votes: String(votes) })),
-  'GET /cluster/tasks': (c) => seen(c, 'Sys.Audit', c.tasks.map(taskRow).reverse()),
+  'GET /cluster/tasks': (c) => seen(c, 'Sys.Audit', c.nodes.flatMap(({ name }) => c.tasks.filter(({ node }) => node === name).slice(-25)).map(taskRow).reverse()),
   [`GET ${N}/status`]: (c, p, { node }) => ({ uptime: now() - c.node(node).booted, cpu: 0.1, loadavg: ['0.50', '0.40', '0.30'], memory: { used: 8 * GIB, total: 32 * GIB } }),
   [`POST ${N}/status`]: (c, p, { node }) => c.need(`/nodes/${node}`, 'Sys.PowerMgmt') ?? (Object.assign(c.node(node), { booted: now() }) && null),
   [`POST ${N}/wakeonlan`]: (c, p, { node }) => c.node(node).mac ?? refuse(`No wake on LAN MAC address defined for '${node}'!`),
