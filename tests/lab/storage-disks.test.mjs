@@ -41,7 +41,10 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
       systemd-run -q --unit hidden unshare --mount sh -c 'mount ${byId('LAB2')} /mnt && touch /run/hidden && exec sleep 1d';
       until [ -e /run/hidden ]; do sleep 0.2; done`);
     await refusal('LAB2', /claimed by the kernel/);
-    guest.sh('systemctl stop hidden; echo "LABEL=keep /keep ext4 nofail 0 0" >>/etc/fstab');
+    guest.sh(`systemctl stop hidden; systemd-run -q --unit writer sh -c 'exec 3<>${byId('LAB2')} && touch /run/writer && exec sleep 1d';
+      until [ -e /run/writer ]; do sleep 0.2; done`);
+    await refusal('LAB2', /open for writing in process/);
+    guest.sh('systemctl stop writer; echo "LABEL=keep /keep ext4 nofail 0 0" >>/etc/fstab');
     await refusal('LAB2', /needed at boot for \/keep/);
     guest.sh('sed -i /keep/d /etc/fstab');
     failed(await call('raid_create', { name: 'x', level: '1', drives: ['LAB0', 'LAB2'] }), 'PRECONDITION_FAILED', /LVM2_member.*ext4/);

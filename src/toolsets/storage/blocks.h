@@ -49,6 +49,7 @@ struct block {
 
     /* Set by blocks_probe(). */
     bool claimed;
+    int64_t writer; /* a process that has it open for writing, or 0 */
     const char *unreadable;
     struct {
         struct signature *items;

@@ -6,7 +6,9 @@
 /*
  * wipefs without --all only lists. It stops at the first device that it cannot open, so then each is asked
  * alone, and it takes a read error for a blank disk, so that is tested apart. A shell cannot open with O_EXCL.
- * Another probe may hold a device for a moment, so a busy one is tried twice.
+ * Another probe may hold a device for a moment, so a busy one is tried twice. A virtual machine writes to a
+ * device without claiming it, which shows only among the open files; these are listed twice for the same
+ * reason.
  */
 static const char probe_script[] =
     "list() { timeout 15 wipefs --noheadings --parsable --output DEVICE,TYPE,UUID,LABEL \"$@\" 2>&1; }\n"
@@ -15,6 +17,10 @@ static const char probe_script[] =
     "  if found=$(list \"$d\"); then printf '%s\\nread %s\\n' \"$found\" \"$d\"\n"
     "  else printf 'error %s %s\\n' \"$d\" \"${found##*: }\"; fi\n"
     "done; fi\n"
+    "writers() { find /proc/[0-9]*/fd -maxdepth 1 -lname '/dev/*' -perm -u+w -printf 'open %l "
+    "%h\\n' 2>/dev/null; }\n"
+    "if open=$(writers | grep -F \"$(printf 'open %s \\n' \"$@\")\"); then sleep 0.5; writers | grep -Fx "
+    "\"$open\"; fi\n"
     "if command -v perl >/dev/null; then perl -MFcntl -e '$| = 1;\n"
     "  sub busy { return $! == 16 unless sysopen(F, $_, O_RDONLY | O_EXCL); close F; print \"free $_\\n\"; 0 "
     "}\n"
@@ -49,7 +55,7 @@ static json_t *read_answers(struct arena *a, const char *printed)
     json_t *found = new_object(a);
 
     EACH (line, &lines) {
-        if (!text_matches_any(*line, WORDS("read /*", "error /*", "free /*", "busy /*"))) {
+        if (!text_matches_any(*line, WORDS("read /*", "error /*", "free /*", "busy /*", "open /*"))) {
             add_signature(a, found, *line);
             continue;
         }
@@ -62,9 +68,11 @@ static json_t *read_answers(struct arena *a, const char *printed)
 
 static void take_answers(struct arena *a, const json_t *found, const char *trouble, struct block *block)
 {
-    const char *error = get_text(found, arena_printf(a, "error %s", block->path));
+    const char *error = get_text(found, arena_printf(a, "error %s", block->path)),
+               *writer = get_text(found, arena_printf(a, "open %s", block->path));
 
     block->claimed = get(found, arena_printf(a, "busy %s", block->path)) != NULL;
+    block->writer = text_int(text_after(writer ? writer : "", "/proc/"));
     block->signatures.count = 0;
     block->signatures.items = NULL;
     EACH_ITEM (one, get(found, path_name(block->path)))

@@ -121,6 +121,9 @@ static void search_from(struct search *s, struct block *block)
     if (block->claimed)
         add_use(s, USE_LIVE, "%s is claimed by the kernel, a program or a mount in another namespace.",
                 block->path);
+    else if (block->writer)
+        add_use(s, USE_LIVE, "%s is open for writing in process %" PRId64 ", which may be a virtual machine.",
+                block->path, block->writer);
     /* An array that is down cannot be read, and must still be removable. */
     if (block->unreadable && !(block->array && array_is_down(block->array)))
         add_use(s, USE_UNKNOWN, "%s cannot be examined (%s).", block->path, block->unreadable);
