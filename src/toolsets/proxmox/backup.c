@@ -92,8 +92,8 @@ static bool check_room(struct call *c, struct backup_args *a)
         return false;
     plan_raise(c, json_array_size(earlier.rows) ? TIER_YELLOW : TIER_RED,
                "The backup may not fit, and would then fill %s.", a->storage);
-    plan_warn(c, "%s has up to %s to save, and %s has %s free.", g->label, text_size(c->arena, needed),
-              a->storage, text_size(c->arena, room));
+    plan_mention(c, "%s has up to %s to save, and %s has %s free.", g->label, text_size(c->arena, needed),
+                 a->storage, text_size(c->arena, room));
     return true;
 }
 
