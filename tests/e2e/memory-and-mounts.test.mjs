@@ -28,7 +28,7 @@ test('an fstab with byte order marks reads like a clean one', async (t) => {
   const { gate, call } = await folderHost(t);
   gate.file('proc/mounts', '/dev/a / ext4 rw 0 0\n');
   for (const fstab of ['\ufeff# /etc/fstab: static file system information.\n/dev/a / ext4 defaults 0 1\n',
-    '\ufeff/dev/a\t/\text4\tdefaults\r\n\r\n\ufeff#/dev/b /old xfs defaults\r\n']) {
+    '\ufeff/dev/a\t/\text4\tdefaults\r\n\r\n\ufeff#/dev/b /old xfs defaults\r\n', '\ufeff# old\r/dev/a / ext4 defaults\r']) {
     gate.file('etc/fstab', fstab);
     const found = (await call('health_run_check', { profile: 'standard' })).checks.filter(({ check_id: id }) => id.startsWith('mount'));
     assert.deepEqual(found.map(({ check_id: id, status }) => [id, status]), [['mount_rootfs', 'OK']]);

@@ -20,11 +20,12 @@ static const char *clean_if_absolute(struct arena *a, const char *path)
 void mount_table_add_fstab(struct arena *a, struct mount_table *table, const char *file, const char *text)
 {
     for (const char *line = text, *next; line && *line; line = next) {
-        size_t length = strcspn(line, "\n");
+        size_t length = strcspn(line, "\r\n");
         const char *own = arena_strndup(a, line, length);
-        struct words fields = text_split(a, text_after_bom(own), " \t\r");
+        struct words fields = text_split(a, text_after_bom(own), " \t");
 
-        next = line + length + (line[length] == '\n');
+        next = line + length + (line[length] == '\r');
+        next += *next == '\n';
         if (fields.count < 2 || *fields.items[0] == '#')
             continue;
         *PUSH(a, table) = (struct mounted){octal_decode(a, fields.items[0]),
