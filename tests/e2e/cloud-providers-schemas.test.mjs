@@ -38,7 +38,7 @@ describe('Prism', { concurrency: 2 }, () => {
       const { cloud, gate, probe, configure } = await startAccount(t, provider, { pageSize: 2 });
       const prism = await startPrism(t, file, cloud.url);
       configure({ url: prism.url });
-      for (let n = 0; n < 3; n++) cloud.add();
+      for (let n = 0; n < 3; n++) cloud.add({ backups: n === 0 });
 
       // Vultr's description has no 429 for any route.
       if (provider !== 'vultr') cloud.fault('rate', cloud.createLine);

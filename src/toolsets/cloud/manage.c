@@ -162,6 +162,15 @@ static void check_sameness(struct call *c, const struct server *server, const st
                    server->name);
 }
 
+static const char *fate_of_backups(struct arena *a, const struct provider *provider)
+{
+    return arena_printf(a,
+                        provider->may_keep_backups ? "Count %s's automatic backups of it as deleted too: "
+                                                     "nothing promises that they outlive the server."
+                                                   : "%s's own backups of it are deleted with the server.",
+                        provider->title);
+}
+
 static bool destroy_plan(struct call *c, struct manage_args *a)
 {
     const struct server *server = a->record;
@@ -186,7 +195,12 @@ static bool destroy_plan(struct call *c, struct manage_args *a)
         return true;
     }
     plan_describe(c, "Destroy %s (%s server %s) with all its data.", server->name, title, server->id);
-    plan_no_undo(c, "Its disk is gone for good. Backups and snapshots stay.");
+    plan_no_undo(c,
+                 "Its disk is gone for good. Snapshots stay, and so do opsgate's copies of its configuration.");
+    plan_rests_on(c, "provider's backups", a->machine.has_backups ? "on" : "off");
+    if (a->machine.has_backups)
+        plan_warn(c, "%s To keep its data, take a snapshot first: server_backup with action snapshot-create.",
+                  fate_of_backups(c->arena, account_provider(a->account)));
     check_sameness(c, server, &a->machine);
     if (server_is_this_machine(server))
         plan_block(c, "opsgate itself runs on %s. Destroy it from elsewhere.", server->name);
@@ -209,7 +223,10 @@ static bool destroy_run(struct call *c, const struct manage_args *a)
     if (deleted) {
         host_key_forget(server);
         say(c, "%s is destroyed.", server->name);
-        put_text(c->result, "note", "Its backups stay. So do its snapshots, which are still billed.");
+        put_text(c->result, "note",
+                 "opsgate's copies of its configuration stay. So do its snapshots, which are still billed.");
+        if (a->machine.has_backups)
+            note(c, "%s", fate_of_backups(c->arena, account_provider(a->account)));
         return true;
     }
     say(c, "%s is off the list, and nothing was deleted: the token cannot see it.", server->name);

@@ -11,7 +11,8 @@ const size = (cloud, s) => ({ slug: s.id, description: 'Basic', memory: s.gb * 1
 function droplet(cloud, m) {
   const plan = size(cloud, cloud.size(m.size));
   return { id: m.id, name: m.name, memory: plan.memory, vcpus: plan.vcpus, disk: plan.disk, locked: Boolean(m.locked), status: STATUS[m.state] ?? m.state,
-    created_at: m.created.toISOString(), features: [], backup_ids: [], next_backup_window: null, snapshot_ids: [], image: {}, volume_ids: [], size: plan,
+    created_at: m.created.toISOString(), features: m.backups ? ['backups'] : [], backup_ids: m.backupIds ?? [], next_backup_window: null,
+    snapshot_ids: [], image: {}, volume_ids: [], size: plan,
     size_slug: m.size, region: region({ id: m.region }), tags: m.tags,
     networks: { v4: m.ip ? [{ ip_address: '127.255.0.1', type: 'private' }, { ip_address: m.ip, type: 'public' }] : [], v6: [] } };
 }

@@ -25,7 +25,7 @@ const server = (cloud, m) => ({
   id: m.id, name: m.name, status: STATUS[m.state] ?? m.state, created: m.created.toISOString(), locked: Boolean(m.locked),
   public_net: { ipv4: m.ip ? { ip: m.ip, blocked: false, dns_ptr: 'localhost' } : null, ipv6: null, floating_ips: [] }, private_net: [],
   server_type: type(cloud, cloud.size(m.size)), location: location({ id: m.region }), image: null, iso: null, rescue_enabled: false,
-  backup_window: null, outgoing_traffic: null, ingoing_traffic: null, included_traffic: null, primary_disk_size: cloud.size(m.size).disk,
+  backup_window: m.backups ? '22-02' : null, outgoing_traffic: null, ingoing_traffic: null, included_traffic: null, primary_disk_size: cloud.size(m.size).disk,
   protection: { delete: Boolean(m.protected), rebuild: Boolean(m.protected) },
   labels: Object.fromEntries(m.tags.map((tag) => [...tag.split('='), ''])),
 });

@@ -11,7 +11,7 @@ const type = (s) => ({ id: s.id, label: `Linode ${s.gb}GB`, vcpus: s.vcpu, memor
   region_prices: Object.entries(s.prices ?? {}).map(([id, monthly]) => ({ id, ...price(monthly) })) });
 
 const instance = (cloud, m) => ({ id: m.id, label: m.name, region: m.region, type: m.size, status: STATES[m.state] ?? m.state, ipv4: m.ip ? [m.ip] : [],
-  ipv6: null, created: time(m.created), tags: m.tags, specs: { disk: cloud.size(m.size).disk * 1024 } });
+  ipv6: null, created: time(m.created), tags: m.tags, backups: { enabled: Boolean(m.backups) }, specs: { disk: cloud.size(m.size).disk * 1024 } });
 
 const image = (s) => ({ id: `private/${s.id}`, label: s.name, description: s.description ?? null, created: time(s.created), is_public: false,
   type: 'manual', size: s.state === 'ready' ? s.gb * 1024 : 0, status: s.state === 'ready' ? 'available' : 'creating' });

@@ -9,7 +9,8 @@ const plan = (cloud, s) => ({ id: s.id, vcpu_count: s.vcpu, ram: s.gb * 1024, di
 function instance(cloud, m) {
   const [status, power, server] = STATES[m.state] ?? [m.state, 'stopped', 'none'];
   return { id: m.id, label: m.name, region: m.region, plan: m.size, main_ip: m.ip ?? '0.0.0.0', v6_main_ip: '', status, power_status: power,
-    server_status: server, disk: cloud.size(m.size).disk, date_created: m.created.toISOString(), tags: m.tags, kvm: 'http://127.0.0.1:1/?data=console-secret' };
+    server_status: server, disk: cloud.size(m.size).disk, date_created: m.created.toISOString(), tags: m.tags,
+    features: m.backups ? ['ipv6', 'auto_backups'] : ['ipv6'], kvm: 'http://127.0.0.1:1/?data=console-secret' };
 }
 
 const snapshot = (s) => ({ id: s.id, description: s.name, date_created: s.created.toISOString(), size: s.state === 'ready' ? s.gb * 2 ** 30 : 0,

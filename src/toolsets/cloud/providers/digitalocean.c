@@ -59,6 +59,8 @@ static const char *public_address(const json_t *item, const char *family)
 
 static void read_machine(struct arena *a, const json_t *item, struct machine *ret)
 {
+    struct words features = get_words(a, item, "features");
+
     ret->name = get_text(item, "name");
     ret->region = get_text(get(item, "region"), "slug");
     ret->size = get_text(item, "size_slug");
@@ -71,6 +73,8 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
                                                 : MACHINE_CHANGING;
     ret->busy = get_bool(item, "locked") || text_is(ret->status, "new");
     ret->disk_gb = get_int(item, "disk");
+    ret->has_backups = words_have(&features, "backups") || json_array_size(get(item, "backup_ids")) > 0 ||
+                       get_text(get(item, "next_backup_window"), "start");
     ret->tags = get_words(a, item, "tags");
 }
 

@@ -106,6 +106,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
                                                  : MACHINE_CHANGING;
     ret->busy = get_bool(item, "locked");
     ret->is_protected = get_bool(get(item, "protection"), "delete");
+    ret->has_backups = get_text(item, "backup_window") != NULL;
     ret->disk_gb = get_int(item, "primary_disk_size");
     EACH_MEMBER (key, value, get(item, "labels"))
         words_add(a, &ret->tags,

@@ -97,6 +97,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
                                                                                       : MACHINE_CHANGING;
     ret->busy = ret->state == MACHINE_CHANGING && !text_is(ret->status, "billing_suspension");
     ret->disk_gb = get_int(get(item, "specs"), "disk") / 1024;
+    ret->has_backups = get_bool(get(item, "backups"), "enabled");
     ret->tags = get_words(a, item, "tags");
 }
 

@@ -16,6 +16,7 @@ struct provider {
     const char *region, *starter, *production; /* of the templates; `dev` is `starter` */
     int64_t coolify_ram_mb, coolify_vcpu;      /* the least that is offered for Coolify */
     bool reboots_hard;                         /* its reboot does not let the system shut down */
+    bool may_keep_backups; /* it does not say that its backups of a server are deleted with that server */
     const struct driver *driver;
 };
 
@@ -82,6 +83,7 @@ struct machine {
     enum machine_state state; /* up means powered, not that SSH answers */
     bool busy, is_protected;  /* a job occupies it; the provider refuses to delete it */
     int64_t disk_gb;          /* 0 likewise */
+    bool has_backups;         /* the provider's own backup service covers it */
     struct words tags;        /* a Hetzner label is `key`, or `key=value` when it has a value */
 };
 

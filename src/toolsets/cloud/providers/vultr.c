@@ -75,6 +75,8 @@ static void read_state(const json_t *item, struct machine *ret)
 
 static void read_machine(struct arena *a, const json_t *item, struct machine *ret)
 {
+    struct words features = get_words(a, item, "features");
+
     ret->name = get_text(item, "label");
     ret->region = get_text(item, "region");
     ret->size = get_text(item, "plan");
@@ -82,6 +84,7 @@ static void read_machine(struct arena *a, const json_t *item, struct machine *re
     ret->ipv6 = get_text(item, "v6_main_ip");
     ret->created_ms = reply_time(get_text(item, "date_created"));
     ret->disk_gb = get_int(item, "disk");
+    ret->has_backups = words_have(&features, "auto_backups");
     ret->tags = get_words(a, item, "tags");
     read_state(item, ret);
 }
@@ -153,5 +156,6 @@ const struct provider vultr_provider = {
     .production = "vc2-2c-4gb",
     .coolify_ram_mb = 2048,
     .reboots_hard = true,
+    .may_keep_backups = true,
     .driver = &driver,
 };
