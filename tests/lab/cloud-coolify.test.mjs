@@ -39,8 +39,15 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
   const sql = gunzipSync(file(DUMP)).toString();
   coolifySql(guest, `DELETE FROM applications WHERE id > 7; UPDATE users SET name = 'later'; INSERT INTO activity_log VALUES ('later');
     INSERT INTO applications (name) VALUES ('later'); CREATE TABLE later (); UPDATE servers SET port = 2222`);
+  guest.sh('printf "Port %s\\n" 22 2222 >/etc/ssh/sshd_config.d/ports.conf; systemctl reload ssh');
   guest.sh(`cd ${SOURCE}; sed -i 's/^APP_KEY=.*/APP_KEY=later/' .env; echo 'services: {}' >docker-compose.custom.yml`);
-  const now = state();
+  // As on a rebuilt server, Coolify has a new key, and the host knows only that one.
+  coolifySql(guest, 'DELETE FROM private_keys');
+  guest.sh(`key=/data/coolify/ssh/keys/id.root@host.docker.internal; ssh-keygen -q -t ed25519 -N '' -C coolify -f $key
+    sed -i /coolify/d /root/.ssh/authorized_keys; cat $key.pub >>/root/.ssh/authorized_keys
+    docker exec -e APP_KEY=later coolify php artisan start:seeder`);
+  const authorizedKeys = () => guest.sh('cat /root/.ssh/authorized_keys');
+  const [now, keysNow] = [state(), authorizedKeys()];
   let restored;
 
   await t.test('the backup is private and checksummed', () => {
@@ -67,8 +74,9 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.equal(started(), before);
   });
 
-  await t.test('a backup in quicklify\'s form restores equal rows, and keeps the volume\'s password and the SSH port', () => {
-    guest.sh(`mkdir /root/old && tar -C /root/old -xz </dev/stdin && sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=of-another-volume/' /root/old/.env`, file(CONFIG));
+  await t.test('a backup in quicklify\'s form restores equal rows, and keeps the volume\'s password, the version and the SSH port', () => {
+    guest.sh(`mkdir /root/old && tar -C /root/old -xz </dev/stdin &&
+      sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=of-another-volume/; s/=${COOLIFY_VERSION}$/=4.3.1/' /root/old/.env`, file(CONFIG));
     writeBackup(gate, 'earlier', { [DUMP]: file(DUMP), [CONFIG]: packed(guest, '/root/old', '.env docker-compose.yml docker-compose.prod.yml') });
     restored = succeeded(restore(gate, 'earlier'));
     guest.sh(`rm ${SOURCE}/docker-compose.custom.yml`);
@@ -77,9 +85,15 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.doesNotMatch(guest.sh('docker inspect --format {{.Config.Env}} coolify'), /APP_KEY=later/);
   });
 
+  await t.test('the restored Coolify can log in to its own host', () => {
+    guest.sh('ssh -i /data/coolify/ssh/keys/ssh_key@* -o BatchMode=yes -o StrictHostKeyChecking=no 127.0.0.1 true');
+    assert.equal(restored.ownKeyAuthorized, true, JSON.stringify(restored));
+    assert.ok(authorizedKeys().startsWith(keysNow));
+  });
+
   await t.test('the undo brings back what the restore replaced', () => {
     assert.equal(succeeded(undo(gate, restored)).backupId, restored.safetyBackupId);
-    assert.deepEqual(state(), now);
+    assert.deepEqual([state(), authorizedKeys()], [now, keysNow]);
   });
 
   await t.test('when Coolify does not start with the backup, all is put back', LONG, () => {
@@ -91,10 +105,10 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.equal(leftovers(guest), '');
   });
 
-  await t.test('when Coolify starts and stays unhealthy, all is put back', LONG, () => {
+  await t.test('when Coolify answers but its migration fails, all is put back', LONG, () => {
     const hasty = cloudGate(t, guest.host(), { config: { cloud: { coolify: { health_timeout: '40s' } } } });
-    writeBackup(hasty, 'unfit', { [DUMP]: gzipSync(sql.replaceAll('fqdn', 'other')), [CONFIG]: file(CONFIG) });
-    failed(restore(hasty, 'unfit'), 'FAILED', /were put back, and Coolify is healthy.*not healthy within 40 s/);
+    writeBackup(hasty, 'unfit', { [DUMP]: gzipSync(sql.replace('create_tables\n', '')), [CONFIG]: file(CONFIG) });
+    failed(restore(hasty, 'unfit'), 'FAILED', /were put back, and Coolify is healthy.*not healthy within 40 s.*create_tables has not run/);
     assert.deepEqual(state(), now);
   });
 

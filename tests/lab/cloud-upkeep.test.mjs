@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { startCloud } from '../fakes/cloud/server.mjs';
+import { versionsJson } from '../fakes/coolify.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { COOLIFY_VERSION, coolifyMissing, coolifySql, INSTALLER_URL, MIRROR, startCoolifyGuest } from './coolify.mjs';
@@ -39,7 +40,12 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     return { gate, machine, call: (tool, args) => gate.run(tool, { ...args, wait_seconds: 600 }, '--yes') };
   }
 
-  const otherInstaller = INSTALLER_URL.replace('install.sh', 'other.sh');
+  const otherInstaller = INSTALLER_URL.replace('install.sh', 'other/install.sh');
+  const installed = () => guest.sh('docker inspect -f {{.Config.Image}} coolify').trim().split(':')[1];
+  const offerOther = (version, script) => {
+    guest.write(`${MIRROR}/other/versions.json`, versionsJson(version));
+    guest.write(`${MIRROR}/other/upgrade.sh`, `#!/bin/bash\n${script}\n`);
+  };
   const bootId = () => guest.sh('cat /proc/sys/kernel/random/boot_id');
   const statuses = ({ steps }) => steps.map(({ status }) => status).join(' ');
 
@@ -87,32 +93,35 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     guest.sh('test ! -e /data/coolify/proxy/dynamic/coolify.yaml');
   });
 
-  test('a failed download, half a script, an idle installer and a failed upgrade are all failures', async (t) => {
-    const { call } = await setUp(t, { coolify: { installer_url: otherInstaller } });
-    const update = async (script, cause) => {
-      if (script) guest.write(`${MIRROR}/other.sh`, `#!/bin/bash\n${script}\n`);
-      failed(await call('server_maintain', { action: 'update' }), 'FAILED', cause);
-    };
-    await update(null, /404/);
-    await update('touch /run/ran\nif true; then', /no whole script/);
-    guest.sh('test ! -e /run/ran');
-    await update('echo This system is not supported.', /left Coolify as it was/);
-    await update('cd /data/coolify/source; sleep .1; echo "3|Pulling|" >.upgrade-status; (sleep 2; echo "error|No image|" >.upgrade-status) &', /No image/);
+  test('an update brings the new version, and leaves the files of applications and Docker\'s settings alone', async (t) => {
+    const { call } = await setUp(t);
+    const others = () => guest.sh(`cd /data/coolify; find services applications source/.env -printf '%p %U:%G %m\\n'
+      cat /etc/docker/daemon.json /run/docker.pid`);
+    guest.sh(`cd /data/coolify; install -D -o 70 -g 70 -m 600 /dev/null services/x/volumes/db; install -d -o 33 -m 2775 applications/y
+      chown 9999 source/.env; chmod 600 source/.env; echo '{"data-root": "/var/lib/docker"}' >/etc/docker/daemon.json`);
+    guest.write(`${MIRROR}/versions.json`, versionsJson('4.4-rc.1'));
+    const then = others();
+    const done = succeeded(await call('server_maintain', { action: 'update' }));
+    assert.equal(others(), then);
+    assert.deepEqual([done.previousVersion, done.version, done.notes, installed()], [COOLIFY_VERSION, '4.4-rc.1', undefined, '4.4-rc.1']);
+
+    guest.write(`${MIRROR}/versions.json`, versionsJson(COOLIFY_VERSION));
+    failed(await call('server_maintain', { action: 'update' }), 'PRECONDITION_FAILED', /downgrade/);
   });
 
-  test('an update waits for dpkg, outlives its connections and its wait, and is never run twice at once', LONG, async (t) => {
+  test('an update outlives its connections and its wait, and is never run twice at once', LONG, async (t) => {
     const { call } = await setUp(t, { coolify: { installer_url: otherInstaller, update_timeout: '1s' } });
-    guest.write(`${MIRROR}/other.sh`, '#!/bin/bash\necho once >>/run/runs\n');
-    guest.sh('touch /run/hold; systemd-run --quiet flock /var/lib/dpkg/lock-frontend sh -c "while test -e /run/hold; do sleep .3; done"');
+    offerOther('4.4.0', 'while test -e /run/hold; do sleep .3; done; echo once >>/run/runs');
+    guest.sh('touch /run/hold');
     failed(await call('server_maintain', { action: 'update' }), 'OUTCOME_UNKNOWN', /may still be running/);
     failed(await call('server_maintain', { action: 'update' }), 'CONFLICT', /still runs/);
-    assert.match(guest.sh('test ! -e /run/runs && cat /run/opsgate/coolify-update/log'), /Waiting for the package manager/);
+    assert.match(guest.sh('test ! -e /run/runs && cat /run/opsgate/coolify-update/log'), /Downloading the updater/);
     assert.equal(guest.sh('rm /run/hold; until test -e /run/opsgate/coolify-update/status; do sleep .3; done; cat /run/runs'), 'once\n');
   });
 
   test('maintain does not reboot a server whose Coolify is unhealthy, and a domain that it does not survive is taken back', LONG, async (t) => {
     const { call, machine } = await setUp(t, { coolify: { installer_url: otherInstaller, health_timeout: '1s' } });
-    guest.write(`${MIRROR}/other.sh`, `#!/bin/bash\ntouch ${MIRROR}/unhealthy; docker restart coolify\n`);
+    offerOther(installed(), `touch ${MIRROR}/unhealthy; docker restart coolify`);
     const stopped = failed(await call('server_maintain', { action: 'maintain' }), 'FAILED', /Health Check/);
     assert.deepEqual([statuses(stopped), machine.reboots], ['success success failure skipped skipped', 0]);
     assert.deepEqual(stopped.summary, { total: 5, success: 2, failure: 1, skipped: 2 });
@@ -121,22 +130,23 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
   });
 
   test('maintain brings the new version though every connection is cut, then reboots', LONG, async (t) => {
-    const before = bootId();
+    const [before, earlier] = [bootId(), installed()];
     const onReboot = () => {
       guest.sh('systemd-run --quiet sh -c "sleep 1 && systemctl reboot"');
       guest.hangUp();
     };
     const { call } = await setUp(t, { coolify: { installer_url: otherInstaller }, onReboot });
-    guest.sh(`rm -f ${MIRROR}/unhealthy; echo 4.4.0 >${MIRROR}/latest`);
-    guest.write(`${MIRROR}/other.sh`, `#!/bin/bash\nsleep 2; kill $(pgrep -P "$(cat /run/sshd.pid)")\nexec bash ${MIRROR}/install.sh\n`);
+    guest.sh(`rm -f ${MIRROR}/unhealthy`);
+    offerOther('4.4.0', `sleep 2; kill $(pgrep -P "$(cat /run/sshd.pid)")\nexec bash ${MIRROR}/upgrade.sh "$@"`);
     const done = succeeded(await call('server_maintain', { action: 'maintain' }));
-    assert.deepEqual([statuses(done), done.previousVersion, done.version], ['success success success success success', COOLIFY_VERSION, '4.4.0']);
+    assert.deepEqual([statuses(done), done.previousVersion, done.version], ['success success success success success', earlier, '4.4.0']);
     assert.notEqual(bootId(), before);
     assert.equal(guest.sh('curl -s http://127.0.0.1:8000/api/health'), 'OK');
   });
 
   test('update on a manual server that is up to date says so', LONG, async (t) => {
     const { call } = await setUp(t, { server: { id: 'manual-1' } });
+    guest.write(`${MIRROR}/versions.json`, versionsJson('4.4.0'));
     guest.sh(`systemd-run --quiet busybox httpd -f -p 127.0.0.1:8099 -h ${MIRROR}`);
     assert.match(succeeded(await call('server_maintain', { action: 'update' })).message, /still at 4\.4\.0, with the same image\. It is healthy/);
   });

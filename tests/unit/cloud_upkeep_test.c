@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "toolsets/cloud/coolify_version.h"
 #include "toolsets/cloud/domain.h"
 #include "toolsets/cloud/import/intake.h"
 
@@ -75,6 +76,23 @@ TEST(only_an_absent_mode_counts_as_coolify)
         assert_string_equal(mode_of(a, *more), "refused");
 }
 
+TEST(versions_are_ordered_as_php_orders_them)
+{
+    struct words rising = words_of(a, WORDS("4.0.0-beta.9", "4.0.0-beta.10", "4.0.0-beta.426", "4.0.0-rc.1",
+                                            "4.0.0", "4.3.2", "4.3.11", "4.4-next", "4.4-dev", "4.4-alpha.3",
+                                            "4.4-beta", "4.4-beta.2", "4.4-RC1", "4.4-rc.2", "4.4-rc.10", "4.4",
+                                            "4.4.0-beta.1", "4.4.0", "4.4.0-p1", "4.10.0", "10.0"));
+
+    for (size_t i = 0; i < rising.count; i++) {
+        assert_true(coolify_is_release(rising.items[i]));
+        for (size_t k = 0; k < rising.count; k++)
+            assert_int_equal(coolify_version_order(rising.items[i], rising.items[k]), (i > k) - (i < k));
+    }
+    assert_int_equal(coolify_version_order("4.4-rc.1", "4.4RC1"), 0);
+    for (const char *const *tag = WORDS("", "latest", "next", "379abb25", "4", "4.4 ", "4.4|e"); *tag; tag++)
+        assert_false(coolify_is_release(*tag));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -82,6 +100,7 @@ int main(void)
         cmocka_unit_test(a_clean_domain_is_plain_and_stays_as_it_is),
         cmocka_unit_test(every_label_gives_a_valid_name_and_a_valid_one_stays),
         cmocka_unit_test(only_an_absent_mode_counts_as_coolify),
+        cmocka_unit_test(versions_are_ordered_as_php_orders_them),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

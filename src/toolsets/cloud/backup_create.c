@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "toolsets/cloud/backup_steps.h"
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify_version.h"
 #include "transport/stream.h"
 
 static const char dump_script[] = CHECKED_PIPE("docker exec coolify-db pg_dump -U coolify -d coolify", "gzip");
@@ -45,6 +45,7 @@ static bool download_files(struct work *w, const struct host *host, const struct
 static bool download_database(struct call *c, const struct host *host, const struct backup *draft)
 {
     struct coolify_install install;
+    const char *release;
 
     if (!coolify_inspect(c->w, host, &install))
         return false;
@@ -53,7 +54,12 @@ static bool download_database(struct call *c, const struct host *host, const str
                     "Coolify's database, the container coolify-db, is not running on %s." NEXT
                     "Start it. If this server has no Coolify, remove it and add it with mode bare.",
                     host->name);
-    put_text(draft->manifest, "coolifyVersion", install.version ? install.version : "unknown");
+    if (!coolify_installed_release(c->w, host, &install, &release))
+        return false;
+    put_text(draft->manifest, "coolifyVersion",
+             release           ? release
+             : install.version ? install.version
+                               : "unknown");
     progress(c, -1, "Dumping Coolify's database on %s", host->name);
     return download(c->w, host, draft, BACKUP_DUMP, &(struct command){.script = dump_script});
 }

@@ -17,7 +17,8 @@ struct restore {
     const struct server *server;
     struct backup backup;
     struct words parts;  /* what is replaced: a bare server's paths, or Coolify's files */
-    const char *version; /* of the installed Coolify */
+    const char *version; /* the tag of the installed Coolify */
+    bool may_authorize;  /* Coolify's key on its own host */
     const char *name;    /* unique, for what this restore keeps on the server while it runs */
     const char *staging; /* a private folder there, with the unpacked archive in new/ */
     json_t *undo;        /* the arguments of the undo */
@@ -40,6 +41,6 @@ bool restore_fail_untouched(struct call *c);
 void restore_bare_resolve(struct call *c, const struct restore *r);
 bool restore_bare_plan(struct call *c, struct restore *r);
 bool restore_bare_run(struct call *c, struct restore *r);
-void restore_coolify_resolve(struct call *c, const struct restore *r);
+void restore_coolify_resolve(struct call *c, struct restore *r);
 bool restore_coolify_plan(struct call *c, struct restore *r);
 bool restore_coolify_run(struct call *c, struct restore *r);

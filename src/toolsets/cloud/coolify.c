@@ -2,13 +2,9 @@
 
 #include "base/clock.h"
 #include "toolsets/cloud/cloud.h"
-#include "transport/detached.h"
 #include "transport/rest.h"
 
-#define UPGRADE_RAN "The upgrade has ended."
-#define INSTALLER_WORK "coolify-update"
-
-static int64_t setting_ms(const struct config *config, const char *key, int64_t preset)
+int64_t coolify_setting_ms(const struct config *config, const char *key, int64_t preset)
 {
     int64_t set = get_int(cloud_setting(config, "coolify"), key);
 
@@ -71,25 +67,85 @@ struct coolify_health coolify_health(struct work *w, const struct host *host, co
     return inside.reached || !outside.reached ? inside : outside;
 }
 
-bool coolify_await_health(struct call *c, const struct host *host)
-{
-    int64_t patience_ms = setting_ms(c->config, "health_timeout", 300000),
-            end_ms = clock_steady_ms() + patience_ms;
-    struct coolify_health health;
+/* s6-rc runs the steps of the start in turn, and ends after the last. */
+static const char start_script[] = "if docker top coolify 2>/dev/null | grep -Eq 's6-rc .* change |artisan "
+                                   "(start:|app:init)'; then exit 75; fi\n"
+                                   "exec docker exec coolify php artisan migrate:status 2>&1\n";
 
-    progress(c, -1, "Waiting for Coolify on %s", host->name);
-    while (!(health = coolify_health(c->w, host, NULL)).running && clock_steady_ms() < end_ms)
-        if (!work_sleep(c->w, 1000))
-            return false;
-    return health.running ||
-           fail(c->w, ERR_FAILED,
-                "Coolify was not healthy within %" PRId64 " s. %s" NEXT "server_logs shows what it says.",
-                patience_ms / 1000, health.why);
+#define STATUS_STARTING 75
+
+/* Laravel puts the cause of a failure first, and a stack trace after it. */
+static const char *complaint_in(struct arena *a, const char *output)
+{
+    const char *start = strstr(output, "SQLSTATE");
+
+    start = start ? start : output + strspn(output, " \r\n");
+    return arena_strndup(a, start, MIN(strcspn(start, "\r\n"), 200));
 }
 
-static const char *tag_of(const char *image)
+static const char *first_pending(struct arena *a, const char *table)
 {
-    const char *colon = strrchr(image, ':');
+    struct words lines = text_split(a, table, "\r\n");
+
+    EACH (line, &lines) {
+        struct words field = text_split(a, *line, " .");
+
+        if (field.count > 1 && text_is(field.items[field.count - 1], "Pending"))
+            return field.items[0];
+    }
+    return NULL;
+}
+
+struct coolify_start coolify_started(struct work *w, const struct host *host)
+{
+    struct arena *a = w->arena;
+    struct work aside = {a, w->should_stop, w->stop_context};
+    struct coolify_health health = health_on_host(&aside, host);
+    struct output said;
+
+    if (!health.running)
+        return (struct coolify_start){.why = health.why};
+    if (!host_run(&aside, host, &(struct command){.script = start_script, .timeout_ms = 60000, .limit = MIB},
+                  &said))
+        return (struct coolify_start){.why = work_forgive(&aside)};
+    if (said.status == STATUS_STARTING)
+        return (struct coolify_start){.why = "It answers, but is still starting."};
+    const char *pending = first_pending(a, said.out.data), *complaint = complaint_in(a, said.out.data);
+    if (pending)
+        return (struct coolify_start){
+            .why = arena_printf(a, "It answers, but its migration %.200s has not run.", pending)};
+    if (said.status == 0)
+        return (struct coolify_start){true};
+    /* Without docker or php, or the right to use them, waiting would not help. */
+    if (said.status == 126 || said.status == 127 ||
+        (strcasestr(complaint, "permission denied") && strstr(complaint, "docker")))
+        return (struct coolify_start){
+            true, arena_printf(a, "Coolify answers, but its migrations could not be checked: %s", complaint)};
+    return (struct coolify_start){
+        .why = arena_printf(a, "It answers, but cannot list its migrations: %s", complaint)};
+}
+
+bool coolify_await_health(struct call *c, const struct host *host)
+{
+    int64_t patience_ms = coolify_setting_ms(c->config, "health_timeout", 300000),
+            end_ms = clock_steady_ms() + patience_ms;
+    struct coolify_start start;
+
+    progress(c, -1, "Waiting for Coolify on %s", host->name);
+    while (!(start = coolify_started(c->w, host)).done && clock_steady_ms() < end_ms)
+        if (!work_sleep(c->w, 1000))
+            return false;
+    if (start.done && start.why)
+        note(c, "%s", start.why);
+    return start.done ||
+           fail(c->w, ERR_FAILED,
+                "Coolify was not healthy within %" PRId64 " s. %s" NEXT "server_logs shows what it says.",
+                patience_ms / 1000, start.why);
+}
+
+static const char *tag_of(struct arena *a, const char *image)
+{
+    const char *colon = strrchr(arena_strndup(a, image, strcspn(image, "@")), ':');
 
     return colon && !strchr(colon, '/') ? colon + 1 : "latest";
 }
@@ -113,7 +169,7 @@ bool coolify_inspect(struct work *w, const struct host *host, struct coolify_ins
         struct words field = text_split(w->arena, *line, " ");
 
         if (field.count == 5 && text_is(field.items[0], "/coolify"))
-            *ret = (struct coolify_install){tag_of(field.items[2]), field.items[3], field.items[4],
+            *ret = (struct coolify_install){tag_of(w->arena, field.items[2]), field.items[3], field.items[4],
                                             text_is(field.items[1], "true")};
         if (field.count == 5 && text_is(field.items[0], "/coolify-db"))
             ret->database_running = text_is(field.items[1], "true");
@@ -146,68 +202,4 @@ bool coolify_sql(struct work *w, const struct host *host, const struct coolify_q
     if (ret)
         *ret = text_trim(a, said.out.data);
     return true;
-}
-
-const char *coolify_installer_log(struct arena *a)
-{
-    return detached_log(a, INSTALLER_WORK);
-}
-
-/*
- * The installer exits 0 without root, and may return while the upgrade that it started goes on. That upgrade's
- * status file reads `step|message|time`, and counts only when this run wrote it.
- */
-static const char installer_script[] =
-    "[ \"$(id -u)\" = 0 ] || { echo 'The installer needs root.'; exit 1; }\n"
-    "folder=$(mktemp -d) || exit; trap 'rm -rf \"$folder\"' EXIT\n"
-    "if command -v cloud-init >/dev/null && [ -e /run/cloud-init/status.json ] && [ ! -e "
-    "/run/cloud-init/result.json ]; then\n"
-    "  echo 'Waiting for cloud-init'; timeout 600 cloud-init status --wait >/dev/null\n"
-    "fi\n"
-    "for lock in /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock; do\n"
-    "  inode=$(stat -c %i \"$lock\" 2>/dev/null) || continue; tries=0\n"
-    "  device=$(stat -c %d \"$lock\"); device=$(printf %02x:%02x $((device >> 8 & 4095)) $((device & 255 | "
-    "device >> 12 & 1048320)))\n"
-    "  while grep -q \" $device:$inode \" /proc/locks; do\n"
-    "    [ $((tries += 1)) -gt 1 ] || echo 'Waiting for the package manager'\n"
-    "    [ $tries -le 600 ] || { echo \"Another program still holds $lock.\"; exit 1; }\n"
-    "    sleep 1\n"
-    "  done\n"
-    "done\n"
-    "echo 'Downloading the installer'\n"
-    "curl -fsSL --proto-redir =https --retry 2 -m 120 -o \"$folder/install.sh\" --url \"$1\" || exit\n"
-    "[ \"$(head -c 2 \"$folder/install.sh\")\" = '#!' ] && bash -n \"$folder/install.sh\" ||\n"
-    "  { echo 'What was downloaded is no whole script, so it was not run.'; exit 1; }\n"
-    "bash \"$folder/install.sh\" || exit\n"
-    "status=" COOLIFY_SOURCE "/.upgrade-status tries=0\n"
-    "while [ \"$status\" -nt \"$folder/install.sh\" ] && state=$(cat \"$status\"); do\n"
-    "  case $state in 6\\|*) break;; error\\|*) echo \"The upgrade failed: ${state#*|}\"; exit 1;; esac\n"
-    "  [ $((tries += 1)) -le 1200 ] || { echo \"The upgrade is stuck at: $state\"; exit 1; }\n"
-    "  sleep 1\n"
-    "done\n"
-    "for log in " COOLIFY_SOURCE "/upgrade-*.log; do\n"
-    "  [ ! \"$log\" -nt \"$folder/install.sh\" ] || { printf '\\n%s\\n' '" UPGRADE_RAN "'; break; }\n"
-    "done\n";
-
-static void show_line(void *context, const char *line)
-{
-    progress(context, -1, "%.200s", line);
-}
-
-bool coolify_run_installer(struct call *c, const struct host *host, bool *ret_upgrade_ran)
-{
-    struct output said;
-
-    if (!detached_run(c->w, host,
-                      &(struct detached){INSTALLER_WORK, WORDS(cloud_installer_url(c->config)),
-                                         installer_script, setting_ms(c->config, "update_timeout", 2700000),
-                                         show_line, c},
-                      &said))
-        return false;
-    *ret_upgrade_ran = text_is(text_last_line(c->arena, said.out.data), UPGRADE_RAN);
-    return said.status == 0 || fail(c->w, ERR_FAILED,
-                                    "Coolify's installer failed on %s with status %d: %.500s" NEXT
-                                    "Its whole output is in %s there.",
-                                    host->name, said.status, text_last_line(c->arena, said.out.data),
-                                    coolify_installer_log(c->arena));
 }

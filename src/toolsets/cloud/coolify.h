@@ -7,6 +7,9 @@
 #define COOLIFY_SOURCE "/data/coolify/source"
 #define COOLIFY_PORT 8000
 
+/* A duration under `cloud.coolify`. */
+int64_t coolify_setting_ms(const struct config *config, const char *key, int64_t preset);
+
 struct coolify_health {
     bool running;    /* /api/health answered 200 and OK */
     bool is_public;  /* it did so from here, and not only on the host itself */
@@ -17,7 +20,18 @@ struct coolify_health {
 /* Asks port 8000 of `address` from here, and then the host itself; one of the two may be NULL. It never fails
  * `w`. */
 struct coolify_health coolify_health(struct work *w, const struct host *host, const char *address);
-/* Until it is healthy on the host itself, for at most `cloud.coolify.health_timeout`; else ERR_FAILED. */
+
+struct coolify_start {
+    bool done;
+    const char *why; /* a sentence: why not, or else what could not be checked, if anything */
+};
+
+/*
+ * /api/health answers OK from the first moment, also beside a failed migration. This asks as well whether the
+ * steps of the start have ended and every migration has run. It never fails `w`.
+ */
+struct coolify_start coolify_started(struct work *w, const struct host *host);
+/* Until it has started, for at most `cloud.coolify.health_timeout`; else ERR_FAILED. */
 bool coolify_await_health(struct call *c, const struct host *host);
 
 struct coolify_install {
@@ -41,11 +55,3 @@ struct coolify_query {
 /* One transaction. `*ret` (optional) gets the rows, a line each, with | between columns; NULL reads as empty.
  */
 bool coolify_sql(struct work *w, const struct host *host, const struct coolify_query *query, const char **ret);
-
-/* The file on the host with the output of its latest run. */
-const char *coolify_installer_log(struct arena *a);
-/*
- * Downloads the installer and runs it detached, to the end of the upgrade that it starts. It also succeeds when
- * it refuses the system, and then starts none. Health is not checked.
- */
-bool coolify_run_installer(struct call *c, const struct host *host, bool *ret_upgrade_ran);

@@ -129,10 +129,10 @@ struct readiness first_boot_look(const struct work *w, const struct server *serv
             : NULL;
     if (server_is_bare(server))
         return (struct readiness){READY_YES, failure, outcome};
-    struct coolify_health health = coolify_health(&aside, server->host, NULL);
-    if (health.running)
-        return (struct readiness){READY_YES, failure, outcome};
+    struct coolify_start start = coolify_started(&aside, server->host);
+    if (start.done)
+        return (struct readiness){READY_YES, failure ? failure : start.why, outcome};
     if (failure)
         return (struct readiness){READY_NEVER, failure, outcome};
-    return (struct readiness){READY_NOT_YET, health.why, outcome};
+    return (struct readiness){READY_NOT_YET, start.why, outcome};
 }

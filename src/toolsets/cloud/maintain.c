@@ -1,6 +1,6 @@
 /* server_maintain: update, restart, and both in turn. */
 #include "toolsets/cloud/cloud.h"
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify_update.h"
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/targets.h"
 #include "transport/boot.h"
@@ -12,7 +12,7 @@ struct maintain_args {
     const struct server *found;
     bool updates, reboots;
     struct account *account; /* NULL when the provider is not asked */
-    struct coolify_install before;
+    struct coolify_update update;
     const char *detail; /* what the latest step saw */
 };
 
@@ -28,33 +28,6 @@ static bool resolve(struct call *c, void *args)
     a->reboots = is_whole ? !a->skipReboot && !is_manual : !a->updates;
     return a->updates ? server_needs_coolify(c, a->found, a->action)
                       : server_needs_provider(c, a->found, a->action);
-}
-
-static bool plan_update(struct call *c, struct maintain_args *a)
-{
-    const char *name = a->found->name, *url = cloud_installer_url(c->config);
-    struct output has_settings;
-
-    if (!coolify_inspect(c->w, a->found->host, &a->before) ||
-        !host_run(c->w, a->found->host, &(struct command){WORDS("test", "-f", COOLIFY_SOURCE "/.env")},
-                  &has_settings))
-        return false;
-    json_t *change = plan_change(c, "modify", "coolify", name);
-    put_text_or_null(change, "before", a->before.version);
-    put_text(change, "after", "the newest version");
-    plan_rests_on(c, "installer", url);
-    plan_rests_on(c, "version", a->before.version);
-    plan_reaches_anything(c);
-    plan_warn(c,
-              "%s is downloaded and run as root. It migrates Coolify's database, and may restart Docker. "
-              "No backup is taken: server_backup does that.",
-              url);
-    if (has_settings.status != 0)
-        plan_block(c,
-                   "No Coolify is seen in " COOLIFY_SOURCE " on %s, and an update does not install one. Check "
-                   "the server's mode, and that the login has root's rights.",
-                   name);
-    return true;
 }
 
 static bool plan_with_provider(struct call *c, struct maintain_args *a)
@@ -89,16 +62,22 @@ static bool plan_with_provider(struct call *c, struct maintain_args *a)
 static bool plan(struct call *c, void *args)
 {
     struct maintain_args *a = args;
+    const char *name = a->found->name;
 
-    if (a->updates)
-        plan_describe(c, "Update Coolify on %s%s.", a->found->name,
-                      a->reboots ? ", then reboot the server if Coolify is healthy" : "");
-    else
-        plan_describe(c, "Reboot %s through %s.", a->found->name, a->found->provider);
     plan_no_undo(c, a->updates ? "An update cannot be taken back." : "A reboot cannot be taken back.");
     if (!text_is(a->action, "update") && !server_is_manual(a->found) && !plan_with_provider(c, a))
         return false;
-    return !a->updates || plan_update(c, a);
+    if (!a->updates) {
+        plan_describe(c, "Reboot %s through %s.", name, a->found->provider);
+        return true;
+    }
+    a->update = (struct coolify_update){a->found->host};
+    if (!coolify_update_plan(c, &a->update))
+        return false;
+    plan_describe(c, "Update Coolify on %s to %s%s.", name,
+                  a->update.version ? a->update.version : "its newest version",
+                  a->reboots ? ", then reboot the server if Coolify is healthy" : "");
+    return true;
 }
 
 static bool check_status(struct call *c, struct maintain_args *a)
@@ -114,37 +93,9 @@ static bool check_status(struct call *c, struct maintain_args *a)
                 machine.status);
 }
 
-static const char *describe_versions(struct arena *a, const struct coolify_install *before,
-                                     const struct coolify_install *after)
-{
-    if (text_is(before->version, after->version))
-        return arena_printf(a, "Coolify is still at %s, with %s image.", after->version,
-                            text_is(before->image_id, after->image_id) ? "the same" : "a new");
-    return arena_printf(a, "Coolify went from %s to %s.", before->version ? before->version : "no container",
-                        after->version);
-}
-
 static bool update(struct call *c, struct maintain_args *a)
 {
-    struct coolify_install after;
-    bool upgrade_ran;
-
-    put_text_or_null(c->result, "previousVersion", a->before.version);
-    if (!coolify_run_installer(c, a->found->host, &upgrade_ran))
-        return false;
-    if (!coolify_inspect(c->w, a->found->host, &after))
-        return fail(c->w, ERR_OUTCOME_UNKNOWN,
-                    "The installer has ended, but its effect could not be checked. %s" NEXT
-                    "server_info with action health shows whether Coolify is up.",
-                    c->w->failure.message);
-    put_text_or_null(c->result, "version", after.version);
-    if (!after.version || (!upgrade_ran && text_is(after.started_at, a->before.started_at)))
-        return fail(c->w, ERR_FAILED,
-                    "The installer reported success on %s, but %s." NEXT "Its whole output is in %s there.",
-                    a->found->name, after.version ? "left Coolify as it was" : "there is no container coolify",
-                    coolify_installer_log(c->arena));
-    a->detail = describe_versions(c->arena, &a->before, &after);
-    return true;
+    return coolify_update_run(c, &a->update, &a->detail);
 }
 
 static bool check_health(struct call *c, struct maintain_args *a)

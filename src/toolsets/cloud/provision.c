@@ -194,6 +194,8 @@ static bool await_readiness(struct call *c, const struct server *server, int64_t
         struct readiness seen = first_boot_look(c->w, server);
 
         *ret_outcome = seen.outcome;
+        if (seen.verdict == READY_YES && seen.why && !text_starts(seen.outcome, "failed"))
+            note(c, "%s", seen.why);
         if (seen.verdict == READY_YES)
             return true;
         if (seen.verdict == READY_NEVER)

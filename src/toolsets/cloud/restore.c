@@ -16,7 +16,10 @@ bool restore_resolve(struct call *c, struct restore *r, const char *id)
                     id, r->backup.is_bare ? "bare" : "Coolify", r->server->name, r->server->mode);
     if (!backup_check(c->w, &r->backup))
         return false;
-    (r->backup.is_bare ? restore_bare_resolve : restore_coolify_resolve)(c, r);
+    if (r->backup.is_bare)
+        restore_bare_resolve(c, r);
+    else
+        restore_coolify_resolve(c, r);
     return true;
 }
 

@@ -3,8 +3,10 @@
  * work stop Coolify, swap the databases and the files, and start it; whatever fails there, it swaps them back.
  */
 #include "base/path.h"
+#include "gate/protect.h"
 #include "toolsets/cloud/backup_steps.h"
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify_login.h"
+#include "toolsets/cloud/coolify_version.h"
 #include "transport/detached.h"
 #include "transport/stream.h"
 
@@ -24,9 +26,10 @@ static const char load_script[] =
         "gzip -dc", PSQL " -v VERBOSITY=terse -o /dev/null -d \"$1\" --single-transaction -f -");
 
 /*
- * The database that is not in use goes by the restore's name, so a swap is its own inverse. The DB_ lines of
- * .env stay, since the volume knows only that password, and so does the port at which Coolify reaches its own
- * host. A failure at step N ends with 10 + N when all is back, else with 20 + N.
+ * The database that is not in use goes by the restore's name, so a swap is its own inverse. What belongs to the
+ * install stays: in .env the DB_ lines, since the volume knows only that password, and those that pick the
+ * image; in the database the port at which Coolify reaches its own host. A failure at step N ends with 10 + N
+ * when all is back, else with 20 + N.
  */
 static const char swap_script[] =
     "way=$1 name=$2 staging=$3 version=$4; shift 4; files=$*; cd " COOLIFY_SOURCE " || exit 10\n"
@@ -60,7 +63,8 @@ static const char swap_script[] =
     "[ \"$way\" = forth ] || { back 3; exit; }\n"
     "mkdir \"$staging/old\" || exit 10\n"
     "for file in $files; do [ ! -f \"$file\" ] || cp -p \"$file\" \"$staging/old/\" || exit 10; done\n"
-    "merged=$(awk -F = 'FILENAME == \".env\" { if (/^DB_/) kept[$1] = $0; next } !/^DB_/ { print; next }\n"
+    "merged=$(awk -F = '{ stays = /^(DB_|(LATEST_IMAGE|COOLIFY_VERSION|REGISTRY_URL)=)/ }\n"
+    "  FILENAME == \".env\" { if (stays) kept[$1] = $0; next } !stays { print; next }\n"
     "  $1 in kept { print kept[$1]; delete kept[$1] } END { for (key in kept) print kept[key] }' \\\n"
     "  .env \"$staging/new/.env\") && cp -p .env \"$staging/new/.env\" &&\n"
     "  printf '%s\\n' \"$merged\" >\"$staging/new/.env\" || exit 10\n"
@@ -74,40 +78,28 @@ static const char swap_script[] =
 
 static const char *const swap_steps[] = {"Stop Coolify", "Restore database", "Restore config", "Start Coolify"};
 
-void restore_coolify_resolve(struct call *c, const struct restore *r)
+void restore_coolify_resolve(struct call *c, struct restore *r)
 {
     for (const char *const *file = backup_coolify_files; *file; file++)
         target_add(c, RESOURCE_PATH, r->server->host, path_join(c->arena, COOLIFY_SOURCE, *file));
-}
-
-static bool is_release(const char *version)
-{
-    return version && isdigit((unsigned char)*version);
-}
-
-/* 4.0.0-beta.9 comes before 4.0.0-beta.10, and both before 4.0.0. */
-static int version_order(struct arena *a, const char *one, const char *other)
-{
-    size_t length = strcspn(one, "-"), other_length = strcspn(other, "-");
-    int order = strverscmp(arena_strndup(a, one, length), arena_strndup(a, other, other_length));
-
-    if (order || (one[length] && other[other_length]))
-        return order ? order : strverscmp(one, other);
-    return !one[length] - !other[other_length];
+    r->may_authorize =
+        !protect_covers(c, &(struct target){RESOURCE_PATH, r->server->host, COOLIFY_AUTHORIZED_KEYS});
+    if (r->may_authorize)
+        target_add(c, RESOURCE_PATH, r->server->host, COOLIFY_AUTHORIZED_KEYS);
 }
 
 /* True when they are known to be the same. */
-static bool compare_versions(struct call *c, const struct restore *r)
+static bool compare_versions(struct call *c, const struct restore *r, const char *now)
 {
-    const char *then = get_text(r->backup.manifest, "coolifyVersion"), *now = r->version;
+    const char *then = get_text(r->backup.manifest, "coolifyVersion");
 
-    if (!is_release(then) || !is_release(now)) {
+    if (!coolify_is_release(then) || !now) {
         plan_warn(c,
                   "The versions cannot be compared: the backup says %.40s, and %s is installed, which stays.",
-                  then && *then ? then : "nothing", now);
+                  then && *then ? then : "nothing", now ? now : r->version);
         return false;
     }
-    int order = version_order(c->arena, then, now);
+    int order = coolify_version_order(then, now);
     if (order > 0)
         plan_block(c,
                    "The backup is of Coolify %.40s, whose database the installed %s cannot use. Run "
@@ -139,8 +131,10 @@ static struct words files_to_restore(struct arena *a, const struct backup *backu
 bool restore_coolify_plan(struct call *c, struct restore *r)
 {
     struct coolify_install install;
+    const char *release;
 
-    if (!coolify_inspect(c->w, r->server->host, &install))
+    if (!coolify_inspect(c->w, r->server->host, &install) ||
+        !coolify_installed_release(c->w, r->server->host, &install, &release))
         return false;
     plan_describe(c, "Put Coolify on %s back to backup %s.", r->server->name, r->backup.id);
     if (!(r->version = install.version)) {
@@ -148,7 +142,7 @@ bool restore_coolify_plan(struct call *c, struct restore *r)
         return true;
     }
     plan_rests_on(c, "version", r->version);
-    r->parts = files_to_restore(c->arena, &r->backup, compare_versions(c, r));
+    r->parts = files_to_restore(c->arena, &r->backup, compare_versions(c, r, release));
     plan_change(c, "modify", "database", "coolify");
     EACH (name, &r->parts)
         if (words_have(&r->backup.members, *name))
@@ -159,6 +153,11 @@ bool restore_coolify_plan(struct call *c, struct restore *r)
     plan_warn(c,
               "Coolify forgets all since the backup, and its dashboard is down while it restarts. Applications "
               "and their data are not restored.");
+    plan_warn(c,
+              "The backup holds the key with which Coolify logs in to this server. If " COOLIFY_AUTHORIZED_KEYS
+              " lacks it, as after a rebuild, %s.",
+              r->may_authorize ? "it is added there"
+                               : "Coolify cannot deploy here, since that file is protected and stays as it is");
     return true;
 }
 
@@ -244,6 +243,28 @@ static void drop_spare_database(struct call *c, const struct restore *r)
         note(c, "The spare database %s may be left in coolify-db. Drop it when all is well.", r->name);
 }
 
+/* The restore stands without this login, and going back would not mend it. */
+static void conclude(struct call *c, const struct restore *r)
+{
+    const char *done = arena_printf(c->arena, "Restored backup %s on %s. Coolify %s", r->backup.id,
+                                    r->server->name, r->version);
+    bool added, logs_in = coolify_ensure_login(c->w, r->server->host, r->may_authorize, &added);
+
+    put_bool(c->result, "ownKeyAuthorized", logs_in);
+    if (added)
+        note(c, "Coolify's restored SSH key was added to " COOLIFY_AUTHORIZED_KEYS ".");
+    if (logs_in) {
+        say(c, "%s is healthy.", done);
+        return;
+    }
+    say(c,
+        "%s runs, but its SSH key is not authorized on its own host as far as could be seen, so it cannot "
+        "deploy there.",
+        done);
+    note(c, "%s %s", c->w->failure.message, c->w->failure.hint);
+    work_forgive(c->w);
+}
+
 bool restore_coolify_run(struct call *c, struct restore *r)
 {
     if (!restore_upload(c, r, BACKUP_COOLIFY_CONFIG) ||
@@ -255,6 +276,6 @@ bool restore_coolify_run(struct call *c, struct restore *r)
 
     drop_spare_database(c, r);
     if (restored)
-        say(c, "Restored backup %s on %s. Coolify %s is healthy.", r->backup.id, r->server->name, r->version);
+        conclude(c, r);
     return restored;
 }

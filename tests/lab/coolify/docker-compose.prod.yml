@@ -1,11 +1,11 @@
 services:
   coolify:
-    image: "${REGISTRY_URL:-ghcr.io}/coollabsio/coolify:${LATEST_IMAGE:-latest}"
+    image: "${REGISTRY_URL:-docker.io}/coollabsio/coolify:${LATEST_IMAGE:-latest}"
     pull_policy: never
     command: [sh, /mirror/app.sh]
     env_file: [/data/coolify/source/.env]
     ports: ["${APP_PORT:-8000}:8080"]
-    volumes: [/usr:/usr:ro, /srv/coolify-mirror:/mirror:ro, /data/coolify/proxy:/proxy]
+    volumes: [/usr:/usr:ro, /srv/coolify-mirror:/mirror:ro, /data/coolify/proxy:/proxy, /data/coolify/ssh:/ssh]
     security_opt: [seccomp=unconfined]
     healthcheck:
       test: [CMD, busybox, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/api/health"]
