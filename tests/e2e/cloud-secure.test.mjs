@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { withCoolify } from '../fakes/coolify.mjs';
 import { cloudGate, standInsMissing, withStandIns } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { freePort } from '../support/wait.mjs';
@@ -49,6 +50,19 @@ test('what a host does not tell is not made up', { skip: standInsMissing() }, as
   assert.equal(succeeded(gate.call('server_secure', { action: 'secure-audit' })).checks.sshPort, 2200);
   fs.mkdirSync(inside('/run/systemd/system'), { recursive: true });
   failed(gate.call('server_secure', { action: 'secure-audit' }), 'FAILED', /the bus is down/);
+});
+
+test('the audit finds a Match block in any included file, and a file that is included under one', { skip: standInsMissing() }, async (t) => {
+  const { gate, put } = await withCoolify(t);
+  const answers = { sshd: 'printf "%s\\n" "listenaddress 0.0.0.0:2200" "passwordauthentication no" "permitrootlogin no"', ss: ':', systemctl: ':' };
+  for (const [program, script] of Object.entries(answers)) put(`/usr/local/sbin/${program}`, `#!/bin/sh\n${script}\n`, 0o755);
+  put('/etc/ssh/sshd_config', 'Include site/*.cfg\r\nMatch Address 127.0.0.9\n\tinclude "/data/office"\n');
+  put('/etc/ssh/site/a.cfg', 'PermitRootLogin yes\nInclude /data/users site/*.cfg\n');
+  put('/data/users', 'Match User backup\n  PasswordAuthentication yes\n');
+  put('/data/office', 'PermitRootLogin yes\n');
+  const { checks } = succeeded(await gate.run('server_secure', { action: 'secure-audit' }));
+  assert.deepEqual([checks.passwordAuth.exceptions, checks.rootLogin.exceptions],
+    [['"Match User backup" in /data/users'], ['"Match Address 127.0.0.9" in /data/office']]);
 });
 
 test('a bare server has no domain, and a protected one is not changed', async (t) => {

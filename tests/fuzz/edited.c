@@ -98,7 +98,8 @@ static void take_sshd(struct work *w, struct bytes input)
     MUST(sshd_file_values(a, yielding, "allowusers").count == sshd_file_values(a, text, "allowusers").count);
     EACH (address, &addresses)
         sshd_address_has_port(*address);
-    sshd_file_exceptions(a, text, "passwordauthentication");
+    sshd_file_includes(a, &(struct sshd_part){.text = text});
+    sshd_file_exceptions(a, &(struct sshd_part){.text = text}, "passwordauthentication");
     sshd_password_way(a, text);
     sshd_weakness(a, text);
     sshd_own_file(a, text, &ports);

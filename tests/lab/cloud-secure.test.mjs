@@ -97,9 +97,13 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.ok(!await answers(2000));
     failed(await secure('firewall-remove', { port: 22 }), 'PRECONDITION_FAILED', /is the SSH port/);
     failed(await secure('firewall-remove', { port: 6001 }), 'PRECONDITION_FAILED', /6001:6002.*keeps the port open/);
-    assert.match((await change('firewall-remove', { port: 8000 })).warning, /Docker publishes this port for coolify.*Coolify uses/);
+    const removed = await change('firewall-remove', { port: 8000 });
+    assert.match(removed.warning, /Docker publishes this port for coolify.*Coolify uses/);
     assert.doesNotMatch(rules().join(), /8000/);
     assert.equal((await fetch(`http://127.0.0.1:${guest.ports[3]}/api/health`)).status, 200);
+    guest.sh('ufw deny 7990:8010/tcp');
+    failed(await client.call('plan_undo', { plan_id: removed.plan_id }), 'PRECONDITION_FAILED', /deny 7990:8010.*keep the port shut/);
+    guest.sh('ufw delete deny 7990:8010/tcp');
   });
 
   await t.test('a move to a port that is shut further out is reverted', async () => {

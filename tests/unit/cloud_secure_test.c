@@ -151,11 +151,12 @@ TEST(effective_settings_are_judged_and_never_loosened)
 {
     const char *strict = HARD "permitrootlogin no\nmaxauthtries 2\nport 22\nlistenaddress [::]:2200\n";
     struct words ports = sshd_ports(a, strict);
-    struct words blocks =
-        sshd_file_exceptions(a,
-                             "PasswordAuthentication yes\nMatch User a\n passwordauthentication no\nmatch User "
-                             "b\r\n PasswordAuthentication=YES",
-                             "passwordauthentication");
+    struct words blocks = sshd_file_exceptions(
+        a,
+        &(struct sshd_part){
+            .text = "PasswordAuthentication yes\nMatch User a\n passwordauthentication no\nmatch User "
+                    "b\r\n PasswordAuthentication=YES"},
+        "passwordauthentication");
 
     assert_true(sshd_address_has_port("[::1]:22") && sshd_address_has_port("10.0.0.1:22"));
     assert_false(sshd_address_has_port("fd00::22") || sshd_address_has_port("10.0.0.1"));

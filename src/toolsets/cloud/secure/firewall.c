@@ -105,6 +105,18 @@ static void judge_removal(struct arena *a, struct firewall_request *r, const str
         ADD(&r->warnings, "Coolify uses port %s.", r->port);
 }
 
+/* A rule that comes back goes last, so one that stood after it may now decide instead. */
+static void judge_return(struct arena *a, struct firewall_request *r, const struct ufw *after)
+{
+    const struct ufw_rule *ruling = ufw_decider(after, r->port, r->protocol);
+
+    if (r->change.add.count && ruling && !ufw_rule_admits(ruling))
+        ADD(&r->blockers,
+            "The rule \"%s\" would come first and keep the port shut. On the server, put \"%s\" ahead of it "
+            "with ufw insert.",
+            ufw_rule_text(a, ruling), ufw_rule_text(a, r->change.add.items));
+}
+
 static void judge_cut_off(struct arena *a, struct firewall_request *r, const struct ufw *after)
 {
     const struct posture *p = &r->before;
@@ -147,6 +159,8 @@ bool firewall_prepare(struct call *c, struct firewall_request *r)
     struct ufw after = ufw_after(a, &p->ufw, &r->change);
     if (removes)
         judge_removal(a, r, &after);
+    if (c->restore && r->port)
+        judge_return(a, r, &after);
     judge_cut_off(a, r, &after);
     if (r->change.enable && p->has_firewalld)
         ADD(&r->blockers, "firewalld is running on %s, and two firewalls undo each other. Stop it first.",

@@ -3,6 +3,7 @@
 #include "base/lookup.h"
 #include "transport/identity.h"
 
+#define MOST_INCLUDES 200
 #define SYSTEMD_RUNS "/run/systemd/system"
 #define JOURNAL_MODULE "/usr/lib/python3/dist-packages/systemd"
 #define SOCKET_GENERATOR "/usr/lib/systemd/system-generators/sshd-socket-generator"
@@ -128,6 +129,45 @@ static struct survey *survey_of(struct work *w, const struct host *host)
     return survey_take(s, 60000) ? s : NULL;
 }
 
+static void add_sshd_files(struct arena *a, struct posture *p, const struct survey *s,
+                           const struct sshd_part *include)
+{
+    struct words paths = survey_paths(s, "%s", include->path);
+
+    EACH (path, &paths)
+        *PUSH(a, &p->sshd.files) = (struct sshd_part){*path, survey_file(s, "%s", *path), include->match};
+}
+
+/* The usual files have come with the survey. Any other Include takes a round trip of its own. */
+static bool read_sshd_files(struct work *w, struct posture *p)
+{
+    struct arena *a = w->arena;
+    struct word_set followed = {0};
+
+    add_sshd_files(a, p, p->survey, &(struct sshd_part){SSHD_CONFIG});
+    add_sshd_files(a, p, p->survey, &(struct sshd_part){SSHD_DROP_INS});
+    for (size_t i = 0; i < p->sshd.files.count; i++) {
+        struct sshd_parts includes = sshd_file_includes(a, &p->sshd.files.items[i]);
+
+        EACH (include, &includes) {
+            if ((text_is(include->path, SSHD_DROP_INS) && !include->match) ||
+                !set_add(a, &followed,
+                         arena_printf(a, "%s %s", include->path, include->match ? include->match : "")))
+                continue;
+            if (followed.words.count > MOST_INCLUDES)
+                return fail(w, ERR_UNSUPPORTED,
+                            "sshd's files on %s have more than %d Include lines." NEXT "Merge some of them.",
+                            p->host->name, MOST_INCLUDES);
+            struct survey *s = survey_new(w, p->host);
+            survey_want_files(s, WORDS(include->path));
+            if (!survey_take(s, 60000))
+                return false;
+            add_sshd_files(a, p, s, include);
+        }
+    }
+    return true;
+}
+
 bool posture_take(struct work *w, const struct host *host, struct posture *ret)
 {
     struct arena *a = w->arena;
@@ -164,7 +204,7 @@ bool posture_take(struct work *w, const struct host *host, struct posture *ret)
     read_units(a, text_of(s, "units"), ret);
     read_sshd(a, ret);
     read_ufw(a, facts, ret);
-    return true;
+    return read_sshd_files(w, ret);
 }
 
 bool posture_knows_sshd(struct work *w, const struct posture *p)
@@ -192,14 +232,14 @@ struct words posture_sshd_files(struct arena *a, const struct posture *p)
 
 struct words posture_exceptions(struct arena *a, const struct posture *p, const char *const keys[])
 {
-    struct words paths = posture_sshd_files(a, p), found = {0};
+    struct words found = {0};
 
-    EACH (path, &paths)
+    EACH (file, &p->sshd.files)
         for (const char *const *key = keys; *key; key++) {
-            struct words matches = sshd_file_exceptions(a, survey_file(p->survey, "%s", *path), *key);
+            struct words matches = sshd_file_exceptions(a, file, *key);
 
             EACH (match, &matches)
-                words_add_once(a, &found, arena_printf(a, "\"%s\" in %s", *match, *path));
+                words_add_once(a, &found, arena_printf(a, "\"%s\" in %s", *match, file->path));
         }
     return found;
 }

@@ -1,4 +1,4 @@
-/* How a host stands towards the network: sshd, ufw, fail2ban and open ports, seen in one round trip. */
+/* How a host stands towards the network: sshd, ufw, fail2ban and open ports. */
 #pragma once
 
 #include "gate/call.h"
@@ -14,6 +14,7 @@ struct posture {
     struct {
         const char *effective; /* what `sshd -T` printed; NULL when it failed, and then `fault` says why */
         const char *fault;
+        struct sshd_parts files;   /* sshd_config, its drop-ins and all that they include */
         struct words ports;        /* on the host; the port that we dial may be forwarded to one of them */
         const char *pending_ports; /* where its files would move it at a restart, away from us; or NULL */
         const char *service;

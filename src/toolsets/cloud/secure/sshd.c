@@ -119,10 +119,33 @@ const char *sshd_own_file(struct arena *a, const char *effective, const struct w
     return buf_text(&text);
 }
 
-struct words sshd_file_exceptions(struct arena *a, const char *text, const char *key)
+static const char *included_path(struct arena *a, const char *glob)
 {
-    struct words lines = text_split(a, text, "\n"), matches = {0};
-    const char *match = NULL;
+    return *glob == '/' ? glob : arena_printf(a, "/etc/ssh/%s", glob);
+}
+
+struct sshd_parts sshd_file_includes(struct arena *a, const struct sshd_part *file)
+{
+    struct words lines = text_split(a, file->text, "\n");
+    struct sshd_parts includes = {0};
+    const char *match = file->match;
+
+    EACH (line, &lines) {
+        struct directive directive = directive_of(a, *line);
+
+        if (text_is(directive.key, "match"))
+            match = text_trim(a, *line);
+        else if (text_is(directive.key, "include"))
+            EACH (glob, &directive.values)
+                *PUSH(a, &includes) = (struct sshd_part){included_path(a, *glob), .match = match};
+    }
+    return includes;
+}
+
+struct words sshd_file_exceptions(struct arena *a, const struct sshd_part *file, const char *key)
+{
+    struct words lines = text_split(a, file->text, "\n"), matches = {0};
+    const char *match = file->match;
 
     EACH (line, &lines) {
         struct directive directive = directive_of(a, *line);
@@ -139,8 +162,7 @@ struct words sshd_file_exceptions(struct arena *a, const char *text, const char 
 static bool includes_ours(struct arena *a, const struct directive *directive)
 {
     EACH (glob, &directive->values)
-        if (text_is(directive->key, "include") &&
-            text_matches(SSHD_OWN_FILE, **glob == '/' ? *glob : arena_printf(a, "/etc/ssh/%s", *glob)))
+        if (text_is(directive->key, "include") && text_matches(SSHD_OWN_FILE, included_path(a, *glob)))
             return true;
     return false;
 }

@@ -24,8 +24,21 @@ const char *sshd_own_file(struct arena *a, const char *effective, const struct w
 struct words sshd_file_values(struct arena *a, const char *text, const char *key);
 /* For the value of a ListenAddress line. */
 bool sshd_address_has_port(const char *address);
+
+/* A file that sshd reads, or an Include line, whose `path` is then an absolute glob. */
+struct sshd_part {
+    const char *path, *text;
+    const char *match; /* the Match line that it is included under, or NULL */
+};
+
+struct sshd_parts {
+    struct sshd_part *items;
+    size_t count;
+};
+
+struct sshd_parts sshd_file_includes(struct arena *a, const struct sshd_part *file);
 /* The Match lines under which a file sets `key` to yes. */
-struct words sshd_file_exceptions(struct arena *a, const char *text, const char *key);
+struct words sshd_file_exceptions(struct arena *a, const struct sshd_part *file, const char *key);
 /*
  * The file at `path` with those lines commented out that would beat our drop-in, and with `without_ports` its
  * Port lines too, since they add up. The main file gets an Include if it has none that reaches ours.
