@@ -1,9 +1,13 @@
 #include "base/clock.h"
 #include "monitor/chores.h"
 #include "store/alerts.h"
+#include "store/retention.h"
 #include "store/samples.h"
 
-#define WEEK_MS (7 * DAY_MS)
+static int64_t kept_ms(const struct gate *gate)
+{
+    return config_number(&gate->config, "monitor", "keep", 7 * DAY_MS);
+}
 
 static double number_or_unseen(const json_t *value)
 {
@@ -59,7 +63,12 @@ bool chore_check_host(struct work *w, const struct gate *gate, const char *host)
                             number_or_unseen(json_array_get(get(status, "load_avg"), 0)),
                             number_or_unseen(get(get(status, "memory"), "used_pct")),
                             disk_percent(get(health, "checks"))};
-    return work_stopped(w) ||
-           (store_reachability(w, gate, &sample, is_unreachable(health)) &&
-            samples_add(w, gate->store, &sample, config_number(&gate->config, "monitor", "keep", WEEK_MS)));
+    return work_stopped(w) || (store_reachability(w, gate, &sample, is_unreachable(health)) &&
+                               samples_add(w, gate->store, &sample, kept_ms(gate)));
+}
+
+bool chore_drop_old(struct work *w, const struct gate *gate)
+{
+    return retention_drop_checks(w, gate->store, clock_now_ms() - kept_ms(gate)) &&
+           retention_drop_plans(w, gate->store);
 }

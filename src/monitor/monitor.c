@@ -17,7 +17,7 @@
 
 struct chore {
     struct monitor *monitor;
-    enum { CHORE_HOST, CHORE_DISCOVERY, CHORE_WEBHOOK, CHORE_SYSLOG } kind;
+    enum { CHORE_HOST, CHORE_DISCOVERY, CHORE_RETENTION, CHORE_WEBHOOK, CHORE_SYSLOG } kind;
     const char *host;
     const json_t *webhook;
     bool retired;     /* its host has left the inventory */
@@ -48,7 +48,7 @@ static bool is_stopping(void *monitor)
 
 static bool is_check(const struct chore *chore)
 {
-    return chore->kind == CHORE_HOST || chore->kind == CHORE_DISCOVERY;
+    return chore->kind == CHORE_HOST || chore->kind == CHORE_DISCOVERY || chore->kind == CHORE_RETENTION;
 }
 
 static bool perform(struct work *w, const struct chore *chore)
@@ -57,6 +57,8 @@ static bool perform(struct work *w, const struct chore *chore)
 
     if (chore->kind == CHORE_HOST)
         return !store_claim(m->gate->store, chore->host) || chore_check_host(w, m->gate, chore->host);
+    if (chore->kind == CHORE_RETENTION)
+        return chore_drop_old(w, m->gate);
     if (chore->kind == CHORE_WEBHOOK)
         return chore_notify(w, m->gate, chore->webhook, m->console_url);
     if (chore->kind == CHORE_SYSLOG)
@@ -172,8 +174,10 @@ struct monitor *monitor_start(const struct gate *gate, const char *console_url)
     if (!m)
         abort();
     *m = (struct monitor){.gate = gate, .console_url = console_url};
-    if (!json_is_false(get(get(config->settings, "monitor"), "enabled")))
+    if (!json_is_false(get(get(config->settings, "monitor"), "enabled"))) {
         add_chore(m, (struct chore){m, CHORE_DISCOVERY});
+        add_chore(m, (struct chore){m, CHORE_RETENTION});
+    }
     EACH_ITEM (webhook, get(config->settings, "notify"))
         add_chore(m, (struct chore){m, CHORE_WEBHOOK, .webhook = webhook});
     if (get_bool(get(config->settings, "audit"), "syslog"))

@@ -34,11 +34,15 @@ struct reading {
     int64_t began_after; /* -1 before the first archive */
     struct walk joint;   /* where the store begins */
     bool met_joint;
+    int64_t records_to_joint;
 };
 
 static void note_joint(struct reading *r)
 {
-    r->met_joint |= r->walk.seq == r->joint.seq && text_is(r->walk.head, r->joint.head);
+    if (r->walk.seq != r->joint.seq || !text_is(r->walk.head, r->joint.head))
+        return;
+    r->met_joint = true;
+    r->records_to_joint = r->walk.records;
 }
 
 /* A pruning that was interrupted leaves an archive which the next one overlaps. */
@@ -96,7 +100,7 @@ bool archive_verify_file(struct work *w, const char *file, const char *known_hea
 
     if (!read_archive(w, file, &r))
         return false;
-    *ret = (struct chain){r.walk.seq - r.began_after, arena_strdup(w->arena, r.walk.head), r.began_after};
+    *ret = (struct chain){r.walk.records, arena_strdup(w->arena, r.walk.head), r.began_after};
     return r.walk.met_known_head ||
            fail_archive(w, file, arena_printf(w->arena, "no record in it has the head %s", known_head));
 }
@@ -130,11 +134,11 @@ bool archive_verify_all(struct work *w, struct store *s, const char *folder, con
                     folder, r.joint.seq + 1);
     if (!audit_verify(w, s, r.walk.met_known_head ? NULL : known_head, ret))
         return false;
-    *ret = (struct chain){ret->records + ret->pruned - r.began_after, ret->head, r.began_after};
+    *ret = (struct chain){r.records_to_joint + ret->records, ret->head, r.began_after};
     return true;
 }
 
-/* The end of the oldest records that are all before that time. */
+/* The end of the oldest records that are all before that time. It is a link, which cannot lapse meanwhile. */
 static bool find_last_old(struct work *w, struct store *s, int64_t before_ms, int64_t *ret)
 {
     const json_t *newest = audit_find(w, s, &(struct audit_filter){.limit = 1});
@@ -142,10 +146,17 @@ static bool find_last_old(struct work *w, struct store *s, int64_t before_ms, in
         newest
             ? audit_find(w, s, &(struct audit_filter){.since_ms = before_ms, .limit = 1, .oldest_first = true})
             : NULL;
+    int64_t first_kept = json_array_size(kept) ? get_int(json_array_get(kept, 0), "seq")
+                                               : get_int(json_array_get(newest, 0), "seq") + 1;
+    json_t *last = NULL;
+    bool found =
+        kept && sql_row(w, s,
+                        "SELECT seq FROM audit WHERE seq < ? AND NOT EXISTS (SELECT 1 FROM audit_lapsing"
+                        " WHERE record = seq) ORDER BY seq DESC LIMIT 1",
+                        VALUES(INT(first_kept)), &last);
 
-    *ret = json_array_size(kept) ? get_int(json_array_get(kept, 0), "seq") - 1
-                                 : get_int(json_array_get(newest, 0), "seq");
-    return kept != NULL;
+    *ret = get_int(last, "seq");
+    return found;
 }
 
 static bool fail_to_write(struct work *w, const char *folder, int cause)
@@ -211,17 +222,23 @@ static bool record_pruning(struct work *w, struct store *s, const struct pruning
 }
 
 /* The start of the chain moves with the rows, so the store verifies wherever this is interrupted. */
-static bool remove_through(struct work *w, struct store *s, int64_t seq)
+static bool remove_oldest(struct work *w, struct store *s, int64_t last_seq, int64_t *ret_seq)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *start;
 
     if (!transaction_begin(&t, w, s, WRITTEN) ||
-        !sql_row(w, s, "SELECT seq, hash AS head FROM audit WHERE seq = ?", VALUES(INT(seq)), &start))
+        !sql_row(
+            w, s,
+            "SELECT seq, hash AS head FROM (SELECT seq, hash FROM audit WHERE seq <= ? ORDER BY seq LIMIT ?)"
+            " AS oldest ORDER BY seq DESC LIMIT 1",
+            VALUES(INT(last_seq), INT(REMOVED_AT_ONCE)), &start))
         return false;
-    return !start ||
-           (spans_cut(w, s, seq) && sql_run(w, s, "DELETE FROM audit WHERE seq <= ?", VALUES(INT(seq))) &&
-            marks_set(w, s, "pruned", start) && transaction_commit(&t));
+    *ret_seq = start ? get_int(start, "seq") : last_seq;
+    const struct value *through = VALUES(INT(*ret_seq));
+    return !start || (spans_cut(w, s, *ret_seq) && sql_run(w, s, "DELETE FROM audit WHERE seq <= ?", through) &&
+                      sql_run(w, s, "DELETE FROM audit_lapsing WHERE record <= ?", through) &&
+                      marks_set(w, s, "pruned", start) && transaction_commit(&t));
 }
 
 bool archive_prune(struct work *w, struct store *s, struct pruning *p)
@@ -236,8 +253,8 @@ bool archive_prune(struct work *w, struct store *s, struct pruning *p)
         return true;
     if (!write_archive(w, s, &start, last_seq, p) || !record_pruning(w, s, p, last_seq))
         return false;
-    for (int64_t seq = start.seq; seq < last_seq; seq += REMOVED_AT_ONCE)
-        if (!remove_through(w, s, MIN(seq + REMOVED_AT_ONCE, last_seq)))
+    for (int64_t seq = start.seq; seq < last_seq;)
+        if (!remove_oldest(w, s, last_seq, &seq))
             return false;
     return true;
 }

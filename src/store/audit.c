@@ -11,19 +11,26 @@ static struct value valid_text(struct arena *a, const char *text)
     return (struct value)TEXT(text ? utf8_repair(a, bytes_of(text)).data : NULL);
 }
 
+struct entry {
+    const struct value *columns;
+    bool lapses;
+};
+
 static bool append(struct work *w, struct store *s, const void *data)
 {
+    const struct entry *entry = data;
     struct value row[CHAIN_COLUMNS + 2] = {0};
     json_t *last;
 
     if (!sql_row(w, s, "SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1", NULL, &last))
         return false;
-    memcpy(row, data, CHAIN_COLUMNS * sizeof *row);
+    memcpy(row, entry->columns, CHAIN_COLUMNS * sizeof *row);
     row[0].number = get_int(last, "seq") + 1;
     row[1].number = clock_now_ms();
-    row[CHAIN_COLUMNS] =
-        (struct value)TEXT(chain_hash(w->arena, last ? get_text(last, "hash") : FIRST_LINK, row));
+    const char *previous = last ? get_text(last, "hash") : FIRST_LINK;
+    row[CHAIN_COLUMNS] = (struct value)TEXT(entry->lapses ? previous : chain_hash(w->arena, previous, row));
     return sql_run(w, s, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row) &&
+           (!entry->lapses || sql_run(w, s, "INSERT INTO audit_lapsing VALUES (?)", VALUES(row[0]))) &&
            (row[0].number % SPAN_RECORDS || spans_extend(w, s));
 }
 
@@ -56,6 +63,7 @@ bool audit_add(struct work *w, struct store *s, const struct record *r)
         TEXT(r->plan_id),
         TEXT(detail_of(a, s, r->detail)),
     };
+    struct entry entry = {row, chain_leaves_out(r->principal, r->source, r->plan_id)};
 
-    return sql_write(w, s, (struct write){append, row});
+    return sql_write(w, s, (struct write){append, &entry});
 }

@@ -1,9 +1,12 @@
 /*
  * The record: one row for a read or a refusal, two for a change (its intent, then its outcome).
  *
- * Rows are numbered from 1 without gaps. A row's hash is the SHA-256 of the previous row's hash (64 zeros
+ * Rows are numbered from 1. A row's hash is the SHA-256 of the previous row's hash (64 zeros
  * before the first) and of its own columns in table order, each written as "<length>:<text>", or "-" when it is
  * NULL. Once old rows are pruned, the mark "pruned" holds the number and hash of the last of them.
+ *
+ * The monitor's checks are no links: such a row repeats the previous row's hash, and is listed in the table
+ * audit_lapsing. So it can be removed when it is old, which leaves a gap in the numbers and the chain whole.
  */
 #pragma once
 

@@ -35,17 +35,36 @@ void walk_move(struct walk *walk, int64_t seq, const char *head)
     walk->met_known_head |= !walk->known_head || text_is(walk->head, walk->known_head);
 }
 
+bool chain_leaves_out(const char *principal, const char *source, const char *plan_id)
+{
+    return text_is(principal, "monitor") && text_is(source, "monitor") && !plan_id;
+}
+
+static bool follows(struct arena *a, const struct walk *walk, const json_t *row)
+{
+    const char *hash = get_text(row, "hash");
+
+    if (text_is(hash, walk->head))
+        return chain_leaves_out(get_text(row, "principal"), get_text(row, "source"), get_text(row, "plan_id"));
+    return text_is(hash, stored_hash(a, walk->head, row));
+}
+
+/* A gap in the numbers is no flaw by itself: if a link was there, the hashes after it do not follow. */
 const char *walk_step(struct arena *a, struct walk *walk, const json_t *row)
 {
-    const char *hash = stored_hash(a, walk->head, row);
-    int64_t seq = walk->seq + 1;
+    int64_t seq = get_int(row, "seq"), last = walk->seq;
 
-    if (get_int(row, "seq") != seq)
-        return arena_printf(a, "record %" PRId64 " was removed", seq);
-    if (!text_is(hash, get_text(row, "hash")))
+    if (seq > last && follows(a, walk, row)) {
+        walk_move(walk, seq, get_text(row, "hash"));
+        walk->records++;
+        return NULL;
+    }
+    if (seq <= last || seq - last == 1)
         return arena_printf(a, "record %" PRId64 " was edited or moved", seq);
-    walk_move(walk, seq, hash);
-    return NULL;
+    if (seq - last == 2)
+        return arena_printf(a, "record %" PRId64 " was removed, or the next one was edited", last + 1);
+    return arena_printf(a, "a record between %" PRId64 " and %" PRId64 " was removed, or the latter was edited",
+                        last, seq);
 }
 
 bool walk_begin(struct work *w, struct store *s, struct walk *walk)
@@ -117,7 +136,7 @@ bool audit_verify(struct work *w, struct store *s, const char *known_head, struc
     struct walk start = walk;
     if (!walk_store(w, s, &walk, INT64_MAX, NULL) || (start.seq && !is_vouched_for(w, s, &start)))
         return false;
-    *ret = (struct chain){walk.seq - start.seq, arena_strdup(w->arena, walk.head), start.seq};
+    *ret = (struct chain){walk.records, arena_strdup(w->arena, walk.head), start.seq};
     if (!walk.met_known_head && start.seq)
         return fail(w, ERR_FAILED,
                     "No record after %" PRId64 " has the head %s, and those before are archived." NEXT

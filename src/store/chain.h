@@ -12,12 +12,16 @@
 /* `row` holds the columns before the hash, in table order. */
 const char *chain_hash(struct arena *a, const char *previous, const struct value row[]);
 
+/* Whether a record of that kind is written outside the chain, and so may lapse. */
+bool chain_leaves_out(const char *principal, const char *source, const char *plan_id);
+
 /* A place in the chain: just after record `seq`, whose hash is `head`. */
 struct walk {
     int64_t seq;
     char head[sizeof FIRST_LINK];
     const char *known_head; /* optional */
     bool met_known_head;
+    int64_t records; /* how many steps it has taken */
 };
 
 void walk_move(struct walk *walk, int64_t seq, const char *head);
@@ -35,3 +39,5 @@ bool walk_store(struct work *w, struct store *s, struct walk *walk, int64_t last
 bool spans_extend(struct work *w, struct store *s);
 /* Takes the records up to `last_seq` out of those tables. It comes before their removal. */
 bool spans_cut(struct work *w, struct store *s, int64_t last_seq);
+/* Of the spans that end in that range, removes those whose records have all lapsed. */
+bool spans_drop_empty(struct work *w, struct store *s, int64_t first_seq, int64_t last_seq);

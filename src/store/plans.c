@@ -112,7 +112,10 @@ bool plans_get(struct work *w, struct store *s, const char *id, struct stored_pl
         return false;
     if (!row)
         return fail(w, ERR_NOT_FOUND,
-                    "There is no plan %s." NEXT "Use the plan_id that a change or a dry run returned.", id);
+                    "There is no plan %s." NEXT
+                    "Use the plan_id that a change or a dry run returned. Plans are removed 30 days after "
+                    "their end, and audit_search finds their records.",
+                    id);
     *ret = plan_of(w->arena, row);
     return true;
 }

@@ -103,6 +103,13 @@ const char *const store_migrations[] = {
     " WHERE state = 'approved' AND approver_token IN (SELECT hash FROM tokens WHERE revoked != 0);"
     "CREATE INDEX plans_by_age ON plans (created, id);"
     "CREATE INDEX plans_by_state_and_age ON plans (state, created, id);",
+
+    "CREATE TABLE audit_lapsing (record INTEGER PRIMARY KEY);"
+    "ALTER TABLE plans ADD COLUMN kept INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX plans_lapsing ON plans (expires) WHERE " PLAN_MAY_LAPSE ";"
+    "CREATE INDEX plans_by_earliest ON plans (state, (created - (expires - created)));"
+    "CREATE INDEX idempotency_by_plan ON idempotency (plan_id);"
+    "CREATE INDEX jobs_by_plan ON jobs (plan_id);",
 };
 
 const size_t store_version = COUNT(store_migrations);

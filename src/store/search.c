@@ -32,6 +32,14 @@ bool spans_cut(struct work *w, struct store *s, int64_t last_seq)
            sql_run(w, s, "DELETE FROM audit_spans WHERE last_seq <= ?", last);
 }
 
+bool spans_drop_empty(struct work *w, struct store *s, int64_t first_seq, int64_t last_seq)
+{
+    return sql_run(w, s,
+                   "DELETE FROM audit_spans WHERE last_seq BETWEEN ? AND ? AND last_seq < " EDGE
+                   " AND NOT EXISTS (SELECT 1 FROM audit WHERE seq BETWEEN first_seq AND last_seq)",
+                   VALUES(INT(first_seq), INT(last_seq)));
+}
+
 /* Between the two, both left out. */
 struct range {
     int64_t after, before;

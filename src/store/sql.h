@@ -59,7 +59,9 @@ bool store_owner_lives(struct store *s, int64_t owner);
 #define JOB_IS_ACTIVE "state IN ('queued', 'running')"
 /* Whether a row was made with that token, or like it with none. */
 #define TOKEN_IS(parameter) "coalesce(token, '') = coalesce(" parameter ", '')"
-/* The condition of an index, which a query must repeat word for word to use it. */
+/* The conditions of indexes, which a query must repeat word for word to use them. */
+#define PLAN_MAY_LAPSE \
+    "kept = 0 AND state NOT IN ('draft', 'pending', 'approved', 'running') AND instr(id, '-') = 0"
 #define AUDIT_NO_PLAIN_READ "(tier != 'green' OR outcome = 'refused')"
 
 /* Step n brings a database from version n to n + 1. A released step never changes. */

@@ -5,6 +5,7 @@
 #include "store/jobs.h"
 #include "store/locks.h"
 #include "store/plans.h"
+#include "store/retention.h"
 #include "store/sql.h"
 
 struct abandoned {
@@ -180,5 +181,5 @@ bool store_sweep(struct work *w, struct store *s)
     EACH_ITEM (row, owners)
         if (!store_owner_lives(s, get_int(row, "owner")) && !settle_owner(w, s, get_int(row, "owner")))
             return false;
-    return owners && settle_all_abandoned(w, s) && expire(w, s);
+    return owners && settle_all_abandoned(w, s) && expire(w, s) && retention_drop_plans(w, s);
 }
