@@ -17,7 +17,7 @@ export class Refusal extends Error {
  * @returns {Promise<Answers[Operation]>}
  */
 export async function ask(operation, params = {}) {
-  const looks = ['status', 'plans', 'records', 'jobs', 'fleet'].includes(operation);
+  const looks = ['status', 'plans', 'plan', 'records', 'jobs', 'fleet'].includes(operation);
   let envelope;
   try {
     const response = await fetch(`/api/${operation}`, {
@@ -38,6 +38,15 @@ export async function ask(operation, params = {}) {
   if (!envelope.success) throw new Refusal(envelope);
   return envelope;
 }
+
+/**
+ * Nothing when there is no such plan, or it is not this token's to see.
+ * @param {string} plan_id
+ */
+export const findPlan = (plan_id) => ask('plan', { plan_id }).catch((error) => {
+  if (!(error instanceof Refusal && error.envelope.code === 'NOT_FOUND')) throw error;
+  return undefined;
+});
 
 export const hasLogin = () => localStorage.getItem(PROOF) !== null;
 export const forgetLogin = () => localStorage.removeItem(PROOF);

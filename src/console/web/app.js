@@ -5,16 +5,19 @@ import { approvalsPage } from './approvals.js';
 import { fill } from './dom.js';
 import { fleetPage } from './fleet.js';
 import { jobsPage } from './jobs.js';
+import { linkedPlanPage } from './linked-plan.js';
 import { messageOf, updateTimes } from './parts.js';
 import { applyTheme, makeShell, signInPage } from './shell.js';
 
 /** @type {Map<string, (id: string, status: Status) => Page>} */
-const PAGES = new Map([['approvals', approvalsPage], ['activity', activityPage], ['jobs', jobsPage], ['fleet', fleetPage]]);
+const PAGES = new Map([
+  ['approvals', (id) => (id ? linkedPlanPage(id) : approvalsPage())], ['activity', activityPage], ['jobs', jobsPage], ['fleet', fleetPage],
+]);
 const root = /** @type {HTMLElement} */ (document.getElementById('app'));
 
 /** @type {ReturnType<typeof makeShell> | undefined} */
 let shell;
-/** @type {{place: string, page: Page, seen: string} | undefined} */
+/** @type {{section: string, place: string, page: Page, status: Status, seen: string} | undefined} */
 let current;
 let wake = () => {};
 let woken = false;
@@ -31,20 +34,33 @@ async function signOut() {
 }
 
 /** @param {Status} status */
-async function show(status) {
-  if (!shell) fill(root, (shell = makeShell(status, signOut)).element);
-  shell.show(status);
+function openPage(status) {
   const [, asked = '', id = ''] = location.hash.split('/');
   const section = PAGES.has(asked) ? asked : 'approvals';
   const place = `${section}/${id}`;
   if (current?.place !== place) {
-    current = { place, page: (PAGES.get(section) ?? approvalsPage)(id, status), seen: '' };
-    shell.open(section, current.page.element);
+    current = { section, place, page: (PAGES.get(section) ?? approvalsPage)(id, status), status, seen: '' };
+    document.querySelector('dialog')?.close();
+    shell?.open(section, current.page.element);
     current.page.element.querySelector('h1')?.focus();
+    scrollTo(0, 0);
   }
-  const state = JSON.stringify([status, Math.floor(Date.now() / 60_000)]);
-  if (state !== current.seen || (section === 'jobs' && status.running_jobs)) await current.page.refresh(status);
-  current.seen = state;
+  return Object.assign(current, { status });
+}
+
+// At once, so that no button of the last page stays under the new address while the gate is slow to answer.
+function followLink() {
+  if (current) openPage(current.status);
+  refreshNow();
+}
+
+/** @param {Status} status */
+async function show(status) {
+  if (!shell) fill(root, (shell = makeShell(status, signOut)).element);
+  shell.show(status);
+  const open = openPage(status), state = JSON.stringify([status, Math.floor(Date.now() / 60_000)]);
+  if (state !== open.seen || (open.section === 'jobs' && status.running_jobs)) await open.page.refresh(status);
+  open.seen = state;
   updateTimes();
 }
 
@@ -74,7 +90,7 @@ async function run() {
 }
 
 applyTheme();
-addEventListener('hashchange', refreshNow);
+addEventListener('hashchange', followLink);
 addEventListener('opsgate-changed', refreshNow);
 document.addEventListener('visibilitychange', refreshNow);
 run();

@@ -4,7 +4,7 @@ import { modal, messageOf, toast } from './parts.js';
 import { planCard } from './plan.js';
 
 /** @param {string} plan_id */
-export async function applyPlan(plan_id) {
+async function applyPlan(plan_id) {
   try {
     toast((await ask('call', { tool: 'plan_apply', arguments: { plan_id } })).message ?? 'Done.');
   } catch (error) {
@@ -31,4 +31,20 @@ export async function callTool(status, title, tool, args) {
       close();
     }).element);
   }
+}
+
+/**
+ * The card on which to decide a waiting plan, or nothing when it has stopped waiting meanwhile.
+ * @param {PlanSummary} plan
+ * @param {Status} status
+ */
+export async function decisionCard({ plan_id, principal, source }, status) {
+  const question = await ask('review', { plan_id }).catch((error) => {
+    if (!(error instanceof Refusal && error.envelope.code === 'CONFLICT')) throw error;
+    return undefined;
+  });
+  // Whoever asked runs the plan, and here that may be the person who is looking.
+  return question && planCard(question, async (approved) => {
+    if (approved && principal === status.principal && source === 'user') await applyPlan(plan_id);
+  });
 }

@@ -72,6 +72,50 @@ function decisionForm({ plan_id, name_to_type: name }, onDecided) {
 }
 
 /**
+ * @param {string} id
+ * @param {Pick<PlanSummary, 'description' | 'tier' | 'principal' | 'source' | 'expires_at'> & {undo_of?: string}} plan
+ * @param {Child[]} content
+ */
+const card = (id, plan, ...content) => h('article', { class: 'card plan', tabindex: -1, 'data-plan': id },
+  h('header', {}, h('div', { class: 'title' }, h('h2', {}, plan.description), badge(plan.tier, `${plan.tier} tier`)),
+    metaLine(['Asked by ', h('strong', {}, plan.principal), ` (${SOURCES[plan.source] ?? plan.source})`],
+      plan.expires_at && ['expires ', when(plan.expires_at)], h('code', {}, id), plan.undo_of && ['undoes ', h('code', {}, plan.undo_of)])),
+  content);
+
+/**
+ * What became of a plan, in sentences.
+ * @param {PlanSummary & {outcome?: string}} plan
+ */
+export function fate(plan) {
+  const approval = plan.approved_by && `Approved by ${plan.approved_by}.`;
+  /** @type {Record<string, (string | undefined)[]>} */
+  const sentences = {
+    draft: ['A dry run. Nobody has asked to run it.'],
+    pending: ['It waits for an approver.'],
+    approved: [approval, `It runs when ${plan.principal} applies it.`],
+    running: [approval, 'It is running.'],
+    applied: [approval, 'It has run.'],
+    failed: [approval, 'It failed.', plan.outcome],
+    unknown: [approval, 'Its outcome is not known.', plan.outcome],
+    denied: [`Denied by ${plan.denied_by}${plan.reason ? `: ${plan.reason}` : '.'}`],
+    stale: ['Nothing ran.', plan.reason ?? 'Things changed after it was made.'],
+    expired: ['Nothing ran. Its time ran out.'],
+  };
+  return (sentences[plan.state] ?? []).filter(Boolean).join(' ');
+}
+
+/** @param {PlanSummary} plan */
+const fateLine = (plan) => h('p', { class: 'outcome' }, badge(plan.state), h('span', {}, fate(plan)));
+
+/**
+ * A plan that is not for this person to decide now. Its fate comes before its changes, which may be long.
+ * @param {StoredPlan} stored
+ */
+export const planRecord = (stored) => card(stored.plan_id, { ...stored, undo_of: stored.plan.undo_of },
+  h('div', { class: 'fate' }, fateLine(stored)), h('div', { class: 'plan-body' }, planBody(stored.plan)));
+
+/**
+ * `settle` puts the plan's fate where the buttons were, and moves nothing else.
  * @param {Question} question
  * @param {(approved: boolean) => Promise<void>} onDecided
  */
@@ -81,10 +125,19 @@ export function planCard(question, onDecided) {
   const footer = h('footer', { tabindex: -1 }, decisionForm(question, onDecided));
   const preview = async () => fill(body, planBody((await ask('review', { plan_id, preview: true })).plan));
   fill(body, planBody(plan), plan.preview_on_request && actionButton({}, 'Preview what it would change', preview));
-  const element = h('article', { class: 'card plan', tabindex: -1, 'data-plan': plan_id },
-    h('header', {}, h('div', { class: 'title' }, h('h2', {}, plan.description), badge(plan.tier, `${plan.tier} tier`)),
-      metaLine(['Asked by ', h('strong', {}, plan.principal), ` (${SOURCES[plan.source] ?? plan.source})`],
-        ['expires ', when(plan.expires_at)], h('code', {}, plan_id), plan.undo_of && ['undoes ', h('code', {}, plan.undo_of)])),
-    body, footer);
-  return { element, footer };
+  const element = card(plan_id, plan, body, footer);
+  return {
+    element,
+    state: 'pending',
+    /** @param {PlanSummary} now */
+    settle(now) {
+      if (now.state === this.state) return;
+      const hadFocus = footer.contains(document.activeElement);
+      this.state = now.state;
+      footer.style.minHeight = `${footer.offsetHeight}px`;
+      element.classList.add('settled');
+      fill(footer, fateLine(now));
+      if (hadFocus) footer.focus({ preventScroll: true });
+    },
+  };
 }

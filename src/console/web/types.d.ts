@@ -20,6 +20,8 @@ type Plan = {
   undo_of?: string; preview_on_request?: boolean;
 };
 
+type StoredPlan = PlanSummary & { plan: Plan; may_decide: boolean; outcome?: string };
+
 type Question = { plan_id: string; plan: Plan; name_to_type?: string };
 
 type AuditRecord = {
@@ -49,9 +51,10 @@ type Fleet = { now: number; step_ms: number; every_ms: number; hosts: Host[] };
 type Said = { message?: string; notes?: string[]; plan_id?: string };
 
 type Answers = {
-  login: { proof: string }; logout: Said; status: Status; plans: { plans: PlanSummary[] }; review: Question;
-  approve: Said; deny: Said; pause: Said; resume: Said; call: Said; verify: { records: number; head: string };
-  records: { records: AuditRecord[]; undoable: string[] }; jobs: { jobs: Job[] }; fleet: Fleet;
+  login: { proof: string }; logout: Said; status: Status; plans: { plans: PlanSummary[]; total: number };
+  plan: StoredPlan; review: Question; approve: Said; deny: Said; pause: Said; resume: Said; call: Said;
+  verify: { records: number; head: string }; records: { records: AuditRecord[]; undoable: string[] };
+  jobs: { jobs: Job[] }; fleet: Fleet;
 };
 
 /** `refresh` runs when the page opens, and whenever the gate's state has moved. */
