@@ -72,6 +72,7 @@ static const struct setting oauth_settings[] = {
     {"ca_file", SET_PATH, .trusted = true},
     {"claim", SET_TEXT},
     {"roles", SET_MAP, .members = role_settings},
+    {"advertised_role", SET_TEXT, .choices = WORDS("viewer", "operator", "admin")},
     {0},
 };
 

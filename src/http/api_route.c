@@ -79,10 +79,13 @@ void serve_api(struct exchange *x)
     *errand = (struct errand){x, arena_strdup(&x->arena, text_after(x->path, "/api/")),
                               x->body.length ? json_parse(&x->arena, buf_bytes(&x->body), &why)
                                              : new_object(&x->arena)};
+    bool lacks_scope =
+        text_is(errand->operation, "call") &&
+        credentials_challenge_call(x, get_text(errand->params, "tool"), get(errand->params, "arguments"));
     if (!json_is_object(errand->params)) {
         refuse(x, 400, ERR_INVALID_ARGUMENT, "The body is not acceptable: %s." NEXT "Send one JSON object.",
                why ? why : "it is no object");
-    } else if (accepts_events(x)) {
+    } else if (accepts_events(x) && !lacks_scope) {
         respond_events(x, stream_errand, errand);
     } else {
         json_t *envelope = run_errand(&x->arena, errand, false);

@@ -34,17 +34,35 @@ static const char *login_secret(struct exchange *x)
     return cookie && proof ? DIGEST_OF(&x->arena, cookie, proof) : NULL;
 }
 
-static bool challenge(struct exchange *x, int status, const char *error)
+static void add_challenge(struct exchange *x, const char *error, const char *scope)
 {
     struct buf value = {&x->arena};
 
     buf_add(&value, "Bearer realm=\"opsgate\"");
     if (error)
         buf_printf(&value, ", error=\"%s\"", error);
+    if (scope)
+        buf_printf(&value, ", scope=\"%s\"", scope);
     if (x->edition->oauth)
         buf_printf(&value, ", resource_metadata=\"%s" OAUTH_METADATA_PATH "/mcp\"", x->edition->origin);
     add_header(x, "WWW-Authenticate", buf_text(&value));
+}
+
+static bool challenge(struct exchange *x, int status, const char *error)
+{
+    add_challenge(x, error, x->edition->oauth ? oauth_first_scope(&x->arena, x->edition->oauth) : NULL);
     return respond_failure(x, status);
+}
+
+bool credentials_challenge_call(struct exchange *x, const char *tool, const json_t *arguments)
+{
+    if (!x->by_jwt || !tool || x->caller.role == ROLE_ADMIN)
+        return false;
+    enum role needed = gate_role_for(&x->arena, x->edition->gate, &x->caller, tool, arguments);
+    const char *scope = needed > x->caller.role ? oauth_scope_for(&x->arena, x->edition->oauth, needed) : NULL;
+    if (scope)
+        add_challenge(x, "insufficient_scope", scope);
+    return scope != NULL;
 }
 
 static bool fail_unknown(struct work *w)
@@ -56,7 +74,8 @@ static bool fail_unknown(struct work *w)
 
 static bool find_bearer(struct exchange *x, const char *secret, struct token *ret)
 {
-    if (x->edition->oauth && !text_starts(secret, TOKEN_PREFIX))
+    x->by_jwt = x->edition->oauth && !text_starts(secret, TOKEN_PREFIX);
+    if (x->by_jwt)
         return oauth_verify(&x->work, x->edition->oauth, secret, ret);
     return tokens_find_leased(&x->work, x->edition->gate->store, secret, connection_lease(x->connection),
                               ret) &&

@@ -57,8 +57,12 @@ static void respond_no_session(struct exchange *x, const json_t *id)
 static void answer(struct post *post, const struct mcp_session *session, const json_t *message)
 {
     struct exchange *x = post->x;
+    const json_t *params = get(message, "params");
+    /* Known beforehand, since a stream's status is sent before its call is made. */
+    bool lacks_scope = text_is(get_text(message, "method"), "tools/call") &&
+                       credentials_challenge_call(x, get_text(params, "name"), get(params, "arguments"));
 
-    if (mcp_may_block(post->request) && get(get(get(message, "params"), "_meta"), "progressToken") &&
+    if (!lacks_scope && mcp_may_block(post->request) && get(get(params, "_meta"), "progressToken") &&
         accepts_events(x)) {
         respond_events(x, stream_response, post);
         return;
@@ -71,7 +75,7 @@ static void answer(struct post *post, const struct mcp_session *session, const j
     if (text_is(get_text(message, "method"), "initialize") && get(response, "result"))
         add_header(x, "Mcp-Session-Id",
                    sessions_add(&x->arena, x->server->sessions, x->caller.principal, session));
-    respond_json(x, status_for(response, post->modern), response);
+    respond_json(x, lacks_scope ? 403 : status_for(response, post->modern), response);
 }
 
 /* Without a session, the version header says what a session would have remembered. */

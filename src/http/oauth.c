@@ -32,20 +32,38 @@ static struct words values_for(struct arena *a, const struct oauth *oauth, enum 
                  : words_of(a, WORDS(arena_printf(a, "opsgate:%s", role_name(role))));
 }
 
+const char *oauth_scope_for(struct arena *a, const struct oauth *oauth, enum role role)
+{
+    for (; text_in(oauth->claim, WORDS("scope", "scp")) && role <= ROLE_ADMIN; role++) {
+        struct words granting = values_for(a, oauth, role);
+
+        /* One that cannot stand in a header is no scope (RFC 6749, 3.3). */
+        EACH (value, &granting)
+            if (**value && text_made_of(*value, "!#$%&'()*+,-./:;<=>?@[]^_`{|}~"))
+                return *value;
+    }
+    return NULL;
+}
+
+const char *oauth_first_scope(struct arena *a, const struct oauth *oauth)
+{
+    const char *role = get_text(oauth->settings, "advertised_role");
+
+    return oauth_scope_for(a, oauth, role ? role_named(role) : ROLE_VIEWER);
+}
+
 json_t *oauth_metadata(struct arena *a, const struct oauth *oauth)
 {
     json_t *metadata = new_object(a);
-    struct words scopes = {0};
+    const char *scope = oauth_first_scope(a, oauth);
 
     put_text(metadata, "resource", oauth->resource);
     put_text(metadata, "resource_name", "opsgate");
     push_text(put_array(metadata, "authorization_servers"), get_text(oauth->settings, "issuer"));
     push_text(put_array(metadata, "bearer_methods_supported"), "header");
-    for (enum role role = ROLE_VIEWER; text_in(oauth->claim, WORDS("scope", "scp")) && role <= ROLE_ADMIN;
-         role++)
-        words_add_all(a, &scopes, words_argv(a, (struct words[]){values_for(a, oauth, role)}));
-    if (scopes.count)
-        put_words(metadata, "scopes_supported", &scopes);
+    /* A client asks for all that is listed here. */
+    if (scope)
+        push_text(put_array(metadata, "scopes_supported"), scope);
     return metadata;
 }
 

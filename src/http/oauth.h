@@ -12,6 +12,10 @@ struct oauth;
 struct oauth *oauth_new(struct work *w, const json_t *settings, const char *origin);
 /* RFC 9728 */
 json_t *oauth_metadata(struct arena *a, const struct oauth *oauth);
+/* The least scope that gives the role. NULL when there is none, as when roles come from another claim. */
+const char *oauth_scope_for(struct arena *a, const struct oauth *oauth, enum role role);
+/* The one that a client asks for when it signs in. */
+const char *oauth_first_scope(struct arena *a, const struct oauth *oauth);
 /*
  * Denies by the rule "credential" a JWT that is not good, and by "role" one that has no role. A JWT is never an
  * approver: whoever signs in from an MCP client hands that very JWT to the model's side.

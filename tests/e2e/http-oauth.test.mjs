@@ -1,9 +1,9 @@
-import { discoverOAuthProtectedResourceMetadata } from '@modelcontextprotocol/client';
+import { ClientCredentialsProvider, discoverOAuthProtectedResourceMetadata, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import assert from 'node:assert/strict';
 import crypto from 'node:crypto';
 import { test } from 'node:test';
-import { failed } from '../support/gate.mjs';
-import { listen, SharedGate } from '../support/shared.mjs';
+import { failed, PROBE, succeeded } from '../support/gate.mjs';
+import { connect, listen, SharedGate } from '../support/shared.mjs';
 import { until } from '../support/wait.mjs';
 
 const encoded = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
@@ -79,5 +79,62 @@ test('OAuth', async (t) => {
   await t.test('without the keys nobody gets in, and the token is not blamed', async () => {
     await gate.reload({ oauth: { issuer, jwks_url: `${issuer}/gone` } });
     assert.equal((await knock(jwt({}))).status, 503);
+  });
+});
+
+test('a client gets the least scope, and more only for a call that needs it', async (t) => {
+  const key = keyPair('e1', 'ec'), granted = [];
+  const jwt = (claims) => {
+    const text = `${encoded({ alg: key.alg, kid: key.kid })}.${encoded({ iss: issuer, aud: `${gate.url}/mcp`, sub: 'dana', exp: now() + 600, ...claims })}`;
+    return `${text}.${crypto.sign('sha256', Buffer.from(text), { key: key.privateKey, dsaEncoding: 'ieee-p1363' }).toString('base64url')}`;
+  };
+  // It grants whatever is asked for.
+  const issuer = await listen(t, ({ url, body }, response) => {
+    const scope = new URLSearchParams(body).get('scope');
+    if (url === '/token') granted.push(scope);
+    response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(url === '/token'
+      ? { access_token: jwt({ scope }), token_type: 'Bearer' }
+      : { issuer, authorization_endpoint: `${issuer}/authorize`, token_endpoint: `${issuer}/token`, response_types_supported: ['code'] }));
+  });
+  const gate = new SharedGate(t, {}, { program: PROBE }), oauth = { issuer, jwks_file: gate.file('keys.json', JSON.stringify({ keys: [key.jwk] })) };
+  gate.configure({ oauth });
+  await gate.start();
+  const mark = { host: 'local', path: gate.file('mark') };
+  const scopeOf = (response) => [response.status, /\bscope="(.*?)"/.exec(response.headers['www-authenticate'])?.[1]];
+  const advertised = async () => [scopeOf(await gate.request('/mcp', { body: {} })), (await gate.request('/.well-known/oauth-protected-resource/mcp')).json.scopes_supported];
+  const call = (token, name, args) => gate.request('/mcp', { token, headers: { Accept: 'application/json, text/event-stream' },
+    body: { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args, _meta: { progressToken: 1 } } } });
+
+  for (const revision of ['2025-11-25', '2026-07-28']) await t.test(`the official client steps up in ${revision}`, async (t) => {
+    granted.length = 0;
+    const authProvider = new ClientCredentialsProvider({ clientId: 'test', clientSecret: 'test', expectedIssuer: issuer });
+    const client = await connect(t, new StreamableHTTPClientTransport(new URL(`${gate.url}/mcp`), { authProvider }), revision);
+    assert.deepEqual([(await client.call('system_get_server_info')).role, granted], ['viewer', ['opsgate:viewer']]);
+    succeeded(await client.call('probe_mark', mark));
+    assert.equal((await client.call('system_get_server_info')).role, 'operator');
+    assert.doesNotMatch(granted.join(' '), /admin/);
+  });
+
+  await t.test('the 403 names the scope of that very action, and the refusal is on record', async () => {
+    const viewer = jwt({ scope: 'opsgate:viewer' });
+    assert.deepEqual(await advertised(), [[401, 'opsgate:viewer'], ['opsgate:viewer']]);
+    const refused = await call(viewer, 'probe_mark', mark);
+    assert.match(refused.headers['www-authenticate'], /error="insufficient_scope", scope="opsgate:operator", resource_metadata="http/);
+    assert.deepEqual([refused.status, gate.log().at(-1).outcome, gate.log().at(-1).rule], [403, 'refused', 'role']);
+    assert.deepEqual(scopeOf(await call(viewer, 'probe_actions', { ...mark, action: 'wipe' })), [403, 'opsgate:admin']);
+    assert.deepEqual(scopeOf(await gate.request('/api/call', { token: viewer, body: { tool: 'probe_mark', arguments: mark } })), [403, 'opsgate:operator']);
+    assert.deepEqual(scopeOf(await call(jwt({ scope: 'openid' }), 'probe_mark', mark)), [403, 'opsgate:viewer']);
+    assert.deepEqual(scopeOf(await call(gate.token('static', 'viewer'), 'probe_mark', mark)), [200, undefined]);
+    failed(await (await gate.remote(viewer).client()).call('probe_mark', mark), 'PERMISSION_DENIED', 'role');
+  });
+
+  await t.test('the scopes are those of the config, and roles from another claim have none', async () => {
+    await gate.reload({ oauth: { ...oauth, claim: 'scp', roles: { operator: ['ops.change', 'ops.legacy'], admin: 'ops.all' } } });
+    assert.deepEqual(await advertised(), [[401, 'ops.change'], ['ops.change']]);
+    await gate.reload({ oauth: { ...oauth, advertised_role: 'operator' } });
+    assert.deepEqual(await advertised(), [[401, 'opsgate:operator'], ['opsgate:operator']]);
+    await gate.reload({ oauth: { ...oauth, claim: 'groups' } });
+    assert.deepEqual(await advertised(), [[401, undefined], undefined]);
+    assert.deepEqual(scopeOf(await call(jwt({ groups: ['opsgate:viewer'] }), 'probe_mark', mark)), [200, undefined]);
   });
 });
