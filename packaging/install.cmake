@@ -18,6 +18,7 @@ install(FILES ${staged}/opsgate.service DESTINATION lib/systemd/system)
 install(FILES packaging/opsgate.sysusers DESTINATION lib/sysusers.d RENAME opsgate.conf)
 install(FILES packaging/config.yaml packaging/environment DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(DIRECTORY docs/ TYPE DOC)
+install(FILES CHANGELOG.md TYPE DOC)
 
 # What `sudo cmake --install` leaves in the build folder must not be in the way of its owner's next install.
 install(CODE "file(REMOVE_RECURSE \"${staged}\" \"${PROJECT_BINARY_DIR}/install_manifest.txt\")")

@@ -59,3 +59,7 @@ export function breaks(released, now) {
   }
   return found;
 }
+
+/** The sentences of `breaks` that the changelog accepts. Each stands in a comment, in an entry that says how to upgrade. */
+export const listedBreaks = (changelog) => changelog.split(/^- /m).filter((entry) => /To\s+upgrade/.test(entry))
+  .flatMap((entry) => [...entry.matchAll(/<!-- break: (.*) -->/g)].map(([, sentence]) => sentence));

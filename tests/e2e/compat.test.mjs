@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { breaks, currentInterface } from '../compat/interface.mjs';
+import { breaks, currentInterface, listedBreaks } from '../compat/interface.mjs';
 import { FILES, read, RELEASES, SCHEMA, STATES, worldGate, worldMissing } from '../compat/world.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { newStore } from '../support/postgres.mjs';
@@ -38,10 +38,17 @@ async function restore(t, release, store, edits = '') {
   return { gate, ...state };
 }
 
-test('all that a release offered is still offered', async (t) => {
-  const now = await currentInterface(t);
+test('all that a release offered is still offered, but for exactly the breaks that the changelog lists', async (t) => {
+  const now = await currentInterface(t), changelog = fs.readFileSync(new URL('../../CHANGELOG.md', import.meta.url), 'utf8');
   assert.ok(releases.length);
-  for (const release of releases) assert.deepEqual(breaks(JSON.parse(kept(release, 'interface.json')), now), [], `since ${release}`);
+  const found = releases.flatMap((release) => breaks(JSON.parse(kept(release, 'interface.json')), now));
+  assert.deepEqual(new Set(found), new Set(listedBreaks(changelog)));
+});
+
+test('a break counts as listed only in an entry with an upgrade step', () => {
+  const entry = (text) => `## 0.2.0\n\n- **One.** ${text}\n  <!-- break: tool / x is gone -->\n- **Two.** To upgrade, wait.\n`;
+  assert.deepEqual(listedBreaks(entry('To upgrade, call y.')), ['tool / x is gone']);
+  assert.deepEqual(listedBreaks(entry('It is gone.')), []);
 });
 
 test('each kind of break is found, and no addition is one', () => {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
-import { judge, judgeAnswer } from '../faults/judge.mjs';
+import { judge, judgeAnswer, judgeUndo } from '../faults/judge.mjs';
 import { FAULTS } from '../faults/kinds.mjs';
 import { faketimeMissing, falseClock, Rig } from '../faults/rig.mjs';
 import { playRound, prepare, race } from '../faults/round.mjs';
@@ -13,6 +13,7 @@ import { SharedGate } from '../support/shared.mjs';
 import { until } from '../support/wait.mjs';
 
 const LOCAL = { changes: ['command', 'file', 'job'], ways: [false] };
+const lastCommit = (stretches) => stretches.findLast((steps) => steps.length > 3).slice(0, 1);
 
 async function play(rig, fault, count, options) {
   const rounds = [];
@@ -30,9 +31,14 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
       assert.deepEqual(new Set(rounds.map(({ effects }) => effects[0] === 'none')), new Set([true, false]));
     });
     await t.test('a job that dies after its change does not say that it changed nothing', async () => {
-      const lastCommit = (stretches) => stretches.findLast((steps) => steps.length > 3).slice(0, 1);
       const [{ answer, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: ['job'], stretch: lastCommit });
       assert.deepEqual([answer.success, effects], [true, ['whole']]);
+    });
+    await t.test('a write that is killed after its effect can be undone', async () => {
+      for (const change of ['file', 'file with two links']) {
+        const [{ second, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: [change], stretch: lastCommit });
+        assert.deepEqual([second.code, effects], ['OUTCOME_UNKNOWN', ['whole']]);
+      }
     });
     for (const fault of ['full disk', 'read-only state', 'clock ahead', 'clock back']) await t.test(fault, () => play(rig, fault, 2, LOCAL));
     await t.test('of 50 processes, one runs the plan', async () => {
@@ -44,6 +50,7 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
     const rig = await Rig.start(t);
     await t.test('a cut connection', () => play(rig, 'cut connection', 2, { changes: ['file over SSH'], ways: [false] }));
     await t.test('a killed roll-out', () => play(rig, 'kill', 1, { changes: ['roll-out'], ways: [false] }));
+    await t.test('a killed roll-out of a file', () => play(rig, 'kill', 1, { changes: ['roll-out of a file'], ways: [false], stretch: (all) => all[Math.floor(all.length * 0.7)] }));
   });
 
   test('with PostgreSQL', { skip: !SERVER && 'no PostgreSQL runs' }, async (t) => {
@@ -80,6 +87,10 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
     assert.deepEqual(await verdict('file', true, (round) => fs.truncateSync(rig.at('local', round.name), 9)), ['a file is half written', 'the record claims an effect that is not there']);
     assert.deepEqual(await verdict('file', false, () => fs.mkdirSync(rig.at('local', '.opsgate.x'))), ['a draft is left behind']);
     assert.deepEqual(await verdict('command', true, () => rig.sql("UPDATE plans SET state = 'failed'")), ['an intent has no outcome', 'the record denies an effect']);
+    const forgotten = await prepare(rig, 'file', false);
+    succeeded(await forgotten.send());
+    rig.sql('DELETE FROM plan_secrets');
+    assert.match((await judgeUndo(rig, forgotten))[0], /^the old content cannot be put back/);
     const round = await prepare(rig, 'command', false);
     assert.deepEqual([...judgeAnswer(round, { success: true }, ['none']), ...judgeAnswer(round, { code: 'FAILED' }, ['whole'])],
       ['success without the effect', 'a failure was reported, and the change was made']);

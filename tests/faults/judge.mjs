@@ -1,8 +1,8 @@
 // What must hold after a change, whatever struck it.
 import fs from 'node:fs';
 
-/** A command that is itself killed, or has no room, does stop half-way. A file is replaced in one step even then. */
-const mayStopShort = ({ change, fault }) => fault.stopsCommands && change.tool !== 'file_write';
+/** A command that is itself killed, or has no room, does stop half-way. A file is replaced in one step even then, unless it must keep its inode. */
+const mayStopShort = ({ change, fault }) => fault.stopsCommands && (change.tool !== 'file_write' || change.inPlace);
 
 function rows(rig, since) {
   const found = rig.sql(`SELECT 'record', plan_id, outcome, coalesce(host, '') FROM audit WHERE seq > ${since} AND plan_id IS NOT NULL
@@ -51,6 +51,17 @@ export function* judgeAnswer({ change, fault, isRepeat }, answer, seen) {
   if (!answer?.code || answer.code === 'OUTCOME_UNKNOWN' || (isRepeat && answer.code === 'CONFLICT')) return;
   const admitted = [...answer.changed_hosts ?? [], ...answer.unknown_hosts ?? []];
   if (change.hosts.some((host, at) => seen[at] === 'whole' && !admitted.includes(host))) yield 'a failure was reported, and the change was made';
+}
+
+/** A file's old content is in place, or `plan_undo` puts it back, however its change ended. */
+export async function judgeUndo(rig, round) {
+  const isBack = () => effects(rig, round).every((effect) => effect === 'none');
+  if (round.change.tool !== 'file_write' || isBack()) return [];
+  // The parts of a roll-out are named ID-N.
+  const plan_id = rows(rig, round.since).records.find(({ state }) => state === 'intent')?.plan.split('-')[0];
+  const undone = await rig.opsgate(['call', 'plan_undo', JSON.stringify({ plan_id, wait_seconds: 150 }), '--yes']);
+  await rig.quiet();
+  return undone.success && isBack() ? [] : [`the old content cannot be put back: ${undone.error ?? undone.message}`];
 }
 
 /** The promises that are broken. `round.since` is the last record before it. */

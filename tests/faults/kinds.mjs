@@ -12,11 +12,13 @@ const write = { tool: 'file_write', before: lines('old'), after: lines('new'), a
 export const CHANGES = {
   'command': { ...mark, tool: 'probe_mark', hosts: ['local'] },
   'file': { ...write, hosts: ['local'] },
+  'file with two links': { ...write, hosts: ['local'], inPlace: true },
   'job': { ...mark, tool: 'probe_firm_job', hosts: ['local'], isJob: true },
   'command over SSH': { ...mark, tool: 'probe_mark', hosts: ['web1'] },
   'file over SSH': { ...write, hosts: ['web1'] },
   'job over SSH': { ...mark, tool: 'probe_firm_job', hosts: ['web1'], isJob: true },
   'roll-out': { ...mark, tool: 'probe_mark', hosts: GROUP, isJob: true },
+  'roll-out of a file': { ...write, hosts: GROUP, isJob: true },
 };
 
 function signal(pid, name) {

@@ -1,11 +1,11 @@
-// One round: a change, a fault at a chosen step of it, the caller's second try, and the verdict.
+// One round: a change, a fault at a chosen step of it, the caller's second try, an undo, and the verdict.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { failed, succeeded } from '../support/gate.mjs';
-import { effects, judge, judgeAnswer } from './judge.mjs';
+import { effects, judge, judgeAnswer, judgeUndo } from './judge.mjs';
 import { CHANGES, FAULTS } from './kinds.mjs';
 import { preload, TRIPWIRE } from './rig.mjs';
 
@@ -26,6 +26,7 @@ export async function prepare(rig, changeName, approved, fault = {}) {
     send: (env) => call(change.tool, { ...target, ...change.args, idempotency_key: name }, ['--yes'], env),
     changeAgain: () => call('probe_mark', { ...target, host: change.hosts.at(-1) }, ['--yes']) };
   for (const host of change.hosts) fs.writeFileSync(rig.at(host, name), change.before);
+  if (change.inPlace) fs.linkSync(rig.at('local', name), rig.at('local', `${name}.link`));
   if (approved) {
     const { plan_id } = failed(await call(change.tool, { ...target, ...change.args }, []), 'APPROVAL_REQUIRED');
     succeeded(await rig.opsgate(['approve', plan_id, '--yes']));
@@ -95,9 +96,10 @@ export async function playRound(rig, faultName, seed, { changes = MOSTLY_LOCAL, 
   const second = await round.send();
   await rig.quiet();
   broken.push(...judgeAnswer({ ...round, isRepeat: true }, second, effects(rig, round)), ...await judge(rig, round));
+  broken.push(...await judgeUndo(rig, round));
   const next = await round.changeAgain();
   if (!next.success) broken.push(`the target takes no further change: ${next.error}`);
-  for (const host of round.change.hosts) fs.rmSync(rig.at(host, round.name));
+  for (const host of round.change.hosts) for (const name of [round.name, `${round.name}.link`]) fs.rmSync(rig.at(host, name), { force: true });
   return { fault: faultName, seed, change: changeName, approved, victim, step, struck, answer, second, effects: first, broken: [...new Set(broken)] };
 }
 

@@ -68,7 +68,7 @@ export function activityPage(planId, status) {
   const outcome = choice('Outcome', [['', 'Any outcome'], ['ok', 'OK'], ['refused', 'Refused'], ['failed', 'Failed'], ['unknown', 'Unknown'], ['pending', 'Asked']]);
   const age = choice('Age', [['', 'Any time'], ['1', 'Last hour'], ['24', 'Last day'], ['168', 'Last week']]);
   const list = h('ul', { class: 'card rows', hidden: true });
-  const empty = emptyNote('activity', 'No record matches', 'Every call is recorded. Widen the filters, or show reads too.');
+  const empty = emptyNote('activity', 'No record matches', 'Every answered call is recorded. Widen the filters, or show reads too.');
   /** @type {(AuditRecord & {undoable: boolean})[]} */
   let records = [];
   let filtering = 0;
