@@ -23,6 +23,8 @@ struct call {
 void say(struct call *c, const char *format, ...) PRINTF(2);
 /* Adds to `notes`: a part that could not be seen, or something else that the reader must know. */
 void note(struct call *c, const char *format, ...) PRINTF(2);
+/* Gives `text` back, and lets it go out unmasked in this result. Only for what a person wrote for the model. */
+const char *verbatim(struct call *c, const char *text);
 /* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and their texts.
  */
 void suggest(struct call *c, const char *reason, const char *tool, const char *const pairs[]);

@@ -178,7 +178,8 @@ bool change_fail_denied(struct passage *p, const struct stored_plan *plan)
     return plans_mark_told(&p->work, p->call.store, plan->id) &&
            deny(&p->work, "denied",
                 "%s denied plan %s%s%s" NEXT "Do not ask for the same again unless the user wants it.",
-                plan->decided_by, plan->id, plan->reason ? ": " : ".", plan->reason ? plan->reason : "");
+                plan->decided_by, plan->id, plan->reason ? ": " : ".",
+                plan->reason ? verbatim(&p->call, plan->reason) : "");
 }
 
 /* A plan that a person has decided on answers for its request. Any other is planned anew. */

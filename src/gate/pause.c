@@ -25,7 +25,7 @@ bool pause_set(struct work *w, const struct gate *gate, const struct caller *cal
     put_text(arguments, "reason", reason ? redact(w->arena, bytes_of(reason)).data : NULL);
     put_text(state, "by", caller->principal);
     put_text(state, "since", clock_iso(w->arena, clock_now_ms()));
-    json_object_update(state, arguments);
+    put_text(state, "reason", reason);
     struct record record = {
         caller->principal, caller->source, paused ? "pause" : "resume", NULL, "yellow", "ok", arguments};
     return marks_set(w, gate->store, "pause", paused ? state : NULL) && audit_add(w, gate->store, &record) &&
@@ -47,5 +47,5 @@ bool pause_admits(struct passage *p)
                 "Nothing was changed. Reads and dry runs still work. Tell the user; a person ends the "
                 "pause with `opsgate resume` or in the console.",
                 get_text(state, "by"), get(state, "reason") ? ": " : ".",
-                get(state, "reason") ? get_text(state, "reason") : "");
+                get(state, "reason") ? verbatim(&p->call, get_text(state, "reason")) : "");
 }

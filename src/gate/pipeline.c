@@ -158,6 +158,7 @@ bool passage_forward(struct passage *outer, struct passage *inner)
     }
     outer->began = inner->began;
     outer->host = inner->host;
+    outer->verbatim = inner->verbatim;
     outer->stored.id = inner->stored.id;
     return result_adopt(outer, passage_end(inner));
 }

@@ -79,6 +79,7 @@ struct passage {
     const char *job_id; /* set in the job's own process */
     int64_t lock_owner; /* store_owner() from before the locks were taken */
     struct standby *standby;
+    const char *verbatim;
     json_t *detail; /* more for the record */
     bool began;     /* the tool's `run` was entered */
     bool recorded;

@@ -29,6 +29,7 @@ static bool get_run(struct call *c, void *args)
         return false;
     say(c, "Plan %s is %s.", plan.id, plan.state);
     json_object_update(c->result, review_summary(c->arena, &plan));
+    verbatim(c, plan.reason);
     json_object_del(c->result, "description");
     put(c->result, "plan", plan.view);
     put(c->result, "result", plan.result);

@@ -3,6 +3,7 @@
 #include "config/shared.h"
 #include "gate/fleet.h"
 #include "gate/pipeline.h"
+#include "redact/own_secrets.h"
 
 static const struct toolset gate_toolset = {
     "gate",
@@ -74,6 +75,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
 
     if (!config_load(w, config_file, gate_settings(a, toolsets), &gate->config))
         return NULL;
+    own_secrets_load(&gate->config);
     gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);
     return policy_check_rules(w, gate) && fleet_check_config(w, gate) ? gate : NULL;

@@ -16,6 +16,11 @@ void note(struct call *c, const char *format, ...)
     push_text(put_array(c->result, "notes"), FORMATTED(c->arena, format));
 }
 
+const char *verbatim(struct call *c, const char *text)
+{
+    return passage_of(c)->verbatim = text;
+}
+
 const char *call_line(struct call *c, const char *tool, const char *const pairs[])
 {
     const struct offer *offer = gate_find(c->gate, tool);
@@ -197,7 +202,7 @@ json_t *result_envelope(struct passage *p)
         return envelope;
     /* Masks and cuts work in place, and a tool's fields may be parts of a plan or of the config. */
     envelope = keep(a, json_deep_copy(envelope));
-    redact_json(envelope);
+    redact_json_except(envelope, p->verbatim);
     if (json_length(envelope) > p->call.config->result_bytes &&
         result_shrink(a, envelope, p->call.config->result_bytes - 250)) {
         put_bool(envelope, "truncated", true);

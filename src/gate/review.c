@@ -43,7 +43,7 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
     const char *reason = d->reason ? redact(w->arena, bytes_of(d->reason)).data : NULL;
 
     if (!transaction_begin(&t, w, gate->store, SYNCED) || !plans_get(w, gate->store, plan_id, ret) ||
-        !plans_decide(w, gate->store, ret, d->approved, d->by, d->via, reason) ||
+        !plans_decide(w, gate->store, ret, d->approved, d->by, d->via, d->reason) ||
         !plans_note_approver(w, gate->store, plan_id, d->token))
         return false;
     put_text(arguments, "plan_id", ret->id);

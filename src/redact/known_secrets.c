@@ -1,8 +1,10 @@
 #include "redact/known_secrets.h"
 
 #include "redact/redact.h"
+#include "redact/wording.h"
 
 #define SHORTEST 4
+#define LONGEST_WORD 16
 
 static void add_quoted(struct arena *a, struct words *secrets, const char *value, size_t flags)
 {
@@ -26,6 +28,13 @@ void known_secrets_add(struct arena *a, struct words *secrets, const char *value
             words_add(a, secrets, *line);
     add_quoted(a, secrets, value, 0);
     add_quoted(a, secrets, value, JSON_ENSURE_ASCII);
+}
+
+bool known_secret_is_ordinary(struct bytes value)
+{
+    return value.length < SHORTEST || (value.length <= 5 && made_of(value, is_digit, "")) ||
+           (value.length <= LONGEST_WORD && made_of(value, is_letter, "-_.") &&
+            texture_of(value) != TEXTURE_RANDOM);
 }
 
 const char *known_secrets_mask(struct arena *a, const char *text, const struct words *secrets)

@@ -126,7 +126,12 @@ test('an edit neither destroys, shows nor confirms a secret', async (t) => {
   failed(await edit({ content: (await call('file_read', { path })).content }), 'PRECONDITION_FAILED', /REDACTED/);
   failed(await edit({ old: 'a = 1', new: '' }), 'PRECONDITION_FAILED', /more than once/);
   assert.deepEqual(await edit({ old: 'password = c', new: 'x' }), await edit({ old: 'password = z', new: 'x' }));
-  for (const old of ['password', 'db://', '-----BEGIN']) failed(await edit({ old, new: 'x' }), 'PRECONDITION_FAILED', /without the name/);
+  for (const old of ['password', 'db://']) failed(await edit({ old, new: 'x' }), 'PRECONDITION_FAILED', /without the name/);
+  // Either of its two marker lines keeps a key masked, so one may go but not both.
+  const key = gate.file('bundle.conf', KEY);
+  succeeded(await call('file_write', { path: key, old: '-----BEGIN', new: 'x' }));
+  assert.doesNotMatch(succeeded(await call('file_read', { path: key })).content, /canary/);
+  failed(await call('file_write', { path: key, old: '-----END', new: 'x' }), 'PRECONDITION_FAILED', /without the name/);
   const guesses = await Promise.all([text, text.replace('canary', 'wrong1')].map((content) => edit({ content, dry_run: true })));
   assert.deepEqual(guesses[0].plan, guesses[1].plan);
   assert.doesNotMatch(JSON.stringify(succeeded(await edit({ old: 'after the key', new: 'x', dry_run: true }))), /canary/);

@@ -1,4 +1,3 @@
-#include "base/path.h"
 #include "base/utf8.h"
 #include "gate/protect.h"
 #include "redact/redact.h"
@@ -41,27 +40,6 @@ static json_t *parse_users(struct arena *a, const char *passwd)
     return users;
 }
 
-/* These programs take a password after a short option, which says nothing to redact(). */
-static const char *without_short_passwords(struct arena *a, const char *command)
-{
-    struct words words = text_split(a, command, " ");
-    const char *option = NULL;
-
-    for (size_t i = 0; i < words.count; i++) {
-        const char *word = words.items[i], *program = path_name(word);
-
-        if (option && text_is(word, option) && i + 1 < words.count && *words.items[i + 1] != '-')
-            words.items[++i] = REDACTED;
-        else if (option && text_starts(word, option) && word[2])
-            words.items[i] = arena_printf(a, "%s" REDACTED, option);
-        else if (text_matches_any(program, WORDS("mysql*", "mariadb*", "sshpass", "mongo*")))
-            option = "-p";
-        else if (text_in(program, WORDS("redis-cli", "ipmitool", "curl")))
-            option = *program == 'r' ? "-a" : *program == 'i' ? "-P" : "-u";
-    }
-    return words_join(a, &words, " ");
-}
-
 /* Since the first sample if it was there, else over its life. */
 static double cpu_percent(struct arena *a, const struct samples *samples, const struct process_stat *now,
                           double age)
@@ -87,7 +65,8 @@ static struct ranked describe(struct call *c, const struct process_args *a, cons
     const char *ids = text_value(arena, status, "Uid", ':'),
                *uid = ids ? arena_printf(arena, "%" PRId64, text_int(ids)) : "?";
     const char *user = get(samples->users, uid) ? get_text(samples->users, uid) : uid;
-    struct bytes command = redact(arena, bytes_of(without_short_passwords(arena, line)));
+    struct words words = text_split(arena, line, " ");
+    struct bytes command = redact(arena, bytes_of(words_join(arena, &words, " ")));
 
     if (protect_hides(c, RESOURCE_SERVICE, unit) ||
         (a->user && !text_is(a->user, user) && !text_is(a->user, uid)) ||

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "config/secret.h"
 #include "redact/known_secrets.h"
+#include "redact/own_secrets.h"
 
 #define API_ROOT "/api2/json"
 #define REMEMBERED 64
@@ -62,6 +63,7 @@ static bool take_token(struct pve *p)
     if (!secret_read(p->w, p->settings, "token", &secret))
         return false;
     p->authorization = pve_authorization(p->arena, id, &secret);
+    own_secrets_add(secret);
     if (strlen(secret) >= 8)
         known_secrets_add(p->arena, &p->secrets, secret);
     return true;

@@ -131,6 +131,7 @@ static bool put_page(struct call *c, struct bytes text, int64_t offset)
     size_t length =
         json_lines_fit((struct bytes){text.data + from, text.length - from}, MAX(result_room(c), 64));
     put_bytes(c->result, "readme", (struct bytes){text.data + from, length});
+    verbatim(c, get_text(c->result, "readme"));
     if (from + length < text.length) {
         put_bool(c->result, "truncated", true);
         put_int(c->result, "next_offset", (int64_t)(from + length));
@@ -176,8 +177,7 @@ static bool documentation_run(struct call *c, void *args)
         return false;
     if (!interface_read(c->w, r.role, &r.interface))
         note(c, "%s", work_forgive(c->w));
-    /* Masked first, so that a page does not outgrow its room afterwards. */
-    struct bytes readme = redact(c->arena, bytes_of(r.interface.readme));
+    struct bytes readme = bytes_of(r.interface.readme);
     struct sections sections = readme_sections(c->arena, readme.data);
     say(c, readme.length ? "The documentation of %s." : "%s has no README.", r.role->name);
     put_text(c->result, "role", r.role->name);

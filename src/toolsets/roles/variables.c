@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "redact/known_secrets.h"
+#include "redact/names.h"
 #include "redact/redact.h"
 #include "transport/ansible/ansible.h"
 
@@ -178,7 +179,7 @@ bool variables_are_known(struct work *w, const struct system_role *role, const s
 
 static bool names_secret(struct arena *a, const char *key, const json_t *map)
 {
-    char *name = text_lower(a, key);
+    char *name = text_lower(a, arena_strndup(a, key, name_stem(bytes_of(key)).length));
 
     if (redact_is_secret_name(bytes_of(key)))
         return true;
@@ -187,8 +188,7 @@ static bool names_secret(struct arena *a, const char *key, const json_t *map)
     /* Beside a `value`, a `key` is only a name. */
     if (text_is(name, "key"))
         return !json_object_get(map, "value");
-    return redact_is_secret_name(bytes_of(name)) ||
-           text_matches_any(name, WORDS("*_pin", "*private_key_content")) ||
+    return redact_is_secret_name(bytes_of(name)) || text_ends(name, "_pin") ||
            (text_ends(name, "_key") && !text_matches_any(name, WORDS("*pub*", "*authorized*", "*gpg*")));
 }
 

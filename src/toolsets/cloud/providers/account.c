@@ -4,6 +4,7 @@
 #include "config/secret.h"
 #include "gate/doctor.h"
 #include "redact/known_secrets.h"
+#include "redact/own_secrets.h"
 #include "toolsets/cloud/providers/client.h"
 
 const char *const provider_names[] = {PROVIDER_NAMES, NULL};
@@ -76,6 +77,7 @@ static bool take_token(struct account *account, const json_t *settings)
     if (!secret_read(account->w, source, "token", &token))
         return false;
     known_secrets_add(account->arena, &account->secrets, token);
+    own_secrets_add(token);
     account->authorization = arena_printf(account->arena, "Authorization: Bearer %s", token);
     return true;
 }

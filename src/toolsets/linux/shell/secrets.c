@@ -1,6 +1,7 @@
 #include "toolsets/linux/shell/secrets.h"
 
 #include "base/path.h"
+#include "redact/known_secrets.h"
 #include "redact/redact.h"
 
 #define SEARCHED_BYTES MIB
@@ -99,6 +100,16 @@ static void mark_environments(struct bytes text, bool *hidden)
     }
 }
 
+/* As a value is that stood on the line below its name. */
+static bool is_whole_line(struct bytes text, const char *at, size_t length)
+{
+    const char *after = at + length;
+
+    while (at > text.data && at[-1] == ' ')
+        at--;
+    return (at == text.data || at[-1] == '\n') && (!*after || *after == '\r' || *after == '\n');
+}
+
 struct bytes secrets_mask(struct arena *a, struct bytes text, const struct words *secrets)
 {
     bool *hidden = arena_alloc(a, text.length + 1);
@@ -108,9 +119,11 @@ struct bytes secrets_mask(struct arena *a, struct bytes text, const struct words
     mark_environments(text, hidden);
     EACH (secret, secrets) {
         size_t length = strlen(*secret);
+        bool is_ordinary = known_secret_is_ordinary(bytes_of(*secret));
 
         for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), *secret, length)); at += length)
-            memset(hidden + (at - text.data), true, length);
+            if (!is_ordinary || is_whole_line(text, at, length))
+                memset(hidden + (at - text.data), true, length);
     }
     for (size_t i = 0; i < text.length; i++)
         if (!hidden[i])
