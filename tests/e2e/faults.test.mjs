@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
-import { judge, judgeAnswer, judgeUndo } from '../faults/judge.mjs';
+import { effects as effectsOf, judge, judgeAnswer, judgeUndo } from '../faults/judge.mjs';
 import { FAULTS } from '../faults/kinds.mjs';
 import { faketimeMissing, falseClock, Rig } from '../faults/rig.mjs';
 import { playRound, prepare, race } from '../faults/round.mjs';
@@ -13,7 +13,7 @@ import { SharedGate } from '../support/shared.mjs';
 import { until } from '../support/wait.mjs';
 
 const LOCAL = { changes: ['command', 'file', 'job'], ways: [false] };
-const lastCommit = (stretches) => stretches.findLast((steps) => steps.length > 3).slice(0, 1);
+const firstHostChanged = (rig) => (round) => effectsOf(rig, round)[0] === 'whole';
 
 async function play(rig, fault, count, options) {
   const rounds = [];
@@ -31,12 +31,13 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
       assert.deepEqual(new Set(rounds.map(({ effects }) => effects[0] === 'none')), new Set([true, false]));
     });
     await t.test('a job that dies after its change does not say that it changed nothing', async () => {
-      const [{ answer, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: ['job'], stretch: lastCommit });
+      const when = (round) => firstHostChanged(rig)(round) && rig.sql(`SELECT count(*) FROM audit WHERE seq > ${round.since} AND outcome = 'ok' AND tool = 'probe_firm_job'`) !== '0';
+      const [{ answer, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: ['job'], when });
       assert.deepEqual([answer.success, effects], [true, ['whole']]);
     });
     await t.test('a write that is killed after its effect can be undone', async () => {
       for (const change of ['file', 'file with two links']) {
-        const [{ second, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: [change], stretch: lastCommit });
+        const [{ second, effects }] = await play(rig, 'kill', 1, { ...LOCAL, changes: [change], when: firstHostChanged(rig) });
         assert.deepEqual([second.code, effects], ['OUTCOME_UNKNOWN', ['whole']]);
       }
     });
@@ -50,7 +51,7 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
     const rig = await Rig.start(t);
     await t.test('a cut connection', () => play(rig, 'cut connection', 2, { changes: ['file over SSH'], ways: [false] }));
     await t.test('a killed roll-out', () => play(rig, 'kill', 1, { changes: ['roll-out'], ways: [false] }));
-    await t.test('a killed roll-out of a file', () => play(rig, 'kill', 1, { changes: ['roll-out of a file'], ways: [false], stretch: (all) => all[Math.floor(all.length * 0.7)] }));
+    await t.test('a killed roll-out of a file', () => play(rig, 'kill', 1, { changes: ['roll-out of a file'], ways: [false], when: firstHostChanged(rig) }));
   });
 
   test('with PostgreSQL', { skip: !SERVER && 'no PostgreSQL runs' }, async (t) => {

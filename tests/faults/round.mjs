@@ -72,22 +72,23 @@ function seeded(seed) {
 }
 
 /**
- * The seed picks the change, the process and the step. Gives those, `struck` (the step's name, if it was reached),
+ * The seed picks the change, the process and the step, unless the step is the first at which `when(round)` holds. Gives those, `struck` (the step's name, if it was reached),
  * the `answer`, the `effects` of the first try, and `broken`.
  */
-export async function playRound(rig, faultName, seed, { changes = MOSTLY_LOCAL, ways = [true, false], stretch } = {}) {
+export async function playRound(rig, faultName, seed, { changes = MOSTLY_LOCAL, ways = [true, false], when } = {}) {
   const { random, pick } = seeded(`${faultName} ${seed}`), fault = FAULTS[faultName];
   const changeName = pick(changes.filter((name) => !fault.needsSsh || CHANGES[name].hosts[0] !== 'local'));
-  const approved = pick(ways), victim = CHANGES[changeName].isJob && (stretch || random() < 0.7) ? 'job' : 'caller';
+  const approved = pick(ways), victim = CHANGES[changeName].isJob && (when || random() < 0.7) ? 'job' : 'caller';
   rig.stretches ??= {};
   const stretches = rig.stretches[[changeName, approved, victim]] ??= await stretchesOf(rig, changeName, approved, victim);
-  const early = random() < fault.early, step = early ? -1 : pick(stretch ? stretch(stretches) : pick(stretches));
+  const early = random() < fault.early, step = when ? '1+' : early ? -1 : pick(pick(stretches));
   const round = await prepare(rig, changeName, approved, fault);
 
   let struck;
   const strike = (pid, name) => {
-    if (!struck) fault.strike(rig, pid);
-    struck ??= name;
+    if (struck || when?.(round) === false) return;
+    fault.strike(rig, pid);
+    struck = name;
   };
   if (early) strike(null, 'before the start');
   const answer = await sendHeld(rig, round, victim, step, strike);

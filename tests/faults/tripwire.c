@@ -3,6 +3,7 @@
  * moment before or after a call that writes, syncs, sends or starts a program.
  *   TRIP_PROGRAM  the binary that it applies to    TRIP_VICTIM  "job" for a job's process, or "caller"
  *   TRIP_STEP     the step's number                TRIP_SOCKET  is told "PID STEP", and closes to go on
+ * A + after the number holds every later step too.
  * With step 0 nothing is held, and TRIP_SOCKET is a file that gets the name of every step.
  */
 #include <dlfcn.h>
@@ -20,6 +21,7 @@
 
 static struct sockaddr_un test = {AF_UNIX};
 static long chosen = -1;
+static bool onward;
 static atomic_long steps;
 
 __attribute__((constructor)) static void arm(int argc, char **argv)
@@ -34,6 +36,7 @@ __attribute__((constructor)) static void arm(int argc, char **argv)
         return;
     snprintf(test.sun_path, sizeof test.sun_path, "%s", address);
     chosen = strtol(at, NULL, 10);
+    onward = strchr(at, '+');
 }
 
 static void list(const char *name)
@@ -66,7 +69,7 @@ static void step(const char *name)
 
     if (chosen == 0)
         list(name);
-    else if (chosen > 0 && ++steps == chosen)
+    else if (chosen > 0 && (++steps == chosen || (onward && steps > chosen)))
         hold(name);
     errno = saved;
 }
