@@ -8,6 +8,7 @@
 
 #define TEXT_CHARACTERS 10000
 #define LIST_ITEMS 1000
+#define FAULTS_BYTES 2000
 
 const char *syntax_path(const char *text)
 {
@@ -35,6 +36,31 @@ static json_t *refuse(struct passage *p, const char *where, const char *must_be)
     work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s", where,
               must_be, p->tool->name, p->tool->example);
     return NULL;
+}
+
+/* Moves the work's failure to `all`, so that a call learns of all its faults at once. False when that is full.
+ */
+static bool gather_fault(struct passage *p, struct failure *all)
+{
+    struct arena *a = p->work.arena;
+    struct failure one = p->work.failure;
+
+    work_forgive(&p->work);
+    if (!all->code || one.code == ERR_PERMISSION_DENIED) {
+        *all = one;
+    } else if (all->code != ERR_PERMISSION_DENIED) {
+        all->code = one.code == ERR_INVALID_ARGUMENT ? one.code : all->code;
+        all->message = arena_printf(a, "%s %s", all->message, one.message);
+        if (!strstr(all->hint, one.hint))
+            all->hint = arena_printf(a, "%s %s", all->hint, one.hint);
+    }
+    return strlen(all->message) < FAULTS_BYTES;
+}
+
+static json_t *unless_faulty(struct passage *p, const struct failure *all, json_t *value)
+{
+    p->work.failure = *all;
+    return all->code ? NULL : value;
 }
 
 static json_t *read_choice(struct passage *p, const struct param *param, const char *text, const char *where)
@@ -160,6 +186,7 @@ static json_t *read_list(struct passage *p, const struct param *param, const jso
 {
     struct arena *a = p->work.arena;
     json_t *list = new_array(a);
+    struct failure faults = {0};
     int64_t most = param->max ? param->max : LIST_ITEMS;
 
     value = json_unwrapped(a, value);
@@ -172,11 +199,12 @@ static json_t *read_list(struct passage *p, const struct param *param, const jso
         json_t *read =
             (param->list ? read_object : read_text)(p, param, item, arena_printf(a, "%s[%zu]", where, item_at));
 
-        if (!read)
-            return NULL;
-        json_array_append(list, read);
+        if (read)
+            json_array_append(list, read);
+        else if (!gather_fault(p, &faults))
+            break;
     }
-    return list;
+    return unless_faulty(p, &faults, list);
 }
 
 static json_t *read_value(struct passage *p, const struct param *param, const json_t *value, const char *where)
@@ -198,59 +226,175 @@ static json_t *read_value(struct passage *p, const struct param *param, const js
     return (param->type == PARAM_WORDS || param->list ? read_list : read_object)(p, param, value, where);
 }
 
-static const struct param *find_param(struct passage *p, const struct params *params, const char *key,
-                                      const char *where)
+static const struct param *find_param(const struct params *params, const char *key)
 {
-    struct words known = {0};
-
-    EACH (param, params) {
+    EACH (param, params)
         if (text_is((*param)->name, key) || text_in(key, (*param)->aliases))
             return *param;
-        words_add(p->work.arena, &known, (*param)->name);
-    }
-    work_fail(&p->work, ERR_INVALID_ARGUMENT, NULL, "%s has no argument %s%.100s." NEXT "%s", p->tool->name,
-              where, key, known.count ? text_suggest(p->work.arena, key, &known) : "It takes none.");
     return NULL;
 }
 
-/* Gemini CLI adds wait_for_previous to every call; a read that policy made red is answered with `confirmed`. */
-static bool is_noise(struct passage *p, const char *key, const json_t *value, const char *where)
+static bool fail_unknown(struct passage *p, const struct params *params, const char *key, const char *where)
 {
-    return json_is_null(value) ||
-           (!*where && (text_is(key, "wait_for_previous") ||
-                        (text_is(key, "confirmed") && tool_tier(p->tool) == TIER_GREEN)));
+    struct words known = {0};
+
+    EACH (param, params)
+        words_add(p->work.arena, &known, (*param)->name);
+    return fail(&p->work, ERR_INVALID_ARGUMENT, "%s has no argument %s%.100s." NEXT "%s", p->tool->name, where,
+                key, known.count ? text_suggest(p->work.arena, key, &known) : "It takes none.");
+}
+
+/* Of a key that is no argument of the tool. Gemini CLI adds the first, and n8n the others. */
+static bool is_added_by_client(const struct passage *p, const char *key, const json_t *value)
+{
+    return text_in(key, WORDS("wait_for_previous", "toolCallId", "tool_call_id", "sessionId", "chatInput",
+                              "_meta")) ||
+           (text_is(key, "action") && text_is(json_string_value(value), "sendMessage")) ||
+           (text_is(key, "tool") &&
+            text_ends(json_is_string(value) ? json_string_value(value) : "", p->tool->name)) ||
+           /* A read that policy made red is answered with this. */
+           text_is(key, "confirmed");
+}
+
+/* What a model writes for an argument that it must fill in and does not want. */
+static bool is_blank(const json_t *value, bool by_members)
+{
+    EACH_MEMBER (key, member, value)
+        if (!by_members || !(json_is_false(member) || is_blank(member, true)))
+            return false;
+    return json_is_null(value) || json_is_object(value) || text_is(json_string_value(value), "") ||
+           (json_is_array(value) && !json_array_size(value)) ||
+           (json_is_number(value) && json_number_value(value) == 0);
+}
+
+static bool is_blank_for(const struct param *param, const json_t *value)
+{
+    /* For a text, the number 0 is a name like any other. */
+    return !param->required && is_blank(value, param->members) &&
+           !(json_is_number(value) && param->type == PARAM_TEXT && !param->choices);
+}
+
+static bool blank_is_valid(const struct param *param, const json_t *blank)
+{
+    if (json_is_string(blank))
+        return param->free_text;
+    if (json_is_array(blank))
+        return (param->type == PARAM_WORDS || param->list) && param->min == 0;
+    if (json_is_object(blank))
+        return param->type == PARAM_JSON && !param->members && !param->list;
+    return param->type == PARAM_BOOL ||
+           ((param->type == PARAM_INT || param->type == PARAM_REAL) && param->min <= 0);
+}
+
+struct members_read {
+    const struct params *params;
+    const char *where;
+    bool padded; /* some blanks cannot be meant, so the others are not meant either */
+    json_t *values, *faulty;
+    struct words passed_over;
+};
+
+static bool is_own(const struct passage *p, const struct param *param)
+{
+    return !param_steers(p->tool, param) && param->type != PARAM_HOST;
+}
+
+static bool is_padded(const struct passage *p, const struct params *params, const json_t *given)
+{
+    EACH_MEMBER (key, value, given) {
+        const struct param *param = find_param(params, key);
+
+        if (param && !json_is_null(value) && is_own(p, param) && is_blank_for(param, value) &&
+            !blank_is_valid(param, value))
+            return true;
+    }
+    return false;
+}
+
+static bool read_member(struct passage *p, struct members_read *m, const char *key, const json_t *value)
+{
+    struct arena *a = p->work.arena;
+    const struct param *param = find_param(m->params, key);
+
+    if (json_is_null(value) || (!param && !*m->where && is_added_by_client(p, key, value)))
+        return true;
+    if (!param)
+        return fail_unknown(p, m->params, key, m->where);
+    const char *name = arena_printf(a, "%s%s", m->where, key);
+    const json_t *first = json_array_size(value) == 1 ? json_array_get(value, 0) : value;
+    if (param->narrows && text_is(json_string_value(first), "*"))
+        return true;
+    if (param->narrows && is_blank_for(param, json_unwrapped(a, value)))
+        return fail(&p->work, ERR_INVALID_ARGUMENT,
+                    "%s is empty, which could mean nothing or everything." NEXT
+                    "Say what is meant. For everything, leave %s out or give \"*\".",
+                    name, name);
+    if (is_blank_for(param, value) && !blank_is_valid(param, value))
+        return true;
+    /* Else a model that fills in every argument would clear notes, tags and keys along the way. */
+    if (is_blank_for(param, value) && m->padded && is_own(p, param) && !param->in_diff) {
+        words_add(a, &m->passed_over, name);
+        return true;
+    }
+    json_t *normal = read_value(p, param, value, name);
+    if (normal && get(m->values, param->name) && !json_equal(get(m->values, param->name), normal))
+        normal = refuse(p, param->name, "given once, under one name");
+    put(m->values, param->name, normal);
+    put(m->faulty, param->name, normal ? NULL : json_true());
+    return normal != NULL;
+}
+
+static bool lacks_host(struct passage *p, const json_t *values)
+{
+    enum tier tier = tool_action(p->tool, get_text(values, "action")).tier;
+
+    return tier > TIER_GREEN &&
+           (p->call.config->hosts.count > 1 || inventory_names(p->work.arena, p->call.gate).count);
+}
+
+/* For an argument that was not given. */
+static bool fill_in(struct passage *p, struct members_read *m, const struct param *param)
+{
+    struct arena *a = p->work.arena;
+
+    if (param->preset && (!param->preset_for || text_in(get_text(m->values, "action"), param->preset_for))) {
+        put(m->values, param->name, read_value(p, param, keep(a, json_text(param->preset)), param->name));
+        return get(m->values, param->name) != NULL;
+    }
+    if (param->required)
+        return refuse(p, arena_printf(a, "%s%s", m->where, param->name), "given") != NULL;
+    return param->type != PARAM_HOST || !lacks_host(p, m->values) ||
+           fail(&p->work, ERR_INVALID_ARGUMENT,
+                "%s must name its host, since more than one is configured." NEXT
+                "Give `host`; this machine is `local`. system_list_controllers shows all.",
+                p->tool->name);
 }
 
 static json_t *read_members(struct passage *p, const struct params *params, const json_t *given,
                             const char *where)
 {
     struct arena *a = p->work.arena;
-    json_t *read = new_object(a), *ordered = new_object(a);
+    struct members_read m = {params, where, tool_tier(p->tool) != TIER_GREEN && is_padded(p, params, given),
+                             new_object(a), new_object(a)};
+    json_t *ordered = new_object(a);
+    struct failure faults = {0};
 
-    EACH_MEMBER (key, value, given) {
-        if (is_noise(p, key, value, where))
-            continue;
-        const struct param *param = find_param(p, params, key, where);
-        json_t *normal = param ? read_value(p, param, value, arena_printf(a, "%s%s", where, key)) : NULL;
-        if (!normal)
-            return NULL;
-        if (get(read, param->name) && !json_equal(get(read, param->name), normal))
-            return refuse(p, param->name, "given once, under one name");
-        put(read, param->name, normal);
-    }
-    EACH (each, params) {
-        const struct param *param = *each;
-        const json_t *value = get(read, param->name);
+    EACH_MEMBER (key, value, given)
+        if (!read_member(p, &m, key, value) && !gather_fault(p, &faults))
+            return unless_faulty(p, &faults, NULL);
+    EACH (param, params) {
+        const char *name = (*param)->name;
 
-        if (!value && param->preset &&
-            (!param->preset_for || text_in(get_text(read, "action"), param->preset_for)) &&
-            !(value = read_value(p, param, keep(a, json_text(param->preset)), param->name)))
-            return NULL;
-        if (!value && param->required)
-            return refuse(p, arena_printf(a, "%s%s", where, param->name), "given");
-        put(ordered, param->name, value);
+        if (!get(m.values, name) && !get(m.faulty, name) && !fill_in(p, &m, *param))
+            gather_fault(p, &faults);
+        put(ordered, name, get(m.values, name));
     }
-    return ordered;
+    if (m.passed_over.count)
+        note(
+            &p->call,
+            "Taken as not given, like the other empty arguments: %s. To set one to empty or 0, send no others.",
+            words_join(a, &m.passed_over, ", "));
+    return unless_faulty(p, &faults, ordered);
 }
 
 static void store_field(struct passage *p, const struct param *param, const json_t *all, void *base)
@@ -292,21 +436,12 @@ void arguments_fill(struct passage *p)
         store_field(p, param, p->arguments, p->args);
 }
 
-static bool settle_host(struct passage *p, const struct param *param)
+static void settle_host(struct passage *p, const struct param *param)
 {
-    const struct config *config = p->call.config;
-
-    if (!get(p->arguments, param->name) && p->action.tier != TIER_GREEN &&
-        (config->hosts.count > 1 || inventory_names(p->work.arena, p->call.gate).count))
-        return fail(&p->work, ERR_INVALID_ARGUMENT,
-                    "%s must name its host, since more than one is configured." NEXT
-                    "Give `host`; this machine is `local`. system_list_controllers shows all.",
-                    p->tool->name);
     if (!get(p->arguments, param->name))
         put_text(p->arguments, param->name, "local");
     if (!p->host && !p->group)
-        p->host = config_host(config, get_text(p->arguments, param->name));
-    return true;
+        p->host = config_host(p->call.config, get_text(p->arguments, param->name));
 }
 
 static void take_steering(struct passage *p, const struct param *param, const json_t *all)
@@ -337,8 +472,8 @@ bool arguments_decode(struct passage *p)
     EACH (param, &params)
         if (param_steers(p->tool, *param))
             take_steering(p, *param, all);
-        else if ((*param)->type == PARAM_HOST && !settle_host(p, *param))
-            return false;
+        else if ((*param)->type == PARAM_HOST)
+            settle_host(p, *param);
     return true;
 }
 

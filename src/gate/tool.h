@@ -38,6 +38,7 @@ struct param {
     size_t max_bytes;            /* of a text; 0 is 10,000 characters */
     bool free_text;              /* may be empty, and may hold line breaks and control characters */
     bool in_diff;                /* the plan's diff shows it, so plans and records give only its size */
+    bool narrows;                /* without it a change takes in everything, so an empty value is refused */
     bool list;                   /* PARAM_JSON: a list of objects, not one */
     enum resource names;         /* what the text names, to be matched with the protected list as spelt */
     const struct param *members; /* PARAM_JSON: the object's keys; NULL lets any in */

@@ -40,6 +40,11 @@ static bool write_resolve(struct call *c, void *args)
 {
     struct write_args *a = args;
 
+    /* Some clients send the unused ones empty. With all three empty, what is meant cannot be told. */
+    if (a->old && *a->old && text_is(a->content, ""))
+        a->content = NULL;
+    if (a->content && *a->content && !(a->old && *a->old) && !(a->new && * a->new))
+        a->old = a->new = NULL;
     if (!c->restore && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
         return fail(
             c->w, ERR_INVALID_ARGUMENT,
