@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/memory.h"
+
 struct arena_block {
     struct arena_block *next;
     max_align_t bytes[];
@@ -20,12 +22,14 @@ struct arena_release {
 
 static char *block_new(struct arena *a, size_t bytes)
 {
+    memory_check(bytes);
     struct arena_block *block = bytes < SIZE_MAX / 2 ? calloc(1, sizeof *block + bytes) : NULL;
-
     if (!block) {
+        memory_ran_out();
         fputs("opsgate: out of memory\n", stderr);
         abort();
     }
+    memory_note_taken(block);
     block->next = a->blocks;
     a->blocks = block;
     return (char *)block->bytes;
@@ -43,6 +47,24 @@ void *arena_alloc(struct arena *a, size_t bytes)
     a->free_at += bytes;
     a->free_bytes -= bytes;
     return a->free_at - bytes;
+}
+
+void *arena_enlarge(struct arena *a, void *memory, size_t old_bytes, size_t bytes)
+{
+    struct arena_block **place = &a->blocks;
+
+    while (*place && (void *)(*place)->bytes != memory)
+        place = &(*place)->next;
+    if (!*place || old_bytes <= SHARED_BLOCK_BYTES)
+        return old_bytes ? memcpy(arena_alloc(a, bytes), memory, old_bytes) : arena_alloc(a, bytes);
+    memory_note_freed(*place);
+    struct arena_block *larger = realloc(*place, sizeof *larger + bytes);
+    if (larger)
+        *place = larger;
+    memory_note_taken(*place);
+    if (!larger)
+        memory_ran_out();
+    return larger ? larger->bytes : NULL;
 }
 
 char *arena_strndup(struct arena *a, const char *text, size_t length)
@@ -92,6 +114,7 @@ void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes)
 
 void arena_defer(struct arena *a, void (*release)(void *), void *thing)
 {
+    NO_UNWINDING;
     struct arena_release *entry = NEW(a, struct arena_release);
 
     *entry = (struct arena_release){a->releases, release, thing};
@@ -100,11 +123,16 @@ void arena_defer(struct arena *a, void (*release)(void *), void *thing)
 
 void arena_done(struct arena *a)
 {
+    if (!a->blocks && !a->counted_bytes && !a->has_right_of_way)
+        return;
+    NO_UNWINDING;
     for (struct arena_release *entry = a->releases; entry; entry = entry->next)
         entry->release(entry->thing);
     for (struct arena_block *block = a->blocks, *next; block; block = next) {
         next = block->next;
+        memory_note_freed(block);
         free(block);
     }
+    memory_release(a);
     *a = (struct arena){0};
 }

@@ -1,4 +1,4 @@
-/* Memory that is released all at once. Inputs are capped before they get here, so exhaustion aborts. */
+/* Memory that is released all at once. base/memory.h says what happens when a call takes too much. */
 #pragma once
 
 #include "base/common.h"
@@ -8,6 +8,8 @@ struct arena {
     struct arena_release *releases;
     char *free_at;
     size_t free_bytes;
+    int64_t counted_bytes; /* these two belong to base/memory.c */
+    bool has_right_of_way;
 };
 
 /* Zeroed, and never NULL. */
@@ -18,6 +20,8 @@ char *arena_strdup(struct arena *a, const char *text);
 char *arena_printf(struct arena *a, const char *format, ...) PRINTF(2) __attribute__((returns_nonnull));
 char *arena_vprintf(struct arena *a, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0), returns_nonnull));
+/* Enlarges an allocation, whose old address ends here. The new part is not zeroed. NULL without memory. */
+void *arena_enlarge(struct arena *a, void *memory, size_t old_bytes, size_t bytes);
 /* Calls `release(thing)` when the arena ends, last registered first. */
 void arena_defer(struct arena *a, void (*release)(void *), void *thing);
 void arena_done(struct arena *a);

@@ -24,7 +24,9 @@ void buf_add(struct buf *b, const char *text);
 void buf_char(struct buf *b, char byte);
 void buf_printf(struct buf *b, const char *format, ...) PRINTF(2);
 void buf_truncate(struct buf *b, size_t length);
-/* One read(2) onto the end, with its result. */
+/* Before data from outside is appended. False when the call may not have that memory. The text may move. */
+bool buf_make_room(struct buf *b, size_t more);
+/* One read(2) onto the end, with its result; or ENOMEM, as buf_make_room() decides. */
 ssize_t buf_read(struct buf *b, int fd);
 
 static inline const char *buf_text(const struct buf *b)

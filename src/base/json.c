@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 #include <math.h>
@@ -44,8 +45,10 @@ json_t *json_text(const char *text)
 static void put_new(json_t *object, const char *key, json_t *value)
 {
     SCOPED(arena_done) struct arena scratch = {0};
+    json_auto_t *owned = value;
 
-    json_object_set_new_nocheck(object, utf8_repair(&scratch, bytes_of(key)).data, value);
+    memory_check(0);
+    json_object_set_nocheck(object, utf8_repair(&scratch, bytes_of(key)).data, owned);
 }
 
 void put(json_t *object, const char *key, const json_t *value)
@@ -101,11 +104,11 @@ void put_null(json_t *object, const char *key)
 
 void put_words(json_t *object, const char *key, const struct words *list)
 {
-    json_t *array = json_array();
+    json_auto_t *array = json_array();
 
     EACH (word, list)
         push_text(array, *word);
-    put_new(object, key, array);
+    put(object, key, array);
 }
 
 json_t *put_object(json_t *object, const char *key)
@@ -128,13 +131,14 @@ json_t *put_array(json_t *object, const char *key)
 
 json_t *push_object(json_t *array)
 {
+    memory_check(0);
     json_t *item = json_object();
-
     return json_array_append_new(array, item) == 0 ? item : NULL;
 }
 
 void push_text(json_t *array, const char *text)
 {
+    memory_check(0);
     json_array_append_new(array, json_text(text));
 }
 
@@ -170,9 +174,14 @@ struct words get_words(struct arena *a, const json_t *object, const char *key)
     return list;
 }
 
-/* jansson recurses as deep as 2048, which a thread's stack should not have to hold. */
-static bool nests_too_deep(struct bytes text)
+struct extent {
+    bool too_deep; /* jansson recurses as deep as 2048, which a thread's stack should not have to hold */
+    size_t bytes;  /* about what jansson will take for it, which can be eighty times the text */
+};
+
+static struct extent extent_of(struct bytes text)
 {
+    size_t bytes = 2 * text.length;
     int depth = 0;
     bool in_string = false;
 
@@ -183,10 +192,12 @@ static bool nests_too_deep(struct bytes text)
             i++;
         else if (byte == '"')
             in_string = !in_string;
-        else if (!in_string)
+        else if (!in_string) {
             depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+            bytes += byte == '{' ? 224 : byte == '[' ? 128 : byte == ':' ? 96 : byte == ',' ? 80 : 0;
+        }
     }
-    return depth > JSON_DEPTH_LIMIT;
+    return (struct extent){depth > JSON_DEPTH_LIMIT, bytes};
 }
 
 /* What people leave in a file, by the byte at which jansson gave up. */
@@ -229,10 +240,13 @@ json_t *json_parse(struct arena *a, struct bytes text, const char **ret_why)
 
     if (text.length >= 3 && memcmp(text.data, BOM, 3) == 0)
         text = (struct bytes){text.data + 3, text.length - 3};
+    struct extent extent = extent_of(text);
     if (memchr(text.data, 0, text.length))
         why = "it holds a NUL byte";
-    else if (nests_too_deep(text))
+    else if (extent.too_deep)
         why = "it is nested deeper than 64 levels";
+    else if (extent.bytes > 64 * KIB && !memory_claim(a, extent.bytes))
+        why = "it needs more memory than opsgate has free";
     else if (!(value = json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error)))
         why = describe(a, text, &error);
     if (ret_why)
@@ -262,6 +276,7 @@ static int collect(const char *part, size_t length, void *buffer)
 
 static const char *dump(struct arena *a, const json_t *value, size_t flags)
 {
+    NO_UNWINDING;
     struct buf text = {a};
 
     if (!value)

@@ -1,6 +1,7 @@
 #include "base/work.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 static const struct {
@@ -64,7 +65,7 @@ const char *work_forgive(struct work *w)
 
 bool work_stopped(const struct work *w)
 {
-    return w->should_stop && w->should_stop(w->stop_context);
+    return memory_exceeded() || (w->should_stop && w->should_stop(w->stop_context));
 }
 
 bool work_fail_stopped(struct work *w)

@@ -1,8 +1,8 @@
 #include "base/workers.h"
 
-#include <pthread.h>
+#include "base/memory.h"
 
-#define STACK_BYTES (2 * MIB)
+#include <pthread.h>
 
 struct task {
     struct task *next;
@@ -50,6 +50,8 @@ struct workers *workers_new(int thread_limit, size_t queue_limit)
 
     if (!pool)
         abort();
+    /* The tasks use the memory of the thread that gave them. */
+    unwinding_forbid();
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->changed, NULL);
     pool->last = &pool->first;
@@ -62,9 +64,15 @@ static void start_thread(struct workers *pool)
 {
     pthread_attr_t attributes;
 
+    /* A pool with one thread is slow, but one with none would drop its tasks. */
+    if (!memory_add_thread(pool->started == 0))
+        return;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pool->started += pthread_create(&pool->threads[pool->started], &attributes, work, pool) == 0;
+    pthread_attr_setstacksize(&attributes, memory_stack_bytes());
+    if (pthread_create(&pool->threads[pool->started], &attributes, work, pool) == 0)
+        pool->started++;
+    else
+        memory_remove_threads(1);
     pthread_attr_destroy(&attributes);
 }
 
@@ -103,5 +111,7 @@ void workers_end(struct workers *pool)
     pthread_mutex_unlock(&pool->mutex);
     for (int i = 0; i < pool->started; i++)
         pthread_join(pool->threads[i], NULL);
+    memory_remove_threads(pool->started);
     free(pool);
+    unwinding_allow();
 }

@@ -1,6 +1,7 @@
 /* The way of every call, from its name to its envelope. A change leaves at change_pass() and comes back. */
 #include "gate/pipeline.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "gate/describe.h"
 #include "gate/group.h"
 #include "gate/syslog.h"
@@ -59,13 +60,44 @@ bool passage_admit(struct passage *p)
            (p->group ? group_admit(p) : reach_admits(p) && policy_judge(p) && protect_as_spelt(p));
 }
 
+struct entered {
+    struct passage *p;
+    step *own;
+};
+
+static bool call_step(void *context)
+{
+    const struct entered *e = context;
+
+    return e->own(&e->p->call, e->p->args);
+}
+
+/* A step that passes the memory bound is cut off anywhere, so nothing that it left behind is used. */
+static bool take_step(struct passage *p, step *own)
+{
+    struct entered e = {p, own};
+    bool exceeded = false;
+
+    if (p->action.traits & TOOL_FORWARDS)
+        return call_step(&e);
+    /* A change that has begun goes on to its outcome. */
+    if (p->began && !passage_only_reads(p))
+        return memory_count(&p->work, call_step, &e);
+    bool done = memory_bound(&p->work, call_step, &e, &exceeded);
+    if (exceeded) {
+        json_object_clear(p->call.result);
+        plan_begin(p);
+    }
+    return done;
+}
+
 bool passage_resolve(struct passage *p)
 {
     plan_begin(p);
     if (p->group)
         return true;
     arguments_fill(p);
-    return (!p->tool->resolve || p->tool->resolve(&p->call, p->args)) && reach_admits(p) && policy_judge(p) &&
+    return (!p->tool->resolve || take_step(p, p->tool->resolve)) && reach_admits(p) && policy_judge(p) &&
            protect_as_resolved(p);
 }
 
@@ -81,7 +113,7 @@ static bool plan_by_tool(struct passage *p)
                     "%s has no check of its effect, so it is not run." NEXT
                     "This is a fault in opsgate. Please report it.",
                     p->tool->name);
-    return !p->tool->plan || p->tool->plan(&p->call, p->args);
+    return !p->tool->plan || take_step(p, p->tool->plan);
 }
 
 bool passage_plan(struct passage *p)
@@ -103,9 +135,9 @@ bool passage_run(struct passage *p)
     p->began = true;
     if (p->group)
         return rollout_run(p);
-    if (!p->tool->run(&p->call, p->args))
+    if (!take_step(p, p->tool->run))
         return false;
-    if (passage_only_reads(p) || !p->tool->verify || p->tool->verify(&p->call, p->args))
+    if (passage_only_reads(p) || !p->tool->verify || take_step(p, p->tool->verify))
         return true;
     struct failure failure = p->work.failure;
     if (failure.code == ERR_FAILED || failure.code == ERR_OUTCOME_UNKNOWN)

@@ -90,6 +90,14 @@ static bool fits(struct exchange *x, size_t length)
                   text_size(&x->arena, (int64_t)limit));
 }
 
+static bool has_room(struct exchange *x, size_t more)
+{
+    return buf_make_room(&x->body, more) ||
+           refuse(x, 503, ERR_UNAVAILABLE,
+                  "The gate has no memory free for this request. Nothing was run." NEXT
+                  "Try again in a moment.");
+}
+
 static enum MHD_Result begin(struct exchange *x)
 {
     size_t length = (size_t)text_int(header(x, "Content-Length"));
@@ -132,7 +140,7 @@ enum MHD_Result exchange_go_on(void *server, struct MHD_Connection *link, const 
     }
     if (*length) {
         x->received += *length;
-        if (!x->status && fits(x, x->received))
+        if (!x->status && fits(x, x->received) && has_room(x, *length))
             buf_append(&x->body, data, *length);
         *length = 0;
         return x->status && x->received > DROPPED_LIMIT ? MHD_NO : MHD_YES;

@@ -1,10 +1,10 @@
 /* The listening socket, and libmicrohttpd's daemons on it: a new one for each certificate. */
+#include "base/memory.h"
 #include "http/exchange.h"
 
 #include <fcntl.h>
 #include <netdb.h>
 
-#define STACK_BYTES (2 * MIB)
 /* GnuTLS would take TLS 1.0 and 1.1 too. */
 #define PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
@@ -61,9 +61,11 @@ static void on_connection(void *context, struct MHD_Connection *link, void **own
     struct server *server = context;
 
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        memory_remove_threads(1);
         connection_remove(server->connections, *own);
         return;
     }
+    memory_add_thread(true);
     struct edition *edition = edition_hold(server);
     *own = connection_add(server->connections,
                           mhd.get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
@@ -104,10 +106,10 @@ bool listener_start(struct work *w, struct server *server, const struct edition 
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
             (edition->key ? MHD_USE_TLS : 0),
         0, NULL, NULL, exchange_go_on, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
-        20000U, MHD_OPTION_CONNECTION_TIMEOUT, 120U, MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_URI_LOG_CALLBACK, exchange_expect,
-        server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server, MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes,
-        NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
+        (unsigned)MIN(20000, memory_thread_limit() / 8 * 7), MHD_OPTION_CONNECTION_TIMEOUT, 120U,
+        MHD_OPTION_THREAD_STACK_SIZE, memory_stack_bytes(), MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_URI_LOG_CALLBACK, exchange_expect, server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
+        MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 
     if (!daemon && edition->key)
         return fail(w, ERR_INVALID_ARGUMENT,

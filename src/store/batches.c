@@ -1,4 +1,5 @@
 /* Many callers, one commit: the first to arrive writes for all who come while it waits for the database. */
+#include "base/memory.h"
 #include "store/sql.h"
 
 #include <pthread.h>
@@ -80,6 +81,8 @@ static void lead(struct store *s, struct waiter *self)
 
 bool sql_write(struct work *w, struct store *s, struct write write)
 {
+    /* A leader that left would strand those who sleep behind it. */
+    NO_UNWINDING;
     struct waiter self = {NULL, w, write};
 
     if (store_in_transaction(s))

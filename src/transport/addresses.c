@@ -1,9 +1,12 @@
 #include "transport/addresses.h"
 
+#include "base/memory.h"
+
 #include <netdb.h>
 
 const char *addresses_resolve(struct arena *a, const char *name, bool ask, struct word_set *addresses)
 {
+    NO_UNWINDING;
     struct addrinfo wanted = {.ai_flags = ask ? 0 : AI_NUMERICHOST, .ai_socktype = SOCK_STREAM}, *found = NULL;
     int status = getaddrinfo(name, NULL, &wanted, &found);
 

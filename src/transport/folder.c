@@ -1,6 +1,7 @@
 #include "transport/folder.h"
 
 #include "base/fs.h"
+#include "base/memory.h"
 #include "base/path.h"
 
 #include <dirent.h>
@@ -105,18 +106,19 @@ int folder_names(struct arena *a, const char *root, const char *path, struct wor
 int folder_each(struct arena *a, const char *root, const char *path,
                 void (*take)(void *context, const char *name, const struct stat *seen), void *context)
 {
+    NO_UNWINDING;
     const char *file = locate(a, root, path, true);
     DIR *listing = file ? opendir(file) : NULL;
     struct stat seen;
 
     if (!listing)
         return -errno;
-    for (const struct dirent *entry; (entry = readdir(listing));)
+    for (const struct dirent *entry; !memory_exceeded() && (entry = readdir(listing));)
         if (!text_in(entry->d_name, WORDS(".", "..")) &&
             fstatat(dirfd(listing), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW) == 0)
             take(context, entry->d_name, &seen);
     closedir(listing);
-    return 0;
+    return memory_exceeded() ? -ENOMEM : 0;
 }
 
 struct words folder_glob(struct arena *a, const char *root, const char *glob)

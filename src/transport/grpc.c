@@ -1,5 +1,6 @@
 #include "transport/grpc.h"
 
+#include "base/memory.h"
 #include "base/url.h"
 #include "store/intent.h"
 #include "transport/libcurl.h"
@@ -97,7 +98,7 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
 {
     struct exchange *x = context;
 
-    if ((x->received += size * count) > REPLY_LIMIT)
+    if ((x->received += size * count) > REPLY_LIMIT || !buf_make_room(&x->body, size * count))
         return 0;
     buf_append(&x->body, data, size * count);
     return size * count;
@@ -169,6 +170,7 @@ static void aim(const struct libcurl *curl, CURL *easy, const struct exchange *x
 /* Each on a connection of its own, since libcurl would resend a request when a reused one closes. */
 static void perform(const struct libcurl *curl, struct exchange *x)
 {
+    NO_UNWINDING;
     CURL *easy = curl->easy_init();
     struct curl_slist *route = NULL;
     const char *deadline = arena_printf(x->w->arena, "grpc-timeout: %ldS", deadline_s(x));

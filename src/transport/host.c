@@ -1,6 +1,7 @@
 #include "transport/host.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "store/intent.h"
 #include "transport/session.h"
@@ -206,6 +207,7 @@ static bool run_in(struct work *w, const struct host *host, struct session *sess
 
 bool host_run(struct work *w, const struct host *host, const struct command *command, struct output *ret)
 {
+    NO_UNWINDING;
     struct command c = *command;
     struct session session = {0};
     enum session_end end = SESSION_LOST;

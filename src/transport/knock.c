@@ -1,5 +1,6 @@
 #include "transport/knock.h"
 
+#include "base/memory.h"
 #include "transport/addresses.h"
 #include "transport/libcurl.h"
 
@@ -70,6 +71,7 @@ static void take_certificate(struct arena *a, const struct curl_certinfo *chain,
 
 static CURLcode request(struct arena *a, const struct libcurl *curl, const struct door *door, struct knock *k)
 {
+    NO_UNWINDING;
     CURL *handle = curl->easy_init();
     struct curl_certinfo *chain = NULL;
     char cause[CURL_ERROR_SIZE] = "";

@@ -1,6 +1,7 @@
 #include "transport/libcurl.h"
 
 #include "base/library.h"
+#include "base/memory.h"
 
 static struct libcurl functions;
 
@@ -42,6 +43,7 @@ bool libcurl_check_headers(struct work *w, const struct words *headers)
 
 CURLcode libcurl_perform(const struct libcurl *curl, CURL *handle, const struct words *headers)
 {
+    NO_UNWINDING;
     /* Else libcurl waits for leave to send a large body. */
     struct curl_slist *list = curl->slist_append(NULL, "Expect:");
 

@@ -53,7 +53,7 @@ static size_t take_body(const char *data, size_t size, size_t count, void *conte
     struct exchange *x = context;
 
     x->too_long = x->body.length + size * count > BODY_LIMIT;
-    if (x->too_long)
+    if (x->too_long || !buf_make_room(&x->body, size * count))
         return 0;
     buf_append(&x->body, data, size * count);
     return size * count;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
+#include "base/memory.h"
 #include "store/intent.h"
 #include "transport/session.h"
 
@@ -101,6 +102,7 @@ static bool pump(struct transfer *t, int64_t silence_ms)
 static bool transfer(struct work *w, const struct host *host, const struct command *command, const char *what,
                      int from_fd, int into_fd)
 {
+    NO_UNWINDING;
     struct words argv = words_of(w->arena, WORDS("sh", "-c", command->script, "sh"));
     struct transfer *t = NEW(w->arena, struct transfer);
     struct session session = {0};

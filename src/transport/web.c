@@ -1,5 +1,6 @@
 #include "transport/web.h"
 
+#include "base/memory.h"
 #include "base/url.h"
 #include "transport/libcurl.h"
 
@@ -30,7 +31,7 @@ static size_t take_body(char *data, size_t one, size_t length, void *context)
                   text_starts(get_text(t->response->headers, "content-type"), "text/event-stream");
     const char *at = data, *end = data + length * one;
 
-    if (t->body.length + t->event.length + length > BODY_LIMIT)
+    if (t->body.length + t->event.length + length > BODY_LIMIT || !buf_make_room(&t->body, length))
         return 0;
     for (const char *newline; events && (newline = memchr(at, '\n', (size_t)(end - at))); at = newline + 1) {
         buf_append(&t->body, at, (size_t)(newline - at));
@@ -85,6 +86,7 @@ static void set_up(const struct libcurl *curl, CURL *handle, struct transfer *t,
 
 bool web_send(struct work *w, const struct web_request *request, struct web_response *ret)
 {
+    NO_UNWINDING;
     const char *problem = url_problem(w->arena, request->url);
     struct transfer t = {w, request, ret, {w->arena}, {w->arena}};
     char cause[CURL_ERROR_SIZE] = "";

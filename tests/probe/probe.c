@@ -122,6 +122,53 @@ static const struct tool that_may_read = {
     MARK_STEPS,
 };
 
+static void fill_rows(struct call *c)
+{
+    json_t *rows = put_array(c->result, "rows");
+
+    for (int i = 0; i < 100000; i++)
+        put_printf(push_object(rows), "name", "row %d", i);
+}
+
+static bool greedy_plan(struct call *c, void *args)
+{
+    if (text_is(((const struct mark_args *)args)->action, "plan"))
+        fill_rows(c);
+    return mark_plan(c, args);
+}
+
+static bool greedy_run(struct call *c, void *args)
+{
+    const struct mark_args *a = args;
+    const char *script = text_is(a->action, "print") ? "yes" : "echo [; yes {}, | head -n 200000; echo {}]";
+    struct output said;
+
+    if (text_in(a->action, WORDS("print", "parse")))
+        return host_must(c->w, a->host, &(struct command){.script = script, .limit = 256 * MIB}, &said) &&
+               (json_parse(c->arena, said.out, NULL) || fail(c->w, ERR_FAILED, "No JSON." NEXT "Look."));
+    fill_rows(c);
+    json_object_del(c->result, "rows");
+    return text_is(a->action, "list") || mark_run(c, args);
+}
+
+static const struct tool that_is_greedy = {
+    .name = "probe_greedy",
+    .summary = "Use much memory.",
+    .traits = TOOL_FREE_FORM,
+    .example = "{\"host\":\"local\",\"path\":\"/tmp/mark\",\"action\":\"plan\"}",
+    .actions = (const struct action[]){{"print", TIER_GREEN},
+                                       {"parse", TIER_GREEN},
+                                       {"list", TIER_GREEN},
+                                       {"plan", TIER_RED},
+                                       {"change", TIER_RED},
+                                       {0}},
+    PARAMS(struct mark_args, MARK_FIELDS,
+           {FIELD(struct mark_args, action), .required = true, .help = "Where it needs it."}),
+    .resolve = mark_resolve,
+    .plan = greedy_plan,
+    .run = greedy_run,
+};
+
 static const struct toolset probe_toolset = {
     "probe",
     (const struct tool *const[]){
@@ -133,6 +180,7 @@ static const struct toolset probe_toolset = {
         MARK_TOOL("probe_black", TIER_BLACK, 0),
         &with_actions,
         &that_may_read,
+        &that_is_greedy,
         NULL,
     },
 };

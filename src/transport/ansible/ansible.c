@@ -1,6 +1,7 @@
 #include "transport/ansible/ansible.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/utf8.h"
 #include "store/intent.h"
 #include "transport/ansible/halt.h"
@@ -145,6 +146,7 @@ const struct host *ansible_acting_host(struct arena *a, const struct ansible_pla
 
 bool ansible_run(struct work *w, const struct ansible_play *play, struct ansible_report *ret)
 {
+    NO_UNWINDING;
     struct arena *a = w->arena;
     SCOPED(workspace_done) struct workspace space = {0};
     struct listener l = {a, play, &space, ret, {a}, {a}};
