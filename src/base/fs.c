@@ -68,9 +68,15 @@ int fs_make_folders(struct arena *a, const char *path, mode_t mode)
     return status < 0 ? status : mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
 }
 
+static void listing_done(DIR **listing)
+{
+    if (*listing)
+        closedir(*listing);
+}
+
 int fs_list(struct arena *a, const char *folder, struct words *ret)
 {
-    DIR *listing = opendir(folder);
+    SCOPED(listing_done) DIR *listing = opendir(folder);
 
     *ret = (struct words){0};
     if (!listing)
@@ -78,7 +84,6 @@ int fs_list(struct arena *a, const char *folder, struct words *ret)
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (!text_in(entry->d_name, WORDS(".", "..")))
             words_add(a, ret, arena_strdup(a, entry->d_name));
-    closedir(listing);
     words_sort(ret);
     return 0;
 }
@@ -86,12 +91,11 @@ int fs_list(struct arena *a, const char *folder, struct words *ret)
 struct words fs_glob(struct arena *a, const char *folder, const char *pattern)
 {
     struct words paths = {0};
-    glob_t found = {0};
+    SCOPED(globfree) glob_t found = {0};
 
     glob(path_join(a, path_as_glob(a, folder), pattern), GLOB_NOSORT, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         words_add(a, &paths, arena_strdup(a, found.gl_pathv[i]));
-    globfree(&found);
     words_sort(&paths);
     return paths;
 }
@@ -121,8 +125,7 @@ const char *fs_in_memory(struct arena *a, struct bytes content)
     arena_defer(a, close_kept, fd);
     if (*fd < 0 || fchmod(*fd, 0600) < 0 || fs_write_fd(*fd, content) < 0)
         return NULL;
-    /* Not /proc/self, so that a child can open it too. */
-    return arena_printf(a, "/proc/%d/fd/%d", getpid(), *fd);
+    return arena_printf(a, "/proc/self/fd/%d", *fd);
 }
 
 static const struct passwd *own_account(struct arena *a)
@@ -183,7 +186,13 @@ const char *fs_own_program(struct arena *a)
     char path[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", path, sizeof path);
 
-    return length > 0 ? arena_strndup(a, path, (size_t)length) : "opsgate";
+    if (length <= 0)
+        return "opsgate";
+    char *program = arena_strndup(a, path, (size_t)length);
+    /* The kernel adds this once an upgrade has replaced the file. */
+    if (text_ends(program, " (deleted)") && access(program, F_OK) < 0)
+        *strrchr(program, ' ') = '\0';
+    return program;
 }
 
 const char *fs_find_program(struct arena *a, const char *name)

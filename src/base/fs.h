@@ -18,7 +18,7 @@ int fs_list(struct arena *a, const char *folder, struct words *ret);
 struct words fs_glob(struct arena *a, const char *folder, const char *pattern);
 /* As much of it as can be removed. It follows no link, and stays on one filesystem. */
 void fs_remove_tree(const char *folder);
-/* The path of a private file that is on no disk and ends with the arena. NULL, with errno set, on failure. */
+/* The path of a file that only this process can open, and that ends with the arena. NULL sets errno. */
 const char *fs_in_memory(struct arena *a, struct bytes content);
 
 const char *fs_hostname(struct arena *a);

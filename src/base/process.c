@@ -1,15 +1,32 @@
 #include "base/process.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
+#include "base/memory.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+
+void process_keep_private(void)
+{
+    /* Children inherit the limit. The kernel ignores it when cores go to a pipe, but not the second setting. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    prctl(PR_SET_DUMPABLE, 0);
+}
 
 static int spawn(const struct launch *launch, int pipes[3][2], pid_t *ret)
 {
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *const *environment =
+        launch->environment
+            ? launch->environment
+            : environment_for(&scratch,
+                              words_join(&scratch, (struct words[]){words_of(&scratch, launch->argv)}, " "));
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none, all;
@@ -27,7 +44,7 @@ static int spawn(const struct launch *launch, int pipes[3][2], pid_t *ret)
     if (launch->folder)
         posix_spawn_file_actions_addchdir_np(&actions, launch->folder);
     int error = posix_spawnp(ret, launch->argv[0], &actions, &attributes, (char *const *)launch->argv,
-                             launch->environment ? (char *const *)launch->environment : environ);
+                             (char *const *)environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return -error;
@@ -35,6 +52,7 @@ static int spawn(const struct launch *launch, int pipes[3][2], pid_t *ret)
 
 int process_start(const struct launch *launch, struct process *ret)
 {
+    NO_UNWINDING;
     int pipes[3][2] = {{-1, -1}, {-1, -1}, {-1, -1}}, status = 0;
     pid_t pid = 0;
 
@@ -138,6 +156,7 @@ bool process_finish(struct work *w, struct process *p, struct bytes input, int64
 bool process_run(struct work *w, const struct launch *launch, struct bytes input, int64_t timeout_ms,
                  struct finished *ret)
 {
+    NO_UNWINDING;
     struct process p;
     int status = process_start(launch, &p);
 

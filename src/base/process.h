@@ -14,12 +14,15 @@ struct process {
 
 struct launch {
     const char *const *argv;
-    const char *const *environment; /* NULL: ours */
+    const char *const *environment; /* NULL: environment_for() its arguments */
     bool keep_terminal;             /* else it gets a session of its own, and ends with all its children */
     const char *folder;             /* to start in; NULL: ours */
 };
 
-/* Returns 0 or -errno. */
+/* No core dump, and no look into our memory or environment by other processes of this user. */
+void process_keep_private(void);
+
+/* Returns 0 or -errno. The caller holds NO_UNWINDING until process_end(). */
 int process_start(const struct launch *launch, struct process *ret);
 bool process_exits_within(pid_t pid, int64_t ms);
 /* Closes the pipes, waits up to `grace_ms`, then kills. Returns the exit status, or 128 plus the signal. */

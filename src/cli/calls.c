@@ -131,7 +131,12 @@ static int explain(struct cli *cli, const json_t *flags)
 
     if (!arguments)
         return cli_fail(cli);
-    return cli_finish(cli, cli_desk(cli, "explain", call_params(cli, given_tool(cli, flags), arguments)));
+    json_t *envelope = cli_desk(cli, "explain", call_params(cli, given_tool(cli, flags), arguments));
+    const json_t *config = envelope_error(envelope) ? NULL : cli_desk(cli, "config", NULL);
+    EACH_ITEM (gate, get(config, "outdated"))
+        push_text(put_array(envelope, "notes"),
+                  arena_printf(cli->arena, "%s %s", get_text(gate, "problem"), get_text(gate, "fix")));
+    return cli_finish(cli, envelope);
 }
 
 const struct subcommand command_explain = {

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "base/memory.h"
+#include "base/process.h"
 #include "cli/command.h"
 #include "cli/render.h"
 #include "redact/redact.h"
@@ -192,6 +194,8 @@ int cli_main(int argc, char **argv, const struct toolset *const toolsets[])
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     fill_closed_streams();
+    process_keep_private();
+    memory_set_up();
     int status = dispatch(&cli, (const char *const *)argv + (argc > 0));
     hosts_hang_up(0);
     if (output_was_lost()) {

@@ -1,4 +1,6 @@
 #include "gate/doctor.h"
+#include "cli/doctor_entries.h"
+#include "config/running.h"
 
 #include "base/workers.h"
 #include "cli/command.h"
@@ -17,8 +19,9 @@ static const char host_script[] =
     "done";
 
 struct visit {
+    const struct config *config;
     const struct host *host;
-    json_t *checks;
+    json_t *checks, *matched;
 };
 
 static bool check_key(struct work *w, const struct host *host)
@@ -68,7 +71,8 @@ static void visit_host(void *argument)
     struct work w = {&arena};
     const char *name = arena_printf(&arena, "host %s", visit->host->name);
 
-    if (!check_host(&w, visit->host, name, visit->checks))
+    if (!check_host(&w, visit->host, name, visit->checks) ||
+        !doctor_look_for_entries(&w, visit->config, visit->host, visit->matched))
         doctor_report_failure(visit->checks, name, &w);
     hosts_hang_up(0);
 }
@@ -81,13 +85,18 @@ static void check_hosts(struct cli *cli, json_t *checks)
     struct workers *pool = workers_new(16, hosts->count);
 
     for (size_t i = 0; i < hosts->count; i++) {
-        visits[i] = (struct visit){&hosts->items[i], new_array(cli->arena)};
+        visits[i] =
+            (struct visit){&cli->gate->config, &hosts->items[i], new_array(cli->arena), new_object(cli->arena)};
         if (!workers_submit(pool, visit_host, &visits[i]))
             visit_host(&visits[i]);
     }
     workers_end(pool);
-    for (size_t i = 0; i < hosts->count; i++)
+    json_t *matched = new_object(cli->arena);
+    for (size_t i = 0; i < hosts->count; i++) {
         json_array_extend(checks, visits[i].checks);
+        json_object_update_recursive(matched, visits[i].matched);
+    }
+    doctor_check_entries(cli->arena, &cli->gate->config, hosts, matched, checks);
     EACH (gap, &all.gaps)
         doctor_report(checks, "inventory", DIAGNOSIS_WARN, *gap, "See that toolset's own checks.");
 }
@@ -150,6 +159,9 @@ static void check_here(struct cli *cli, json_t *checks)
                                role_name(config->role), config->read_only ? ", read-only" : "",
                                config->safe_mode ? ", safe mode" : ""),
                   NULL);
+    struct outdated_gates outdated = running_outdated(cli->arena, config);
+    EACH (gate, &outdated)
+        doctor_report(checks, "running gate", DIAGNOSIS_WARN, gate->problem, gate->fix);
     check_state(cli, checks);
     check_approval(cli, checks);
     doctor_check_setup(cli, checks);

@@ -34,6 +34,9 @@ void doctor_check_remote(struct cli *cli, json_t *checks)
                                approver ? "an approver" : "no approver"),
                   approver ? "Keep this token away from any model that has a shell here." : NULL);
     report_pause(a, checks, get(status, "paused"));
+    const json_t *config = cli_desk(cli, "config", NULL);
+    EACH_ITEM (gate, get(config, "outdated"))
+        doctor_report(checks, "running gate", DIAGNOSIS_WARN, get_text(gate, "problem"), get_text(gate, "fix"));
 }
 
 static void report_shared(struct cli *cli, json_t *checks, const struct console *console, size_t approvers)

@@ -2,6 +2,7 @@
 #include "base/fs.h"
 #include "base/log.h"
 #include "cli/command.h"
+#include "config/running.h"
 #include "http/remote.h"
 #include "mcp/stdio_server.h"
 
@@ -21,11 +22,12 @@ static int serve_stdio(struct cli *cli)
         fputs("opsgate is waiting for an MCP client on standard input. `opsgate connect` sets one up; Ctrl-C "
               "ends this.\n",
               stderr);
-    if (cli->gate)
-        mcp_serve_stdio(cli->gate,
-                        &(struct caller){fs_user(cli->arena), cli->gate->config.role, "llm", "stdio"});
-    else
+    if (!cli->gate) {
         remote_relay(&remote);
+        return 0;
+    }
+    running_announce(cli->arena, &cli->gate->config, RUNNING_STDIO);
+    mcp_serve_stdio(cli->gate, &(struct caller){fs_user(cli->arena), cli->gate->config.role, "llm", "stdio"});
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/ranges.h"
 #include "config/ansible_parts.h"
+#include "config/config_file.h"
 #include "config/yaml_data.h"
 
 #include <sys/stat.h>
@@ -144,7 +145,7 @@ static bool read_text(struct ansible *v, const char *file, struct bytes *ret)
     v->line = 0;
     if (!text_is(real, file))
         words_add(v->arena, &v->config->trusted, real);
-    if (!config_read_trusted(v->w, "inventory file", file, ret))
+    if (!config_read_trusted(v->w, v->config, "inventory file", file, ret))
         return false;
     if (strlen(ret->data) != ret->length)
         return ansible_refuse(v, "it is not UTF-8 text");

@@ -1,15 +1,14 @@
 #include "config/config.h"
 
+#include "base/environment.h"
 #include "base/fs.h"
 #include "base/lookup.h"
+#include "base/memory.h"
 #include "base/path.h"
 #include "config/ansible.h"
+#include "config/config_file.h"
+#include "config/patterns.h"
 #include "config/table.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#define FILE_LIMIT (16 * MIB)
 
 static const char *const roles[] = {"viewer", "operator", "admin", NULL};
 static const char *const tiers[] = {"green", "yellow", "red", "black", NULL};
@@ -102,13 +101,16 @@ static const char *check_one_name(struct arena *a, const json_t *value)
                              : NULL;
 }
 
-#define NAMES(key) \
+static const char *check_variable(struct arena *a, const json_t *value)
+{
+    const char *name = json_string_value(value);
+
+    return text_made_of(name, "_*") ? NULL : arena_printf(a, "must hold names of variables, not `%s`", name);
+}
+
+#define PATTERNS(key, kind) \
     { \
-        key, SET_TEXT, .list = true, .check = check_one_name \
-    }
-#define ABSOLUTE_PATHS(key) \
-    { \
-        key, SET_TEXT, .list = true, .check = setting_absolute \
+        key, SET_TEXT, .list = true, .expand = patterns_of_##kind \
     }
 
 static const struct setting host_settings[] = {
@@ -120,7 +122,7 @@ static const struct setting host_settings[] = {
     {"sudo", SET_BOOL},
     {"root", SET_PATH},
     {"revert_after", SET_DURATION, .min = 5000, .max = 3600000},
-    NAMES("groups"),
+    {"groups", SET_TEXT, .list = true, .check = check_one_name},
     {0},
 };
 
@@ -136,20 +138,20 @@ static const struct setting approval_settings[] = {
 static const struct setting rule_settings[] = {
     {"tool", SET_TEXT, .required = true},
     {"action", SET_TEXT},
-    NAMES("hosts"),
+    PATTERNS("hosts", hosts),
     {"tier", SET_TEXT, .choices = tiers},
     {"approval", SET_TEXT, .choices = approvals},
     {0},
 };
 
 static const struct setting protected_settings[] = {
-    NAMES("hosts"),
-    NAMES("guests"),
-    NAMES("services"),
-    ABSOLUTE_PATHS("paths"),
-    NAMES("arrays"),
-    NAMES("disks"),
-    NAMES("servers"),
+    PATTERNS("hosts", hosts),
+    PATTERNS("guests", guests),
+    PATTERNS("services", services),
+    PATTERNS("paths", paths),
+    PATTERNS("arrays", names),
+    PATTERNS("disks", names),
+    PATTERNS("servers", names),
     {"reads", SET_TEXT, .choices = WORDS("allow", "deny")},
     {0},
 };
@@ -162,6 +164,12 @@ static const struct setting fleet_settings[] = {
     {0},
 };
 
+static const struct setting limit_settings[] = {
+    {"result_bytes", SET_INT, .min = 2000, .max = 4000000},
+    {"memory_mib", SET_INT, .min = 64, .max = 1048576},
+    {0},
+};
+
 static const struct setting core_settings[] = {
     {"role", SET_TEXT, .choices = roles},
     {"read_only", SET_BOOL},
@@ -170,70 +178,19 @@ static const struct setting core_settings[] = {
     {"policy", SET_MAP, .list = true, .members = rule_settings, .check = check_rule},
     {"protected", SET_MAP, .members = protected_settings},
     {"files", SET_MAP,
-     .members = (const struct setting[]){ABSOLUTE_PATHS("readable"), {"secret", SET_TEXT, .list = true}, {0}}},
-    {"limits", SET_MAP,
-     .members = (const struct setting[]){{"result_bytes", SET_INT, .min = 2000, .max = 4000000}, {0}}},
+     .members = (const struct setting[]){PATTERNS("readable", paths), PATTERNS("secret", secrets), {0}}},
+    {"limits", SET_MAP, .members = limit_settings},
+    {"pass_env", SET_TEXT, .list = true, .check = check_variable},
     {"inventory", SET_PATH, .list = true, .trusted = true},
     {"fleet", SET_MAP, .members = fleet_settings},
     {"hosts", SET_NAMED, .members = host_settings, .check = check_host},
     {0},
 };
 
-bool config_read_trusted(struct work *w, const char *what, const char *file, struct bytes *ret)
+static void locate_state(struct arena *a, struct config *config)
 {
-    SCOPED(fd_done) int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat seen;
-
-    if (fd < 0 || fstat(fd, &seen) < 0)
-        return fail(w, ERR_INVALID_ARGUMENT, "Cannot read the %s %s: %s." NEXT "Check its path and owner.",
-                    what, file, strerror(errno));
-    /* A group of the owner's own, as Debian and Ubuntu give each user, is nobody else. */
-    bool shared_group = (seen.st_mode & S_IWGRP) && (seen.st_gid != seen.st_uid || seen.st_uid == 0);
-    if (S_ISREG(seen.st_mode) && ((seen.st_mode & S_IWOTH) || shared_group))
-        return fail(w, ERR_INVALID_ARGUMENT, "Others may write the %s %s." NEXT "Run: chmod go-w %s", what,
-                    file, shell_word(w->arena, file));
-    if (seen.st_uid != 0 && seen.st_uid != geteuid())
-        return fail(w, ERR_INVALID_ARGUMENT,
-                    "The %s %s belongs to another user, who may write it." NEXT "Run: chown %s %s", what, file,
-                    fs_user(w->arena), shell_word(w->arena, file));
-    int status = fs_read_fd(w->arena, fd, FILE_LIMIT, ret);
-    if (status < 0)
-        return fail(w, ERR_INVALID_ARGUMENT,
-                    "Cannot read the %s %s: %s." NEXT "It must be a file of at most 16 MiB.", what, file,
-                    strerror(-status));
-    return true;
-}
-
-static const char *own_folder(struct arena *a, const char *variable, const char *usual)
-{
-    const char *base = env_value(variable);
-
-    return path_join(a, fs_absolute(a, base && *base == '/' ? base : usual, NULL), "opsgate");
-}
-
-/* A file that is there and cannot be read still counts: skipping it would drop its policy. */
-static bool is_present(const char *file)
-{
-    struct stat seen;
-
-    return lstat(file, &seen) == 0 || (errno != ENOENT && errno != ENOTDIR && errno != EACCES);
-}
-
-static void locate(struct arena *a, const char *given, struct config *config)
-{
-    const char *usual[] = {path_join(a, own_folder(a, "XDG_CONFIG_HOME", "~/.config"), "config.yaml"),
-                           fs_absolute(a, "~/.config/opsgate/config.yaml", NULL), CONFIG_SYSTEM_FILE};
     const char *state = env_value("OPSGATE_STATE_DIR");
 
-    given = given ? given : env_value("OPSGATE_CONFIG");
-    config->file = given ? fs_absolute(a, given, NULL) : NULL;
-    for (size_t i = 0; i < COUNT(usual); i++) {
-        if (!config->file && is_present(usual[i]))
-            config->file = usual[i];
-        words_add_once(a, &config->trusted, path_parent(a, usual[i]));
-    }
-    if (config->file)
-        words_add(a, &config->trusted, config->file);
     /* Not XDG_STATE_HOME: MCP clients drop it, and the server and the shell must meet in one database. */
     config->state_dir = fs_absolute(a, state ? state : "~/.local/state/opsgate", NULL);
     words_add(a, &config->trusted, config->state_dir);
@@ -365,12 +322,11 @@ static bool switched_on(const char *variable)
     return env_value(variable) && (!text_to_bool(env_value(variable), &on) || on);
 }
 
-static const char *const *cleaned(struct arena *a, struct words patterns)
+static const char *const *list_of(struct arena *a, const json_t *map, const char *key)
 {
-    EACH (pattern, &patterns)
-        *pattern = **pattern == '/' ? path_clean(a, *pattern)
-                                    : arena_printf(a, "*/%s", *pattern + (text_starts(*pattern, "~/") ? 2 : 0));
-    return words_argv(a, &patterns);
+    struct words list = get_words(a, map, key);
+
+    return words_argv(a, &list);
 }
 
 static void take_values(struct arena *a, struct config *config)
@@ -387,8 +343,8 @@ static void take_values(struct arena *a, struct config *config)
     config->approval.by = get(approval, "by") ? position(get_text(approval, "by"), approvals) : APPROVAL_HUMAN;
     config->approval.ttl_ms = config_number(config, "approval", "ttl", 3600000);
     config->approval.hook = get_text(approval, "hook");
-    config->readable = get(files, "readable") ? cleaned(a, get_words(a, files, "readable")) : usual_readable;
-    config->secret = cleaned(a, get_words(a, files, "secret"));
+    config->readable = get(files, "readable") ? list_of(a, files, "readable") : usual_readable;
+    config->secret = list_of(a, files, "secret");
 }
 
 const struct setting *config_table(struct arena *a, const struct setting *extra)
@@ -402,15 +358,24 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
     struct bytes text;
 
     *ret = (struct config){0};
-    locate(w->arena, file, ret);
-    if (ret->file && (!config_read_trusted(w, "config file", ret->file, &text) ||
+    if (!config_locate(w, file, ret))
+        return false;
+    locate_state(w->arena, ret);
+    if (ret->file && (!config_read_trusted(w, ret, "config file", ret->file, &text) ||
                       !settings_parse(w, ret->file, text, config_table(w->arena, extra), &read)))
         return false;
     ret->settings = read.values;
+    ret->entries = read.entries;
     words_add_all(w->arena, &ret->trusted, words_argv(w->arena, &read.trusted));
     words_add_all(w->arena, &ret->secret_files, words_argv(w->arena, &read.secret));
     take_values(w->arena, ret);
-    return take_hosts(w, ret) && take_policy(w, ret);
+    if (!take_hosts(w, ret) || !take_policy(w, ret))
+        return false;
+    /* These two hold for the whole process. */
+    struct words passed = get_words(w->arena, ret->settings, "pass_env");
+    environment_configure(&read.secret_variables, &passed);
+    memory_limit_to(config_number(ret, "limits", "memory_mib", 0) * (int64_t)MIB);
+    return true;
 }
 
 const struct host *config_host(const struct config *config, const char *name)

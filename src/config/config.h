@@ -26,6 +26,12 @@ struct config {
     const char *file; /* NULL without one */
     const char *state_dir;
     const json_t *settings; /* the whole file, typed */
+    const json_t *entries;  /* as in struct settings */
+    struct {
+        const char *searched; /* the home folder, unless the file was named */
+        struct words files;   /* the config and the inventory */
+        const char *digest;   /* of their content; NULL without any */
+    } source;
     enum role role;
     bool read_only, safe_mode, protected_reads_denied;
     size_t result_bytes;
@@ -51,8 +57,6 @@ const struct host *config_host(const struct config *config, const char *name);
 int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual);
 /* `protected.<kind>` */
 struct words config_protected(struct arena *a, const struct config *config, const char *kind);
-/* Refuses a file that someone else may write. `what` names its kind in messages. */
-bool config_read_trusted(struct work *w, const char *what, const char *file, struct bytes *ret);
 /* For `check`: the value must be [user@]host. */
 const char *config_check_destination(struct arena *a, const json_t *value);
 /* For `check`: the value must be an absolute path or glob. */

@@ -5,7 +5,7 @@
 
 /* Its three rows in a table of settings. */
 #define SECRET_SETTINGS(name) \
-    {name "_env", SET_TEXT}, {name "_file", SET_PATH, .secret = true}, \
+    {name "_env", SET_TEXT, .secret_variable = true}, {name "_file", SET_PATH, .secret = true}, \
     { \
         name "_command", SET_TEXT \
     }

@@ -29,6 +29,21 @@ static const char *inside(struct conversion *v, const char *where, const char *k
     return arena_printf(v->arena, "%s%s%s", where, *where ? "." : "", key);
 }
 
+/* A key at the top that is only there to hold anchors: x-name, as in Compose, or any that is like none of ours.
+ */
+static bool only_holds_anchors(struct conversion *v, const struct setting *table, const struct node *node)
+{
+    struct words known = {0};
+
+    if (text_starts(node->key, "x-"))
+        return true;
+    if (!node_is_reused(node))
+        return false;
+    for (; table->key; table++)
+        words_add(v->arena, &known, table->key);
+    return !text_nearest(text_lower(v->arena, node->key), &known);
+}
+
 static const struct setting *find_member(struct conversion *v, const struct setting *table,
                                          const struct node *node, const char *where)
 {
@@ -56,9 +71,10 @@ static json_t *convert_map(struct conversion *v, const struct setting *table, co
     if (node->kind != NODE_MAP && node->kind != NODE_NULL)
         return refuse(v, node, where, "must be a map of `key: value` lines");
     EACH (item, node) {
+        if (!*where && only_holds_anchors(v, table, item))
+            continue;
         const struct setting *member = find_member(v, table, item, where);
         json_t *value = member ? convert(v, member, item, inside(v, where, member->key)) : NULL;
-
         if (!value)
             return NULL;
         if (get(map, member->key))
@@ -121,6 +137,8 @@ static json_t *convert_text(struct conversion *v, const struct setting *s, const
         words_add(v->arena, &v->out->trusted, text);
     if (s->secret)
         words_add(v->arena, &v->out->secret, text);
+    if (s->secret_variable)
+        words_add(v->arena, &v->out->secret_variables, text);
     return keep(v->arena, json_text(text));
 }
 
@@ -172,23 +190,50 @@ static json_t *convert_one(struct conversion *v, const struct setting *s, const 
     return problem ? refuse(v, node, where, problem) : value;
 }
 
+static bool add_patterns(struct conversion *v, const struct setting *s, const struct node *node,
+                         const char *where, const char *text, json_t *list)
+{
+    struct words patterns = {0};
+    const char *problem = s->expand(v->arena, text, &patterns);
+
+    if (problem)
+        return refuse(v, node, where, problem) != NULL;
+    json_t *entry = push_object(put_array(v->out->entries, where));
+    put_text(entry, "text", text);
+    put_int(entry, "line", (int64_t)node->line);
+    put_words(entry, "patterns", &patterns);
+    json_array_extend(list, get(entry, "patterns"));
+    return true;
+}
+
+/* A list within the list, as an alias makes, adds its items. */
+static bool add_items(struct conversion *v, const struct setting *s, const struct node *node, const char *where,
+                      json_t *list)
+{
+    if (node->kind == NODE_LIST) {
+        EACH (item, node)
+            if (!add_items(v, s, item, where, list))
+                return false;
+        return true;
+    }
+    json_t *value = convert_one(v, s, node, where);
+    if (!value)
+        return false;
+    if (s->expand)
+        return add_patterns(v, s, node, where, json_string_value(value), list);
+    if (s->type == SET_MAP)
+        put_int(value, "line", (int64_t)node->line);
+    json_array_append(list, value);
+    return true;
+}
+
 static json_t *convert(struct conversion *v, const struct setting *s, const struct node *node,
                        const char *where)
 {
     if (!s->list)
         return convert_one(v, s, node, where);
-    struct node alone = {.items = (struct node *)node, .count = node->kind != NODE_NULL};
     json_t *list = new_array(v->arena);
-    EACH (item, node->kind == NODE_LIST ? node : &alone) {
-        json_t *value = convert_one(v, s, item, where);
-
-        if (!value)
-            return NULL;
-        if (s->type == SET_MAP)
-            put_int(value, "line", (int64_t)item->line);
-        json_array_append(list, value);
-    }
-    return list;
+    return node->kind == NODE_NULL || add_items(v, s, node, where, list) ? list : NULL;
 }
 
 bool settings_parse(struct work *w, const char *file, struct bytes text, const struct setting *table,
@@ -197,8 +242,9 @@ bool settings_parse(struct work *w, const char *file, struct bytes text, const s
     struct conversion v = {w, w->arena, file, ret};
     struct node root;
 
-    *ret = (struct settings){0};
-    return yaml_tree_parse(w, file, text, &root) && (ret->values = convert_map(&v, table, &root, ""));
+    *ret = (struct settings){.entries = new_object(w->arena)};
+    return yaml_tree_parse(w, file, text, YAML_SETTINGS, &root) &&
+           (ret->values = convert_map(&v, table, &root, ""));
 }
 
 struct setting *settings_join(struct arena *a, const struct setting *first, const struct setting *second)

@@ -28,11 +28,15 @@ struct setting {
     const struct setting *members; /* ends with {0} */
     /* Gets each converted value. Returns what is wrong with it, or NULL. */
     const char *(*check)(struct arena *a, const json_t *value);
+    /* Of a list of texts: one of config/patterns.h, whose patterns take the entry's place. */
+    const char *(*expand)(struct arena *a, const char *entry, struct words *ret);
+    bool secret_variable; /* it names a variable that no child process may get */
 };
 
 struct settings {
     json_t *values;
-    struct words trusted, secret;
+    json_t *entries; /* of the lists with `expand`, by dotted key: [{text, line, patterns}] */
+    struct words trusted, secret, secret_variables;
 };
 
 bool settings_parse(struct work *w, const char *file, struct bytes text, const struct setting *table,

@@ -18,6 +18,7 @@ static const struct operation {
     {"explain", NULL, WORDS("tool"), NULL, WORDS("arguments"), "tool"},
     {"status", desk_status},
     {"tools", desk_tools},
+    {"config", desk_config},
     {"plans", desk_plans, WORDS("state"), WORDS("limit", "offset"), WORDS("oldest_first")},
     {"plan", desk_plan, WORDS("plan_id"), .required = "plan_id"},
     {"review", desk_review, WORDS("plan_id"), NULL, WORDS("preview"), .required = "plan_id"},
@@ -110,7 +111,9 @@ json_t *desk_serve(struct arena *a, const struct gate *gate, const struct caller
         return (text_is(name, "call") ? gate_call : gate_explain)(a, gate, caller, get_text(params, "tool"),
                                                                   get(params, "arguments"));
     put_bool(d.result, "success", true);
-    bool served = (operation->serve == desk_tools || store_sweep(&w, d.store)) && operation->serve(&d);
+    bool served =
+        (operation->serve == desk_tools || operation->serve == desk_config || store_sweep(&w, d.store)) &&
+        operation->serve(&d);
     if (operation->writes)
         syslog_forward(&(struct work){a}, gate);
     if (served)

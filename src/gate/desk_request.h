@@ -17,7 +17,7 @@ struct desk {
 typedef bool desk_operation(struct desk *d);
 
 desk_operation desk_plans, desk_plan, desk_review, desk_approve, desk_deny, desk_pause, desk_resume;
-desk_operation desk_status, desk_tools, desk_records, desk_verify, desk_jobs, desk_fleet;
+desk_operation desk_status, desk_tools, desk_config, desk_records, desk_verify, desk_jobs, desk_fleet;
 
 /* Records a refusal that deny() has just made. Always false. */
 bool desk_record_refusal(struct desk *d, const char *operation);

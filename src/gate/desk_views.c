@@ -1,5 +1,6 @@
 /* Looking at the state. The console asks every second, so none of this is itself recorded. */
 #include "base/clock.h"
+#include "config/running.h"
 #include "gate/describe.h"
 #include "gate/desk_request.h"
 #include "gate/fleet.h"
@@ -58,6 +59,20 @@ bool desk_status(struct desk *d)
     put(d->result, "last_record", get(tallies, "last_record"));
     put(d->result, "last_sample", get(tallies, "last_sample"));
     return put_counts(d, tallies);
+}
+
+bool desk_config(struct desk *d)
+{
+    struct outdated_gates outdated = running_outdated(d->arena, &d->gate->config);
+    json_t *rows = put_array(d->result, "outdated");
+
+    EACH (gate, &outdated) {
+        json_t *row = push_object(rows);
+
+        put_text(row, "problem", gate->problem);
+        put_text(row, "fix", gate->fix);
+    }
+    return true;
 }
 
 bool desk_tools(struct desk *d)

@@ -34,7 +34,9 @@ static void start_standby(struct passage *p, const struct host *log_in_to)
         words_add_all(a, &argv, WORDS("--config", p->call.config->file));
     if (log_in_to)
         words_add_all(a, &argv, WORDS("--host", log_in_to->name));
-    standby->status = process_start(&(struct launch){words_argv(a, &argv)}, &standby->process);
+    /* It is opsgate itself, and needs the tokens. */
+    standby->status =
+        process_start(&(struct launch){words_argv(a, &argv), (const char *const *)environ}, &standby->process);
     arena_defer(a, dismiss, standby);
 }
 

@@ -7,6 +7,11 @@
 #include "gate/pipeline.h"
 #include "transport/files.h"
 #include "transport/ssh.h"
+#include "transport/survey.h"
+
+#include <sys/auxv.h>
+
+#define MATCHES_RESOLVED 1000
 
 const char *resource_name(enum resource kind)
 {
@@ -55,6 +60,11 @@ static bool entry_matches(struct arena *a, const char *entry, const struct targe
          (text_starts(name, entry) && (text_ends(entry, "@") || name[strlen(entry)] == '@'))))
         return true;
     return text_is(name, entry) || text_matches(name, entry);
+}
+
+bool protect_entry_names(struct arena *a, enum resource kind, const char *entry, const char *name)
+{
+    return entry_matches(a, entry, &(struct target){kind}, name);
 }
 
 static const char *matching_entry(struct arena *a, const struct words *entries, const struct target *target)
@@ -107,6 +117,16 @@ static bool refuse(struct passage *p, const struct target *target, const char *e
                : arena_printf(p->work.arena, " (protected.%ss: %s)", resource_name(target->kind), entry));
 }
 
+/* What the next start will run, even when the running file has been moved aside or a link leads elsewhere now.
+ */
+static const char *started_as(struct arena *a)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const char *path = (const char *)getauxval(AT_EXECFN);
+
+    return path && !text_starts(path, "/proc/") ? fs_absolute(a, path, NULL) : NULL;
+}
+
 /* All that opsgate trusts on its own machine. */
 static struct words own_entries(struct passage *p, enum resource kind)
 {
@@ -118,7 +138,7 @@ static struct words own_entries(struct passage *p, enum resource kind)
     if (kind != RESOURCE_PATH)
         return entries;
     words_add_all(a, &entries, words_argv(a, &p->call.config->trusted));
-    words_add(a, &entries, fs_own_program(a));
+    words_add_all(a, &entries, WORDS(fs_own_program(a), started_as(a)));
     ssh_trusted_files(a, &p->call.config->hosts, &entries);
     EACH (offer, &p->call.gate->offers)
         if (offer->toolset->trusted && offer->tool == offer->toolset->tools[0])
@@ -135,6 +155,24 @@ struct words protect_paths(struct call *c)
     return paths;
 }
 
+/* What a glob matches now may lie within a folder that goes, or lead elsewhere through a link. */
+static bool reaches_match_of(struct passage *p, const struct target *target, const char *glob, const char **ret)
+{
+    struct survey *s = survey_new(&p->work, target->host);
+    const char *same = NULL;
+
+    survey_want_names(s, WORDS(glob));
+    if (!survey_take(s, 0))
+        return false;
+    struct words all = survey_paths(s, "%s", glob), first = {all.items, MIN(all.count, MATCHES_RESOLVED)};
+    if (!file_same_as(&p->work, target->host, target->name, &first, target->takes_down, &same))
+        return false;
+    EACH (match, &all)
+        if (same || (target->takes_down && path_within(*match, target->name)))
+            *ret = glob;
+    return true;
+}
+
 static bool check_against(struct passage *p, const struct target *target, const struct words *entries,
                           bool is_own, bool resolved)
 {
@@ -143,6 +181,10 @@ static bool check_against(struct passage *p, const struct target *target, const 
     if (!entry && resolved && target->kind == RESOURCE_PATH && target->host &&
         !file_same_as(&p->work, target->host, target->name, entries, target->takes_down, &entry))
         return false;
+    EACH (glob, entries)
+        if (!entry && resolved && !is_own && target->kind == RESOURCE_PATH && target->host &&
+            strpbrk(*glob, "*?[") && !reaches_match_of(p, target, *glob, &entry))
+            return false;
     return !entry || refuse(p, target, entry, is_own);
 }
 
@@ -198,9 +240,14 @@ bool protect_as_spelt(struct passage *p)
 
 static bool widen(struct passage *p, const struct target *target)
 {
-    for (const struct toolset *const *toolset = p->call.gate->toolsets; *toolset; toolset++)
-        if ((*toolset)->widen && !(*toolset)->widen(&p->call, target))
+    /* What a path belongs to does not depend on which tools are offered. */
+    EACH (offer, &p->call.gate->offers) {
+        const struct toolset *toolset = offer->toolset;
+
+        if (offer->tool == toolset->tools[0] && toolset->widen &&
+            (offer->on || target->kind == RESOURCE_PATH) && !toolset->widen(&p->call, target))
             return false;
+    }
     return true;
 }
 

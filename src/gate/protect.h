@@ -3,6 +3,10 @@
 #include "gate/plan.h"
 
 const char *resource_name(enum resource kind);
+/* Whether an entry of a protected list stands for this name. */
+bool protect_entry_names(struct arena *a, enum resource kind, const char *entry, const char *name);
+/* Fails on an entry of protected.hosts that can match no host. */
+bool protect_check_hosts(struct work *w, const struct gate *gate);
 /* Whether `protected.reads: deny` hides this one, for a read that lists many. */
 bool protect_hides(struct call *c, enum resource kind, const char *name);
 /* Whether the admin's lists cover it, by its names, tags or pools. */

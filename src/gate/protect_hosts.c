@@ -1,5 +1,7 @@
 /* Protected hosts, which are matched by name and then by the machine that a name leads to. */
 #include "base/fs.h"
+#include "config/patterns.h"
+#include "gate/inventory.h"
 #include "gate/pipeline.h"
 #include "gate/protect.h"
 
@@ -49,8 +51,23 @@ bool protect_host_as_spelt(struct passage *p, const struct host *host)
     if (named)
         return refuse_host(p, host, named);
     EACH (entry, &entries)
-        if (machine && !config_host(p->call.config, *entry) && strcasecmp(machine, *entry) == 0)
+        if (machine && !config_host(p->call.config, *entry) &&
+            protect_entry_names(p->work.arena, RESOURCE_HOST, *entry, machine))
             return refuse_host(p, host, as_listed(p, *entry));
+    return true;
+}
+
+bool protect_check_hosts(struct work *w, const struct gate *gate)
+{
+    EACH_ITEM (entry, get(gate->config.entries, "protected.hosts"))
+        EACH_ITEM (pattern, get(entry, "patterns")) {
+            const char *problem = pattern_host_problem(w->arena, json_string_value(pattern));
+
+            if (problem && inventory_doubt(w->arena, gate, json_string_value(pattern)))
+                return fail(w, ERR_INVALID_ARGUMENT,
+                            "%s, line %" PRId64 ": protected.hosts %s." NEXT "Correct that line.",
+                            gate->config.file, get_int(entry, "line"), problem);
+        }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "config/shared.h"
 #include "gate/fleet.h"
 #include "gate/pipeline.h"
+#include "gate/protect.h"
 #include "redact/own_secrets.h"
 
 static const struct toolset gate_toolset = {
@@ -78,7 +79,8 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
     own_secrets_load(&gate->config);
     gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);
-    return policy_check_rules(w, gate) && fleet_check_config(w, gate) ? gate : NULL;
+    return policy_check_rules(w, gate) && protect_check_hosts(w, gate) && fleet_check_config(w, gate) ? gate
+                                                                                                      : NULL;
 }
 
 static bool spelt_alike(const char *name, const char *asked)

@@ -1,4 +1,6 @@
 #include "base/fs.h"
+#include "base/memory.h"
+#include "config/running.h"
 #include "http/oauth.h"
 #include "http/server.h"
 
@@ -32,6 +34,7 @@ static bool fill(struct work *w, const struct server *server, struct edition *e)
     if (!(e->gate = gate_open(w, server->options->config_file, server->options->toolsets)))
         return false;
     const struct config *config = &e->gate->config;
+    running_announce(w->arena, config, personal ? RUNNING_CONSOLE : RUNNING_HTTP);
     const json_t *http = personal ? NULL : get(config->settings, "http");
     if (!url_host_is_loopback(server->address.host) && !get(http, "cert_file") &&
         !get_bool(http, "behind_proxy"))
@@ -44,7 +47,7 @@ static bool fill(struct work *w, const struct server *server, struct edition *e)
     e->url = own_url(w->arena, server, http);
     e->origin = url_origin(w->arena, &e->url);
     e->body_bytes = (size_t)config_number(config, "http", "body_bytes", 4 * MIB);
-    e->connections = config_number(config, "http", "connections", 2048);
+    e->connections = MIN(config_number(config, "http", "connections", 2048), memory_thread_limit() / 4 * 3);
     e->connections_per_principal = config_number(config, "http", "connections_per_principal", 512);
     e->requests_per_minute = config_number(config, "http", "requests_per_minute", 60000);
     e->request_timeout_ms = config_number(config, "http", "request_timeout", 15000);

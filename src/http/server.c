@@ -102,8 +102,6 @@ static void prepare_for_load(void)
 #ifdef M_MXFAST
     /* glibc sweeps its fast bins whenever an arena takes a block, which was a tenth of a call's time. */
     mallopt(M_MXFAST, 0);
-    /* Eight heaps for each core would only spread the same memory thinner. */
-    mallopt(M_ARENA_MAX, (int)sysconf(_SC_NPROCESSORS_ONLN));
 #endif
 }
 

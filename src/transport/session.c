@@ -181,7 +181,8 @@ static bool fail_to_open(struct work *w, const struct host *host, const char *er
 
 bool session_open(struct work *w, const struct host *host, struct session *ret)
 {
-    struct launch launch = {session_argv(w->arena, host), host->ssh ? NULL : WORDS("PATH=" HOST_PATH)};
+    struct launch launch = {session_argv(w->arena, host),
+                            host->ssh ? ssh_environment(w->arena, host) : WORDS("PATH=" HOST_PATH)};
     struct buf script = {w->arena};
     struct output said;
     int status = process_start(&launch, &ret->shell);

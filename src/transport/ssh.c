@@ -116,7 +116,8 @@ bool ssh_settings(struct work *w, const struct host *host, const char **ret)
 
     words_add_all(w->arena, &argv, words_argv(w->arena, &options));
     words_add_all(w->arena, &argv, WORDS("--", host->ssh));
-    if (!process_run(w, &(struct launch){words_argv(w->arena, &argv)}, bytes_of(""), 10000, &done))
+    if (!process_run(w, &(struct launch){words_argv(w->arena, &argv), ssh_environment(w->arena, host)},
+                     bytes_of(""), 10000, &done))
         return false;
     *ret = done.output.data;
     return done.status == 0 || ssh_fail(w, host, done.errors.data);

@@ -1,4 +1,5 @@
 /* What the user's SSH config names. */
+#include "base/environment.h"
 #include "base/fs.h"
 #include "base/lookup.h"
 #include "base/path.h"
@@ -9,6 +10,7 @@
 struct reading {
     struct arena *arena;
     struct word_set read, files, aliases;
+    struct word_set commands; /* the lines that run a program or use a variable */
 };
 
 /* Splits at blanks and `=`, except between double quotes. */
@@ -61,6 +63,8 @@ static void follow_config(struct reading *r, const char *file, const char *base,
         struct words words = config_words(a, text_after_bom(*line));
         const char *key = words.count ? text_lower(a, words.items[0]) : "";
 
+        if (words.count && (strchr(*line, '$') || text_matches_any(key, WORDS("*command", "match", "sendenv"))))
+            set_add(a, &r->commands, *line);
         for (size_t i = 1; i < words.count && text_is(key, "host"); i++)
             if (!strpbrk(words.items[i], "*?!"))
                 set_add(a, &r->aliases, words.items[i]);
@@ -89,6 +93,19 @@ void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words 
         if (host->ssh_config)
             follow_config(&r, host->ssh_config, own, 0);
     words_add_all(a, files, words_argv(a, &r.files.words));
+}
+
+const char *const *ssh_environment(struct arena *a, const struct host *host)
+{
+    const char *own = fs_absolute(a, "~/.ssh", NULL);
+    struct reading r = {a};
+
+    follow_config(&r, host->ssh_config ? host->ssh_config : path_join(a, own, "config"), own, 0);
+    if (!host->ssh_config)
+        follow_config(&r, "/etc/ssh/ssh_config", "/etc/ssh", 0);
+    EACH (option, &host->ssh_extra)
+        set_add(a, &r.commands, *option);
+    return environment_for(a, words_join(a, &r.commands.words, "\n"));
 }
 
 struct words ssh_aliases(struct arena *a, const char *config)

@@ -4,6 +4,8 @@
 #include "base/process.h"
 #include "transport/ssh.h"
 
+#include <fcntl.h>
+
 /* By ssh itself and not ssh-keyscan, so that jump hosts and HostKeyAlias apply. The first value of an option
  * wins.
  */
@@ -17,7 +19,8 @@ static bool knock(struct work *w, const struct host *host, const char *const fir
         words_add_all(a, &argv, WORDS("-o", *first));
     words_add_all(a, &argv, words_argv(a, &options));
     words_add_all(a, &argv, WORDS("--", host->ssh, "true"));
-    return process_run(w, &(struct launch){words_argv(a, &argv)}, bytes_of(""), 30000, ret);
+    return process_run(w, &(struct launch){words_argv(a, &argv), ssh_environment(a, host)}, bytes_of(""), 30000,
+                       ret);
 }
 
 static bool describe(struct work *w, const struct host *host, struct host_key *key)
@@ -38,6 +41,22 @@ static bool describe(struct work *w, const struct host *host, struct host_key *k
     return true;
 }
 
+static void remove_file(void *file)
+{
+    unlink(file);
+}
+
+static const char *temporary_file(struct arena *a)
+{
+    char *file = arena_printf(a, "%s/opsgate-key-XXXXXX", env_value("TMPDIR") ? env_value("TMPDIR") : "/tmp");
+    SCOPED(fd_done) int fd = mkostemp(file, O_CLOEXEC);
+
+    if (fd < 0)
+        return NULL;
+    arena_defer(a, remove_file, file);
+    return file;
+}
+
 bool ssh_unknown_key(struct work *w, const struct host *host, struct host_key *ret)
 {
     struct arena *a = w->arena;
@@ -49,8 +68,9 @@ bool ssh_unknown_key(struct work *w, const struct host *host, struct host_key *r
         return false;
     if (!text_matches(done.errors.data, "*No * host key is known for *"))
         return true;
-    if (!(ret->file = fs_in_memory(a, bytes_of(""))))
-        return fail(w, ERR_FAILED, "No file could be made in memory: %s." NEXT "Try again.", strerror(errno));
+    if (!(ret->file = temporary_file(a)))
+        return fail(w, ERR_FAILED, "No temporary file could be made: %s." NEXT "Check TMPDIR or /tmp.",
+                    strerror(errno));
     if (!knock(w, host,
                WORDS("StrictHostKeyChecking=accept-new", "HashKnownHosts=no", "CheckHostIP=no",
                      arena_printf(a, "UserKnownHostsFile=%s", ret->file)),

@@ -11,11 +11,11 @@ import { until } from '../support/wait.mjs';
 const { host } = sshdMissing() ? {} : await startSshd({ after });
 const order = (provider) => ({ provider, name: 'web-1', mode: 'bare' });
 
-/** Only this gate's: a job works in the folder that its caller was started in. */
+/** Only this gate's: a job is told its config file. */
 function jobOf(gate) {
   return Number(fs.readdirSync('/proc').find((pid) => {
     try {
-      return fs.readlinkSync(`/proc/${pid}/cwd`) === gate.home && fs.readFileSync(`/proc/${pid}/comm`, 'utf8') === 'opsgate-job\n';
+      return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(gate.configFile) && fs.readFileSync(`/proc/${pid}/comm`, 'utf8') === 'opsgate-job\n';
     } catch {
       return false;
     }

@@ -3,6 +3,7 @@
 #include "base/url.h"
 #include "toolsets/linux/endpoints.h"
 #include "toolsets/linux/health.h"
+#include "toolsets/linux/protected_units.h"
 #include "toolsets/linux/shell/rules.h"
 
 static const char *check_exporter(struct arena *a, const json_t *value)
@@ -80,6 +81,7 @@ const struct toolset linux_toolset = {
                                           NULL},
     .settings = settings,
     .prompts = prompts,
+    .widen = protected_units_widen,
     .health =
         (const struct health_family *const[]){
             &health_filesystems, &health_memory, &health_load, &health_units, &health_links, &health_pressure,

@@ -1,6 +1,8 @@
 /* What `opsgate doctor` says of each cluster. */
 #include "gate/doctor.h"
+#include "base/path.h"
 
+#include "toolsets/proxmox/guests.h"
 #include "toolsets/proxmox/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
 
@@ -94,7 +96,7 @@ static bool check_endpoint(const struct pve *all, size_t at, json_t *checks)
     return true;
 }
 
-static void check_cluster(struct pve *p, json_t *checks)
+static bool check_cluster(struct pve *p, json_t *checks)
 {
     const char *quorum = arena_printf(p->arena, "proxmox %s quorum", p->name),
                *privileges = arena_printf(p->arena, "proxmox %s privileges", p->name);
@@ -106,7 +108,7 @@ static void check_cluster(struct pve *p, json_t *checks)
             reached = true;
         }
     if (!reached)
-        return;
+        return false;
     if (!pve_members(p))
         doctor_report(checks, quorum, DIAGNOSIS_WARN, work_forgive(p->w), "Grant Sys.Audit on /.");
     else if (pve_is_quorate(p->members))
@@ -118,16 +120,49 @@ static void check_cluster(struct pve *p, json_t *checks)
         check_privileges(p, privileges, checks);
     else
         doctor_report_failure(checks, privileges, p->w);
+    return true;
+}
+
+static const char *const protected_lists[] = {"protected.guests", "protected.tags", "protected.pools"};
+
+static void match_protected(struct pve *p, const struct config *config, json_t *matched)
+{
+    struct arena *a = p->arena;
+    struct words guests = {0}, tags = {0}, pools = {0};
+    bool any = false;
+
+    for (size_t i = 0; i < COUNT(protected_lists); i++)
+        any |= get(config->entries, protected_lists[i]) != NULL;
+    if (!any || (!pve_resources(p) && work_forgive(p->w)))
+        return;
+    EACH_ITEM (row, p->resources) {
+        const char *pool = pve_text(a, row, "pool");
+        struct words own_tags = pve_list(a, row, "tags");
+
+        if (row_is_guest(row))
+            words_add_all(a, &guests, WORDS(guest_of_row(a, row).id, pve_text(a, row, "name")));
+        words_add_all(a, &tags, words_argv(a, &own_tags));
+        for (; pool && !text_in(pool, WORDS(".", "/")); pool = path_parent(a, pool))
+            words_add(a, &pools, pool);
+    }
+    doctor_match_entries(a, config, "protected.guests", RESOURCE_GUEST, guests, matched);
+    doctor_match_entries(a, config, "protected.tags", RESOURCE_OTHER, tags, matched);
+    doctor_match_entries(a, config, "protected.pools", RESOURCE_OTHER, pools, matched);
 }
 
 void proxmox_doctor(struct work *w, const struct config *config, bool on, json_t *checks)
 {
+    json_t *matched = new_object(w->arena);
+
     EACH_MEMBER (name, settings, on ? get(config->settings, "proxmox") : NULL) {
         struct pve *p = pve_open_alone(w, config, name);
 
-        if (p)
-            check_cluster(p, checks);
-        else
+        if (!p)
             doctor_report_failure(checks, arena_printf(w->arena, "proxmox %s", name), w);
+        else if (check_cluster(p, checks))
+            match_protected(p, config, matched);
     }
+    for (size_t i = 0; i < COUNT(protected_lists); i++)
+        doctor_report_unmatched(w->arena, config, protected_lists[i], matched, "in the clusters that answered",
+                                checks);
 }

@@ -1,6 +1,7 @@
 #include "toolsets/proxmox/proxmox.h"
 
 #include "base/clock.h"
+#include "config/patterns.h"
 #include "config/secret.h"
 #include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/protection.h"
@@ -90,8 +91,8 @@ static const struct setting cluster_settings[] = {
 };
 
 static const struct setting protected_settings[] = {
-    {"tags", SET_TEXT, .list = true, .check = check_label},
-    {"pools", SET_TEXT, .list = true, .check = check_label},
+    {"tags", SET_TEXT, .list = true, .expand = patterns_of_names},
+    {"pools", SET_TEXT, .list = true, .expand = patterns_of_names},
     {0},
 };
 

@@ -22,7 +22,7 @@ json_t *yaml_to_json(struct work *w, const char *file, const char *text)
 {
     struct node root;
 
-    if (!yaml_tree_parse(w, file, bytes_of(text), &root))
+    if (!yaml_tree_parse(w, file, bytes_of(text), YAML_EDITABLE, &root))
         return NULL;
     return root.kind == NODE_MAP ? keep(w->arena, node_to_json(&root)) : new_object(w->arena);
 }

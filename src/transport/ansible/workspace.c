@@ -170,7 +170,9 @@ void workspace_log_in(struct workspace *space, const struct host *host)
 
     words_add_all(space->arena, &argv, ssh_arguments(space->arena, host));
     words_add_all(space->arena, &argv, WORDS("--", host->ssh, "true"));
-    process_start(&(struct launch){words_argv(space->arena, &argv), .folder = space->folder}, &space->login);
+    process_start(&(struct launch){words_argv(space->arena, &argv), ssh_environment(space->arena, host),
+                                   .folder = space->folder},
+                  &space->login);
 }
 
 void workspace_forget_variables(const struct workspace *space)
