@@ -128,3 +128,15 @@ const char *random_uuid(struct arena *a)
     return arena_printf(a, "%.8s-%.4s-4%.3s-%c%.3s-%.12s", hex, hex + 8, hex + 13, "89ab"[nibble(hex[16]) & 3],
                         hex + 17, hex + 20);
 }
+
+struct bytes base64_decode(struct arena *a, const char *text)
+{
+    struct base64_decode_ctx decoder;
+    size_t length = BASE64_DECODE_LENGTH(strlen(text));
+    uint8_t *data = arena_alloc(a, length + 1);
+
+    base64_decode_init(&decoder);
+    return base64_decode_update(&decoder, &length, data, strlen(text), text)
+               ? (struct bytes){(char *)data, length}
+               : bytes_of("");
+}

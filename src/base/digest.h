@@ -17,6 +17,8 @@ const char *random_uuid(struct arena *a);
 const char *hex_encode(struct arena *a, struct bytes data);
 struct bytes hex_decode(struct arena *a, const char *hex);
 const char *base64_of(struct arena *a, struct bytes data);
+/* Passes over white space. Empty for a text that is no base64. */
+struct bytes base64_decode(struct arena *a, const char *text);
 
 #define DIGEST_OF(a, ...) \
     digest_parts(a, (const char *const[]){__VA_ARGS__}, COUNT(((const char *const[]){__VA_ARGS__})))

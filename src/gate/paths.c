@@ -272,7 +272,16 @@ static const char *refusal_of_opened(struct arena *a, const struct config *confi
                                                                               : NULL;
 }
 
-static bool admit_opened(struct call *c, const struct host *host, const struct landscape *land,
+static bool is_link_below(struct arena *a, const struct landscape *land, const struct opened *opened,
+                          const char *real)
+{
+    return opened->path != opened->read->path &&
+           (!text_is(path_name(opened->path), path_name(real)) ||
+            !text_is(get_text(get(land->stats, path_parent(a, opened->path)), "id"),
+                     get_text(get(land->stats, path_parent(a, real)), "id")));
+}
+
+static bool admit_opened(struct call *c, const struct looker *looker, const struct landscape *land,
                          const struct opened *opened, const char *real)
 {
     SCOPED(arena_done) struct arena scratch = {0};
@@ -280,12 +289,15 @@ static bool admit_opened(struct call *c, const struct host *host, const struct l
     const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
 
     if (why || lies_in(&scratch, land, real, &land->protected)) {
-        words_add(c->arena, &target_add(c, RESOURCE_PATH, host, real)->aliases, opened->path);
+        words_add(c->arena, &target_add(c, RESOURCE_PATH, looker->run ? NULL : looker->host, real)->aliases,
+                  opened->path);
         if (!protect_as_resolved(passage_of(c)))
             return false;
     }
     if (S_ISREG(file.mode))
-        words_add(c->arena, &opened->read->files, real);
+        *PUSH(c->arena, &opened->read->files) =
+            (struct read_file){opened->path, real, get_int(get(land->stats, real), "size"),
+                               is_link_below(&scratch, land, opened, real)};
     return !why || refuse(c, opened->path, real, why);
 }
 
@@ -299,7 +311,7 @@ static bool admit_top(struct call *c, const struct looker *looker, struct path_r
     if (!read.deep || !path_refusal(c->arena, c->config, path_clean(c->arena, read.path)))
         return true;
     return survey(c, looker, &(struct openings){&top, 1}, &real, &land) &&
-           admit_opened(c, looker->host, &land, &top, real.items[0]);
+           admit_opened(c, looker, &land, &top, real.items[0]);
 }
 
 bool paths_admit(struct call *c, const struct looker *looker, struct path_reads *reads)
@@ -314,7 +326,20 @@ bool paths_admit(struct call *c, const struct looker *looker, struct path_reads 
     if (all.count && !survey(c, looker, &all, &real, &land))
         return false;
     for (size_t i = 0; i < all.count; i++)
-        if (!admit_opened(c, looker->host, &land, &all.items[i], real.items[i]))
+        if (!admit_opened(c, looker, &land, &all.items[i], real.items[i]))
             return false;
+    return true;
+}
+
+bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads)
+{
+    EACH (read, reads) {
+        const char *path = path_clean(c->arena, read->path), *why = path_refusal(c->arena, c->config, path);
+
+        if (text_is(why, SECRET))
+            return path_refuse_secret(c, read->path, path);
+        if (why && !read->unseen && !text_is(path, "/dev/null"))
+            return refuse(c, read->path, path, why);
+    }
     return true;
 }

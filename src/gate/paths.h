@@ -20,15 +20,25 @@ const char *path_refusal(struct arena *a, const struct config *config, const cha
 /* Refuses `path`, which resolves to `real`, as a secret. Always false. */
 bool path_refuse_secret(struct call *c, const char *path, const char *real);
 
+struct read_file {
+    const char *path, *real; /* as the program will come to it, and resolved */
+    int64_t size;
+    bool is_link; /* and lies below the folder that was named */
+};
+
 /* A path that a program will open. */
 struct path_read {
     const char *path; /* absolute */
     bool deep;        /* and all below it */
     bool follows_links;
     struct words only, skipped, skipped_folders; /* globs for the names below it that are opened, or are not */
-    bool unseen;        /* only a count or a checksum is shown, so it may lie outside files.readable */
-    bool reshaped;      /* for the caller: its lines are taken apart before they are shown */
-    struct words files; /* filled in: the regular files that it stands for, resolved */
+    bool unseen; /* only a count or a checksum is shown, so it may lie outside files.readable */
+    const char
+        *spelt; /* the command's word for it: empty for the current folder, NULL for a name that it tries */
+    struct {
+        struct read_file *items;
+        size_t count;
+    } files; /* filled in: the regular files that it stands for */
 };
 
 struct path_reads {
@@ -38,3 +48,5 @@ struct path_reads {
 
 /* As path_admit(), for any number of files and folders: two round trips, and one more for each deep read. */
 bool paths_admit(struct call *c, const struct looker *looker, struct path_reads *reads);
+/* By their names alone, where the files cannot be looked at yet. */
+bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads);

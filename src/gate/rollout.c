@@ -82,23 +82,6 @@ static bool store_part(struct passage *own, const struct stored_plan *whole, con
            transaction_commit(&t);
 }
 
-/* For one host, a command's status is the caller's to judge. A roll-out must not carry a failing one further.
- */
-static void heed_exit_code(struct passage *own, json_t *envelope)
-{
-    int64_t status = get_int(envelope, "exitCode");
-
-    if (!status || passage_only_reads(own) || envelope_error(envelope))
-        return;
-    work_fail(&own->work, ERR_FAILED, NULL,
-              "The command ended with status %" PRId64 ", and may have done part of its work." NEXT
-              "Read its output.",
-              status);
-    for (const char *const *key = WORDS("success", "message", "changed"); *key; key++)
-        json_object_del(envelope, *key);
-    json_object_update(envelope, envelope_of_failure(own->work.arena, &own->work.failure));
-}
-
 static json_t *change_one(struct passage *own, const struct passage *whole, struct member *member)
 {
     struct arena *a = own->work.arena;
@@ -117,7 +100,6 @@ static json_t *change_one(struct passage *own, const struct passage *whole, stru
         plans_move(&(struct work){a}, own->call.store, &own->stored, "stale");
     json_object_del(own->call.result, "plan_id");
     json_t *envelope = passage_end(own);
-    heed_exit_code(own, envelope);
     return !own->began && work_stopped(&own->work) ? NULL : envelope;
 }
 

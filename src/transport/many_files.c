@@ -1,5 +1,6 @@
 #include "transport/many_files.h"
 
+#include "base/digest.h"
 #include "base/lookup.h"
 #include "base/path.h"
 
@@ -23,9 +24,10 @@ static const char resolve_singly_script[] = AS "for path; do rest=\n"
                                                "  printf '%s%s\\0' \"${real%??}\" \"$rest\"\n"
                                                "done\n";
 
-static const char stat_script[] = AS EACH_NAME "stat -L -c '%f %d:%i %n' --\n";
+static const char stat_script[] = AS EACH_NAME "stat -L -c '%f %s %d:%i %n' --\n";
 
-static const char heads_script[] = AS "limit=$1; shift\n" EACH_NAME "head -v -c \"$limit\" --; echo\n";
+static const char sample_script[] =
+    AS "program=$1 limit=$2; shift 2\n" EACH_NAME "\"$program\" -v -c \"$limit\" --\n";
 
 static bool ask(const struct looker *l, const char *script, const char *const first[],
                 const struct words *names, struct output *ret)
@@ -35,7 +37,8 @@ static bool ask(const struct looker *l, const char *script, const char *const fi
 
     words_add_all(a, &argv, first);
     words_add_all(a, &argv, words_argv(a, names));
-    return host_run(l->w, l->host, &(struct command){words_argv(a, &argv), script}, ret);
+    struct command command = {words_argv(a, &argv), script};
+    return l->run ? l->run(l->context, &command, ret) : host_run(l->w, l->host, &command, ret);
 }
 
 static bool fail_too_many(const struct looker *l, const char *what)
@@ -132,23 +135,62 @@ bool files_stat(const struct looker *l, const struct words *paths, json_t **ret)
     struct words lines = text_split(a, said.out.data, "\n");
     *ret = new_object(a);
     EACH (line, &lines) {
-        const char *id = strchr(*line, ' '), *name = strstr(*line, " /");
+        const char *size = strchr(*line, ' '), *id = size ? strchr(size + 1, ' ') : NULL;
+        const char *name = strstr(*line, " /");
 
         if (id && name > id)
             json_object_set_new_nocheck(*ret, name + 1,
-                                        json_pack("{sIss%}", "mode", (json_int_t)strtoul(*line, NULL, 16), "id",
-                                                  id + 1, (size_t)(name - id - 1)));
+                                        json_pack("{sIsIss%}", "mode", (json_int_t)strtoul(*line, NULL, 16),
+                                                  "size", (json_int_t)text_int(size + 1), "id", id + 1,
+                                                  (size_t)(name - id - 1)));
     }
     return (get(*ret, "/") && !said.truncated) || host_fail(l->w, l->host, "stat", &said);
 }
 
-bool files_heads(const struct looker *l, const struct words *paths, size_t limit, struct bytes *ret)
+/* A random way to spell the root, so that no file's content can pass for the heading of another. */
+static const char *unguessable_root(struct arena *a)
 {
+    struct buf root = {a};
+
+    for (const char *digit = random_hex(a, 24); *digit; digit++)
+        buf_add(&root, *digit & 1 ? "/." : "//.");
+    return buf_text(&root);
+}
+
+bool files_sample(const struct looker *l, const struct words *paths, size_t limit, bool from_end,
+                  struct bytes *ret)
+{
+    struct arena *a = l->w->arena;
+    const char *root = unguessable_root(a), *program = from_end ? "tail" : "head";
+    struct bytes mark = bytes_of(arena_printf(a, "==> %s", root));
+    struct words spelt = {0};
     struct output said;
 
-    if (!ask(l, heads_script, WORDS(arena_printf(l->w->arena, "%zu", limit)), paths, &said))
+    EACH (path, paths)
+        words_add(a, &spelt, arena_printf(a, "%s%s", root, *path));
+    if (!ask(l, sample_script, WORDS(program, arena_printf(a, "%zu", limit)), &spelt, &said) ||
+        !check_rights(l, program, &said))
         return false;
-    *ret = said.out;
-    return said.truncated ? host_fail(l->w, l->host, "Searching the files for secrets", &said)
-                          : check_rights(l, "head", &said);
+    /* 123 is for a file that could not be read. Anything else may have cut the list short. */
+    if (said.truncated || (said.status && said.status != 123))
+        return host_fail(l->w, l->host, "Searching the files for secrets",
+                         &(struct output){said.status, bytes_of(""), said.err});
+    const char *end = said.out.data + said.out.length,
+               *at = memmem(said.out.data, said.out.length, mark.data, mark.length);
+    for (size_t i = 0; i < spelt.count; i++) {
+        const char *heading = arena_printf(a, "==> %s <==\n", spelt.items[i]);
+        const char *content = at ? text_after(at, heading) : NULL;
+
+        ret[i] = bytes_of("");
+        if (!content)
+            continue;
+        at = memmem(content, (size_t)(end - content), mark.data, mark.length);
+        size_t length = (size_t)((at ? at : end) - content);
+        /* A line break parts each heading from the file before it. */
+        ret[i] = (struct bytes){content, length - (at && length)};
+    }
+    return !at || fail(l->w, ERR_FAILED,
+                       "%s on %s printed a file's name in a form that opsgate cannot read." NEXT
+                       "Leave out the files with unusual names.",
+                       program, l->host->name);
 }

@@ -1,7 +1,8 @@
 // What a command is taken to name, and what the answer and the record say of it.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
-import { Gate, succeeded } from '../support/gate.mjs';
+import { failed, Gate, succeeded } from '../support/gate.mjs';
 
 const ASK = { commands: { unlisted: 'ask' } };
 
@@ -25,4 +26,27 @@ test('a read is recorded as green, unless the policy has raised it', (t) => {
   gate.configure({ policy: [{ tool: 'execute_ssh', tier: 'red' }] });
   gate.call('execute_ssh', { command: 'uname' });
   assert.deepEqual(gate.log().map(({ tier, outcome }) => `${tier} ${outcome}`), ['green ok', 'green ok', 'yellow intent', 'yellow ok', 'red pending']);
+});
+
+test('a change that ends with a status other than 0 has failed, and a read has not', (t) => {
+  const gate = new Gate(t, { commands: { unlisted: 'ask', allow: ['rmdir ...'] } });
+  const crashed = failed(gate.call('execute_ssh', { command: 'echo half; sh -c "kill -SEGV \\$\\$"' }, '--yes'), 'FAILED', /status 139/);
+  assert.deepEqual([crashed.stdout, crashed.exitCode, crashed.changed], ['half\n', 139, undefined]);
+  assert.match(failed(gate.call('execute_ssh', { command: `rmdir ${gate.file('none')}` }), 'FAILED').stderr, /No such file/);
+  assert.deepEqual(gate.log('--outcome', 'failed').map(({ tier }) => tier), ['red', 'yellow']);
+  assert.equal(succeeded(gate.call('execute_ssh', { command: 'false' })).exitCode, 1);
+});
+
+test('a path in commands.deny is denied however the command comes to it', async (t) => {
+  const gate = new Gate(t);
+  const book = gate.file('ledger/book', 'x\n');
+  fs.symlinkSync(book, gate.file('shortcut'));
+  gate.configure({ commands: { unlisted: 'ask', deny: ['cat /etc/passwd', `grep ${book}`, `rm ${book}`] } });
+  const client = await gate.client();
+  const dry = (command) => client.call('execute_ssh', { command, dry_run: true });
+  for (const command of ['cd /etc && cat passwd', 'cat etc/passwd', 'cd /etc/default; sudo cat ../pass*d', `grep x ${gate.file('shortcut')}`,
+    `grep -r x ${gate.file('ledger')}`, `cd ${gate.files}; cd ledger; rm book`]) {
+    failed(await dry(command), 'PERMISSION_DENIED', 'commands.deny');
+  }
+  for (const command of ['cd /etc && cat group', 'cd /etc && head passwd', `cd ${gate.files}; rm book`]) succeeded(await dry(command));
 });

@@ -186,7 +186,7 @@ test('an unlisted command runs once, as approved', async (t) => {
   assert.deepEqual([asked.plan.tier, asked.plan.changes[0].command], ['red', command]);
   assert.ok(!fs.existsSync(gate.file('out')));
   gate.approve(asked.plan_id);
-  assert.equal(succeeded(await client.call('plan_apply', { plan_id: asked.plan_id })).exitCode, 3);
+  assert.equal(failed(await client.call('plan_apply', { plan_id: asked.plan_id }), 'FAILED').exitCode, 3);
   failed(await client.call('plan_apply', { plan_id: asked.plan_id }), 'CONFLICT');
   assert.equal(fs.readFileSync(gate.file('out'), 'utf8'), 'a\nb\n');
 });

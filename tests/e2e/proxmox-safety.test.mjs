@@ -1,9 +1,7 @@
 // Protection through every route, nodes as hosts, waking, commands in guests, and the spec's verification table.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import dgram from 'node:dgram';
 import { once } from 'node:events';
-import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import { describe, test } from 'node:test';
@@ -13,7 +11,6 @@ import { sandbox, sandboxMissing } from '../support/sandbox.mjs';
 import { sshdMissing, startSshd } from '../support/sshd.mjs';
 
 const refused = (envelope) => failed(envelope, 'PERMISSION_DENIED', 'protected');
-const NO_NAMESPACE = spawnSync('unshare', ['-rm', 'true']).status !== 0 && 'no mount namespace can be made';
 const LOWERED = [{ tool: 'delete_guest', tier: 'red' }, { tool: 'reboot_node', tier: 'red' }];
 
 async function sshSettings(t) {
@@ -202,18 +199,6 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     failed(await apply('guest_exec', { guest: 100, command: 'uptime', timeout: 100 }), 'OUTCOME_UNKNOWN', /cannot stop it/);
     await use({ commands: { unlisted: 'ask' }, protected: { services: ['docker'] } }, { guest_exec: true });
     refused(await call('guest_exec', { guest: 100, command: 'systemctl stop docker.socket' }));
-  });
-
-  test('guest_exec reaches a container with pct on its node', { skip: sshdMissing() || NO_NAMESPACE }, async (t) => {
-    const ssh = await sshSettings(t);
-    const { gate, apply, use } = await withProxmox(t);
-    gate.file('bin/pct', '#!/bin/sh\necho "$1 $2"; shift 3; exec "$@"\n', 0o755);
-    // opsgate sets the path itself, so the login gets a mount namespace in which the stand-in is on it.
-    const login = gate.file('login', `mount --bind ${gate.file('bin')} /usr/local/sbin && exec sh -c "$SSH_ORIGINAL_COMMAND"\n`);
-    const keys = `${ssh.identity}.pub`;
-    fs.writeFileSync(keys, `command="unshare -rm sh ${login}" ${fs.readFileSync(keys, 'utf8')}`);
-    await use({}, { ssh, guest_exec: true });
-    assert.equal(succeeded(await apply('guest_exec', { guest: 'dns', command: "echo 'a  b' | tr a c" })).stdout, 'exec 200\nc  b\n');
   });
 });
 

@@ -3,7 +3,6 @@
 
 #include "toolsets/linux/shell/blocklist.h"
 #include "toolsets/linux/shell/judge.h"
-#include "toolsets/linux/shell/secrets.h"
 
 static void check_words_survive_quoting(struct arena *a, const struct stage *stage)
 {

@@ -1,17 +1,15 @@
 /* guest_exec: through the guest agent in a VM, and with `pct exec` on its node in a container. */
-#include "base/clock.h"
-#include "redact/redact.h"
 #include "toolsets/linux/shell/running.h"
 #include "toolsets/proxmox/change.h"
-#include "toolsets/proxmox/exec_policy.h"
+#include "toolsets/proxmox/exec_agent.h"
 #include "toolsets/proxmox/node_hosts.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/tasks.h"
 
 struct exec_args {
     struct subject s;
-    const char *command, *script;
+    const char *command;
     int64_t timeout;
+    struct judged_command judged;
     const struct host *node;
 };
 
@@ -29,9 +27,7 @@ static bool resolve(struct call *c, void *args)
                     "Commands in the guests of %s are switched off." NEXT
                     "The admin can set guest_exec: true for this cluster.",
                     a->s.p->name);
-    if (!*text_trim(c->arena, a->command))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "The command is empty." NEXT "Give one, such as df -h.");
-    return exec_judge(c, a->command, &a->script);
+    return command_judge(c, NULL, a->command, &a->judged);
 }
 
 static bool plan(struct call *c, void *args)
@@ -43,8 +39,7 @@ static bool plan(struct call *c, void *args)
     plan_describe(c, "Run as root in %s on %s: %s", g->label, g->node, a->command);
     put_text(change_of(&a->s, "modify", NULL, NULL), "command", a->command);
     change_rests_on(&a->s);
-    plan_rests_on(c, "script", a->script);
-    plan_no_undo(c, "opsgate cannot know what a command changes, so it cannot undo it.");
+    command_plan(c, &a->judged);
     if (!text_is(guest_state(g->status), "running"))
         plan_block(c, "%s is %s.", g->label, guest_state(g->status));
     if (guest_is_vm(g) && system_type && *system_type == 'w')
@@ -52,66 +47,22 @@ static bool plan(struct call *c, void *args)
     return guest_is_vm(g) || node_plan_login(a->s.p, g->node, &a->node);
 }
 
-static void put_stream(struct call *c, const char *key, const json_t *status, const char *field, size_t room)
-{
-    const char *raw = pve_text(c->arena, status, arena_printf(c->arena, "%s-data", field));
-    struct bytes text = redact(c->arena, bytes_of(raw ? raw : ""));
-    size_t length = json_text_fit(text, room);
-
-    put_bytes(c->result, key, (struct bytes){text.data, length});
-    if (length < text.length || pve_flag(status, arena_printf(c->arena, "%s-truncated", field)))
-        put_bool(c->result, "truncated", true);
-}
-
-static bool report(struct call *c, const struct exec_args *a, const json_t *status)
-{
-    bool killed = get(status, "signal");
-    const char *code = pve_text(c->arena, status, killed ? "signal" : "exitcode");
-
-    copy_int(c->result, "exitCode", status, "exitcode");
-    copy_int(c->result, "signal", status, "signal");
-    put_stream(c, "stderr", status, "err", result_room(c) / 4);
-    put_stream(c, "stdout", status, "out", result_room(c));
-    say(c, "It ended in %s with %s %.20s.", a->s.g.label, killed ? "signal" : "status",
-        code ? code : "unknown");
-    return true;
-}
-
-static bool run_in_vm(struct call *c, const struct exec_args *a)
-{
-    struct words argv = words_of(c->arena, WORDS("/bin/sh", "-c", a->script));
-    json_t *fields = new_object(c->arena);
-
-    put_words(fields, "command", &argv);
-    const json_t *started =
-        pve_send(a->s.p, "POST", arena_printf(c->arena, "%s/agent/exec", a->s.g.path), fields);
-    if (!started)
-        return false;
-    for (struct pace pace = {clock_steady_ms() + a->timeout}; pace_next(c->w, &pace);) {
-        const json_t *status =
-            pve_get(a->s.p, "%s/agent/exec-status?pid=%" PRId64, a->s.g.path, pve_int(started, "pid"));
-
-        if (pve_flag(status, "exited"))
-            return report(c, a, status);
-    }
-    return fail(c->w, ERR_OUTCOME_UNKNOWN,
-                "The command began in %s as process %" PRId64
-                ", and its end was not seen. The agent cannot stop it. %s" NEXT
-                "Look inside the guest before trying again.",
-                a->s.g.label, pve_int(started, "pid"), c->w->failure.code ? c->w->failure.message : "");
-}
-
 static bool run(struct call *c, void *args)
 {
-    const struct exec_args *a = args;
+    struct exec_args *a = args;
+    const struct guest *g = &a->s.g;
+    struct agent agent = {c, a->s.p, g};
+    const char *const *entry = WORDS("pct", "exec", g->id, "--");
+    struct place place =
+        guest_is_vm(g) ? (struct place){.run = agent_run, .context = &agent, .input_limit = AGENT_INPUT_LIMIT}
+                       : (struct place){a->node, entry};
 
-    guest_put(c, &a->s.g);
-    if (guest_is_vm(&a->s.g))
-        return run_in_vm(c, a);
-    return run_script(
-        c, &(struct run){
-               a->node, shell_line(c->arena, WORDS("pct", "exec", a->s.g.id, "--", "/bin/sh", "-c", a->script)),
-               a->timeout, .changes = true, .may_stray = true});
+    guest_put(c, g);
+    if (!command_inspect(c, place_looker(c->w, &place, g->label), &a->judged) ||
+        !command_run(c, &place, &a->judged, a->timeout))
+        return false;
+    put_bool(c->result, "changed", a->judged.changes);
+    return true;
 }
 
 const struct tool tool_guest_exec = {

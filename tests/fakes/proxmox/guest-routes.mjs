@@ -155,7 +155,7 @@ export const GUEST_ROUTES = {
   'GET /agent/network-get-interfaces': ['VM.GuestAgent.Audit', (c, g) => agent(g) ?? { result: [
     { name: 'lo', 'ip-addresses': [address('127.0.0.1', 8)] }, { name: 'docker0', 'hardware-address': '02:42:00:00:00:01', 'ip-addresses': [address('198.51.100.1', 24)] }, 7,
     { name: 'ens18', 'hardware-address': macOf(g.vmid).toLowerCase(), 'ip-addresses': [address(`192.0.2.${g.vmid % 250}`, 24), address('fe80::1', 64)] }] }],
-  'POST /agent/exec': ['VM.GuestAgent.Unrestricted', (c, g, p) => agent(g) ?? (Object.assign(g, { ran: p.command }) && { pid: 4242 })],
+  'POST /agent/exec': ['VM.GuestAgent.Unrestricted', (c, g, p) => agent(g) ?? (Object.assign(g, { ran: p.command, input: p['input-data'] }) && { pid: 4242 })],
   'GET /agent/exec-status': ['VM.GuestAgent.Unrestricted', (c, g) => g.execStatus ?? { exited: 0 }],
 };
 

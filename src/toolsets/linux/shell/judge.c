@@ -17,10 +17,7 @@ struct judge {
     int depth;
     const struct words *found_in; /* under find -exec: the folders whose files stand for {} */
     bool fed;                     /* under xargs */
-    /* Of the pipeline so far. */
-    size_t first_read;
-    bool reshapes;
-    const char *confider;
+    struct handling *handling;
 };
 
 static const char *judge_command(struct judge *j, struct word *words, size_t count);
@@ -78,11 +75,13 @@ static struct words values_of(struct arena *a, const struct invocation *invocati
 }
 
 /* `model` says how the invocation goes down folders. */
-static void add_read(struct judge *j, struct path_read model, enum kind kind, const char *path)
+static void add_read(struct judge *j, struct path_read model, enum kind kind, const char *path,
+                     const char *spelt)
 {
     if (text_is(path, "-"))
         return;
     model.unseen = kind == KIND_MEASURED;
+    model.spelt = spelt;
     if (kind == KIND_TREE || (j->found_in && text_is(path, FOUND))) {
         model.follows_links |= kind == KIND_TREE;
         model.deep = true;
@@ -99,10 +98,10 @@ static void add_packed(struct judge *j, struct path_read model, const char *path
 {
     for (const char *const *suffix = WORDS(".gz", ".z", "-z", ".Z"); *suffix; suffix++)
         if (!text_ends(path, ".gz") && !text_in(path, WORDS("-", FOUND)))
-            add_read(j, model, KIND_FILE, arena_printf(j->arena, "%s%s", path, *suffix));
+            add_read(j, model, KIND_FILE, arena_printf(j->arena, "%s%s", path, *suffix), NULL);
 }
 
-static struct path_read way_down(const struct judge *j, const struct invocation *invocation)
+static struct path_read way_down(struct judge *j, const struct invocation *invocation)
 {
     struct path_read read = {.deep = invocation->effects & EFFECT_DEEP,
                              .follows_links = (invocation->effects & EFFECT_FOLLOWS) || j->found_in};
@@ -114,8 +113,10 @@ static struct path_read way_down(const struct judge *j, const struct invocation 
     read.skipped = values_of(j->arena, invocation, KIND_SKIPPED);
     read.skipped_folders = values_of(j->arena, invocation, KIND_SKIPPED_FOLDER);
     /* Together, their order decides. */
-    if (read.only.count && read.skipped.count)
+    if (read.only.count && read.skipped.count) {
         read.only = read.skipped = (struct words){0};
+        j->handling->keeps_files = true;
+    }
     return read;
 }
 
@@ -145,7 +146,9 @@ static const char *judge_script(struct judge *j, const struct value *value)
 {
     j->stage->interprets = true;
     if (value->slot->kind == KIND_SED)
-        return sed_fault(j->arena, value->text, &j->reshapes);
+        return sed_fault(j->arena, value->text, &j->handling->reshapes);
+    j->handling->names_files |= text_matches_any(value->text, WORDS("*FNR*", "*nextfile*"));
+    j->handling->keeps_files |= text_matches_any(value->text, WORDS("*FILENAME*", "*input_filename*"));
     return value->slot->kind == KIND_AWK ? awk_fault(j->arena, value->text) : jq_fault(j->arena, value->text);
 }
 
@@ -173,6 +176,8 @@ static const char *judge_value(struct judge *j, const struct invocation *invocat
         return awk_setting_fault(j->arena, value->text);
     case KIND_TEMPLATE:
         return template_fault(j->arena, value->text);
+    case KIND_FORMAT:
+        return format_fault(j->arena, value->text, true);
     case KIND_COMMAND:
         j->ret->wrapped = true;
         j->fed |= (invocation->manners & MANNER_FEEDS) != 0;
@@ -237,10 +242,38 @@ static const char *stray_value_fault(const struct judge *j, const struct invocat
     return NULL;
 }
 
+static void note_handling(struct judge *j, const struct invocation *invocation)
+{
+    struct handling *h = j->handling;
+    bool wraps = false, reads = false;
+
+    EACH (value, &invocation->values) {
+        enum kind kind = value->slot->kind;
+
+        wraps |= (kind == KIND_COMMAND && !j->fed) || kind == KIND_EXEC;
+        if (!reads_content(kind))
+            continue;
+        reads = true;
+        h->keeps_files |= !value->is_operand || j->found_in || text_is(value->text, "-");
+        /* To awk, such a word among its files sets a variable. */
+        h->keeps_files |= j->stage->interprets && text_matches(value->text, "[A-Za-z_]*=*");
+        if (value->is_operand)
+            *PUSH(j->arena, &h->operands) = (size_t)(value->word - j->stage->words.items);
+    }
+    if (wraps)
+        return;
+    h->manners |= invocation->manners;
+    h->names_files |= (invocation->effects & EFFECT_NAMES) != 0;
+    h->reshapes |= !(invocation->manners & MANNER_LINES) || (invocation->effects & EFFECT_RESHAPES);
+    h->inspects |= (reads || (invocation->effects & EFFECT_DEEP)) &&
+                   (!(invocation->manners & (MANNER_COPIES | MANNER_COMPARES)) ||
+                    (invocation->effects & (EFFECT_RESHAPES | EFFECT_INSPECTS)));
+}
+
 static const char *judge_values(struct judge *j, const struct invocation *invocation)
 {
     struct path_read model = way_down(j, invocation);
-    bool names_file = false, wraps = false;
+    bool names_file = false;
 
     j->ret->elevated |= (invocation->manners & MANNER_ELEVATES) != 0;
     EACH (value, &invocation->values) {
@@ -250,22 +283,17 @@ static const char *judge_values(struct judge *j, const struct invocation *invoca
         if (fault)
             return fault;
         if (reads_content(kind))
-            add_read(j, model, kind, value->text);
+            add_read(j, model, kind, value->text, value->text);
         if (kind == KIND_FILE && (invocation->manners & MANNER_UNPACKS))
             add_packed(j, model, value->text);
         if (value->word &&
             (kind == KIND_PATH || kind == KIND_DEVICE || reads_content(kind) || *value->text == '/'))
             value->word->expands = true;
         names_file |= value->is_operand && reads_content(kind);
-        wraps |= kind == KIND_COMMAND && !j->fed;
     }
     if (model.deep && !names_file)
-        add_read(j, model, KIND_FILE, ".");
-    if (j->confider || j->ret->reads.count > j->first_read)
-        j->reshapes |=
-            (!wraps && !(invocation->manners & MANNER_LINES)) || (invocation->effects & EFFECT_RESHAPES);
-    if ((invocation->manners & MANNER_CONFIDES) && !(invocation->effects & EFFECT_NARROWS))
-        j->confider = invocation->name;
+        add_read(j, model, KIND_FILE, ".", "");
+    note_handling(j, invocation);
     return NULL;
 }
 
@@ -293,6 +321,7 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
         (fault = found_fault(j, &invocation, words, count)) || (fault = fed_fault(j, &invocation)) ||
         (fault = stray_value_fault(j, &invocation)))
         return fault;
+    j->handling->program = (size_t)(words - j->stage->words.items);
     j->stage->homeless |= (invocation.manners & MANNER_HOMELESS) != 0;
     j->stage->builtin |= (invocation.manners & MANNER_BUILTIN) && j->depth == 1;
     return judge_values(j, &invocation);
@@ -317,7 +346,7 @@ static const char *judge_command(struct judge *j, struct word *words, size_t cou
         return fault;
     for (size_t i = 0; i < count; i++)
         words[i] = (struct word){texts.items[i], words[i].glob, i > 0 && *texts.items[i] == '/'};
-    j->ret->by_admin = j->reshapes = true;
+    j->ret->by_admin = j->handling->by_admin = j->handling->reshapes = true;
     return NULL;
 }
 
@@ -339,34 +368,25 @@ static const char *judge_stage(struct judge *j, struct stage *stage)
     return NULL;
 }
 
-static const char *end_pipeline(struct judge *j)
-{
-    const char *confider = j->confider;
-    bool reshapes = j->reshapes;
-
-    for (; j->first_read < j->ret->reads.count; j->first_read++)
-        j->ret->reads.items[j->first_read].reshaped = reshapes;
-    j->confider = NULL;
-    j->reshapes = false;
-    if (!confider || !reshapes)
-        return NULL;
-    return arena_printf(j->arena,
-                        "`%s` can print secrets, which are masked only in whole lines (use grep, head or tail)",
-                        confider);
-}
-
 bool line_judge(struct arena *a, struct line *line, const struct words *allowed, struct findings *ret)
 {
     struct judge j = {a, allowed, line->folder, .ret = ret};
+    size_t taken = 0;
 
-    *ret = (struct findings){.folder = line->folder};
-    EACH (stage, line) {
-        if ((ret->fault = judge_stage(&j, stage)))
-            return false;
-        if (!text_is(stage->joint, "|") && (ret->fault = end_pipeline(&j)))
-            return false;
+    *ret = (struct findings){arena_alloc(a, (line->count + 1) * sizeof *ret->stages), .folder = line->folder};
+    for (size_t at = 0; at < line->count && !ret->fault; at++) {
+        size_t before = ret->reads.count;
+
+        j.handling = &ret->stages[at];
+        ret->fault = judge_stage(&j, &line->items[at]);
+        j.handling->read_count = ret->reads.count - before;
+        /* What comes down the pipe is the caller's to choose. */
+        j.handling->inspects |= at && text_is(line->items[at - 1].joint, "|");
+        j.handling->keeps_files |= at && text_is(line->items[at - 1].joint, "|");
     }
-    return true;
+    for (size_t at = 0; at < line->count && ret->reads.count; taken += ret->stages[at++].read_count)
+        ret->stages[at].reads = ret->reads.items + taken;
+    return !ret->fault;
 }
 
 bool invocation_only_reads(struct arena *a, const struct words *words)

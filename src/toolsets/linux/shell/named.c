@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "gate/inventory.h"
 #include "gate/paths.h"
+#include "gate/protect.h"
 #include "toolsets/linux/units.h"
 
 #define PATHS_LIMIT 200
@@ -56,22 +57,6 @@ static void add_machines(struct naming *n, const char *piece)
             words_add(n->call->arena, &n->machines, parts.items[i]);
 }
 
-/* Where relative paths may start: the root, and wherever a cd leads. */
-static struct words folders_of(const struct naming *n)
-{
-    struct arena *a = n->call->arena;
-    struct words folders = words_of(a, WORDS("/"));
-
-    EACH (one, n->sketch) {
-        const char *to = one->words.items[one->words.count - 1];
-
-        if (text_in(one->words.items[0], WORDS("cd", "pushd")) && one->words.count > 1 &&
-            folders.count <= PATHS_LIMIT)
-            words_add_once(a, &folders, *to == '/' ? to : path_join(a, folders.items[folders.count - 1], to));
-    }
-    return folders;
-}
-
 static void add_spellings(struct arena *a, const struct words *folders, const char *piece, struct words *paths)
 {
     /* -o/path is an option with a path. */
@@ -84,20 +69,28 @@ static void add_spellings(struct arena *a, const struct words *folders, const ch
                 words_add_once(a, paths, path_join(a, *folder, piece));
 }
 
-static bool find_paths(struct naming *n, struct words *ret)
+static bool spell_paths(struct naming *n, struct words *ret)
 {
     struct arena *a = n->call->arena;
-    struct words folders = folders_of(n), globs = {0};
+    struct words folders = sketch_folders(a, n->sketch);
 
     EACH (piece, &n->pieces)
         add_spellings(a, &folders, *piece, ret);
     EACH (word, &n->sketch->words)
         if (**word == '/')
             add_spellings(a, &folders, *word, ret);
-    if (ret->count > PATHS_LIMIT)
-        return fail(n->call->w, ERR_INVALID_ARGUMENT,
-                    "The command names more than 200 paths, too many to judge." NEXT
-                    "Split it up. file_write writes a whole file.");
+    return ret->count <= PATHS_LIMIT || fail(n->call->w, ERR_INVALID_ARGUMENT,
+                                             "The command names more than 200 paths, too many to judge." NEXT
+                                             "Split it up. file_write writes a whole file.");
+}
+
+static bool find_paths(struct naming *n, struct words *ret)
+{
+    struct arena *a = n->call->arena;
+    struct words globs = {0};
+
+    if (!spell_paths(n, ret))
+        return false;
     EACH (path, ret)
         if (strpbrk(*path, "*?["))
             words_add(a, &globs, *path);
@@ -329,7 +322,7 @@ static bool add_services(struct naming *n)
     return true;
 }
 
-bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes)
+static struct naming naming_of(struct call *c, const struct host *host, const struct sketch *sketch)
 {
     struct naming n = {c, {c->w, host}, sketch};
 
@@ -342,6 +335,41 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
             add_machines(&n, *piece);
         }
     }
+    return n;
+}
+
+static void add_if_protected(struct call *c, enum resource kind, const char *name)
+{
+    struct target named = {kind, NULL, name, .bystander = true, .takes_down = true};
+
+    if (protect_covers(c, &named))
+        *target_add(c, kind, NULL, name) = named;
+}
+
+bool named_add_as_spelt(struct call *c, const struct sketch *sketch)
+{
+    struct naming n = naming_of(c, NULL, sketch);
+    struct words paths = {0};
+
+    if (!spell_paths(&n, &paths))
+        return false;
+    EACH (path, &paths) {
+        const char *clean = path_clean(c->arena, *path);
+
+        if (path_is_secret(c->arena, c->config, clean))
+            return path_refuse_secret(c, *path, clean);
+        add_if_protected(c, RESOURCE_PATH, clean);
+    }
+    EACH (piece, &n.pieces)
+        if (**piece != '/')
+            add_if_protected(c, RESOURCE_SERVICE, *piece);
+    return true;
+}
+
+bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes)
+{
+    struct naming n = naming_of(c, host, sketch);
+
     if (!add_paths(&n, changes) || !add_devices(&n, RESOURCE_ARRAY, "arrays") ||
         !add_devices(&n, RESOURCE_DISK, "disks"))
         return false;

@@ -8,3 +8,5 @@
  * the protected ones. One that may change things is also refused when it names a secret file.
  */
 bool named_add_targets(struct call *c, const struct host *host, const struct sketch *sketch, bool changes);
+/* The same for a change inside a guest, where nothing is looked up before it is approved. */
+bool named_add_as_spelt(struct call *c, const struct sketch *sketch);

@@ -95,5 +95,39 @@ const char *template_fault(struct arena *a, const char *template)
         }
         at += length;
     }
-    return NULL;
+    return format_fault(a, template, false);
+}
+
+static bool names_arguments(const char *format)
+{
+    return text_matches_any(format,
+                            WORDS("*.Args*", "*.Cmd*", "*.Command*", "*.Entrypoint*", "*.Healthcheck*"));
+}
+
+/* Only such actions as {{.Names}}, {{json .}} and {{.Label "a"}}. */
+static bool only_prints_fields(struct arena *a, const char *format)
+{
+    for (const char *at = format, *end; (at = strstr(at, "{{")); at = end) {
+        if (!(end = strstr(at, "}}")))
+            return false;
+        const char *action = text_trim(a, arena_strndup(a, at + 2, (size_t)(end - at - 2)));
+        const char *in_json = text_after(action, "json "), *field = in_json ? in_json : action;
+        const char *label = text_matches(action, ".Label \"*\"") ? action + strlen(".Label \"") : NULL;
+
+        if (label ? strcspn(label, "\"\\") + 1 != strlen(label)
+                  : !text_starts(field, ".") || !text_made_of(field, "._"))
+            return false;
+    }
+    return true;
+}
+
+const char *format_fault(struct arena *a, const char *format, bool dot_has_arguments)
+{
+    bool has_arguments =
+        names_arguments(format) ||
+        (dot_has_arguments && text_matches_any(format, WORDS("*[!A-Za-z0-9].[!A-Za-z]*", "*$*")));
+
+    return !has_arguments || only_prints_fields(a, format)
+               ? NULL
+               : "the format could take a container's arguments apart (print whole fields, as in {{.Command}})";
 }

@@ -2,133 +2,169 @@
 
 #include "base/path.h"
 #include "redact/known_secrets.h"
-#include "redact/redact.h"
 
 #define SEARCHED_BYTES MIB
-#define BATCH ((size_t)15) /* files that surely fit in one reply */
+#define LOG_END_BYTES (128 * KIB) /* of a larger log */
+#define BATCH_BYTES (4 * MIB)
+#define TOTAL_BYTES (256 * MIB)
 #define SECRETS_LIMIT 5000
-#define SHORTEST_SECRET 4 /* masking a shorter one everywhere would give it away */
 
-static bool is_searched(const char *path)
+struct search {
+    struct call *call;
+    struct secrets *ret;
+    size_t secret_count;
+};
+
+bool is_running_text(const struct read_file *file)
 {
-    return !path_within(path, "/proc") && !path_within(path, "/sys") && !path_within(path, "/var/log") &&
-           !text_matches_any(path,
-                             WORDS("/etc/services", "*.log", "*.log.*", "*.gz", "*.xz", "*.bz2", "*.zst"));
+    return path_is_log(file->real) || path_is_log(file->path) || text_matches(file->real, "/proc*/cmdline");
 }
 
-/* The file whose heading, as `head -v` prints it, is the last before `at`. */
-static const char *file_at(struct arena *a, struct bytes text, size_t at, const struct words *files)
+enum content secrets_content(const struct secrets *secrets, const struct read_file *file)
 {
-    const char *found = files->items[0], *from = text.data;
+    const enum content *known = lookup_find(&secrets->contents, file->real);
 
-    EACH (file, files) {
-        const char *heading = arena_printf(a, "==> %s <==\n", *file);
-        const char *next = memmem(from, (size_t)(text.data + at - from), heading, strlen(heading));
+    if (text_matches_any(file->real, WORDS("*.gz", "*.tgz", "*.[zZ]", "*.xz", "*.bz2", "*.zst", "*.lz4")))
+        return CONTENT_PACKED;
+    if (path_covered_by(file->real, WORDS("/proc", "/sys", "/etc/services")) && !is_running_text(file))
+        return CONTENT_CLEAN;
+    return known ? *known : CONTENT_UNSEARCHED;
+}
 
-        found = next ? *file : found;
-        from = next ? next : from;
+static struct bytes line_around(struct bytes text, size_t at)
+{
+    const char *before = memrchr(text.data, '\n', at), *start = before ? before + 1 : text.data;
+    const char *end = memchr(text.data + at, '\n', text.length - at);
+
+    end = end ? end : text.data + text.length;
+    return (struct bytes){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
+}
+
+static struct bytes copy_of(struct arena *a, struct bytes text)
+{
+    struct buf copy = {a};
+
+    buf_append(&copy, text.data, text.length);
+    return buf_bytes(&copy);
+}
+
+/* A log may have a secret in each line. Those that need no other line to be found need not be remembered. */
+static void remember(struct search *s, struct bytes text, const struct spans *spans, bool is_log)
+{
+    struct arena *a = s->call->arena;
+    struct bytes line = {text.data, 0}, kept = {0};
+
+    for (size_t i = 0; i < spans->count && s->secret_count <= SECRETS_LIMIT; i++) {
+        SCOPED(arena_done) struct arena scratch = {0};
+        struct span span = spans->items[i];
+
+        if (text.data + span.at >= line.data + line.length) {
+            line = line_around(text, span.at);
+            kept = is_log && masking_find(&scratch, line).count ? (struct bytes){0} : copy_of(a, line);
+        }
+        if (!kept.data)
+            continue;
+        span.at -= (size_t)(line.data - text.data);
+        span.length = MIN(span.length, kept.length - span.at);
+        struct bytes value = {kept.data + span.at, span.length};
+        s->secret_count++;
+        *PUSH(a, &s->ret->excerpts) = (struct excerpt){kept, span, .is_line = true};
+        if (value.length && !known_secret_is_ordinary(copy_of(&scratch, value)))
+            *PUSH(a, &s->ret->excerpts) = (struct excerpt){value, {0, value.length}};
     }
-    return found;
 }
 
-static bool take_secrets(struct call *c, struct bytes text, const struct words *files, bool reshaped,
-                         struct words *ret)
+static bool take_sample(struct search *s, const struct read_file *file, struct bytes sample)
 {
-    struct spans spans = redact_find(c->arena, text);
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct bytes text = copy_of(&scratch, sample);
+    enum content *content = NEW(s->call->arena, enum content);
+    bool is_whole = file->size < (int64_t)SEARCHED_BYTES && text.length < SEARCHED_BYTES;
+    bool is_log = path_is_log(file->real) || path_is_log(file->path);
 
-    if (spans.count && (reshaped || ret->count + spans.count > SECRETS_LIMIT))
-        return deny(
-            c->w, "files.secret",
-            "%s holds a password or a key, and this command could print it in a form that is not masked." NEXT
-            "Read it with file_read, or with cat, grep, head or tail alone: they show it with the secret "
-            "masked.",
-            file_at(c->arena, text, spans.items[0].at, files));
-    EACH (span, &spans) {
-        const char *secret = arena_strndup(c->arena, text.data + span->at, span->length);
-
-        if (strlen(secret) >= SHORTEST_SECRET)
-            words_add(c->arena, ret, secret);
-    }
-    return true;
-}
-
-/* Most files are small, so all are asked for at once, and in batches only when that is too much. */
-static bool search(struct call *c, const struct looker *looker, struct words files, bool reshaped,
-                   struct words *ret)
-{
-    struct bytes text;
-
-    if (!files.count)
+    lookup_add(s->call->arena, &s->ret->contents, file->real, content);
+    if (text_starts(text.data, "\x1f\x8b") || (!is_whole && memchr(text.data, '\0', text.length))) {
+        *content = text_starts(text.data, "\x1f\x8b") ? CONTENT_PACKED : CONTENT_BINARY;
         return true;
-    if (files_heads(looker, &files, SEARCHED_BYTES, &text))
-        return take_secrets(c, text, &files, reshaped, ret);
-    if (files.count <= BATCH || files.count > 20 * BATCH || c->w->failure.code != ERR_FAILED)
-        return false;
-    work_forgive(c->w);
-    for (size_t at = 0; at < files.count; at += BATCH)
-        if (!search(c, looker, (struct words){files.items + at, MIN(BATCH, files.count - at)}, reshaped, ret))
+    }
+    struct spans spans = masking_find(&scratch, text);
+    if (spans.count && (is_whole || !is_log))
+        *content = CONTENT_SECRET;
+    else if (is_whole)
+        *content = masking_apply(&scratch, &(struct masking){.has_fragments = is_log}, text).data == text.data
+                       ? CONTENT_CLEAN
+                       : CONTENT_MASKED;
+    remember(s, text, &spans, is_log);
+    return !spans.count || is_log || s->secret_count <= SECRETS_LIMIT ||
+           deny(s->call->w, "files.secret",
+                "With %s, the command reads more than 5,000 secrets." NEXT
+                "Name fewer files, or read them with file_read.",
+                file->path);
+}
+
+static bool search_batch(struct search *s, const struct looker *looker, const struct read_file **files,
+                         size_t count, bool from_end)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    struct work w = *looker->w;
+    struct looker brief = *looker;
+    struct bytes *samples = arena_alloc(&scratch, count * sizeof *samples);
+    struct words paths = {0};
+
+    w.arena = &scratch;
+    /* A guest is reached through the call's own work. */
+    brief.w = looker->run ? looker->w : &w;
+    for (size_t i = 0; i < count; i++)
+        words_add(&scratch, &paths, files[i]->real);
+    if (!files_sample(&brief, &paths, from_end ? LOG_END_BYTES : SEARCHED_BYTES, from_end, samples))
+        return !looker->run && work_adopt(looker->w, &w.failure);
+    for (size_t i = 0; i < count; i++)
+        if (!take_sample(s, files[i], samples[i]))
             return false;
     return true;
 }
 
-bool secrets_find(struct call *c, const struct looker *looker, const struct path_reads *reads,
-                  struct words *ret)
+static bool is_long_log(const struct read_file *file)
 {
-    struct words whole = {0}, reshaped = {0};
-
-    EACH (read, reads)
-        EACH (file, &read->files)
-            if (!read->unseen && is_searched(*file))
-                words_add(c->arena, read->reshaped ? &reshaped : &whole, *file);
-    return search(c, looker, reshaped, true, ret) && search(c, looker, whole, false, ret);
+    return file->size >= (int64_t)SEARCHED_BYTES && is_running_text(file);
 }
 
-static void mark_environments(struct bytes text, bool *hidden)
+static size_t sample_bytes(const struct read_file *file)
 {
-    static const char name[] = "Environment=";
-    const char *end = text.data + text.length;
+    return is_long_log(file) ? LOG_END_BYTES : (size_t)MIN(MAX(file->size, 512), (int64_t)SEARCHED_BYTES);
+}
 
-    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), name, strlen(name)));) {
-        bool in_value = false, in_quotes = false;
-
-        for (at += strlen(name); at < end && *at != '\n'; at++) {
-            in_quotes ^= *at == '"' && at[-1] != '\\';
-            in_value &= in_quotes || (*at != ' ' && *at != '"');
-            hidden[at - text.data] = in_value;
-            in_value |= *at == '=';
-        }
+static bool search_all(struct search *s, const struct looker *looker, const struct read_files *files,
+                       bool from_end)
+{
+    for (size_t from = 0, until = 0; from < files->count; from = until) {
+        for (size_t bytes = 0; until < files->count && bytes < BATCH_BYTES; until++)
+            bytes += sample_bytes(files->items[until]);
+        if (!search_batch(s, looker, files->items + from, until - from, from_end))
+            return false;
     }
+    return true;
 }
 
-/* As a value is that stood on the line below its name. */
-static bool is_whole_line(struct bytes text, const char *at, size_t length)
+bool secrets_search(struct call *c, const struct looker *looker, const struct read_files *files,
+                    struct secrets *ret)
 {
-    const char *after = at + length;
+    struct search s = {c, ret};
+    struct read_files starts = {0}, ends = {0};
+    struct word_set seen = {0};
+    size_t total = 0;
 
-    while (at > text.data && at[-1] == ' ')
-        at--;
-    return (at == text.data || at[-1] == '\n') && (!*after || *after == '\r' || *after == '\n');
-}
-
-struct bytes secrets_mask(struct arena *a, struct bytes text, const struct words *secrets)
-{
-    bool *hidden = arena_alloc(a, text.length + 1);
-    const char *end = text.data + text.length;
-    struct buf masked = {a};
-
-    mark_environments(text, hidden);
-    EACH (secret, secrets) {
-        size_t length = strlen(*secret);
-        bool is_ordinary = known_secret_is_ordinary(bytes_of(*secret));
-
-        for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), *secret, length)); at += length)
-            if (!is_ordinary || is_whole_line(text, at, length))
-                memset(hidden + (at - text.data), true, length);
+    *ret = (struct secrets){0};
+    EACH (file, files) {
+        if (secrets_content(ret, *file) != CONTENT_UNSEARCHED || !set_add(c->arena, &seen, (*file)->real))
+            continue;
+        total += sample_bytes(*file);
+        struct read_files *list = is_long_log(*file) ? &ends : &starts;
+        *PUSH(c->arena, list) = *file;
     }
-    for (size_t i = 0; i < text.length; i++)
-        if (!hidden[i])
-            buf_char(&masked, text.data[i]);
-        else if (!hidden[i + 1])
-            buf_add(&masked, REDACTED);
-    return buf_bytes(&masked);
+    if (total > TOTAL_BYTES)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "The command reads too much to search it for secrets: over 256 MiB." NEXT
+                    "Name fewer files at a time.");
+    return search_all(&s, looker, &starts, false) && search_all(&s, looker, &ends, true);
 }

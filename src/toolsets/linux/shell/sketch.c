@@ -4,6 +4,7 @@
 #include "toolsets/linux/shell/grammar.h"
 #include "toolsets/linux/shell/scripts.h"
 
+#define FOLDERS_LIMIT 200
 #define DEPTH_LIMIT 8
 
 struct reader {
@@ -262,4 +263,18 @@ struct sketch sketch_of(struct arena *a, const char *text)
 
     read_text(a, &sketch, text, 0);
     return sketch;
+}
+
+struct words sketch_folders(struct arena *a, const struct sketch *sketch)
+{
+    struct words folders = words_of(a, WORDS("/"));
+
+    EACH (one, sketch) {
+        const char *to = one->words.items[one->words.count - 1];
+
+        if (text_in(one->words.items[0], WORDS("cd", "pushd")) && one->words.count > 1 &&
+            folders.count <= FOLDERS_LIMIT)
+            words_add_once(a, &folders, *to == '/' ? to : path_join(a, folders.items[folders.count - 1], to));
+    }
+    return folders;
 }

@@ -20,4 +20,6 @@ struct sketch {
 };
 
 struct sketch sketch_of(struct arena *a, const char *text);
+/* Where relative paths may start: the root, and wherever a cd leads. */
+struct words sketch_folders(struct arena *a, const struct sketch *sketch);
 bool is_shell(const char *program);

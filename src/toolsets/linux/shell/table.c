@@ -8,11 +8,12 @@ extern const unsigned char command_table_text[];
 static const char *const kinds[] = {"",         "text",           "any",      "{}",          "pattern", "pair",
                                     "path",     "device",         "measured", "file",        "tree",    "only",
                                     "skipped",  "skipped-folder", "awk",      "awk-setting", "sed",     "jq",
-                                    "template", "command",        "exec",     NULL};
-static const char *const effects[] = {"needs", "deep", "follows", "reshapes", "narrows", "never", NULL};
-static const char *const manners[] = {"whole",   "ordered",  "plain",    "numeric", "lines",
-                                      "builtin", "confides", "elevates", "feeds",   "ps",
-                                      "unpacks", "homeless", NULL};
+                                    "template", "format",         "command",  "exec",        NULL};
+static const char *const effects[] = {"needs", "deep",     "follows", "reshapes",
+                                      "never", "inspects", "names",   NULL};
+static const char *const manners[] = {
+    "whole",   "ordered",  "plain",  "numeric",  "lines",   "builtin", "confides", "elevates", "feeds", "ps",
+    "unpacks", "homeless", "copies", "compares", "filters", "joins",   "searches", "digests",  NULL};
 
 static int position(const char *word, const char *const list[])
 {

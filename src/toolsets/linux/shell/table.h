@@ -23,6 +23,7 @@ enum kind {
     KIND_SED,
     KIND_JQ,
     KIND_TEMPLATE,
+    KIND_FORMAT,
     KIND_COMMAND,
     KIND_EXEC,
 };
@@ -39,8 +40,9 @@ enum effect {
     EFFECT_DEEP = 1 << 1,
     EFFECT_FOLLOWS = 1 << 2,
     EFFECT_RESHAPES = 1 << 3,
-    EFFECT_NARROWS = 1 << 4,
-    EFFECT_NEVER = 1 << 5,
+    EFFECT_NEVER = 1 << 4,
+    EFFECT_INSPECTS = 1 << 5,
+    EFFECT_NAMES = 1 << 6,
 };
 
 struct option {
@@ -62,6 +64,12 @@ enum manner {
     MANNER_PS = 1 << 9,
     MANNER_UNPACKS = 1 << 10,
     MANNER_HOMELESS = 1 << 11,
+    MANNER_COPIES = 1 << 12,
+    MANNER_COMPARES = 1 << 13,
+    MANNER_FILTERS = 1 << 14,
+    MANNER_JOINS = 1 << 15,
+    MANNER_SEARCHES = 1 << 16,
+    MANNER_DIGESTS = 1 << 17,
 };
 
 struct entry {
