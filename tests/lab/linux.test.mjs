@@ -84,7 +84,11 @@ test('an account without rights is told what it cannot see or do', options, asyn
   const { call, change } = await setUp(t, {}, guest.host('ops'));
   const log = await call('log_read', { unit: 'app' });
   assert.match(JSON.stringify(log), /systemd-journal/);
-  assert.equal(succeeded(await call('health_run_check')).checks.find(({ check_id }) => check_id === 'kernel_log').status, 'UNKNOWN');
+  guest.sh('mkdir /root/data /root/same; truncate -s 8M /root/disk; mkfs.ext4 -q /root/disk; mount /root/disk /root/data; mount --bind /srv /root/same');
+  const { checks, notes } = succeeded(await call('health_run_check'));
+  guest.sh('umount /root/data /root/same');
+  assert.equal(checks.find(({ check_id }) => check_id === 'kernel_log').status, 'UNKNOWN');
+  assert.match(notes.join(), /space on \/root\/data was not checked/);
   failed(await change('restart_service', { service: 'app' }), 'FAILED', /sudo: true/);
 });
 

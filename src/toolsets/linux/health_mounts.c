@@ -7,7 +7,8 @@
 
 /*
  * For the mounts of the types in $1, prints "<block size> <blocks> <free> <available> <inodes> <free> <path>".
- * With $2, the root counts whatever its type, and files that are bind mounts do not.
+ * With $2, the root counts whatever its type, files that are bind mounts do not, and a mount that is out of
+ * reach gives "closed <path>".
  */
 static const char usage_script[] =
     "types=$1 local=$2; set --\n"
@@ -16,7 +17,8 @@ static const char usage_script[] =
     /* %b takes up to three digits after \0, so it would read the \0401 of "disk 1" as one byte. */
     "  case $path in *\\\\*) path=$(printf %b \"$(printf %s \"$path\" | sed 's/\\\\/&0/g')\");; esac\n"
     "  case \" $types \" in *\" $type \"*) ;; *) [ -n \"$local\" ] && [ \"$path\" = / ] || continue;; esac\n"
-    "  if [ -z \"$local\" ] || [ -d \"$path\" ]; then set -- \"$@\" \"$path\"; fi\n"
+    "  if [ -z \"$local\" ] || [ -d \"$path\" ]; then set -- \"$@\" \"$path\"\n"
+    "  elif [ \"$type\" != tmpfs ] && [ ! -e \"$path\" ]; then printf 'closed %s\\n' \"$path\"; fi\n"
     "done </proc/mounts\n"
     "[ $# = 0 ] || stat -f -c '%S %b %f %a %c %d %n' -- \"$@\" || [ $? != 127 ]";
 
@@ -100,6 +102,26 @@ static bool is_read_only(const struct mount_views *mounted, const struct mounted
            (!same || !text_is(same->source, mount->source) || mounted_has_option(same, "ro"));
 }
 
+/* Not a finding, since one that stays UNKNOWN would keep the family's alerts from clearing. */
+static void note_closed(struct checkup *k, const struct mount_views *mounted, const struct words *lines,
+                        struct word_set *sources)
+{
+    struct words closed = {0};
+
+    EACH (line, lines) {
+        const char *path = text_after(*line, "closed ");
+        const struct mounted *mount = path ? lookup_find(&mounted->here, path) : NULL;
+
+        if (mount && !is_read_only(mounted, mount) && set_add(k->arena, sources, mount->source))
+            words_add(k->arena, &closed, path);
+    }
+    if (closed.count)
+        note(k->c,
+             "The space on %s was not checked, since this account cannot reach it. That needs sudo: true.",
+             closed.count == 1 ? closed.items[0]
+                               : arena_printf(k->arena, "%s and %zu more", closed.items[0], closed.count - 1));
+}
+
 /* Gives the mounts that answered. */
 static struct word_set judge_usages(struct checkup *k, const struct mount_views *mounted, const char *printed)
 {
@@ -119,6 +141,7 @@ static struct word_set judge_usages(struct checkup *k, const struct mount_views 
             (*mount->source != '/' || set_add(k->arena, &sources, mount->source)))
             judge_usage(k, &usage, mount);
     }
+    note_closed(k, mounted, &lines, &sources);
     return answered;
 }
 
