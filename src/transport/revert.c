@@ -21,7 +21,7 @@ static const char revert_script[] = DEFINE_SUM DEFINE_OVERWRITE
     "cd \"${0%/*}\" || exit; [ \"$1\" = now ] || while sleep \"$1\" && rm postponed 2>/dev/null; do :; done\n"
     "mkdir decided 2>/dev/null || exit 0\n"
     "whole=yes\n"
-    "for saved in saved/* $(cat unproven 2>/dev/null || echo none)/*; do\n"
+    "for saved in saved/* $(sed 's|$|/*|' proves may-involve); do\n"
     "  [ -f \"$saved/path\" ] || continue\n"
     "  path=$(cat \"$saved/path\")\n"
     "  if [ -f \"$saved/sum\" ] && [ \"$(cat \"$saved/sum\")\" != \"$(sum \"$path\")\" ]; then :\n"
@@ -30,7 +30,7 @@ static const char revert_script[] = DEFINE_SUM DEFINE_OVERWRITE
     "  elif [ -e \"$saved/copy\" ] || [ -h \"$saved/copy\" ]; then\n"
     "    cp -a \"$saved/copy\" \"$path.opsgate\" && { [ ! -d \"$path\" ] || rm -rf \"$path\"; } &&\n"
     "      mv -f \"$path.opsgate\" \"$path\" || whole=\n"
-    "  else rm -f \"$path\" || whole=; fi\n"
+    "  else rm -rf \"$path\" || whole=; fi\n"
     "  rm -rf \"$saved\"\n"
     "done\n"
     "sh ./then || whole=\n"
@@ -38,7 +38,7 @@ static const char revert_script[] = DEFINE_SUM DEFINE_OVERWRITE
 
 /* systemd may kill a login's processes when it ends, so under systemd the timer is a unit of its own. */
 static const char arm_script[] =
-    "set -e; umask 077; folder=$1 seconds=$2 script=$3 then=$4 unproven=$5; shift 5\n"
+    "set -e; umask 077; folder=$1 seconds=$2 script=$3 then=$4 proves=$5 may_involve=$6; shift 6\n"
     "mkdir -p \"$folder/saved\"; cd \"$folder\"; trap 'rm -rf \"$folder\"' EXIT\n"
     "for path; do\n"
     "  saved=saved/$(printf %s \"$path\" | sha256sum | cut -c1-32); mkdir \"$saved\"; printf %s \"$path\" "
@@ -47,7 +47,8 @@ static const char arm_script[] =
     "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then cp -a \"$path\" \"$saved/copy\"; fi\n"
     "done\n"
     "printf %s \"$script\" >run; printf 'umask 022\\n%s\\n' \"$then\" >then\n"
-    "[ -z \"$unproven\" ] || echo \"" HOST_WORK_FOLDER "/unproven-$unproven\" >unproven\n"
+    "kept() { for name; do echo \"" HOST_WORK_FOLDER "/unproven-$name\"; done; }\n"
+    "kept $proves >proves; kept $may_involve >may-involve\n"
     "if [ -d /run/systemd/system ]; then\n"
     "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}\" --setenv PATH=\"$PATH\" /bin/sh "
     "\"$folder/run\" \"$seconds\"\n"
@@ -60,7 +61,7 @@ static const char decide_script[] =
     "cd \"$1\" || exit\n"
     "if [ \"$2\" = revert ]; then sh \"$1/run\" now >&2\n"
     "elif [ \"$2\" != look ] && mkdir decided 2>/dev/null; then\n"
-    "  [ \"$2\" = confirm ] && [ -f unproven ] && rm -rf \"$(cat unproven)\"\n"
+    "  [ \"$2\" = confirm ] && rm -rf $(cat proves)\n"
     "  echo kept\n"
     "fi\n"
     "if [ -f reverted ]; then [ -n \"$(cat reverted)\" ] && echo reverted || echo partly; fi\n";
@@ -82,9 +83,10 @@ bool revert_arm(struct work *w, const struct host *host, const struct revert_pla
 {
     struct arena *a = w->arena;
     const char *folder = arena_printf(a, HOST_WORK_FOLDER "/revert-%s", random_hex(a, 6));
-    struct words argv =
-        words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000), revert_script,
-                          plan->then ? plan->then : ":", plan->unproven ? plan->unproven : ""));
+    struct words proves = words_of(a, plan->proves), may_involve = words_of(a, plan->may_involve);
+    struct words argv = words_of(a, WORDS(folder, arena_printf(a, "%" PRId64, host->revert_ms / 1000),
+                                          revert_script, plan->then ? plan->then : ":",
+                                          words_join(a, &proves, " "), words_join(a, &may_involve, " ")));
 
     words_add_all(a, &argv, plan->files);
     if (!host_must(w, host, &(struct command){words_argv(a, &argv), arm_script, .changes = true}, NULL))

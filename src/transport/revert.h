@@ -10,8 +10,11 @@
 struct revert_plan {
     const char *const *files; /* put back as they are now, or removed if they are absent now; may be NULL */
     const char *then;         /* shell text that runs after that; quote data with shell_word(); may be NULL */
-    /* Also put back the files that revert_keep_unproven() saved under this name; may be NULL. */
-    const char *unproven;
+    /*
+     * Both may be NULL. The files that revert_keep_unproven() saved under these names are put back too. A new
+     * login proves those of `proves`, whose copies are then dropped, and says too little about the others.
+     */
+    const char *const *proves, *const *may_involve;
 };
 
 struct revert {
@@ -42,8 +45,8 @@ void revert_drop(struct work *w, const struct host *host, const struct revert *r
 
 /*
  * A daemon reads its files only when it reloads, so a login right after a write proves little. This keeps the
- * revert's old files until a revert for the same `name` is confirmed, or until someone else changes them. Call
- * it after the write, and before revert_confirm().
+ * revert's old files until a revert that `proves` this `name` is confirmed, or until someone else changes them.
+ * Call it after the write, and before revert_confirm().
  */
 bool revert_keep_unproven(struct work *w, const struct host *host, const struct revert *revert,
                           const char *name);

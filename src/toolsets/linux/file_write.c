@@ -7,6 +7,7 @@
 #include "toolsets/linux/file_risks.h"
 #include "toolsets/linux/line_ends.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/lockout.h"
 #include "transport/revert.h"
 
 #define SIZE_LIMIT MIB
@@ -20,7 +21,7 @@ struct write_args {
     const char *sum; /* of what is there now; NULL when nothing is */
     bool removes;
     bool unseen; /* one side is a secret by its mode, so there is no diff */
-    const struct access_file *access;
+    const struct lockout_risk *access;
 };
 
 static const char *syntax_mode(const char *text)
@@ -58,7 +59,7 @@ static bool write_resolve(struct call *c, void *args)
         return false;
     /* The name may be a link from a folder that means something into one that does not. */
     const char *spelt = path_clean(c->arena, a->path), *unit = unit_configured_by(c->arena, a->file.path);
-    a->access = access_file_at(access_file_at(a->file.path) ? a->file.path : spelt);
+    a->access = lockout_of_file(c->arena, lockout_of_file(c->arena, a->file.path) ? a->file.path : spelt);
     if (!unit && !(unit = unit_configured_by(c->arena, spelt)))
         return true;
     struct target *target = target_add(c, RESOURCE_SERVICE, a->host, unit);
@@ -459,7 +460,7 @@ static bool write_guarded(struct call *c, const struct write_args *a)
         return false;
     }
     if (!passes_check(c, a) ||
-        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert, a->access->what)))
+        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert, a->access->part)))
         return fail_after_putting_back(c, c->w->failure, revert_now(c->w, a->host, &revert));
     return revert_confirm(c->w, a->host, a->host, &revert);
 }

@@ -1,22 +1,27 @@
 /* restart_service and service_control. */
 #include "base/lookup.h"
+#include "toolsets/linux/config_tests.h"
 #include "toolsets/linux/journal.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/lockout.h"
+#include "toolsets/linux/unit_files.h"
+#include "toolsets/linux/unit_reach.h"
 #include "toolsets/linux/unit_risks.h"
 #include "transport/revert.h"
 
 #define SYSTEMCTL_MS 600000
 /* A simple service counts as started before it has read its config, so it must stay up this long. */
 #define SETTLE_MS 1500
-#define RELATIVES_LIMIT 2000
 
 struct change_args {
     const struct host *host;
     const char *service, *action;
     struct unit unit;
     struct units relatives; /* those that the action starts, stops or reloads too */
-    bool needs_reload;
-    const char *risks_access; /* see unit_carries_access() */
+    const char *socket;     /* that holds sshd's port, where one does */
+    struct unit_files files;
+    struct words config_tests; /* a sentence for each, or on why there was none */
+    bool risks_access;
 };
 
 static bool does(const struct change_args *a, const char *const actions[])
@@ -29,96 +34,25 @@ static bool property_is(struct call *c, const struct unit *unit, const char *nam
     return text_is(unit_property(c->arena, unit, name), value);
 }
 
-/* Follows `links` from the units in `names` for as long as they are up, or down. Adds each one that is. */
-static bool follow(struct call *c, struct change_args *a, struct words names, const char *const links[],
-                   bool up)
-{
-    struct word_set seen = {0};
-
-    set_add(c->arena, &seen, a->unit.id);
-    while (names.count) {
-        struct words fresh = {0};
-        struct units units;
-
-        EACH (name, &names)
-            if (set_add(c->arena, &seen, *name) &&
-                !text_matches_any(*name, WORDS("*.device", "*.slice", "-.mount", "*@.*")))
-                words_add(c->arena, &fresh, *name);
-        if (seen.words.count > RELATIVES_LIMIT)
-            return fail(c->w, ERR_PRECONDITION_FAILED,
-                        "Over 2,000 units hang on %s, too many to judge." NEXT
-                        "A person must do this by other means.",
-                        a->unit.id);
-        if (!units_show(c, a->host, &fresh, &units))
-            return false;
-        names = (struct words){0};
-        EACH (unit, &units) {
-            struct words next = unit_relatives(c->arena, unit, links);
-
-            if (unit_is_up(c->arena, unit) != up || !property_is(c, unit, "LoadState", "loaded"))
-                continue;
-            *PUSH(c->arena, &a->relatives) = *unit;
-            words_add_all(c->arena, &names, words_argv(c->arena, &next));
-        }
-    }
-    return true;
-}
-
-static bool find_relatives(struct call *c, struct change_args *a)
-{
-    static const char *const dependents[] = {"RequiredBy", "RequisiteOf",      "BoundBy",
-                                             "ConsistsOf", "PropagatesStopTo", NULL};
-    static const char *const needs[] = {"Requires", "Wants", "BindsTo", "Triggers", NULL};
-    static const char *const reloads[] = {"PropagatesReloadTo", NULL};
-    bool starts = does(a, WORDS("start", "restart"));
-    struct words stopped =
-        unit_relatives(c->arena, &a->unit, does(a, WORDS("stop", "restart")) ? dependents : WORDS(NULL));
-    struct words rivals =
-        unit_relatives(c->arena, &a->unit, starts ? WORDS("Conflicts", "ConflictedBy") : WORDS(NULL));
-
-    EACH (rival, &rivals)
-        if (!unit_name_ends_uptime(*rival))
-            words_add(c->arena, &stopped, *rival);
-    return follow(c, a, stopped, dependents, true) &&
-           (!(starts || does(a, WORDS("enable"))) ||
-            follow(c, a, unit_relatives(c->arena, &a->unit, needs), needs, false)) &&
-           (!does(a, WORDS("reload")) ||
-            follow(c, a, unit_relatives(c->arena, &a->unit, reloads), reloads, true));
-}
-
-static bool raise_black(struct call *c, const char *name)
-{
-    plan_raise(c, TIER_BLACK, "%s powers the machine off, reboots it or ends its normal operation.", name);
-    return true;
-}
-
 static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[],
                          const char *other_types)
 {
     const char *name = unit_full_name(c->arena, a->service);
 
     if (unit_name_ends_uptime(name))
-        return raise_black(c, name);
+        return unit_refuse_end_of_uptime(c, name);
     if (!text_in(strrchr(name, '.'), types))
         return fail(c->w, ERR_INVALID_ARGUMENT, "%s is not a service." NEXT "%s", name, other_types);
-    if (!unit_find(c, a->host, name, &a->unit) || !find_relatives(c, a))
-        return false;
-    unit_target(c, a->host, &a->unit);
-    if (unit_ends_uptime(c->arena, &a->unit, a->unit.properties))
-        return raise_black(c, a->unit.id);
-    EACH (relative, &a->relatives) {
-        unit_target(c, a->host, relative)->bystander = true;
-        if (unit_ends_uptime(c->arena, relative, relative->properties))
-            return raise_black(c, relative->id);
-    }
-    return true;
+    return unit_find(c, a->host, name, &a->unit) &&
+           units_reached(c, a->host, &a->unit, a->action, &a->relatives) &&
+           unit_target_with(c, a->host, &a->unit, &a->relatives);
 }
 
 static void weigh_unit(struct call *c, struct change_args *a, const struct unit *unit)
 {
-    if (unit_carries_access(unit->id)) {
+    if (lockout_of_unit(unit->id)) {
         plan_raise(c, TIER_RED, "%s carries SSH, the network or the firewall.", unit->id);
-        a->risks_access = a->risks_access ? a->risks_access : unit_carries_access(unit->id);
+        a->risks_access = true;
     } else if (unit_carries_cluster(unit->id)) {
         plan_raise(c, TIER_RED, "%s carries a cluster, shared storage or the host's logins.", unit->id);
     }
@@ -141,18 +75,96 @@ static void warn_of_lockout(struct call *c, struct change_args *a)
 }
 
 /* systemd would go on with the old file, so it reloads first; the new file is then what must be judged. */
-static bool plan_reload(struct call *c, struct change_args *a)
+static void plan_reload(struct call *c, const struct change_args *a)
 {
-    struct output said;
-
-    if (!host_must(c->w, a->host, &(struct command){WORDS("systemctl", "cat", "--", a->unit.id)}, &said))
-        return false;
-    a->needs_reload = true;
-    plan_rests_on(c, "unit file", said.out.data);
+    plan_rests_on(c, "unit file", a->files.text);
     plan_raise(c, TIER_RED,
                "The file of %s has changed since systemd loaded it, so systemd reloads all unit files first.",
                a->unit.id);
-    return !unit_ends_uptime(c->arena, &a->unit, said.out.data) || raise_black(c, a->unit.id);
+    if (!a->files.text)
+        plan_block(c, "The file of %s is gone, masked or not readable. Put it back first.", a->unit.id);
+    else if (unit_ends_uptime(c->arena, &a->unit, a->files.text))
+        unit_refuse_end_of_uptime(c, a->unit.id);
+}
+
+static bool test_config(struct call *c, struct change_args *a, const struct unit *unit, const char *files)
+{
+    struct config_result test;
+    const char *told = NULL;
+
+    if (!config_test(c, a->host, unit, files, &test))
+        return false;
+    switch (test.verdict) {
+    case CONFIG_HAS_NO_TEST:
+        return true;
+    case CONFIG_UNTESTED:
+        told = arena_printf(c->arena, "The config of %s was not tested with `%s`: %s.", unit->id, test.command,
+                            test.detail);
+        plan_warn(c, "%s", told);
+        break;
+    case CONFIG_PASSED:
+        told =
+            arena_printf(c->arena, "`%s` passed.%s", test.command,
+                         test.by_name ? " The unit starts another program, which may use another config." : "");
+        break;
+    case CONFIG_FAILED:
+        told = arena_printf(c->arena, "`%s` failed.", test.command);
+        plan_block(c, "Correct the config of %s first, since `%s` refuses it: %s", unit->id, test.command,
+                   *test.detail ? test.detail : "It printed no reason, so look in its log.");
+        break;
+    }
+    words_add(c->arena, &a->config_tests, told);
+    return true;
+}
+
+/* Also of the running units that go along, as an instance of Postfix does with postfix.service. */
+static bool plan_config_tests(struct call *c, struct change_args *a, json_t *change)
+{
+    struct unit_files files;
+
+    if (!test_config(c, a, &a->unit, a->files.text))
+        return false;
+    EACH (other, &a->relatives)
+        if (unit_is_up(c->arena, other) && config_tests_may_apply(c->arena, other) &&
+            !(unit_files_read(c, a->host, other, &files) && test_config(c, a, other, files.text)))
+            return false;
+    if (!a->config_tests.count)
+        words_add(c->arena, &a->config_tests, "None ran: opsgate knows no test for this unit's program.");
+    put_text(change, "config_test", words_join(c->arena, &a->config_tests, " "));
+    return true;
+}
+
+static bool restarts_socket(const struct change_args *a)
+{
+    return a->socket && does(a, WORDS("restart"));
+}
+
+/*
+ * On Ubuntu a generator copies the port from sshd_config to ssh.socket. It moves only when systemd reloads and
+ * the socket restarts, which would otherwise be at the next boot, with no revert.
+ */
+static bool plan_sshd_socket(struct call *c, struct change_args *a)
+{
+    const struct lockout_area *area = lockout_of_unit(a->unit.id);
+    struct words triggers = unit_relatives(c->arena, &a->unit, WORDS("TriggeredBy"));
+    struct units units;
+
+    if (!area || !text_is(area->name, LOCKOUT_SSHD) || !does(a, WORDS("start", "restart", "reload")))
+        return true;
+    if (!units_show(c, a->host, &triggers, &units))
+        return false;
+    EACH (unit, &units)
+        if (text_ends(unit->id, ".socket") && unit_is_up(c->arena, unit))
+            a->socket = unit_target(c, a->host, unit)->name;
+    if (restarts_socket(a))
+        plan_warn(c, "%s holds the port, so systemd reloads all unit files and restarts that socket too.",
+                  a->socket);
+    else if (a->socket)
+        plan_warn(c,
+                  "%s holds the port, and a %s does not move it. A new port stays untested until "
+                  "restart_service, and opsgate keeps its copies of the old files until then.",
+                  a->socket, a->action);
+    return true;
 }
 
 static bool plan_unit(struct call *c, struct change_args *a, const char *before, const char *after)
@@ -162,12 +174,13 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
     json_t *change = plan_change(c, "modify", "service", a->unit.id);
     bool winds_down = does(a, WORDS("stop", "disable"));
 
+    if (!winds_down && !unit_files_read(c, a->host, &a->unit, &a->files))
+        return false;
     plan_describe(c, "%c%s %s on %s.", toupper(*a->action), a->action + 1, a->unit.id, a->host->name);
     put_text(change, "before", before);
     put_text(change, "after", after);
     plan_rests_on(c, "commands", words_join(c->arena, &commands, "\n"));
-    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") &&
-        !property_is(c, &a->unit, "NeedDaemonReload", "yes"))
+    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") && !a->files.changed)
         plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id,
                    unit_property(c->arena, &a->unit, "LoadState"),
                    property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose."
@@ -184,22 +197,35 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
         plan_warn(c, "This also reaches %s.", words_join(c->arena, &others.words, ", "));
     if (a->risks_access)
         warn_of_lockout(c, a);
-    return winds_down || !property_is(c, &a->unit, "NeedDaemonReload", "yes") || plan_reload(c, a);
+    if (a->files.changed)
+        plan_reload(c, a);
+    return plan_sshd_socket(c, a) && (!does(a, WORDS("restart", "reload")) || plan_config_tests(c, a, change));
 }
+
+/*
+ * Takes the action, the unit, whether to reload systemd, and a socket to restart. A unit that failed often
+ * would refuse to start for a while, though its cause is now repaired. A socket does not start while its
+ * service runs.
+ */
+static const char act_script[] =
+    "[ -z \"$3$4\" ] || systemctl daemon-reload || exit\n"
+    "case $1 in *start) systemctl reset-failed -- \"$2\" ${4:+\"$4\"} 2>/dev/null;; esac\n"
+    "[ -n \"$4\" ] || exec systemctl --no-ask-password \"$1\" -- \"$2\"\n"
+    "systemctl --no-ask-password stop -- \"$2\" || exit\n"
+    "systemctl --no-ask-password restart -- \"$4\"; socket=$?\n"
+    "systemctl --no-ask-password start -- \"$2\" && exit $socket";
 
 static bool act(struct call *c, const struct change_args *a)
 {
-    /* A unit that failed often would refuse to start for a while, though its cause is now repaired. */
-    static const char script[] = "[ -z \"$3\" ] || systemctl daemon-reload || exit\n"
-                                 "case $1 in *start) systemctl reset-failed -- \"$2\" 2>/dev/null;; esac\n"
-                                 "exec systemctl --no-ask-password \"$1\" -- \"$2\"";
     struct output said;
 
     progress(c, -1, "systemctl %s %s", a->action, a->unit.id);
     if (!host_run(c->w, a->host,
-                  &(struct command){
-                      WORDS(a->action, a->unit.id, a->needs_reload ? "yes" : ""), script, .changes = true,
-                      .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS},
+                  &(struct command){WORDS(a->action, a->unit.id, a->files.changed ? "yes" : "",
+                                          restarts_socket(a) ? a->socket : ""),
+                                    act_script, .changes = true,
+                                    .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2
+                                                                                  : SYSTEMCTL_MS},
                   &said))
         return false;
     if (said.err.length && does(a, WORDS("restart")))
@@ -211,20 +237,33 @@ static bool act(struct call *c, const struct change_args *a)
     return systemctl_fail(c, a->host, &said);
 }
 
+/* A login proves only the files that the unit has just read. */
+static struct revert_plan revert_plan_for(struct arena *arena, const struct change_args *a)
+{
+    bool reads_all = text_ends(a->unit.id, ".service") && (!a->socket || restarts_socket(a));
+    struct words proven = {0}, involved = {0};
+    struct buf then = {arena};
+
+    lockout_parts_of_unit(arena, a->unit.id, reads_all ? &proven : &involved, &involved);
+    buf_printf(
+        &then, "%s || exit\n",
+        shell_line(arena, WORDS("sh", "-c", act_script, "sh", unit_is_up(arena, &a->unit) ? "restart" : "stop",
+                                a->unit.id, "yes", restarts_socket(a) ? a->socket : "")));
+    EACH (relative, &a->relatives) {
+        lockout_parts_of_unit(arena, relative->id, &involved, &involved);
+        if (unit_is_up(arena, relative))
+            buf_printf(&then, "systemctl start %s || exit\n", shell_word(arena, relative->id));
+    }
+    if (does(a, WORDS("stop")))
+        return (struct revert_plan){.then = then.data};
+    return (struct revert_plan){NULL, then.data, words_argv(arena, &proven), words_argv(arena, &involved)};
+}
+
 static bool act_with_revert(struct call *c, const struct change_args *a)
 {
-    const char *unit = shell_word(c->arena, a->unit.id);
-    bool was_up = unit_is_up(c->arena, &a->unit);
-    struct revert_plan plan = {.unproven = does(a, WORDS("stop")) ? NULL : a->risks_access};
-    struct buf then = {c->arena};
+    struct revert_plan plan = revert_plan_for(c->arena, a);
     struct revert revert;
 
-    buf_printf(&then, "systemctl daemon-reload; systemctl reset-failed %s; systemctl %s %s || exit\n", unit,
-               was_up ? "restart" : "stop", unit);
-    EACH (relative, &a->relatives)
-        if (unit_is_up(c->arena, relative))
-            buf_printf(&then, "systemctl start %s || exit\n", shell_word(c->arena, relative->id));
-    plan.then = then.data;
     if (!revert_arm(c->w, a->host, &plan, &revert))
         return false;
     if (!act(c, a) && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
@@ -247,6 +286,8 @@ static bool change_run(struct call *c, void *args)
     put_text(c->result, "service", a->service);
     put_text(c->result, "unit", a->unit.id);
     put_text(c->result, "action", a->action);
+    if (a->config_tests.count)
+        put_text(c->result, "config_test", words_join(c->arena, &a->config_tests, " "));
     return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
                                                                                    : act(c, a);
 }

@@ -1,5 +1,6 @@
 #include "toolsets/linux/journal.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/unit_files.h"
 #include "toolsets/linux/unit_risks.h"
 
 struct list_args {
@@ -108,14 +109,17 @@ static bool status_run(struct call *c, void *args)
     const struct status_args *a = args;
     const char *state = unit_property(c->arena, &a->unit, "ActiveState");
     struct words commands = unit_commands(c->arena, a->unit.properties, "ExecStart=");
+    struct unit_files files;
 
+    if (!unit_files_read(c, a->host, &a->unit, &files))
+        return false;
     say(c, "%s is %s (%s) on %s.", a->unit.id, state, unit_property(c->arena, &a->unit, "SubState"),
         a->host->name);
     put_text(c->result, "service", a->unit.id);
     put_bool(c->result, "active", text_is(state, "active"));
     put_properties(c, &a->unit);
     put_words(c->result, "commands", &commands);
-    if (text_is(unit_property(c->arena, &a->unit, "NeedDaemonReload"), "yes"))
+    if (files.changed)
         note(c, "Its unit file has changed since systemd loaded it.");
     if (text_is(state, "failed"))
         suggest(c, "Shows more of its log.", "log_read", WORDS("unit", a->unit.id));

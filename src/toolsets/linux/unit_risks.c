@@ -1,45 +1,6 @@
 #include "toolsets/linux/unit_risks.h"
 
 #include "base/path.h"
-#include "toolsets/linux/file_risks.h"
-
-const char *unit_carries_access(const char *name)
-{
-    static const char *const sshd[] = {"ssh.*", "sshd.*", "ssh@*", "sshd@*", "dropbear*", "sssd.*", NULL};
-    static const char *const network[] = {"networking.*",
-                                          "network.*",
-                                          "systemd-networkd.*",
-                                          "NetworkManager.*",
-                                          "ifup@*",
-                                          "ifupdown*",
-                                          "wicked*",
-                                          "netplan*",
-                                          "dhcpcd*",
-                                          "dhclient*",
-                                          "wpa_supplicant*",
-                                          "iwd.*",
-                                          "openvswitch*",
-                                          "ovs-*",
-                                          "frr.*",
-                                          "bird*",
-                                          "wg-quick@*",
-                                          "openvpn*",
-                                          "tailscaled.*",
-                                          "zerotier*",
-                                          "strongswan*",
-                                          "ipsec.*",
-                                          "netbird*",
-                                          NULL};
-    static const char *const firewall[] = {
-        "ufw.*",       "nftables.*", "iptables.*",     "ip6tables.*",        "netfilter-persistent.*",
-        "firewalld.*", "shorewall*", "pve-firewall.*", "proxmox-firewall.*", NULL};
-
-    if (text_matches_any(name, sshd))
-        return ACCESS_SSHD;
-    return text_matches_any(name, network)    ? ACCESS_NETWORK
-           : text_matches_any(name, firewall) ? ACCESS_FIREWALL
-                                              : NULL;
-}
 
 bool unit_carries_cluster(const char *name)
 {

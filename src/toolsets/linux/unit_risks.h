@@ -3,8 +3,6 @@
 
 #include "toolsets/linux/units.h"
 
-/* An ACCESS_ name of file_risks.h when touching it can lock us out; else NULL. */
-const char *unit_carries_access(const char *name);
 /* Much else on the host, or in its cluster, depends on it. */
 bool unit_carries_cluster(const char *name);
 /* By its name alone: it powers off, reboots, suspends or leaves normal operation. */

@@ -10,6 +10,7 @@ static const char properties[] = "--property=Id,Names,Description,LoadState,Load
                                  "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,"
                                  "ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
                                  "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,"
+                                 "User,Group,WorkingDirectory,RuntimeDirectory,Environment,"
                                  "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
                                  "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,"
                                  "ConflictedBy,Triggers,TriggeredBy,OnSuccess";

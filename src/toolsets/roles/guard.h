@@ -13,8 +13,11 @@ struct guard {
     int64_t tried_ms, heard_ms;
 };
 
-/* Finds what the role may touch, and tells the approver what will and will not be put back. */
-bool guard_plan(struct call *c, const struct request *r, struct guard *ret);
+/*
+ * Finds what the role may touch, and tells the approver what will and will not be put back. `units` are those
+ * that its variables name.
+ */
+bool guard_plan(struct call *c, const struct request *r, const struct words *units, struct guard *ret);
 bool guard_arm(struct guard *guard);
 /* Holds the revert off while the role runs. False once it may have fired, so that the role must stop. */
 bool guard_hold(void *guard);

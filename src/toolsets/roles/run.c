@@ -78,7 +78,7 @@ static bool plan(struct call *c, void *args)
     plan_reaches_anything(c);
     plan_no_undo(c, "A role has no inverse. Running it with the earlier variables may come close.");
     risks_flag(c, &a->request);
-    return guard_plan(c, &a->request, &a->guard) && plan_preview(c, &a->request, change);
+    return guard_plan(c, &a->request, &(struct words){0}, &a->guard) && plan_preview(c, &a->request, change);
 }
 
 /* A preview that the approver asked for is no part of the plan's facts, and binds the run all the same. */

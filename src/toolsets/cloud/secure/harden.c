@@ -6,7 +6,7 @@
 
 #include "toolsets/cloud/coolify.h"
 #include "toolsets/cloud/secure/tether.h"
-#include "toolsets/linux/file_risks.h"
+#include "toolsets/linux/lockout.h"
 
 /* Open logins outlive all of these. */
 static const char *restart_line(struct arena *a, const struct posture *p)
@@ -56,7 +56,7 @@ static bool change_sshd(struct call *c, const struct hardening *h, bool bridging
 {
     struct ufw_change ufw =
         bridging ? (struct ufw_change){.add = h->ufw.add} : (struct ufw_change){.drop = h->ufw.drop};
-    struct tether t = {h->server->host, .unproven = ACCESS_SSHD};
+    struct tether t = {h->server->host, .unproven = LOCKOUT_SSHD};
     struct host way_in = *t.host;
 
     if (bridging)

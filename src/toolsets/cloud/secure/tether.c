@@ -15,7 +15,7 @@ bool tether_arm(struct call *c, struct tether *t)
         buf_printf(&then, "{ %s; } || failed=1\n", *line);
     buf_add(&then, "[ -z \"$failed\" ]");
     return revert_arm(c->w, t->host,
-                      &(struct revert_plan){words_argv(c->arena, &t->files), then.data, t->unproven},
+                      &(struct revert_plan){words_argv(c->arena, &t->files), then.data, WORDS(t->unproven)},
                       &t->revert);
 }
 
