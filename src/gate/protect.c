@@ -240,12 +240,13 @@ bool protect_as_spelt(struct passage *p)
 
 static bool widen(struct passage *p, const struct target *target)
 {
-    /* What a path belongs to does not depend on which tools are offered. */
+    /* What a path or a disk belongs to does not depend on which tools are offered. */
     EACH (offer, &p->call.gate->offers) {
         const struct toolset *toolset = offer->toolset;
 
         if (offer->tool == toolset->tools[0] && toolset->widen &&
-            (offer->on || target->kind == RESOURCE_PATH) && !toolset->widen(&p->call, target))
+            (offer->on || target->kind == RESOURCE_PATH || target->kind == RESOURCE_DISK) &&
+            !toolset->widen(&p->call, target))
             return false;
     }
     return true;

@@ -135,6 +135,26 @@ static void put_tasks(struct call *c, const struct request *r, const struct ansi
         note(c, "Ansible reported more than opsgate keeps, so some paths are missing.");
 }
 
+static void put_fetched(struct call *c, const struct request *r, const struct ansible_play *play,
+                        const struct ansible_report *report)
+{
+    struct words paths = {0};
+
+    EACH (path, &report->fetched)
+        if (paths.count < ROWS_LIMIT)
+            words_add(c->arena, &paths, outcome_text(c, r, *path));
+    if (paths.count)
+        put_words(c->result, "fetched", &paths);
+    if (report->fetched.count > paths.count)
+        put_bool(c->result, "truncated", true);
+    if (report->stranded_in)
+        note(c, "The role's files could not be moved to %s. Take them from %s.", play->kept,
+             report->stranded_in);
+    else if (report->kept_files)
+        note(c, "What the role wrote on opsgate's machine is kept in %s, where later runs for %s find it.",
+             play->kept, r->host->name);
+}
+
 static const char *next_step(const char *message)
 {
     if (strstr(message, "sudo") && strstr(message, "password"))
@@ -168,6 +188,7 @@ bool outcome_tell(struct call *c, const struct request *r, const struct ansible_
     if (report->end == ANSIBLE_EXITED)
         put_int(c->result, "rc", report->status);
     put_tasks(c, r, report);
+    put_fetched(c, r, play, report);
     if (!outcome_is_whole(c, r, play, report))
         return false;
     if (report->status)

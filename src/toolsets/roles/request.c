@@ -57,9 +57,14 @@ bool request_admit(struct call *c, struct request *r, const char *entry_point, c
     if (r->secrets.count > KNOWN_SECRETS_LIMIT)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "role_vars holds more than 5,000 lines of secrets." NEXT "Split it into several runs.");
-    return variables_are_known(c->w, r->role, &r->interface, r->entry_point, &r->source, variables,
-                               &r->undocumented) &&
-           spec_apply(c->w, options, preset, r->variables) && risks_name_targets(c, r);
+    if (!variables_are_known(c->w, r->role, &r->interface, r->entry_point, &r->source, variables,
+                             &r->undocumented) ||
+        !spec_apply(c->w, options, preset, r->variables))
+        return false;
+    r->effective = keep(c->arena, json_copy(r->variables));
+    json_object_update_missing(r->effective, r->interface.defaults);
+    json_object_update_missing(r->effective, r->source.inherited);
+    return risks_name_targets(c, r);
 }
 
 static bool becomes_root(const struct config *config, const struct host *host)
@@ -81,6 +86,8 @@ struct ansible_play request_play(struct call *c, const struct request *r)
     return (struct ansible_play){
         .program = r->places.program,
         .scratch = path_join(c->arena, c->config->state_dir, "ansible"),
+        .kept = path_join(c->arena, path_join(c->arena, c->config->state_dir, "fetched"),
+                          text_swap(c->arena, r->host->name, "/", '_')),
         .role_folders = r->places.roles,
         .collection_folders = collections,
         .host = r->host,

@@ -14,6 +14,7 @@ struct request {
     /* After request_admit(). */
     const char *entry_point;
     json_t *variables;
+    json_t *effective; /* those, and the defaults that they leave in force */
     struct interface interface;
     struct source source;
     struct words undocumented, secrets;

@@ -59,7 +59,7 @@ static bool is_whole_path(const char *text)
     return text && !syntax_path(text) && !strchr(text, '\n');
 }
 
-/* Ansible looks for a relative one in the role, and writes to it in the run's own folder. */
+/* Ansible looks for a relative one in the role, and writes to it beside the play. */
 static const char *controller_path(struct call *c, const struct request *r, const struct leaf *leaf)
 {
     const char *text = json_string_value(leaf->value);
@@ -69,20 +69,41 @@ static const char *controller_path(struct call *c, const struct request *r, cons
     return fs_absolute(c->arena, text,
                        text_ends(leaf->key, "_template")
                            ? path_join(c->arena, r->role->folder, "templates")
-                           : path_join(c->arena, c->config->state_dir, "ansible/run"));
+                           : path_join(c->arena, c->config->state_dir, "ansible/run/play"));
+}
+
+static bool is_default(const struct request *r, const struct leaf *leaf)
+{
+    return !json_object_getn(r->variables, leaf->where, text_name_length(leaf->where));
+}
+
+static bool is_computed_default(const struct request *r, const struct leaf *leaf)
+{
+    const char *text = json_string_value(leaf->value);
+
+    return text && is_default(r, leaf) && text_matches(text, "*{[{%]*");
+}
+
+const json_t *risks_open_variables(struct arena *a, const struct request *r)
+{
+    json_t *open = keep(a, json_deep_copy(r->effective));
+
+    known_secrets_mask_json(open, &r->secrets);
+    return open;
 }
 
 bool risks_name_targets(struct call *c, const struct request *r)
 {
-    struct leaves leaves = variables_leaves(c->arena, r->variables);
+    struct leaves leaves = variables_leaves(c->arena, r->effective);
     struct word_set words = {0}, seen = {0}, secrets = set_of(c->arena, &r->secrets);
-    json_t *open = keep(c->arena, json_deep_copy(r->variables));
 
     set_add(c->arena, &words, r->role->short_name);
     EACH (leaf, &leaves) {
         const char *text = json_string_value(leaf->value);
         const char *here = is_controller_path(leaf) ? controller_path(c, r, leaf) : NULL;
 
+        if (is_computed_default(r, leaf))
+            continue;
         if (is_whole_path(here))
             add_bystander(c, &seen, RESOURCE_PATH, config_host(c->config, "local"), here);
         /* A secret in base64 may start with a slash, and a target's name is shown. */
@@ -94,8 +115,7 @@ bool risks_name_targets(struct call *c, const struct request *r)
             return fail(c->w, ERR_INVALID_ARGUMENT,
                         "role_vars names more than 1,000 paths." NEXT "Split it into several runs.");
     }
-    known_secrets_mask_json(open, &r->secrets);
-    add_words(c->arena, &words, open);
+    add_words(c->arena, &words, risks_open_variables(c->arena, r));
     EACH (word, &words.words)
         name_protected(c, r, &seen, *word);
     return true;
@@ -112,7 +132,7 @@ static bool is_switched(const json_t *value, bool to)
            yes == to;
 }
 
-static const char *risk_of(const struct leaf *leaf)
+static const char *risk_of(const struct request *r, const struct leaf *leaf)
 {
     const char *text = json_string_value(leaf->value), *key = leaf->key;
 
@@ -124,11 +144,15 @@ static const char *risk_of(const struct leaf *leaf)
         return "is off, so the role no longer hides secrets in its output";
     if (text_ends(key, "_safe_mode") && is_switched(leaf->value, false))
         return "is off, so the role may destroy existing data";
+    if (is_controller_path(leaf) && !text_ends(key, "_template"))
+        return "names a folder on opsgate's own machine that the role may write in. A relative one is kept "
+               "under `fetched` in opsgate's state folder";
+    /* The rest is about text that the caller chose. */
+    if (is_default(r, leaf))
+        return NULL;
     if (is_controller_path(leaf))
-        return text_ends(key, "_template") ? "names a template on opsgate's own machine. Ansible evaluates it "
-                                             "there, and a template can run commands"
-                                           : "names a folder on opsgate's own machine that the role writes in. "
-                                             "A relative one is removed after the run";
+        return "names a template on opsgate's own machine. Ansible evaluates it there, and a template can run "
+               "commands";
     if (text && strstr(key, "cron"))
         return "may go word for word into a crontab, where root runs what follows the five time fields";
     if (text && (strpbrk(text, ";|`") || strstr(text, "$(") || strstr(text, "&&")))
@@ -188,15 +212,15 @@ static void flag_role(struct call *c, const struct request *r)
 
 void risks_flag(struct call *c, const struct request *r)
 {
-    struct leaves leaves = variables_leaves(c->arena, r->variables);
+    struct leaves leaves = variables_leaves(c->arena, r->effective);
     size_t flagged = 0;
 
     flag_role(c, r);
     EACH (leaf, &leaves) {
-        const char *risk = risk_of(leaf);
+        const char *risk = risk_of(r, leaf);
 
         if (risk && ++flagged <= FLAGS_LIMIT)
-            plan_warn(c, "%s %s.", leaf->where, risk);
+            plan_warn(c, "%s%s %s.", is_default(r, leaf) ? "By default, " : "", leaf->where, risk);
         if (destroys_data(r, leaf))
             plan_destroys(c);
     }

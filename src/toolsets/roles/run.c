@@ -2,6 +2,8 @@
 #include "toolsets/roles/check.h"
 #include "toolsets/roles/guard.h"
 #include "toolsets/roles/history.h"
+#include "toolsets/roles/named_disks.h"
+#include "toolsets/roles/named_units.h"
 #include "toolsets/roles/outcome.h"
 #include "toolsets/roles/risks.h"
 #include "toolsets/roles/roles.h"
@@ -11,6 +13,7 @@ struct run_args {
     const char *role_name, *tasks_from;
     const json_t *role_vars;
     struct request request;
+    struct words units; /* that the variables name, or that go along with those */
     struct guard guard;
 };
 
@@ -20,7 +23,8 @@ static bool resolve(struct call *c, void *args)
 
     target_add(c, RESOURCE_HOST, a->host, a->host->name);
     return request_begin(c, a->host, a->role_name, &a->request) &&
-           request_admit(c, &a->request, a->tasks_from, a->role_vars);
+           request_admit(c, &a->request, a->tasks_from, a->role_vars) &&
+           named_units_resolve(c, &a->request, &a->units) && named_disks_resolve(c, &a->request);
 }
 
 static json_t *plan_role(struct call *c, const struct request *r)
@@ -78,7 +82,7 @@ static bool plan(struct call *c, void *args)
     plan_reaches_anything(c);
     plan_no_undo(c, "A role has no inverse. Running it with the earlier variables may come close.");
     risks_flag(c, &a->request);
-    return guard_plan(c, &a->request, &(struct words){0}, &a->guard) && plan_preview(c, &a->request, change);
+    return guard_plan(c, &a->request, &a->units, &a->guard) && plan_preview(c, &a->request, change);
 }
 
 /* A preview that the approver asked for is no part of the plan's facts, and binds the run all the same. */

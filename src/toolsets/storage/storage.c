@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "gate/doctor.h"
+#include "toolsets/storage/disk_widen.h"
 #include "toolsets/storage/xiraid.h"
 #include "transport/grpc.h"
 
@@ -136,4 +137,5 @@ const struct toolset storage_toolset = {
     .detect = detect,
     .doctor = doctor,
     .trusted = trusted,
+    .widen = disk_widen,
 };

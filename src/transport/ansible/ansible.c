@@ -30,12 +30,31 @@ static void count(struct ansible_report *report, const char *status)
     report->ignored += text_is(status, "ignored");
 }
 
+static const char *lasting_path(struct listener *l, const char *path)
+{
+    const char *kept = workspace_kept_path(l->space, path);
+
+    l->report->kept_files |= kept != NULL;
+    return kept ? kept : arena_strdup(l->arena, path);
+}
+
+static void take_paths(struct listener *l, json_t *event)
+{
+    EACH_ITEM (path, get(event, "fetched"))
+        if (json_is_string(path))
+            words_add(l->arena, &l->report->fetched, lasting_path(l, json_string_value(path)));
+    EACH_ITEM (edit, get(event, "edits"))
+        if (get_text(edit, "path"))
+            put_text((json_t *)edit, "path", lasting_path(l, get_text(edit, "path")));
+}
+
 static void take_result(struct listener *l, json_t *event, size_t bytes)
 {
     const char *status = get_text(event, "status");
     bool plumbing = get_bool(event, "plumbing");
     bool qualifies_check = get_bool(event, "unchecked") || get_bool(event, "really_ran");
 
+    take_paths(l, event);
     if (!plumbing || text_is(status, "failed"))
         count(l->report, status);
     if (text_in(status, WORDS("ok", "skipped")) && (plumbing || !l->play->check || !qualifies_check))
@@ -168,6 +187,9 @@ bool ansible_run(struct work *w, const struct ansible_play *play, struct ansible
         listen_to_rest(&l, &p);
     }
     ret->status = process_end(&p, 1000);
+    int moved = workspace_keep_files(&space);
+    ret->kept_files |= moved > 0;
+    ret->stranded_in = moved < 0 ? space.play_folder : NULL;
     ret->errors = text_trim(a, utf8_repair(a, buf_bytes(&l.errors)).data);
     return true;
 }

@@ -6,6 +6,7 @@
 struct ansible_play {
     const char *program;
     const char *scratch; /* a private folder, in which the run makes one of its own */
+    const char *kept;    /* a folder that lasts, for what a role writes under a relative path */
     struct words role_folders, collection_folders;
 
     const struct host *host;
@@ -37,7 +38,10 @@ struct ansible_report {
     /* The `result` events of opsgate_events.py, but for those with nothing to tell. */
     json_t *results;
     bool results_cut;
-    const char *errors; /* the end of what else it printed */
+    struct words fetched;    /* where `fetch` tasks put their files, as they will be found after the run */
+    bool kept_files;         /* the role wrote into `kept` */
+    const char *stranded_in; /* where its files are when they could not be moved there; or NULL */
+    const char *errors;      /* the end of what else it printed */
 };
 
 /* False when it could not be started; any other end is in the report. */

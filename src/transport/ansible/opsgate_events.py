@@ -98,6 +98,11 @@ def edits_of(task: Any, data: Result) -> list[Result]:
     return [edit for edit in edits if any(edit.values())]
 
 
+def fetched_by(task: Any, data: Result) -> list[str]:
+    items = items_of(data) if module_of(task) == "fetch" else []
+    return [item["dest"] for item in items if first_path(item.get("dest")) and not item.get("failed")]
+
+
 def message_of(data: Result) -> str:
     if "censored" in data:
         return "The role hides this task's output (no_log)."
@@ -130,6 +135,7 @@ def report(result: Any, status: str) -> None:
         status="changed" if changed else status,
         plumbing=module_of(task) in PLUMBING,
         edits=edits_of(task, data) if status != "skipped" else [],
+        fetched=fetched_by(task, data),
         message=None if status in ("ok", "skipped") else message_of(data),
         unchecked=is_unchecked(task, {**data, "was_skipped": status == "skipped" and "results" not in data}),
         really_ran=status != "skipped" and not task.check_mode,

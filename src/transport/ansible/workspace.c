@@ -7,11 +7,17 @@
 #include "transport/ssh.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 /* Relative, since a socket's path has room for about 100 bytes. */
 #define SSH_SOCKET "./ssh"
 #define SYSTEM_PATH "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin:/run/current-system/sw/bin"
+/* A role's relative paths start at the play, so that has a folder to itself. */
+#define PLAY_FOLDER "play"
+#define PLAY_FILE "play.json"
+#define PLAY_PATH PLAY_FOLDER "/" PLAY_FILE
+#define KEPT_LINK "kept"
 #define ABANDONED_MS (2 * DAY_MS)
 
 extern const char ansible_plugin[];
@@ -111,6 +117,70 @@ static const char *const *environment(const struct workspace *space, const struc
     return words_argv(a, &all);
 }
 
+/* Ansible loads code and variables from these beside a play, so no file from a host may lie there. */
+static bool is_read_by_ansible(const char *name)
+{
+    return text_matches_any(name, WORDS("*_plugins", "library", "module_utils", "roles", "collections",
+                                        "*_vars", "vars", "tasks", "handlers", "templates", PLAY_FILE));
+}
+
+/* What earlier runs kept is linked in, so that a role finds it under the same relative path. */
+static int link_kept_files(const struct workspace *space)
+{
+    struct arena *a = space->arena;
+    struct words names = {0};
+
+    if (symlink(space->kept, path_join(a, space->folder, KEPT_LINK)) < 0)
+        return -errno;
+    fs_list(a, space->kept, &names);
+    EACH (name, &names)
+        if (!is_read_by_ansible(*name) &&
+            symlink(path_join(a, space->kept, *name), path_join(a, space->play_folder, *name)) < 0)
+            return -errno;
+    return 0;
+}
+
+/* It goes by the run's folder alone, so that it also serves a run whose process was killed. */
+static int keep_files_of(struct arena *a, const char *run)
+{
+    const char *from = path_join(a, run, PLAY_FOLDER);
+    char kept[PATH_MAX] = "";
+    struct words names = {0};
+    struct stat seen;
+    int moved = 0;
+
+    if (readlink(path_join(a, run, KEPT_LINK), kept, sizeof kept - 1) < 0)
+        return 0;
+    fs_list(a, from, &names);
+    EACH (name, &names) {
+        const char *path = path_join(a, from, *name), *to = path_join(a, kept, *name);
+
+        if (text_is(*name, PLAY_FILE) || (lstat(path, &seen) == 0 && S_ISLNK(seen.st_mode)))
+            continue;
+        if (lstat(to, &seen) == 0 && (S_ISDIR(seen.st_mode) || is_read_by_ansible(*name)))
+            to = arena_printf(a, "%s.%s", to, path_name(run));
+        if (fs_make_folders(a, kept, 0700) < 0 || rename(path, to) < 0)
+            return -1;
+        moved++;
+    }
+    return moved;
+}
+
+int workspace_keep_files(const struct workspace *space)
+{
+    return keep_files_of(space->arena, space->folder);
+}
+
+const char *workspace_kept_path(const struct workspace *space, const char *path)
+{
+    const char *folder =
+        path_within(path, space->play_folder) ? space->play_folder : fs_real(space->arena, space->play_folder);
+
+    if (path_within(path, folder))
+        return arena_printf(space->arena, "%s%s", space->kept, path + strlen(folder));
+    return path_within(path, space->kept) ? arena_strdup(space->arena, path) : NULL;
+}
+
 /* Those of runs whose process was killed. */
 static void remove_abandoned(struct arena *a, const char *scratch)
 {
@@ -118,7 +188,8 @@ static void remove_abandoned(struct arena *a, const char *scratch)
     struct stat seen;
 
     EACH (run, &runs)
-        if (lstat(*run, &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS)
+        if (lstat(*run, &seen) == 0 && clock_now_ms() - seen.st_mtime * 1000 > ABANDONED_MS &&
+            keep_files_of(a, *run) >= 0)
             fs_remove_tree(*run);
 }
 
@@ -137,7 +208,7 @@ bool workspace_make(struct work *w, const struct ansible_play *play, struct work
     const char *const files[][2] = {{"ansible.cfg", ""},
                                     {"callbacks/opsgate_events.py", ansible_plugin},
                                     {"inventory.json", inventory(a, play)},
-                                    {"play.json", playbook(a, play, id)}};
+                                    {PLAY_PATH, playbook(a, play, id)}};
 
     if (strpbrk(play->role, "{$"))
         return fail(w, ERR_UNSUPPORTED,
@@ -145,7 +216,11 @@ bool workspace_make(struct work *w, const struct ansible_play *play, struct work
                     play->role);
     remove_abandoned(a, play->scratch);
     *ret = (struct workspace){a, path_join(a, play->scratch, id), id};
+    ret->play_folder = path_join(a, ret->folder, PLAY_FOLDER);
+    ret->kept = play->kept;
     int status = fs_make_folders(a, path_join(a, ret->folder, "callbacks"), 0700);
+    if (status == 0 && (status = fs_make_folders(a, ret->play_folder, 0700)) == 0)
+        status = link_kept_files(ret);
     /* Left to a task under sudo, it would belong to root, and the next task could not write there. */
     if (status == 0)
         status = fs_make_folders(a, path_join(a, ret->folder, "modules"), 0700);
@@ -156,7 +231,7 @@ bool workspace_make(struct work *w, const struct ansible_play *play, struct work
                     "Nothing was run: Ansible's files cannot be written in %s: %s." NEXT
                     "Check that folder's disk and permissions.",
                     play->scratch, strerror(-status));
-    struct words argv = words_of(a, WORDS(play->program, "-i", "inventory.json", "play.json"));
+    struct words argv = words_of(a, WORDS(play->program, "-i", "inventory.json", PLAY_PATH));
     if (play->check)
         words_add_all(a, &argv, WORDS("--check", "--diff"));
     ret->argv = words_argv(a, &argv);
@@ -177,7 +252,7 @@ void workspace_log_in(struct workspace *space, const struct host *host)
 
 void workspace_forget_variables(const struct workspace *space)
 {
-    unlink(path_join(space->arena, space->folder, "play.json"));
+    unlink(path_join(space->arena, space->folder, PLAY_PATH));
 }
 
 void workspace_done(struct workspace *space)
@@ -193,5 +268,7 @@ void workspace_done(struct workspace *space)
                     &(struct launch){WORDS("ssh", "-F", "/dev/null", "-S", SSH_SOCKET, "-O", "exit", "host"),
                                      .folder = space->folder},
                     bytes_of(""), 5000, &done);
-    fs_remove_tree(space->folder);
+    workspace_forget_variables(space);
+    if (workspace_keep_files(space) >= 0)
+        fs_remove_tree(space->folder);
 }

@@ -1,0 +1,1 @@
+units_stopped_units: []

@@ -1,0 +1,4 @@
+- name: Stop them for good
+  ansible.builtin.command:
+    argv: "{{ ['systemctl', item, '--now'] + units_stopped_units }}"
+  loop: [disable, mask]
