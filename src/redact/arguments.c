@@ -60,7 +60,7 @@ static struct argument read_quoted(const struct scan *s, const char *at, const c
                 first = end;
         }
         end += is_escape;
-        if (first && end < limit && is_blank(*end))
+        if (first && end < limit && (is_blank(*end) || end - first > LOOK_AHEAD))
             break;
     }
     if (first)

@@ -4,20 +4,29 @@
 /* All that is listed under one of these is secret. Under `data` it is so in a Kubernetes Secret. */
 static const char secret_maps[] = "stringData data passwords basic_auth_users chpasswd";
 
+/* Under one of these, what looks random is secret. */
+static const char token_maps[] = "tokens api_keys apiKeys";
+
 /* Members of such a map that are no passwords. */
 static const char plain_members[] = "expire list users name type";
+
+/* A sentence that has one of these and ends in a colon announces a secret. */
+static const char announced[] = "password passphrase token secret";
 
 #define LONGEST_QUOTED (16 * KIB)
 
 void sieve_blocks(struct sieve *sieve)
 {
     sieve_add_words(sieve, secret_maps);
+    sieve_add_words(sieve, token_maps);
+    sieve_add_words(sieve, announced);
 }
 
 void block_open(struct scan *s, enum block_kind kind, const char *name, enum name_kind name_kind)
 {
     /* What is open already covers more. */
-    if (s->block.kind == BLOCK_NONE || s->block.kind == BLOCK_VALUE || s->block.kind == BLOCK_ARGUMENT)
+    if (s->block.kind == BLOCK_NONE || s->block.kind == BLOCK_VALUE || s->block.kind == BLOCK_ARGUMENT ||
+        s->block.kind == BLOCK_ANNOUNCED)
         s->block = (struct block){kind, MIN(name_kind, NAME_PASSWORD), name - s->margin};
 }
 
@@ -72,6 +81,10 @@ void scan_block_name(struct scan *s, struct bytes word)
         ends_statement(s, end_of(word) + 1) && listed(secret_maps, word) &&
         (!listed("data", word) || is_in_secret_document(s)))
         block_open(s, BLOCK_MEMBERS, word.data, NAME_PASSWORD);
+    else if (word.data == s->statement && listed(token_maps, word) && is_one_of(s->line_end[-1], ":{"))
+        block_open(s, BLOCK_MEMBERS, word.data, NAME_KEY);
+    else if (s->line_end[-1] == ':' && s->block.kind == BLOCK_NONE && listed(announced, word))
+        block_open(s, BLOCK_ANNOUNCED, word.data, NAME_KEY);
 }
 
 /* The rest of the line as one value, without its quotes and the comma after it. */
@@ -84,11 +97,11 @@ static struct bytes line_value(struct scan *s, const char *at)
 static void scan_member(struct scan *s)
 {
     struct bytes name = word_at(s, s->statement + is_quote(*s->statement));
-    const char *colon = skip(s, end_of(name), "\"'");
-    bool is_member = byte_at(s, colon, 0) == ':';
+    const char *colon = skip(s, end_of(name), "\"' ");
+    bool is_member = byte_at(s, colon, 0) == ':' || (byte_at(s, colon, 0) == '=' && is_blank(colon[-1]));
     struct bytes value = line_value(s, is_member ? skip_blanks(s, colon + 1) : s->statement);
 
-    if (!(is_member && listed(plain_members, name)) && is_secret_value(value, NAME_PASSWORD) &&
+    if (!(is_member && listed(plain_members, name)) && is_secret_value(value, s->block.name) &&
         !listed("RANDOM R", value))
         mask(s, value);
 }
@@ -127,14 +140,18 @@ void scan_block_line(struct scan *s)
         s->block.kind = BLOCK_NONE;
         if (s->statement < s->line_end && (is_item || is_quote(*first) || memchr(s->line - 3, '\\', 2)))
             scan_lone_value(s, s->block.name, !is_item);
+    } else if (s->block.kind == BLOCK_ANNOUNCED) {
+        struct bytes value = trim_end(rest_of_line(s, first), " \t");
+
+        s->block.kind = BLOCK_NONE;
+        if (!has_byte(value, ':') && is_secret_value(value, NAME_KEY))
+            mask(s, value);
     } else if (!is_inside) {
         s->block.kind = BLOCK_NONE;
     } else if (s->block.kind == BLOCK_TEXT) {
         if (!starts_with(rest_of_line(s, first), "{{") && !starts_with(rest_of_line(s, first), "${"))
             mask(s, rest_of_line(s, first));
-    } else if (s->in_comment && is_blank(byte_at(s, first, 1))) {
-        return;
-    } else {
+    } else if (!s->in_comment || !is_blank(byte_at(s, first, 1))) {
         s->statement = s->in_comment || s->statement == s->line_end ? first : s->statement;
         if (s->block.kind == BLOCK_MEMBERS)
             scan_member(s);

@@ -15,7 +15,7 @@ static const char *header_end(const struct scan *s, const char *at, char quote)
 static const char *scan_authorization(struct scan *s, const char *at, char quote)
 {
     struct bytes scheme = word_at(s, at);
-    const char *second = skip_blanks(s, end_of(scheme));
+    const char *second = skip_blanks(s, end_of(scheme) + starts_with(rest_of_line(s, end_of(scheme)), "\\ "));
     bool is_known = listed(schemes, scheme);
 
     if (scheme.length && second > end_of(scheme) && second < s->line_end &&

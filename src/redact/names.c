@@ -13,7 +13,7 @@ static const struct {
     enum name_kind kind;
     const char *endings;
 } names[] = {
-    {NAME_PASSWORD, "password passwd passwort passphrase passcode pass pword pswd passw pwd _pw _psk "
+    {NAME_PASSWORD, "password passwd passwort passphrase passcode pass pword pswd passw pwd _pw psk "
                     "bindpw rootpw ldappw adminpw dbpw userpw authtok masterauth sstauth rediscliauth "
                     "presharedkey sharedkey sharedsecret wepkey wpakey wirelesskey authenticationkey keystring "
                     "rocommunity rwcommunity trapcommunity snmpcommunity communitystring "
@@ -27,13 +27,15 @@ static const struct {
                  "noncekey loggedinkey webhookkey ^skey secretkeybase secretid erlangcookie "
                  "passwordsalt hashsalt amzsignature googsignature "
                  "privateexponent"},
-    {NAME_KEY, "key _keys salt _auth ^encrypt signature ^sig _pin community sessionid sessid _otp _seed _jwt "
-               "clustertoken "
-               "passwords secrets tokens apikeys ^prime ^exponent ^coefficient"},
+    {NAME_KEY,
+     "key _keys salt _auth ^encrypt signature ^sig _pin community sessionid sessid _otp _seed _sk _jwt "
+     "clustertoken "
+     "passwords secrets tokens apikeys ^prime ^exponent ^coefficient"},
     {NAME_AUTHORIZATION, "authorization"},
     {NAME_COOKIE, "^cookie ^setcookie httpcookie"},
     {NAME_PLAIN,
-     "bypass compass surpass trespass overpass lowpass highpass multipass onepass askpass sshpass firstpass "
+     "qpsk bpsk bypass compass surpass trespass overpass lowpass highpass multipass onepass askpass ^sshpass "
+     "firstpass "
      "proxypass cgipass wsgipass grpcpass memcachedpass _nopass _nopasswd _nopassword ^oldpwd "
      "chpasswd gpasswd htpasswd mkpasswd smbpasswd slappasswd ldappasswd vncpasswd kpasswd yppasswd "
      "prohibitpassword withoutpassword nativepassword sha2password sha256password clearpassword "
@@ -44,12 +46,13 @@ static const struct {
      "gpgkeys pgpkey aptkey recvkey recvkeys defaultkey trustedkey trustedkeys sitekey publishablekey dnskey "
      "idempotencykey cachekey sortkey primarykey foreignkey uniquekey partitionkey objectkey "
      "rowkey lockkey groupkey topologykey websocketkey hotkey bindkey monkey sensekey dkimsignature "
-     "pubkeyauth"},
+     "pubkeyauth kernelkey messagekey shardkey tagkey labelkey s3key conditioncredential"},
 };
 
 /* These may follow the word that tells, as in password_hash. So may a number. */
 static const char suffixes[] =
-    "in hash hashed data value content contents text pem raw plain plaintext clear hex b64 base64 md5 sha sha1 "
+    "in hash hashed pbkdf2 data value content contents text raw plain plaintext clear hex b64 base64 md5 sha "
+    "sha1 "
     "sha2 "
     "sha256 enc encrypted confirm confirmation again old new current prod production "
     "staging dev test live admin root read write ro rw";
@@ -69,12 +72,13 @@ static size_t ending_count;
 static pthread_once_t indexed = PTHREAD_ONCE_INIT;
 static struct sieve last_letters, suffix_words;
 
-/* Of the last three letters. In a name that ends in a word of two, a mark counts as none. */
+/* Of the last three letters. Of a last word of two, as in db_pw and dbPw, only those two. */
 static unsigned tail_key(struct bytes name)
 {
     const char *end = end_of(name);
+    bool has_three = name.length > 2 && is_letter(end[-3]) && !(is_lower(end[-3]) && is_upper(end[-2]));
 
-    return letters_key((char)(name.length > 2 && is_letter(end[-3]) ? end[-3] : 0), end[-2], end[-1]);
+    return letters_key((char)(has_three ? end[-3] : 0), end[-2], end[-1]);
 }
 
 static void index_endings(void)
@@ -162,9 +166,11 @@ static enum name_kind kind_by_ending(struct bytes name)
         return NAME_PLAIN;
     if (!sieve_passes(&last_letters, tail_key(name)))
         return NAME_PLAIN;
-    /* The shell's working folder, and npm's credentials, which its underscore tells from a plain "auth". */
+    /* Only their spelling tells these from "pwd", the program sshpass and a plain "auth". */
     if (bytes_equal(name, bytes_of("PWD")))
         return NAME_PLAIN;
+    if (bytes_equal(name, bytes_of("SSHPASS")))
+        return NAME_PASSWORD;
     if (bytes_equal(name, bytes_of("_auth")))
         return NAME_TOKEN;
     const struct ending *ending = longest_ending(name);
@@ -180,6 +186,8 @@ static enum name_kind kind_by_ending(struct bytes name)
 struct bytes name_stem(struct bytes name)
 {
     pthread_once(&indexed, index_endings);
+    while (name.length && end_of(name)[-1] == '_')
+        name.length--;
     if (name.length < 2 || !is_alnum(end_of(name)[-1]))
         return name;
     struct bytes last = last_word(name);

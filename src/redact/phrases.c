@@ -5,6 +5,8 @@
  * The first column has the words that a phrase can start with. In the second:
  *   a|b  one of these words         *    any one argument        ...  a few arguments, or none
  *   $    a secret                   '$   one, if in quotes       ?    one, if it looks random
+ *   !    one, if it looks generated and has capitals, small letters and digits, which few ids have
+ *   /$   one after user/
  *   :$   one after the first colon  >$   one after a >           $.   one, if it ends the statement
  */
 static const struct {
@@ -45,9 +47,14 @@ static const struct {
     {"PASSWORD", "FOR * = '$"},
     {"add_user change_password authenticate_user", "* $"},
     {"mysqladmin", "... password $"},
+    {"sqlplus rman expdp impdp sqlldr", "... /$"},
+    {"mc mcli", "alias set * * * $"},
     /* Setting a password from a script */
     {"echo printf", ":$ | ... chpasswd"},
-    {"echo printf", "$ | ... --stdin|--password-stdin"},
+    {"echo printf", "$ | ... --stdin|--password-stdin|--passphrase-fd|cryptsetup|kinit|vncpasswd|smbpasswd"},
+    {"echo printf",
+     "-n|-e|%s $ | ... --stdin|--password-stdin|--passphrase-fd|cryptsetup|kinit|vncpasswd|smbpasswd"},
+    {"rootpw", "--plaintext $"},
     {"echo printf", "$ | sudo -S"},
     {"htpasswd", "-b|-bc|-cb|-bB|-Bb|-bm|-bcB|-cbB|-Bbc * * $"},
     {"htpasswd", "-nb|-bn|-nbB|-Bbn * $"},
@@ -59,7 +66,13 @@ static const struct {
     {"password", "is generated for * $"},
     {"password passphrase token secret key", "is|is:|was ?"},
     {"password passphrase", "set|changed|reset to ?"},
+    {"PASSWORD", "* = ?"},
     {"password", "for ... is|is:|to ?"},
+    {"password passphrase passwd secret token credentials", "... !"},
+    /* Traces of Redis, SMTP and IMAP */
+    {"AUTH", "?"},
+    {"AUTH", "PLAIN|LOGIN|XOAUTH2 ?"},
+    {"AUTH LOGIN", "* !"},
 };
 
 #define MOST_SKIPPED 6
@@ -91,14 +104,17 @@ static bool is_among(struct bytes choices, struct bytes word)
 static struct bytes secret_in(const struct scan *s, struct bytes part, struct argument argument)
 {
     struct bytes none = {0}, text = argument.text;
-    const char *mark = is_one_of(*part.data, ":>") ? memchr(text.data, *part.data, text.length) : NULL;
+    const char *mark = is_one_of(*part.data, ":>/") ? memchr(text.data, *part.data, text.length) : NULL;
 
-    if (*part.data == '?') {
+    if (is_one_of(*part.data, "?!")) {
         text = argument.quoted ? text : trim_end(text, ".,");
+        if (*part.data == '!' && !(is_mixed(text) && made_of(trim_end(text, "="), is_alnum, "+-!#%^*") &&
+                                   texture_of(text) == TEXTURE_RANDOM))
+            return none;
         return text.length >= 6 && is_secret_value(text, NAME_KEY) && !is_flag(text) ? text : none;
     }
-    if ((*part.data == ':' && !mark) || (*part.data == '>' && mark != text.data) ||
-        (*part.data == '\'' && !argument.quoted) ||
+    if ((is_one_of(*part.data, ":/") && (!mark || mark == text.data)) ||
+        (*part.data == '>' && mark != text.data) || (*part.data == '\'' && !argument.quoted) ||
         (end_of(part)[-1] == '.' && !ends_statement(s, argument.next)))
         return none;
     text = mark ? between(mark + 1, end_of(text)) : text;
@@ -135,7 +151,7 @@ static bool match(struct scan *s, const char *pattern, const char *at, struct fo
                      is_quote(*from) ? end_of(field_at(s, read_argument(s, from, horizon(s, from), 0).next))
                                      : end_of(field_at(s, from)),
                      found);
-    if (!has_byte(part, '$') && *part.data != '?')
+    if (!has_byte(part, '$') && !is_one_of(*part.data, "?!"))
         return is_among(part, trim_end(field_at(s, from), ";\"'"))
                    ? match(s, rest, end_of(field_at(s, from)), found)
                    : found->count && strchr(rest, '$');
@@ -149,7 +165,7 @@ static bool match(struct scan *s, const char *pattern, const char *at, struct fo
 
 void scan_phrases(struct scan *s, struct bytes word)
 {
-    if (!is_blank(byte_at(s, end_of(word), 0)))
+    if (!is_blank(byte_at(s, end_of(word), is_quote(byte_at(s, end_of(word), 0)))))
         return;
     for (size_t i = 0; i < COUNT(phrases); i++) {
         struct found found = {0};

@@ -18,7 +18,7 @@ static const struct program {
     {"mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat mongotop cqlsh cypher-shell "
      "mydumper "
      "myloader rabbitmqadmin login useradd usermod groupadd ipmi-sensors ipmipower ipmiconsole racadm xfreerdp "
-     "rdesktop keyctl",
+     "rdesktop keyctl pcs",
      "-p"},
     {"redis-cli redis-benchmark valkey-cli keydb-cli", "-a"},
     {"ipmitool", "-P -k -y"},

@@ -112,6 +112,26 @@ static struct bytes time_keys(const struct row *row)
                : no_secret;
 }
 
+/* pam_radius: address secret seconds */
+static struct bytes radius_server(const struct row *row)
+{
+    const struct argument *fields = row->fields;
+
+    return row->count == 3 && made_of(fields[0].text, is_digit, ".:") && has_byte(fields[0].text, '.') &&
+                   made_of(fields[2].text, is_digit, "") && is_mixed(fields[1].text)
+               ? fields[1].text
+               : no_secret;
+}
+
+/* Nagios: $USER3$=password */
+static struct bytes nagios_macro(const struct row *row)
+{
+    struct bytes line = row->fields[0].text;
+    const char *sign = starts_with(line, "$USER") ? memmem(line.data, line.length, "$=", 2) : NULL;
+
+    return sign && is_random(between(sign + 2, end_of(line))) ? between(sign + 2, end_of(line)) : no_secret;
+}
+
 /* rsyncd and s3fs: user:password. htdigest: user:realm:hash. Only a line of a file, since ids look the same. */
 static struct bytes user_and_password(const struct row *row)
 {
@@ -131,7 +151,7 @@ static struct bytes user_and_password(const struct row *row)
 }
 
 static struct bytes (*const shapes[])(const struct row *row) = {
-    pgpass, mail_relay, user_list, ppp_secrets, time_keys, user_and_password,
+    pgpass, mail_relay, user_list, ppp_secrets, time_keys, radius_server, nagios_macro, user_and_password,
 };
 
 void scan_row(struct scan *s)

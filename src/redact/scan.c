@@ -9,10 +9,8 @@ static const struct {
     void (*sieve)(struct sieve *sieve);
     void (*scan)(struct scan *s, struct bytes word);
 } word_rules[] = {
-    {sieve_phrases, scan_phrases},
-    {sieve_programs, scan_program},
-    {sieve_pairs, scan_pair},
-    {sieve_blocks, scan_block_name},
+    {sieve_phrases, scan_phrases},    {sieve_programs, scan_program},  {sieve_pairs, scan_pair},
+    {sieve_url_words, scan_url_word}, {sieve_logins, scan_login_word}, {sieve_blocks, scan_block_name},
 };
 
 static struct sieve rule_words[COUNT(word_rules)], token_words, any_words;
@@ -50,6 +48,10 @@ static const char *scan_word(struct scan *s, const char *at)
         for (size_t i = 0; i < COUNT(word_rules); i++)
             if (sieve_passes(&rule_words[i], word_key(word)))
                 word_rules[i].scan(s, word);
+    /* These are also known as the last part of a name, as in smtp.login(). */
+    const char *dot = end < s->line_end && is_one_of(*end, "(:=") ? memrchr(at, '.', word.length - 1) : NULL;
+    if (dot && sieve_passes(&any_words, word_key(between(dot + 1, end))))
+        scan_login_word(s, between(dot + 1, end));
     if (word.length > 2 && (is_digit(*at) || sieve_passes(&token_words, letters_key(at[0], at[1], at[2]))))
         next = scan_token(s, word);
     enum name_kind kind = next ? NAME_PLAIN : name_kind_after(s->previous, word);
@@ -118,7 +120,7 @@ static void find_statement(struct scan *s)
         at = skip(s, at + 1, " \t");
     s->in_comment = is_one_of(byte_at(s, at, 0), "#;") ||
                     (is_one_of(byte_at(s, at, 0), "/*") && is_one_of(byte_at(s, at, 1), "/* ") &&
-                     !is_alnum(byte_at(s, at, 2 * (byte_at(s, at, 1) == '/'))));
+                     !is_alnum(byte_at(s, at, byte_at(s, at, 1) == '/' ? 2 : 0)));
     at = s->in_comment ? skip(s, at, "#;/* \t") : at;
     for (const char *const *lead = WORDS("- ", "export "); *lead; lead++)
         at = starts_with(rest_of_line(s, at), *lead) ? skip_blanks(s, at + strlen(*lead)) : at;

@@ -16,11 +16,12 @@
 /* What the lines below a name are. */
 enum block_kind {
     BLOCK_NONE,
-    BLOCK_VALUE,    /* perhaps its value, or a list of values */
-    BLOCK_TEXT,     /* YAML's | and >: all that is indented more */
-    BLOCK_MEMBERS,  /* a map whose values are all secret */
-    BLOCK_ARGUMENT, /* a flag's value, as the next item of a list or after a backslash */
-    BLOCK_QUOTED,   /* all up to `end` */
+    BLOCK_VALUE,     /* perhaps its value, or a list of values */
+    BLOCK_TEXT,      /* YAML's | and >: all that is indented more */
+    BLOCK_MEMBERS,   /* a map whose values are all secret */
+    BLOCK_ARGUMENT,  /* a flag's value, as the next item of a list or after a backslash */
+    BLOCK_ANNOUNCED, /* after a sentence such as "Use this password to log in:" */
+    BLOCK_QUOTED,    /* all up to `end` */
 };
 
 struct block {
@@ -79,6 +80,8 @@ const char *scan_hash(struct scan *s, const char *at);
 const char *scan_url(struct scan *s, const char *colon);
 const char *scan_webhook(struct scan *s, struct bytes host);
 void scan_login(struct scan *s, const char *at_sign);
+void scan_login_word(struct scan *s, struct bytes word);
+void scan_url_word(struct scan *s, struct bytes word);
 void scan_phrases(struct scan *s, struct bytes word);
 void scan_program(struct scan *s, struct bytes word);
 void scan_flag(struct scan *s, struct bytes flag);
@@ -93,6 +96,8 @@ void scan_key_line(struct scan *s);
 void sieve_tokens(struct sieve *sieve);
 void sieve_phrases(struct sieve *sieve);
 void sieve_programs(struct sieve *sieve);
+void sieve_logins(struct sieve *sieve);
+void sieve_url_words(struct sieve *sieve);
 void sieve_pairs(struct sieve *sieve);
 void sieve_blocks(struct sieve *sieve);
 

@@ -13,10 +13,10 @@ static const char name_services[] = "files compat sss ldap nis db systemd winbin
 
 /* Words of which the name of a Kubernetes or Docker secret has one. */
 static const char secret_nouns[] =
-    "credentials creds secret secrets tls cert certs auth config admin login account";
+    "credentials creds secret secrets tls cert certs auth config admin login account db env";
 
 /* What stock config files show in their comments, and the demo account that OpenSSL's has. */
-static const char examples[] = "secret password passwd pass changeme example foobared insta";
+static const char examples[] = "secret password passwd pass changeme example foobared";
 static const char published[] = "pass:insta";
 
 struct statement {
@@ -73,7 +73,8 @@ static bool is_prose(const struct scan *s, const struct statement *t)
         return false;
     if (t->leads && !s->in_comment && !is_name(t, "passwd"))
         return is_status_word(first) && !has_random_word(s, t->value);
-    if (is_status_word(first) || (is_name(t, "passwd") && listed(name_services, first)))
+    if (is_status_word(first) || starts_with(field, "error:") ||
+        (is_name(t, "passwd") && listed(name_services, first)))
         return true;
     if (!goes_on)
         return !t->leads && is_word &&
@@ -110,7 +111,8 @@ static bool is_secret(const struct scan *s, const struct statement *t, struct ar
     if (!is_secret_value(value.text, t->kind) || is_quantity(t, value.text) ||
         (!value.quoted && is_expression(value.text)))
         return false;
-    if ((s->in_comment && listed(examples, value.text)) || listed(published, value.text))
+    if ((s->in_comment && listed(examples, value.text)) || listed(published, value.text) ||
+        listed(published, between(t->name.data, end_of(value.text))))
         return false;
     return !(t->sign && *t->sign == ':' && names_other_secret(t, value.text));
 }
@@ -253,7 +255,7 @@ static bool is_version(struct bytes text)
 static bool is_directive(const struct scan *s, const struct statement *t, struct argument value)
 {
     struct bytes bare = value.quoted ? value.text : without_punctuation(value.text);
-    enum texture texture = texture_of(bare);
+    enum texture texture = is_mixed(bare) ? TEXTURE_RANDOM : texture_of(bare);
     bool is_last = ends_statement(s, value.next), is_everyday = is_everyday_word(t);
 
     if (t->kind == NAME_KEY)
@@ -267,7 +269,8 @@ static bool is_directive(const struct scan *s, const struct statement *t, struct
         return false;
     if (texture == TEXTURE_RANDOM)
         return (t->leads && is_last && !s->in_comment) || !is_everyday ||
-               (bare.length >= (t->kind == NAME_PASSWORD ? 5 : 12) && !starts_setting(s, t->value - 1, false));
+               ((is_mixed(bare) || bare.length >= (t->kind == NAME_PASSWORD ? 5 : 12)) &&
+                !starts_setting(s, t->value - 1, false));
     if (is_everyday && (s->in_comment || is_upper(*t->name.data)) && texture == TEXTURE_WORD &&
         (is_upper(*bare.data) || s->in_comment))
         return false;
@@ -287,7 +290,7 @@ static bool is_directive(const struct scan *s, const struct statement *t, struct
 
 static const char *scan_directive(struct scan *s, struct statement *t)
 {
-    if (t->kind == NAME_AUTHORIZATION &&
+    if (t->kind >= NAME_AUTHORIZATION &&
         (is_quote(*t->value) || (s->previous.data == s->statement && has_byte(s->previous, '_')) ||
          listed("set-header add-header header_up", s->previous)))
         return scan_header(s, t->value, t->kind);
@@ -304,6 +307,7 @@ static const char *scan_call(struct scan *s, struct statement *t, const char *co
 
     while (t->name.data - before < 8 && is_one_of(byte_at(s, before, -1), " \t\\\"'"))
         before--;
+    before -= byte_at(s, before, -1) == '$' && listed(setters, s->previous);
     bool is_call =
         byte_at(s, before, -1) == '(' && is_alnum(byte_at(s, before, -2 - (byte_at(s, before, -2) == ' ')));
     /* Over several lines, the bracket ends the line before. */
@@ -320,6 +324,22 @@ static const char *scan_call(struct scan *s, struct statement *t, const char *co
     struct argument value = read_argument(s, t->value, horizon(s, t->value), 0);
     /* In SQL, VALUES ('password', 'user') lists names. */
     return is_secret(s, t, value) && !is_sentence_word(value.text) ? mask_argument(s, t->value, 0) : NULL;
+}
+
+/* A proxy's test of a header: "hdr(X-Api-Key) -m str VALUE", "%{HTTP:X-Token} !^VALUE$" */
+static const char *scan_header_test(struct scan *s, const char *at)
+{
+    at = skip_blanks(s, at);
+    while (byte_at(s, at, 0) == '-' && at - end_of(s->previous) < LOOK_AHEAD) {
+        struct bytes flag = field_at(s, at);
+
+        at = skip_blanks(s, end_of(listed("-m", flag) ? field_at(s, skip_blanks(s, end_of(flag))) : flag));
+    }
+    struct bytes value = trim_end(field_at(s, skip(s, at, "!^=~ \"'")), "$\"'");
+    if (!is_secret_value(value, NAME_KEY))
+        return NULL;
+    mask(s, value);
+    return end_of(value);
 }
 
 static const char *find_sign(const struct scan *s, const char *at)
@@ -358,6 +378,9 @@ const char *scan_statement(struct scan *s, struct bytes name, enum name_kind kin
         return scan_fallback(s, end, kind);
     if (is_element_name(s, name) && is_one_of(byte_at(s, end, 0), "> "))
         return scan_element(s, end, kind);
+    if (is_one_of(before, "(:") && is_one_of(byte_at(s, end, 0), ")}") &&
+        listed("hdr req.hdr HTTP", s->previous))
+        return scan_header_test(s, end + 1);
     if (t.sign) {
         /* The last part of a path, as in "/etc/passwd: No such file", names no value. */
         if (before == '/' && *after == ':' && !is_blank(byte_at(s, name.data, -2)))

@@ -131,6 +131,7 @@ static const struct token {
     {"b3BlbnNzaC1rZXktdjE", 8, "+/="},
     /* Password hashes */
     {"grub.pbkdf2.", 12, "."},
+    {"JDJhJD", 12, "+/="}, /* bcrypt in base64, as Caddy has it */
     {"pbkdf2_sha256$", 20, "$+/="},
     {"SCRAM-SHA-256$", 20, "$:+/="},
     {"md5", 32},

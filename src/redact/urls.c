@@ -1,10 +1,37 @@
-/* Credentials before the @ of a URL, and of a connection string that has no scheme. */
+/* Credentials in URLs, and in connection strings that have no scheme. */
 #include "redact/scan.h"
+
+#define LONGEST_PASSWORD 2048
+
+/* In a query, these hold a secret when their value looks random. Elsewhere they are everyday names. */
+static const char parameters[] = "code sid session ticket jsessionid";
+
+/* On any host, what follows one of these in a path is a secret when it looks random. */
+static const char hook_folders[] = "hook hooks webhook webhooks push ping";
+
+void sieve_url_words(struct sieve *sieve)
+{
+    sieve_add_words(sieve, parameters);
+    sieve_add_words(sieve, hook_folders);
+}
+
+void scan_url_word(struct scan *s, struct bytes word)
+{
+    char before = byte_at(s, word.data, -1), after = byte_at(s, end_of(word), 0);
+
+    if (!(is_one_of(before, "?&;") && after == '=' && listed(parameters, word)) &&
+        !(before == '/' && after == '/' && listed(hook_folders, word)))
+        return;
+    struct bytes value = read_argument(s, end_of(word) + 1, horizon(s, end_of(word)), '&').text;
+    value.length = run_length(value, is_alnum, after == '=' ? "_-.~%+/=" : "_-");
+    if (value.length >= 10 && is_secret_value(value, NAME_KEY))
+        mask_long(s, value);
+}
 
 /* The @ before the host. A password may hold another, and a slash too, though it should not. */
 static const char *find_host_mark(const struct scan *s, const char *from)
 {
-    const char *limit = s->line_end - from > 8 * LOOK_AHEAD ? from + 8 * LOOK_AHEAD : s->line_end,
+    const char *limit = s->line_end - from > LONGEST_PASSWORD ? from + LONGEST_PASSWORD : s->line_end,
                *found = NULL;
 
     for (const char *at = from; at < limit && !is_blank(*at); at++) {
@@ -58,7 +85,10 @@ void scan_login(struct scan *s, const char *at_sign)
     while (from > s->line && at_sign - from < LOOK_AHEAD / 2 && !is_blank(from[-1]) &&
            !(is_quote(from[-1]) && is_one_of(byte_at(s, from, -2), " =:([,\n")))
         from--;
-    struct bytes user = word_at(s, from);
+    /* In a URL with several hosts, each may have a login of its own. */
+    const char *earlier = memrchr(from, '@', (size_t)(at_sign - from));
+    const char *comma = earlier ? memchr(earlier, ',', (size_t)(at_sign - earlier)) : NULL;
+    struct bytes user = word_at(s, comma ? comma + 1 : from);
     if (byte_at(s, end_of(user), 0) == '=')
         user = word_at(s, end_of(user) + 1);
     bool is_oracle = starts_with(between(user.data, at_sign), "jdbc:oracle:thin:");

@@ -6,7 +6,7 @@ static const char settings[] =
     "required requisite sufficient optional prompt interactive stdin empty unset undefined hidden redacted "
     "masked "
     "filtered censored omit not_logging_password not_logging_parameter value_specified_in_no_log_parameter "
-    "string str bool boolean int integer bytes all any amd64 arm64 i386 armhf "
+    "read write include on_create string str bool boolean int integer bytes all any amd64 arm64 i386 armhf "
     "md5 sha1 sha256 sha512 scram-sha-1 scram-sha-256 bcrypt yescrypt argon2 argon2id pbkdf2 crypt";
 
 /* A reference starts with the first mark and holds the second. */
@@ -62,7 +62,7 @@ static const char top_folders[] =
     "data app config certs secrets path vault nix snap";
 
 static const char file_endings[] = "key pem crt cer der pub p12 pfx jks keytab gpg asc txt json yml yaml conf "
-                                   "cnf cfg ini env db so sh php py file";
+                                   "cnf cfg ini env db so sh php py bin sql log gz tgz zip xml toml list file";
 
 static const char objects[] = "self this var local data module config settings process os args options opts "
                               "params request env secrets vault item";
@@ -160,7 +160,7 @@ bool is_expression(struct bytes value)
 {
     struct bytes first = {value.data, run_length(value, is_alnum, "_")};
     struct bytes head = {value.data, run_length(value, is_alnum, "_.:")};
-    char next = head.length < value.length ? *end_of(head) : 0;
+    char next = (char)(head.length < value.length ? *end_of(head) : 0);
 
     if (next == '(' && head.length + 1 < value.length && is_quote(end_of(head)[1]))
         return true;
@@ -174,8 +174,10 @@ bool is_expression(struct bytes value)
 
 bool is_secret_value(struct bytes value, enum name_kind kind)
 {
-    if (kind == NAME_PLAIN ||
-        (kind == NAME_KEY && (value.length < 5 || has_byte(value, ' ') || texture_of(value) != TEXTURE_RANDOM)))
+    if (kind == NAME_KEY && starts_with(value, "base64:"))
+        kind = NAME_TOKEN;
+    if (kind == NAME_PLAIN || (kind == NAME_KEY && (value.length < 5 || has_byte(value, ' ') ||
+                                                    (texture_of(value) != TEXTURE_RANDOM && !is_mixed(value)))))
         return false;
     /* A fingerprint, or the id of a public key. */
     if (kind == NAME_KEY && (starts_with(value, "SHA256:") || starts_with(value, "MD5:") ||

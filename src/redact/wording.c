@@ -116,3 +116,17 @@ enum texture texture_of(struct bytes text)
         return TEXTURE_RANDOM;
     return letters == text.length ? TEXTURE_WORD : TEXTURE_IDENTIFIER;
 }
+
+bool is_mixed(struct bytes text)
+{
+    bool has_upper = false, has_lower = false, has_digit = false;
+
+    for (const char *at = text.data; at < end_of(text); at++) {
+        if (is_one_of(*at, " ,./:_"))
+            return false;
+        has_upper |= is_upper(*at);
+        has_lower |= is_lower(*at);
+        has_digit |= is_digit(*at);
+    }
+    return text.length >= 8 && has_upper && has_lower && has_digit;
+}

@@ -42,6 +42,15 @@ async function waysOut({ gate, call, out }, name, text) {
   };
 }
 
+/** What the record keeps of these texts as a call's arguments. They go in parts, so that no row is cut. */
+function recorded({ gate }, texts) {
+  const parts = Array.from({ length: Math.ceil(texts.length / 120) }, (_, n) => texts.slice(n * 120, (n + 1) * 120));
+  for (const part of parts) gate.call('no_such_tool', { texts: part });
+  const kept = gate.log('--limit', String(parts.length)).flatMap((row) => row.arguments.texts);
+  assert.equal(kept.length, texts.length);
+  return kept;
+}
+
 /** All the forms go into one file, with a line between them that ends any block. */
 async function assertHidden(t, forms) {
   const world = await setUp(t);
@@ -49,9 +58,7 @@ async function assertHidden(t, forms) {
     const planted = forms.map((form) => ({ secret: make(kind + form), form })).map((one) => ({ ...one, text: one.form.replaceAll('<S>', () => one.secret) }));
     const text = planted.map((one) => one.text).join('--- next text\n');
     const shown = await waysOut(world, 'app.conf', text);
-    world.gate.call('no_such_tool', { texts: planted.map((one) => one.text).slice(0, 120) });
-    world.gate.call('no_such_tool', { texts: planted.map((one) => one.text).slice(120) });
-    shown['the record'] = JSON.stringify(world.gate.log('--limit', '2'));
+    shown['the record'] = JSON.stringify(recorded(world, planted.map((one) => one.text)));
     for (const [way, content] of Object.entries(shown)) {
       assert.match(content, /\[REDACTED\]/);
       const leaked = planted.filter(({ secret }) => content.includes(secret.slice(0, 7)) || content.includes(secret.slice(-7)));
@@ -63,8 +70,7 @@ async function assertHidden(t, forms) {
 async function assertWhole(t, texts) {
   const world = await setUp(t), text = texts.join('--- next text\n');
   for (const [way, content] of Object.entries(await waysOut(world, 'app.conf', text))) assert.equal(content, text, way);
-  world.gate.call('no_such_tool', { texts });
-  assert.deepEqual(world.gate.log().at(-1).arguments.texts, texts);
+  assert.deepEqual(recorded(world, texts), texts);
 }
 
 test('no secret of our list comes out', (t) => assertHidden(t, textsOf('forms.txt')));

@@ -14,7 +14,9 @@ test('nothing in a stock /etc is masked', { skip: labMissing() }, async (t) => {
   } finally {
     await guest.stop();
   }
-  assert.ok(files.length > 300, `only ${files.length} files`);
+  for (const name of ['nsswitch.conf', 'login.defs', 'pam.d/common-password', 'ssh/sshd_config', 'ssl/openssl.cnf']) {
+    assert.ok(files.some((file) => file.startsWith(`/etc/${name}\n`)), `${name} was not fetched`);
+  }
 
   const gate = new Gate(t, { limits: { result_bytes: 1_000_000 } }), { call } = await gate.client(), masked = [];
   for (const file of files) {

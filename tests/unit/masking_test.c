@@ -3,6 +3,8 @@
 #include "redact/known_secrets.h"
 #include "redact/own_secrets.h"
 
+#include <time.h>
+
 static const char *masked(struct arena *a, const char *text)
 {
     return redact(a, bytes_of(text)).data;
@@ -158,6 +160,44 @@ TEST(a_long_value_is_masked_to_its_end)
         assert_string_equal(masked(a, arena_printf(a, *form, secret)), arena_printf(a, *form, REDACTED));
 }
 
+/* Where the sign is weak, the value must look generated too. */
+TEST(a_generated_value_needs_only_a_weak_sign)
+{
+    for (const char *const *form = WORDS(
+             "the password that bob got was then %s", "Log in with this token:\n\n  %s\n", "192.0.2.5 %s 3\n",
+             "https://chat.example/hooks/%s", "GET /back?code=%s&state=1", "https://%s@errors.example/42");
+         *form; form++) {
+        const char *plain = arena_printf(a, *form, "administrator");
+
+        assert_string_equal(masked(a, arena_printf(a, *form, "Xq7zK2vbW9tLm4Rd")),
+                            arena_printf(a, *form, REDACTED));
+        assert_string_equal(masked(a, plain), plain);
+    }
+}
+
+static double seconds_to_mask(struct arena *a, const char *piece, size_t size)
+{
+    struct buf text = {a};
+
+    for (size_t length = 0; length < size; length += strlen(piece))
+        buf_add(&text, piece);
+    clock_t start = clock();
+    redact(a, buf_bytes(&text));
+    return (double)(clock() - start) / CLOCKS_PER_SEC;
+}
+
+/* Sixteen times the text would take 256 times as long if a rule read on to the end from each piece. */
+TEST(the_time_is_linear_in_a_text_that_repeats_an_unfinished_form)
+{
+    for (const char *const *piece =
+             WORDS("password=\"a\"b,", "--token \"a\"b", "password: ", "://a:", "a:b@", "<password>",
+                   "mysql -p", "Cookie: a=", "{SHA}", "eyJa.", "login(\"a\", ", "data:\n",
+                   "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----\n", "\033[0");
+         *piece; piece++)
+        if (seconds_to_mask(a, *piece, 128 * KIB) > 64 * seconds_to_mask(a, *piece, 8 * KIB) + 0.05)
+            assert_string_equal(*piece, "a piece that takes linear time");
+}
+
 #define BEGIN "-----BEGIN PRIVATE KEY-----"
 #define END "-----END PRIVATE KEY-----"
 
@@ -248,6 +288,13 @@ TEST(spans_are_in_order_apart_and_within_one_line)
                                          "-u",
                                          "--",
                                          "createUser",
+                                         "login",
+                                         "user",
+                                         "hdr",
+                                         "hooks",
+                                         "tokens",
+                                         "AUTH",
+                                         "?code",
                                          "MD5",
                                          "echo",
                                          "data",
@@ -322,6 +369,8 @@ int main(void)
         cmocka_unit_test(masking_keeps_the_lines_and_a_second_pass_shows_no_more),
         cmocka_unit_test(a_token_is_known_by_its_prefix),
         cmocka_unit_test(a_long_value_is_masked_to_its_end),
+        cmocka_unit_test(a_generated_value_needs_only_a_weak_sign),
+        cmocka_unit_test(the_time_is_linear_in_a_text_that_repeats_an_unfinished_form),
         cmocka_unit_test(a_key_ends_at_the_first_line_that_is_no_part_of_it),
         cmocka_unit_test(a_found_value_is_ordinary_only_if_it_could_be_a_word),
         cmocka_unit_test(our_own_token_needs_no_name_beside_it),
