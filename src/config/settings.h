@@ -20,9 +20,10 @@ struct setting {
     enum setting_type type;
     bool list; /* one value alone counts as a list of one; each map in a list gains its `line` */
     bool required;
-    bool stands_alone; /* of a map's first member: a single value in place of the map is this key's */
-    bool trusted;      /* a path that opsgate relies on, so no tool may change it */
-    bool secret;       /* a trusted path whose content no tool may show */
+    bool stands_alone;    /* of a map's first member: a single value in place of the map is this key's */
+    bool trusted;         /* a path that opsgate relies on, so no tool may change it */
+    bool secret;          /* a trusted path whose content no tool may show */
+    bool secret_variable; /* it names a variable that no child process may get */
     const char *const *choices;
     int64_t min, max;
     const struct setting *members; /* ends with {0} */
@@ -30,7 +31,6 @@ struct setting {
     const char *(*check)(struct arena *a, const json_t *value);
     /* Of a list of texts: one of config/patterns.h, whose patterns take the entry's place. */
     const char *(*expand)(struct arena *a, const char *entry, struct words *ret);
-    bool secret_variable; /* it names a variable that no child process may get */
 };
 
 struct settings {

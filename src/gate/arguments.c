@@ -269,6 +269,9 @@ static bool is_blank(const json_t *value, bool by_members)
 
 static bool is_blank_for(const struct param *param, const json_t *value)
 {
+    /* A list of no hosts is a choice that came out empty, and must not be answered for this machine. */
+    if (param->type == PARAM_HOST && !json_is_string(value))
+        return false;
     /* For a text, the number 0 is a name like any other. */
     return !param->required && is_blank(value, param->members) &&
            !(json_is_number(value) && param->type == PARAM_TEXT && !param->choices);

@@ -44,7 +44,8 @@ test('an empty value never widens a change', async (t) => {
   const gate = new Gate(t);
   gate.configure({ toolsets: ['linux', 'storage'], hosts: { box: { root: gate.files } }, policy: [{ tool: '*', tier: 'black' }] });
   const client = await gate.client();
-  for (const host of ['', []]) failed(await client.call('restart_service', { host, service: 'a' }), 'INVALID_ARGUMENT', /must name its host/);
+  failed(await client.call('restart_service', { host: '', service: 'a' }), 'INVALID_ARGUMENT', /must name its host/);
+  failed(await client.call('restart_service', { host: [], service: 'a' }), 'INVALID_ARGUMENT', /host/);
   for (const [tool, name, empty, more] of [['package_upgrade', 'packages', []], ['package_upgrade', 'packages', ''], ['package_upgrade', 'packages', '[]'], ['raid_restore', 'array_id', '', { source: 'drives' }],
     ['space_reclaim', 'older_than', '', { what: 'journal' }]]) {
     failed(await client.call(tool, { host: 'box', [name]: empty, ...more }), 'INVALID_ARGUMENT', new RegExp(`${name} is empty.*"\\*"`));

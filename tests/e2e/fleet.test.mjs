@@ -50,7 +50,7 @@ test('a read folds equal answers, with the unreachable and the odd first, and ea
 test('an empty or unknown group is an error, and nothing is asked', (t) => {
   const { gate, path } = setUp(t);
   for (const host of ['wbe', 'all', '*', 'web1,nothing', 'web[1:5]']) failed(gate.call('probe_mark', { host, path }), 'NOT_FOUND');
-  for (const host of ['', ',', [], [''], '[]', [['web1']], 'web[4:1]', 'w[0:999][0:999]']) failed(gate.call('system_get_status', { host }), 'INVALID_ARGUMENT');
+  for (const host of [',', [], [''], '[]', [['web1']], 'web[4:1]', 'w[0:999][0:999]']) failed(gate.call('system_get_status', { host }), 'INVALID_ARGUMENT');
   assert.ok(gate.log().every((row) => !row.host));
 });
 

@@ -153,7 +153,7 @@ static bool require_live_logs(struct call *c, const struct host *host, const str
         words_add(&scratch, &logs, path_join(&scratch, (*file)->folder, live_name_of(&scratch, (*file)->name)));
     if (!host_must(&asking, host, &(struct command){words_argv(&scratch, &logs), script}, &said))
         return work_adopt(c->w, &asking.failure);
-    for (size_t i = 0; i < some->count; i++)
+    for (size_t i = 0; i < logs.count; i++)
         if (!(i < said.out.length && said.out.data[i] == 'y') &&
             !(text_ends(logs.items[i], "log") && is_packed(some->items[i]->name)))
             some->items[i]->group = NULL;
