@@ -59,8 +59,9 @@ static bool gather_fault(struct passage *p, struct failure *all)
 
 static json_t *unless_faulty(struct passage *p, const struct failure *all, json_t *value)
 {
-    p->work.failure = *all;
-    return all->code ? NULL : value;
+    if (all->code)
+        p->work.failure = *all;
+    return p->work.failure.code ? NULL : value;
 }
 
 static json_t *read_choice(struct passage *p, const struct param *param, const char *text, const char *where)
@@ -149,7 +150,9 @@ const struct host *arguments_find_host(struct passage *p, const char *name)
     if (words_have(&protected, name) && tool_tier(p->tool) != TIER_GREEN)
         work_fail(&p->work, ERR_PERMISSION_DENIED, "protected",
                   "The host %s is protected." NEXT "No approval changes that.", name);
-    else if (inventory_find(&p->call, name, &host) && !host)
+    else if (!inventory_find(&p->call, name, &host))
+        return NULL;
+    else if (!host)
         fail_unknown_host(p, name);
     return host;
 }

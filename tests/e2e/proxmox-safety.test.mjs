@@ -130,7 +130,7 @@ describe('proxmox safety', { concurrency: 4 }, () => {
     other.nodes = [{ name: 'pve1', online: true, ip: '127.0.0.1' }, { name: 'far', online: true, ip: '127.0.0.1' }];
     await use({ proxmox: { home: { ...pve.settings, ssh }, work: { ...other.settings, ssh } } });
     assert.match(JSON.stringify(await uname('work')), /More than one cluster has a node pve1/);
-    failed(await uname('pve1,far'), 'INVALID_ARGUMENT', /More than one cluster/);
+    for (const host of ['pve1,far', 'pve1']) failed(await uname(host), 'INVALID_ARGUMENT', /More than one cluster/);
   });
 
   test('nodes are hosts, by the cluster\'s spelling', { skip: sshdMissing() }, async (t) => {
