@@ -18,6 +18,8 @@ before(async () => {
   if (options.skip) return;
   guest = await startGuest();
   guest.write('/etc/systemd/system-generators/sshd-socket-generator', GENERATOR);
+  // Behind its socket, the sshd of Debian 12 does not survive a SIGHUP.
+  guest.write('/run/systemd/system/ssh.service.d/reload.conf', '[Service]\nExecReload=\nExecReload=/bin/true\n');
   guest.write('/usr/lib/systemd/system/app.service', '[Service]\nExecStart=/bin/sleep 1d\n');
   guest.sh('chmod +x /etc/systemd/system-generators/*; systemctl enable -q ssh.socket; systemctl stop ssh.service; systemctl start ssh.socket ssh.service app');
 });
@@ -67,9 +69,6 @@ test('where ssh.socket holds the port, a restart moves it under the revert', opt
 
 test('the old copy stays until a restart has proved the port', long, async (t) => {
   const { approved } = await setUp(t);
-  // Behind its socket, the sshd of Debian 12 does not survive a SIGHUP.
-  guest.write('/run/systemd/system/ssh.service.d/reload.conf', '[Service]\nExecReload=\nExecReload=/bin/true\n');
-  guest.sh('systemctl daemon-reload');
   succeeded(await approved('file_write', { path: '/etc/ssh/sshd_config.d/port.conf', content: 'Port 22\nPort 2222\n' }));
   assert.match(succeeded(await approved('service_control', { service: 'ssh', action: 'reload' })).warned, /stays untested/);
   assert.deepEqual([ports(), guest.sh('ls /run/opsgate/unproven-sshd | wc -l')], [['22'], '1\n']);
@@ -87,7 +86,7 @@ test("a start-up file under another distribution's name is guarded", long, async
 test('a port that a role gives sshd is tested on its socket', { skip: options.skip || SYSTEM_ANSIBLE.skip }, async (t) => {
   const { approved } = await setUp(t);
   guest.sh('rm -f /etc/ssh/sshd_config.d/port.conf');
-  failed(await approved('run_system_role', { role_name: 'lockout', role_vars: { lockout_line: 'Port 2200' } }), 'FAILED', /it was reverted/);
+  failed(await approved('run_system_role', { role_name: 'lockout', role_vars: { lockout_line: 'Port 2200' } }), 'FAILED', /No new login.*it was reverted/);
   assert.ok(guest.letsNewLoginIn());
   assert.deepEqual([ports(), guest.sh('ls /etc/ssh/sshd_config.d')], [['22'], '']);
 });

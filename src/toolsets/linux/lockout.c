@@ -132,9 +132,10 @@ const struct lockout_area lockout_areas[] = {
      "  service sshd restart; fi || whole=\n",
      /* Where a generator gives the socket sshd's port, that would otherwise move at the next boot, untested. */
      "for unit in ssh.socket sshd.socket; do\n"
-     "  was_up $unit && active $unit && systemctl daemon-reload || continue\n"
+     "  was_up $unit && active $unit || continue\n"
+     "  systemctl daemon-reload || exit\n"
      "  [ \"$(systemctl show -p Listen $unit)\" = \"$(cat $unit)\" ] ||\n"
-     "    { systemctl stop ${unit%.*}.service; systemctl restart $unit; }\n"
+     "    { systemctl stop ${unit%.*}.service; systemctl restart $unit; } || exit\n"
      "done\n"},
     {0},
 };

@@ -227,22 +227,30 @@ bool guard_hold(void *context)
     return clock_steady_ms() - guard->heard_ms < guard->host->revert_ms;
 }
 
-/* If this fails, the new login tells whether that matters. */
-static void finish_change(const struct guard *guard)
+/* A login would prove nothing about a change that is still pending, so a failure here reverts it. */
+static bool finish_change(struct guard *guard)
 {
     struct work aside = work_aside(guard->w);
     struct buf script = {aside.arena};
-    struct output said;
 
     for (const struct lockout_area *area = lockout_areas; area->name; area++)
         if (guard->areas & bit_of(area) && area->finish)
             buf_add(&script, area->finish);
-    if (script.length)
-        host_run(&aside, guard->host,
-                 &(struct command){WORDS(guard->revert.folder),
-                                   arena_printf(aside.arena, "cd \"$1\" || exit\n%s%s", helpers, script.data),
-                                   .timeout_ms = guard->host->revert_ms / 2, .changes = true},
-                 &said);
+    if (!script.length)
+        return true;
+    if (host_must(&aside, guard->host,
+                  &(struct command){WORDS(guard->revert.folder),
+                                    arena_printf(aside.arena, "cd \"$1\" || exit\n%s%s", helpers, script.data),
+                                    .timeout_ms = guard->host->revert_ms, .changes = true, .name = "systemctl"},
+                  NULL)) {
+        revert_postpone(guard->w, guard->host, &guard->revert);
+        return true;
+    }
+    bool reverted = revert_await(guard->w, guard->host, &guard->revert);
+    return fail(guard->w, reverted ? ERR_FAILED : ERR_OUTCOME_UNKNOWN,
+                "The role's change could not be put into effect for a test, %s. %s" NEXT
+                "Check the host's units with service_status before you run it again.",
+                reverted ? "so it was reverted" : "and its revert was not seen to work", aside.failure.message);
 }
 
 bool guard_settle(struct guard *guard)
@@ -251,7 +259,7 @@ bool guard_settle(struct guard *guard)
         return true;
     /* So that the login has the whole delay. A host that is out of reach must not be waited for once more. */
     if (clock_steady_ms() - guard->heard_ms < guard->host->revert_ms &&
-        revert_postpone(guard->w, guard->host, &guard->revert))
-        finish_change(guard);
+        revert_postpone(guard->w, guard->host, &guard->revert) && !finish_change(guard))
+        return false;
     return revert_confirm(guard->w, guard->host, guard->host, &guard->revert);
 }
