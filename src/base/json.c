@@ -1,7 +1,7 @@
 #include "base/json.h"
 
 #include "base/memory.h"
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "base/log.h"
 
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 
 void log_line(const char *format, ...)
 {

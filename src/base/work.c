@@ -55,7 +55,7 @@ bool work_adopt(struct work *w, const struct failure *failure)
     return false;
 }
 
-const char *work_forgive(struct work *w)
+const char *work_clear_error(struct work *w)
 {
     const char *message = w->failure.message;
 

@@ -31,7 +31,7 @@ struct work {
     bool (*should_stop)(void *context);
     void *stop_context;
     struct failure failure;
-    struct permit *permit; /* to send changes: see store/intent.h */
+    struct permit *permit; /* to send changes: see store/audit/intent.h */
 };
 
 /* For cleaning up beside `w`: it has the same permit, a failure of its own, and cannot be stopped. */
@@ -49,7 +49,7 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
 /* Copies a failure whose arena is about to end. Always false. */
 bool work_adopt(struct work *w, const struct failure *failure);
 /* Clears the failure, for a caller that goes on without that part, and returns its message. */
-const char *work_forgive(struct work *w);
+const char *work_clear_error(struct work *w);
 bool work_stopped(const struct work *w);
 /* False, with a failure, when the work was stopped meanwhile. */
 bool work_sleep(struct work *w, int64_t ms);

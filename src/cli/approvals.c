@@ -17,7 +17,7 @@ static json_t *fetch_question(struct cli *cli, const char *id, bool preview, str
     json_t *params = about_plan(cli, id);
 
     put_bool(params, "preview", preview);
-    json_t *envelope = cli_desk(cli, "review", params);
+    json_t *envelope = cli_admin(cli, "review", params);
     *ret = (struct question){id, get(envelope, "plan"), get_text(envelope, "name_to_type")};
     return envelope;
 }
@@ -68,7 +68,7 @@ static int plans(struct cli *cli, const json_t *flags)
     put_text(params, "state", get_bool(flags, "all") ? NULL : "pending");
     put_int(params, "offset", text_int(get_text(flags, "offset")));
     put_int(params, "limit", text_int(get_text(flags, "limit")));
-    json_t *envelope = cli_desk(cli, "plans", params);
+    json_t *envelope = cli_admin(cli, "plans", params);
 
     EACH_ITEM (row, get(envelope, "plans"))
         for (const char *const *key = WORDS("tool", "host", "tier", "source", "expires_at", "job_id", "via");
@@ -95,7 +95,7 @@ static json_t *decide(struct cli *cli, const char *id, bool approved, enum via v
 
     put_text(params, "via", via_name(via));
     put_text(params, "reason", reason);
-    return cli_desk(cli, approved ? "approve" : "deny", params);
+    return cli_admin(cli, approved ? "approve" : "deny", params);
 }
 
 json_t *cli_review(struct cli *cli, const char *id, bool preview, FILE *shown_unasked)
@@ -132,7 +132,7 @@ static int review_each(struct cli *cli, const json_t *flags)
     put_text(params, "state", "pending");
     put_bool(params, "oldest_first", true);
     do {
-        page = cli_desk(cli, "plans", params);
+        page = cli_admin(cli, "plans", params);
         EACH_ITEM (plan, get(page, "plans"))
             words_add(cli->arena, &ids, get_text(plan, "plan_id"));
         put(params, "offset", get(page, "next_offset"));

@@ -1,5 +1,5 @@
 /* Subcommands that hand a call to the gate. */
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "cli/render.h"
 #include "http/remote.h"
@@ -64,11 +64,11 @@ static json_t *call_params(struct cli *cli, const char *tool, const json_t *argu
 /* A gate elsewhere cannot ask during the call, so the question comes between two. The second runs the plan. */
 static json_t *ask_and_repeat(struct cli *cli, const json_t *params, json_t *pending)
 {
-    if (!cli->yes && !get_bool(cli_desk(cli, "status", NULL), "approver"))
+    if (!cli->yes && !get_bool(cli_admin(cli, "status", NULL), "approver"))
         return pending;
     json_t *decision = cli_review(cli, get_text(pending, "plan_id"), false, NULL);
     if (!envelope_error(decision))
-        return cli_desk(cli, "call", params);
+        return cli_admin(cli, "call", params);
     put(decision, "plan_id", get(pending, "plan_id"));
     return envelope_error(decision) == ERR_APPROVAL_REQUIRED ? pending : decision;
 }
@@ -82,7 +82,7 @@ int cli_call(struct cli *cli, const char *tool, const json_t *arguments)
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
     sigaction(SIGHUP, &once, NULL);
-    json_t *envelope = cli_desk(cli, "call", params);
+    json_t *envelope = cli_admin(cli, "call", params);
     if (remote_is_set() && envelope_error(envelope) == ERR_APPROVAL_REQUIRED && cli_callbacks(cli).ask)
         envelope = ask_and_repeat(cli, params, envelope);
     return cli_finish(cli, envelope);
@@ -131,8 +131,8 @@ static int explain(struct cli *cli, const json_t *flags)
 
     if (!arguments)
         return cli_fail(cli);
-    json_t *envelope = cli_desk(cli, "explain", call_params(cli, given_tool(cli, flags), arguments));
-    const json_t *config = envelope_error(envelope) ? NULL : cli_desk(cli, "config", NULL);
+    json_t *envelope = cli_admin(cli, "explain", call_params(cli, given_tool(cli, flags), arguments));
+    const json_t *config = envelope_error(envelope) ? NULL : cli_admin(cli, "config", NULL);
     EACH_ITEM (gate, get(config, "outdated"))
         push_text(put_array(envelope, "notes"),
                   arena_printf(cli->arena, "%s %s", get_text(gate, "problem"), get_text(gate, "fix")));
@@ -145,7 +145,7 @@ const struct subcommand command_explain = {
 
 static int tools(struct cli *cli, const json_t *flags)
 {
-    return cli_finish(cli, cli_desk(cli, "tools", flags));
+    return cli_finish(cli, cli_admin(cli, "tools", flags));
 }
 
 const struct subcommand command_tools = {"tools", "List the tools that are switched on, with tier and role",

@@ -1,11 +1,11 @@
 #include "cli/cli.h"
 
 #include "base/memory.h"
-#include "base/process.h"
+#include "base/system/process.h"
 #include "cli/command.h"
 #include "cli/render.h"
 #include "redact/redact.h"
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -82,7 +82,7 @@ const struct tool *cli_find_tool(struct cli *cli, const char *const words[], siz
 
     for (size_t i = 0; i < 6 && words[i] && *words[i] != '-'; i++) {
         buf_printf(&name, "%s%s", i ? "_" : "", text_swap(cli->arena, words[i], " -.", '_'));
-        const struct offer *offer = gate_find(cli->catalogue, buf_text(&name));
+        const struct registered_tool *offer = gate_find(cli->catalogue, buf_text(&name));
         if (offer) {
             longest = offer->tool;
             *ret_used = i + 1;

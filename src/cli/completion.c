@@ -1,6 +1,6 @@
 /* The shell's script only passes the line back to `opsgate complete`, so it never goes out of date. */
 #include "cli/command.h"
-#include "gate/inventory.h"
+#include "gate/tool/inventory.h"
 
 static int completion(struct cli *cli, const json_t *flags)
 {

@@ -1,8 +1,8 @@
 /* Words of a command line, turned into the same JSON that any other front sends. */
-#include "base/fs.h"
-#include "base/utf8.h"
+#include "base/system/fs.h"
+#include "base/formats/utf8.h"
 #include "cli/command.h"
-#include "gate/interview.h"
+#include "gate/tool/interview.h"
 
 struct grammar grammar_of_tool(struct arena *a, const struct tool *tool)
 {

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/render.h"
 #include "config/table.h"
-#include "gate/desk.h"
+#include "gate/admin/api.h"
 #include "gate/registry.h"
 #include "http/serve.h"
 
@@ -86,7 +86,7 @@ static int interface(struct cli *cli, const json_t *flags)
         put_int(put_object(put_object(all, "code"), error_name(code)), "exit", error_exit_status(code));
     describe_settings(a, put_object(all, "config"), config_table(a, gate_settings(a, cli->toolsets)));
     routes_describe(a, put_object(all, "route"));
-    desk_describe(put_object(all, "api"));
+    admin_describe(put_object(all, "api"));
     render_json(a, all);
     return 0;
 }

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "cli/command.h"
 #include "cli/render.h"
 
@@ -35,7 +35,7 @@ static void print_record(struct arena *a, const json_t *record)
 static int print_page(struct cli *cli, json_t *filter)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    const json_t *envelope = cli_desk_in(&scratch, cli, "records", filter);
+    const json_t *envelope = cli_admin_in(&scratch, cli, "records", filter);
 
     if (envelope_error(envelope))
         return -cli_finish(cli, envelope);
@@ -57,7 +57,7 @@ static bool skip_to_last(struct cli *cli, json_t *filter, int64_t count)
         size_t wanted = (size_t)MIN(count, PAGE);
 
         put_int(back, "limit", (int64_t)wanted);
-        const json_t *records = get(cli_desk_in(&scratch, cli, "records", back), "records");
+        const json_t *records = get(cli_admin_in(&scratch, cli, "records", back), "records");
         if (json_array_size(records) < wanted)
             return false;
         put_int(back, "before", get_int(json_array_get(records, wanted - 1), "seq"));
@@ -87,7 +87,7 @@ static int verify(struct cli *cli, const json_t *flags)
     if (get(flags, "archive"))
         return cli_verify_archive(cli, get_text(flags, "archive"), get_text(flags, "head"));
     put(params, "head", get(flags, "head"));
-    return cli_finish(cli, cli_desk(cli, "verify", params));
+    return cli_finish(cli, cli_admin(cli, "verify", params));
 }
 
 /* A filter beside it would read as if only those records went. */

@@ -1,6 +1,6 @@
 /* The manual pages, from the same structs as --help. Installing runs this, so they describe that very build. */
-#include "base/fs.h"
-#include "base/path.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "cli/command.h"
 #include "config/table.h"
 #include "gate/registry.h"

@@ -18,7 +18,7 @@ static void print_reference(struct arena *a, const struct tool *tool)
     if (tool->params)
         puts("\n| Argument | Type | Meaning |\n|---|---|---|");
     EACH (param, &params)
-        if (!param_steers(tool, *param) || text_is((*param)->name, tool->mode_param))
+        if (!param_is_option(tool, *param) || text_is((*param)->name, tool->mode_param))
             print_argument_row(a, "", *param);
 }
 

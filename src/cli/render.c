@@ -1,9 +1,9 @@
 #include "cli/render.h"
 
-#include "base/fs.h"
-#include "base/ranges.h"
-#include "base/utf8.h"
-#include "gate/review.h"
+#include "base/system/fs.h"
+#include "base/formats/ranges.h"
+#include "base/formats/utf8.h"
+#include "gate/admin/review.h"
 
 void render_text(struct arena *a, FILE *out, enum paint paint, const char *text)
 {

@@ -39,7 +39,7 @@ static int run_job(struct cli *cli, const json_t *flags)
     if (read(STDIN_FILENO, &byte, 1) != 1)
         return 1;
     /* Anew, since the config may have changed while a person decided. */
-    work_forgive(cli->w);
+    work_clear_error(cli->w);
     return cli_open_gate(cli) && gate_run_job(cli->w, cli->gate, get_text(flags, "id"), detach, &taken_over[1])
                ? 0
                : cli_fail(cli);

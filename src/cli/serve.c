@@ -1,5 +1,5 @@
 #include "http/serve.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "config/running.h"

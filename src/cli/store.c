@@ -1,11 +1,11 @@
 /* Upkeep of the store, which is done on the gate's machine and never over the network. */
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/path.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "cli/command.h"
 #include "http/remote.h"
-#include "store/archive.h"
-#include "store/copy.h"
+#include "store/audit/archive.h"
+#include "store/engine/copy.h"
 
 #include <sys/stat.h>
 

@@ -1,5 +1,5 @@
 /* A list of objects as columns. What does not fit a column goes on lines of its own, under its row. */
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "cli/render.h"
 
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "cli/command.h"
-#include "gate/access.h"
+#include "gate/admin/tokens.h"
 #include "http/remote.h"
 
 /* A duration from now, or a date. 0 when it is neither, or past. */
@@ -24,7 +24,7 @@ static json_t *add(struct cli *cli, const json_t *flags)
     struct token token = {get_text(flags, "name"), get_text(flags, "role"), get_bool(flags, "approver"),
                           text_split(cli->arena, get_text(flags, "hosts"), ", "),
                           .expires_ms = get(flags, "expires") ? expiry_ms(get_text(flags, "expires")) : 0};
-    const char *secret = access_grant(cli->w, cli->gate, &caller, &token);
+    const char *secret = token_issue(cli->w, cli->gate, &caller, &token);
 
     if (!secret)
         return NULL;
@@ -33,7 +33,7 @@ static json_t *add(struct cli *cli, const json_t *flags)
                     token.approver ? "It approves changes, so keep it where no model can read it."
                                    : "Send it as `Authorization: Bearer TOKEN`, or set OPSGATE_TOKEN.");
     put_text(envelope, "token", secret);
-    json_object_update(envelope, access_describe(cli->arena, &token));
+    json_object_update(envelope, token_describe(cli->arena, &token));
     return envelope;
 }
 
@@ -46,7 +46,7 @@ static json_t *list(struct cli *cli)
     json_t *envelope = cli_success(cli, "%zu token%s.", tokens.count, plural(tokens.count));
     json_t *rows = put_array(envelope, "tokens");
     EACH (token, &tokens) {
-        json_t *row = access_describe(cli->arena, token);
+        json_t *row = token_describe(cli->arena, token);
 
         put_text(row, "state", token_state(token));
         put_text(row, "created_at", clock_iso_seconds(cli->arena, token->created_ms / 1000));
@@ -60,7 +60,7 @@ static json_t *revoke_token(struct cli *cli, const char *name)
     struct caller caller = cli_caller(cli);
     struct revocation revocation;
 
-    if (!access_revoke(cli->w, cli->gate, &caller, name, &revocation))
+    if (!token_revoke(cli->w, cli->gate, &caller, name, &revocation))
         return NULL;
     json_t *envelope = cli_success(cli, "Revoked. The token %s and its logins are refused from now on.", name);
     put_int(envelope, "plans_ended", revocation.plans_ended);

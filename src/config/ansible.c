@@ -1,9 +1,9 @@
 #include "config/ansible.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/lookup.h"
-#include "base/path.h"
-#include "base/ranges.h"
+#include "base/formats/path.h"
+#include "base/formats/ranges.h"
 #include "config/ansible_parts.h"
 #include "config/config_file.h"
 #include "config/yaml_data.h"

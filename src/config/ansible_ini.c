@@ -1,5 +1,5 @@
 /* The INI form of an inventory. */
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "config/ansible_parts.h"
 
 bool ansible_split(struct arena *a, const char *text, struct words *ret)

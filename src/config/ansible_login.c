@@ -1,6 +1,6 @@
 /* From a host's variables to the way in. What cannot be followed makes the host unusable; it is never guessed.
  */
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "config/ansible_parts.h"
 
 #define TEMPLATE_STEPS 100

@@ -1,10 +1,10 @@
 #include "config/config.h"
 
-#include "base/environment.h"
-#include "base/fs.h"
+#include "base/system/environment.h"
+#include "base/system/fs.h"
 #include "base/lookup.h"
 #include "base/memory.h"
-#include "base/path.h"
+#include "base/formats/path.h"
 #include "config/ansible.h"
 #include "config/config_file.h"
 #include "config/patterns.h"

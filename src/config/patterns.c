@@ -1,7 +1,7 @@
 #include "config/patterns.h"
 
-#include "base/path.h"
-#include "base/ranges.h"
+#include "base/formats/path.h"
+#include "base/formats/ranges.h"
 
 #define ENTRY_BYTES 4096
 #define PATTERNS_LIMIT 1000

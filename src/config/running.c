@@ -6,7 +6,7 @@
 #include "config/running.h"
 
 #include "base/digest.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "config/config_file.h"
 
 #include <sys/socket.h>

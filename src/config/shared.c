@@ -1,7 +1,7 @@
 #include "config/shared.h"
 
 #include "base/clock.h"
-#include "base/url.h"
+#include "base/formats/url.h"
 #include "config/secret.h"
 
 static const char *check_url(struct arena *a, const json_t *value)

@@ -1,10 +1,10 @@
 /* Who says yes: nobody (yellow), the hook, the chat, or a person. */
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/process.h"
-#include "base/utf8.h"
-#include "gate/group.h"
-#include "gate/review.h"
+#include "base/system/fs.h"
+#include "base/system/process.h"
+#include "base/formats/utf8.h"
+#include "gate/parts/parts.h"
+#include "gate/admin/review.h"
 
 enum hook_verdict { HOOK_NONE, HOOK_APPROVES, HOOK_ASKS, HOOK_BLOCKS };
 
@@ -26,24 +26,24 @@ static enum hook_verdict read_hook_verdict(struct arena *a, const struct finishe
     return HOOK_BLOCKS;
 }
 
-static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason)
+static enum hook_verdict consult_hook(struct call_state *cs, const char **ret_reason)
 {
-    struct arena *a = p->work.arena;
-    const struct config *config = p->call.config;
+    struct arena *a = cs->work.arena;
+    const struct config *config = cs->call.config;
     int64_t timeout_ms = config_number(config, "approval", "hook_timeout", 45000);
-    json_t *input = new_object(a), *plan = plan_view(p, true), *noted = put_object(p->detail, "hook");
+    json_t *input = new_object(a), *plan = plan_view(cs, true), *noted = put_object(cs->detail, "hook");
     struct finished done;
 
-    put_text(plan, "id", p->stored.id);
-    put_text(plan, "principal", p->stored.principal);
-    put_text(plan, "part_of", p->is_part ? p->stored.id : NULL);
-    put_text(input, "tool_name", p->tool->name);
+    put_text(plan, "id", cs->stored.id);
+    put_text(plan, "principal", cs->stored.principal);
+    put_text(plan, "part_of", cs->is_part ? cs->stored.id : NULL);
+    put_text(input, "tool_name", cs->tool->name);
     put(input, "tool_input",
-        p->action.traits & TOOL_HOOK_TEXT ? keep(a, json_text(json_compact(a, p->arguments))) : p->arguments);
+        cs->action.traits & TOOL_HOOK_TEXT ? keep(a, json_text(json_compact(a, cs->arguments))) : cs->arguments);
     put(input, "plan", plan);
-    if (!process_run(&p->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
+    if (!process_run(&cs->work, &(struct launch){WORDS(config->approval.hook), .keep_terminal = true},
                      bytes_of(arena_printf(a, "%s\n", json_compact(a, input))), timeout_ms, &done)) {
-        *ret_reason = work_forgive(&p->work);
+        *ret_reason = work_clear_error(&cs->work);
         return HOOK_BLOCKS;
     }
     enum hook_verdict verdict = read_hook_verdict(a, &done, ret_reason);
@@ -54,10 +54,10 @@ static enum hook_verdict consult_hook(struct passage *p, const char **ret_reason
     return verdict;
 }
 
-static json_t *consult_hook_on_one(struct passage *own, const struct passage *whole, struct member *member)
+static json_t *consult_hook_on_one(struct call_state *own, const struct call_state *whole, struct member *member)
 {
     json_t *report = new_object(own->work.arena);
-    bool planned = !own->work.failure.code && passage_resolve(own) && passage_plan(own);
+    bool planned = !own->work.failure.code && pipeline_resolve(own) && pipeline_plan(own);
     const char *reason = own->work.failure.message;
 
     own->stored = whole->stored;
@@ -70,25 +70,25 @@ static json_t *consult_hook_on_one(struct passage *own, const struct passage *wh
 }
 
 /* A hook that guards a host by `tool_input.host` must not be passed by naming that host's group. */
-static enum hook_verdict consult_hook_on_all(struct passage *p, const char **ret_reason)
+static enum hook_verdict consult_hook_on_all(struct call_state *cs, const char **ret_reason)
 {
     enum hook_verdict strictest = HOOK_NONE;
 
-    if (p->group && !json_is_false(get(get(p->call.config->settings, "fleet"), "hook_each"))) {
-        group_sweep(p, &p->group->members,
+    if (cs->group && !json_is_false(get(get(cs->call.config->settings, "fleet"), "hook_each"))) {
+        group_sweep(cs, &cs->group->members,
                     &(struct sweep){consult_hook_on_one, "Asking the hook", .enough = "block"});
-        EACH (member, &p->group->members) {
+        EACH (member, &cs->group->members) {
             const json_t *report = (*member)->report;
             enum hook_verdict one = report ? (enum hook_verdict)get_int(report, "verdict") : HOOK_BLOCKS;
 
             strictest = MAX(strictest, one);
             if (get(report, "block")) {
                 *ret_reason = get_text(report, "block");
-                put(p->detail, "hook", get(report, "noted"));
+                put(cs->detail, "hook", get(report, "noted"));
             }
         }
     }
-    enum hook_verdict whole = strictest == HOOK_BLOCKS ? strictest : consult_hook(p, ret_reason);
+    enum hook_verdict whole = strictest == HOOK_BLOCKS ? strictest : consult_hook(cs, ret_reason);
     return MAX(strictest, whole);
 }
 
@@ -120,93 +120,93 @@ static bool a_person_approved(const struct stored_plan *plan)
 }
 
 /* A lenient yes holds only while the policy still allows that way. */
-bool approval_stands(const struct passage *p)
+bool approval_stands(const struct call_state *cs)
 {
-    if (p->verdict.tier < TIER_RED)
-        return text_is(p->stored.state, "approved");
-    return a_person_approved(&p->stored) || approved_by(&p->stored, p->verdict.approval);
+    if (cs->verdict.tier < TIER_RED)
+        return text_is(cs->stored.state, "approved");
+    return a_person_approved(&cs->stored) || approved_by(&cs->stored, cs->verdict.approval);
 }
 
-static bool fail_pending(struct passage *p, bool chat_may)
+static bool fail_pending(struct call_state *cs, bool chat_may)
 {
-    struct arena *a = p->work.arena;
-    const char *id = p->stored.id, *command = review_command(&p->call, id),
-               *url = review_url(a, p->call.store, id);
+    struct arena *a = cs->work.arena;
+    const char *id = cs->stored.id, *command = plan_approve_command(&cs->call, id),
+               *url = plan_approve_url(a, cs->call.store, id);
 
-    if (!text_is(p->stored.state, "pending") && !plans_move(&p->work, p->call.store, &p->stored, "pending"))
+    if (!text_is(cs->stored.state, "pending") && !plans_move(&cs->work, cs->call.store, &cs->stored, "pending"))
         return false;
-    put_text(p->call.result, "plan_id", id);
-    put(p->call.result, "plan", plan_view(p, false));
-    put_text(p->call.result, "approve_command", command);
-    put_text(p->call.result, "approve_url", url);
-    put_text(p->call.result, "expires_at", clock_iso(a, p->stored.expires_ms));
-    suggest(&p->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
+    put_text(cs->call.result, "plan_id", id);
+    put(cs->call.result, "plan", plan_view(cs, false));
+    put_text(cs->call.result, "approve_command", command);
+    put_text(cs->call.result, "approve_url", url);
+    put_text(cs->call.result, "expires_at", clock_iso(a, cs->stored.expires_ms));
+    suggest(&cs->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
     if (chat_may)
-        return fail(&p->work, ERR_APPROVAL_REQUIRED,
+        return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                     "Plan %s needs approval. Nothing was changed." NEXT
                     "Show the user the plan. If they agree, repeat the call with confirmed: true.",
                     id);
-    return fail(&p->work, ERR_APPROVAL_REQUIRED,
+    return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                 "Plan %s needs a person's approval. Nothing was changed." NEXT
                 "Ask the user to review it %sby running `%s` themselves, and then call plan_apply. You cannot "
                 "approve it.",
                 id, url ? arena_printf(a, "at %s or ", url) : "", command);
 }
 
-static bool ask_person(struct passage *p, bool chat_may)
+static bool ask_person(struct call_state *cs, bool chat_may)
 {
-    const struct caller *caller = p->call.caller;
+    const struct caller *caller = cs->call.caller;
     struct question question;
 
     if (!caller->ask)
-        return fail_pending(p, chat_may);
-    if (!plans_move(&p->work, p->call.store, &p->stored, "pending") ||
-        !review_question(&p->work, p->call.gate, p->stored.id, &question))
+        return fail_pending(cs, chat_may);
+    if (!plans_move(&cs->work, cs->call.store, &cs->stored, "pending") ||
+        !review_question(&cs->work, cs->call.gate, cs->stored.id, &question))
         return false;
-    struct answer answer = caller->ask(caller->context, p->work.arena, &question);
+    struct answer answer = caller->ask(caller->context, cs->work.arena, &question);
     if (answer.kind == ANSWER_NONE) {
         /* Someone may have decided elsewhere while the question was up. */
-        if (!plans_get(&p->work, p->call.store, p->stored.id, &p->stored))
+        if (!plans_get(&cs->work, cs->call.store, cs->stored.id, &cs->stored))
             return false;
-        return a_person_approved(&p->stored) || fail_pending(p, chat_may);
+        return a_person_approved(&cs->stored) || fail_pending(cs, chat_may);
     }
     struct decision decision = {answer.kind == ANSWER_YES, caller->principal, "user", answer.via};
-    if (!review_decide(&p->work, p->call.gate, p->stored.id, &decision, &p->stored))
+    if (!review_decide(&cs->work, cs->call.gate, cs->stored.id, &decision, &cs->stored))
         return false;
     return decision.approved ||
-           (plans_mark_told(&p->work, p->call.store, p->stored.id) &&
-            deny(&p->work, "denied",
+           (plans_mark_told(&cs->work, cs->call.store, cs->stored.id) &&
+            deny(&cs->work, "denied",
                  "The user denied plan %s." NEXT "Do not ask for the same again unless the user wants it.",
-                 p->stored.id));
+                 cs->stored.id));
 }
 
-static bool approve_by(struct passage *p, const char *by, enum via via)
+static bool approve_by(struct call_state *cs, const char *by, enum via via)
 {
-    return plans_decide(&p->work, p->call.store, &p->stored, true, by, via, NULL);
+    return plans_decide(&cs->work, cs->call.store, &cs->stored, true, by, via, NULL);
 }
 
-bool approval_obtain(struct passage *p)
+bool approval_obtain(struct call_state *cs)
 {
     const char *reason = NULL;
 
-    if (!pause_admits(p))
+    if (!pause_admits(cs))
         return false;
-    enum hook_verdict hook = p->call.config->approval.hook ? consult_hook_on_all(p, &reason) : HOOK_NONE;
-    bool chat_may = p->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
+    enum hook_verdict hook = cs->call.config->approval.hook ? consult_hook_on_all(cs, &reason) : HOOK_NONE;
+    bool chat_may = cs->verdict.approval == APPROVAL_CHAT && hook != HOOK_ASKS;
 
     if (hook == HOOK_BLOCKS)
-        return plans_decide(&p->work, p->call.store, &p->stored, false, "hook", VIA_HOOK, NULL) &&
-               plans_mark_told(&p->work, p->call.store, p->stored.id) &&
-               deny(&p->work, "hook",
+        return plans_decide(&cs->work, cs->call.store, &cs->stored, false, "hook", VIA_HOOK, NULL) &&
+               plans_mark_told(&cs->work, cs->call.store, cs->stored.id) &&
+               deny(&cs->work, "hook",
                     "The approval hook blocked this: %.1000s" NEXT "No approval changes that. Tell the user.",
                     reason ? reason : "it gave no reason");
-    if (hook == HOOK_ASKS ? a_person_approved(&p->stored) : approval_stands(p))
+    if (hook == HOOK_ASKS ? a_person_approved(&cs->stored) : approval_stands(cs))
         return true;
-    if (p->verdict.tier < TIER_RED && hook != HOOK_ASKS)
-        return plans_move(&p->work, p->call.store, &p->stored, "approved");
-    if (p->verdict.approval == APPROVAL_HOOK && hook == HOOK_APPROVES)
-        return approve_by(p, "hook", VIA_HOOK);
-    if (chat_may && p->steering.confirmed)
-        return approve_by(p, p->call.caller->principal, VIA_CHAT);
-    return ask_person(p, chat_may);
+    if (cs->verdict.tier < TIER_RED && hook != HOOK_ASKS)
+        return plans_move(&cs->work, cs->call.store, &cs->stored, "approved");
+    if (cs->verdict.approval == APPROVAL_HOOK && hook == HOOK_APPROVES)
+        return approve_by(cs, "hook", VIA_HOOK);
+    if (chat_may && cs->options.confirmed)
+        return approve_by(cs, cs->call.caller->principal, VIA_CHAT);
+    return ask_person(cs, chat_may);
 }

@@ -1,13 +1,13 @@
 #include "gate/describe.h"
 
-#include "gate/pipeline.h"
+#include "gate/state.h"
 
-static const struct param dry_run = {FIELD(struct steering, dry_run), .help = "Only return the plan."};
-static const struct param confirmed = {FIELD(struct steering, confirmed),
+static const struct param dry_run = {FIELD(struct call_options, dry_run), .help = "Only return the plan."};
+static const struct param confirmed = {FIELD(struct call_options, confirmed),
                                        .help = "The user agreed to the plan in this chat."};
-static const struct param idempotency_key = {FIELD(struct steering, idempotency_key), .max_bytes = 200,
+static const struct param idempotency_key = {FIELD(struct call_options, idempotency_key), .max_bytes = 200,
                                              .help = "A repeat returns the first result."};
-static const struct param wait_seconds = {FIELD(struct steering, wait_seconds), .preset = "45", .max = 3600,
+static const struct param wait_seconds = {FIELD(struct call_options, wait_seconds), .preset = "45", .max = 3600,
                                           .help = "Then it returns a job_id."};
 
 struct params tool_params(struct arena *a, const struct tool *tool)
@@ -50,7 +50,7 @@ static bool is_common(const struct param *param)
     return param == &dry_run || param == &confirmed || param == &idempotency_key || param == &wait_seconds;
 }
 
-bool param_steers(const struct tool *tool, const struct param *param)
+bool param_is_option(const struct tool *tool, const struct param *param)
 {
     return is_common(param) || text_is(param->name, tool->mode_param);
 }

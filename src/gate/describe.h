@@ -1,7 +1,7 @@
 /* What follows from a tool's struct. */
 #pragma once
 
-#include "gate/tool.h"
+#include "gate/tool/tool.h"
 
 struct params {
     const struct param **items;
@@ -11,7 +11,7 @@ struct params {
 /* The tool's own parameters, then those that the gate adds to every change. */
 struct params tool_params(struct arena *a, const struct tool *tool);
 /* Whether the gate adds it, as it does `dry_run`. */
-bool param_steers(const struct tool *tool, const struct param *param);
+bool param_is_option(const struct tool *tool, const struct param *param);
 
 /* Over all its actions: the heaviest tier, the least role, and the traits of any. */
 enum tier tool_tier(const struct tool *tool);

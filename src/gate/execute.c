@@ -1,124 +1,124 @@
 /* An approved plan: lock, re-check, intent, run, verify, outcome. */
-#include "gate/group.h"
-#include "gate/hold.h"
-#include "store/intent.h"
+#include "gate/parts/parts.h"
+#include "gate/lease.h"
+#include "store/audit/intent.h"
 #include "store/sweep.h"
 
-/* A shared store that was lost took the locks with it, which hold_confirm() reports. */
-static bool confirm_locks(struct passage *p, const struct hold *hold)
+/* A shared store that was lost took the locks with it, which lease_confirm() reports. */
+static bool confirm_locks(struct call_state *cs, const struct lease *lease)
 {
     bool held;
 
-    return locks_are_held(&p->work, p->call.store, &p->plan.locks, p->stored.id, &held) &&
-           (held || !hold_stands(hold) || change_fail_stale(p, "It needs a lock that was not stored with it."));
+    return locks_are_held(&cs->work, cs->call.store, &cs->plan.locks, cs->stored.id, &held) &&
+           (held || !lease_stands(lease) || change_fail_stale(cs, "It needs a lock that was not stored with it."));
 }
 
 /* The undo data goes to disk with it. NULL on failure. */
-static struct permit *record_intent(struct passage *p, const struct hold *hold)
+static struct permit *record_intent(struct call_state *cs, const struct lease *lease)
 {
     SCOPED(transaction_done) struct transaction t = {0};
-    struct store *store = p->call.store;
+    struct store *store = cs->call.store;
 
-    if (!transaction_begin(&t, &p->work, store, SYNCED) || !hold_confirm(p, hold) || !pause_admits(p) ||
-        !plans_get(&p->work, store, p->stored.id, &p->stored))
+    if (!transaction_begin(&t, &cs->work, store, SYNCED) || !lease_confirm(cs, lease) || !pause_admits(cs) ||
+        !plans_get(&cs->work, store, cs->stored.id, &cs->stored))
         return NULL;
-    if (!approval_stands(p)) {
-        work_fail(&p->work, ERR_CONFLICT, NULL,
-                  "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", p->stored.id,
-                  p->stored.state);
+    if (!approval_stands(cs)) {
+        work_fail(&cs->work, ERR_CONFLICT, NULL,
+                  "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", cs->stored.id,
+                  cs->stored.state);
         return NULL;
     }
-    put_text(p->detail, "approved_by", p->stored.decided_by);
-    put_text(p->detail, "approved_via", via_name(p->stored.decided_via));
-    put_text(p->detail, "undo_of", p->undo_of);
-    put_text(p->detail, "job_id", p->job_id);
-    put(p->detail, "changes", get(p->stored.view, "changes"));
-    say(&p->call, "%s", get_text(p->stored.view, "description"));
-    struct record intent = record_of(p, NULL);
-    json_object_del(p->detail, "changes");
-    json_object_del(p->call.result, "message");
-    return plans_move(&p->work, store, &p->stored, "running") && undo_keep(p, &p->work)
+    put_text(cs->detail, "approved_by", cs->stored.decided_by);
+    put_text(cs->detail, "approved_via", via_name(cs->stored.decided_via));
+    put_text(cs->detail, "undo_of", cs->undo_of);
+    put_text(cs->detail, "job_id", cs->job_id);
+    put(cs->detail, "changes", get(cs->stored.view, "changes"));
+    say(&cs->call, "%s", get_text(cs->stored.view, "description"));
+    struct record intent = record_of(cs, NULL);
+    json_object_del(cs->detail, "changes");
+    json_object_del(cs->call.result, "message");
+    return plans_move(&cs->work, store, &cs->stored, "running") && undo_keep(cs, &cs->work)
                ? intent_commit(&t, intent)
                : NULL;
 }
 
 /* The only stretch in which a work has a permit. */
-static bool run_permitted(struct passage *p, struct hold *hold, struct permit *permit)
+static bool run_permitted(struct call_state *cs, struct lease *lease, struct permit *permit)
 {
-    p->work.permit = passage_only_reads(p) ? NULL : permit;
-    bool succeeded = hold_run(p, hold, passage_run);
+    cs->work.permit = call_is_read(cs) ? NULL : permit;
+    bool succeeded = lease_run(cs, lease, pipeline_run);
 
     permit_revoke(permit);
     /* A failure before any change was sent leaves nothing to take back. */
     if (!succeeded && !permit_was_used(permit))
-        p->plan.undo = NULL;
+        cs->plan.undo = NULL;
     return succeeded;
 }
 
-static bool record_end(struct passage *p, struct work *w, const struct hold *hold)
+static bool record_end(struct call_state *cs, struct work *w, const struct lease *lease)
 {
     SCOPED(transaction_done) struct transaction t = {0};
-    struct store *store = p->call.store;
-    const char *id = p->stored.id, *outcome = record_outcome(p);
-    bool applied = p->work.failure.code == ERR_NONE, unknown = p->work.failure.code == ERR_OUTCOME_UNKNOWN;
+    struct store *store = cs->call.store;
+    const char *id = cs->stored.id, *outcome = record_outcome(cs);
+    bool applied = cs->work.failure.code == ERR_NONE, unknown = cs->work.failure.code == ERR_OUTCOME_UNKNOWN;
 
-    return transaction_begin(&t, w, store, SYNCED) && hold_stands(hold) && record_call(p, w, outcome) &&
+    return transaction_begin(&t, w, store, SYNCED) && lease_stands(lease) && record_call(cs, w, outcome) &&
            plans_finish(w, store, id,
                         applied   ? "applied"
                         : unknown ? "unknown"
                                   : "failed",
-                        result_envelope(p)) &&
-           (undo_is_ready(p) ? undo_keep(p, w) : plans_erase_secrets(w, store, id)) &&
+                        result_envelope(cs)) &&
+           (undo_is_ready(cs) ? undo_keep(cs, w) : plans_erase_secrets(w, store, id)) &&
            (!applied || locks_mark_settled(w, store, id)) && (!unknown || locks_mark_unsettled(w, store, id)) &&
            locks_release(w, store, id) && transaction_commit(&t);
 }
 
-bool execute_plan(struct passage *p)
+bool execute_plan(struct call_state *cs)
 {
-    p->lock_owner = store_owner(p->call.store);
-    return locks_take(&p->work, p->call.store, &p->plan.locks, p->stored.id, p->tool->name) &&
-           execute_locked(p);
+    cs->lock_owner = store_owner(cs->call.store);
+    return locks_take(&cs->work, cs->call.store, &cs->plan.locks, cs->stored.id, cs->tool->name) &&
+           execute_locked(cs);
 }
 
-bool execute_locked(struct passage *p)
+bool execute_locked(struct call_state *cs)
 {
-    struct work aside = {p->work.arena};
-    struct store *store = p->call.store;
-    struct hold *hold = hold_new(p);
-    bool ready = change_recheck(p) && (!p->group || rollout_lock(p)) &&
-                 (!work_stopped(&p->work) || work_fail_stopped(&p->work)) && confirm_locks(p, hold);
-    struct permit *permit = ready ? record_intent(p, hold) : NULL;
+    struct work aside = {cs->work.arena};
+    struct store *store = cs->call.store;
+    struct lease *lease = lease_new(cs);
+    bool ready = change_recheck(cs) && (!cs->group || rollout_lock(cs)) &&
+                 (!work_stopped(&cs->work) || work_fail_stopped(&cs->work)) && confirm_locks(cs, lease);
+    struct permit *permit = ready ? record_intent(cs, lease) : NULL;
 
     if (!permit) {
-        if (p->group)
-            rollout_unlock(p);
-        if (!locks_release(&aside, store, p->stored.id))
-            store_abandon(p->lock_owner, p->stored.id);
+        if (cs->group)
+            rollout_unlock(cs);
+        if (!locks_release(&aside, store, cs->stored.id))
+            store_abandon(cs->lock_owner, cs->stored.id);
         return false;
     }
     /* Half a change is worse than a late one, so from here on only a job that says so can be stopped. */
-    if (!p->job_id || !(p->action.traits & TOOL_CANCELLABLE))
-        p->work.should_stop = NULL;
-    bool succeeded = run_permitted(p, hold, permit);
-    put_text(p->call.result, "plan_id", p->stored.id);
-    if (succeeded && !passage_only_reads(p) && !get(p->call.result, "changed"))
-        put_bool(p->call.result, "changed", true);
-    if (undo_is_ready(p))
-        put_bool(p->call.result, "undoable", true);
-    if (undo_is_ready(p) && p->work.failure.code == ERR_OUTCOME_UNKNOWN && !p->is_part)
-        suggest(&p->call, "Looks at the target, and takes back what was done.", "plan_undo",
-                WORDS("plan_id", p->stored.id));
-    p->recorded = true;
-    bool ended = record_end(p, &aside, hold);
+    if (!cs->job_id || !(cs->action.traits & TOOL_CANCELLABLE))
+        cs->work.should_stop = NULL;
+    bool succeeded = run_permitted(cs, lease, permit);
+    put_text(cs->call.result, "plan_id", cs->stored.id);
+    if (succeeded && !call_is_read(cs) && !get(cs->call.result, "changed"))
+        put_bool(cs->call.result, "changed", true);
+    if (undo_is_ready(cs))
+        put_bool(cs->call.result, "undoable", true);
+    if (undo_is_ready(cs) && cs->work.failure.code == ERR_OUTCOME_UNKNOWN && !cs->is_part)
+        suggest(&cs->call, "Looks at the target, and takes back what was done.", "plan_undo",
+                WORDS("plan_id", cs->stored.id));
+    cs->recorded = true;
+    bool ended = record_end(cs, &aside, lease);
     if (!ended)
-        store_abandon(p->lock_owner, p->stored.id);
+        store_abandon(cs->lock_owner, cs->stored.id);
     if (!ended && store_is_shared(store))
-        hold_report_loss(p, hold);
+        lease_report_loss(cs, lease);
     else if (!ended)
-        note(&p->call,
+        note(&cs->call,
              "The outcome is missing from the record, and the targets stay locked until it can be written. %s",
              aside.failure.message);
-    if (!p->is_part)
+    if (!cs->is_part)
         store_scrub(store);
     return succeeded;
 }

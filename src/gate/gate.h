@@ -1,10 +1,10 @@
 /* The gate, as a front sees it. */
 #pragma once
 
-#include "gate/tool.h"
+#include "gate/tool/tool.h"
 #include "store/plans.h"
 
-struct offer {
+struct registered_tool {
     const struct tool *tool;
     const struct toolset *toolset;
     bool on;
@@ -15,7 +15,7 @@ struct gate {
     struct store *store;
     const struct toolset *const *toolsets; /* those that are on */
     struct {
-        struct offer *items;
+        struct registered_tool *items;
         size_t count;
     } offers;
 };
@@ -67,9 +67,9 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
 struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolsets[]);
 
 /* By any spelling, whether its toolset is on or not. NULL when unknown. */
-const struct offer *gate_find(const struct gate *gate, const char *name);
+const struct registered_tool *gate_find(const struct gate *gate, const char *name);
 /* Whether the role can use at least a part of it. */
-bool gate_offers(const struct gate *gate, const struct offer *offer, enum role role);
+bool gate_offers(const struct gate *gate, const struct registered_tool *offer, enum role role);
 
 /* The one way in. Returns the result's envelope, which lives in `a`. `arguments` may be NULL. */
 json_t *gate_call(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,

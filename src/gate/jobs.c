@@ -3,12 +3,12 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/process.h"
-#include "gate/pause.h"
-#include "gate/pipeline.h"
+#include "base/system/process.h"
+#include "gate/admin/pause.h"
+#include "gate/state.h"
 #include "redact/redact.h"
 #include "store/sweep.h"
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 /* A job's process before it has its job: it ends when its input does. */
 struct standby {
@@ -22,16 +22,16 @@ static void dismiss(void *standby)
     process_end(&((struct standby *)standby)->process, 0);
 }
 
-static void start_standby(struct passage *p, const struct host *log_in_to)
+static void start_standby(struct call_state *cs, const struct host *log_in_to)
 {
-    struct arena *a = p->work.arena;
-    struct standby *standby = p->standby = NEW(a, struct standby);
+    struct arena *a = cs->work.arena;
+    struct standby *standby = cs->standby = NEW(a, struct standby);
 
     standby->job_id = random_uuid(a);
     /* Not our path, which an upgrade may have given to another version. */
     struct words argv = words_of(a, WORDS("/proc/self/exe", "run-job", standby->job_id));
-    if (p->call.config->file)
-        words_add_all(a, &argv, WORDS("--config", p->call.config->file));
+    if (cs->call.config->file)
+        words_add_all(a, &argv, WORDS("--config", cs->call.config->file));
     if (log_in_to)
         words_add_all(a, &argv, WORDS("--host", log_in_to->name));
     /* It is opsgate itself, and needs the tokens. */
@@ -40,13 +40,13 @@ static void start_standby(struct passage *p, const struct host *log_in_to)
     arena_defer(a, dismiss, standby);
 }
 
-void job_prepare(struct passage *p)
+void job_prepare(struct call_state *cs)
 {
     bool may_run_now =
-        text_is(p->stored.state, "approved") || p->verdict.tier < TIER_RED || p->call.caller->ask;
+        text_is(cs->stored.state, "approved") || cs->verdict.tier < TIER_RED || cs->call.caller->ask;
 
-    if ((p->action.traits & TOOL_JOB) && may_run_now && !p->steering.dry_run && p->host && p->host->ssh)
-        start_standby(p, p->host);
+    if ((cs->action.traits & TOOL_JOB) && may_run_now && !cs->options.dry_run && cs->host && cs->host->ssh)
+        start_standby(cs, cs->host);
 }
 
 static bool launch(struct work *w, struct standby *standby)
@@ -61,81 +61,81 @@ static bool launch(struct work *w, struct standby *standby)
                 text_trim(w->arena, done.errors.data));
 }
 
-bool job_start(struct passage *p)
+bool job_start(struct call_state *cs)
 {
-    const struct caller *caller = p->call.caller;
-    struct work aside = {p->work.arena};
+    const struct caller *caller = cs->call.caller;
+    struct work aside = {cs->work.arena};
 
-    if (!p->standby)
-        start_standby(p, NULL);
-    struct job job = {p->standby->job_id,
-                      p->stored.id,
+    if (!cs->standby)
+        start_standby(cs, NULL);
+    struct job job = {cs->standby->job_id,
+                      cs->stored.id,
                       NULL,
                       caller->principal,
                       role_name(caller->role),
                       caller->source,
-                      p->tool->name,
-                      p->stored.host,
-                      (p->action.traits & TOOL_CANCELLABLE) != 0,
+                      cs->tool->name,
+                      cs->stored.host,
+                      (cs->action.traits & TOOL_CANCELLABLE) != 0,
                       .reach = caller->hosts};
 
-    if (!jobs_add(&p->work, p->call.store, &job))
+    if (!jobs_add(&cs->work, cs->call.store, &job))
         return false;
-    if (!launch(&aside, p->standby)) {
-        p->work.failure = aside.failure;
-        jobs_finish(&aside, p->call.store, job.id, "failed",
-                    envelope_of_failure(p->work.arena, &p->work.failure));
+    if (!launch(&aside, cs->standby)) {
+        cs->work.failure = aside.failure;
+        jobs_finish(&aside, cs->call.store, job.id, "failed",
+                    envelope_of_failure(cs->work.arena, &cs->work.failure));
         return false;
     }
     /* The job writes the intent and the outcome; what the hook said is known only here. */
-    put_text(p->detail, "job_id", job.id);
-    if (get(p->detail, "hook"))
-        record_call(p, &aside, "pending");
-    p->recorded = true;
-    return job_await(p, job.id);
+    put_text(cs->detail, "job_id", job.id);
+    if (get(cs->detail, "hook"))
+        record_call(cs, &aside, "pending");
+    cs->recorded = true;
+    return job_await(cs, job.id);
 }
 
 /* In its own arena, so that a long wait does not pile up memory. True while the job is active. */
-static bool report_progress(struct passage *p, const char *job_id)
+static bool report_progress(struct call_state *cs, const char *job_id)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    const struct caller *caller = p->call.caller;
+    const struct caller *caller = cs->call.caller;
     struct work w = {&scratch};
     struct job job;
 
-    if (!store_sweep(&w, p->call.store) || !jobs_get(&w, p->call.store, job_id, &job) || !job_is_active(&job))
+    if (!store_sweep(&w, cs->call.store) || !jobs_get(&w, cs->call.store, job_id, &job) || !job_is_active(&job))
         return false;
     if (caller->progress)
         caller->progress(caller->context, job.percent, job.message ? job.message : job.tool);
     return true;
 }
 
-void job_wait(struct passage *p, const char *job_id, int64_t seconds)
+void job_wait(struct call_state *cs, const char *job_id, int64_t seconds)
 {
     int64_t end = clock_steady_ms() + seconds * 1000;
 
-    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&p->work) && report_progress(p, job_id);
+    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&cs->work) && report_progress(cs, job_id);
          pause = MIN(pause * 2, 20))
         clock_sleep_ms(pause);
 }
 
-bool job_await(struct passage *p, const char *job_id)
+bool job_await(struct call_state *cs, const char *job_id)
 {
     struct job job;
 
-    job_wait(p, job_id, p->steering.wait_seconds);
-    p->began = true;
-    put_text(p->call.result, "job_id", job_id);
-    if (!jobs_get(&p->work, p->call.store, job_id, &job))
-        return fail(&p->work, ERR_OUTCOME_UNKNOWN,
+    job_wait(cs, job_id, cs->options.wait_seconds);
+    cs->began = true;
+    put_text(cs->call.result, "job_id", job_id);
+    if (!jobs_get(&cs->work, cs->call.store, job_id, &job))
+        return fail(&cs->work, ERR_OUTCOME_UNKNOWN,
                     "The job was started, and its state cannot be read. %s" NEXT "Ask job_get later.",
-                    p->work.failure.message);
+                    cs->work.failure.message);
     if (!job_is_active(&job))
-        return result_adopt(p, job.result);
-    say(&p->call, "%s has not finished. It goes on as a job, and its outcome is not known yet.", job.tool);
-    put_text(p->call.result, "state", job.state);
-    put_text(p->call.result, "plan_id", job.plan_id);
-    suggest(&p->call, "Waits for the outcome.", "job_get", WORDS("job_id", job_id, "wait_seconds", "45"));
+        return result_adopt(cs, job.result);
+    say(&cs->call, "%s has not finished. It goes on as a job, and its outcome is not known yet.", job.tool);
+    put_text(cs->call.result, "state", job.state);
+    put_text(cs->call.result, "plan_id", job.plan_id);
+    suggest(&cs->call, "Waits for the outcome.", "job_get", WORDS("job_id", job_id, "wait_seconds", "45"));
     return true;
 }
 
@@ -175,17 +175,17 @@ static json_t *execute_job(struct work *w, const struct gate *gate, const struct
                            const struct job *job)
 {
     struct stored_plan plan;
-    struct passage *p =
-        plans_get(w, gate->store, job->plan_id, &plan) ? passage_for_plan(w, gate, caller, &plan) : NULL;
+    struct call_state *cs =
+        plans_get(w, gate->store, job->plan_id, &plan) ? call_for_plan(w, gate, caller, &plan) : NULL;
 
-    if (!p)
+    if (!cs)
         return envelope_of_failure(w->arena, &w->failure);
-    p->job_id = job->id;
-    if (passage_admit(p) && basis_load(p)) {
-        p->plan.locks = basis_locks(w->arena, p->stored_basis);
-        execute_plan(p);
+    cs->job_id = job->id;
+    if (pipeline_admit(cs) && basis_load(cs)) {
+        cs->plan.locks = basis_locks(w->arena, cs->stored_basis);
+        execute_plan(cs);
     }
-    return passage_end(p);
+    return pipeline_finish(cs);
 }
 
 void gate_log_in(struct arena *a, const struct gate *gate, const char *host_name)

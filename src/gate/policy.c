@@ -1,7 +1,7 @@
 /* Roles, tiers, the admin's rules, read_only and safe_mode. */
 #include "gate/describe.h"
-#include "gate/inventory.h"
-#include "gate/pipeline.h"
+#include "gate/tool/inventory.h"
+#include "gate/state.h"
 
 static bool rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
 {
@@ -31,31 +31,31 @@ static enum tier tier_under(const struct policy_rule *rule, const struct tool *t
     return set < own ? set : MAX(set, raised);
 }
 
-static struct verdict verdict_on(const struct passage *p, const struct host *host)
+static struct verdict verdict_on(const struct call_state *cs, const struct host *host)
 {
-    const struct config *config = p->call.config;
+    const struct config *config = cs->call.config;
     const struct policy_rule *found = NULL;
 
     EACH (rule, &config->policy)
-        if (!found && rule_names(rule, p->tool, get_text(p->arguments, "action")) && rule_covers(rule, host))
+        if (!found && rule_names(rule, cs->tool, get_text(cs->arguments, "action")) && rule_covers(rule, host))
             found = rule;
-    return (struct verdict){tier_under(found, p->tool, p->action.tier, p->plan.raised),
+    return (struct verdict){tier_under(found, cs->tool, cs->action.tier, cs->plan.raised),
                             found && found->approval ? found->approval : config->approval.by,
                             found && found->tier ? "policy" : "tier"};
 }
 
 static const struct host *place_of(const struct target *target)
 {
-    return target->host ? target->host : target->site;
+    return target->host ? target->host : target->carrier;
 }
 
-static struct verdict strictest_verdict(const struct passage *p)
+static struct verdict strictest_verdict(const struct call_state *cs)
 {
     struct verdict all =
-        verdict_on(p, p->host || !p->plan.targets.count ? p->host : place_of(p->plan.targets.items[0]));
+        verdict_on(cs, cs->host || !cs->plan.targets.count ? cs->host : place_of(cs->plan.targets.items[0]));
 
-    EACH (target, &p->plan.targets) {
-        struct verdict one = place_of(*target) ? verdict_on(p, place_of(*target)) : all;
+    EACH (target, &cs->plan.targets) {
+        struct verdict one = place_of(*target) ? verdict_on(cs, place_of(*target)) : all;
         enum approval approval = one.approval == all.approval ? all.approval : APPROVAL_HUMAN;
 
         all = one.tier > all.tier ? one : all;
@@ -64,67 +64,67 @@ static struct verdict strictest_verdict(const struct passage *p)
     return all;
 }
 
-bool policy_admits_role(struct passage *p, enum role needed)
+bool policy_admits_role(struct call_state *cs, enum role needed)
 {
-    return p->call.caller->role >= needed ||
-           deny(&p->work, "role",
+    return cs->call.caller->role >= needed ||
+           deny(&cs->work, "role",
                 "%s needs the role %s, and %s has the role %s." NEXT
                 "Ask the admin to do it, or to raise the role.",
-                p->tool->name, role_name(needed), p->call.caller->principal, role_name(p->call.caller->role));
+                cs->tool->name, role_name(needed), cs->call.caller->principal, role_name(cs->call.caller->role));
 }
 
 enum role gate_role_for(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
                         const json_t *arguments)
 {
-    const struct offer *offer = gate_find(gate, tool);
-    struct passage *p = passage_new(a, gate, caller, tool, arguments);
+    const struct registered_tool *offer = gate_find(gate, tool);
+    struct call_state *cs = call_new(a, gate, caller, tool, arguments);
 
     if (!offer || !offer->on)
         return 0;
-    p->tool = offer->tool;
+    cs->tool = offer->tool;
     /* Arguments that are wrong are refused later, and leave the role at the tool's own. */
-    arguments_decode(p);
-    return MAX(tool_role(p->tool), p->action.role);
+    arguments_decode(cs);
+    return MAX(tool_role(cs->tool), cs->action.role);
 }
 
-static bool refuse_black(struct passage *p)
+static bool refuse_black(struct call_state *cs)
 {
-    if (p->plan.raised == TIER_BLACK)
-        return deny(&p->work, "black",
+    if (cs->plan.raised == TIER_BLACK)
+        return deny(&cs->work, "black",
                     "%s" NEXT "opsgate never does this, with any approval. A person must do it by other means.",
-                    p->plan.raised_because);
-    if (p->action.tier == TIER_BLACK)
-        return deny(&p->work, "black",
+                    cs->plan.raised_because);
+    if (cs->action.tier == TIER_BLACK)
+        return deny(&cs->work, "black",
                     "%s is in the black tier, so it never runs." NEXT
                     "The admin can lower it to red with a policy rule that names it.",
-                    p->tool->name);
-    return deny(&p->work, "policy",
+                    cs->tool->name);
+    return deny(&cs->work, "policy",
                 "The admin's policy forbids %s here." NEXT "No approval changes that. Tell the user.",
-                p->tool->name);
+                cs->tool->name);
 }
 
-bool policy_judge(struct passage *p)
+bool policy_judge(struct call_state *cs)
 {
-    const struct config *config = p->call.config;
-    bool undecided = (p->action.traits & TOOL_MAY_READ) && !p->args;
+    const struct config *config = cs->call.config;
+    bool undecided = (cs->action.traits & TOOL_MAY_READ) && !cs->args;
 
-    p->verdict = strictest_verdict(p);
-    if (p->verdict.tier < TIER_RED && (p->undo_of || p->plan.follows_unknown))
-        p->verdict = (struct verdict){TIER_RED, p->verdict.approval, p->undo_of ? "undo" : "unknown_outcome"};
-    if (p->plan.raised == TIER_BLACK)
-        p->verdict.tier = TIER_BLACK;
-    if (p->verdict.tier == TIER_BLACK)
-        return refuse_black(p);
-    if (config->read_only && !passage_only_reads(p) && !undecided)
-        return deny(&p->work, "read_only",
+    cs->verdict = strictest_verdict(cs);
+    if (cs->verdict.tier < TIER_RED && (cs->undo_of || cs->plan.follows_unknown))
+        cs->verdict = (struct verdict){TIER_RED, cs->verdict.approval, cs->undo_of ? "undo" : "unknown_outcome"};
+    if (cs->plan.raised == TIER_BLACK)
+        cs->verdict.tier = TIER_BLACK;
+    if (cs->verdict.tier == TIER_BLACK)
+        return refuse_black(cs);
+    if (config->read_only && !call_is_read(cs) && !undecided)
+        return deny(&cs->work, "read_only",
                     "opsgate is read-only here, so %s is refused." NEXT
                     "The admin can turn read_only off in the config file.",
-                    p->tool->name);
-    if (config->safe_mode && ((p->action.traits & TOOL_DESTROYS) || p->plan.destroys))
-        return deny(&p->work, "safe_mode",
+                    cs->tool->name);
+    if (config->safe_mode && ((cs->action.traits & TOOL_DESTROYS) || cs->plan.destroys))
+        return deny(&cs->work, "safe_mode",
                     "Safe mode is on, and this call of %s destroys data or costs money." NEXT
                     "No approval changes that. Tell the user; do not look for another way.",
-                    p->tool->name);
+                    cs->tool->name);
     return true;
 }
 
@@ -145,7 +145,7 @@ static bool action_is_offered(const struct config *config, const struct tool *to
     return action.tier != TIER_BLACK;
 }
 
-bool gate_offers(const struct gate *gate, const struct offer *offer, enum role role)
+bool gate_offers(const struct gate *gate, const struct registered_tool *offer, enum role role)
 {
     const struct tool *tool = offer->tool;
 

@@ -1,9 +1,9 @@
 #include "gate/registry.h"
 
 #include "config/shared.h"
-#include "gate/fleet.h"
-#include "gate/pipeline.h"
-#include "gate/protect.h"
+#include "gate/admin/fleet.h"
+#include "gate/state.h"
+#include "gate/tool/protection.h"
 #include "redact/own_secrets.h"
 
 static const struct toolset gate_toolset = {
@@ -24,7 +24,7 @@ static bool is_on(struct arena *a, const struct config *config, const struct too
 static void add_offers(struct arena *a, struct gate *gate, const struct toolset *toolset, bool on)
 {
     for (const struct tool *const *tool = toolset->tools; *tool; tool++)
-        *PUSH(a, &gate->offers) = (struct offer){*tool, toolset, on && !((*tool)->traits & TOOL_SET_UP)};
+        *PUSH(a, &gate->offers) = (struct registered_tool){*tool, toolset, on && !((*tool)->traits & TOOL_SET_UP)};
 }
 
 static void take_toolsets(struct arena *a, struct gate *gate, const struct toolset *const toolsets[], bool all)
@@ -91,7 +91,7 @@ static bool spelt_alike(const char *name, const char *asked)
     return *name == *asked;
 }
 
-const struct offer *gate_find(const struct gate *gate, const char *name)
+const struct registered_tool *gate_find(const struct gate *gate, const char *name)
 {
     EACH (offer, &gate->offers)
         if (spelt_alike(offer->tool->name, name))

@@ -1,6 +1,6 @@
 /* The envelope: one shape on every front, without secrets, and within the bound. */
-#include "base/utf8.h"
-#include "gate/pipeline.h"
+#include "base/formats/utf8.h"
+#include "gate/state.h"
 #include "redact/redact.h"
 
 /* Kept free for the message and the paging fields. */
@@ -18,13 +18,13 @@ void note(struct call *c, const char *format, ...)
 
 const char *verbatim(struct call *c, const char *text)
 {
-    return passage_of(c)->verbatim = text;
+    return call_state_of(c)->verbatim = text;
 }
 
 const char *call_line(struct call *c, const char *tool, const char *const pairs[])
 {
-    const struct offer *offer = gate_find(c->gate, tool);
-    const struct host *host = passage_of(c)->host;
+    const struct registered_tool *offer = gate_find(c->gate, tool);
+    const struct host *host = call_state_of(c)->host;
     json_t *arguments = new_object(c->arena);
 
     for (const struct param *param = offer ? offer->tool->params : NULL; host && param && param->name; param++)
@@ -185,26 +185,26 @@ enum error envelope_error(const json_t *envelope)
                                          : MAX(error_named(get_text(envelope, "code")), ERR_INVALID_ARGUMENT);
 }
 
-json_t *result_envelope(struct passage *p)
+json_t *result_envelope(struct call_state *cs)
 {
-    struct arena *a = p->work.arena;
-    bool failed = p->work.failure.code != ERR_NONE;
-    json_t *envelope = failed ? envelope_of_failure(a, &p->work.failure) : new_object(a);
+    struct arena *a = cs->work.arena;
+    bool failed = cs->work.failure.code != ERR_NONE;
+    json_t *envelope = failed ? envelope_of_failure(a, &cs->work.failure) : new_object(a);
 
     if (!failed) {
         put_bool(envelope, "success", true);
-        put(envelope, "message", get(p->call.result, "message"));
+        put(envelope, "message", get(cs->call.result, "message"));
     }
-    json_object_update(envelope, p->call.result);
+    json_object_update(envelope, cs->call.result);
     if (failed)
         json_object_del(envelope, "message");
-    if (json_length(envelope) <= p->call.config->result_bytes && !redact_json_is_needed(envelope))
+    if (json_length(envelope) <= cs->call.config->result_bytes && !redact_json_is_needed(envelope))
         return envelope;
     /* Masks and cuts work in place, and a tool's fields may be parts of a plan or of the config. */
     envelope = keep(a, json_deep_copy(envelope));
-    redact_json_except(envelope, p->verbatim);
-    if (json_length(envelope) > p->call.config->result_bytes &&
-        result_shrink(a, envelope, p->call.config->result_bytes - 250)) {
+    redact_json_except(envelope, cs->verbatim);
+    if (json_length(envelope) > cs->call.config->result_bytes &&
+        result_shrink(a, envelope, cs->call.config->result_bytes - 250)) {
         put_bool(envelope, "truncated", true);
         put_text(envelope, "truncated_hint",
                  get(envelope, "plan")
@@ -214,15 +214,15 @@ json_t *result_envelope(struct passage *p)
     return envelope;
 }
 
-bool result_adopt(struct passage *p, const json_t *envelope)
+bool result_adopt(struct call_state *cs, const json_t *envelope)
 {
     enum error code = envelope_error(envelope);
 
     EACH_MEMBER (key, value, envelope)
         if (!text_in(key, code ? WORDS("error", "code", "rule", "hint") : WORDS("success")))
-            put(p->call.result, key, value);
+            put(cs->call.result, key, value);
     if (code)
-        p->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"),
+        cs->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"),
                                            get_text(envelope, "rule")};
     return !code;
 }

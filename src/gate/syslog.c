@@ -1,6 +1,6 @@
 #include "gate/syslog.h"
 
-#include "store/audit.h"
+#include "store/audit/audit.h"
 #include "store/marks.h"
 
 #include <sys/socket.h>

@@ -1,9 +1,9 @@
 /* POST /api/OPERATION: the gate's desk, for the console and the remote command line. */
 #include "base/clock.h"
-#include "gate/desk.h"
+#include "gate/admin/api.h"
 #include "http/exchange.h"
 
-struct errand {
+struct api_call {
     struct exchange *x;
     const char *operation;
     const json_t *params;
@@ -34,7 +34,7 @@ static int status_for(enum error code)
 
 static bool should_stop(void *context)
 {
-    const struct exchange *x = ((struct errand *)context)->x;
+    const struct exchange *x = ((struct api_call *)context)->x;
 
     return x->server->stopping || connection_is_gone(x->connection);
 }
@@ -42,53 +42,53 @@ static bool should_stop(void *context)
 static void send_progress(void *context, int percent, const char *message)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    struct errand *errand = context;
+    struct api_call *api_call = context;
     json_t *event = new_object(&scratch);
 
-    if (errand->told_ms && clock_steady_ms() - errand->told_ms < 250)
+    if (api_call->told_ms && clock_steady_ms() - api_call->told_ms < 250)
         return;
-    errand->told_ms = clock_steady_ms();
+    api_call->told_ms = clock_steady_ms();
     put_text(event, "progress", message);
     put_int(event, "percent", percent);
-    stream_send(errand->x, event);
+    stream_send(api_call->x, event);
 }
 
-static json_t *run_errand(struct arena *a, struct errand *errand, bool with_progress)
+static json_t *run_api_call(struct arena *a, struct api_call *api_call, bool with_progress)
 {
-    struct caller caller = errand->x->caller;
+    struct caller caller = api_call->x->caller;
 
-    caller.context = errand;
+    caller.context = api_call;
     caller.should_stop = should_stop;
     caller.progress = with_progress ? send_progress : NULL;
-    return desk_serve(a, errand->x->edition->gate, &caller, errand->operation, errand->params);
+    return admin_serve(a, api_call->x->generation->gate, &caller, api_call->operation, api_call->params);
 }
 
-static void stream_errand(void *context)
+static void stream_api_call(void *context)
 {
     SCOPED(arena_done) struct arena own = {0};
-    struct errand *errand = context;
+    struct api_call *api_call = context;
 
-    stream_send(errand->x, run_errand(&own, errand, true));
+    stream_send(api_call->x, run_api_call(&own, api_call, true));
 }
 
 void serve_api(struct exchange *x)
 {
-    struct errand *errand = NEW(&x->arena, struct errand);
+    struct api_call *api_call = NEW(&x->arena, struct api_call);
     const char *why = NULL;
 
-    *errand = (struct errand){x, arena_strdup(&x->arena, text_after(x->path, "/api/")),
+    *api_call = (struct api_call){x, arena_strdup(&x->arena, text_after(x->path, "/api/")),
                               x->body.length ? json_parse(&x->arena, buf_bytes(&x->body), &why)
                                              : new_object(&x->arena)};
     bool lacks_scope =
-        text_is(errand->operation, "call") &&
-        credentials_challenge_call(x, get_text(errand->params, "tool"), get(errand->params, "arguments"));
-    if (!json_is_object(errand->params)) {
+        text_is(api_call->operation, "call") &&
+        credentials_challenge_call(x, get_text(api_call->params, "tool"), get(api_call->params, "arguments"));
+    if (!json_is_object(api_call->params)) {
         refuse(x, 400, ERR_INVALID_ARGUMENT, "The body is not acceptable: %s." NEXT "Send one JSON object.",
                why ? why : "it is no object");
     } else if (accepts_events(x) && !lacks_scope) {
-        respond_events(x, stream_errand, errand);
+        respond_events(x, stream_api_call, api_call);
     } else {
-        json_t *envelope = run_errand(&x->arena, errand, false);
+        json_t *envelope = run_api_call(&x->arena, api_call, false);
 
         respond_json(x, status_for(envelope_error(envelope)), envelope);
     }

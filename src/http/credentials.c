@@ -16,14 +16,14 @@
 
 static const char *cookie_name(struct exchange *x)
 {
-    return arena_printf(&x->arena, "opsgate_%d", x->edition->url.port);
+    return arena_printf(&x->arena, "opsgate_%d", x->generation->url.port);
 }
 
 static void set_cookie(struct exchange *x, const char *value, int seconds)
 {
     add_header(x, "Set-Cookie",
                arena_printf(&x->arena, "%s=%s; Path=/api; Max-Age=%d; HttpOnly; SameSite=Strict%s",
-                            cookie_name(x), value, seconds, x->edition->url.tls ? "; Secure" : ""));
+                            cookie_name(x), value, seconds, x->generation->url.tls ? "; Secure" : ""));
 }
 
 static const char *login_secret(struct exchange *x)
@@ -43,14 +43,14 @@ static void add_challenge(struct exchange *x, const char *error, const char *sco
         buf_printf(&value, ", error=\"%s\"", error);
     if (scope)
         buf_printf(&value, ", scope=\"%s\"", scope);
-    if (x->edition->oauth)
-        buf_printf(&value, ", resource_metadata=\"%s" OAUTH_METADATA_PATH "/mcp\"", x->edition->origin);
+    if (x->generation->oauth)
+        buf_printf(&value, ", resource_metadata=\"%s" OAUTH_METADATA_PATH "/mcp\"", x->generation->origin);
     add_header(x, "WWW-Authenticate", buf_text(&value));
 }
 
 static bool challenge(struct exchange *x, int status, const char *error)
 {
-    add_challenge(x, error, x->edition->oauth ? oauth_first_scope(&x->arena, x->edition->oauth) : NULL);
+    add_challenge(x, error, x->generation->oauth ? oauth_first_scope(&x->arena, x->generation->oauth) : NULL);
     return respond_failure(x, status);
 }
 
@@ -58,8 +58,8 @@ bool credentials_challenge_call(struct exchange *x, const char *tool, const json
 {
     if (!x->by_jwt || !tool || x->caller.role == ROLE_ADMIN)
         return false;
-    enum role needed = gate_role_for(&x->arena, x->edition->gate, &x->caller, tool, arguments);
-    const char *scope = needed > x->caller.role ? oauth_scope_for(&x->arena, x->edition->oauth, needed) : NULL;
+    enum role needed = gate_role_for(&x->arena, x->generation->gate, &x->caller, tool, arguments);
+    const char *scope = needed > x->caller.role ? oauth_scope_for(&x->arena, x->generation->oauth, needed) : NULL;
     if (scope)
         add_challenge(x, "insufficient_scope", scope);
     return scope != NULL;
@@ -74,10 +74,10 @@ static bool fail_unknown(struct work *w)
 
 static bool find_bearer(struct exchange *x, const char *secret, struct token *ret)
 {
-    x->by_jwt = x->edition->oauth && !text_starts(secret, TOKEN_PREFIX);
+    x->by_jwt = x->generation->oauth && !text_starts(secret, TOKEN_PREFIX);
     if (x->by_jwt)
-        return oauth_verify(&x->work, x->edition->oauth, secret, ret);
-    return tokens_find_leased(&x->work, x->edition->gate->store, secret, connection_lease(x->connection),
+        return oauth_verify(&x->work, x->generation->oauth, secret, ret);
+    return tokens_find_leased(&x->work, x->generation->gate->store, secret, connection_lease(x->connection),
                               ret) &&
            (ret->name || fail_unknown(&x->work));
 }
@@ -86,7 +86,7 @@ static bool find_login(struct exchange *x, struct token *ret)
 {
     const char *secret = x->route->credential == BY_BEARER_OR_LOGIN ? login_secret(x) : NULL;
 
-    if (secret && !logins_find(&x->work, x->edition->gate->store, secret, ret))
+    if (secret && !logins_find(&x->work, x->generation->gate->store, secret, ret))
         return false;
     return ret->name || deny(&x->work, "credential",
                              "This needs a credential." NEXT
@@ -129,7 +129,7 @@ bool credentials_check(struct exchange *x)
 void serve_login(struct exchange *x)
 {
     struct arena *a = &x->arena;
-    struct store *store = x->edition->gate->store;
+    struct store *store = x->generation->gate->store;
     const char *given = get_text(json_parse(a, buf_bytes(&x->body), NULL), "token");
     const char *cookie = random_hex(a, 32), *proof = random_hex(a, 32);
     json_t *result = new_object(a);
@@ -152,7 +152,7 @@ void serve_logout(struct exchange *x)
 {
     const char *secret = login_secret(x);
 
-    if (secret && !logins_remove(&x->work, x->edition->gate->store, secret)) {
+    if (secret && !logins_remove(&x->work, x->generation->gate->store, secret)) {
         respond_failure(x, 503);
         return;
     }

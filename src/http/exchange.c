@@ -72,17 +72,17 @@ static struct connection *connection_of(struct MHD_Connection *link)
 
 void *exchange_expect(void *server, const char *target, struct MHD_Connection *link)
 {
-    struct edition *edition = edition_hold(server);
+    struct generation *generation = generation_hold(server);
 
     (void)target;
-    connection_expect(connection_of(link), edition->request_timeout_ms);
-    edition_release(edition);
+    connection_expect(connection_of(link), generation->request_timeout_ms);
+    generation_release(generation);
     return NULL;
 }
 
 static bool fits(struct exchange *x, size_t length)
 {
-    size_t limit = x->route->credential == OPEN ? OPEN_BODY_LIMIT : x->edition->body_bytes;
+    size_t limit = x->route->credential == OPEN ? OPEN_BODY_LIMIT : x->generation->body_bytes;
 
     return length <= limit ||
            refuse(x, 413, ERR_INVALID_ARGUMENT,
@@ -135,7 +135,7 @@ enum MHD_Result exchange_go_on(void *server, struct MHD_Connection *link, const 
     if (!x) {
         if (!(x = *own = malloc(sizeof *x)))
             return MHD_NO;
-        *x = (struct exchange){.server = server, edition_hold(server), link, connection_of(link), method, path};
+        *x = (struct exchange){.server = server, generation_hold(server), link, connection_of(link), method, path};
         return begin(x);
     }
     if (*length) {
@@ -160,7 +160,7 @@ void exchange_end(void *context, struct MHD_Connection *link, void **own, enum M
         return;
     arena_done(&x->arena);
     connection_expect(x->connection, IDLE_MS);
-    edition_release(x->edition);
+    generation_release(x->generation);
     server->serving -= x->counted;
     free(x);
     *own = NULL;

@@ -17,7 +17,7 @@ struct exchange {
     struct arena arena;
     struct work work;
     struct server *server;
-    struct edition *edition;
+    struct generation *generation;
     struct MHD_Connection *link;
     struct connection *connection;
     const char *method, *path;

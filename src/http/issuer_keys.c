@@ -1,10 +1,10 @@
 #include "http/issuer_keys.h"
 
 #include "base/clock.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/log.h"
-#include "base/url.h"
-#include "transport/web.h"
+#include "base/formats/url.h"
+#include "transport/http/web.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "http/jose.h"
 
-#include "base/library.h"
+#include "base/system/library.h"
 
 #include <cjose/cjose.h>
 

@@ -1,6 +1,6 @@
 #include "http/libmicrohttpd.h"
 
-#include "base/library.h"
+#include "base/system/library.h"
 
 struct libmicrohttpd mhd;
 

@@ -66,11 +66,11 @@ static void on_connection(void *context, struct MHD_Connection *link, void **own
         return;
     }
     memory_add_thread(true);
-    struct edition *edition = edition_hold(server);
+    struct generation *generation = generation_hold(server);
     *own = connection_add(server->connections,
                           mhd.get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-                          edition->connections, edition->request_timeout_ms);
-    edition_release(edition);
+                          generation->connections, generation->request_timeout_ms);
+    generation_release(generation);
 }
 
 /* Routes are matched as they were sent, so that no spelling such as %00 can pose as another. */
@@ -92,26 +92,26 @@ static void retire(struct server *server)
     server->daemon = NULL;
 }
 
-bool listener_start(struct work *w, struct server *server, const struct edition *edition)
+bool listener_start(struct work *w, struct server *server, const struct generation *generation)
 {
     int fd = fcntl(server->socket, F_DUPFD_CLOEXEC, 3);
     struct MHD_OptionItem tls[] = {
-        {edition->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)edition->key},
-        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)edition->certificate},
+        {generation->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)generation->key},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)generation->certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)PRIORITIES},
         {MHD_OPTION_END, 0, NULL},
     };
     /* A thread for each connection, since handlers block. connections.c holds the real limit on them. */
     struct MHD_Daemon *daemon = mhd.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
-            (edition->key ? MHD_USE_TLS : 0),
+            (generation->key ? MHD_USE_TLS : 0),
         0, NULL, NULL, exchange_go_on, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MIN(20000, memory_thread_limit() / 8 * 7), MHD_OPTION_CONNECTION_TIMEOUT, 120U,
         MHD_OPTION_THREAD_STACK_SIZE, memory_stack_bytes(), MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
         MHD_OPTION_URI_LOG_CALLBACK, exchange_expect, server, MHD_OPTION_NOTIFY_COMPLETED, exchange_end, server,
         MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
 
-    if (!daemon && edition->key)
+    if (!daemon && generation->key)
         return fail(w, ERR_INVALID_ARGUMENT,
                     "TLS cannot start with http.cert_file and http.key_file." NEXT
                     "Both must be PEM and belong together, and the key must have no passphrase.");

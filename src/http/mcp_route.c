@@ -99,7 +99,7 @@ static void serve_post(struct exchange *x, const char *session_id, struct mcp_se
     post->x = x;
     post->request =
         mcp_accept(session, buf_bytes(&x->body),
-                   (struct mcp_link){send_message, post, is_abandoned, x->edition->gate, &x->caller});
+                   (struct mcp_link){send_message, post, is_abandoned, x->generation->gate, &x->caller});
     arena_defer(&x->arena, release_request, post->request);
     const json_t *message = mcp_request_message(post->request);
     post->modern = mcp_is_modern(&headers, message);

@@ -1,5 +1,5 @@
 /* /metrics, in Prometheus's text format. Label values are names from the config and fixed words only. */
-#include "gate/desk.h"
+#include "gate/admin/api.h"
 #include "http/exchange.h"
 #include "store/tallies.h"
 
@@ -52,7 +52,7 @@ static bool add_calls(struct exchange *x, struct buf *out, int64_t last_seq)
     struct metrics *m = x->server->metrics;
 
     pthread_mutex_lock(&m->mutex);
-    json_t *rows = tallies_of_records(&x->work, x->edition->gate->store, m->counted_seq, last_seq);
+    json_t *rows = tallies_of_records(&x->work, x->generation->gate->store, m->counted_seq, last_seq);
     if (rows)
         m->counted_seq = MAX(m->counted_seq, last_seq);
     EACH_ITEM (row, rows) {
@@ -140,8 +140,8 @@ void serve_metrics(struct exchange *x)
 
     /* Counts give away no plan, so a scraper needs no more than a viewer's token. Its hosts still apply. */
     counter.role = ROLE_OPERATOR;
-    const json_t *status = desk_serve(a, x->edition->gate, &counter, "status", NULL),
-                 *fleet = desk_serve(a, x->edition->gate, &counter, "fleet", NULL);
+    const json_t *status = admin_serve(a, x->generation->gate, &counter, "status", NULL),
+                 *fleet = admin_serve(a, x->generation->gate, &counter, "fleet", NULL);
     if (envelope_error(status) || envelope_error(fleet)) {
         respond_json(x, 503, envelope_error(status) ? status : fleet);
         return;

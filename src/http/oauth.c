@@ -1,7 +1,7 @@
 #include "http/oauth.h"
 
 #include "base/clock.h"
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "http/issuer_keys.h"
 #include "http/jose.h"
 

@@ -1,7 +1,7 @@
 #include "http/remote.h"
 
-#include "base/fs.h"
-#include "base/url.h"
+#include "base/system/fs.h"
+#include "base/formats/url.h"
 #include "config/secret.h"
 
 #define LONGEST_CALL_MS (INT64_C(2) * 3600000)
@@ -88,7 +88,7 @@ static void take_event(void *context, struct bytes data)
         l->caller->progress(l->caller->context, (int)get_int(event, "percent"), get_text(event, "progress"));
 }
 
-json_t *remote_desk(struct arena *a, const struct remote *remote, const struct caller *caller,
+json_t *remote_admin(struct arena *a, const struct remote *remote, const struct caller *caller,
                     const char *operation, const json_t *params)
 {
     struct work w = {a, caller->should_stop, caller->context};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/gate.h"
-#include "transport/web.h"
+#include "transport/http/web.h"
 
 struct remote {
     const char *url; /* without /mcp */
@@ -19,8 +19,8 @@ struct web_request remote_request(struct arena *a, const struct remote *remote, 
  * gate's. */
 json_t *remote_failure(struct work *w, const struct remote *remote, const struct web_response *response,
                        bool may_change);
-/* As desk_serve(). Of `caller`, only the callbacks count. */
-json_t *remote_desk(struct arena *a, const struct remote *remote, const struct caller *caller,
+/* As admin_serve(). Of `caller`, only the callbacks count. */
+json_t *remote_admin(struct arena *a, const struct remote *remote, const struct caller *caller,
                     const char *operation, const json_t *params);
 /* Passes an MCP client on standard input and output on to the gate. */
 void remote_relay(const struct remote *remote);

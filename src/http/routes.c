@@ -1,6 +1,6 @@
 /* Which request goes where, and all that can be refused before its body is read. */
 #include "console/assets.h"
-#include "gate/pause.h"
+#include "gate/admin/pause.h"
 #include "http/exchange.h"
 #include "http/oauth.h"
 
@@ -11,15 +11,15 @@
 static void serve_health(struct exchange *x)
 {
     json_t *paused;
-    bool healthy = pause_state(&x->work, x->edition->gate->store, &paused);
+    bool healthy = pause_state(&x->work, x->generation->gate->store, &paused);
 
     respond(x, healthy ? 200 : 503, "text/plain", bytes_of(healthy ? "ok\n" : "the state cannot be read\n"));
 }
 
 static void serve_oauth_metadata(struct exchange *x)
 {
-    if (x->edition->oauth)
-        respond_json(x, 200, oauth_metadata(&x->arena, x->edition->oauth));
+    if (x->generation->oauth)
+        respond_json(x, 200, oauth_metadata(&x->arena, x->generation->oauth));
     else
         refuse(x, 404, ERR_NOT_FOUND,
                "This gate takes no OAuth tokens." NEXT "Use one from `opsgate token add`.");
@@ -76,7 +76,7 @@ static const struct route *route_for(const struct exchange *x)
 static bool host_is_ours(const struct exchange *x, const char *host)
 {
     return url_host_is_address(host) ||
-           text_in(host, WORDS("localhost", x->edition->url.host, x->server->address.host));
+           text_in(host, WORDS("localhost", x->generation->url.host, x->server->address.host));
 }
 
 static bool origin_is_ours(struct exchange *x, const char *text, const struct url *host)
@@ -85,7 +85,7 @@ static bool origin_is_ours(struct exchange *x, const char *text, const struct ur
 
     if (!url_parse(&x->arena, text, &origin) || *origin.path)
         return false;
-    if (text_is(url_origin(&x->arena, &origin), x->edition->origin))
+    if (text_is(url_origin(&x->arena, &origin), x->generation->origin))
         return true;
     bool same_machine = text_is(origin.host, host->host) ||
                         (url_host_is_loopback(origin.host) && url_host_is_loopback(host->host));
@@ -114,7 +114,7 @@ static bool check_names(struct exchange *x)
 
 static bool check_allowance(struct exchange *x)
 {
-    const struct edition *e = x->edition;
+    const struct generation *e = x->generation;
     const char *principal = x->caller.principal;
 
     if (!connection_claim(x->server->connections, x->connection, principal, e->connections_per_principal)) {

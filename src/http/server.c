@@ -2,12 +2,12 @@
 #include "http/server.h"
 
 #include "base/clock.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/log.h"
 #include "monitor/monitor.h"
 #include "store/marks.h"
 #include "store/tokens.h"
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -16,15 +16,15 @@
 #define IDLE_SSH_MS 600000
 #define PERSONAL_TOKEN_MS (7 * DAY_MS)
 
-static bool announce(struct work *w, const struct server *server, const struct edition *edition)
+static bool announce(struct work *w, const struct server *server, const struct generation *generation)
 {
-    return consoles_announce(w, edition->gate->store,
-                             &(struct console){edition->origin, !server->options->personal});
+    return consoles_announce(w, generation->gate->store,
+                             &(struct console){generation->origin, !server->options->personal});
 }
 
-static bool take_over(struct work *w, struct server *server, const struct edition *next)
+static bool take_over(struct work *w, struct server *server, const struct generation *next)
 {
-    const struct edition *now = server->edition;
+    const struct generation *now = server->generation;
 
     if (!next->certificate != !now->certificate)
         return fail(w, ERR_INVALID_ARGUMENT, "A reload cannot turn TLS on or off." NEXT "Restart opsgate.");
@@ -37,22 +37,22 @@ static void reload(struct server *server, struct monitor **monitor)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     struct work w = {&scratch};
-    struct edition *before = server->edition, *next = edition_load(&w, server);
+    struct generation *before = server->generation, *next = generation_load(&w, server);
     bool good = next && take_over(&w, server, next);
 
     metrics_count_reload(server->metrics, good);
     if (!good) {
         log_line("The config was not reloaded, and the old one stays. %s %s", w.failure.message,
                  w.failure.hint);
-        edition_release(next);
+        generation_release(next);
         return;
     }
     pthread_mutex_lock(&server->mutex);
-    server->edition = next;
+    server->generation = next;
     pthread_mutex_unlock(&server->mutex);
     monitor_stop(*monitor);
     *monitor = monitor_start(next->gate, next->origin);
-    edition_release(before);
+    generation_release(before);
     log_line("The config was reloaded.");
 }
 
@@ -78,7 +78,7 @@ static void drain(struct server *server, const sigset_t *signals)
 
 static void run(struct server *server, const sigset_t *signals)
 {
-    struct monitor *monitor = monitor_start(server->edition->gate, server->edition->origin);
+    struct monitor *monitor = monitor_start(server->generation->gate, server->generation->origin);
     int64_t tidied_ms = clock_steady_ms();
 
     for (int number; (number = tick(server, signals)) != SIGTERM && number != SIGINT;) {
@@ -110,17 +110,17 @@ static bool start(struct work *w, struct server *server)
     const struct http_options *options = server->options;
     const char *token = NULL;
 
-    if (!mhd_load(w) || !listener_bind(w, server) || !(server->edition = edition_load(w, server)))
+    if (!mhd_load(w) || !listener_bind(w, server) || !(server->generation = generation_load(w, server)))
         return false;
-    const struct gate *gate = server->edition->gate;
+    const struct gate *gate = server->generation->gate;
     struct token own = {fs_user(w->arena), role_name(gate->config.role), true,
                         .expires_ms = clock_now_ms() + PERSONAL_TOKEN_MS, .passing = true};
-    server->tls = server->edition->certificate != NULL;
-    if (!(server->metrics = metrics_new(w, gate)) || !announce(w, server, server->edition) ||
+    server->tls = server->generation->certificate != NULL;
+    if (!(server->metrics = metrics_new(w, gate)) || !announce(w, server, server->generation) ||
         (options->personal && !(token = tokens_add(w, gate->store, &own))) ||
-        !listener_start(w, server, server->edition))
+        !listener_start(w, server, server->generation))
         return false;
-    options->ready(options->context, server->edition->origin, token);
+    options->ready(options->context, server->generation->origin, token);
     return true;
 }
 
@@ -145,6 +145,6 @@ bool http_serve(struct work *w, const struct http_options *options)
     if (started)
         run(&server, &signals);
     listener_end(&server);
-    edition_release(server.edition);
+    generation_release(server.generation);
     return started;
 }

@@ -1,14 +1,14 @@
 /* The running server, as the files of the HTTP front share it. */
 #pragma once
 
-#include "base/url.h"
+#include "base/formats/url.h"
 #include "http/libmicrohttpd.h"
 #include "http/serve.h"
 
 #include <pthread.h>
 
 /* All that a reload replaces. A request keeps the edition that it began under. */
-struct edition {
+struct generation {
     struct arena arena;
     atomic_int users;
     const struct gate *gate;
@@ -33,20 +33,20 @@ struct server {
     struct metrics *metrics;
 
     pthread_mutex_t mutex; /* guards the pointer below */
-    struct edition *edition;
+    struct generation *generation;
     atomic_int serving;
     atomic_bool draining, stopping;
 };
 
 /* edition.c. The failure lives in the work's arena. */
-struct edition *edition_load(struct work *w, const struct server *server);
-struct edition *edition_hold(struct server *server);
-void edition_release(struct edition *edition);
+struct generation *generation_load(struct work *w, const struct server *server);
+struct generation *generation_hold(struct server *server);
+void generation_release(struct generation *generation);
 
 /* listener.c */
 bool listener_bind(struct work *w, struct server *server);
 /* Starts to accept with the edition's certificate. Connections under an earlier one go on. */
-bool listener_start(struct work *w, struct server *server, const struct edition *edition);
+bool listener_start(struct work *w, struct server *server, const struct generation *generation);
 void listener_tidy(struct server *server);
 void listener_refuse_new(struct server *server);
 void listener_end(struct server *server);

@@ -1,5 +1,5 @@
 /* Server-sent events: a thread writes them into a pipe, and the connection's thread passes them on. */
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/workers.h"
 #include "http/exchange.h"
 

@@ -1,8 +1,8 @@
 /* Asking the person in the client's own dialog. Anything but a clear answer leaves the plan waiting. */
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/utf8.h"
-#include "gate/review.h"
+#include "base/formats/utf8.h"
+#include "gate/admin/review.h"
 #include "mcp/request.h"
 
 #include <time.h>

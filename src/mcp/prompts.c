@@ -1,5 +1,5 @@
-#include "base/utf8.h"
-#include "gate/inventory.h"
+#include "base/formats/utf8.h"
+#include "gate/tool/inventory.h"
 #include "mcp/request.h"
 
 #define EACH_PROMPT(prompt, gate) \

@@ -1,9 +1,9 @@
 #include "mcp/stdio_lines.h"
 
 #include "base/clock.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "mcp/server.h"
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 #include <poll.h>
 #include <signal.h>

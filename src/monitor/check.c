@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "monitor/chores.h"
+#include "monitor/tasks.h"
 #include "store/alerts.h"
 #include "store/retention.h"
 #include "store/samples.h"
@@ -43,7 +43,7 @@ static bool store_reachability(struct work *w, const struct gate *gate, const st
     return alerts_update(w, gate->store, sample->host, "monitor", &found, &(struct words){0}, true);
 }
 
-bool chore_check_host(struct work *w, const struct gate *gate, const char *host)
+bool task_check_host(struct work *w, const struct gate *gate, const char *host)
 {
     struct arena *a = w->arena;
     struct caller caller = {"monitor", ROLE_VIEWER, "monitor", "monitor", w->stop_context, w->should_stop};
@@ -67,7 +67,7 @@ bool chore_check_host(struct work *w, const struct gate *gate, const char *host)
                                samples_add(w, gate->store, &sample, kept_ms(gate)));
 }
 
-bool chore_drop_old(struct work *w, const struct gate *gate)
+bool task_drop_old(struct work *w, const struct gate *gate)
 {
     return retention_drop_checks(w, gate->store, clock_now_ms() - kept_ms(gate)) &&
            retention_drop_plans(w, gate->store);

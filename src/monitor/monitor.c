@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/workers.h"
-#include "gate/fleet.h"
-#include "gate/inventory.h"
+#include "gate/admin/fleet.h"
+#include "gate/tool/inventory.h"
 #include "gate/syslog.h"
-#include "monitor/chores.h"
+#include "monitor/tasks.h"
 #include "store/samples.h"
 
 #define CHECKS_AT_ONCE 8
@@ -15,9 +15,9 @@
 #define RECOUNT_EVERY_MS 2000
 #define LONGEST_RETRY_MS 60000
 
-struct chore {
+struct task {
     struct monitor *monitor;
-    enum { CHORE_HOST, CHORE_DISCOVERY, CHORE_RETENTION, CHORE_WEBHOOK, CHORE_SYSLOG } kind;
+    enum { TASK_HOST, TASK_DISCOVERY, TASK_RETENTION, TASK_WEBHOOK, TASK_SYSLOG } kind;
     const char *host;
     const json_t *webhook;
     bool retired;     /* its host has left the inventory */
@@ -34,9 +34,9 @@ struct monitor {
     atomic_bool leads;                          /* of the gates that share a store, only one does the chores */
     struct workers *clock, *checkers, *senders; /* apart, so that hung hosts delay no notice */
     struct {
-        struct chore **items;
+        struct task **items;
         size_t count;
-    } chores; /* the clock's own, once it runs */
+    } tasks; /* the clock's own, once it runs */
 };
 
 static bool is_stopping(void *monitor)
@@ -46,44 +46,44 @@ static bool is_stopping(void *monitor)
     return m->stopping || !m->leads;
 }
 
-static bool is_check(const struct chore *chore)
+static bool is_check(const struct task *task)
 {
-    return chore->kind == CHORE_HOST || chore->kind == CHORE_DISCOVERY || chore->kind == CHORE_RETENTION;
+    return task->kind == TASK_HOST || task->kind == TASK_DISCOVERY || task->kind == TASK_RETENTION;
 }
 
-static bool perform(struct work *w, const struct chore *chore)
+static bool perform(struct work *w, const struct task *task)
 {
-    const struct monitor *m = chore->monitor;
+    const struct monitor *m = task->monitor;
 
-    if (chore->kind == CHORE_HOST)
-        return !store_claim(m->gate->store, chore->host) || chore_check_host(w, m->gate, chore->host);
-    if (chore->kind == CHORE_RETENTION)
-        return chore_drop_old(w, m->gate);
-    if (chore->kind == CHORE_WEBHOOK)
-        return chore_notify(w, m->gate, chore->webhook, m->console_url);
-    if (chore->kind == CHORE_SYSLOG)
+    if (task->kind == TASK_HOST)
+        return !store_claim(m->gate->store, task->host) || task_check_host(w, m->gate, task->host);
+    if (task->kind == TASK_RETENTION)
+        return task_drop_old(w, m->gate);
+    if (task->kind == TASK_WEBHOOK)
+        return task_notify(w, m->gate, task->webhook, m->console_url);
+    if (task->kind == TASK_SYSLOG)
         return syslog_forward(w, m->gate);
     struct inventory all = inventory_list(w, m->gate, INVENTORY_ASKED);
     return !all.gaps.count ||
            fail(w, ERR_UNAVAILABLE, "%s" NEXT "The hosts that are known stay watched.", all.gaps.items[0]);
 }
 
-static void do_chore(void *argument)
+static void do_task(void *argument)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    struct chore *chore = argument;
-    struct monitor *m = chore->monitor;
+    struct task *task = argument;
+    struct monitor *m = task->monitor;
     struct work w = {&scratch, is_stopping, m};
     int64_t began_ms = clock_steady_ms();
-    bool done = is_stopping(m) || !store_lead(m->gate->store, true) || perform(&w, chore);
+    bool done = is_stopping(m) || !store_lead(m->gate->store, true) || perform(&w, task);
 
-    if (!done && !chore->failures && !is_stopping(m))
+    if (!done && !task->failures && !is_stopping(m))
         log_line("%s %s", w.failure.message, w.failure.hint);
-    chore->failures = done ? 0 : MIN(chore->failures + 1, 16);
-    chore->due_ms = is_check(chore)
+    task->failures = done ? 0 : MIN(task->failures + 1, 16);
+    task->due_ms = is_check(task)
                         ? began_ms + fleet_period_ms(&m->gate->config)
-                        : clock_steady_ms() + MIN(SEND_EVERY_MS << chore->failures, LONGEST_RETRY_MS);
-    chore->busy = false;
+                        : clock_steady_ms() + MIN(SEND_EVERY_MS << task->failures, LONGEST_RETRY_MS);
+    task->busy = false;
 }
 
 /* A restart or a reload keeps the schedule. */
@@ -97,12 +97,12 @@ static int64_t first_due_ms(const struct gate *gate, const char *host)
            MAX(clock_now_ms() - get_int(latest, "time"), 0);
 }
 
-static void add_chore(struct monitor *m, struct chore chore)
+static void add_task(struct monitor *m, struct task task)
 {
-    struct chore *added = NEW(&m->arena, struct chore);
+    struct task *added = NEW(&m->arena, struct task);
 
-    *added = chore;
-    *PUSH(&m->arena, &m->chores) = added;
+    *added = task;
+    *PUSH(&m->arena, &m->tasks) = added;
 }
 
 /* Servers are made and destroyed while the monitor runs. */
@@ -115,21 +115,21 @@ static void follow_inventory(struct monitor *m)
     EACH (host, &all.hosts)
         if (fleet_watches(&scratch, &m->gate->config, host))
             put_bool(unserved, host->name, true);
-    EACH (chore, &m->chores)
-        if ((*chore)->host)
-            (*chore)->retired = json_object_del(unserved, (*chore)->host) < 0;
+    EACH (task, &m->tasks)
+        if ((*task)->host)
+            (*task)->retired = json_object_del(unserved, (*task)->host) < 0;
     EACH_MEMBER (name, unused, unserved)
-        add_chore(m, (struct chore){m, CHORE_HOST, arena_strdup(&m->arena, name),
+        add_task(m, (struct task){m, TASK_HOST, arena_strdup(&m->arena, name),
                                     .due_ms = first_due_ms(m->gate, name)});
 }
 
-static void start_if_due(struct monitor *m, struct chore *chore)
+static void start_if_due(struct monitor *m, struct task *task)
 {
-    if (chore->retired || chore->busy || chore->due_ms > clock_steady_ms())
+    if (task->retired || task->busy || task->due_ms > clock_steady_ms())
         return;
-    chore->busy = true;
-    if (!workers_submit(is_check(chore) ? m->checkers : m->senders, do_chore, chore))
-        chore->busy = false;
+    task->busy = true;
+    if (!workers_submit(is_check(task) ? m->checkers : m->senders, do_task, task))
+        task->busy = false;
 }
 
 /* A gate that takes over keeps the schedule of the one before. */
@@ -141,9 +141,9 @@ static void ask_for_lead(struct monitor *m)
     if (m->leads == led || !store_is_shared(m->gate->store))
         return;
     log_line("This gate %s the monitor.", m->leads ? "now runs" : "no longer runs");
-    EACH (chore, &m->chores)
-        if (m->leads && (*chore)->host && !(*chore)->busy)
-            (*chore)->due_ms = first_due_ms(m->gate, (*chore)->host);
+    EACH (task, &m->tasks)
+        if (m->leads && (*task)->host && !(*task)->busy)
+            (*task)->due_ms = first_due_ms(m->gate, (*task)->host);
 }
 
 static void keep_time(void *argument)
@@ -161,8 +161,8 @@ static void keep_time(void *argument)
             follow_inventory(m);
             recount_ms = clock_steady_ms() + RECOUNT_EVERY_MS;
         }
-        EACH (chore, &m->chores)
-            start_if_due(m, *chore);
+        EACH (task, &m->tasks)
+            start_if_due(m, *task);
     }
 }
 
@@ -175,18 +175,18 @@ struct monitor *monitor_start(const struct gate *gate, const char *console_url)
         abort();
     *m = (struct monitor){.gate = gate, .console_url = console_url};
     if (!json_is_false(get(get(config->settings, "monitor"), "enabled"))) {
-        add_chore(m, (struct chore){m, CHORE_DISCOVERY});
-        add_chore(m, (struct chore){m, CHORE_RETENTION});
+        add_task(m, (struct task){m, TASK_DISCOVERY});
+        add_task(m, (struct task){m, TASK_RETENTION});
     }
     EACH_ITEM (webhook, get(config->settings, "notify"))
-        add_chore(m, (struct chore){m, CHORE_WEBHOOK, .webhook = webhook});
+        add_task(m, (struct task){m, TASK_WEBHOOK, .webhook = webhook});
     if (get_bool(get(config->settings, "audit"), "syslog"))
-        add_chore(m, (struct chore){m, CHORE_SYSLOG});
+        add_task(m, (struct task){m, TASK_SYSLOG});
     /* A chore waits there once at most. In a full queue, the first hosts would keep the last ones out. */
     m->checkers = workers_new(CHECKS_AT_ONCE, INT32_MAX);
-    m->senders = workers_new(16, m->chores.count);
+    m->senders = workers_new(16, m->tasks.count);
     m->clock = workers_new(1, 1);
-    if (m->chores.count && !workers_submit(m->clock, keep_time, m))
+    if (m->tasks.count && !workers_submit(m->clock, keep_time, m))
         log_line("The monitor did not start, for lack of threads.");
     return m;
 }

@@ -1,13 +1,13 @@
 /* Webhooks. A notice says what waits and links to the console; it carries no diff and nothing that approves. */
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "config/secret.h"
-#include "gate/review.h"
-#include "monitor/chores.h"
+#include "gate/admin/review.h"
+#include "monitor/tasks.h"
 #include "redact/redact.h"
 #include "store/notices.h"
-#include "transport/web.h"
+#include "transport/http/web.h"
 
 struct notice {
     const char *event, *title, *text, *link;
@@ -135,7 +135,7 @@ static bool tell_of_plan(struct work *w, const struct webhook *hook, const json_
     return deliver(w, hook, row,
                    &(struct notice){"approval", "A change waits for approval", one_line(a, text),
                                     arena_printf(a, "%s/#/approvals/%s", hook->console_url, plan.id), true,
-                                    review_summary(a, &plan)});
+                                    plan_summary(a, &plan)});
 }
 
 static bool tell_of_alert(struct work *w, const struct webhook *hook, const json_t *row)
@@ -162,7 +162,7 @@ static bool wants(struct arena *a, const json_t *settings, const char *event)
     return !get(settings, "events") || words_have(&events, event);
 }
 
-bool chore_notify(struct work *w, const struct gate *gate, const json_t *settings, const char *console_url)
+bool task_notify(struct work *w, const struct gate *gate, const json_t *settings, const char *console_url)
 {
     struct arena *a = w->arena;
     /* By where it leads, so that moving it in the file repeats nothing. */

@@ -1,6 +1,6 @@
 #include "redact/own_secrets.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
 #include "redact/values.h"
 

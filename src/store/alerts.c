@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/lookup.h"
 #include "store/machine.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 #define ALERTS_PER_HOST 100
 

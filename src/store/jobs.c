@@ -1,7 +1,7 @@
 #include "store/jobs.h"
 
 #include "base/clock.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 bool job_is_active(const struct job *job)
 {

@@ -1,6 +1,6 @@
 #include "store/libsqlite.h"
 
-#include "base/library.h"
+#include "base/system/library.h"
 
 struct libsqlite libsqlite;
 

@@ -1,7 +1,7 @@
 #include "store/locks.h"
 
 #include "store/machine.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 #define OVERLAPS "scope = ?1 AND (item = ?2 OR item = '' OR ?2 = '')"
 

@@ -1,7 +1,7 @@
 #include "store/machine.h"
 
 #include "base/digest.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 
 static const char *line_of(struct arena *a, const char *file)
 {

@@ -1,7 +1,7 @@
 #include "store/marks.h"
 
 #include "base/clock.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 bool marks_get(struct work *w, struct store *s, const char *name, json_t **ret)
 {

@@ -1,7 +1,7 @@
 #include "store/notices.h"
 
 #include "base/clock.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 #define PLAN_SUBJECT "'plan ' || id"
 /* With its severity, so that an alert that turns critical is news again. */

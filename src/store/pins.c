@@ -1,8 +1,8 @@
 #include "store/pins.h"
 
-#include "base/fs.h"
-#include "base/path.h"
-#include "store/sql.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
+#include "store/engine/sql.h"
 
 /* Beside each file lies a copy of what was last agreed, which tells a change here from a change elsewhere. */
 #define AGREED ".shared"

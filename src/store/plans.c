@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "store/machine.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 #include "store/tokens.h"
 
 static const char *const via_names[] = {

@@ -2,7 +2,7 @@
 #include "store/retention.h"
 
 #include "base/clock.h"
-#include "store/chain.h"
+#include "store/audit/chain.h"
 
 /* No shorter than an undo works. */
 #define PLANS_KEPT_MS (30 * DAY_MS)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "store/machine.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 /* Values are stored in hundredths, and -1 is one that was not seen. */
 static int64_t hundredths(double value)

@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "store/pins.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 static const char *const states[] = {"", "pending", "ready", "removed", "unseen", "destroyed"};
 

@@ -1,12 +1,12 @@
 #include "store/sweep.h"
 
 #include "base/clock.h"
-#include "store/audit.h"
+#include "store/audit/audit.h"
 #include "store/jobs.h"
 #include "store/locks.h"
 #include "store/plans.h"
 #include "store/retention.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 struct abandoned {
     struct abandoned *next;

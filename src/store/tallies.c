@@ -1,7 +1,7 @@
 #include "store/tallies.h"
 
 #include "base/clock.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 bool tallies_now(struct work *w, struct store *s, json_t **ret)
 {

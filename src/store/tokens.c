@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "store/sql.h"
+#include "store/engine/sql.h"
 
 #define LOGINS_PER_TOKEN "100"
 

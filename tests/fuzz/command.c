@@ -1,8 +1,8 @@
 /* Everything that reads a command's text. What was rebuilt must hold the words that were judged. */
 #include "fuzz.h"
 
-#include "toolsets/linux/shell/blocklist.h"
-#include "toolsets/linux/shell/judge.h"
+#include "host/shell/blocklist.h"
+#include "host/shell/judge.h"
 
 static void check_words_survive_quoting(struct arena *a, const struct stage *stage)
 {

@@ -1,14 +1,14 @@
 /* The files that an admin writes or brings along. */
 #include "fuzz.h"
 
-#include "base/utf8.h"
-#include "cli/init.h"
-#include "cli/merge.h"
+#include "base/formats/utf8.h"
+#include "setup/init.h"
+#include "setup/merge.h"
 #include "config/ansible.h"
 #include "config/yaml_data.h"
 #include "toolsets/cloud/import/intake.h"
-#include "toolsets/roles/readme.h"
-#include "toolsets/roles/spec.h"
+#include "toolsets/roles/catalog/readme.h"
+#include "toolsets/roles/catalog/spec.h"
 #include "toolsets/roles/variables.h"
 
 static bool is_saved_plainly(struct bytes text)

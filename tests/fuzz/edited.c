@@ -2,16 +2,16 @@
  */
 #include "fuzz.h"
 
-#include "base/octal.h"
-#include "gate/host_text.h"
-#include "toolsets/cloud/secure/sshd.h"
+#include "base/formats/octal.h"
+#include "host/files/file_edit.h"
+#include "host/sshd/config.h"
 #include "toolsets/cloud/secure/ufw.h"
-#include "toolsets/linux/kernel.h"
-#include "toolsets/linux/log_time.h"
-#include "toolsets/linux/memory.h"
-#include "toolsets/linux/mount_table.h"
-#include "toolsets/storage/exports.h"
-#include "toolsets/storage/yaml_edit.h"
+#include "host/kernel.h"
+#include "toolsets/linux/logs/log_time.h"
+#include "host/memory.h"
+#include "host/mount_table.h"
+#include "toolsets/storage/shares/exports.h"
+#include "toolsets/storage/network/yaml_edit.h"
 
 static struct export_lines exports_of(struct arena *a, const char *text)
 {

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "base/fs.h"
-#include "base/path.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/proxmox/proxmox.h"

@@ -5,7 +5,7 @@
  */
 #include "fuzz.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -2,10 +2,10 @@
 #include "world.h"
 
 #include "base/clock.h"
-#include "base/library.h"
-#include "base/utf8.h"
+#include "base/system/library.h"
+#include "base/formats/utf8.h"
 #include "cli/command.h"
-#include "gate/pipeline.h"
+#include "gate/state.h"
 #include "http/exchange.h"
 #include "http/oauth.h"
 #include "mcp/headers.h"
@@ -60,17 +60,17 @@ static void take_messages(struct work *w, struct bytes input)
 /* Normalised arguments are stored with a plan and read again, so they must read as themselves. */
 static void check_arguments(struct arena *a, const char *tool, const json_t *arguments)
 {
-    struct passage *p = passage_new(a, world_gate(), &model, tool, arguments);
+    struct call_state *p = call_new(a, world_gate(), &model, tool, arguments);
 
-    if (!passage_admit(p)) {
+    if (!pipeline_admit(p)) {
         must_explain(&p->work);
         must_be_json(a, record_arguments(p));
         return;
     }
-    struct passage *again = passage_new(a, world_gate(), &model, tool, p->arguments);
-    MUST(passage_admit(again) && json_equal(p->arguments, again->arguments));
-    if (passage_resolve(p))
-        passage_plan(p);
+    struct call_state *again = call_new(a, world_gate(), &model, tool, p->arguments);
+    MUST(pipeline_admit(again) && json_equal(p->arguments, again->arguments));
+    if (pipeline_resolve(p))
+        pipeline_plan(p);
 }
 
 /* "N M JSON": the example of the Nth tool, with this value for its Mth parameter. Without a number, each one.
@@ -189,7 +189,7 @@ static void take_request(struct work *w, struct bytes input)
     struct arena *a = wire.arena = w->arena;
     const char *method = fuzz_cut(a, &input, " "), *path = fuzz_cut(a, &input, "\n");
     struct url url = {false, "127.0.0.1", 8080, ""};
-    struct edition edition = {{0},
+    struct generation generation = {{0},
                               1,
                               world_gate(),
                               url,
@@ -203,7 +203,7 @@ static void take_request(struct work *w, struct bytes input)
                             .rates = rates_new(a),
                             .sessions = sessions_new(a),
                             .mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .edition = &edition};
+                            .generation = &generation};
     void *exchange = NULL;
 
     server.metrics = metrics = metrics ? metrics : metrics_new(&(struct work){&lasting}, world_gate());

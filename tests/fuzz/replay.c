@@ -1,7 +1,7 @@
 /* Runs a target on files, without libFuzzer. */
 #include "fuzz.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 
 int main(int argc, char **argv)
 {

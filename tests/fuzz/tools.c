@@ -1,9 +1,9 @@
 /* Whole tools against hosts and APIs that lie. Changes are planned, run and verified, without an approval. */
 #include "world.h"
 
-#include "gate/pipeline.h"
-#include "transport/session.h"
-#include "transport/web.h"
+#include "gate/state.h"
+#include "transport/shell/session.h"
+#include "transport/http/web.h"
 
 /* A job may watch a rebuild for days, until it is cancelled. */
 static bool has_waited_enough(void *context)
@@ -30,20 +30,20 @@ static void make_call(struct work *w, const char *asked)
     struct bytes rest = bytes_of(asked);
     const char *name = fuzz_cut(w->arena, &rest, " ");
     const json_t *arguments = rest.length ? json_parse(w->arena, rest, NULL) : NULL;
-    struct passage *p = passage_new(w->arena, world_gate(), &admin, name, arguments);
+    struct call_state *cs = call_new(w->arena, world_gate(), &admin, name, arguments);
 
-    if (passage_admit(p) && passage_resolve(p) && passage_plan(p)) {
-        if (p->action.tier != TIER_GREEN)
-            must_be_json(w->arena, plan_view(p, true));
-        p->stored.id = "plan";
-        p->work.permit = passage_only_reads(p) ? NULL : world_permit();
-        if (p->plan.blockers.words.count)
-            work_fail(&p->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.",
-                      p->plan.blockers.words.items[0]);
-        else if (!p->plan.nothing_to_do)
-            passage_run(p);
+    if (pipeline_admit(cs) && pipeline_resolve(cs) && pipeline_plan(cs)) {
+        if (cs->action.tier != TIER_GREEN)
+            must_be_json(w->arena, plan_view(cs, true));
+        cs->stored.id = "plan";
+        cs->work.permit = call_is_read(cs) ? NULL : world_permit();
+        if (cs->plan.blockers.words.count)
+            work_fail(&cs->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.",
+                      cs->plan.blockers.words.items[0]);
+        else if (!cs->plan.nothing_to_do)
+            pipeline_run(cs);
     }
-    check_envelope(w->arena, result_envelope(p), asked);
+    check_envelope(w->arena, result_envelope(cs), asked);
 }
 
 /* A number after the selector picks one call, so that the fuzzer spends its time on the replies to that one. */

@@ -1,7 +1,7 @@
 /* A libcurl that answers from the world, so that our own reading of headers, events and frames takes part. */
 #include "world.h"
 
-#include "transport/libcurl.h"
+#include "transport/http/libcurl.h"
 
 #include <arpa/inet.h>
 

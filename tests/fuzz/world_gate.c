@@ -1,7 +1,7 @@
 #include "world.h"
 
 #include "../support/permit.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "store/servers.h"
 #include "toolsets/cloud/providers/provider.h"
 

@@ -1,10 +1,10 @@
 /* The world's shells and programs. Surveys and file scripts get the replies that a real shell would print. */
 #include "world.h"
 
-#include "base/fs.h"
-#include "base/path.h"
-#include "transport/session.h"
-#include "transport/stream.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
+#include "transport/shell/session.h"
+#include "transport/shell/stream.h"
 
 #include <sys/mman.h>
 

@@ -4,9 +4,9 @@
  * real host.
  */
 #include "cli/cli.h"
-#include "gate/plan.h"
+#include "gate/tool/plan.h"
 #include "toolsets/linux/linux.h"
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 struct mark_args {
     const struct host *host;
@@ -42,7 +42,7 @@ static bool plan_remarks(struct call *c, const struct mark_args *a)
         else if (text_starts(*line, "mention"))
             plan_mention(c, "%s users are logged in.", rest);
         else
-            target_add(c, RESOURCE_SERVICE, a->host, rest)->bystander = true;
+            target_add(c, RESOURCE_SERVICE, a->host, rest)->affected_only = true;
     }
     return true;
 }

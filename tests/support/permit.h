@@ -1,7 +1,7 @@
 /* For a test that calls a transport without the gate: it gets its permit in the only way there is. */
 #pragma once
 
-#include "store/intent.h"
+#include "store/audit/intent.h"
 
 static inline bool take_permit(struct work *w, struct store *store)
 {

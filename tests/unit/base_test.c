@@ -1,14 +1,14 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "base/diff.h"
+#include "base/formats/diff.h"
 #include "base/digest.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/lookup.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/utf8.h"
-#include "transport/host.h"
+#include "base/formats/path.h"
+#include "base/system/process.h"
+#include "base/formats/utf8.h"
+#include "transport/shell/host.h"
 
 static const char *const awkward[] = {"a", " ", "'", "\"", "\\", "$x",       "`",    "*",    "\n",   "\t", "%s",
                                       "-", "~", ";", "#",  "=",  "\xc3\xa9", "\xff", "\x01", "\x81", NULL};

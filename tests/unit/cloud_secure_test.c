@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "toolsets/cloud/secure/sshd.h"
+#include "host/sshd/config.h"
 #include "toolsets/cloud/secure/ufw.h"
 
 #define TUPLE "### tuple ### "

@@ -1,11 +1,11 @@
 /* The judge of shell commands, without a host. */
-#include "base/path.h"
-#include "base/process.h"
-#include "toolsets/linux/shell/blocklist.h"
-#include "toolsets/linux/shell/judge.h"
-#include "toolsets/linux/shell/rules.h"
-#include "toolsets/linux/shell/scripts.h"
-#include "toolsets/linux/shell/table.h"
+#include "base/formats/path.h"
+#include "base/system/process.h"
+#include "host/shell/blocklist.h"
+#include "host/shell/judge.h"
+#include "host/shell/rules.h"
+#include "host/shell/scripts.h"
+#include "host/shell/table.h"
 #include "unit.h"
 
 #include <fcntl.h>

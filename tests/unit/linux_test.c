@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "toolsets/linux/kernel.h"
-#include "toolsets/linux/unit_risks.h"
-#include "toolsets/linux/updates.h"
+#include "host/kernel.h"
+#include "host/units/unit_risks.h"
+#include "toolsets/linux/packages/updates.h"
 
 TEST(a_process_name_may_hold_anything)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "toolsets/linux/log_time.h"
+#include "toolsets/linux/logs/log_time.h"
 
 #define NEW_YEAR INT64_C(1767225600000)
 

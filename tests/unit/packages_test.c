@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "toolsets/linux/packages.h"
-#include "toolsets/linux/reboot.h"
+#include "host/packages/packages.h"
+#include "host/reboot.h"
 
 static const char *told(struct arena *a, struct simulation s)
 {

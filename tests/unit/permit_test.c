@@ -2,12 +2,12 @@
 #include "unit.h"
 
 #include "gate/gate.h"
-#include "gate/plan.h"
-#include "store/intent.h"
+#include "gate/tool/plan.h"
+#include "store/audit/intent.h"
 #include "transport/ansible/ansible.h"
-#include "transport/grpc.h"
-#include "transport/rest.h"
-#include "transport/stream.h"
+#include "transport/http/grpc.h"
+#include "transport/http/rest.h"
+#include "transport/shell/stream.h"
 
 struct touch_args {
     const struct host *host;
@@ -171,7 +171,7 @@ static void assert_refused(struct work *w, bool sent)
 {
     assert_false(sent);
     assert_int_equal(w->failure.code, ERR_INTERNAL);
-    assert_non_null(strstr(work_forgive(w), "no recorded intent covers it"));
+    assert_non_null(strstr(work_clear_error(w), "no recorded intent covers it"));
 }
 
 TEST(no_transport_sends_a_change_without_a_permit)

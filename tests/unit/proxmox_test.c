@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "toolsets/proxmox/privileges.h"
-#include "toolsets/proxmox/tasks.h"
+#include "toolsets/proxmox/api/privileges.h"
+#include "toolsets/proxmox/api/tasks.h"
 
 static const char *decoded(struct arena *a, const char *text)
 {

@@ -1,4 +1,4 @@
-#include "base/ranges.h"
+#include "base/formats/ranges.h"
 
 #include <setjmp.h>
 

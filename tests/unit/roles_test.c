@@ -2,8 +2,8 @@
 
 #include "config/yaml_data.h"
 #include "redact/known_secrets.h"
-#include "toolsets/roles/readme.h"
-#include "toolsets/roles/spec.h"
+#include "toolsets/roles/catalog/readme.h"
+#include "toolsets/roles/catalog/spec.h"
 
 static const char *as_json(struct arena *a, const char *yaml)
 {
@@ -49,7 +49,7 @@ TEST(any_yaml_gives_a_value_or_a_cause_and_any_spec_a_verdict)
 
         assert_true((options != NULL) == (w.failure.code == ERR_NONE));
         parsed += json_is_object(options);
-        work_forgive(&w);
+        work_clear_error(&w);
         bool passed = spec_apply(&w, options, NULL,
                                  json_revive(a, "{\"a\":[{\"a\":1}],\"type\":null,\"options\":\"x\"}"));
         assert_int_equal(w.failure.code, passed ? ERR_NONE : ERR_INVALID_ARGUMENT);

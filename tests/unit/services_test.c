@@ -1,5 +1,5 @@
-#include "toolsets/linux/config_tests.h"
-#include "toolsets/linux/lockout.h"
+#include "host/units/config_tests.h"
+#include "host/revert/lockout.h"
 #include "unit.h"
 
 static const char *risk(struct arena *a, const char *path)

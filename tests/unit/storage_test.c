@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "gate/host_text.h"
-#include "toolsets/linux/mount_table.h"
-#include "toolsets/storage/exports.h"
-#include "toolsets/storage/yaml_edit.h"
+#include "host/files/file_edit.h"
+#include "host/mount_table.h"
+#include "toolsets/storage/shares/exports.h"
+#include "toolsets/storage/network/yaml_edit.h"
 
 static const char *reformatted(struct arena *a, const char *text)
 {

@@ -2,8 +2,8 @@
 
 #include "../support/permit.h"
 #include "base/digest.h"
-#include "base/fs.h"
-#include "transport/stream.h"
+#include "base/system/fs.h"
+#include "transport/shell/stream.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -58,11 +58,11 @@ TEST(no_part_passes_for_the_whole)
     signal(SIGPIPE, SIG_IGN);
     assert_false(stream_from_host(&w, &here, &(struct command){.script = "echo half; echo why >&2; exit 3"},
                                   "it", sink));
-    assert_non_null(strstr(work_forgive(&w), "status 3: why"));
+    assert_non_null(strstr(work_clear_error(&w), "status 3: why"));
     assert_false(stream_from_host(&w, &here, &(struct command){.script = "echo all"}, "it", INT32_MAX));
-    assert_non_null(strstr(work_forgive(&w), "Cannot write"));
+    assert_non_null(strstr(work_clear_error(&w), "Cannot write"));
     assert_false(stream_to_host(&w, &here, &(struct command){.script = "head -c 10"}, "it", data));
-    assert_non_null(strstr(work_forgive(&w), "before it had read all"));
+    assert_non_null(strstr(work_clear_error(&w), "before it had read all"));
     assert_false(
         stream_from_host(&w, &here, &(struct command){.script = "sleep 100", .timeout_ms = 50}, "it", sink));
     assert_int_equal(w.failure.code, ERR_TIMEOUT);

@@ -1,7 +1,7 @@
 /* cmocka, an arena for each test, and a seeded generator for property tests. */
 #pragma once
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/json.h"
 
 #include <setjmp.h>

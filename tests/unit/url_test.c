@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "base/url.h"
+#include "base/formats/url.h"
 
 TEST(a_secret_goes_in_the_clear_to_loopback_only)
 {

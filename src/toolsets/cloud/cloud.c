@@ -1,10 +1,10 @@
 #include "toolsets/cloud/cloud.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/targets.h"
-#include "transport/rest.h"
+#include "transport/http/rest.h"
 
 #define HALF_A_CENT 0.005
 

@@ -1,7 +1,7 @@
 #include "toolsets/cloud/host_keys.h"
 
-#include "base/fs.h"
-#include "base/process.h"
+#include "base/system/fs.h"
+#include "base/system/process.h"
 
 void host_key_take_over(struct arena *a, const struct server *server)
 {

@@ -1,6 +1,6 @@
 #include "toolsets/cloud/hosts.h"
 
-#include "base/path.h"
+#include "base/formats/path.h"
 #include "gate/gate.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"
@@ -46,7 +46,7 @@ const struct host *server_host(struct arena *a, const struct config *config, con
     return host;
 }
 
-const struct host *server_site(struct arena *a, const struct config *config, const struct server *server)
+const struct host *server_carrier(struct arena *a, const struct config *config, const struct server *server)
 {
     return server->host ? server->host : named_host(a, config, server);
 }
@@ -77,7 +77,7 @@ void cloud_host_names(struct arena *a, const struct config *config, struct words
     servers_load_if_any(&(struct work){a}, config, store_new(&scratch, config), &all);
     EACH (server, &all) {
         words_add(a, names, server->name);
-        words_add_all(a, names, words_argv(a, &server_site(a, config, server)->aliases));
+        words_add_all(a, names, words_argv(a, &server_carrier(a, config, server)->aliases));
     }
 }
 

@@ -8,7 +8,7 @@ const char *server_pin_name(struct arena *a, const struct server *server);
 /* NULL while it has no address. A copy with another `port` reaches it there, under the same pinned key. */
 const struct host *server_host(struct arena *a, const struct config *config, const struct server *server);
 /* Its names and groups, also while it has no address. Nothing connects to it. */
-const struct host *server_site(struct arena *a, const struct config *config, const struct server *server);
+const struct host *server_carrier(struct arena *a, const struct config *config, const struct server *server);
 
 /* The toolset's hooks. */
 extern const char *const cloud_groups[];

@@ -1,7 +1,7 @@
 /* What `opsgate init` asks about cloud accounts. */
-#include "gate/interview.h"
+#include "gate/tool/interview.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"

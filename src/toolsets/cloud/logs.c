@@ -1,11 +1,11 @@
 /* server_logs: the newest lines of a log, and the load. */
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "redact/redact.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/servers.h"
-#include "toolsets/linux/journal.h"
-#include "toolsets/linux/memory.h"
-#include "transport/survey.h"
+#include "host/units/journal.h"
+#include "host/memory.h"
+#include "transport/shell/survey.h"
 
 /* Of the newest output; a line can be of any length. */
 #define CONTAINER_LOG_BYTES "4194304"
@@ -182,7 +182,7 @@ static bool monitor(struct call *c, const struct logs_args *a)
     if (table)
         put_text(c->result, "containers", text_trim(c->arena, table));
     else if (lists_containers)
-        note(c, "The containers could not be listed. %s", work_forgive(c->w));
+        note(c, "The containers could not be listed. %s", work_clear_error(c->w));
     else if (a->containers)
         note(c, "%s is a bare server, so no containers are listed.", a->found->name);
     return true;

@@ -1,6 +1,6 @@
 /* server_manage: add, remove and destroy. */
 #include "toolsets/cloud/cloud.h"
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify/coolify.h"
 #include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/registry.h"
@@ -95,7 +95,7 @@ static const char *detect_coolify(struct call *c, const struct host *host)
         return "ssh_unavailable";
     if (coolify_inspect(c->w, host, &install))
         return install.version ? "containers_detected" : "not_detected";
-    note(c, "%s", work_forgive(c->w));
+    note(c, "%s", work_clear_error(c->w));
     return "verification_failed";
 }
 
@@ -181,7 +181,7 @@ static bool destroy_plan(struct call *c, struct manage_args *a)
         return false;
     if (!machine_get(a->account, server->id, &a->machine) && c->w->failure.code != ERR_NOT_FOUND)
         return false;
-    work_forgive(c->w);
+    work_clear_error(c->w);
     server_target_label(c, server, a->machine.name);
     plan_rests_on(c, "seen as", a->machine.name);
     plan_rests_on(c, "seen at", a->machine.ip);
@@ -214,7 +214,7 @@ static bool destroy_run(struct call *c, const struct manage_args *a)
 
     if (a->machine.id && !deleted && c->w->failure.code != ERR_NOT_FOUND)
         return false;
-    work_forgive(c->w);
+    work_clear_error(c->w);
     put_bool(c->result, "cloudDeleted", deleted);
     if (!server_retire(c, server, deleted ? SERVER_DESTROYED : SERVER_UNSEEN))
         return false;

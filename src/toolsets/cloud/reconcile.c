@@ -1,6 +1,6 @@
 #include "toolsets/cloud/reconcile.h"
 
-#include "toolsets/cloud/orders.h"
+#include "toolsets/cloud/provision/orders.h"
 #include "toolsets/cloud/registry.h"
 #include "toolsets/cloud/targets.h"
 
@@ -98,7 +98,7 @@ static bool ask_by_id(struct call *c, struct account *account, struct standing *
         return take(c, standing, &machine);
     bool unseen = c->w->failure.code == ERR_NOT_FOUND;
     standing->error =
-        arena_printf(c->arena, "%s%s", work_forgive(c->w),
+        arena_printf(c->arena, "%s%s", work_clear_error(c->w),
                      unseen ? " The token cannot see it: it is gone, or in another project." : "");
     return true;
 }
@@ -186,7 +186,7 @@ static bool ask_provider(struct call *c, const char *provider, const struct serv
             set_add(c->arena, &in_doubt, standing->server->uid);
     struct account *account = account_open(c->w, c->config, provider);
     if (!account || (!(only && only->id) && !machine_list(account, only ? only->tag : NULL, &machines))) {
-        const char *why = work_forgive(c->w);
+        const char *why = work_clear_error(c->w);
 
         EACH (standing, standings)
             standing->error = is_kept_by(standing, provider) ? why : standing->error;

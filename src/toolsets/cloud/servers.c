@@ -1,12 +1,12 @@
 #include "toolsets/cloud/servers.h"
 
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/path.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "store/alerts.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/targets.h"
-#include "transport/identity.h"
+#include "transport/shell/identity.h"
 
 #include <arpa/inet.h>
 

@@ -1,7 +1,7 @@
 /* The registered servers, as the cloud tools see them. `struct server` is in store/servers.h. */
 #pragma once
 
-#include "gate/plan.h"
+#include "gate/tool/plan.h"
 #include "store/servers.h"
 
 #define SERVER_FIELD(args) FIELD(args, server), .names = RESOURCE_SERVER, .help = "Name or IP."

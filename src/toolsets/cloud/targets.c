@@ -1,10 +1,10 @@
 #include "toolsets/cloud/targets.h"
 
 #include "gate/gate.h"
-#include "gate/inventory.h"
-#include "gate/protect.h"
+#include "gate/tool/inventory.h"
+#include "gate/tool/protection.h"
 #include "toolsets/cloud/hosts.h"
-#include "transport/identity.h"
+#include "transport/shell/identity.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -81,10 +81,10 @@ struct servers servers_in_sight(struct call *c, const struct servers *all)
     struct servers seen = {0};
 
     EACH (server, all) {
-        const struct host *site = server_site(c->arena, c->config, server);
+        const struct host *carrier = server_carrier(c->arena, c->config, server);
 
-        if (caller_reaches(c->caller, site) &&
-            !(hides && (entry_leading_to(&leads, server) || protect_host_entry(c->arena, c->config, site))))
+        if (caller_reaches(c->caller, carrier) &&
+            !(hides && (entry_leading_to(&leads, server) || protect_host_entry(c->arena, c->config, carrier))))
             *PUSH(c->arena, &seen) = *server;
     }
     return seen;
@@ -101,11 +101,11 @@ static struct target *add_target(struct call *c, enum resource kind, const struc
 {
     struct target *target = target_add(c, kind, NULL, server->name);
 
-    target->site = server_site(c->arena, c->config, server);
+    target->carrier = server_carrier(c->arena, c->config, server);
     target->scope = "cloud";
-    target->bystander = true;
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->site->aliases));
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->site->groups));
+    target->affected_only = true;
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->carrier->aliases));
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->carrier->groups));
     return target;
 }
 
@@ -114,7 +114,7 @@ void server_target(struct call *c, const struct server *server)
     struct leads leads = server->ip ? find_leads(c) : (struct leads){0};
     const char *entry = entry_leading_to(&leads, server);
 
-    add_target(c, RESOURCE_SERVER, server)->bystander = false;
+    add_target(c, RESOURCE_SERVER, server)->affected_only = false;
     struct target *machine = add_target(c, RESOURCE_HOST, server);
     if (entry)
         words_add(c->arena, &machine->aliases, entry);
@@ -122,12 +122,12 @@ void server_target(struct call *c, const struct server *server)
 
 void server_target_host(struct call *c, const struct server *server)
 {
-    add_target(c, RESOURCE_SERVER, server)->bystander = false;
+    add_target(c, RESOURCE_SERVER, server)->affected_only = false;
     struct target *machine = add_target(c, RESOURCE_HOST, server);
 
     inventory_adopt(c, server->host);
     machine->host = server->host;
-    machine->bystander = false;
+    machine->affected_only = false;
 }
 
 void server_target_label(struct call *c, const struct server *server, const char *label)

@@ -1,5 +1,5 @@
 /* What `opsgate init` asks about commands. */
-#include "gate/interview.h"
+#include "gate/tool/interview.h"
 
 #include "toolsets/linux/linux.h"
 

@@ -1,9 +1,9 @@
 /* What `opsgate doctor` says of each cluster. */
-#include "gate/doctor.h"
-#include "base/path.h"
+#include "gate/tool/doctor.h"
+#include "base/formats/path.h"
 
-#include "toolsets/proxmox/guests.h"
-#include "toolsets/proxmox/privileges.h"
+#include "toolsets/proxmox/guests/guests.h"
+#include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
 
 /* The privileges that each tool needs. A bar parts those of which one will do. */
@@ -110,7 +110,7 @@ static bool check_cluster(struct pve *p, json_t *checks)
     if (!reached)
         return false;
     if (!pve_members(p))
-        doctor_report(checks, quorum, DIAGNOSIS_WARN, work_forgive(p->w), "Grant Sys.Audit on /.");
+        doctor_report(checks, quorum, DIAGNOSIS_WARN, work_clear_error(p->w), "Grant Sys.Audit on /.");
     else if (pve_is_quorate(p->members))
         doctor_report(checks, quorum, DIAGNOSIS_OK, "Quorate, or standalone.", NULL);
     else
@@ -133,7 +133,7 @@ static void match_protected(struct pve *p, const struct config *config, json_t *
 
     for (size_t i = 0; i < COUNT(protected_lists); i++)
         any |= get(config->entries, protected_lists[i]) != NULL;
-    if (!any || (!pve_resources(p) && work_forgive(p->w)))
+    if (!any || (!pve_resources(p) && work_clear_error(p->w)))
         return;
     EACH_ITEM (row, p->resources) {
         const char *pool = pve_text(a, row, "pool");

@@ -1,13 +1,13 @@
 /* A cluster's health. It is told for `local` as a whole, and for a host that is a node as far as it concerns
  * that. */
-#include "toolsets/linux/health.h"
+#include "host/health.h"
 
 #include "base/clock.h"
-#include "toolsets/proxmox/privileges.h"
+#include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/snapshots.h"
-#include "toolsets/proxmox/storages.h"
-#include "toolsets/proxmox/tasks.h"
+#include "toolsets/proxmox/guests/snapshots.h"
+#include "toolsets/proxmox/storage/storages.h"
+#include "toolsets/proxmox/api/tasks.h"
 
 #define NAMES_SHOWN 15
 #define TASKS_IN_CLUSTER_LIST 25
@@ -15,7 +15,7 @@
 #define SNAPSHOT_GUESTS_LIMIT 500
 
 struct exam {
-    struct checkup *k;
+    struct health_run *k;
     struct pve *p;
     const char *node; /* NULL for all */
     const char *topic;
@@ -162,7 +162,7 @@ static void add_earlier_tasks(struct exam *e, const char *node, json_t *tasks, s
     if (!more || json_array_size(more) >= TASKS_LIMIT)
         words_add(a, gaps,
                   arena_printf(a, "The tasks of %s were not all read. %s", node,
-                               more ? "There are over 5,000." : work_forgive(e->p->w)));
+                               more ? "There are over 5,000." : work_clear_error(e->p->w)));
     json_array_extend(tasks, more);
 }
 
@@ -269,7 +269,7 @@ static bool check_snapshots(struct exam *e)
         if (node_is_offline(e->p, g.node) || !snapshots_list(e->p, &g, &all)) {
             words_add(a, &gaps,
                       arena_printf(a, "The guests of %s were not all read. %s", g.node,
-                                   e->p->w->failure.code ? work_forgive(e->p->w) : "It is offline."));
+                                   e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline."));
             words_add(a, &silent, g.node);
         }
         EACH_ITEM (snapshot, all.rows)
@@ -304,7 +304,7 @@ static bool check_disks(struct exam *e)
         if (!disks)
             words_add(a, &gaps,
                       arena_printf(a, "The disks of %s were not read. %s", node,
-                                   e->p->w->failure.code ? work_forgive(e->p->w) : "It is offline."));
+                                   e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline."));
         EACH_ITEM (disk, disks) {
             const char *health = pve_text(a, disk, "health"), *path = pve_text(a, disk, "devpath");
             bool failing = health && !text_in(health, WORDS("PASSED", "OK", "UNKNOWN"));
@@ -340,11 +340,11 @@ static void examine(struct exam *e, const struct topic topics[], bool in_sight)
                                     .evidence = w->failure.message,
                                     .recommended_action = w->failure.hint});
         if (in_sight)
-            work_forgive(w);
+            work_clear_error(w);
     }
 }
 
-static bool judge(struct checkup *k, const struct topic topics[])
+static bool judge(struct health_run *k, const struct topic topics[])
 {
     bool is_local = !k->host->ssh;
 
@@ -358,7 +358,7 @@ static bool judge(struct checkup *k, const struct topic topics[])
         if (in_sight && !is_local)
             e.node = node_of_host(e.p, k->host);
         examine(&e, topics, in_sight);
-        work_forgive(k->c->w);
+        work_clear_error(k->c->w);
     }
     return true;
 }
@@ -369,13 +369,13 @@ static bool applies(const struct call *c, const struct host *host)
     return !host->root;
 }
 
-static bool judge_state(struct checkup *k)
+static bool judge_state(struct health_run *k)
 {
     return judge(k, (const struct topic[]){
                         {"quorum", check_quorum}, {"nodes", check_nodes}, {"storage", check_storage}, {0}});
 }
 
-static bool judge_upkeep(struct checkup *k)
+static bool judge_upkeep(struct health_run *k)
 {
     return judge(k, (const struct topic[]){{"tasks", check_tasks},
                                            {"backups", check_backups},

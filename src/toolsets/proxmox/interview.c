@@ -1,11 +1,11 @@
 /* What `opsgate init` asks about a cluster. The token goes nowhere before the certificate is trusted. */
-#include "gate/interview.h"
+#include "gate/tool/interview.h"
 
-#include "base/fs.h"
-#include "base/url.h"
-#include "toolsets/proxmox/api.h"
+#include "base/system/fs.h"
+#include "base/formats/url.h"
+#include "toolsets/proxmox/api/api.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "transport/rest_pin.h"
+#include "transport/http/rest_pin.h"
 
 #define VERSION_PATH "/api2/json/version"
 
@@ -49,7 +49,7 @@ static bool trust_nodes(struct interview *i, const struct words *urls, struct re
 
         if (!trusted && (reply.fault != REST_UNTRUSTED || !reply.fingerprint || server->ca_file))
             return false;
-        work_forgive(i->w);
+        work_clear_error(i->w);
         if (!reply.fingerprint)
             continue;
         struct stranger stranger = {arena_printf(a, "the certificate of %s", *url), reply.fingerprint,

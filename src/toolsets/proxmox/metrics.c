@@ -1,5 +1,5 @@
 /* get_metrics: up to 1,440 points a series, told in four figures. */
-#include "toolsets/proxmox/guests.h"
+#include "toolsets/proxmox/guests/guests.h"
 #include "toolsets/proxmox/proxmox.h"
 
 struct metrics_args {

@@ -1,9 +1,9 @@
 #include "toolsets/proxmox/protection.h"
 
-#include "base/path.h"
-#include "gate/protect.h"
-#include "toolsets/proxmox/reboot.h"
-#include "toolsets/proxmox/unlisted_guests.h"
+#include "base/formats/path.h"
+#include "gate/tool/protection.h"
+#include "toolsets/proxmox/nodes/reboot.h"
+#include "toolsets/proxmox/guests/unlisted.h"
 
 #define EVERY_GUEST "*"
 
@@ -39,7 +39,7 @@ static bool require_listed_or_absent(struct pve *p, const char *id)
     bool unlisted;
 
     if (!guest_is_unlisted(p, text_int(id), &unlisted))
-        return deny_unseen(p, work_forgive(p->w));
+        return deny_unseen(p, work_clear_error(p->w));
     return !unlisted ||
            deny_unseen(p, arena_printf(p->arena, "Proxmox hides the guest %s from the token.", id));
 }
@@ -59,7 +59,7 @@ static bool sees_protected_guests(struct pve *p)
 bool protection_add_unlisted(struct pve *p, const char *id)
 {
     if (protect_covers(p->c, &(struct target){RESOURCE_GUEST, NULL, id})) {
-        target_add(p->c, RESOURCE_GUEST, NULL, id)->bystander = true;
+        target_add(p->c, RESOURCE_GUEST, NULL, id)->affected_only = true;
         return true;
     }
     return (!protects_by_label(p) && !protects(p->c->config, WORDS("hosts"))) ||
@@ -77,7 +77,7 @@ bool protection_add_guests(struct pve *p, const char *node)
             continue;
         struct guest g = guest_of_row(p->arena, row);
         if (guest_is_protected(p, &g))
-            guest_target(p, &g)->bystander = true;
+            guest_target(p, &g)->affected_only = true;
         else if (!guest_is_identifiable(p, &g))
             return false;
     }
@@ -145,7 +145,7 @@ static bool widen_in(struct pve *p, const struct target *target, const char *id)
     if (!row)
         return protection_add_unlisted(p, id);
     struct guest g = guest_of_row(p->arena, row);
-    guest_target(p, &g)->bystander = true;
+    guest_target(p, &g)->affected_only = true;
     return protection_is_visible(p) && guest_is_identifiable(p, &g);
 }
 

@@ -1,7 +1,7 @@
 /* Protection follows a guest into the other toolsets, which know it only by a number, a unit or a file. */
 #pragma once
 
-#include "toolsets/proxmox/guests.h"
+#include "toolsets/proxmox/guests/guests.h"
 
 /* Makes bystanders of the protected guests on a node, or in the whole cluster when `node` is NULL. */
 bool protection_add_guests(struct pve *p, const char *node);

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "config/patterns.h"
 #include "config/secret.h"
-#include "toolsets/proxmox/node_hosts.h"
+#include "toolsets/proxmox/nodes/hosts.h"
 #include "toolsets/proxmox/protection.h"
-#include "toolsets/proxmox/wake.h"
+#include "toolsets/proxmox/nodes/wake.h"
 
 const char *proxmox_check_token_id(struct arena *a, const json_t *value)
 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/tool.h"
+#include "gate/tool/tool.h"
 
 extern const struct toolset proxmox_toolset;
 extern const struct interviewer proxmox_interviewer;

@@ -1,9 +1,9 @@
 #include "toolsets/roles/check.h"
 
 #include "base/digest.h"
-#include "base/path.h"
-#include "gate/paths.h"
-#include "gate/protect.h"
+#include "base/formats/path.h"
+#include "gate/tool/paths.h"
+#include "gate/tool/protection.h"
 #include "redact/known_secrets.h"
 #include "toolsets/roles/outcome.h"
 #include "toolsets/roles/risks.h"
@@ -30,8 +30,8 @@ static const char *judge_path(struct reader *k, const char *path)
         return protect_hides(c, RESOURCE_PATH, path) || protect_hides(c, RESOURCE_PATH, file.path)
                    ? "it is protected"
                    : "";
-    target_add(c, RESOURCE_PATH, k->request->host, path)->bystander = true;
-    return why ? why : work_forgive(c->w);
+    target_add(c, RESOURCE_PATH, k->request->host, path)->affected_only = true;
+    return why ? why : work_clear_error(c->w);
 }
 
 /* The one path policy holds here too. Modes and owners are visible anywhere. */

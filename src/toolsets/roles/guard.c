@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/lookup.h"
-#include "base/path.h"
-#include "gate/protect.h"
-#include "toolsets/linux/lockout.h"
-#include "transport/survey.h"
+#include "base/formats/path.h"
+#include "gate/tool/protection.h"
+#include "host/revert/lockout.h"
+#include "transport/shell/survey.h"
 
 /* The revert's scripts run in its folder, with the globs of the guarded units as their arguments. */
 static const char helpers[] =
@@ -132,7 +132,7 @@ static void target_files(struct call *c, const struct request *r, const struct g
     EACH (glob, &saved->globs)
         set_add(c->arena, &paths, *glob);
     for (size_t i = 0; i < paths.words.count; i++) {
-        struct target target = {RESOURCE_PATH, r->host, paths.words.items[i], .bystander = true,
+        struct target target = {RESOURCE_PATH, r->host, paths.words.items[i], .affected_only = true,
                                 .takes_down = true};
 
         /* A folder's content counts only for the admin's list, since opsgate's SSH config is in /etc/ssh. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "toolsets/roles/request.h"
-#include "transport/revert.h"
+#include "host/revert/revert.h"
 
 struct guard {
     struct work *w;

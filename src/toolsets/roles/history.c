@@ -1,7 +1,7 @@
 #include "toolsets/roles/history.h"
 
 #include "base/clock.h"
-#include "gate/preview.h"
+#include "gate/tool/preview.h"
 #include "store/role_runs.h"
 
 /* With its address, since what was approved for one machine must not be tried on the next of that name. */

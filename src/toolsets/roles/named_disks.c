@@ -1,9 +1,9 @@
 #include "toolsets/roles/named_disks.h"
 
 #include "base/lookup.h"
-#include "base/path.h"
+#include "base/formats/path.h"
 #include "toolsets/roles/risks.h"
-#include "transport/survey.h"
+#include "transport/shell/survey.h"
 
 static const char *const link_folders[] = {"/dev/mapper",
                                            "/dev/md",
@@ -112,7 +112,7 @@ bool named_disks_resolve(struct call *c, const struct request *r)
             continue;
         if (!target)
             lookup_add(a, &targets, device, target = target_add(c, RESOURCE_DISK, r->host, device));
-        target->bystander = true;
+        target->affected_only = true;
         target->takes_down |= formats || mention->given_over;
     }
     return true;

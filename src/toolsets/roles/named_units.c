@@ -1,9 +1,9 @@
 #include "toolsets/roles/named_units.h"
 
 #include "base/lookup.h"
-#include "toolsets/linux/lockout.h"
-#include "toolsets/linux/unit_reach.h"
-#include "toolsets/linux/unit_risks.h"
+#include "host/revert/lockout.h"
+#include "host/units/unit_reach.h"
+#include "host/units/unit_risks.h"
 #include "toolsets/roles/risks.h"
 
 #define UNITS_LIMIT 500
@@ -123,7 +123,7 @@ static bool resolve_mention(struct call *c, const struct request *r, const struc
         return true;
     if (!units_reached(c, r->host, unit, mention->action, &reached))
         return false;
-    unit_target_with(c, r->host, unit, &reached)->bystander = true;
+    unit_target_with(c, r->host, unit, &reached)->affected_only = true;
     add_unit(c, names, unit->id, mention);
     EACH (other, &reached)
         add_unit(c, names, other->id, mention);
@@ -171,7 +171,7 @@ static bool resolve_protected(struct call *c, const struct request *r, const str
             if (set_has(words, *name) ||
                 (text_ends(*name, ".service") &&
                  set_has(words, arena_strndup(c->arena, *name, strlen(*name) - strlen(".service")))))
-                unit_target(c, r->host, unit)->bystander = true;
+                unit_target(c, r->host, unit)->affected_only = true;
     }
     return true;
 }

@@ -1,9 +1,9 @@
 #include "toolsets/roles/outcome.h"
 
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "redact/known_secrets.h"
 #include "redact/redact.h"
-#include "transport/ssh.h"
+#include "transport/shell/ssh.h"
 
 #define TEXT_LIMIT 1200
 #define ROWS_LIMIT 100

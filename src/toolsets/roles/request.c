@@ -1,9 +1,9 @@
 #include "toolsets/roles/request.h"
 
-#include "base/path.h"
+#include "base/formats/path.h"
 #include "redact/known_secrets.h"
 #include "toolsets/roles/risks.h"
-#include "toolsets/roles/spec.h"
+#include "toolsets/roles/catalog/spec.h"
 
 #define DEFAULT_TIMEOUT_MS 3600000
 

@@ -1,7 +1,7 @@
 /* A role with its variables for a host, checked and ready to run. */
 #pragma once
 
-#include "gate/plan.h"
+#include "gate/tool/plan.h"
 #include "toolsets/roles/variables.h"
 #include "transport/ansible/ansible.h"
 

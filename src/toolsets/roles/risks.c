@@ -1,10 +1,10 @@
 #include "toolsets/roles/risks.h"
 
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "base/lookup.h"
-#include "base/path.h"
-#include "gate/paths.h"
-#include "gate/protect.h"
+#include "base/formats/path.h"
+#include "gate/tool/paths.h"
+#include "gate/tool/protection.h"
 #include "redact/known_secrets.h"
 
 #include <sys/stat.h>
@@ -20,11 +20,11 @@ static bool is_controller_path(const struct leaf *leaf)
     return text && *text && text_matches_any(leaf->key, WORDS("*_template", "*_fetch_dir"));
 }
 
-static void add_bystander(struct call *c, struct word_set *seen, enum resource kind, const struct host *host,
+static void add_affected(struct call *c, struct word_set *seen, enum resource kind, const struct host *host,
                           const char *name)
 {
     if (set_add(c->arena, seen, arena_printf(c->arena, "%d %s %s", kind, host->name, name)))
-        target_add(c, kind, host, name)->bystander = true;
+        target_add(c, kind, host, name)->affected_only = true;
 }
 
 /* Any word could be a name, so only those that the protected list has are put before the gate. */
@@ -35,9 +35,9 @@ static void name_protected(struct call *c, const struct request *r, struct word_
     for (size_t i = 0; i < COUNT(kinds); i++)
         if ((kinds[i] != RESOURCE_PATH || *word == '/') &&
             protect_covers(c, &(struct target){kinds[i], r->host, word}))
-            add_bystander(c, seen, kinds[i], r->host, word);
+            add_affected(c, seen, kinds[i], r->host, word);
     if (text_in(word, WORDS("opsgate", "opsgate.service")))
-        add_bystander(c, seen, RESOURCE_SERVICE, r->host, word);
+        add_affected(c, seen, RESOURCE_SERVICE, r->host, word);
 }
 
 static void add_words(struct arena *a, struct word_set *words, const json_t *value)
@@ -105,10 +105,10 @@ bool risks_name_targets(struct call *c, const struct request *r)
         if (is_computed_default(r, leaf))
             continue;
         if (is_whole_path(here))
-            add_bystander(c, &seen, RESOURCE_PATH, config_host(c->config, "local"), here);
+            add_affected(c, &seen, RESOURCE_PATH, config_host(c->config, "local"), here);
         /* A secret in base64 may start with a slash, and a target's name is shown. */
         else if (is_whole_path(text) && known_secrets_mask(c->arena, text, &r->secrets) == text)
-            add_bystander(c, &seen, RESOURCE_PATH, r->host, text);
+            add_affected(c, &seen, RESOURCE_PATH, r->host, text);
         else if (text_starts(text, "/") && set_has(&secrets, text))
             set_add(c->arena, &words, text);
         if (seen.words.count > PATHS_LIMIT)

@@ -1,11 +1,11 @@
 #include "toolsets/roles/roles.h"
 
 #include "base/clock.h"
-#include "base/fs.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "gate/doctor.h"
-#include "toolsets/roles/catalog.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
+#include "base/system/process.h"
+#include "gate/tool/doctor.h"
+#include "toolsets/roles/catalog/catalog.h"
 
 #define GET_ANSIBLE "Install the package ansible-core (apt, dnf or zypper), or set roles.ansible_playbook."
 #define GET_ROLES \

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/tool.h"
+#include "gate/tool/tool.h"
 
 extern const struct toolset roles_toolset;
 extern const struct tool tool_list_available_roles, tool_get_role_documentation, tool_run_system_role,

@@ -1,4 +1,4 @@
-#include "gate/preview.h"
+#include "gate/tool/preview.h"
 #include "toolsets/roles/check.h"
 #include "toolsets/roles/guard.h"
 #include "toolsets/roles/history.h"

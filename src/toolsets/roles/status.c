@@ -29,7 +29,7 @@ static bool resolve(struct call *c, void *args)
     if (checks(a) && !request_admit(c, r, get_text(a->applied, "entry_point"), get(a->applied, "role_vars"))) {
         if (c->w->failure.code == ERR_PERMISSION_DENIED)
             return false;
-        a->obstacle = work_forgive(c->w);
+        a->obstacle = work_clear_error(c->w);
     }
     if (checks(a))
         target_add(c, RESOURCE_OTHER, a->host, "ansible");

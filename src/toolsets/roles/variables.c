@@ -1,6 +1,6 @@
 #include "toolsets/roles/variables.h"
 
-#include "base/utf8.h"
+#include "base/formats/utf8.h"
 #include "redact/known_secrets.h"
 #include "redact/names.h"
 #include "redact/redact.h"

@@ -1,7 +1,7 @@
 /* A caller's variables are data. These checks keep them so, and see that the role will read each. */
 #pragma once
 
-#include "toolsets/roles/source.h"
+#include "toolsets/roles/catalog/source.h"
 
 /* One value that is no list and no map, wherever it lies. */
 struct leaf {

@@ -1,20 +1,20 @@
 /* What a host's storage can do, as found and not as assumed. */
 #include "toolsets/linux/linux.h"
-#include "toolsets/storage/shares.h"
+#include "toolsets/storage/shares/shares.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/xiraid.h"
+#include "toolsets/storage/backends/xiraid.h"
 
 static const char gss_script[] = "grep -sqxE 'gssproxy|rpc.svcgssd' /proc/[0-9]*/comm";
 
-static struct site *look(struct call *c, const struct host *host)
+static struct layout *look(struct call *c, const struct host *host)
 {
     struct survey *s = survey_new(c->w, host);
 
-    site_want(s);
+    layout_want(s);
     survey_want_names(s, WORDS("/etc/krb5.conf", "/etc/krb5.keytab", "/etc/nfs.keytab",
                                "/sys/class/infiniband/*", "/sbin/mdadm", "/usr/sbin/mdadm"));
     survey_want(s, "gss daemon", &(struct command){WORDS("gss"), gss_script});
-    return survey_take(s, 0) ? site_seen(c->w, host, s, SITE_FILES) : NULL;
+    return survey_take(s, 0) ? layout_seen(c->w, host, s, LAYOUT_FILES) : NULL;
 }
 
 static struct words kerberos_lacks(struct arena *a, const struct survey *s)
@@ -34,23 +34,23 @@ static struct words kerberos_lacks(struct arena *a, const struct survey *s)
 static bool capabilities_run(struct call *c, void *args)
 {
     const struct host *host = ((struct host_args *)args)->host;
-    const struct site *site = look(c, host);
+    const struct layout *layout = look(c, host);
 
-    if (!site)
+    if (!layout)
         return false;
-    const struct survey *s = site->survey;
+    const struct survey *s = layout->survey;
     struct words versions = nfs_versions(c->arena, s);
     json_t *levels = put_array(c->result, "supported_raid_levels");
-    bool has_raid = site->backend != &md_backend || host->root || survey_has(s, "/sbin/mdadm") ||
+    bool has_raid = layout->backend != &md_backend || host->root || survey_has(s, "/sbin/mdadm") ||
                     survey_has(s, "/usr/sbin/mdadm");
-    for (const struct level *level = site->backend->levels; has_raid && level->name; level++)
+    for (const struct level *level = layout->backend->levels; has_raid && level->name; level++)
         push_text(levels, level->name);
     if (!has_raid)
         note(c, "mdadm is not installed, so no array can be made.");
     if (!versions.count)
         note(c, "The NFS server is not running, so it offers no version.");
     say(c, "What the storage of %s can do.", host->name);
-    put_text(c->result, "backend", site->backend->name);
+    put_text(c->result, "backend", layout->backend->name);
     put_words(c->result, "supported_nfs_versions", &versions);
     put_bool(c->result, "rdma_capable", survey_paths(s, "/sys/class/infiniband/*").count);
     put_bool(c->result, "kerberos_capable", !kerberos_lacks(c->arena, s).count);
@@ -71,13 +71,13 @@ const struct tool tool_system_get_controller_capabilities = {
 static bool modes_run(struct call *c, void *args)
 {
     const struct host *host = ((struct host_args *)args)->host;
-    const struct site *site = look(c, host);
+    const struct layout *layout = look(c, host);
     struct words in_use = {0}, modes = words_of(c->arena, FLAVOURS);
 
-    if (!site)
+    if (!layout)
         return false;
-    struct words lacks = kerberos_lacks(c->arena, site->survey);
-    EACH (line, &site->exports)
+    struct words lacks = kerberos_lacks(c->arena, layout->survey);
+    EACH (line, &layout->exports)
         EACH (client, &line->clients) {
             struct words flavours = export_flavours(c->arena, &client->options);
 

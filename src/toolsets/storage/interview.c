@@ -1,9 +1,9 @@
 /* `opsgate init` looks for storage on each host that it got into. */
-#include "gate/interview.h"
+#include "gate/tool/interview.h"
 
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/xiraid.h"
-#include "transport/host.h"
+#include "toolsets/storage/backends/xiraid.h"
+#include "transport/shell/host.h"
 
 static const char signs[] =
     "[ -e \"$1\" ] && echo xiRAID\n"

@@ -1,10 +1,10 @@
 #include "toolsets/storage/storage.h"
 
-#include "base/fs.h"
-#include "gate/doctor.h"
-#include "toolsets/storage/disk_widen.h"
-#include "toolsets/storage/xiraid.h"
-#include "transport/grpc.h"
+#include "base/system/fs.h"
+#include "gate/tool/doctor.h"
+#include "toolsets/storage/disks/widen.h"
+#include "toolsets/storage/backends/xiraid.h"
+#include "transport/http/grpc.h"
 
 static const char *check_grpc(struct arena *a, const json_t *value)
 {

@@ -1,7 +1,7 @@
 #include "toolsets/storage/targets.h"
 
-#include "base/path.h"
-#include "gate/protect.h"
+#include "base/formats/path.h"
+#include "gate/tool/protection.h"
 
 #define ZVOL_FOLDER "/dev/zvol/"
 
@@ -43,10 +43,10 @@ static struct words names_of_array(struct arena *a, const struct array *array)
     return names;
 }
 
-struct target *target_disk(struct call *c, struct site *site, const struct block *block)
+struct target *target_disk(struct call *c, struct layout *layout, const struct block *block)
 {
     struct arena *a = c->arena;
-    struct target *target = target_add(c, RESOURCE_DISK, site->host, block_identity(a, block_whole(block)));
+    struct target *target = target_add(c, RESOURCE_DISK, layout->host, block_identity(a, block_whole(block)));
 
     target->aliases = names_of_disk(a, block);
     plan_rests_on(c, arena_printf(a, "disk %s", block_identity(a, block)),
@@ -56,7 +56,7 @@ struct target *target_disk(struct call *c, struct site *site, const struct block
 
 bool target_if_protected(struct call *c, const struct host *host, const char *path, bool takes_down)
 {
-    struct target target = {RESOURCE_PATH, host, path, .bystander = true, .takes_down = takes_down};
+    struct target target = {RESOURCE_PATH, host, path, .affected_only = true, .takes_down = takes_down};
     bool covered = protect_covers(c, &target);
 
     if (covered)
@@ -78,14 +78,14 @@ void plan_require_datasets_seen(struct call *c, const struct array *array)
         plan_block(c, "zfs list fails, so it is not known whether %s holds a protected dataset.", array->name);
 }
 
-struct target *target_array(struct call *c, struct site *site, const struct array *array)
+struct target *target_array(struct call *c, struct layout *layout, const struct array *array)
 {
-    struct target *target = target_add(c, RESOURCE_ARRAY, site->host, array->name);
+    struct target *target = target_add(c, RESOURCE_ARRAY, layout->host, array->name);
 
     target->aliases = names_of_array(c->arena, array);
     plan_rests_on(c, arena_printf(c->arena, "array %s", array->name), array->uuid);
     EACH (path, &array->mountpoints)
-        if (target_if_protected(c, site->host, *path, false))
+        if (target_if_protected(c, layout->host, *path, false))
             break;
     /* That list is for Proxmox's pools, but whoever writes a ZFS pool there means it to be safe. */
     if (array_is_pool(array))
@@ -102,20 +102,20 @@ static bool may_be_volume_of(const struct block *block, const struct array *pool
     return true;
 }
 
-static void add_carriers(struct site *site, struct block_set *set, const struct block *block)
+static void add_carriers(struct layout *layout, struct block_set *set, const struct block *block)
 {
-    block_set_add(site->arena, set, block->disk);
-    block_set_add_all(site->arena, set, &block->beneath);
+    block_set_add(layout->arena, set, block->disk);
+    block_set_add_all(layout->arena, set, &block->beneath);
     if (block->array)
         EACH (member, &block->array->members)
-            block_set_add(site->arena, set, member->block);
+            block_set_add(layout->arena, set, member->block);
     if (!block->disk && text_matches(block->path, "/dev/zd[0-9]*"))
-        EACH (array, &site->arrays)
+        EACH (array, &layout->arrays)
             if (array_is_pool(array) && may_be_volume_of(block, array))
-                block_set_add(site->arena, set, array->block);
+                block_set_add(layout->arena, set, array->block);
 }
 
-void target_carriers(struct call *c, struct site *site, const struct block_list *list)
+void target_carriers(struct call *c, struct layout *layout, const struct block_list *list)
 {
     bool any_protected = protects_any(c, WORDS("disks", "arrays", "pools", "paths"));
     struct block_set found = {0};
@@ -126,29 +126,29 @@ void target_carriers(struct call *c, struct site *site, const struct block_list 
         const struct block *block = found.list.items[i];
         const struct array *array = block->array;
 
-        add_carriers(site, &found, block);
+        add_carriers(layout, &found, block);
         if (!block->disk && text_starts(block->backing_file, "/"))
-            target_add(c, RESOURCE_PATH, site->host, block->backing_file)->bystander = true;
+            target_add(c, RESOURCE_PATH, layout->host, block->backing_file)->affected_only = true;
         /* The others would only lengthen the plan. */
         if (!any_protected)
             continue;
         if (array) {
-            target_array(c, site, array)->bystander = true;
+            target_array(c, layout, array)->affected_only = true;
             plan_require_datasets_seen(c, array);
         }
         if (i >= named && !(array && array_is_pool(array)))
-            target_disk(c, site, block)->bystander = true;
+            target_disk(c, layout, block)->affected_only = true;
     }
 }
 
 const struct block *resolve_whole_disk(struct call *c, const struct host *host, const char *id)
 {
-    struct site *site = site_load(c->w, host, SITE_FILES);
-    const struct block *block = site ? site_block(site, id) : NULL;
+    struct layout *layout = layout_load(c->w, host, LAYOUT_FILES);
+    const struct block *block = layout ? layout_block(layout, id) : NULL;
 
     if (!block)
         return NULL;
-    target_disk(c, site, block);
+    target_disk(c, layout, block);
     return block_whole(block);
 }
 
@@ -184,7 +184,7 @@ bool plan_block_if_missing(struct call *c)
     if (c->w->failure.code != ERR_NOT_FOUND)
         return false;
     plan_block(c, "%s %s", c->w->failure.message, c->w->failure.hint);
-    work_forgive(c->w);
+    work_clear_error(c->w);
     return true;
 }
 
@@ -194,7 +194,7 @@ bool read_back(struct call *c, void *args, step *verify)
 
     if (lost.code != ERR_OUTCOME_UNKNOWN)
         return false;
-    work_forgive(c->w);
+    work_clear_error(c->w);
     if (verify(c, args)) {
         note(c, "The reply to the change was lost, so its effect was read back.");
         return true;

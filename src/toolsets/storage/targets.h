@@ -1,16 +1,16 @@
 /* Disks and arrays as the targets of a plan, under every name that they go by. */
 #pragma once
 
-#include "gate/plan.h"
-#include "toolsets/storage/site.h"
+#include "gate/tool/plan.h"
+#include "toolsets/storage/layout.h"
 
 /* Both also bind the plan to the target's identity. */
-struct target *target_disk(struct call *c, struct site *site, const struct block *block);
-struct target *target_array(struct call *c, struct site *site, const struct array *array);
-/* For a change to a pool, whose site was loaded with SITE_DATASETS. */
+struct target *target_disk(struct call *c, struct layout *layout, const struct block *block);
+struct target *target_array(struct call *c, struct layout *layout, const struct array *array);
+/* For a change to a pool, whose layout was loaded with LAYOUT_DATASETS. */
 void plan_require_datasets_seen(struct call *c, const struct array *array);
 /* To write to a device is to write to the arrays, disks and files beneath it, so their protection applies. */
-void target_carriers(struct call *c, struct site *site, const struct block_list *list);
+void target_carriers(struct call *c, struct layout *layout, const struct block_list *list);
 /* Makes the path a bystander only if it is protected, for a change that may affect thousands. True if so. */
 bool target_if_protected(struct call *c, const struct host *host, const char *path, bool takes_down);
 /* The disk that `id` is or lies on, as a target. NULL on failure. */

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/utf8.h"
-#include "store/intent.h"
+#include "base/formats/utf8.h"
+#include "store/audit/intent.h"
 #include "transport/ansible/halt.h"
 #include "transport/ansible/workspace.h"
 

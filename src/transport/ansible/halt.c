@@ -1,7 +1,7 @@
 #include "transport/ansible/halt.h"
 
-#include "base/fs.h"
-#include "transport/host.h"
+#include "base/system/fs.h"
+#include "transport/shell/host.h"
 
 #include <signal.h>
 

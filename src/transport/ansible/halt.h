@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/process.h"
+#include "base/system/process.h"
 #include "config/config.h"
 
 /* Ends Ansible and the processes of run `id` on the host. Returns why some may be left, or NULL. */

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/fs.h"
-#include "base/path.h"
-#include "transport/ssh.h"
+#include "base/system/fs.h"
+#include "base/formats/path.h"
+#include "transport/shell/ssh.h"
 
 #include <fcntl.h>
 #include <limits.h>

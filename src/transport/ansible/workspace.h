@@ -1,7 +1,7 @@
 /* The files and the environment of one run. */
 #pragma once
 
-#include "base/process.h"
+#include "base/system/process.h"
 #include "transport/ansible/ansible.h"
 
 struct workspace {

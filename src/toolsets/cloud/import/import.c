@@ -1,7 +1,7 @@
 /* import: plans what a source has found, and takes it in. */
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "toolsets/cloud/cloud.h"
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify/coolify.h"
 #include "toolsets/cloud/host_keys.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/import/intake.h"
@@ -154,7 +154,7 @@ static bool take_backup(struct call *c, struct intake *in, struct old_backup *ol
     if (backup_copy(c->w, &old->backup, backups_folder(c->arena, c->config, old->server)))
         push_text(put_array(c->result, "backups"), name);
     else if (c->w->failure.code == ERR_PRECONDITION_FAILED || c->w->failure.code == ERR_CONFLICT)
-        intake_skip(in, arena_printf(c->arena, "backup %s", name), work_forgive(c->w));
+        intake_skip(in, arena_printf(c->arena, "backup %s", name), work_clear_error(c->w));
     return !c->w->failure.code;
 }
 

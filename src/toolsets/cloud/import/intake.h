@@ -1,7 +1,7 @@
 /* What an import has found. A source fills it by reading only; import.c plans it and takes it in. */
 #pragma once
 
-#include "toolsets/cloud/backups.h"
+#include "toolsets/cloud/backups/backups.h"
 #include "toolsets/cloud/registry.h"
 
 struct old_backup {

@@ -1,8 +1,8 @@
 /* The providers, their settings and their tokens. */
 #include "base/clock.h"
-#include "base/fs.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
-#include "gate/doctor.h"
+#include "gate/tool/doctor.h"
 #include "redact/known_secrets.h"
 #include "redact/own_secrets.h"
 #include "toolsets/cloud/providers/client.h"

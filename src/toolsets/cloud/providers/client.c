@@ -171,7 +171,7 @@ bool client_send(struct account *account, const struct ask *ask, const json_t **
 
         if (!may_repeat(account, ask, &reply, tries) || clock_steady_ms() + pause > deadline)
             return false;
-        work_forgive(account->w);
+        work_clear_error(account->w);
         if (!work_sleep(account->w, pause))
             return false;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "toolsets/cloud/providers/driver.h"
-#include "transport/rest.h"
+#include "transport/http/rest.h"
 
 struct account {
     struct work *w;

@@ -105,7 +105,7 @@ static enum sighting look_for_end(struct account *account, void *context)
         watch->missing_since_ms = clock_steady_ms();
     } else if (clock_steady_ms() - watch->missing_since_ms > account->retry_ms) {
         /* An image that could not be made is dropped without a word. */
-        work_forgive(account->w);
+        work_clear_error(account->w);
         watch->snapshot->state = SNAPSHOT_FAILED;
         watch->snapshot->status = "gone";
         return SIGHTING_DONE;
@@ -130,7 +130,7 @@ static bool start_snapshot(struct account *account, const char *id, struct cloud
     }
     if (account->w->failure.code != ERR_OUTCOME_UNKNOWN)
         return false;
-    work_forgive(account->w);
+    work_clear_error(account->w);
     return client_poll(account, account->retry_ms, snapshot->name, look_for_snapshot, snapshot) ||
            client_fail_unconfirmed(account, "order for a snapshot",
                                    "It may yet appear, and be billed: see snapshot-list before trying again.");
@@ -151,7 +151,7 @@ bool machine_take_snapshot(struct account *account, const char *id, struct cloud
                                                      look_for_end, &(struct watch){ret, clock_steady_ms()})) {
         if (account->w->failure.code != ERR_TIMEOUT)
             return client_fail_unconfirmed(account, "order for a snapshot", "snapshot-list shows how it went.");
-        work_forgive(account->w);
+        work_clear_error(account->w);
     }
     return ret->state != SNAPSHOT_FAILED ||
            fail(account->w, ERR_FAILED,

@@ -59,9 +59,9 @@ bool account_add_key(struct account *account, const char *public_key, const char
         /* Somebody was quicker, or the reply was lost. */
         struct failure refusal = account->w->failure;
 
-        work_forgive(account->w);
+        work_clear_error(account->w);
         if (!find_key(account, &key))
-            work_forgive(account->w);
+            work_clear_error(account->w);
         if (!key.id)
             return fail(account->w, refusal.code == ERR_OUTCOME_UNKNOWN ? ERR_UNAVAILABLE : refusal.code,
                         "No server was ordered, since the SSH key could not be uploaded. %s" NEXT "%s",

@@ -124,10 +124,10 @@ bool machine_create(struct account *account, const struct order *order, struct m
     }
     if (!accepted && account->w->failure.code != ERR_OUTCOME_UNKNOWN)
         return false;
-    const char *why = work_forgive(account->w);
+    const char *why = work_clear_error(account->w);
     if (client_poll(account, account->retry_ms, "it", look_for_tag, &(struct search){order->tag, ret}))
         return true;
-    work_forgive(account->w);
+    work_clear_error(account->w);
     return fail(account->w, ERR_OUTCOME_UNKNOWN,
                 "%s No server with the tag %s has been seen since, but one may yet appear." NEXT
                 "Do not order again yet: server_info status looks for that tag.",
@@ -152,7 +152,7 @@ static enum sighting look_at_new_machine(struct account *account, void *context)
             account->creation = NULL;
         if (account->job_failed)
             return SIGHTING_FAILED;
-        work_forgive(account->w);
+        work_clear_error(account->w);
     }
     return look_for_up(account, context);
 }
@@ -174,7 +174,7 @@ static bool was_occupied(struct account *account, const char *id)
     if (account->status == 401 || account->status == 403 ||
         (refusal.code != ERR_INVALID_ARGUMENT && refusal.code != ERR_PRECONDITION_FAILED))
         return false;
-    work_forgive(account->w);
+    work_clear_error(account->w);
     bool busy = machine_get(account, id, &machine) && machine.busy;
     account->w->failure = refusal;
     return busy;
@@ -187,7 +187,7 @@ bool machine_change(struct account *account, const char *id, const struct ask *a
     while (!client_send(account, ask, ret)) {
         if (!was_occupied(account, id) || clock_steady_ms() >= deadline)
             return false;
-        work_forgive(account->w);
+        work_clear_error(account->w);
         if (!work_sleep(account->w, 2 * account->poll_ms))
             return false;
     }
@@ -229,7 +229,7 @@ bool machine_reboot(struct account *account, const char *id, struct machine *ret
     if (!job) {
         /* The first `running` may be from before the reboot. Some providers never show anything else. */
         client_poll(account, POLLS_TO_GO_DOWN * account->poll_ms, "it", look_for_down, ret);
-        work_forgive(account->w);
+        work_clear_error(account->w);
     }
     return (client_follow(account, job) &&
             client_poll(account, account->job_ms, "the server as running", look_for_up, ret)) ||

@@ -21,7 +21,7 @@ bool client_poll(struct account *account, int64_t timeout_ms, const char *awaite
 
         if (sighting != SIGHTING_WAIT)
             return sighting == SIGHTING_DONE;
-        const char *last = account->w->failure.code ? work_forgive(account->w) : NULL;
+        const char *last = account->w->failure.code ? work_clear_error(account->w) : NULL;
         if (waited >= timeout_ms)
             return fail(account->w, ERR_TIMEOUT,
                         "After %" PRId64 " s, %s does not show %s.%s%s" NEXT "Look again in a while.",
@@ -67,7 +67,7 @@ bool client_fail_unconfirmed(struct account *account, const char *change, const 
 {
     if (account->job_failed)
         return false;
-    const char *why = work_forgive(account->w);
+    const char *why = work_clear_error(account->w);
     return fail(account->w, ERR_OUTCOME_UNKNOWN, "The %s was sent, and its end was not seen. %s" NEXT "%s",
                 change, why, next);
 }
@@ -78,7 +78,7 @@ static enum sighting look_for_absence(struct account *account, void *path)
         return SIGHTING_WAIT;
     if (account->w->failure.code != ERR_NOT_FOUND)
         return client_missed(account);
-    work_forgive(account->w);
+    work_clear_error(account->w);
     return SIGHTING_DONE;
 }
 
@@ -87,7 +87,7 @@ bool client_finish_delete(struct account *account, const char *path, bool sent, 
     if (!sent && account->w->failure.code != ERR_OUTCOME_UNKNOWN)
         return false;
     if (!sent)
-        work_forgive(account->w);
+        work_clear_error(account->w);
     return (client_follow(account, sent ? client_job(account, reply) : NULL) &&
             client_poll(account, sent ? account->job_ms : account->retry_ms, "it as gone", look_for_absence,
                         (void *)path)) ||

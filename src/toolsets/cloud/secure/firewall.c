@@ -2,7 +2,7 @@
 
 #include "base/lookup.h"
 #include "toolsets/cloud/secure/packages.h"
-#include "toolsets/cloud/secure/tether.h"
+#include "toolsets/cloud/secure/ufw_changes.h"
 
 #define ADD(list, ...) words_add_once(a, list, arena_printf(a, __VA_ARGS__))
 

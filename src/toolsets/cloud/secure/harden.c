@@ -4,9 +4,9 @@
  */
 #include "toolsets/cloud/secure/harden.h"
 
-#include "toolsets/cloud/coolify.h"
-#include "toolsets/cloud/secure/tether.h"
-#include "toolsets/linux/lockout.h"
+#include "toolsets/cloud/coolify/coolify.h"
+#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/revert/lockout.h"
 
 /* Open logins outlive all of these. */
 static const char *restart_line(struct arena *a, const struct posture *p)

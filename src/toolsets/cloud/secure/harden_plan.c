@@ -1,8 +1,8 @@
 /* What hardening will change, and what stands in its way. */
-#include "toolsets/cloud/coolify.h"
+#include "toolsets/cloud/coolify/coolify.h"
 #include "toolsets/cloud/secure/firewall.h"
 #include "toolsets/cloud/secure/harden.h"
-#include "toolsets/cloud/secure/tether.h"
+#include "toolsets/cloud/secure/ufw_changes.h"
 
 static void block(struct call *c, struct hardening *h, const char *format, ...) PRINTF(3);
 

@@ -1,7 +1,7 @@
 #include "toolsets/cloud/secure/jail.h"
 
 #include "toolsets/cloud/secure/packages.h"
-#include "toolsets/cloud/secure/tether.h"
+#include "toolsets/cloud/secure/ufw_changes.h"
 
 /* fail2ban reads jail.d/NAME.local last, so this holds without a change to the admin's jail.local. */
 #define JAIL_FILE "/etc/fail2ban/jail.d/opsgate.local"

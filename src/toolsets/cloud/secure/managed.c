@@ -1,9 +1,9 @@
 #include "toolsets/cloud/secure/managed.h"
 
 #include "base/digest.h"
-#include "gate/host_text.h"
-#include "gate/paths.h"
-#include "toolsets/cloud/secure/sshd.h"
+#include "host/files/file_edit.h"
+#include "gate/tool/paths.h"
+#include "host/sshd/config.h"
 
 static const char prepare_script[] =
     "umask 022; mkdir -p \"${1%/*}\" || exit\n"
@@ -11,9 +11,9 @@ static const char prepare_script[] =
 
 bool managed_load(struct work *w, const struct host *host, const char *path, struct managed_file *ret)
 {
-    struct host_text text;
+    struct file_edit text;
 
-    if (!host_text_load(w, host, path, &text))
+    if (!file_edit_load(w, host, path, &text))
         return false;
     *ret = (struct managed_file){path, text.before, text.before, text.before};
     return true;
@@ -51,7 +51,7 @@ bool managed_plan(struct call *c, const struct host *host, const struct managed_
     /* Hardened hosts keep sshd_config from other readers. That hides the diff, and is no reason to refuse. */
     if (c->w->failure.code != ERR_PERMISSION_DENIED)
         return false;
-    put_text(change, "diff_withheld", work_forgive(c->w));
+    put_text(change, "diff_withheld", work_clear_error(c->w));
     target_add(c, RESOURCE_PATH, host, file->path);
     return true;
 }
@@ -59,15 +59,15 @@ bool managed_plan(struct call *c, const struct host *host, const struct managed_
 bool managed_write(struct work *w, const struct host *host, const char *path, const char *from, const char *to)
 {
     const char *keeps_copy = from && !text_starts(from, WRITTEN_BY) ? "yes" : "";
-    struct host_text text;
+    struct file_edit text;
 
     if (text_is(from, to))
         return true;
     if (!host_must(w, host, &(struct command){WORDS(path, keeps_copy), prepare_script, .changes = true},
                    NULL) ||
-        !host_text_load(w, host, path, &text))
+        !file_edit_load(w, host, path, &text))
         return false;
     text.before = from;
     text.after = to;
-    return host_text_save(w, &text);
+    return file_edit_save(w, &text);
 }

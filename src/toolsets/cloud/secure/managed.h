@@ -1,7 +1,7 @@
 /* A file that hardening writes: shown in the plan, saved for the undo, and written only over what was seen. */
 #pragma once
 
-#include "gate/plan.h"
+#include "gate/tool/plan.h"
 
 /* A text is NULL while the file is absent. */
 struct managed_file {

@@ -1,6 +1,6 @@
 #include "toolsets/cloud/secure/packages.h"
 
-#include "transport/host.h"
+#include "transport/shell/host.h"
 
 /* One stale source fails the update, and need not stop the install. */
 static const char install_script[] =

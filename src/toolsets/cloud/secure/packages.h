@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gate/call.h"
+#include "gate/tool/call.h"
 
 /*
  * Installs with apt, once cloud-init and any other apt are done. The install outlives a lost connection.

@@ -1,7 +1,7 @@
 #include "toolsets/cloud/secure/posture.h"
 
 #include "base/lookup.h"
-#include "transport/identity.h"
+#include "transport/shell/identity.h"
 
 #define MOST_INCLUDES 200
 #define SYSTEMD_RUNS "/run/systemd/system"

@@ -1,10 +1,10 @@
 /* How a host stands towards the network: sshd, ufw, fail2ban and open ports. */
 #pragma once
 
-#include "gate/call.h"
-#include "toolsets/cloud/secure/sshd.h"
+#include "gate/tool/call.h"
+#include "host/sshd/config.h"
 #include "toolsets/cloud/secure/ufw.h"
-#include "transport/survey.h"
+#include "transport/shell/survey.h"
 
 struct posture {
     const struct host *host;

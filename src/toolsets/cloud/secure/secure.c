@@ -1,6 +1,6 @@
 /* server_secure: its arguments, and which steps each action takes. */
 #include "toolsets/cloud/cloud.h"
-#include "toolsets/cloud/domain.h"
+#include "toolsets/cloud/coolify/domain.h"
 #include "toolsets/cloud/secure/audit.h"
 #include "toolsets/cloud/secure/firewall.h"
 #include "toolsets/cloud/secure/harden.h"

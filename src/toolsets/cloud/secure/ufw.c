@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "base/lookup.h"
-#include "toolsets/cloud/secure/ports.h"
+#include "host/ports.h"
 
 #define ANY "any"
 

@@ -1,0 +1,147 @@
+/* Which plans a caller may see: as a list in pages, and one by one. */
+#include "gate/admin/request.h"
+#include "gate/parts/parts.h"
+#include "gate/tool/inventory.h"
+#include "gate/admin/review.h"
+
+#define PAGE_LIMIT 1000
+
+/* A list that was cut to be stored may have lost the host that is out of reach. */
+static bool group_lies_within_reach(const struct admin_request *r, const json_t *view)
+{
+    struct inventory all = inventory_list(r->w, r->gate, INVENTORY_KNOWN);
+    struct words names = group_listed_hosts(r->arena, view);
+
+    EACH (name, &names)
+        if (!caller_reaches(r->caller, hosts_find(&all.hosts, *name)))
+            return false;
+    return (int64_t)names.count == get_int(view, "host_count");
+}
+
+bool admin_reaches_plan(const struct admin_request *r, const struct stored_plan *plan)
+{
+    const struct registered_tool *offer = gate_find(r->gate, plan->tool);
+    bool placed = plan->host || (offer && words_have(&r->caller->hosts, offer->toolset->name));
+
+    if (!r->caller->hosts.count)
+        return true;
+    if (get(plan->view, "host_count"))
+        return group_lies_within_reach(r, plan->view);
+    EACH_ITEM (target, get(plan->view, "targets")) {
+        if (!get(target, "host"))
+            continue;
+        if (!caller_reaches(r->caller, inventory_host(r->w, r->gate, get_text(target, "host"))))
+            return false;
+        placed = true;
+    }
+    return placed && (!plan->host || caller_reaches(r->caller, inventory_host(r->w, r->gate, plan->host)));
+}
+
+static bool may_decide(const struct admin_request *r, const struct stored_plan *plan)
+{
+    return r->caller->approver && admin_reaches_plan(r, plan);
+}
+
+static bool may_see(const struct admin_request *r, const struct stored_plan *plan)
+{
+    return caller_sees(r->caller, plan->principal, plan->token) || may_decide(r, plan);
+}
+
+/* No query can tell what lies within an approver's reach, so every plan is looked at. */
+static bool sift_plans(struct admin_request *r, const struct plan_filter *wanted, json_t *rows, int64_t *total)
+{
+    struct plan_filter batch = {wanted->state, .limit = 200, .oldest_first = wanted->oldest_first};
+
+    for (;; batch.offset += batch.limit) {
+        SCOPED(arena_done) struct arena scratch = {0};
+        struct work w = {&scratch};
+        struct admin_request aside = {&w, &scratch, r->gate, r->store, r->caller};
+        struct stored_plans found;
+
+        if (!plans_list(&w, r->store, &batch, &found))
+            return work_adopt(r->w, &w.failure);
+        EACH (plan, &found) {
+            if (!may_see(&aside, plan))
+                continue;
+            if (*total >= wanted->offset && (int64_t)json_array_size(rows) < wanted->limit)
+                json_array_append(rows, plan_summary(r->arena, plan));
+            ++*total;
+        }
+        if ((int64_t)found.count < batch.limit)
+            return true;
+    }
+}
+
+/* Adds a page of the plans that the caller may see to `rows`, and counts them all. */
+static bool find_visible(struct admin_request *r, struct plan_filter filter, json_t *rows, int64_t *ret_total)
+{
+    struct stored_plans found;
+
+    *ret_total = 0;
+    if (!caller_sees_all(r->caller)) {
+        if (r->caller->approver)
+            return sift_plans(r, &filter, rows, ret_total);
+        filter.principal = r->caller->principal;
+        filter.token = r->caller->token;
+    }
+    if (!plans_list(r->w, r->store, &filter, &found))
+        return false;
+    EACH (plan, &found)
+        json_array_append(rows, plan_summary(r->arena, plan));
+    return plans_count(r->w, r->store, &filter, ret_total);
+}
+
+bool admin_count_waiting(struct admin_request *r, int64_t *ret)
+{
+    return find_visible(r, (struct plan_filter){"pending"}, new_array(r->arena), ret);
+}
+
+static const char *headline(struct arena *a, const struct plan_filter *filter, int64_t total)
+{
+    if (!text_is(filter->state, "pending"))
+        return arena_printf(a, "%" PRId64 " plan%s, the %s first.", total, plural((size_t)total),
+                            filter->oldest_first ? "oldest" : "newest");
+    return total ? arena_printf(a, "%" PRId64 " waiting. Review with: opsgate approve ID", total)
+                 : "No plan waits for approval.";
+}
+
+bool admin_plans(struct admin_request *r)
+{
+    int64_t limit = get_int(r->params, "limit"), total;
+    struct plan_filter filter = {get_text(r->params, "state"), .offset = get_int(r->params, "offset"),
+                                 .limit = limit ? MIN(limit, PAGE_LIMIT) : PAGE_LIMIT,
+                                 .oldest_first = get_bool(r->params, "oldest_first")};
+    json_t *rows = new_array(r->arena);
+
+    if (!find_visible(r, filter, rows, &total))
+        return false;
+    put_text(r->result, "message", headline(r->arena, &filter, total));
+    put(r->result, "plans", rows);
+    put_int(r->result, "total", total);
+    if (total - filter.offset > filter.limit) {
+        put_bool(r->result, "truncated", true);
+        put_int(r->result, "next_offset", filter.offset + filter.limit);
+    }
+    return true;
+}
+
+/* One answer for a plan that is not there and for one that is hidden, so that it gives nothing away. */
+bool admin_plan(struct admin_request *r)
+{
+    const char *id = get_text(r->params, "plan_id");
+    struct stored_plan plan;
+    bool found = plans_get(r->w, r->store, id, &plan);
+
+    if (!found && r->w->failure.code != ERR_NOT_FOUND)
+        return false;
+    if (!found || !may_see(r, &plan))
+        return fail(r->w, ERR_NOT_FOUND,
+                    "There is no plan %.100s that %s may see." NEXT
+                    "Check the id. The plan may be beyond this token's reach, or have ended over 30 days ago.",
+                    id, r->caller->principal);
+    json_object_update(r->result, plan_summary(r->arena, &plan));
+    put(r->result, "plan", plan.view);
+    put_bool(r->result, "may_decide", may_decide(r, &plan));
+    put_text(r->result, "outcome", get_text(plan.result, get(plan.result, "error") ? "error" : "message"));
+    return true;
+}

@@ -1,0 +1,52 @@
+/* The one path policy, for every tool that can show what a file holds. */
+#pragma once
+
+#include "gate/tool/call.h"
+#include "gate/tool/secret_paths.h"
+#include "transport/files/many_files.h"
+
+/*
+ * Resolves the path on the host and refuses it (ERR_PERMISSION_DENIED) unless its content may be shown. A
+ * missing file is judged by its name, and is no failure. The path becomes a target of the call. Use it in
+ * `resolve`, and read the file only through the `ret` that it gives.
+ */
+bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
+/* The same, as if all could read the file. The caller must show nothing of it that was not known before. */
+bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path, struct file_info *ret);
+/* Fails unless the admitted path is a regular file. */
+bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
+/* The verdict on a clean absolute path by its name alone: why it is refused, or NULL. */
+const char *path_refusal(struct arena *a, const struct config *config, const char *path);
+/* Refuses `path`, which resolves to `real`, as a secret. Always false. */
+bool path_refuse_secret(struct call *c, const char *path, const char *real);
+
+struct read_file {
+    const char *path, *real; /* as the program will come to it, and resolved */
+    int64_t size;
+    bool is_link; /* and lies below the folder that was named */
+};
+
+/* A path that a program will open. */
+struct path_read {
+    const char *path; /* absolute */
+    bool deep;        /* and all below it */
+    bool follows_links;
+    struct words only, skipped, skipped_folders; /* globs for the names below it that are opened, or are not */
+    bool unseen; /* only a count or a checksum is shown, so it may lie outside files.readable */
+    const char
+        *spelt; /* the command's word for it: empty for the current folder, NULL for a name that it tries */
+    struct {
+        struct read_file *items;
+        size_t count;
+    } files; /* filled in: the regular files that it stands for */
+};
+
+struct path_reads {
+    struct path_read *items;
+    size_t count;
+};
+
+/* As path_admit(), for any number of files and folders: two round trips, and one more for each deep read. */
+bool paths_admit(struct call *c, const struct file_view *file_view, struct path_reads *reads);
+/* By their names alone, where the files cannot be looked at yet. */
+bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads);

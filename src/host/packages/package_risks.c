@@ -1,0 +1,100 @@
+#include "host/packages/package_risks.h"
+
+#include "base/formats/path.h"
+#include "gate/tool/protection.h"
+#include "toolsets/linux/space/removal.h"
+#include "host/units/units.h"
+
+bool package_is_vital(const char *name)
+{
+    return text_in(name, WORDS("openssh-server", "sudo", "systemd", "systemd-sysv", "proxmox-ve", "pve-manager",
+                               "proxmox-backup-server", "proxmox-mailgateway"));
+}
+
+const char *packages_needing_reboot(const struct packages *moves)
+{
+    EACH (p, moves)
+        if (p->move != MOVE_REMOVE &&
+            text_matches_any(p->name,
+                             WORDS("linux-image-*", "proxmox-kernel-[0-9]*", "pve-kernel-[0-9]*", "kernel",
+                                   "kernel-core", "kernel-default", "kernel-uek", "libc6", "glibc", "systemd",
+                                   "dbus", "dbus-broker", "*-microcode", "microcode_ctl", "ucode-*")))
+            return p->name;
+    return NULL;
+}
+
+static bool refuse(struct call *c, const char *package, const char *kind, const char *thing)
+{
+    return deny(c->w, "protected",
+                "This would change the package %s, and with it the %s %s, which is protected." NEXT
+                "No approval changes that. Name other packages, or have the admin hold this one back.",
+                package, kind, thing);
+}
+
+static bool service_is_protected(struct call *c, const char *name)
+{
+    return protect_covers(c, &(struct target){RESOURCE_SERVICE, NULL, name});
+}
+
+/* postgresql-15 restarts postgresql, whose units are in another package. */
+static bool admit_name(struct call *c, const char *package)
+{
+    char *stem = arena_strdup(c->arena, package);
+
+    for (char *at = stem; *at; at++)
+        if (*at == '-' && isdigit((unsigned char)at[1]))
+            *at = '\0';
+    return (!service_is_protected(c, stem) && !service_is_protected(c, package)) ||
+           refuse(c, package, "service", stem);
+}
+
+static bool admit_files(struct call *c, const struct words *lines, const char *const paths[],
+                        const struct lookup *units)
+{
+    const char *package = "";
+
+    EACH (line, lines) {
+        const char *name = path_name(*line);
+
+        if (**line != '/')
+            package = *line;
+        else if (text_matches_any(*line, WORDS("*/systemd/system/*.*", "/etc/init.d/*")) &&
+                 (lookup_find(units, name) || service_is_protected(c, name)))
+            return refuse(c, package, "service", name);
+        /* A folder is shared by many packages, and is listed right before what is in it. */
+        else if (path_covered_by(*line, paths) &&
+                 !(line + 1 < lines->items + lines->count && path_within(line[1], *line)))
+            return refuse(c, package, "path", *line);
+    }
+    return true;
+}
+
+bool packages_admit(struct call *c, const struct host *host, const struct manager *manager,
+                    const struct packages *moves)
+{
+    struct words services = config_protected(c->arena, c->config, "services"), present = {0};
+    struct units units; /* what those names stand for, as ssh.service for sshd */
+    const char *const *paths;
+    struct output said;
+
+    if (!services.count && !config_protected(c->arena, c->config, "paths").count)
+        return true;
+    EACH (p, moves) {
+        if (!admit_name(c, p->name))
+            return false;
+        if (p->move != MOVE_INSTALL)
+            words_add(c->arena, &present,
+                      text_is(manager->name, "apt") && p->arch
+                          ? arena_printf(c->arena, "%s:%s", p->name, p->arch)
+                          : p->name);
+    }
+    if (!removal_protected_paths(c, host, &paths) || !units_among(c, host, &services, &units) ||
+        !host_must(c->w, host,
+                   &(struct command){words_argv(c->arena, &present), manager->list_files, .timeout_ms = 300000,
+                                     .limit = 128 * MIB},
+                   &said))
+        return false;
+    struct words lines = text_split(c->arena, said.out.data, "\n");
+    struct lookup by_id = LOOKUP_BY(c->arena, &units, id);
+    return admit_files(c, &lines, paths, &by_id);
+}

@@ -1,0 +1,146 @@
+#include "host/packages/packages.h"
+
+/* Each line: state, name, architecture, version. */
+#define RPM_LIST "exec rpm -qa --qf 'ii %{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n'"
+#define EACH_ONES_FILES(list) "for name; do echo \"${name%:*}\"; " list " \"$name\" | grep ^/; done; :"
+
+static struct words apt_choose(struct arena *a, const struct wish *wish)
+{
+    struct words argv = words_of(a, wish->names.count                   ? WORDS("install", "--only-upgrade")
+                                    : wish->full || wish->security_only ? WORDS("dist-upgrade")
+                                                                        : WORDS("upgrade", "--with-new-pkgs"));
+
+    words_add_all(a, &argv, words_argv(a, &wish->names));
+    return argv;
+}
+
+/* With --mark-auto, a new dependency can still be removed with what needed it. */
+static struct words apt_pin(struct arena *a, const struct packages *moves)
+{
+    struct words argv = words_of(a, WORDS("install", "--no-install-recommends", "--mark-auto"));
+    bool removes = false;
+
+    EACH (p, moves) {
+        const char *name =
+            p->arch && !text_is(p->arch, "all") ? arena_printf(a, "%s:%s", p->name, p->arch) : p->name;
+
+        removes |= p->move == MOVE_REMOVE;
+        words_add(a, &argv,
+                  p->move == MOVE_REMOVE ? arena_printf(a, "%s-", name)
+                                         : arena_printf(a, "%s=%s", name, p->version));
+    }
+    if (!removes)
+        words_add(a, &argv, "--no-remove");
+    return argv;
+}
+
+static struct words dnf_choose(struct arena *a, const struct wish *wish)
+{
+    struct words argv = words_of(a, WORDS("upgrade", wish->security_only ? "--security" : NULL));
+
+    words_add_all(a, &argv, words_argv(a, &wish->names));
+    return argv;
+}
+
+/* Dependencies are not named, or dnf would keep them for ever. */
+static struct words dnf_pin(struct arena *a, const struct packages *moves)
+{
+    struct words argv = words_of(a, WORDS("install"));
+
+    EACH (p, moves)
+        if (p->move != MOVE_REMOVE && !p->dependency)
+            words_add(a, &argv, arena_printf(a, "%s-%s.%s", p->name, p->version, p->arch));
+    return argv;
+}
+
+static struct words zypper_choose(struct arena *a, const struct wish *wish)
+{
+    struct words argv = words_of(a, wish->security_only ? WORDS("patch", "--category", "security")
+                                    : wish->full && !wish->names.count ? WORDS("dist-upgrade")
+                                                                       : WORDS("update"));
+
+    words_add_all(a, &argv, words_argv(a, &wish->names));
+    return argv;
+}
+
+static struct words zypper_pin(struct arena *a, const struct packages *moves)
+{
+    struct words argv = words_of(a, WORDS("install", "--no-recommends", "--oldpackage"));
+
+    EACH (p, moves)
+        words_add(
+            a, &argv,
+            arena_printf(a, "%s%s.%s=%s", p->move == MOVE_REMOVE ? "!" : "", p->name, p->arch, p->version));
+    return argv;
+}
+
+static const struct manager managers[] = {
+    {"apt", "exec apt-get -q -o APT::Update::Error-Mode=any update",
+     "exec apt-get --simulate -o APT::Get::AutomaticRemove=false \"$@\"",
+     /* Changed configuration files are kept, and needrestart restarts nothing that the plan did not name. */
+     "export LC_ALL=C DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none NEEDRESTART_MODE=l "
+     "UCF_FORCE_CONFFOLD=1\n"
+     "exec apt-get -q -y -o APT::Get::AutomaticRemove=false -o Dpkg::Use-Pty=0 "
+     "-o Dpkg::Options::=--force-confold \"$@\"",
+     "exec dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Architecture} ${Version}\\n'",
+     EACH_ONES_FILES("dpkg-query -L"), apt_choose, apt_pin, apt_parse},
+    {"dnf", "exec dnf -y makecache --refresh", "exec dnf --cacheonly --assumeno \"$@\" 2>&1",
+     "exec dnf -y '--setopt=*.metadata_expire=-1' \"$@\"", RPM_LIST, EACH_ONES_FILES("rpm -ql"), dnf_choose,
+     dnf_pin, dnf_parse},
+    {"zypper", "exec zypper --non-interactive refresh",
+     "verb=$1; shift; exec zypper --non-interactive --no-refresh --xmlout \"$verb\" --dry-run \"$@\"",
+     /* 102 and 103 are successes that ask for a reboot, or for another run. */
+     "zypper --non-interactive --no-refresh \"$@\"; status=$?; case $status in 10[23]) ;; *) exit $status;; "
+     "esac",
+     RPM_LIST, EACH_ONES_FILES("rpm -ql"), zypper_choose, zypper_pin, zypper_parse},
+};
+
+const struct manager *manager_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(managers); i++)
+        if (text_is(name, managers[i].name))
+            return &managers[i];
+    return NULL;
+}
+
+struct packages packages_parse_installed(struct arena *a, const char *printed)
+{
+    struct words lines = text_split(a, printed, "\n");
+    struct packages installed = {0};
+
+    EACH (line, &lines) {
+        struct words f = text_split(a, *line, " ");
+
+        /* dpkg also lists those of which nothing, or only the configuration, is left. */
+        if (f.count == 4 && !strchr("nc", f.items[0][1]))
+            packages_add(
+                a, &installed,
+                (struct package){f.items[1], f.items[2], f.items[3] + (text_starts(f.items[3], "0:") ? 2 : 0),
+                                 .held = *f.items[0] == 'h', .unfinished = !strchr("iWt", f.items[0][1])});
+    }
+    return installed;
+}
+
+static const char *key_of(struct arena *a, const char *name, const char *arch, const char *version)
+{
+    return arena_printf(a, "%s\n%s\n%s", name, arch ? arch : "\t", version ? version : "\t");
+}
+
+void packages_add(struct arena *a, struct packages *list, struct package package)
+{
+    struct package *kept = NEW(a, struct package);
+
+    *PUSH(a, list) = *kept = package;
+    for (int given = 0; given < 4; given++)
+        lookup_add(a, &list->index,
+                   key_of(a, package.name, given & 1 ? package.arch : NULL, given & 2 ? package.version : NULL),
+                   kept);
+}
+
+const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
+                                    const char *version)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+
+    return name ? lookup_find(&list->index, key_of(&scratch, name, arch, version)) : NULL;
+}

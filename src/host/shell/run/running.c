@@ -1,0 +1,420 @@
+#include "host/shell/run/running.h"
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/formats/utf8.h"
+#include "transport/shell/relay.h"
+#include "transport/shell/session.h"
+
+#define OUTPUT_LIMIT (8 * MIB)
+/* Up to this, what passes between two scripts is held whole, which needs no connections of their own. */
+#define HELD_LIMIT (2 * MIB)
+/* After the deadline, for the later stages to deal with what the first had printed. */
+#define GRACE_MS 3000
+/* Masking looks this far past what is shown, so that no secret is cut in two. */
+#define MARGIN (64 * KIB)
+
+/*
+ * Its first line on stderr is its session, which `timeout` and `sudo` keep, or 0 unless the transport's shell
+ * leads that session. What leaves the session keeps the mark in its environment.
+ */
+static const char start_script[] =
+    "read -r _ _ _ _ _ session _ </proc/self/stat; [ \"$session\" = \"$leader\" ] || session=0\n"
+    "echo \"$session\" >&2; export OPSGATE_RUN=\"$1\"; script=$2; set --; eval \"$script\"\n";
+
+/* A session that still has its leader is somebody else's, since ours was killed. */
+static const char sweep_script[] =
+    "as=; if [ \"$(id -u)\" != 0 ] && sudo -n true; then as='sudo -n'; fi\n"
+    "for round in 1 2 3; do\n"
+    "  strays=$($as grep -ls \"OPSGATE_RUN=$2\" /proc/[0-9]*/environ | cut -d/ -f3\n"
+    "    grep -qs \") [^Z] \" \"/proc/$1/stat\" || grep -ls \") [^Z] [0-9]* [0-9]* $1 \" /proc/[0-9]*/stat | "
+    "cut -d/ -f3)\n"
+    "  [ \"$strays\" ] || exit 0\n"
+    "  $as kill -9 $strays || kill -9 $strays; sleep 0.2\n"
+    "done; exit 1\n";
+
+static const char *take_session(struct arena *a, struct bytes *errors)
+{
+    size_t length = strspn(errors->data, DIGITS);
+    const char *session = arena_strndup(a, errors->data, length);
+
+    if (errors->data[length] == '\n')
+        *errors = (struct bytes){errors->data + length + 1, errors->length - length - 1};
+    return text_int(session) > 1 ? session : "none";
+}
+
+/* With work of its own, since the call's may have been cancelled. */
+static void sweep(struct call *c, const struct host *host, const char *session, const char *mark)
+{
+    struct work aside = {c->arena};
+
+    if (!host_must(&aside, host, &(struct command){WORDS(session, mark), sweep_script}, NULL))
+        note(c, "A part of the command may still be running on %s. process_list shows it.", host->name);
+}
+
+/* The start of a stream, masked. */
+struct shown {
+    struct buf text;
+    bool is_cut;
+};
+
+struct run {
+    struct call *call;
+    struct work *w; /* of the innermost scope */
+    const struct place *place;
+    const struct judged_command *command;
+    int64_t deadline;
+    const char *mark;
+    struct shown out, err;
+    size_t printed;
+    bool began, timed_out, flooded, fed_masked;
+};
+
+/* What a pipeline or a part of it passed along is freed when it ends, however many there are. */
+struct scope {
+    struct arena arena;
+    struct work work, *outer;
+};
+
+static void scope_enter(struct run *r, struct scope *scope)
+{
+    *scope = (struct scope){.work = *r->w, .outer = r->w};
+    scope->work.arena = &scope->arena;
+    /* Such a place answers through the call's own work. */
+    r->w = r->place->run ? r->w : &scope->work;
+}
+
+static void scope_leave(struct run *r, struct scope *scope)
+{
+    if (scope->work.failure.code)
+        work_adopt(scope->outer, &scope->work.failure);
+    r->w = scope->outer;
+    arena_done(&scope->arena);
+}
+
+static int64_t time_left(const struct run *r)
+{
+    int64_t left = r->deadline - clock_steady_ms();
+
+    return r->timed_out ? GRACE_MS : MAX(left, 1);
+}
+
+static const char *script_in_place(struct arena *a, const struct place *place, const char *script)
+{
+    struct words argv = words_of(a, place->entry);
+
+    if (!place->entry)
+        return script;
+    words_add_all(a, &argv, WORDS("/bin/sh", "-c", script));
+    return shell_line(a, words_argv(a, &argv));
+}
+
+struct visit {
+    struct work *w;
+    const struct place *place;
+};
+
+static bool look(void *context, const struct command *command, struct output *ret)
+{
+    const struct visit *v = context;
+
+    if (v->place->run)
+        return v->place->run(v->place->context, command, true, ret);
+    const char *script = script_in_place(v->w->arena, v->place, session_subshell(v->w->arena, command));
+    return host_run(v->w, v->place->host, &(struct command){WORDS("sh", "-c", script)}, ret);
+}
+
+struct file_view place_view(struct work *w, const struct place *place, const char *name)
+{
+    struct host *guest = NEW(w->arena, struct host);
+    struct visit *visit = NEW(w->arena, struct visit);
+
+    *guest = (struct host){.name = name, .ssh = name};
+    *visit = (struct visit){w, place};
+    return (struct file_view){w, guest, .run = look, .context = visit};
+}
+
+static struct command command_for(const struct run *r, const struct segment *segment)
+{
+    struct words argv =
+        words_of(r->w->arena, WORDS(r->mark, script_in_place(r->w->arena, r->place, segment->script)));
+
+    return (struct command){words_argv(r->w->arena, &argv), start_script};
+}
+
+static void keep_shown(struct run *r, struct shown *shown, const struct masking *masking, struct bytes text)
+{
+    size_t wanted = r->call->config->result_bytes + MARGIN;
+    struct buf start = {r->w->arena};
+
+    r->printed += text.length;
+    if (shown->is_cut)
+        return;
+    buf_append(&start, text.data, MIN(text.length, wanted));
+    struct bytes masked = masking_apply(r->w->arena, masking, buf_bytes(&start));
+    buf_append(&shown->text, masked.data, masked.length);
+    shown->is_cut = text.length > wanted || shown->text.length > wanted;
+}
+
+/* Takes the errors of a script that has ended or was stopped. */
+static void settle(struct run *r, const struct segment *segment, struct output *said)
+{
+    bool began = said->err.length > 0;
+    const char *session = r->place->run ? NULL : take_session(r->w->arena, &said->err);
+
+    r->began |= began;
+    if (session && said->status < 0 && began && (r->command->may_stray || r->place->entry))
+        sweep(r->call, r->place->host, session, r->mark);
+    keep_shown(r, &r->err, &segment->err, said->err);
+}
+
+/* A read that is stopped at the deadline has still printed something. */
+static bool extend_deadline(struct run *r)
+{
+    if (!r->began || r->w->failure.code != ERR_TIMEOUT)
+        return false;
+    work_clear_error(r->w);
+    return r->timed_out = true;
+}
+
+static bool run_segment(struct run *r, const struct segment *segment, struct command how, bool is_last,
+                        struct output *ret)
+{
+    struct command command =
+        r->place->run ? (struct command){.script = segment->script} : command_for(r, segment);
+
+    command.input = how.input;
+    command.limit = how.limit;
+    command.timeout_ms = time_left(r);
+    command.changes = command.own_connection = how.changes;
+    bool ran = r->place->run ? r->place->run(r->place->context, &command, !is_last, ret)
+                             : host_run(r->w, r->place->host, &command, ret);
+    settle(r, segment, ret);
+    return ran || extend_deadline(r);
+}
+
+static struct bytes pass_masked(void *context, size_t from, struct bytes data, bool is_last)
+{
+    return masked_stream_pass((struct masked_stream *)context + from, data, is_last);
+}
+
+static bool run_streamed(struct run *r, const struct chain *chain, struct bytes input, struct output *ret)
+{
+    struct arena *a = r->w->arena;
+    struct command *commands = arena_alloc(a, chain->count * sizeof *commands);
+    struct masked_stream *streams = arena_alloc(a, chain->count * sizeof *streams);
+    struct output *said = arena_alloc(a, chain->count * sizeof *said);
+
+    for (size_t i = 0; i < chain->count; i++) {
+        commands[i] = command_for(r, &chain->items[i]);
+        streams[i] = (struct masked_stream){chain->items[i].out, {a}, {a}};
+    }
+    struct relay relay = {commands, chain->count, input, time_left(r), OUTPUT_LIMIT, pass_masked, streams};
+    bool ran = relay_run(r->w, r->place->host, &relay, said);
+    for (size_t i = 0; i < chain->count; i++) {
+        settle(r, &chain->items[i], &said[i]);
+        r->fed_masked |= streams[i].has_masked;
+    }
+    *ret = said[chain->count - 1];
+    if (chain->items->lends_status && said->status > 0)
+        ret->status = said->status;
+    return ran || extend_deadline(r);
+}
+
+static bool fail_too_much(struct run *r, size_t limit)
+{
+    return fail(r->w, ERR_FAILED,
+                "Secrets are masked before the next stage of this pipeline reads them, which here works for at "
+                "most %s." NEXT
+                "Give it less: name one file, or narrow the first stage with its own options or with tail.",
+                text_size(r->w->arena, (int64_t)limit));
+}
+
+/* Sets `*ret_too_much`, and goes no further, when more passes between two scripts than `limit`. */
+static bool run_held(struct run *r, const struct chain *chain, struct command how, struct output *ret,
+                     bool *ret_too_much)
+{
+    size_t limit = how.limit;
+    int opener_status = 0;
+
+    EACH (segment, chain) {
+        bool is_last = segment + 1 == chain->items + chain->count;
+
+        if ((*ret_too_much = how.input.length > limit))
+            return true;
+        how.limit = is_last ? OUTPUT_LIMIT : MAX(limit, HELD_LIMIT);
+        if (!run_segment(r, segment, how, is_last, ret)) {
+            ret->out = is_last ? ret->out : bytes_of("");
+            return false;
+        }
+        if (is_last || (*ret_too_much = ret->truncated))
+            break;
+        how.input = masking_apply(r->w->arena, &segment->out, ret->out);
+        r->fed_masked |= how.input.data != ret->out.data;
+        opener_status = segment->lends_status ? ret->status : 0;
+    }
+    ret->status = opener_status > 0 ? opener_status : ret->status;
+    return true;
+}
+
+/* What only reads can begin again as a stream, once it turns out to be long. */
+static bool run_chain(struct run *r, const struct pipeline *pipeline, const struct chain *chain,
+                      struct bytes input, struct output *ret)
+{
+    bool changes = pipeline->changes && chain == &pipeline->chain, too_much = false;
+    size_t limit = r->place->run ? r->place->input_limit : changes ? OUTPUT_LIMIT : HELD_LIMIT;
+    size_t complained = r->err.text.length;
+    bool had_masked = r->fed_masked;
+
+    *ret = (struct output){-1, bytes_of(""), bytes_of("")};
+    r->fed_masked = false;
+    bool ran = run_held(r, chain, (struct command){.input = input, .limit = limit, .changes = changes}, ret,
+                        &too_much);
+    bool was_clean = chain->count == 2 && !ret->truncated && !r->fed_masked;
+    r->fed_masked = had_masked || (r->fed_masked && !too_much);
+    if (!ran || !too_much)
+        return ran;
+    ret->out = bytes_of("");
+    buf_truncate(&r->err.text, complained);
+    if (!changes && !r->place->run)
+        return run_streamed(r, chain, input, ret);
+    /* Whole lines can be masked afterwards, and in a guest each guess would need an approval. */
+    if (!changes && (was_clean || !pipeline->reshapes) && !pipeline->sources.count) {
+        ran = run_segment(r, &pipeline->as_written, (struct command){.limit = OUTPUT_LIMIT}, true, ret);
+        ret->out = masking_apply(r->w->arena, &pipeline->as_written.out, ret->out);
+        return ran;
+    }
+    return fail_too_much(r, limit);
+}
+
+/* The status is grep's: 2 after an error, else 0 when any part found something. */
+static bool run_sources(struct run *r, const struct pipeline *pipeline, struct output *ret)
+{
+    struct buf found = {r->w->arena};
+    bool ran = true;
+
+    *ret = (struct output){1, bytes_of(""), bytes_of("")};
+    for (size_t i = 0; i < pipeline->sources.count && ran && !r->timed_out && !ret->truncated; i++) {
+        const struct chain *chain = &pipeline->sources.items[i];
+        struct scope scope;
+        struct output said;
+
+        scope_enter(r, &scope);
+        ran = run_chain(r, pipeline, chain, bytes_of(""), &said);
+        struct bytes masked = masking_apply(r->w->arena, &chain->items[chain->count - 1].out, said.out);
+        buf_append(&found, masked.data, masked.length);
+        scope_leave(r, &scope);
+        ret->truncated = said.truncated || found.length > OUTPUT_LIMIT;
+        if (ret->truncated || (ret->status <= 1 && said.status != 1))
+            ret->status = ret->truncated ? -1 : said.status;
+    }
+    ret->out = buf_bytes(&found);
+    return ran;
+}
+
+static bool run_pipeline(struct run *r, const struct pipeline *pipeline, int *ret_status)
+{
+    const struct chain *chain = &pipeline->chain;
+    struct output said;
+    bool ran = run_sources(r, pipeline, &said);
+
+    if (ran && chain->count && said.truncated)
+        return fail_too_much(r, OUTPUT_LIMIT);
+    if (ran && chain->count)
+        ran = run_chain(r, pipeline, chain, said.out, &said);
+    keep_shown(r, &r->out, chain->count ? &chain->items[chain->count - 1].out : &(struct masking){0}, said.out);
+    r->flooded |= said.truncated;
+    *ret_status = ran && !r->timed_out ? said.status : -1;
+    return ran;
+}
+
+/* Returns whether it was cut. */
+static bool put_stream(struct call *c, const char *key, struct shown *shown, size_t room)
+{
+    struct buf *masked = &shown->text;
+
+    for (size_t i = 0; i < masked->length; i++)
+        masked->data[i] = (char)(masked->data[i] ? masked->data[i] : ' ');
+    struct bytes text = utf8_repair(c->arena, buf_bytes(masked));
+    size_t length = json_lines_fit(text, room);
+    put_bytes(c->result, key, (struct bytes){text.data, length});
+    return length < text.length || shown->is_cut;
+}
+
+static void put_output(struct run *r, int status)
+{
+    struct call *c = r->call;
+
+    if (status < 0)
+        put_null(c->result, "exitCode");
+    else
+        put_int(c->result, "exitCode", status);
+    if (r->fed_masked)
+        note(c, "Secrets were masked before the command searched or processed the text, so it saw " REDACTED
+                " in their place.");
+    size_t room = result_room(c);
+    bool cut = put_stream(c, "stderr", &r->err, room - MIN(r->out.text.length * 2, room * 3 / 4));
+    cut |= put_stream(c, "stdout", &r->out, result_room(c));
+    if (!cut && !r->flooded)
+        return;
+    put_bool(c->result, "truncated", true);
+    put_printf(c->result, "truncated_hint",
+               "This is the start of %s%s. Narrow it with grep, tail or sed -n 'FROM,TOp'.",
+               r->flooded ? "over " : "", text_size(c->arena, (int64_t)r->printed));
+}
+
+static bool conclude(struct run *r, int status, int64_t timeout_ms)
+{
+    struct call *c = r->call;
+
+    if (r->command->changes && status < 0)
+        return fail(c->w, ERR_OUTCOME_UNKNOWN,
+                    "The end of the command was not seen, so the change may or may not have happened." NEXT
+                    "Look at the target's state before trying again.");
+    if (r->command->changes && status)
+        return fail(c->w, ERR_FAILED,
+                    "The command ended with status %d, and may have done part of its work." NEXT
+                    "Read its output.",
+                    status);
+    if (r->timed_out) {
+        put_bool(c->result, "timed_out", true);
+        say(c,
+            "It did not end within %g s and was stopped. This is what it had printed. A count or a sum in it "
+            "covers only what had been read by then.",
+            (double)timeout_ms / 1000);
+    } else if (status < 0) {
+        say(c, r->flooded ? "It printed too much and was stopped." : "It ended with status unknown.");
+    } else {
+        say(c, "It ended with status %d.", status);
+    }
+    return true;
+}
+
+bool command_run(struct call *c, const struct place *place, const struct judged_command *command,
+                 int64_t timeout_ms)
+{
+    struct run r = {c,
+                    c->w,
+                    place,
+                    command,
+                    clock_steady_ms() + timeout_ms,
+                    random_hex(c->arena, 8),
+                    {{c->arena}},
+                    {{c->arena}}};
+    const char *joint = ";";
+    bool ran = true;
+    int status = 0;
+
+    EACH (pipeline, &command->wiring) {
+        struct scope scope;
+
+        scope_enter(&r, &scope);
+        if (ran && status >= 0 && (text_is(joint, ";") || text_is(joint, status ? "||" : "&&")))
+            ran = run_pipeline(&r, pipeline, &status);
+        scope_leave(&r, &scope);
+        joint = pipeline->joint;
+    }
+    if (ran || r.began)
+        put_output(&r, status);
+    return ran && conclude(&r, status, timeout_ms);
+}

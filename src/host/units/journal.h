@@ -1,0 +1,26 @@
+/* The systemd journal. */
+#pragma once
+
+#include "gate/tool/call.h"
+
+extern const char *const journal_priorities[];
+
+struct journal_query {
+    const char *unit; /* a full name, or "kernel" */
+    const char *priority, *text;
+    int64_t since_ms, until_ms;
+    const char *cursor; /* only entries older than this one */
+    size_t limit, room_bytes;
+};
+
+/* Gives the newest entries that match, masked and oldest first. `*ret_cursor` is set when there may be older
+ * ones. */
+bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret,
+                  const char **ret_cursor);
+/* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as
+ * it is. */
+void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count);
+
+/* For one entry of any log: masks it, and cuts an overlong one. */
+struct bytes journal_mask(struct arena *a, struct bytes message);
+const char *journal_fit_message(struct arena *a, struct bytes message);

@@ -1,0 +1,53 @@
+#include "toolsets/linux/linux.h"
+#include "host/shell/run/running.h"
+
+struct execute_args {
+    const struct host *host;
+    const char *command;
+    int64_t timeout;
+    struct judged_command judged;
+};
+
+static bool execute_resolve(struct call *c, void *args)
+{
+    struct execute_args *a = args;
+
+    plan_describe(c, "Run on %s: %s", a->host->name, a->command);
+    return command_judge(c, a->host, a->command, &a->judged);
+}
+
+static bool execute_plan(struct call *c, void *args)
+{
+    const struct execute_args *a = args;
+
+    put_text(plan_change(c, "modify", "host", a->host->name), "command", a->command);
+    command_plan(c, &a->judged);
+    return true;
+}
+
+static bool execute_run(struct call *c, void *args)
+{
+    const struct execute_args *a = args;
+
+    put_text(c->result, "node", a->host->name);
+    put_printf(c->result, "command", "%.500s", a->command);
+    return command_run(c, &(struct place){a->host}, &a->judged, a->timeout);
+}
+
+const struct tool tool_execute_ssh = {
+    .name = "execute_ssh",
+    .summary =
+        "Run a shell command. Read-only programs run at once, with pipes, globs, && and ;. Anything else "
+        "is refused or needs approval.",
+    .example = "{\"host\":\"local\",\"command\":\"df -h | sort -k5 -rn | head\"}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_MAY_READ | TOOL_FREE_FORM,
+    PARAMS(struct execute_args, {HOST_FIELD(struct execute_args)},
+           {FIELD(struct execute_args, command), .aliases = WORDS("cmd"), .required = true, .free_text = true,
+            .help = "No $variables or $(...)."},
+           {FIELD(struct execute_args, timeout), .preset = "30000", .min = 100, .max = 600000,
+            .help = "In ms, 100 to 600000."}),
+    .resolve = execute_resolve,
+    .plan = execute_plan,
+    .run = execute_run,
+};

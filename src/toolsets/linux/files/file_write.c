@@ -1,0 +1,534 @@
+#include "base/digest.h"
+#include "base/formats/path.h"
+#include "base/formats/utf8.h"
+#include "host/files/in_place.h"
+#include "gate/tool/paths.h"
+#include "redact/redact.h"
+#include "host/files/file_risks.h"
+#include "host/files/line_ends.h"
+#include "toolsets/linux/linux.h"
+#include "host/revert/lockout.h"
+#include "host/revert/revert.h"
+
+#define SIZE_LIMIT MIB
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+struct write_args {
+    const struct host *host;
+    const char *path, *content, *old, *new, *mode, *line_ends;
+    struct file_info file, wanted; /* as it is, and as it shall be */
+    struct edit edit;
+    const char *sum; /* of what is there now; NULL when nothing is */
+    bool removes;
+    bool unseen; /* one side is a secret by its mode, so there is no diff */
+    const struct lockout_risk *access;
+};
+
+static const char *syntax_mode(const char *text)
+{
+    return text_matches_any(text, WORDS("[0-7][0-7][0-7]", "[0-7][0-7][0-7][0-7]", "0[0-7][0-7][0-7][0-7]"))
+               ? NULL
+               : "octal, such as 0640";
+}
+
+/* A write whose mode made the file a secret can still be undone. */
+static bool undoes_private_mode(const struct call *c)
+{
+    return get(c->restore, "written_mode") && !(get_int(c->restore, "written_mode") & S_IROTH);
+}
+
+static bool write_resolve(struct call *c, void *args)
+{
+    struct write_args *a = args;
+
+    /* Some clients send the unused ones empty. With all three empty, what is meant cannot be told. */
+    if (a->old && *a->old && text_is(a->content, ""))
+        a->content = NULL;
+    if (a->content && *a->content && !(a->old && *a->old) && !(a->new && * a->new))
+        a->old = a->new = NULL;
+    if (!c->restore && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
+        return fail(
+            c->w, ERR_INVALID_ARGUMENT,
+            "file_write takes either content, or both old and new." NEXT
+            "Give the whole file as content, or a text that occurs once as old and its replacement as new.");
+    if (a->line_ends && !a->content)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "line_ends goes with content. A replacement keeps the file's line ends." NEXT
+                    "Leave it out.");
+    if (!(undoes_private_mode(c) ? path_admit_despite_mode : path_admit)(c, a->host, a->path, &a->file))
+        return false;
+    /* The name may be a link from a folder that means something into one that does not. */
+    const char *spelt = path_clean(c->arena, a->path), *unit = unit_configured_by(c->arena, a->file.path);
+    a->access = lockout_of_file(c->arena, lockout_of_file(c->arena, a->file.path) ? a->file.path : spelt);
+    if (!unit && !(unit = unit_configured_by(c->arena, spelt)))
+        return true;
+    struct target *target = target_add(c, RESOURCE_SERVICE, a->host, unit);
+    struct words protected = config_protected(c->arena, c->config, "services");
+    target->affected_only = true;
+    words_add(c->arena, &protected, "opsgate");
+    EACH (name, &protected)
+        if (text_matches(*name, unit))
+            words_add(c->arena, &target->aliases, *name);
+    return true;
+}
+
+static bool load_current(struct call *c, struct write_args *a)
+{
+    a->edit = (struct edit){a->file.path, bytes_of(""), bytes_of("")};
+    if (!a->file.exists && !a->file.obstacle && !a->old)
+        return true;
+    if (!path_require_file(c, a->host, &a->file) ||
+        !file_fetch(c->w, a->host, &a->file, (struct file_range){0, SIZE_LIMIT + 1}, &a->edit.before))
+        return false;
+    /* A loss of power can leave NULs in a file that was being written. */
+    if (a->edit.before.length > SIZE_LIMIT ||
+        (!c->restore && memchr(a->edit.before.data, '\0', a->edit.before.length)))
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s is %s." NEXT "file_write changes text files of up to 1 MiB.", a->file.path,
+                    a->edit.before.length > SIZE_LIMIT ? "larger than 1 MiB" : "not text");
+    a->sum = digest_sha256(c->arena, a->edit.before);
+    return true;
+}
+
+struct match {
+    size_t count, at, length; /* in the real text */
+};
+
+/* Where an offset in the masked text lies in the real one. SIZE_MAX inside a marker. */
+static size_t unmasked_offset(const struct spans *secrets, size_t masked)
+{
+    size_t real = masked;
+
+    EACH (secret, secrets) {
+        if (real <= secret->at)
+            break;
+        if (real < secret->at + strlen(REDACTED))
+            return SIZE_MAX;
+        real = real - strlen(REDACTED) + secret->length;
+    }
+    return real;
+}
+
+/* One place in a text, and in that text as utf8_repair() gives it. */
+struct place {
+    const char *raw, *shown;
+};
+
+static struct place advanced_to(struct place place, const char *shown)
+{
+    for (; place.shown < shown; place.raw++)
+        place.shown +=
+            !strncmp(place.shown, REPLACEMENT_CHARACTER, 3) && strncmp(place.raw, REPLACEMENT_CHARACTER, 3) != 0
+                ? 3
+                : 1;
+    return place;
+}
+
+/* Searches the text as the caller can see it, so that a match never confirms a guess at a secret. */
+static struct match find_old(struct arena *arena, struct bytes text, const char *old)
+{
+    struct spans secrets = redact_find(arena, text);
+    struct bytes masked = redact_spans(arena, text, &secrets);
+    struct place start = {masked.data, utf8_repair(arena, masked).data};
+    struct match match = {0};
+
+    for (const char *found = start.shown; match.count < 2 && (found = strstr(found, old)); found++) {
+        start = advanced_to(start, found);
+        size_t from = unmasked_offset(&secrets, (size_t)(start.raw - masked.data));
+        size_t to =
+            unmasked_offset(&secrets, (size_t)(advanced_to(start, found + strlen(old)).raw - masked.data));
+
+        if (from != SIZE_MAX && to != SIZE_MAX)
+            match = (struct match){match.count + 1, from, to - from};
+    }
+    return match;
+}
+
+static bool apply_replacement(struct call *c, struct write_args *a)
+{
+    struct bytes text = a->edit.before;
+    struct match match = find_old(c->arena, text, a->old);
+    struct buf after = {c->arena};
+
+    if (!match.count && strstr(text.data, "\r\n"))
+        match = find_old(c->arena, text, with_line_ends(c->arena, a->old, true));
+    if (match.count != 1)
+        return fail(c->w, ERR_PRECONDITION_FAILED, "The text in `old` occurs %s in %s." NEXT "%s",
+                    match.count ? "more than once" : "nowhere", a->file.path,
+                    match.count ? "Add a neighbouring line to it, so that it occurs once."
+                                : "Copy it exactly as file_read shows it, with its blanks.");
+    const char *new = line_has_crlf(text, match.at) ? with_line_ends(c->arena, a->new, true) : a->new;
+    buf_append(&after, text.data, match.at);
+    buf_add(&after, new);
+    buf_add(&after, text.data + match.at + match.length);
+    a->edit = (struct edit){a->file.path, text, buf_bytes(&after), match.at, strlen(new)};
+    return true;
+}
+
+/* An edit that renames a secret's key, or breaks its quotes, would leave the value for the next read to show.
+ */
+static bool unmasks_secret(struct arena *arena, const struct edit *edit)
+{
+    struct spans before = redact_find(arena, edit->before), after = redact_find(arena, edit->after);
+    size_t tail = edit->after.length - edit->supplied_at - edit->supplied_length, next = 0;
+
+    EACH (secret, &before) {
+        bool in_tail = secret->at >= edit->before.length - tail;
+        size_t at = in_tail ? secret->at + edit->after.length - edit->before.length : secret->at;
+
+        if (!in_tail && secret->at >= edit->supplied_at)
+            continue;
+        while (next < after.count && after.items[next].at + after.items[next].length < at + secret->length)
+            next++;
+        if (next == after.count || after.items[next].at > at)
+            return true;
+    }
+    return false;
+}
+
+static void compose_undo(struct call *c, struct write_args *a)
+{
+    a->removes = !get(c->restore, "hex");
+    a->edit.after = hex_decode(c->arena, a->removes ? "" : get_text(c->restore, "hex"));
+    bool is_old = a->removes ? !a->file.exists : a->file.exists && bytes_equal(a->edit.before, a->edit.after);
+    bool is_known = is_old || text_is(get_text(c->restore, "written_sum"), a->sum);
+
+    a->unseen = get_bool(c->restore, "unseen") ||
+                (!is_known && a->file.exists && undoes_private_mode(c) && !(a->file.mode & S_IROTH));
+    if (is_known)
+        return;
+    if (c->restores_unfinished)
+        plan_warn(
+            c,
+            "%s holds neither its old content nor the new. The write was cut short, or something else has "
+            "changed the file since. What it holds now is lost.",
+            a->file.path);
+    else
+        plan_warn(c, "%s has changed since that plan was applied. Those later changes are lost too.",
+                  a->file.path);
+}
+
+/* file_read shows a byte that is not UTF-8 as U+FFFD, so no caller can write it back. */
+static void guard_other_encoding(struct call *c, const struct write_args *a)
+{
+    if (utf8_valid(a->edit.before))
+        return;
+    if (a->content || strstr(a->new, REPLACEMENT_CHARACTER))
+        plan_block(
+            c,
+            "%s is not UTF-8: it may be Latin-1 or another encoding. This write would damage the bytes that "
+            "file_read shows as U+FFFD. Use old and new, and keep that character out of new.",
+            a->file.path);
+    else if (utf8_count(a->new) != strlen(a->new) || strstr(a->old, REPLACEMENT_CHARACTER))
+        plan_warn(c,
+                  "%s is not UTF-8, and the new text is. What reads the file may take its letters for others.",
+                  a->file.path);
+}
+
+static void compose_whole(struct call *c, struct write_args *a)
+{
+    const char *text = a->line_ends ? with_line_ends(c->arena, a->content, text_is(a->line_ends, "crlf"))
+                                    : with_line_ends_of(c->arena, a->content, a->edit.before.data);
+
+    if (!a->line_ends && !text_is(text, a->content))
+        note(c, "The file keeps its line ends, and a byte order mark if it has one. To change that, give "
+                "line_ends.");
+    if (redact_find(c->arena, a->edit.before).count)
+        plan_warn(
+            c, "%s holds secrets that file_read masks. A whole write replaces them too; old and new would not.",
+            a->file.path);
+    a->edit.after = bytes_of(text);
+    a->edit.supplied_length = a->edit.after.length;
+}
+
+static bool compose(struct call *c, struct write_args *a)
+{
+    const char *supplied = a->content ? a->content : a->new;
+
+    if (c->restore) {
+        compose_undo(c, a);
+        return true;
+    }
+    if (strstr(supplied, REDACTED))
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "The new text holds " REDACTED ", which would be written over a real secret." NEXT
+                    "Use old and new on a part of the file that leaves the masked values out.");
+    if (a->content)
+        compose_whole(c, a);
+    else if (!apply_replacement(c, a))
+        return false;
+    guard_other_encoding(c, a);
+    if (a->edit.after.length > SIZE_LIMIT)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
+                    a->file.path);
+    return a->content || !unmasks_secret(c->arena, &a->edit) ||
+           fail(c->w, ERR_PRECONDITION_FAILED,
+                "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
+                "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
+                a->file.path);
+}
+
+static void choose_mode(const struct call *c, struct write_args *a)
+{
+    a->wanted = a->file;
+    if (!a->file.exists) {
+        a->wanted.mode = S_IFREG | 0644;
+        a->wanted.uid = get(c->restore, "uid") ? get_int(c->restore, "uid") : -1;
+        a->wanted.gid = get_int(c->restore, "gid");
+    }
+    if (a->mode)
+        a->wanted.mode = S_IFREG | (mode_t)strtoul(a->mode, NULL, 8);
+    /* An undo leaves alone a mode that its write did not set. */
+    if (get(c->restore, "mode") && (!a->file.exists || get(c->restore, "written_mode")))
+        a->wanted.mode = (mode_t)get_int(c->restore, "mode");
+}
+
+/* Of a secret that is there for all to read already, an edit of another line says nothing. */
+static bool exposes_secret(struct arena *arena, const struct write_args *a)
+{
+    struct spans secrets = redact_find(arena, a->edit.after);
+    size_t from = a->edit.supplied_at, to = from + a->edit.supplied_length;
+
+    EACH (secret, &secrets)
+        if (!(a->file.mode & S_IROTH) || (secret->at < to && secret->at + secret->length > from))
+            return a->wanted.mode & S_IROTH;
+    return false;
+}
+
+static void warn_of_mode(struct call *c, const struct write_args *a)
+{
+    const char *mode = file_mode_text(c->arena, a->wanted.mode);
+    mode_t gained = a->wanted.mode & ~a->file.mode;
+
+    if (exposes_secret(c->arena, a))
+        plan_warn(c, "%s would hold a secret and be world-readable (mode %s).%s", a->file.path, mode,
+                  c->restore ? ""
+                             : " Give a mode such as 0600, or 0640 if a service reads it through its group.");
+    if (gained & S_IWOTH)
+        plan_warn(c, "With mode %s it is world-writable: any account can change it.", mode);
+    if (gained & (S_ISUID | S_ISGID))
+        plan_warn(c, "Mode %s is setuid or setgid: whoever runs the file gets its owner's or group's rights.",
+                  mode);
+}
+
+static void add_warnings(struct call *c, struct write_args *a)
+{
+    const char *path = a->file.path;
+
+    if (!a->file.exists && !a->file.folder_exists)
+        plan_block(c, "The folder %s does not exist on %s.", path_parent(c->arena, path), a->host->name);
+    if (path_covered_by(path, WORDS("/proc", "/sys", "/dev")))
+        plan_block(c,
+                   "%s is an interface of the kernel, not a file. Set it through a file under /etc, such as "
+                   "one in sysctl.d.",
+                   path);
+    if (!a->removes)
+        warn_of_mode(c, a);
+    if (file_caution(path))
+        plan_warn(c, "%s", file_caution(path));
+    if (!a->access)
+        return;
+    if (!a->host->ssh)
+        plan_warn(c,
+                  "This file is part of the %s set-up. No new login can prove that access to this host still "
+                  "works, so a "
+                  "lock-out is not reverted.",
+                  a->access->what);
+    else
+        plan_warn(c, "This file is part of the %s set-up. It is put back unless a new SSH login gets in%s",
+                  a->access->what,
+                  a->access->takes_effect_at_once ? "."
+                                                  : ", now and when opsgate next reloads or restarts its "
+                                                    "service. A reboot before that is not guarded.");
+}
+
+static void add_undo(struct call *c, const struct write_args *a)
+{
+    put_text(plan_undo(c, "file_write",
+                       a->file.exists ? "plan_undo puts the old bytes back." : "plan_undo removes the file."),
+             "path", a->file.path);
+    json_t *saved = plan_save(c);
+    put_text(saved, "written_sum", a->removes ? NULL : digest_sha256(c->arena, a->edit.after));
+    if (a->wanted.mode != a->file.mode)
+        put_int(saved, "written_mode", a->wanted.mode);
+    if (a->unseen)
+        put_bool(saved, "unseen", true);
+    if (!a->file.exists)
+        return;
+    put_text(saved, "hex", hex_encode(c->arena, a->edit.before));
+    put_int(saved, "mode", a->file.mode);
+    put_int(saved, "uid", a->file.uid);
+    put_int(saved, "gid", a->file.gid);
+}
+
+static void add_change(struct call *c, const struct write_args *a)
+{
+    const char *action = a->removes ? "delete" : a->file.exists ? "modify" : "create";
+    json_t *change = plan_change(c, action, "file", a->file.path);
+    struct edit edit = a->edit;
+
+    if (a->wanted.mode != a->file.mode && !a->removes) {
+        put_text(change, "mode_before", a->file.exists ? file_mode_text(c->arena, a->file.mode) : NULL);
+        put_text(change, "mode", file_mode_text(c->arena, a->wanted.mode));
+    }
+    if (memchr(edit.before.data, '\0', edit.before.length))
+        edit.before = utf8_repair(c->arena, edit.before);
+    if (a->unseen)
+        plan_warn(c, "No diff is shown, since what the file held while only its owner or group could read it "
+                     "is a secret.");
+    else
+        plan_diff(c, change, &edit);
+}
+
+static bool write_plan(struct call *c, void *args)
+{
+    struct write_args *a = args;
+    const struct file_info *file = &a->file;
+    struct file_sharing sharing;
+
+    if (!load_current(c, a) || !compose(c, a))
+        return false;
+    choose_mode(c, a);
+    add_change(c, a);
+    add_undo(c, a);
+    plan_describe(c, "%s %s on %s.",
+                  a->removes      ? "Remove"
+                  : !file->exists ? "Create"
+                  : c->restore    ? "Restore"
+                                  : "Change",
+                  file->path, a->host->name);
+    plan_rests_on(c, "content", a->sum);
+    const struct file_info *owned = file->exists ? file : &a->wanted;
+    plan_rests_on(c, "owner and mode",
+                  arena_printf(c->arena, "%" PRId64 ":%" PRId64 " %o", owned->uid, owned->gid, owned->mode));
+    add_warnings(c, a);
+    /* "No change" would confirm a guess at the file's secrets, so a file with any takes the long way. */
+    bool telling =
+        !c->restore && redact_find(c->arena, a->edit.before).count && !text_is(a->old, a->new ? a->new : "");
+    bool same = file->mode == a->wanted.mode && bytes_equal(a->edit.before, a->edit.after);
+    if (a->removes ? !file->exists : same && !telling) {
+        plan_nothing_to_do(c,
+                           c->restore ? "%s on %s is as it was before that plan, so there is nothing to undo."
+                                      : "%s on %s is as asked already.",
+                           file->path, a->host->name);
+    } else if (!a->removes) {
+        if (!in_place_admit(c, a->host, file, &sharing))
+            return false;
+        in_place_plan(c, file, &sharing);
+    }
+    return true;
+}
+
+static bool put_in_place(struct call *c, const struct write_args *a)
+{
+    return a->removes ? file_remove(c->w, a->host, &a->file, a->sum)
+                      : file_replace(c->w, a->host, &a->wanted, a->sum, a->edit.after);
+}
+
+static bool passes_check(struct call *c, const struct write_args *a)
+{
+    struct output said;
+
+    if (!a->access->check || a->removes)
+        return true;
+    return host_run(c->w, a->host, &(struct command){WORDS(a->file.path), a->access->check}, &said) &&
+           (said.status == 0 ||
+            fail(c->w, ERR_FAILED,
+                 "The check of the %s set-up refuses the new content: %.1000s" NEXT "Correct it and try again.",
+                 a->access->what, text_trim(c->arena, said.err.data)));
+}
+
+static bool fail_after_putting_back(struct call *c, struct failure failure, bool restored)
+{
+    if (restored)
+        return fail(c->w, ERR_FAILED, "The old file was put back. %s" NEXT "%s", failure.message, failure.hint);
+    return fail(c->w, ERR_OUTCOME_UNKNOWN,
+                "The new file may still be in place. %s" NEXT "Read the file now, before its service does.",
+                failure.message);
+}
+
+static bool write_guarded(struct call *c, const struct write_args *a)
+{
+    struct revert revert;
+
+    if (!revert_arm(c->w, a->host, &(struct revert_plan){WORDS(a->file.path)}, &revert))
+        return false;
+    if (!put_in_place(c, a)) {
+        if (c->w->failure.code != ERR_OUTCOME_UNKNOWN)
+            revert_drop(c->w, a->host, &revert);
+        return false;
+    }
+    if (!passes_check(c, a) ||
+        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert, a->access->part)))
+        return fail_after_putting_back(c, c->w->failure, revert_now(c->w, a->host, &revert));
+    return revert_confirm(c->w, a->host, a->host, &revert);
+}
+
+static bool write_run(struct call *c, void *args)
+{
+    const struct write_args *a = args;
+
+    if (a->access && a->host->ssh)
+        return write_guarded(c, a);
+    if (!put_in_place(c, a))
+        return false;
+    if (!a->access || passes_check(c, a))
+        return true;
+    struct failure failure = c->w->failure;
+    const char *written = digest_sha256(c->arena, a->edit.after);
+    return fail_after_putting_back(c, failure,
+                                   a->sum ? file_replace(c->w, a->host, &a->file, written, a->edit.before)
+                                          : file_remove(c->w, a->host, &a->file, written));
+}
+
+static bool write_verify(struct call *c, void *args)
+{
+    const struct write_args *a = args;
+    struct bytes content = bytes_of("");
+    struct file_info now;
+
+    if (!file_inspect(c->w, a->host, a->file.path, &now) ||
+        (now.exists && !file_fetch(c->w, a->host, &now, (struct file_range){0, SIZE_LIMIT + 1}, &content)))
+        return false;
+    if (now.exists == a->removes || !bytes_equal(content, a->edit.after))
+        return fail(c->w, ERR_FAILED,
+                    "%s on %s was written, but reads back differently." NEXT
+                    "Something else changes it too. Read it before trying again.",
+                    a->file.path, a->host->name);
+    if (now.exists && (a->mode || get(c->restore, "written_mode")) && now.mode != a->wanted.mode)
+        return fail(c->w, ERR_FAILED,
+                    "%s on %s was written, but has the mode %s and not %s." NEXT
+                    "Its filesystem may not keep modes. plan_undo takes the write back.",
+                    a->file.path, a->host->name, file_mode_text(c->arena, now.mode),
+                    file_mode_text(c->arena, a->wanted.mode));
+    say(c, "%s %s on %s.%s", a->removes ? "Removed" : "Wrote", a->file.path, a->host->name,
+        a->removes ? "" : " A service that uses it may need a reload.");
+    put_text(c->result, "path", a->file.path);
+    put_int(c->result, "size_bytes", (int64_t)content.length);
+    put_text(c->result, "mode", now.exists ? file_mode_text(c->arena, now.mode) : NULL);
+    return true;
+}
+
+#define TEXT_FIELD(field) \
+    FIELD(struct write_args, field), .free_text = true, .in_diff = true, .max_bytes = SIZE_LIMIT
+
+const struct tool tool_file_write = {
+    .name = "file_write",
+    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. Keeps the owner, "
+               "can be undone. Needs approval.",
+    .example =
+        "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
+    .tier = TIER_RED,
+    PARAMS(
+        struct write_args, {HOST_FIELD(struct write_args)}, {PATH_FIELD(struct write_args)},
+        {TEXT_FIELD(content), .help = "The whole file."},
+        {TEXT_FIELD(old), .help = "Or: exact text that occurs once."},
+        {TEXT_FIELD(new), .help = "What replaces old."},
+        {FIELD(struct write_args, mode), .syntax = syntax_mode, .help = "Octal. Default: as it is, or 0644."},
+        {FIELD(struct write_args, line_ends), .choices = WORDS("lf", "crlf"), .help = "Default: as they are."}),
+    .resolve = write_resolve,
+    .plan = write_plan,
+    .run = write_run,
+    .verify = write_verify,
+};

@@ -1,0 +1,173 @@
+#include "toolsets/linux/network/endpoints.h"
+
+#include "base/clock.h"
+#include "base/formats/url.h"
+#include "base/workers.h"
+#include "gate/tool/protection.h"
+#include "transport/shell/addresses.h"
+#include "transport/shell/identity.h"
+
+static const char *check_url(struct arena *a, const json_t *value)
+{
+    struct url url;
+
+    return url_parse(a, json_string_value(value), &url) && url.port
+               ? NULL
+               : "must be an http:// or https:// URL, without a user or a password";
+}
+
+const struct setting endpoint_settings[] = {
+    {"url", SET_TEXT, .required = true, .stands_alone = true, .check = check_url},
+    {"name", SET_TEXT},
+    {"host", SET_TEXT},
+    {"status", SET_INT, .min = 200, .max = 599},
+    {"ca_file", SET_PATH, .trusted = true},
+    {"warn_days", SET_INT, .max = 3650},
+    {0},
+};
+
+struct site site_at(struct arena *a, const char *url)
+{
+    struct url parts = {.host = "", .path = ""};
+
+    url_parse(a, url, &parts);
+    const char *origin = url_origin(a, &parts),
+               *label = arena_printf(a, "%s%.*s", origin, (int)strcspn(parts.path, "?#"), parts.path);
+    return (struct site){label, label, {parts.host, parts.port, url}, .warn_days = 21};
+}
+
+static const struct host *host_called(const struct hosts *hosts, const char *name)
+{
+    EACH (host, hosts) {
+        const char *machine = host_machine(host);
+
+        if (strcasecmp(host->name, name) == 0 || (machine && strcasecmp(machine, name) == 0))
+            return host;
+    }
+    return NULL;
+}
+
+struct sites sites_listed(const struct call *c, const struct hosts *hosts)
+{
+    struct sites sites = {0};
+
+    EACH_ITEM (entry, get(c->config->settings, "endpoints")) {
+        struct site site = site_at(c->arena, get_text(entry, "url"));
+        const char *host = get_text(entry, "host");
+
+        site.name = get(entry, "name") ? get_text(entry, "name") : site.name;
+        site.host = host ? hosts_find(hosts, host) : host_called(hosts, site.probe_target.name);
+        if (host && !site.host)
+            site.failure = (struct failure){
+                ERR_PRECONDITION_FAILED,
+                arena_printf(c->arena, "The endpoint %s names the host %s, which is not known.", site.name,
+                             host),
+                "The admin corrects `host` under `endpoints`."};
+        site.probe_target.ca_file = get_text(entry, "ca_file");
+        site.status = get_int(entry, "status");
+        site.warn_days = get(entry, "warn_days") ? get_int(entry, "warn_days") : site.warn_days;
+        *PUSH(c->arena, &sites) = site;
+    }
+    return sites;
+}
+
+const struct host *site_host(const struct call *c, const struct site *site)
+{
+    return site->host ? site->host : config_host(c->config, "local");
+}
+
+static bool overlap(const struct words *some, const struct words *others)
+{
+    EACH (one, some)
+        if (words_have(others, *one))
+            return true;
+    return false;
+}
+
+/* A host whose SSH settings cannot be read may be anywhere. */
+static bool is_at(struct call *c, const struct host *host, const struct words *places)
+{
+    struct endpoint endpoint;
+
+    return !endpoint_of(&(struct work){c->arena}, host, &endpoint) || overlap(&endpoint.names, places) ||
+           overlap(&endpoint.addresses, places);
+}
+
+static const struct target *target_for(struct call *c, const char *name, const struct words *aliases,
+                                       const struct words *groups)
+{
+    struct target *target = NEW(c->arena, struct target);
+
+    *target = (struct target){RESOURCE_HOST, NULL, name, .affected_only = true};
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, aliases));
+    words_add_all(c->arena, &target->aliases, words_argv(c->arena, groups));
+    if (!protect_covers(c, target))
+        target->kind = RESOURCE_SERVER;
+    return protect_covers(c, target) ? target : NULL;
+}
+
+const struct target *site_guard(struct call *c, const struct hosts *hosts, const struct site *site)
+{
+    struct word_set places = {0};
+    struct words meaning_it = {0}, entries = config_protected(c->arena, c->config, "hosts");
+
+    if (!c->config->protected_reads_denied)
+        return NULL;
+    set_add(c->arena, &places, site->probe_target.name);
+    addresses_resolve(c->arena, site->probe_target.name, true, &places);
+    EACH (host, hosts)
+        if (protect_host_entry(c->arena, c->config, host) &&
+            ((site->host && text_is(site->host->name, host->name)) || is_at(c, host, &places.words)))
+            return target_for(c, host->name, &host->aliases, &host->groups);
+    EACH (entry, &entries) {
+        bool is_known = false;
+
+        EACH (host, hosts)
+            is_known |= host_is_meant(host, *entry);
+        if (!is_known && **entry != '-' && text_made_of(*entry, "._-") &&
+            is_at(c, &(struct host){*entry, *entry}, &places.words))
+            words_add(c->arena, &meaning_it, *entry);
+    }
+    return target_for(c, site->probe_target.name, &places.words, &meaning_it);
+}
+
+struct visit {
+    struct arena arena;
+    struct site *site;
+};
+
+static void visit_site(void *task)
+{
+    struct visit *visit = task;
+    struct work w = {&visit->arena};
+
+    if (!visit->site->failure.code && !probe_port(&w, &visit->site->probe_target, &visit->site->seen))
+        visit->site->failure = w.failure;
+}
+
+static void end_visit(void *visit)
+{
+    arena_done(&((struct visit *)visit)->arena);
+}
+
+void sites_visit(struct call *c, struct sites *sites)
+{
+    struct workers *pool = workers_new(16, sites->count);
+
+    EACH (site, sites) {
+        struct visit *visit = NEW(c->arena, struct visit);
+
+        visit->site = site;
+        arena_defer(c->arena, end_visit, visit);
+        if (!workers_submit(pool, visit_site, visit))
+            visit_site(visit);
+    }
+    workers_end(pool);
+}
+
+int64_t site_days_left(const struct site *site)
+{
+    int64_t left_ms = site->seen.certificate.expires_s * 1000 - clock_now_ms();
+
+    return left_ms / DAY_MS - (left_ms < 0);
+}

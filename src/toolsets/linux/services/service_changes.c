@@ -1,0 +1,441 @@
+/* restart_service and service_control. */
+#include "base/lookup.h"
+#include "host/units/config_tests.h"
+#include "host/units/journal.h"
+#include "toolsets/linux/linux.h"
+#include "host/revert/lockout.h"
+#include "host/units/unit_files.h"
+#include "host/units/unit_reach.h"
+#include "host/units/unit_risks.h"
+#include "host/revert/revert.h"
+
+#define SYSTEMCTL_MS 600000
+/* A simple service counts as started before it has read its config, so it must stay up this long. */
+#define SETTLE_MS 1500
+
+struct change_args {
+    const struct host *host;
+    const char *service, *action;
+    struct unit unit;
+    struct units relatives; /* those that the action starts, stops or reloads too */
+    const char *socket;     /* that holds sshd's port, where one does */
+    struct unit_files files;
+    struct words config_tests; /* a sentence for each, or on why there was none */
+    bool risks_access;
+};
+
+static bool does(const struct change_args *a, const char *const actions[])
+{
+    return text_in(a->action, actions);
+}
+
+static bool property_is(struct call *c, const struct unit *unit, const char *name, const char *value)
+{
+    return text_is(unit_property(c->arena, unit, name), value);
+}
+
+static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[],
+                         const char *other_types)
+{
+    const char *name = unit_full_name(c->arena, a->service);
+
+    if (unit_name_ends_uptime(name))
+        return unit_refuse_end_of_uptime(c, name);
+    if (!text_in(strrchr(name, '.'), types))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is not a service." NEXT "%s", name, other_types);
+    return unit_find(c, a->host, name, &a->unit) &&
+           units_reached(c, a->host, &a->unit, a->action, &a->relatives) &&
+           unit_target_with(c, a->host, &a->unit, &a->relatives);
+}
+
+static void weigh_unit(struct call *c, struct change_args *a, const struct unit *unit)
+{
+    if (lockout_of_unit(unit->id)) {
+        plan_raise(c, TIER_RED, "%s carries SSH, the network or the firewall.", unit->id);
+        a->risks_access = true;
+    } else if (unit_carries_cluster(unit->id)) {
+        plan_raise(c, TIER_RED, "%s carries a cluster, shared storage or the host's logins.", unit->id);
+    }
+    for (const char *const *action = WORDS("FailureAction", "StartLimitAction"); *action; action++)
+        if (!text_in(unit_property(c->arena, unit, *action), WORDS("", "none")))
+            plan_raise(c, TIER_RED, "If %s fails, systemd's answer is %s.", unit->id,
+                       unit_property(c->arena, unit, *action));
+}
+
+static void warn_of_lockout(struct call *c, struct change_args *a)
+{
+    if (does(a, WORDS("enable", "disable")))
+        plan_warn(c, "This takes effect at the next boot, when no revert can guard against a lock-out.");
+    else if (!a->host->ssh)
+        plan_warn(c, "This is opsgate's own machine, so no new login can prove that access still works, and "
+                     "nothing is reverted.");
+    else
+        plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.",
+                  a->host->revert_ms / 1000);
+}
+
+/* systemd would go on with the old file, so it reloads first; the new file is then what must be judged. */
+static void plan_reload(struct call *c, const struct change_args *a)
+{
+    plan_rests_on(c, "unit file", a->files.text);
+    plan_raise(c, TIER_RED,
+               "The file of %s has changed since systemd loaded it, so systemd reloads all unit files first.",
+               a->unit.id);
+    if (!a->files.text)
+        plan_block(c, "The file of %s is gone, masked or not readable. Put it back first.", a->unit.id);
+    else if (unit_ends_uptime(c->arena, &a->unit, a->files.text))
+        unit_refuse_end_of_uptime(c, a->unit.id);
+}
+
+static bool test_config(struct call *c, struct change_args *a, const struct unit *unit, const char *files)
+{
+    struct config_result test;
+    const char *told = NULL;
+
+    if (!config_test(c, a->host, unit, files, &test))
+        return false;
+    switch (test.verdict) {
+    case CONFIG_HAS_NO_TEST:
+        return true;
+    case CONFIG_UNTESTED:
+        told = arena_printf(c->arena, "The config of %s was not tested with `%s`: %s.", unit->id, test.command,
+                            test.detail);
+        plan_warn(c, "%s", told);
+        break;
+    case CONFIG_PASSED:
+        told =
+            arena_printf(c->arena, "`%s` passed.%s", test.command,
+                         test.by_name ? " The unit starts another program, which may use another config." : "");
+        break;
+    case CONFIG_FAILED:
+        told = arena_printf(c->arena, "`%s` failed.", test.command);
+        plan_block(c, "Correct the config of %s first, since `%s` refuses it: %s", unit->id, test.command,
+                   *test.detail ? test.detail : "It printed no reason, so look in its log.");
+        break;
+    }
+    words_add(c->arena, &a->config_tests, told);
+    return true;
+}
+
+/* Also of the running units that go along, as an instance of Postfix does with postfix.service. */
+static bool plan_config_tests(struct call *c, struct change_args *a, json_t *change)
+{
+    struct unit_files files;
+
+    if (!test_config(c, a, &a->unit, a->files.text))
+        return false;
+    EACH (other, &a->relatives)
+        if (unit_is_up(c->arena, other) && config_tests_may_apply(c->arena, other) &&
+            !(unit_files_read(c, a->host, other, &files) && test_config(c, a, other, files.text)))
+            return false;
+    if (!a->config_tests.count)
+        words_add(c->arena, &a->config_tests, "None ran: opsgate knows no test for this unit's program.");
+    put_text(change, "config_test", words_join(c->arena, &a->config_tests, " "));
+    return true;
+}
+
+static bool restarts_socket(const struct change_args *a)
+{
+    return a->socket && does(a, WORDS("restart"));
+}
+
+/*
+ * On Ubuntu a generator copies the port from sshd_config to ssh.socket. It moves only when systemd reloads and
+ * the socket restarts, which would otherwise be at the next boot, with no revert.
+ */
+static bool plan_sshd_socket(struct call *c, struct change_args *a)
+{
+    const struct lockout_area *area = lockout_of_unit(a->unit.id);
+    struct words triggers = unit_relatives(c->arena, &a->unit, WORDS("TriggeredBy"));
+    struct units units;
+
+    if (!area || !text_is(area->name, LOCKOUT_SSHD) || !does(a, WORDS("start", "restart", "reload")))
+        return true;
+    if (!units_show(c, a->host, &triggers, &units))
+        return false;
+    EACH (unit, &units)
+        if (text_ends(unit->id, ".socket") && unit_is_up(c->arena, unit))
+            a->socket = unit_target(c, a->host, unit)->name;
+    if (restarts_socket(a))
+        plan_warn(c, "%s holds the port, so systemd reloads all unit files and restarts that socket too.",
+                  a->socket);
+    else if (a->socket)
+        plan_warn(c,
+                  "%s holds the port, and a %s does not move it. A new port stays untested until "
+                  "restart_service, and opsgate keeps its copies of the old files until then.",
+                  a->socket, a->action);
+    return true;
+}
+
+static bool plan_unit(struct call *c, struct change_args *a, const char *before, const char *after)
+{
+    struct words commands = unit_commands(c->arena, a->unit.properties, "Exec");
+    struct word_set others = {0};
+    json_t *change = plan_change(c, "modify", "service", a->unit.id);
+    bool winds_down = does(a, WORDS("stop", "disable"));
+
+    if (!winds_down && !unit_files_read(c, a->host, &a->unit, &a->files))
+        return false;
+    plan_describe(c, "%c%s %s on %s.", toupper(*a->action), a->action + 1, a->unit.id, a->host->name);
+    put_text(change, "before", before);
+    put_text(change, "after", after);
+    plan_rests_on(c, "commands", words_join(c->arena, &commands, "\n"));
+    if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") && !a->files.changed)
+        plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id,
+                   unit_property(c->arena, &a->unit, "LoadState"),
+                   property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose."
+                                                                   : "Correct its unit file.");
+    if ((does(a, WORDS("start", "restart")) && property_is(c, &a->unit, "RefuseManualStart", "yes")) ||
+        (does(a, WORDS("stop", "restart")) && property_is(c, &a->unit, "RefuseManualStop", "yes")))
+        plan_block(c, "%s is set to refuse a manual %s.", a->unit.id, a->action);
+    weigh_unit(c, a, &a->unit);
+    EACH (relative, &a->relatives) {
+        weigh_unit(c, a, relative);
+        set_add(c->arena, &others, relative->id);
+    }
+    if (others.words.count)
+        plan_warn(c, "This also reaches %s.", words_join(c->arena, &others.words, ", "));
+    if (a->risks_access)
+        warn_of_lockout(c, a);
+    if (a->files.changed)
+        plan_reload(c, a);
+    return plan_sshd_socket(c, a) && (!does(a, WORDS("restart", "reload")) || plan_config_tests(c, a, change));
+}
+
+/*
+ * Takes the action, the unit, whether to reload systemd, and a socket to restart. A unit that failed often
+ * would refuse to start for a while, though its cause is now repaired. A socket does not start while its
+ * service runs.
+ */
+static const char act_script[] =
+    "[ -z \"$3$4\" ] || systemctl daemon-reload || exit\n"
+    "case $1 in *start) systemctl reset-failed -- \"$2\" ${4:+\"$4\"} 2>/dev/null;; esac\n"
+    "[ -n \"$4\" ] || exec systemctl --no-ask-password \"$1\" -- \"$2\"\n"
+    "systemctl --no-ask-password stop -- \"$2\" || exit\n"
+    "systemctl --no-ask-password restart -- \"$4\"; socket=$?\n"
+    "systemctl --no-ask-password start -- \"$2\" && exit $socket";
+
+static bool act(struct call *c, const struct change_args *a)
+{
+    struct output said;
+
+    progress(c, -1, "systemctl %s %s", a->action, a->unit.id);
+    if (!host_run(c->w, a->host,
+                  &(struct command){WORDS(a->action, a->unit.id, a->files.changed ? "yes" : "",
+                                          restarts_socket(a) ? a->socket : ""),
+                                    act_script, .changes = true,
+                                    .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2
+                                                                                  : SYSTEMCTL_MS},
+                  &said))
+        return false;
+    if (said.err.length && does(a, WORDS("restart")))
+        put_text(c->result, "restartStderr", text_trim(c->arena, said.err.data));
+    if (said.status == 0)
+        return true;
+    journal_put_tail(c, a->host, a->unit.id, 15);
+    suggest(c, "Shows its state and files.", "service_status", WORDS("service", a->unit.id));
+    return systemctl_fail(c, a->host, &said);
+}
+
+/* A login proves only the files that the unit has just read. */
+static struct revert_plan revert_plan_for(struct arena *arena, const struct change_args *a)
+{
+    bool reads_all = text_ends(a->unit.id, ".service") && (!a->socket || restarts_socket(a));
+    struct words proven = {0}, involved = {0};
+    struct buf then = {arena};
+
+    lockout_parts_of_unit(arena, a->unit.id, reads_all ? &proven : &involved, &involved);
+    buf_printf(
+        &then, "%s || exit\n",
+        shell_line(arena, WORDS("sh", "-c", act_script, "sh", unit_is_up(arena, &a->unit) ? "restart" : "stop",
+                                a->unit.id, "yes", restarts_socket(a) ? a->socket : "")));
+    EACH (relative, &a->relatives) {
+        lockout_parts_of_unit(arena, relative->id, &involved, &involved);
+        if (unit_is_up(arena, relative))
+            buf_printf(&then, "systemctl start %s || exit\n", shell_word(arena, relative->id));
+    }
+    if (does(a, WORDS("stop")))
+        return (struct revert_plan){.then = then.data};
+    return (struct revert_plan){NULL, then.data, words_argv(arena, &proven), words_argv(arena, &involved)};
+}
+
+static bool act_with_revert(struct call *c, const struct change_args *a)
+{
+    struct revert_plan plan = revert_plan_for(c->arena, a);
+    struct revert revert;
+
+    if (!revert_arm(c->w, a->host, &plan, &revert))
+        return false;
+    if (!act(c, a) && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
+        note(c, revert_now(c->w, a->host, &revert)
+                    ? "The unit, and the files that opsgate wrote for it, were put back as they were."
+                    : "Putting the unit back did not fully work. Check the host now.");
+        return false;
+    }
+    /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
+    work_clear_error(c->w);
+    progress(c, -1, "Waiting for a new login");
+    return revert_confirm(c->w, a->host, a->host, &revert);
+}
+
+static bool change_run(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+
+    put_text(c->result, "node", a->host->name);
+    put_text(c->result, "service", a->service);
+    put_text(c->result, "unit", a->unit.id);
+    put_text(c->result, "action", a->action);
+    if (a->config_tests.count)
+        put_text(c->result, "config_test", words_join(c->arena, &a->config_tests, " "));
+    return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
+                                                                                   : act(c, a);
+}
+
+static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first,
+                        const struct unit *now)
+{
+    const char *run = unit_property(c->arena, now, "InvocationID");
+
+    if (does(a, WORDS("enable", "disable")))
+        return property_is(c, now, "UnitFileState", "enabled") == does(a, WORDS("enable"));
+    if (does(a, WORDS("stop")))
+        return !unit_is_up(c->arena, now);
+    if (property_is(c, now, "Type", "oneshot") && property_is(c, now, "ActiveState", "inactive"))
+        return property_is(c, now, "Result", "success") && property_is(c, now, "ConditionResult", "yes");
+    return property_is(c, now, "ActiveState", "active") && property_is(c, first, "InvocationID", run) &&
+           (!does(a, WORDS("restart")) || !*run || !property_is(c, &a->unit, "InvocationID", run));
+}
+
+static bool change_verify(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+    struct words name = words_of(c->arena, WORDS(a->unit.id));
+    struct units first, second;
+
+    if (!units_show(c, a->host, &name, &first))
+        return false;
+    second = first;
+    if (does(a, WORDS("start", "restart", "reload")) &&
+        (!work_sleep(c->w, SETTLE_MS) || !units_show(c, a->host, &name, &second)))
+        return false;
+    const char *state = unit_property(c->arena, second.items,
+                                      does(a, WORDS("enable", "disable")) ? "UnitFileState" : "ActiveState");
+    put_text(c->result, "status", state);
+    if (is_as_asked(c, a, first.items, second.items)) {
+        say(c, "%s on %s is %s after the %s.", a->unit.id, a->host->name, state, a->action);
+        return true;
+    }
+    journal_put_tail(c, a->host, a->unit.id, 15);
+    return fail(c->w, ERR_FAILED,
+                "The %s of %s on %s did not hold: it is %s (%s, result %s)." NEXT
+                "`logs` has its last lines. Remove the cause before trying again.",
+                a->action, a->unit.id, a->host->name, state, unit_property(c->arena, second.items, "SubState"),
+                unit_property(c->arena, second.items, "Result"));
+}
+
+static bool restart_resolve(struct call *c, void *args)
+{
+    ((struct change_args *)args)->action = "restart";
+    return resolve_unit(
+        c, args, WORDS(".service"),
+        "restart_service takes only services. service_control also takes sockets, timers and paths.");
+}
+
+static bool restart_plan(struct call *c, void *args)
+{
+    struct change_args *a = args;
+    const char *state = unit_property(c->arena, &a->unit, "ActiveState");
+
+    plan_no_undo(c, "A restart cannot be taken back.");
+    if (property_is(c, &a->unit, "Type", "oneshot"))
+        plan_raise(c, TIER_RED, "%s is a one-shot unit: a restart does its job again.", a->unit.id);
+    else if (text_in(state, WORDS("inactive", "deactivating")))
+        plan_raise(c, TIER_RED, "%s is stopped and has not failed, so someone may want it stopped.",
+                   a->unit.id);
+    return plan_unit(c, a, state, "active");
+}
+
+const struct tool tool_restart_service = {
+    .name = "restart_service",
+    .summary = "Restart a systemd service and check that it stays up. SSH, network, cluster, one-shot and "
+               "stopped units need approval.",
+    .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_JOB,
+    PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)}),
+    .resolve = restart_resolve,
+    .plan = restart_plan,
+    .run = change_run,
+    .verify = change_verify,
+};
+
+static bool control_resolve(struct call *c, void *args)
+{
+    return resolve_unit(c, args, WORDS(".service", ".socket", ".timer", ".path"),
+                        "service_control takes services, sockets, timers and paths.");
+}
+
+static void undo_by(struct call *c, const struct change_args *a, const char *action)
+{
+    json_t *arguments =
+        plan_undo(c, "service_control", arena_printf(c->arena, "plan_undo runs %s on it.", action));
+
+    put_text(arguments, "service", a->unit.id);
+    put_text(arguments, "action", action);
+}
+
+static bool plan_boot_state(struct call *c, struct change_args *a)
+{
+    const char *state = unit_property(c->arena, &a->unit, "UnitFileState");
+    bool enable = does(a, WORDS("enable"));
+
+    plan_rests_on(c, "enabled", state);
+    undo_by(c, a, enable ? "disable" : "enable");
+    if (!text_in(state, WORDS("enabled", "disabled")))
+        plan_block(c, "%s is %s, so it cannot be enabled or disabled.", a->unit.id,
+                   *state ? state : "without a unit file");
+    else if (text_is(state, "enabled") == enable)
+        plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
+    return plan_unit(c, a, state, enable ? "enabled" : "disabled");
+}
+
+static bool control_plan(struct call *c, void *args)
+{
+    struct change_args *a = args;
+    const char *state = unit_property(c->arena, &a->unit, "ActiveState"),
+               *triggers = unit_property(c->arena, &a->unit, "TriggeredBy");
+    bool up = unit_is_up(c->arena, &a->unit), stop = does(a, WORDS("stop"));
+
+    if (does(a, WORDS("enable", "disable")))
+        return plan_boot_state(c, a);
+    if (does(a, WORDS("reload"))) {
+        plan_no_undo(c, "A reload cannot be taken back.");
+        if (!up || !property_is(c, &a->unit, "CanReload", "yes"))
+            plan_block(c, "%s %s. Use restart_service.", a->unit.id, up ? "cannot reload" : "is not running");
+    } else if (stop ? !up : text_is(state, "active")) {
+        plan_nothing_to_do(c, "%s on %s is %s already.", a->unit.id, a->host->name, state);
+    } else if (!stop && property_is(c, &a->unit, "Type", "oneshot")) {
+        plan_no_undo(c, "What a one-shot unit does cannot be taken back.");
+    } else {
+        undo_by(c, a, stop ? "start" : "stop");
+    }
+    if (stop && *triggers)
+        plan_warn(c, "%s can start it again.", triggers);
+    return plan_unit(c, a, state, stop ? "inactive" : "active");
+}
+
+const struct tool tool_service_control = {
+    .name = "service_control",
+    .summary = "Start, stop, reload, enable or disable a systemd unit. Needs approval.",
+    .example = "{\"host\":\"local\",\"service\":\"nginx\",\"action\":\"reload\"}",
+    .tier = TIER_RED,
+    .traits = TOOL_JOB,
+    PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)},
+           {FIELD(struct change_args, action), .required = true,
+            .choices = WORDS("start", "stop", "reload", "enable", "disable"), .help = "What to do."}),
+    .resolve = control_resolve,
+    .plan = control_plan,
+    .run = change_run,
+    .verify = change_verify,
+};

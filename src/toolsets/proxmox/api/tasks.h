@@ -1,0 +1,35 @@
+/* Proxmox's tasks. The ID of one says that it began, and no more. */
+#pragma once
+
+#include "toolsets/proxmox/api/api.h"
+
+/* The defaults of task_timeout and settle_timeout. */
+#define TASK_MS (INT64_C(12) * 3600000)
+#define SETTLE_MS INT64_C(300000)
+
+/* Paces a wait: at once, then from 250 ms up to 2 s. */
+struct pace {
+    int64_t end_ms, pause_ms;
+};
+
+/* False when the time is over or the work was stopped. */
+bool pace_next(struct work *w, struct pace *pace);
+
+const char *syntax_upid(const char *text);
+/* Field 1 is the node, 5 the type and 6 the ID. */
+const char *upid_field(struct arena *a, const char *upid, size_t field);
+/* running, succeeded, warnings or failed. `exit_status` is NULL while it runs. */
+const char *task_verdict(const char *exit_status);
+/* The exit status in a row of a task list, or NULL while it runs. */
+const char *task_row_exit(struct arena *a, const json_t *row);
+void task_put_row(struct arena *a, json_t *to, const json_t *row);
+
+/* `*ret_exit` is NULL while it runs. */
+bool task_look(struct pve *p, const char *upid, const char **ret_exit);
+/* The last `count` lines. */
+bool task_log(struct pve *p, const char *upid, int64_t count, struct words *ret);
+/* Waits for the end and fails unless it is a success. A deadline or a lost poll is ERR_OUTCOME_UNKNOWN. */
+bool task_await(struct pve *p, const char *upid);
+
+/* As many of the last lines as the result has room for. */
+void put_last_lines(struct call *c, const char *key, struct words lines);

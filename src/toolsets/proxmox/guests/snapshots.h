@@ -1,0 +1,12 @@
+#pragma once
+
+#include "toolsets/proxmox/guests/guests.h"
+
+struct snapshots {
+    json_t *rows;       /* oldest first */
+    const char *parent; /* the one that the guest's present state comes from */
+};
+
+bool snapshots_list(struct pve *p, const struct guest *g, struct snapshots *ret);
+/* Whether its storage can take one; `if_untold` when Proxmox does not say. */
+bool snapshots_possible(struct pve *p, const struct guest *g, bool if_untold);

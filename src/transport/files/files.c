@@ -1,0 +1,227 @@
+#include "transport/files/files.h"
+
+#include "base/formats/path.h"
+#include "transport/files/folder.h"
+
+/*
+ * Prints the resolved path, the part after it that does not resolve, and a line for the file and each folder
+ * above. /proc/self would resolve to readlink's own process, which is gone at once, so it keeps its name.
+ */
+static const char inspect_script[] =
+    "path=$1 rest=\n"
+    "until real=$(readlink -f -- \"$path\" && echo .); do\n"
+    "  [ \"$path\" = / ] && exit 127\n"
+    "  rest=/${path##*/}$rest; path=${path%/*}; path=${path:-/}\n"
+    "done\n"
+    "real=${real%??}\n"
+    "case $real in /proc/[0-9]*) pid=${real#/proc/}; pid=${pid%%/*}\n"
+    "  case $1 in /proc/$pid*) ;; *) [ -e /proc/$pid ] || real=/proc/self${real#/proc/$pid};; esac;; esac\n"
+    "printf '%s\\0%s\\0' \"$real\" \"$rest\"\n"
+    "[ -z \"$rest\" ] || stat -L -- \"$1\" >/dev/null\n"
+    "set -- \"$real\"; while real=${real%/*}; [ -n \"$real\" ]; do set -- \"$@\" \"$real\"; done\n"
+    "stat -L -c '%f %u %g %s %h %Y %U/%G %n' -- \"$@\" || [ $? != 127 ]\n";
+
+static void note_folder(struct file_info *file, const char *folder, mode_t mode)
+{
+    if (!(mode & S_IXOTH) && !file->closed_folder)
+        file->closed_folder = folder;
+}
+
+static void take_stat_line(struct arena *a, const char *line, bool resolved, struct file_info *file)
+{
+    struct words fields = text_split(a, line, " ");
+    const char *names = strchr(line, '/'), *name = names ? strstr(names, " /") : NULL;
+
+    if (fields.count < 8 || !name++)
+        return;
+    mode_t mode = (mode_t)strtoul(line, NULL, 16);
+    if (!resolved || !text_is(name, file->path)) {
+        note_folder(file, name, mode);
+        file->folder_exists |= resolved && S_ISDIR(mode) && text_is(name, path_parent(a, file->path));
+        return;
+    }
+    file->exists = true;
+    file->mode = mode;
+    file->uid = text_int(fields.items[1]);
+    file->gid = text_int(fields.items[2]);
+    file->size = text_int(fields.items[3]);
+    file->links = text_int(fields.items[4]);
+    file->modified = text_int(fields.items[5]);
+    file->owner = arena_strndup(a, fields.items[6], strcspn(fields.items[6], "/"));
+    file->group = arena_strndup(a, names + 1, (size_t)(name - names - 2));
+}
+
+static bool inspect_by_shell(struct work *w, const struct host *host, const char *path, struct file_info *ret)
+{
+    struct output said;
+
+    if (!host_must(w, host, &(struct command){WORDS(path), inspect_script}, &said))
+        return false;
+    struct words parts = bytes_split(w->arena, said.out, '\0');
+    if (parts.count < 2 || *parts.items[0] != '/' || strchr(parts.items[0], '\n'))
+        return fail(w, ERR_FAILED,
+                    "%s on %s does not resolve to a plain path." NEXT "Name the file itself, not a link to it.",
+                    path, host->name);
+    bool resolved = !*parts.items[1];
+    struct words lines = text_split(w->arena, parts.count > 2 ? parts.items[2] : "", "\n");
+    ret->path = path_clean(w->arena, path_join(w->arena, parts.items[0], parts.items[1]));
+    ret->folder_exists = resolved && text_is(path_parent(w->arena, ret->path), "/");
+    EACH (line, &lines)
+        take_stat_line(w->arena, *line, resolved, ret);
+    const char *complaint = strrchr(arena_strndup(w->arena, said.err.data, strcspn(said.err.data, "\n")), ':');
+    if (!ret->exists && complaint && !strstr(complaint, "No such file"))
+        ret->obstacle = text_trim(w->arena, complaint + 1);
+    return true;
+}
+
+static void inspect_in_folder(struct arena *a, const char *root, const char *path, struct file_info *ret)
+{
+    struct stat seen;
+    int error;
+
+    ret->path = folder_resolve(a, root, path, &error);
+    ret->obstacle = error && error != ENOENT ? strerror(error) : NULL;
+    ret->folder_exists = folder_stat(a, root, path_parent(a, path), true, &seen) == 0 && S_ISDIR(seen.st_mode);
+    for (const char *above = path_parent(a, ret->path); above[1]; above = path_parent(a, above))
+        if (folder_stat(a, root, above, true, &seen) == 0)
+            note_folder(ret, above, seen.st_mode);
+    if (error || folder_stat(a, root, ret->path, true, &seen) < 0)
+        return;
+    ret->exists = true;
+    ret->mode = seen.st_mode;
+    ret->uid = seen.st_uid;
+    ret->gid = seen.st_gid;
+    ret->size = seen.st_size;
+    ret->links = (int64_t)seen.st_nlink;
+    ret->modified = seen.st_mtime;
+    ret->owner = arena_printf(a, "%u", seen.st_uid);
+    ret->group = arena_printf(a, "%u", seen.st_gid);
+}
+
+bool file_inspect(struct work *w, const struct host *host, const char *path, struct file_info *ret)
+{
+    *ret = (struct file_info){0};
+    if (!host->root)
+        return inspect_by_shell(w, host, path, ret);
+    inspect_in_folder(w->arena, host->root, path, ret);
+    return true;
+}
+
+/* For each other path, prints "=" when it is the same inode, else its resolved name. Only one that leads
+ * through a link costs a process. */
+static const char same_script[] =
+    "path=$1; shift\n"
+    "for other; do\n"
+    "  above=$path; while [ -n \"$above\" ] && [ ! \"$above\" -ef \"$other\" ]; do above=${above%/*}; done\n"
+    "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do "
+    "rest=/${other##*/}$rest; other=${other%/*}; done\n"
+    "  link=$other; while [ \"$link\" != \"${link%/*}\" ] && [ ! -h \"$link\" ]; do link=${link%/*}; done\n"
+    "  if [ -n \"$above\" ]; then printf =; elif [ -z \"$link\" ]; then printf %s/%s \"$other\" \"$rest\"\n"
+    "  elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; "
+    "printf '\\0'\n"
+    "done\n";
+
+static bool resolve_others(struct work *w, const struct host *host, const char *path,
+                           const struct words *others, struct words *ret)
+{
+    struct words argv = words_of(w->arena, WORDS(path));
+    struct output said;
+    int error;
+
+    *ret = (struct words){0};
+    if (host->root) {
+        EACH (other, others)
+            words_add(w->arena, ret, folder_resolve(w->arena, host->root, *other, &error));
+        return true;
+    }
+    words_add_all(w->arena, &argv, words_argv(w->arena, others));
+    if (!host_must(w, host, &(struct command){words_argv(w->arena, &argv), same_script}, &said))
+        return false;
+    *ret = bytes_split(w->arena, said.out, '\0');
+    return ret->count == others->count ||
+           fail(w, ERR_FAILED,
+                "%s did not resolve the protected paths." NEXT "Check that its shell is a POSIX one.",
+                host->name);
+}
+
+bool file_same_as(struct work *w, const struct host *host, const char *path, const struct words *others,
+                  bool or_below, const char **ret)
+{
+    struct words resolved = {0};
+
+    *ret = NULL;
+    if (others->count && !resolve_others(w, host, path, others, &resolved))
+        return false;
+    for (size_t i = 0; i < resolved.count && !*ret; i++) {
+        const char *said = resolved.items[i],
+                   *real = path_clean(w->arena, text_swap(w->arena, said, "\n", '/'));
+
+        if (text_is(said, "=") ||
+            (*said == '/' && (path_covered(path, real) || (or_below && path_within(real, path)))))
+            *ret = others->items[i];
+    }
+    return true;
+}
+
+bool file_fail_moved(struct work *w, const struct host *host, const struct file_info *file)
+{
+    return fail(w, ERR_CONFLICT,
+                "%s on %s changed while opsgate was working on it, so it was left alone." NEXT "Try again.",
+                file->path, host->name);
+}
+
+/* Opens first and asks the kernel what was opened, so a link swapped in meanwhile gains nothing. */
+static const char fetch_script[] =
+    "exec 5<\"$1\"\n"
+    "opened=$(readlink /proc/self/fd/5)\n"
+    "case $1 in /proc/self/*) opened=/proc/self/${opened#/proc/*/};; esac\n"
+    "[ \"$opened\" = \"$1\" ] && [ \"$(stat -L -c %f /proc/self/fd/5)\" = \"$2\" ] || exit 75\n"
+    "if [ -n \"$5\" ]; then gzip -dc <&5 | head -c \"$4\"\n"
+    "elif [ \"$3\" = 1 ]; then head -c \"$4\" <&5\n"
+    "else tail -c \"+$3\" <&5 | head -c \"$4\"; fi\n";
+
+bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, struct file_range range,
+                struct bytes *ret)
+{
+    struct arena *a = w->arena;
+    struct output said;
+
+    if (host->root && !range.unzip) {
+        int status = folder_read(a, host->root, file->path, range.offset, range.limit, ret);
+
+        if (range.consumer.take)
+            range.consumer.take(range.consumer.context, *ret, true);
+        return status == 0 ||
+               fail(w, ERR_FAILED, "Cannot read %s on %s: %s." NEXT "Check the file's owner and mode.",
+                    file->path, host->name, strerror(-status));
+    }
+    if (!host_run(w, host,
+                  &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode),
+                                          arena_printf(a, "%" PRId64, range.offset + 1),
+                                          arena_printf(a, "%zu", range.limit), range.unzip ? "unzip" : ""),
+                                    fetch_script, .limit = range.limit + 1, .timeout_ms = 60000,
+                                    .consumer = range.consumer},
+                  &said))
+        return false;
+    *ret = said.out;
+    if (said.status == FILE_MOVED_STATUS)
+        return file_fail_moved(w, host, file);
+    return (said.status == 0 &&
+            (!said.err.length || said.out.length == range.limit || strstr(said.err.data, "Broken pipe"))) ||
+           host_fail(w, host, arena_printf(a, "Reading %s", file->path), &said);
+}
+
+const char *file_mode_text(struct arena *a, mode_t mode)
+{
+    return arena_printf(a, "%04o", mode & 07777);
+}
+
+const char *file_type_name(mode_t mode)
+{
+    return S_ISREG(mode)                    ? "file"
+           : S_ISDIR(mode)                  ? "directory"
+           : S_ISLNK(mode)                  ? "link"
+           : S_ISBLK(mode) || S_ISCHR(mode) ? "device"
+           : S_ISSOCK(mode)                 ? "socket"
+                                            : "pipe";
+}

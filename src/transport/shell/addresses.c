@@ -1,0 +1,25 @@
+#include "transport/shell/addresses.h"
+
+#include "base/memory.h"
+
+#include <netdb.h>
+
+const char *addresses_resolve(struct arena *a, const char *name, bool ask, struct word_set *addresses)
+{
+    NO_UNWINDING;
+    struct addrinfo wanted = {.ai_flags = ask ? 0 : AI_NUMERICHOST, .ai_socktype = SOCK_STREAM}, *found = NULL;
+    int status = getaddrinfo(name, NULL, &wanted, &found);
+
+    if (status != 0)
+        return arena_printf(a, "%s does not resolve: %s", name, gai_strerror(status));
+    for (const struct addrinfo *one = found; one; one = one->ai_next) {
+        char text[NI_MAXHOST];
+
+        if (getnameinfo(one->ai_addr, one->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST) != 0)
+            continue;
+        const char *mapped = strchr(text, '.') ? text_after(text, "::ffff:") : NULL;
+        set_add(a, addresses, arena_strdup(a, mapped ? mapped : text));
+    }
+    freeaddrinfo(found);
+    return NULL;
+}
