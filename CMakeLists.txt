@@ -28,7 +28,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.13 sqlite3>=3.35 yaml-0.1 nettle)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson>=2.13 sqlite3>=3.35 yaml-0.1 nettle zlib)
 
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/main\\.c$")

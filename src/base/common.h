@@ -17,6 +17,14 @@
 
 #define SCOPED(release) __attribute__((cleanup(release)))
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+/* For a safety check: to ignore its answer does not compile. */
+#define MUST_CHECK __attribute__((warn_unused_result))
+/* For a struct with many fields of one type, which are easily swapped: each must be set by its name. */
+#if __has_attribute(designated_init)
+#define DESIGNATED __attribute__((designated_init))
+#else
+#define DESIGNATED
+#endif
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

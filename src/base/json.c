@@ -1,7 +1,7 @@
 #include "base/json.h"
 
-#include "base/memory.h"
 #include "base/formats/utf8.h"
+#include "base/memory.h"
 
 #include <math.h>
 
@@ -283,6 +283,21 @@ static const char *dump(struct arena *a, const json_t *value, size_t flags)
         return NULL;
     json_dump_callback(value, collect, &text, flags | COMMON_FLAGS);
     return buf_text(&text);
+}
+
+const char *json_compact(struct arena *a, const json_t *value)
+{
+    return dump(a, value, JSON_COMPACT);
+}
+
+const char *json_as_text(struct arena *a, const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
+}
+
+size_t json_length(const json_t *value)
+{
+    return json_dumpb(value, NULL, 0, JSON_COMPACT | COMMON_FLAGS);
 }
 
 const char *json_canonical(struct arena *a, const json_t *value)

@@ -64,8 +64,6 @@ const char *json_as_text(struct arena *a, const json_t *value);
 /* Keys sorted, so that equal values give equal text. */
 const char *json_canonical(struct arena *a, const json_t *value);
 const char *json_pretty(struct arena *a, const json_t *value);
-/* Appends the value as written, which takes a tenth of the memory. Only json_compact() can read it there. */
-void push_frozen(struct arena *scratch, json_t *array, const json_t *value);
 size_t json_length(const json_t *value);
 /* How many bytes of the text fit, as JSON, in `room` bytes. It ends between characters. */
 size_t json_text_fit(struct bytes text, size_t room);

@@ -1,7 +1,7 @@
 #include "base/memory_cap.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 
 #include <sys/resource.h>
 

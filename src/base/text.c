@@ -363,3 +363,8 @@ const char *shell_line(struct arena *a, const char *const argv[])
         words_add(a, &quoted, shell_word(a, *argv));
     return words_join(a, &quoted, " ");
 }
+
+const char *shell_call(struct arena *a, const char *script, const char *const argv[])
+{
+    return arena_printf(a, "sh -c %s sh %s", shell_word(a, script), shell_line(a, argv));
+}

@@ -73,3 +73,5 @@ const char *text_suggest(struct arena *a, const char *typed, const struct words 
 /* One word for a POSIX shell. The only place that quotes. */
 const char *shell_word(struct arena *a, const char *word);
 const char *shell_line(struct arena *a, const char *const argv[]);
+/* A line that runs the script in a shell of its own, with these arguments. */
+const char *shell_call(struct arena *a, const char *script, const char *const argv[]);

@@ -51,7 +51,14 @@ struct work work_aside(const struct work *w)
 bool work_adopt(struct work *w, const struct failure *failure)
 {
     w->failure = (struct failure){failure->code, arena_strdup(w->arena, failure->message),
-                                  arena_strdup(w->arena, failure->hint), arena_strdup(w->arena, failure->rule)};
+                                  arena_strdup(w->arena, failure->hint), arena_strdup(w->arena, failure->rule),
+                                  failure->cause};
+    return false;
+}
+
+bool work_fail_because(struct work *w, enum cause cause)
+{
+    w->failure.cause = cause;
     return false;
 }
 

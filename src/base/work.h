@@ -19,10 +19,14 @@ enum error {
     ERR_OUTCOME_UNKNOWN,
 };
 
+/* For the few failures that a caller must tell from others of their code. */
+enum cause { CAUSE_OTHER, CAUSE_HOST_KEY, CAUSE_LOGIN_REFUSED, CAUSE_SERVICE_DOWN, CAUSE_LOCKED_OUT };
+
 struct failure {
     enum error code;
     const char *message, *hint;
     const char *rule; /* with ERR_PERMISSION_DENIED */
+    enum cause cause;
 };
 
 struct work {
@@ -39,6 +43,7 @@ struct work work_aside(const struct work *w);
 
 /* Parts the message from the hint in a format: "No host %s." NEXT "Add it under hosts." */
 #define NEXT "\x1e"
+#define REPORT_IT "This is a fault in opsgate. Please report it."
 
 void work_fail(struct work *w, enum error code, const char *rule, const char *format, ...) PRINTF(4);
 
@@ -46,6 +51,8 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
 #define fail(w, code, ...) (work_fail(w, code, NULL, __VA_ARGS__), (bool)false)
 #define deny(w, rule, ...) (work_fail(w, ERR_PERMISSION_DENIED, rule, __VA_ARGS__), (bool)false)
 
+/* Gives the present failure its cause. Always false. */
+bool work_fail_because(struct work *w, enum cause cause);
 /* Copies a failure whose arena is about to end. Always false. */
 bool work_adopt(struct work *w, const struct failure *failure);
 /* Clears the failure, for a caller that goes on without that part, and returns its message. */

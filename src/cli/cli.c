@@ -82,9 +82,9 @@ const struct tool *cli_find_tool(struct cli *cli, const char *const words[], siz
 
     for (size_t i = 0; i < 6 && words[i] && *words[i] != '-'; i++) {
         buf_printf(&name, "%s%s", i ? "_" : "", text_swap(cli->arena, words[i], " -.", '_'));
-        const struct registered_tool *offer = gate_find(cli->catalogue, buf_text(&name));
-        if (offer) {
-            longest = offer->tool;
+        const struct registered_tool *entry = gate_find(cli->catalogue, buf_text(&name));
+        if (entry) {
+            longest = entry->tool;
             *ret_used = i + 1;
         }
     }
@@ -133,8 +133,8 @@ static int refuse_unknown(struct cli *cli, const char *const words[])
         if ((*one)->summary)
             words_add(cli->arena, &known, (*one)->name);
     const char *nearest = text_nearest(words[0], &known);
-    EACH (offer, &cli->catalogue->offers)
-        words_add(cli->arena, &known, text_swap(cli->arena, offer->tool->name, "_", ' '));
+    EACH (entry, &cli->catalogue->tools)
+        words_add(cli->arena, &known, text_swap(cli->arena, entry->tool->name, "_", ' '));
     nearest = text_nearest(typed, &known) ? text_nearest(typed, &known) : nearest;
     for (; *words; words++)
         cli->json |= text_is(*words, "--json");

@@ -37,8 +37,8 @@ static struct words next_name_words(struct cli *cli, const struct words *typed)
     for (const struct subcommand *const *one = subcommands; !typed->count && *one; one++)
         if ((*one)->summary)
             words_add(cli->arena, &words, (*one)->name);
-    EACH (offer, &cli->catalogue->offers) {
-        const char *rest = text_after(offer->tool->name, prefix);
+    EACH (entry, &cli->catalogue->tools) {
+        const char *rest = text_after(entry->tool->name, prefix);
 
         if (rest)
             words_add_once(cli->arena, &words, arena_strndup(cli->arena, rest, strcspn(rest, "_")));
@@ -58,8 +58,8 @@ static struct words values_of(struct cli *cli, const struct param *flag)
                 words_add(cli->arena, &values, host->name);
     }
     if (text_is(flag->name, "tool"))
-        EACH (offer, &cli->catalogue->offers)
-            words_add(cli->arena, &values, offer->tool->name);
+        EACH (entry, &cli->catalogue->tools)
+            words_add(cli->arena, &values, entry->tool->name);
     return values;
 }
 

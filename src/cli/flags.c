@@ -1,6 +1,6 @@
 /* Words of a command line, turned into the same JSON that any other front sends. */
-#include "base/system/fs.h"
 #include "base/formats/utf8.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "gate/tool/interview.h"
 

@@ -32,10 +32,10 @@ void help_overview(struct cli *cli, bool with_tools)
     for (const struct subcommand *const *one = subcommands; *one; one++)
         if ((*one)->summary)
             print_entry(cli, (*one)->name, (*one)->summary);
-    EACH (offer, &cli->catalogue->offers) {
-        if (offer->toolset != toolset)
-            printf("\nTools (%s):\n", (toolset = offer->toolset)->name);
-        print_tool(cli, offer->tool);
+    EACH (entry, &cli->catalogue->tools) {
+        if (entry->toolset != toolset)
+            printf("\nTools (%s):\n", (toolset = entry->toolset)->name);
+        print_tool(cli, entry->tool);
     }
     puts("\n--json prints the result as JSON, and --yes approves a change in your name. Each has its own "
          "--help.");
@@ -46,9 +46,9 @@ bool help_family(struct cli *cli, const char *word)
     const char *prefix = arena_printf(cli->arena, "%s_", word);
     bool any = false;
 
-    EACH (offer, &cli->catalogue->offers)
-        if (text_starts(offer->tool->name, prefix)) {
-            print_tool(cli, offer->tool);
+    EACH (entry, &cli->catalogue->tools)
+        if (text_starts(entry->tool->name, prefix)) {
+            print_tool(cli, entry->tool);
             any = true;
         }
     return any;

@@ -3,7 +3,7 @@
 #include "cli/render.h"
 #include "config/table.h"
 #include "gate/admin/api.h"
-#include "gate/registry.h"
+#include "gate/gate.h"
 #include "http/serve.h"
 
 static void put_list(struct arena *a, json_t *object, const char *key, const char *const list[])
@@ -80,8 +80,8 @@ static int interface(struct cli *cli, const json_t *flags)
     for (const struct subcommand *const *one = subcommands; *one; one++)
         if ((*one)->summary)
             describe_command(a, commands, grammar_of_subcommand(cli, *one));
-    EACH (offer, &cli->catalogue->offers)
-        describe_command(a, commands, grammar_of_tool(a, offer->tool));
+    EACH (entry, &cli->catalogue->tools)
+        describe_command(a, commands, grammar_of_tool(a, entry->tool));
     for (enum error code = ERR_NONE; code <= ERR_OUTCOME_UNKNOWN; code++)
         put_int(put_object(put_object(all, "code"), error_name(code)), "exit", error_exit_status(code));
     describe_settings(a, put_object(all, "config"), config_table(a, gate_settings(a, cli->toolsets)));

@@ -1,9 +1,9 @@
 /* The manual pages, from the same structs as --help. Installing runs this, so they describe that very build. */
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "config/table.h"
-#include "gate/registry.h"
+#include "gate/gate.h"
 
 /* `quoted` words become bold, and nothing in the text can be a request. */
 static void add_text(struct buf *page, const char *text)
@@ -92,7 +92,8 @@ static struct buf main_page(struct cli *cli)
     add(&page, "SH SYNOPSIS", "`opsgate` [`--config` FILE] [`--json`] [`--yes`] COMMAND or TOOL [FLAGS]");
     add(&page, "SH DESCRIPTION",
         "opsgate is an MCP server, a command line and a web console over one gate. Reads run at once, a change "
-        "that matters waits until a person approves its plan, and every call that is answered is recorded. Each tool is also a "
+        "that matters waits until a person approves its plan, and every call that is answered is recorded. "
+        "Each tool is also a "
         "command; the pages under SEE ALSO list them.");
     buf_add(&page, ".SH OPTIONS\n");
     add_entry(&page, "--config FILE", "Read this config file.");

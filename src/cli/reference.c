@@ -35,9 +35,9 @@ static int reference(struct cli *cli, const json_t *flags)
         "# Tools: %s\n\n<!-- Made by scripts/reference from the tools' structs. -->\n\n"
         "Every change also takes the [arguments that steer the gate](../gate.md#arguments-of-every-change).\n",
         name);
-    EACH (offer, &cli->catalogue->offers)
-        if (text_is(offer->toolset->name, name))
-            print_reference(cli->arena, offer->tool);
+    EACH (entry, &cli->catalogue->tools)
+        if (text_is(entry->toolset->name, name))
+            print_reference(cli->arena, entry->tool);
     return 0;
 }
 

@@ -1,8 +1,8 @@
 #include "cli/render.h"
 
-#include "base/system/fs.h"
 #include "base/formats/ranges.h"
 #include "base/formats/utf8.h"
+#include "base/system/fs.h"
 #include "gate/admin/review.h"
 
 void render_text(struct arena *a, FILE *out, enum paint paint, const char *text)

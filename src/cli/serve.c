@@ -1,6 +1,6 @@
 #include "http/serve.h"
-#include "base/system/fs.h"
 #include "base/log.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "config/running.h"
 #include "http/remote.h"

@@ -1,7 +1,7 @@
 /* Upkeep of the store, which is done on the gate's machine and never over the network. */
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "http/remote.h"
 #include "store/audit/archive.h"

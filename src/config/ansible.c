@@ -1,9 +1,9 @@
 #include "config/ansible.h"
 
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
 #include "base/formats/ranges.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 #include "config/ansible_parts.h"
 #include "config/config_file.h"
 #include "config/yaml_data.h"

@@ -1,10 +1,10 @@
 #include "config/config.h"
 
-#include "base/system/environment.h"
-#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "base/lookup.h"
 #include "base/memory.h"
-#include "base/formats/path.h"
+#include "base/system/environment.h"
+#include "base/system/fs.h"
 #include "config/ansible.h"
 #include "config/config_file.h"
 #include "config/patterns.h"
@@ -145,13 +145,6 @@ static const struct setting rule_settings[] = {
 };
 
 static const struct setting protected_settings[] = {
-    PATTERNS("hosts", hosts),
-    PATTERNS("guests", guests),
-    PATTERNS("services", services),
-    PATTERNS("paths", paths),
-    PATTERNS("arrays", names),
-    PATTERNS("disks", names),
-    PATTERNS("servers", names),
     {"reads", SET_TEXT, .choices = WORDS("allow", "deny")},
     {0},
 };
@@ -388,9 +381,4 @@ int64_t config_number(const struct config *config, const char *map, const char *
     const json_t *value = get(get(config->settings, map), key);
 
     return value ? json_integer_value(value) : usual;
-}
-
-struct words config_protected(struct arena *a, const struct config *config, const char *kind)
-{
-    return get_words(a, get(config->settings, "protected"), kind);
 }

@@ -55,8 +55,6 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
 const struct host *config_host(const struct config *config, const char *name);
 /* A number or a duration of one top-level map, or `usual` when it is not set. */
 int64_t config_number(const struct config *config, const char *map, const char *key, int64_t usual);
-/* `protected.<kind>` */
-struct words config_protected(struct arena *a, const struct config *config, const char *kind);
 /* For `check`: the value must be [user@]host. */
 const char *config_check_destination(struct arena *a, const json_t *value);
 /* For `check`: the value must be an absolute path or glob. */

@@ -2,8 +2,8 @@
 #include "config/config_file.h"
 
 #include "base/digest.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "config/table.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "config/secret.h"
 
+#include "base/formats/utf8.h"
 #include "base/system/fs.h"
 #include "base/system/process.h"
-#include "base/formats/utf8.h"
 
 static bool take(struct work *w, const char *text, const char *origin, const char **ret)
 {

@@ -1,10 +1,10 @@
 #include "config/settings.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 #include "config/yaml_tree.h"
 
 struct conversion {

@@ -1,10 +1,11 @@
 /* Arguments as models write them, checked against a tool's parameters and put into one normal form. */
 #include "base/clock.h"
-#include "base/lookup.h"
 #include "base/formats/utf8.h"
+#include "base/lookup.h"
 #include "gate/describe.h"
-#include "gate/parts/parts.h"
+#include "gate/parts/rollout.h"
 #include "gate/tool/inventory.h"
+#include "gate/tool/protection.h"
 
 #define TEXT_CHARACTERS 10000
 #define LIST_ITEMS 1000
@@ -33,8 +34,8 @@ int64_t moment_ms(const char *text)
 
 static json_t *refuse(struct call_state *cs, const char *where, const char *must_be)
 {
-    work_fail(&cs->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s", where,
-              must_be, cs->tool->name, cs->tool->example);
+    work_fail(&cs->work, ERR_INVALID_ARGUMENT, NULL, "%s must be %s." NEXT "Example arguments for %s: %s",
+              where, must_be, cs->tool->name, cs->tool->example);
     return NULL;
 }
 
@@ -64,7 +65,8 @@ static json_t *unless_faulty(struct call_state *cs, const struct failure *all, j
     return cs->work.failure.code ? NULL : value;
 }
 
-static json_t *read_choice(struct call_state *cs, const struct param *param, const char *text, const char *where)
+static json_t *read_choice(struct call_state *cs, const struct param *param, const char *text,
+                           const char *where)
 {
     struct words choices = words_of(cs->work.arena, param->choices);
 
@@ -75,7 +77,8 @@ static json_t *read_choice(struct call_state *cs, const struct param *param, con
                   arena_printf(cs->work.arena, "one of %s", words_join(cs->work.arena, &choices, ", ")));
 }
 
-static json_t *read_text(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_text(struct call_state *cs, const struct param *param, const json_t *value,
+                         const char *where)
 {
     struct arena *a = cs->work.arena;
     const char *text = json_is_integer(value) ? json_compact(a, value) : json_string_value(value), *must_be;
@@ -96,7 +99,8 @@ static json_t *read_text(struct call_state *cs, const struct param *param, const
     return keep(a, json_text(text));
 }
 
-static json_t *read_number(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_number(struct call_state *cs, const struct param *param, const json_t *value,
+                           const char *where)
 {
     struct arena *a = cs->work.arena;
     double real = json_number_value(value);
@@ -146,7 +150,7 @@ const struct host *arguments_find_host(struct call_state *cs, const char *name)
     if (host)
         return host;
     /* Never connected to; but a protected name is refused as such, not as unknown. */
-    struct words protected = config_protected(cs->work.arena, cs->call.config, "hosts");
+    struct words protected = protected_entries(&cs->call, RESOURCE_HOST);
     if (words_have(&protected, name) && tool_tier(cs->tool) != TIER_GREEN)
         work_fail(&cs->work, ERR_PERMISSION_DENIED, "protected",
                   "The host %s is protected." NEXT "No approval changes that.", name);
@@ -157,11 +161,12 @@ const struct host *arguments_find_host(struct call_state *cs, const char *name)
     return host;
 }
 
-static json_t *read_host(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_host(struct call_state *cs, const struct param *param, const json_t *value,
+                         const char *where)
 {
     json_t *several = NULL;
 
-    if (!cs->is_part && text_is(param->name, "host") && (!group_select(cs, value, &several) || several))
+    if (!cs->is_part && text_is(param->name, "host") && (!rollout_select(cs, value, &several) || several))
         return several;
     const char *name = json_string_value(read_text(cs, param, value, where));
     const struct host *host = name ? arguments_find_host(cs, name) : NULL;
@@ -171,7 +176,8 @@ static json_t *read_host(struct call_state *cs, const struct param *param, const
 static json_t *read_members(struct call_state *cs, const struct params *params, const json_t *given,
                             const char *where);
 
-static json_t *read_object(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_object(struct call_state *cs, const struct param *param, const json_t *value,
+                           const char *where)
 {
     struct params members = {0};
 
@@ -185,7 +191,8 @@ static json_t *read_object(struct call_state *cs, const struct param *param, con
     return read_members(cs, &members, value, arena_printf(cs->work.arena, "%s.", where));
 }
 
-static json_t *read_list(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_list(struct call_state *cs, const struct param *param, const json_t *value,
+                         const char *where)
 {
     struct arena *a = cs->work.arena;
     json_t *list = new_array(a);
@@ -199,8 +206,8 @@ static json_t *read_list(struct call_state *cs, const struct param *param, const
         return refuse(cs, where,
                       arena_printf(a, "a list of %" PRId64 " to %" PRId64 " items", param->min, most));
     EACH_ITEM (item, value) {
-        json_t *read =
-            (param->list ? read_object : read_text)(cs, param, item, arena_printf(a, "%s[%zu]", where, item_at));
+        json_t *read = (param->list ? read_object : read_text)(cs, param, item,
+                                                               arena_printf(a, "%s[%zu]", where, item_at));
 
         if (read)
             json_array_append(list, read);
@@ -210,7 +217,8 @@ static json_t *read_list(struct call_state *cs, const struct param *param, const
     return unless_faulty(cs, &faults, list);
 }
 
-static json_t *read_value(struct call_state *cs, const struct param *param, const json_t *value, const char *where)
+static json_t *read_value(struct call_state *cs, const struct param *param, const json_t *value,
+                          const char *where)
 {
     switch (param->type) {
     case PARAM_TEXT:
@@ -243,8 +251,8 @@ static bool fail_unknown(struct call_state *cs, const struct params *params, con
 
     EACH (param, params)
         words_add(cs->work.arena, &known, (*param)->name);
-    return fail(&cs->work, ERR_INVALID_ARGUMENT, "%s has no argument %s%.100s." NEXT "%s", cs->tool->name, where,
-                key, known.count ? text_suggest(cs->work.arena, key, &known) : "It takes none.");
+    return fail(&cs->work, ERR_INVALID_ARGUMENT, "%s has no argument %s%.100s." NEXT "%s", cs->tool->name,
+                where, key, known.count ? text_suggest(cs->work.arena, key, &known) : "It takes none.");
 }
 
 /* Of a key that is no argument of the tool. Gemini CLI adds the first, and n8n the others. */
@@ -446,7 +454,7 @@ static void settle_host(struct call_state *cs, const struct param *param)
 {
     if (!get(cs->arguments, param->name))
         put_text(cs->arguments, param->name, "local");
-    if (!cs->host && !cs->group)
+    if (!cs->host && !cs->parts)
         cs->host = config_host(cs->call.config, get_text(cs->arguments, param->name));
 }
 

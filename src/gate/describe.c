@@ -1,6 +1,6 @@
 #include "gate/describe.h"
 
-#include "gate/state.h"
+#include "gate/steps.h"
 
 static const struct param dry_run = {FIELD(struct call_options, dry_run), .help = "Only return the plan."};
 static const struct param confirmed = {FIELD(struct call_options, confirmed),
@@ -111,26 +111,18 @@ const char *param_help(const struct param *param)
     return param->help || param->type != PARAM_HOST ? param->help : "Host, group or a,b.";
 }
 
-/* A listing is a large part of the start, so what recurs in it is made once and kept in `shared`. */
-static void put_type(json_t *shared, json_t *property, const char *type)
-{
-    if (!get(shared, type))
-        put_text(shared, type, type);
-    put(property, "type", get(shared, type));
-}
+static void add_property(struct arena *a, json_t *schema, const struct param *param);
 
-static void add_property(struct arena *a, json_t *shared, json_t *schema, const struct param *param);
-
-static json_t *property_of(struct arena *a, json_t *shared, const struct param *param)
+static json_t *property_of(struct arena *a, const struct param *param)
 {
     json_t *property = new_object(a), *value = property;
     struct words choices = words_of(a, param->choices);
 
-    put_type(shared, property, param_type_name(param));
+    put_text(property, "type", param_type_name(param));
     put_text(property, "description", param_help(param));
     if (param->type == PARAM_WORDS || param->list) {
         value = put_object(property, "items");
-        put_type(shared, value, param->list ? "object" : "string");
+        put_text(value, "type", param->list ? "object" : "string");
     }
     if (choices.count)
         put_words(value, "enum", &choices);
@@ -139,18 +131,13 @@ static json_t *property_of(struct arena *a, json_t *shared, const struct param *
     else if (param->preset)
         put(property, "default", json_revive(a, param->preset));
     for (const struct param *member = param->members; member && member->name; member++)
-        add_property(a, shared, value, member);
+        add_property(a, value, member);
     return property;
 }
 
-static void add_property(struct arena *a, json_t *shared, json_t *schema, const struct param *param)
+static void add_property(struct arena *a, json_t *schema, const struct param *param)
 {
-    bool recurs = is_common(param) || (param->type == PARAM_HOST && !param->help && !param->preset);
-
-    if (recurs && !get(shared, param->name))
-        put(shared, param->name, property_of(a, shared, param));
-    put(put_object(schema, "properties"), param->name,
-        recurs ? get(shared, param->name) : property_of(a, shared, param));
+    put(put_object(schema, "properties"), param->name, property_of(a, param));
     if (param->required)
         push_text(put_array(schema, "required"), param->name);
 }
@@ -163,17 +150,17 @@ static bool chat_may_approve(const struct config *config)
     return config->approval.by == APPROVAL_CHAT;
 }
 
-json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, json_t *shared)
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config)
 {
     json_t *schema = new_object(a);
     struct params params = tool_params(a, tool);
 
-    put_type(shared, schema, "object");
+    put_text(schema, "type", "object");
     put_object(schema, "properties");
     /* Both are always accepted, and are listed only where they do something. */
     EACH (param, &params)
         if ((*param != &confirmed || chat_may_approve(config)) &&
             (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
-            add_property(a, shared, schema, *param);
+            add_property(a, schema, *param);
     return schema;
 }

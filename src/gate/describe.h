@@ -24,5 +24,4 @@ struct action tool_action(const struct tool *tool, const char *name);
 /* The JSON Schema type. */
 const char *param_type_name(const struct param *param);
 const char *param_help(const struct param *param);
-/* `shared` is an object, empty at first, by which the schemas of one listing share their parts. */
-json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, json_t *shared);
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config);

@@ -8,8 +8,8 @@
  * it.
  */
 #include "base/digest.h"
+#include "gate/protect/protect.h"
 #include "gate/state.h"
-#include "gate/tool/protection.h"
 
 #define NAMED_AT_MOST 5
 
@@ -80,12 +80,8 @@ json_t *basis_of(const struct call_state *cs)
 
 bool basis_load(struct call_state *cs)
 {
-    return cs->stored_basis || plans_secret(&cs->work, cs->call.store, cs->stored.id, "basis", &cs->stored_basis);
-}
-
-struct locks basis_locks(struct arena *a, const json_t *basis)
-{
-    return locks_from_json(a, get(basis, "locks"));
+    return cs->stored_basis ||
+           plans_secret(&cs->work, cs->call.store, cs->stored.id, "basis", &cs->stored_basis);
 }
 
 static const char *first_few(struct arena *a, struct words words, const char *between)

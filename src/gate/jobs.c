@@ -5,56 +5,21 @@
 #include "base/digest.h"
 #include "base/system/process.h"
 #include "gate/admin/pause.h"
-#include "gate/state.h"
-#include "redact/redact.h"
-#include "store/sweep.h"
-#include "transport/shell/host.h"
+#include "gate/steps.h"
+#include "gate/tool/stored.h"
+#include "store/upkeep/sweep.h"
 
-/* A job's process before it has its job: it ends when its input does. */
-struct standby {
-    const char *job_id;
-    struct process process;
-    int status;
-};
-
-static void dismiss(void *standby)
+/* It returns once that process has taken the job over. */
+static bool launch(struct work *w, const struct config *config, const char *job_id)
 {
-    process_end(&((struct standby *)standby)->process, 0);
-}
-
-static void start_standby(struct call_state *cs, const struct host *log_in_to)
-{
-    struct arena *a = cs->work.arena;
-    struct standby *standby = cs->standby = NEW(a, struct standby);
-
-    standby->job_id = random_uuid(a);
     /* Not our path, which an upgrade may have given to another version. */
-    struct words argv = words_of(a, WORDS("/proc/self/exe", "run-job", standby->job_id));
-    if (cs->call.config->file)
-        words_add_all(a, &argv, WORDS("--config", cs->call.config->file));
-    if (log_in_to)
-        words_add_all(a, &argv, WORDS("--host", log_in_to->name));
-    /* It is opsgate itself, and needs the tokens. */
-    standby->status =
-        process_start(&(struct launch){words_argv(a, &argv), (const char *const *)environ}, &standby->process);
-    arena_defer(a, dismiss, standby);
-}
+    const char *const *argv =
+        WORDS("/proc/self/exe", "run-job", job_id, config->file ? "--config" : NULL, config->file);
+    struct finished done;
 
-void job_prepare(struct call_state *cs)
-{
-    bool may_run_now =
-        text_is(cs->stored.state, "approved") || cs->verdict.tier < TIER_RED || cs->call.caller->ask;
-
-    if ((cs->action.traits & TOOL_JOB) && may_run_now && !cs->options.dry_run && cs->host && cs->host->ssh)
-        start_standby(cs, cs->host);
-}
-
-static bool launch(struct work *w, struct standby *standby)
-{
-    struct finished done = {.status = -1, .errors = bytes_of(strerror(-standby->status))};
-
-    if (standby->status == 0 && !process_finish(w, &standby->process, bytes_of("\n"), 60000, &done))
-        return false;
+    /* It is opsgate itself, and needs the tokens in our environment. */
+    if (!process_run(w, &(struct launch){argv, (const char *const *)environ}, bytes_of(""), 60000, &done))
+        done = (struct finished){.status = -1, .errors = bytes_of(w->failure.message)};
     return done.status == 0 ||
            fail(w, ERR_FAILED,
                 "The job did not start, so nothing was changed. %s" NEXT "`opsgate doctor` may show why.",
@@ -65,56 +30,53 @@ bool job_start(struct call_state *cs)
 {
     const struct caller *caller = cs->call.caller;
     struct work aside = {cs->work.arena};
-
-    if (!cs->standby)
-        start_standby(cs, NULL);
-    struct job job = {cs->standby->job_id,
-                      cs->stored.id,
-                      NULL,
-                      caller->principal,
-                      role_name(caller->role),
-                      caller->source,
-                      cs->tool->name,
-                      cs->stored.host,
-                      (cs->action.traits & TOOL_CANCELLABLE) != 0,
-                      .reach = caller->hosts};
+    struct job job = {
+        .id = random_uuid(cs->work.arena),
+        .plan_id = cs->stored.id,
+        .principal = caller->principal,
+        .role = role_name(caller->role),
+        .source = caller->source,
+        .reach = caller->hosts,
+        .tool = cs->tool->name,
+        .host = cs->stored.host,
+        .cancellable = (cs->action.traits & TOOL_CANCELLABLE) != 0,
+    };
 
     if (!jobs_add(&cs->work, cs->call.store, &job))
         return false;
-    if (!launch(&aside, cs->standby)) {
+    if (!launch(&aside, cs->call.config, job.id)) {
         cs->work.failure = aside.failure;
         jobs_finish(&aside, cs->call.store, job.id, "failed",
-                    envelope_of_failure(cs->work.arena, &cs->work.failure));
+                    envelope_of_failure(cs->work.arena, &aside.failure));
         return false;
     }
     /* The job writes the intent and the outcome; what the hook said is known only here. */
     put_text(cs->detail, "job_id", job.id);
-    if (get(cs->detail, "hook"))
+    if (cs->call.config->approval.hook)
         record_call(cs, &aside, "pending");
     cs->recorded = true;
     return job_await(cs, job.id);
 }
 
 /* In its own arena, so that a long wait does not pile up memory. True while the job is active. */
-static bool report_progress(struct call_state *cs, const char *job_id)
+static bool report_progress(const struct call *c, const char *job_id)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    const struct caller *caller = cs->call.caller;
     struct work w = {&scratch};
     struct job job;
 
-    if (!store_sweep(&w, cs->call.store) || !jobs_get(&w, cs->call.store, job_id, &job) || !job_is_active(&job))
+    if (!store_sweep(&w, c->store) || !jobs_get(&w, c->store, job_id, &job) || !job_is_active(&job))
         return false;
-    if (caller->progress)
-        caller->progress(caller->context, job.percent, job.message ? job.message : job.tool);
+    if (c->caller->progress)
+        c->caller->progress(c->caller->context, job.percent, job.message ? job.message : job.tool);
     return true;
 }
 
-void job_wait(struct call_state *cs, const char *job_id, int64_t seconds)
+void job_wait(struct call *c, const char *job_id, int64_t seconds)
 {
     int64_t end = clock_steady_ms() + seconds * 1000;
 
-    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(&cs->work) && report_progress(cs, job_id);
+    for (int64_t pause = 5; clock_steady_ms() < end && !work_stopped(c->w) && report_progress(c, job_id);
          pause = MIN(pause * 2, 20))
         clock_sleep_ms(pause);
 }
@@ -123,8 +85,9 @@ bool job_await(struct call_state *cs, const char *job_id)
 {
     struct job job;
 
-    job_wait(cs, job_id, cs->options.wait_seconds);
-    cs->began = true;
+    if (!call_advance(cs, STAGE_DELEGATED))
+        return false;
+    job_wait(&cs->call, job_id, cs->options.wait_seconds);
     put_text(cs->call.result, "job_id", job_id);
     if (!jobs_get(&cs->work, cs->call.store, job_id, &job))
         return fail(&cs->work, ERR_OUTCOME_UNKNOWN,
@@ -181,19 +144,9 @@ static json_t *execute_job(struct work *w, const struct gate *gate, const struct
     if (!cs)
         return envelope_of_failure(w->arena, &w->failure);
     cs->job_id = job->id;
-    if (pipeline_admit(cs) && basis_load(cs)) {
-        cs->plan.locks = basis_locks(w->arena, cs->stored_basis);
+    if (pipeline_admit(cs))
         execute_plan(cs);
-    }
     return pipeline_finish(cs);
-}
-
-void gate_log_in(struct arena *a, const struct gate *gate, const char *host_name)
-{
-    const struct host *host = config_host(&gate->config, host_name);
-
-    if (host)
-        host_must(&(struct work){a}, host, &(struct command){.script = ":"}, NULL);
 }
 
 bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, void (*claimed)(void *),
@@ -205,8 +158,16 @@ bool gate_run_job(struct work *w, const struct gate *gate, const char *job_id, v
     if (!jobs_claim(w, gate->store, job_id, &job))
         return false;
     claimed(context);
-    struct caller caller = {job.principal, role_named(job.role), job.source,     "job",
-                            &runner,       cancel_was_asked,     store_progress, .hosts = job.reach};
+    struct caller caller = {
+        .principal = job.principal,
+        .role = role_named(job.role),
+        .source = job.source,
+        .transport = "job",
+        .hosts = job.reach,
+        .context = &runner,
+        .should_stop = cancel_was_asked,
+        .progress = store_progress,
+    };
     json_t *result = execute_job(w, gate, &caller, &job);
     enum error code = envelope_error(result);
     return jobs_finish(w, gate->store, job_id,

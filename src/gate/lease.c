@@ -1,8 +1,9 @@
 #include "gate/lease.h"
 
 #include "base/clock.h"
+#include "gate/steps.h"
 #include "store/jobs.h"
-#include "store/sweep.h"
+#include "store/upkeep/sweep.h"
 
 #define ASK_EVERY_MS 250
 
@@ -63,10 +64,16 @@ bool lease_run(struct call_state *cs, struct lease *lease, bool (*run)(struct ca
         "Look at the target before trying again.");
 }
 
-void lease_report_loss(struct call_state *cs, const struct lease *lease)
+void lease_report_unrecorded(struct call_state *cs, const struct lease *lease, const struct failure *why)
 {
     struct work aside = {cs->work.arena};
 
+    if (!store_is_shared(lease->store)) {
+        note(&cs->call,
+             "The outcome is missing from the record, and the targets stay locked until it can be written. %s",
+             why->message);
+        return;
+    }
     store_disown(lease->store, lease->owner);
     bool recorded = store_sweep(&aside, cs->call.store) && record_call(cs, &aside, record_outcome(cs));
 

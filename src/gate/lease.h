@@ -1,4 +1,4 @@
-/* A change's hold on its locks. On a shared store it ends with the connection, and the change must end too. */
+/* A change's lease on its locks. On a shared store it ends with the connection, and the change must end too. */
 #pragma once
 
 #include "gate/state.h"
@@ -13,12 +13,11 @@ struct lease {
 };
 
 struct lease *lease_new(struct call_state *cs);
-/* In the transaction of the intent. Fails with ERR_UNAVAILABLE when the hold has ended. */
-bool lease_confirm(struct call_state *cs, const struct lease *lease);
-/* Runs the plan, and stops it with ERR_OUTCOME_UNKNOWN as soon as the hold is in doubt. */
+/* In the transaction of the intent. Fails with ERR_UNAVAILABLE when the lease has ended. */
+MUST_CHECK bool lease_confirm(struct call_state *cs, const struct lease *lease);
+/* Runs the plan, and stops it with ERR_OUTCOME_UNKNOWN as soon as the lease is in doubt. */
 bool lease_run(struct call_state *cs, struct lease *lease, bool (*run)(struct call_state *cs));
 /* Whether the connection that took the locks is the one in use. */
 bool lease_stands(const struct lease *lease);
-/* After a run whose end could not be stored: the plan counts as unknown, and what this gate saw is only added
- * to the record. */
-void lease_report_loss(struct call_state *cs, const struct lease *lease);
+/* After a run whose end could not be stored: the plan counts as unknown, and the result says so. */
+void lease_report_unrecorded(struct call_state *cs, const struct lease *lease, const struct failure *why);

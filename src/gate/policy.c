@@ -1,9 +1,7 @@
 /* Roles, tiers, the admin's rules, read_only and safe_mode. */
-#include "gate/describe.h"
-#include "gate/tool/inventory.h"
 #include "gate/state.h"
 
-static bool rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
+bool policy_rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action)
 {
     return text_matches(tool->name, rule->tool) &&
            (!rule->action || (action && text_matches(action, rule->action)));
@@ -17,7 +15,7 @@ static bool rule_covers(const struct policy_rule *rule, const struct host *host)
     return rule->hosts.count == 0;
 }
 
-static enum tier tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own,
+enum tier policy_tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own,
                             enum tier raised)
 {
     if (!rule || !rule->tier)
@@ -37,9 +35,10 @@ static struct verdict verdict_on(const struct call_state *cs, const struct host 
     const struct policy_rule *found = NULL;
 
     EACH (rule, &config->policy)
-        if (!found && rule_names(rule, cs->tool, get_text(cs->arguments, "action")) && rule_covers(rule, host))
+        if (!found && policy_rule_names(rule, cs->tool, get_text(cs->arguments, "action")) &&
+            rule_covers(rule, host))
             found = rule;
-    return (struct verdict){tier_under(found, cs->tool, cs->action.tier, cs->plan.raised),
+    return (struct verdict){policy_tier_under(found, cs->tool, cs->action.tier, cs->plan.raised),
                             found && found->approval ? found->approval : config->approval.by,
                             found && found->tier ? "policy" : "tier"};
 }
@@ -49,18 +48,22 @@ static const struct host *place_of(const struct target *target)
     return target->host ? target->host : target->carrier;
 }
 
+struct verdict verdict_stricter(struct verdict one, struct verdict other)
+{
+    struct verdict stricter = other.tier > one.tier ? other : one;
+
+    stricter.approval = one.approval == other.approval ? one.approval : APPROVAL_HUMAN;
+    return stricter;
+}
+
 static struct verdict strictest_verdict(const struct call_state *cs)
 {
     struct verdict all =
         verdict_on(cs, cs->host || !cs->plan.targets.count ? cs->host : place_of(cs->plan.targets.items[0]));
 
-    EACH (target, &cs->plan.targets) {
-        struct verdict one = place_of(*target) ? verdict_on(cs, place_of(*target)) : all;
-        enum approval approval = one.approval == all.approval ? all.approval : APPROVAL_HUMAN;
-
-        all = one.tier > all.tier ? one : all;
-        all.approval = approval;
-    }
+    EACH (target, &cs->plan.targets)
+        if (place_of(*target))
+            all = verdict_stricter(all, verdict_on(cs, place_of(*target)));
     return all;
 }
 
@@ -70,21 +73,8 @@ bool policy_admits_role(struct call_state *cs, enum role needed)
            deny(&cs->work, "role",
                 "%s needs the role %s, and %s has the role %s." NEXT
                 "Ask the admin to do it, or to raise the role.",
-                cs->tool->name, role_name(needed), cs->call.caller->principal, role_name(cs->call.caller->role));
-}
-
-enum role gate_role_for(struct arena *a, const struct gate *gate, const struct caller *caller, const char *tool,
-                        const json_t *arguments)
-{
-    const struct registered_tool *offer = gate_find(gate, tool);
-    struct call_state *cs = call_new(a, gate, caller, tool, arguments);
-
-    if (!offer || !offer->on)
-        return 0;
-    cs->tool = offer->tool;
-    /* Arguments that are wrong are refused later, and leave the role at the tool's own. */
-    arguments_decode(cs);
-    return MAX(tool_role(cs->tool), cs->action.role);
+                cs->tool->name, role_name(needed), cs->call.caller->principal,
+                role_name(cs->call.caller->role));
 }
 
 static bool refuse_black(struct call_state *cs)
@@ -106,11 +96,12 @@ static bool refuse_black(struct call_state *cs)
 bool policy_judge(struct call_state *cs)
 {
     const struct config *config = cs->call.config;
-    bool undecided = (cs->action.traits & TOOL_MAY_READ) && !cs->args;
+    bool undecided = (cs->action.traits & TOOL_MAY_READ) && cs->stage < STAGE_RESOLVED;
 
     cs->verdict = strictest_verdict(cs);
     if (cs->verdict.tier < TIER_RED && (cs->undo_of || cs->plan.follows_unknown))
-        cs->verdict = (struct verdict){TIER_RED, cs->verdict.approval, cs->undo_of ? "undo" : "unknown_outcome"};
+        cs->verdict =
+            (struct verdict){TIER_RED, cs->verdict.approval, cs->undo_of ? "undo" : "unknown_outcome"};
     if (cs->plan.raised == TIER_BLACK)
         cs->verdict.tier = TIER_BLACK;
     if (cs->verdict.tier == TIER_BLACK)
@@ -125,82 +116,5 @@ bool policy_judge(struct call_state *cs)
                     "Safe mode is on, and this call of %s destroys data or costs money." NEXT
                     "No approval changes that. Tell the user; do not look for another way.",
                     cs->tool->name);
-    return true;
-}
-
-static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action,
-                              enum role role)
-{
-    if (role < action.role || (config->safe_mode && (action.traits & TOOL_DESTROYS)) ||
-        (config->read_only && action.tier != TIER_GREEN && !(action.traits & TOOL_MAY_READ)))
-        return false;
-    EACH (rule, &config->policy) {
-        /* Without a table of actions, a rule for one of them leaves the others. */
-        bool partial = rule->hosts.count || (rule->action && !action.name);
-        bool usable = tier_under(rule, tool, action.tier, 0) != TIER_BLACK;
-
-        if (rule_names(rule, tool, action.name ? action.name : rule->action) && (usable || !partial))
-            return usable;
-    }
-    return action.tier != TIER_BLACK;
-}
-
-bool gate_offers(const struct gate *gate, const struct registered_tool *offer, enum role role)
-{
-    const struct tool *tool = offer->tool;
-
-    for (const struct action *one = tool->actions; offer->on && one && one->name; one++)
-        if (action_is_offered(&gate->config, tool, tool_action(tool, one->name), role))
-            return true;
-    return offer->on && !tool->actions && action_is_offered(&gate->config, tool, tool_action(tool, NULL), role);
-}
-
-static bool rule_fits_tool(struct arena *a, const struct policy_rule *rule, const struct tool *tool)
-{
-    struct params params = rule->action ? tool_params(a, tool) : (struct params){0};
-
-    EACH (param, &params)
-        for (const char *const *action = (*param)->choices;
-             text_is((*param)->name, "action") && action && *action; action++)
-            if (rule_names(rule, tool, *action))
-                return true;
-    return rule_names(rule, tool, NULL);
-}
-
-static bool check_rule_tool(struct work *w, const struct gate *gate, const struct policy_rule *rule)
-{
-    struct words known = {0};
-
-    EACH (offer, &gate->offers) {
-        if (rule_fits_tool(w->arena, rule, offer->tool))
-            return true;
-        words_add(w->arena, &known, offer->tool->name);
-    }
-    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s%s%s matches no tool." NEXT "%s",
-                gate->config.file, rule->line, rule->tool, rule->action ? " " : "",
-                rule->action ? rule->action : "",
-                rule->action ? "Check the tool and its action." : text_suggest(w->arena, rule->tool, &known));
-}
-
-static bool check_rule_host(struct work *w, const struct gate *gate, const struct policy_rule *rule,
-                            const char *pattern)
-{
-    const char *doubt = inventory_doubt(w->arena, gate, pattern);
-
-    return !doubt || fail(w, ERR_INVALID_ARGUMENT,
-                          "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s",
-                          gate->config.file, rule->line, pattern, doubt);
-}
-
-/* A misspelt rule would silently not apply. */
-bool policy_check_rules(struct work *w, const struct gate *gate)
-{
-    EACH (rule, &gate->config.policy) {
-        if (!check_rule_tool(w, gate, rule))
-            return false;
-        EACH (pattern, &rule->hosts)
-            if (!check_rule_host(w, gate, rule, *pattern))
-                return false;
-    }
     return true;
 }

@@ -1,7 +1,7 @@
 /* What the record says of a call. */
 #include "base/clock.h"
 #include "base/formats/utf8.h"
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "redact/known_secrets.h"
 #include "redact/redact.h"
 
@@ -48,7 +48,7 @@ const char *record_outcome(const struct call_state *cs)
     case ERR_PRECONDITION_FAILED:
     case ERR_CONFLICT:
     case ERR_UNSUPPORTED:
-        return cs->began ? "failed" : "refused";
+        return call_has_begun(cs) ? "failed" : "refused";
     case ERR_UNAVAILABLE:
     case ERR_TIMEOUT:
     case ERR_FAILED:
@@ -78,23 +78,24 @@ struct record record_of(struct call_state *cs, const char *outcome)
     put_text(detail, "code", failure->code ? error_name(failure->code) : NULL);
     put_text(detail, "rule", failure->rule);
     put_text(detail, "message",
-             failure->code  ? failure->message
+             failure->code   ? failure->message
              : cs->stored.id ? get_text(cs->call.result, "message")
-                            : NULL);
+                             : NULL);
     mask_own_secrets(cs, get(detail, "hook"));
     redact_json(detail);
     result_shrink(a, detail, PART_LIMIT);
-    struct record record = {caller->principal,
-                            caller->source,
-                            name,
-                            cs->host ? cs->host->name : NULL,
-                            tier_name(recorded_tier(cs)),
-                            outcome,
-                            record_arguments(cs),
-                            clock_steady_ms() - cs->began_ms,
-                            cs->stored.id,
-                            detail};
-    return record;
+    return (struct record){
+        .principal = caller->principal,
+        .source = caller->source,
+        .tool = name,
+        .host = cs->host ? cs->host->name : NULL,
+        .tier = tier_name(recorded_tier(cs)),
+        .outcome = outcome,
+        .arguments = record_arguments(cs),
+        .duration_ms = clock_steady_ms() - cs->began_ms,
+        .plan_id = cs->stored.id,
+        .detail = detail,
+    };
 }
 
 bool record_call(struct call_state *cs, struct work *w, const char *outcome)

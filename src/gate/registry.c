@@ -1,16 +1,11 @@
-#include "gate/registry.h"
-
+/* Which tools there are, which are on, and which a role is offered. */
 #include "config/shared.h"
 #include "gate/admin/fleet.h"
-#include "gate/state.h"
-#include "gate/tool/protection.h"
+#include "gate/describe.h"
+#include "gate/protect/protect.h"
+#include "gate/steps.h"
+#include "gate/tool/inventory.h"
 #include "redact/own_secrets.h"
-
-static const struct toolset gate_toolset = {
-    "gate",
-    (const struct tool *const[]){&tool_plan_get, &tool_plan_apply, &tool_plan_undo, &tool_job_get,
-                                 &tool_job_list, &tool_job_cancel, &tool_audit_search, NULL},
-};
 
 static bool is_on(struct arena *a, const struct config *config, const struct toolset *toolset)
 {
@@ -21,12 +16,6 @@ static bool is_on(struct arena *a, const struct config *config, const struct too
     return !toolset->detect || toolset->detect(a, config);
 }
 
-static void add_offers(struct arena *a, struct gate *gate, const struct toolset *toolset, bool on)
-{
-    for (const struct tool *const *tool = toolset->tools; *tool; tool++)
-        *PUSH(a, &gate->offers) = (struct registered_tool){*tool, toolset, on && !((*tool)->traits & TOOL_SET_UP)};
-}
-
 static void take_toolsets(struct arena *a, struct gate *gate, const struct toolset *const toolsets[], bool all)
 {
     struct {
@@ -34,15 +23,16 @@ static void take_toolsets(struct arena *a, struct gate *gate, const struct tools
         size_t count;
     } on = {0};
 
+    gate->all_toolsets = toolsets;
     for (; *toolsets; toolsets++) {
-        bool wanted = all || is_on(a, &gate->config, *toolsets);
+        bool wanted = all || (*toolsets)->always_on || is_on(a, &gate->config, *toolsets);
 
-        add_offers(a, gate, *toolsets, wanted);
+        for (const struct tool *const *tool = (*toolsets)->tools; *tool; tool++)
+            *PUSH(a, &gate->tools) =
+                (struct registered_tool){*tool, *toolsets, wanted && !((*tool)->traits & TOOL_SET_UP)};
         if (wanted)
             *PUSH(a, &on) = *toolsets;
     }
-    add_offers(a, gate, &gate_toolset, true);
-    *PUSH(a, &on) = &gate_toolset;
     *PUSH(a, &on) = NULL;
     gate->toolsets = on.items;
 }
@@ -57,16 +47,68 @@ struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolset
 
 const struct setting *gate_settings(struct arena *a, const struct toolset *const toolsets[])
 {
-    const struct setting *extra = settings_join(a, shared_settings, store_settings);
+    const struct setting *extra =
+        settings_join(a, settings_join(a, protect_settings(a), shared_settings), store_settings);
     struct words names = {0};
 
     for (const struct toolset *const *toolset = toolsets; *toolset; toolset++) {
         extra = settings_join(a, extra, (*toolset)->settings);
-        words_add(a, &names, (*toolset)->name);
+        if (!(*toolset)->always_on)
+            words_add(a, &names, (*toolset)->name);
     }
     return settings_join(
         a, extra,
         (const struct setting[]){{"toolsets", SET_TEXT, .list = true, .choices = words_argv(a, &names)}, {0}});
+}
+
+static bool rule_fits_tool(struct arena *a, const struct policy_rule *rule, const struct tool *tool)
+{
+    struct params params = rule->action ? tool_params(a, tool) : (struct params){0};
+
+    EACH (param, &params)
+        for (const char *const *action = (*param)->choices;
+             text_is((*param)->name, "action") && action && *action; action++)
+            if (policy_rule_names(rule, tool, *action))
+                return true;
+    return policy_rule_names(rule, tool, NULL);
+}
+
+static bool check_rule_tool(struct work *w, const struct gate *gate, const struct policy_rule *rule)
+{
+    struct words known = {0};
+
+    EACH (entry, &gate->tools) {
+        if (rule_fits_tool(w->arena, rule, entry->tool))
+            return true;
+        words_add(w->arena, &known, entry->tool->name);
+    }
+    return fail(w, ERR_INVALID_ARGUMENT, "%s, line %d: the policy rule for %s%s%s matches no tool." NEXT "%s",
+                gate->config.file, rule->line, rule->tool, rule->action ? " " : "",
+                rule->action ? rule->action : "",
+                rule->action ? "Check the tool and its action." : text_suggest(w->arena, rule->tool, &known));
+}
+
+static bool check_rule_host(struct work *w, const struct gate *gate, const struct policy_rule *rule,
+                            const char *pattern)
+{
+    const char *doubt = inventory_doubt(w->arena, gate, pattern);
+
+    return !doubt || fail(w, ERR_INVALID_ARGUMENT,
+                          "%s, line %d: the policy rule names %s, which is no host and no group." NEXT "%s",
+                          gate->config.file, rule->line, pattern, doubt);
+}
+
+/* A misspelt rule would silently not apply. */
+static bool check_policy(struct work *w, const struct gate *gate)
+{
+    EACH (rule, &gate->config.policy) {
+        if (!check_rule_tool(w, gate, rule))
+            return false;
+        EACH (pattern, &rule->hosts)
+            if (!check_rule_host(w, gate, rule, *pattern))
+                return false;
+    }
+    return true;
 }
 
 struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[])
@@ -79,8 +121,7 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
     own_secrets_load(&gate->config);
     gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);
-    return policy_check_rules(w, gate) && protect_check_hosts(w, gate) && fleet_check_config(w, gate) ? gate
-                                                                                                      : NULL;
+    return check_policy(w, gate) && protect_check_hosts(w, gate) && fleet_check_config(w, gate) ? gate : NULL;
 }
 
 static bool spelt_alike(const char *name, const char *asked)
@@ -93,8 +134,65 @@ static bool spelt_alike(const char *name, const char *asked)
 
 const struct registered_tool *gate_find(const struct gate *gate, const char *name)
 {
-    EACH (offer, &gate->offers)
-        if (spelt_alike(offer->tool->name, name))
-            return offer;
+    EACH (entry, &gate->tools)
+        if (spelt_alike(entry->tool->name, name))
+            return entry;
     return NULL;
+}
+
+static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action,
+                              enum role role)
+{
+    if (role < action.role || (config->safe_mode && (action.traits & TOOL_DESTROYS)) ||
+        (config->read_only && action.tier != TIER_GREEN && !(action.traits & TOOL_MAY_READ)))
+        return false;
+    EACH (rule, &config->policy) {
+        /* Without a table of actions, a rule for one of them leaves the others. */
+        bool partial = rule->hosts.count || (rule->action && !action.name);
+        bool usable = policy_tier_under(rule, tool, action.tier, 0) != TIER_BLACK;
+
+        if (policy_rule_names(rule, tool, action.name ? action.name : rule->action) && (usable || !partial))
+            return usable;
+    }
+    return action.tier != TIER_BLACK;
+}
+
+bool gate_offers(const struct gate *gate, const struct registered_tool *entry, enum role role)
+{
+    const struct tool *tool = entry->tool;
+
+    for (const struct action *one = tool->actions; entry->on && one && one->name; one++)
+        if (action_is_offered(&gate->config, tool, tool_action(tool, one->name), role))
+            return true;
+    return entry->on && !tool->actions && action_is_offered(&gate->config, tool, tool_action(tool, NULL), role);
+}
+
+bool registry_find_tool(struct call_state *cs)
+{
+    const struct registered_tool *entry = gate_find(cs->call.gate, cs->asked_name);
+    bool sets_up = entry && (entry->tool->traits & TOOL_SET_UP);
+    struct words known = {0};
+
+    if (sets_up && !text_is(cs->call.caller->source, "user"))
+        return deny(&cs->work, "role",
+                    "%s is a step of the set-up, which only a person takes." NEXT
+                    "Ask the admin to run `opsgate %s`.",
+                    entry->tool->name, entry->tool->name);
+    if (entry && (entry->on || sets_up)) {
+        cs->tool = entry->tool;
+        cs->verdict.tier = tool_tier(cs->tool);
+        return true;
+    }
+    if (entry)
+        return deny(&cs->work, "unknown_tool",
+                    "%s belongs to the toolset %s, which is off." NEXT
+                    "The admin can configure that toolset, or add it to `toolsets`.",
+                    entry->tool->name, entry->toolset->name);
+    EACH (other, &cs->call.gate->tools)
+        if (gate_offers(cs->call.gate, other, cs->call.caller->role))
+            words_add(cs->work.arena, &known, other->tool->name);
+    const char *nearest = text_nearest(cs->asked_name, &known);
+    return deny(&cs->work, "unknown_tool", "There is no tool %.100s." NEXT "%s", cs->asked_name,
+                nearest ? arena_printf(cs->work.arena, "Did you mean %s?", nearest)
+                        : "List the tools to see what there is.");
 }

@@ -1,6 +1,6 @@
 /* The envelope: one shape on every front, without secrets, and within the bound. */
 #include "base/formats/utf8.h"
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "redact/redact.h"
 
 /* Kept free for the message and the paging fields. */
@@ -23,11 +23,11 @@ const char *verbatim(struct call *c, const char *text)
 
 const char *call_line(struct call *c, const char *tool, const char *const pairs[])
 {
-    const struct registered_tool *offer = gate_find(c->gate, tool);
+    const struct registered_tool *entry = gate_find(c->gate, tool);
     const struct host *host = call_state_of(c)->host;
     json_t *arguments = new_object(c->arena);
 
-    for (const struct param *param = offer ? offer->tool->params : NULL; host && param && param->name; param++)
+    for (const struct param *param = entry ? entry->tool->params : NULL; host && param && param->name; param++)
         if (param->type == PARAM_HOST)
             put_text(arguments, param->name, host->name);
     for (; pairs && *pairs; pairs += 2)
@@ -223,6 +223,6 @@ bool result_adopt(struct call_state *cs, const json_t *envelope)
             put(cs->call.result, key, value);
     if (code)
         cs->work.failure = (struct failure){code, get_text(envelope, "error"), get_text(envelope, "hint"),
-                                           get_text(envelope, "rule")};
+                                            get_text(envelope, "rule")};
     return !code;
 }

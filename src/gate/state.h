@@ -1,4 +1,7 @@
-/* The gate's own view of a call, and the stages that it passes. Only files of the gate include this. */
+/*
+ * The gate's own view of a call. Only files of the gate include this.
+ * "The life of a change" in docs/architecture.md walks through the files in order.
+ */
 #pragma once
 
 #include "base/lookup.h"
@@ -6,9 +9,21 @@
 #include "gate/tool/plan.h"
 #include "store/audit/audit.h"
 #include "store/locks.h"
-#include "store/plans.h"
 #include "transport/shell/identity.h"
 
+/* How far a call has come. The table in pipeline.c says which stage may follow which. */
+enum stage {
+    STAGE_NEW,
+    STAGE_ADMITTED, /* its tool, arguments and role have passed */
+    STAGE_RESOLVED, /* its targets are known */
+    STAGE_PLANNED,
+    STAGE_PERMITTED, /* it is approved and locked, and its intent is on disk */
+    STAGE_READING,
+    STAGE_CHANGING,
+    STAGE_DELEGATED, /* a job or another call has begun it */
+};
+
+/* What the tool has said through gate/tool/plan.h. It is made anew at each planning. */
 struct plan {
     struct {
         struct target **items;
@@ -21,19 +36,20 @@ struct plan {
     json_t *shown; /* the warnings and affected targets, by what makes each the same one */
     enum tier raised;
     const char *raised_because;
-    bool destroys;
+    bool destroys, offers_preview;
     json_t *undo; /* {tool, arguments, restore} */
     const char *undo_how, *undo_awaits;
-    bool offers_preview;
 
     /* Filled in by the gate. */
     struct locks locks;
-    bool follows_unknown;
-    json_t *gate_facts; /* how to name, to a person, the facts that the gate added */
+    struct word_set hosts;
+    bool on_this_machine, follows_unknown;
+    json_t *gate_facts;  /* how to name, to a person, the facts that the gate added */
+    json_t *view_extras; /* laid over the plan's view */
     const char *digest_key, *facts_digest, *fingerprint;
 };
 
-/* The arguments that steer the pipeline, and are no part of what is asked for. */
+/* The arguments of every change, which are no part of what is asked for. */
 struct call_options {
     bool dry_run, confirmed;
     const char *idempotency_key;
@@ -46,49 +62,67 @@ struct verdict {
     const char *rule; /* what set the tier */
 };
 
-struct known_host {
-    const struct host *host;
-    struct identity identity;
-    bool cleared;
+/* From the most lenient to the strictest. */
+enum hook_verdict { HOOK_NONE, HOOK_APPROVES, HOOK_ASKS, HOOK_BLOCKS };
+
+struct hook_answer {
+    enum hook_verdict verdict;
+    const char *reason;
+    json_t *for_record;
+};
+
+struct call_state;
+
+/* All that differs between a call of one tool (pipeline.c) and a call that is made of parts (parts/). */
+struct call_kind {
+    bool (*admit)(struct call_state *cs); /* the checks that need no host */
+    bool (*read)(struct call_state *cs);  /* for what may be a read; else it calls change_request() */
+    bool (*resolve)(struct call_state *cs);
+    bool (*plan)(struct call_state *cs); /* also sets the verdict */
+    bool (*run)(struct call_state *cs);
+
+    /* Optional, for what a call has beyond its own plan. */
+    struct hook_answer (*ask_hook)(struct call_state *cs);
+    bool (*lock)(struct call_state *cs);
+    void (*unlock)(struct call_state *cs);
 };
 
 struct call_state {
     struct call call; /* first, so that one converts to the other */
     struct work work;
+    enum stage stage;
+    const struct call_kind *kind;
     int64_t began_ms;
-    const char *asked_name;
+
+    /* What was asked. */
+    const char *asked_name, *undo_of;
+    const json_t *given;
     const struct tool *tool;
     struct action action; /* tier, role and traits for these arguments */
-    const json_t *given;
-    json_t *arguments; /* normalised */
+    json_t *arguments;    /* normalised */
     void *args;
     const struct host *host;
     struct call_options options;
+    bool previews, explains;
+
+    /* What was found. */
     bool only_reads;
     bool recorded_as_read; /* also where the tool has a read approved and locked like a change */
     struct plan plan;
     struct verdict verdict;
-    struct {
-        struct known_host **items;
-        size_t count;
-    } known_hosts;
+    struct lookup known_hosts;
+    struct protected_hosts *protected_hosts;
 
     struct stored_plan stored; /* no id until there is one */
     json_t *stored_basis;      /* what that plan rested on */
-    const char *undo_of;
-    const char *job_id; /* set in the job's own process */
-    int64_t lock_owner; /* store_owner() from before the locks were taken */
-    struct standby *standby;
-    const char *verbatim;
-    json_t *detail; /* more for the record */
-    bool began;     /* the tool's `run` was entered */
-    bool recorded;
-    bool previews; /* the approver asked for the preview */
-    bool explains;
+    const char *job_id;        /* set in the job's own process */
+    int64_t lock_owner;        /* store_owner() from before the locks were taken */
+    struct parts *parts;       /* of a call that is made of them */
+    bool is_part;
 
-    struct group *group;   /* set when `host` names several; `host` is NULL then */
-    bool is_part;          /* one host of such a call */
-    struct guards *guards; /* where the protected hosts are */
+    json_t *detail;       /* more for the record */
+    const char *verbatim; /* a part of the result that is not masked */
+    bool recorded;
 };
 
 static inline struct call_state *call_state_of(const struct call *c)
@@ -99,118 +133,63 @@ static inline struct call_state *call_state_of(const struct call *c)
 /* pipeline.c */
 struct call_state *call_new(struct arena *a, const struct gate *gate, const struct caller *caller,
                             const char *tool, const json_t *arguments);
-/* Finds the tool, checks the arguments, and applies all that needs no host. */
-bool pipeline_admit(struct call_state *cs);
-/* Resolves and judges the targets, afresh each time. */
-bool pipeline_resolve(struct call_state *cs);
-bool pipeline_plan(struct call_state *cs);
+/* Fails with ERR_INTERNAL when that stage may not follow the present one. */
+MUST_CHECK bool call_advance(struct call_state *cs, enum stage stage);
+bool call_has_begun(const struct call_state *cs);
 bool call_is_read(const struct call_state *cs);
 bool call_needs_plan(const struct call_state *cs);
-/* The only place that enters a tool's `run` and `verify`. */
+MUST_CHECK bool pipeline_admit(struct call_state *cs);
+/* Both begin afresh each time, and judge what they find. */
+MUST_CHECK bool pipeline_resolve(struct call_state *cs);
+MUST_CHECK bool pipeline_plan(struct call_state *cs);
 bool pipeline_run(struct call_state *cs);
 /* Records the call unless that has been done, and returns the envelope. */
 json_t *pipeline_finish(struct call_state *cs);
 /* Sends `inner` through the pipeline, and makes its result that of `outer`. */
 bool pipeline_forward(struct call_state *outer, struct call_state *inner);
 
-/* arguments.c */
-bool arguments_decode(struct call_state *cs);
-void arguments_fill(struct call_state *cs);
-/* NULL on failure. */
-const struct host *arguments_find_host(struct call_state *cs, const char *name);
-
 /* policy.c */
-bool policy_check_rules(struct work *w, const struct gate *gate);
-bool policy_admits_role(struct call_state *cs, enum role needed);
+MUST_CHECK bool policy_admits_role(struct call_state *cs, enum role needed);
 /* Sets the verdict from all that is known so far, and refuses what may never run. */
-bool policy_judge(struct call_state *cs);
+MUST_CHECK bool policy_judge(struct call_state *cs);
+/* The higher tier. Where the two name different ways of approval, it takes a person. */
+struct verdict verdict_stricter(struct verdict one, struct verdict other);
+bool policy_rule_names(const struct policy_rule *rule, const struct tool *tool, const char *action);
+enum tier policy_tier_under(const struct policy_rule *rule, const struct tool *tool, enum tier own,
+                            enum tier raised);
 
-/* reach.c, pause.c */
-bool caller_limits_admit(struct call_state *cs);
-bool pause_admits(struct call_state *cs);
-
-/* protect.c */
-bool protect_as_spelt(struct call_state *cs);
-bool protect_as_resolved(struct call_state *cs);
-/* `why` follows "is protected". Always false. */
-bool protect_refuse(struct call_state *cs, const struct target *target, const char *why);
-
-/* protect_hosts.c */
-/* Makes `guards`, which passages on other threads may then share. */
-void protect_prepare(struct call_state *cs);
-bool protect_host_as_spelt(struct call_state *cs, const struct host *host);
-bool protect_host_as_resolved(struct call_state *cs, const struct host *host);
-/* Cached for the call. NULL on failure. */
-struct known_host *call_identify_host(struct call_state *cs, const struct host *host);
-
-/* plan.c */
-void plan_begin(struct call_state *cs);
-/* Adds the locks, the warning after an unknown outcome, and the fingerprint. */
-bool plan_complete(struct call_state *cs);
-json_t *plan_view(struct call_state *cs, bool for_approver);
-
-/* basis.c */
-void fingerprint_note_shown(struct call_state *cs, const char *identity, const char *text);
-/* Sets the fingerprint. */
-bool fingerprint_take(struct call_state *cs);
-/* What is stored with a plan. It holds digests and names, and no content. */
-json_t *basis_of(const struct call_state *cs);
-/* Sets `stored_basis`. */
-bool basis_load(struct call_state *cs);
-struct locks basis_locks(struct arena *a, const json_t *basis);
-/* In sentences, how the plan differs from the stored one. NULL when that cannot be told. */
-const char *basis_difference(const struct call_state *cs);
-
-/* undo.c */
-bool undo_is_ready(const struct call_state *cs);
-bool undo_keep(struct call_state *cs, struct work *w);
-/* Makes a passage that has not been admitted yet the undo of `original`. */
-void undo_adopt(struct call_state *cs, const struct stored_plan *original, const json_t *undo);
-/* Fails with ERR_CONFLICT for the undo of what has been undone. */
-bool undo_admits(struct call_state *cs);
-bool undo_forward(struct call *c, const struct stored_plan *plan);
-
-/* change.c, approval.c, execute.c, jobs.c */
-bool change_pass(struct call_state *cs);
+/* change.c */
+bool change_request(struct call_state *cs);
 /* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
-bool change_recheck(struct call_state *cs);
+MUST_CHECK bool change_recheck(struct call_state *cs);
 /* Retires the stored plan. `how` is optional. Always false. */
 bool change_fail_stale(struct call_state *cs, const char *how);
-bool change_has_ended(const struct stored_plan *plan);
-/* Makes an open plan stale, and erases what it kept. */
-bool change_retire(struct work *w, struct store *store, struct stored_plan *plan);
 /* Tells the asker of a denial and its reason. Always false. */
 bool change_fail_denied(struct call_state *cs, const struct stored_plan *plan);
-bool approval_obtain(struct call_state *cs);
-bool approval_stands(const struct call_state *cs);
-bool execute_plan(struct call_state *cs);
-/* The same, when the plan holds its locks already. It releases them. */
-bool execute_locked(struct call_state *cs);
-/* Where a job is likely to follow, starts its process, which then logs in while this one plans. */
-void job_prepare(struct call_state *cs);
-bool job_start(struct call_state *cs);
-void job_wait(struct call_state *cs, const char *job_id, int64_t seconds);
-/* Waits as the call asks, and takes over the job's result or says that it goes on. */
-bool job_await(struct call_state *cs, const char *job_id);
-/* Sets a passage up to run a stored plan. NULL on failure. */
+/* Sets a call up to run a stored plan. NULL on failure. */
 struct call_state *call_for_plan(struct work *w, const struct gate *gate, const struct caller *caller,
                                  const struct stored_plan *plan);
 
-/* record.c */
-struct record record_of(struct call_state *cs, const char *outcome);
-bool record_call(struct call_state *cs, struct work *w, const char *outcome);
-const char *record_outcome(const struct call_state *cs);
-/* The arguments without secrets, and with long texts shortened. */
-json_t *record_arguments(struct call_state *cs);
+/* approval.c */
+MUST_CHECK bool approval_obtain(struct call_state *cs);
+MUST_CHECK bool approval_stands(const struct call_state *cs);
+MUST_CHECK bool approved_by_person(const struct stored_plan *plan);
 
-/* result.c */
-json_t *result_envelope(struct call_state *cs);
-/* Takes over an envelope that was made elsewhere. True when it is a success. */
-bool result_adopt(struct call_state *cs, const json_t *envelope);
-/* The largest share of `room` for one part, when the smaller parts take only what they need. */
-size_t result_share(const size_t sizes[], size_t count, size_t room);
-/* Cuts the longest texts and lists until the value fits. True when it cut any. */
-bool result_shrink(struct arena *a, json_t *value, size_t limit);
+/* execute.c */
+bool execute_plan(struct call_state *cs);
+/* The same, when the plan holds its locks already. It releases them. */
+bool execute_locked(struct call_state *cs);
 
-extern const struct tool tool_plan_get, tool_plan_apply, tool_plan_undo, tool_job_get, tool_job_list,
-    tool_job_cancel, tool_audit_search;
+/* jobs.c */
+bool job_start(struct call_state *cs);
+/* Waits as the call asks, and takes over the job's result or says that it goes on. */
+bool job_await(struct call_state *cs, const char *job_id);
+
+/* fingerprint.c */
+void fingerprint_note_shown(struct call_state *cs, const char *identity, const char *text);
+MUST_CHECK bool fingerprint_take(struct call_state *cs);
+/* What is stored with a plan. It holds digests, names and locks, and no content. */
+json_t *basis_of(const struct call_state *cs);
+MUST_CHECK bool basis_load(struct call_state *cs);
+/* In sentences, how the plan differs from the stored one. NULL when that cannot be told. */
+const char *basis_difference(const struct call_state *cs);

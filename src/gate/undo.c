@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "gate/parts/parts.h"
+#include "gate/tool/stored.h"
 
 #define UNDO_KEPT_MS (30 * DAY_MS)
 
@@ -42,7 +43,7 @@ bool undo_is_ready(const struct call_state *cs)
 bool undo_keep(struct call_state *cs, struct work *w)
 {
     return !undo_is_ready(cs) || plans_keep_secret(w, cs->call.store, cs->stored.id, "undo", cs->plan.undo,
-                                                  clock_now_ms() + UNDO_KEPT_MS);
+                                                   clock_now_ms() + UNDO_KEPT_MS);
 }
 
 bool plan_undo_supply(struct call *c, const char *value)
@@ -60,7 +61,7 @@ void undo_adopt(struct call_state *cs, const struct stored_plan *original, const
     cs->asked_name = get_text(undo, "tool");
     cs->given = get(undo, "arguments");
     cs->call.restore = get(undo, "restore");
-    cs->call.restores_unfinished = !text_is(original->state, "applied");
+    cs->call.restores_unfinished = original->state != PLAN_APPLIED;
     cs->undo_of = original->id;
 }
 
@@ -68,12 +69,11 @@ bool undo_admits(struct call_state *cs)
 {
     struct stored_plan other;
 
-    /* A roll-out is undone host by host, and each part is asked here for itself. */
-    if (!cs->undo_of || cs->group)
+    if (!cs->undo_of)
         return true;
     if (!plans_undo_of(&cs->work, cs->call.store, cs->undo_of, &other))
         return false;
-    if (text_is(other.state, "running"))
+    if (other.state == PLAN_RUNNING)
         return fail(&cs->work, ERR_CONFLICT,
                     "Plan %s is being undone now, by plan %s." NEXT "plan_get shows its result when it ends.",
                     cs->undo_of, other.id);
@@ -92,8 +92,8 @@ bool undo_admits(struct call_state *cs)
 
 static bool fail_without_undo(struct call *c, const struct stored_plan *plan)
 {
-    const char *why = !get_bool(plan->view, "undoable") ? get_text(plan->view, "undo")
-                      : text_is(plan->state, "applied") || plan->created_ms + UNDO_KEPT_MS < clock_now_ms()
+    const char *why = !plan->undoable ? get_text(plan->view, "undo")
+                      : plan->state == PLAN_APPLIED || plan->created_ms + UNDO_KEPT_MS < clock_now_ms()
                           ? "What its undo needs is kept for 30 days, and is gone."
                           : NULL;
 
@@ -104,20 +104,20 @@ static bool fail_without_undo(struct call *c, const struct stored_plan *plan)
     return fail(c->w, ERR_PRECONDITION_FAILED,
                 "Plan %s is %s, and ended before there was anything to undo it with." NEXT
                 "Look at the target, and make the change that you want as a new call.",
-                plan->id, plan->state);
+                plan->id, plan_state_name(plan->state));
 }
 
-bool undo_forward(struct call *c, const struct stored_plan *plan)
+bool plan_forward_undo(struct call *c, const struct stored_plan *plan)
 {
     json_t *undo;
 
-    if (!change_has_ended(plan))
+    if (!plan_has_run(plan))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "Plan %s is %s, so there is nothing to undo." NEXT
                     "Only a plan that has run can be undone.",
-                    plan->id, plan->state);
-    if (get(plan->view, "host_count") ? !rollout_undo(c, plan, &undo)
-                                      : !plans_secret(c->w, c->store, plan->id, "undo", &undo))
+                    plan->id, plan_state_name(plan->state));
+    if (plan->has_parts ? !parts_undo_call(c, plan, &undo)
+                        : !plans_secret(c->w, c->store, plan->id, "undo", &undo))
         return false;
     if (!undo)
         return fail_without_undo(c, plan);

@@ -1,6 +1,7 @@
 #include "host/boot.h"
 
 #include "base/clock.h"
+#include "host/wait.h"
 
 struct boot {
     const char *id;
@@ -36,10 +37,9 @@ struct boot_mark boot_mark(struct arena *a, const struct host *host)
 
 bool boot_await_new(struct work *w, const struct host *host, const struct boot_mark *mark, int64_t timeout_ms)
 {
-    int64_t end_ms = clock_steady_ms() + timeout_ms;
-    const char *trouble;
+    const char *trouble = NULL;
 
-    do {
+    for (struct wait wait = wait_for(timeout_ms, 1000, 1000); wait_next(w, &wait);) {
         SCOPED(arena_done) struct arena scratch = {0};
         struct work aside = {&scratch};
         struct boot now;
@@ -50,7 +50,7 @@ bool boot_await_new(struct work *w, const struct host *host, const struct boot_m
             return true;
         }
         trouble = arena_strdup(w->arena, aside.failure.message);
-    } while (clock_steady_ms() < end_ms && work_sleep(w, 1000));
+    }
     if (trouble)
         return fail(w, ERR_OUTCOME_UNKNOWN,
                     "%s has not been seen back from its reboot. %s" NEXT

@@ -1,32 +1,9 @@
 #include "host/detached.h"
 
-#include "base/clock.h"
 #include "base/digest.h"
+#include "host/wait.h"
 
 #define STATUS_BUSY 75
-
-/* The work holds the lock on `alive` until it has written `status`; its children do not inherit that lock. */
-static const char run_script[] = "cd \"${0%/*}\" || exit; exec 9>alive; flock 9; : >begun; here=$PWD; cd /\n"
-                                 "umask 022; sh \"$here/work\" </dev/null >>\"$here/log\" 2>&1 9>&-\n"
-                                 "echo $? >\"$here/ending\"; mv \"$here/ending\" \"$here/status\"\n";
-
-/* KillMode: what the work leaves running on purpose must outlive it. */
-static const char start_script[] =
-    "set -e; umask 077; folder=$1 id=$2; mkdir -p \"$folder\"; cd \"$folder\"\n"
-    "exec 8>starting; flock -n 8 && flock -w 1 alive true || exit 75\n"
-    "rm -f id begun status; : >log; printf %s \"$3\" >run; printf '%s\\n' \"$4\" >work; echo \"$id\" >id\n"
-    "if [ -d /run/systemd/system ]; then\n"
-    "  systemd-run --quiet --collect --unit \"opsgate-${folder##*/}-$id\" --property KillMode=process \\\n"
-    "    --setenv PATH=\"$PATH\" --setenv HOME=\"$HOME\" --setenv USER=\"$(id -un)\" /bin/sh \"$folder/run\"\n"
-    "else setsid sh \"$folder/run\" </dev/null >/dev/null 2>&1 8>&- & fi\n"
-    "until [ -e begun ]; do sleep 0.1; done\n";
-
-/* Prints "absent", "running", "died" or the exit status, and then the end of the log. */
-static const char look_script[] =
-    "cd \"$1\" 2>/dev/null && [ \"$(cat id)\" = \"$2\" ] || { echo absent; exit; }\n"
-    "if [ -e begun ] && flock -n alive true; then cat status 2>/dev/null || echo died\n"
-    "else echo running; fi\n"
-    "tail -c 8192 log\n";
 
 struct watch {
     const struct host *host;
@@ -54,7 +31,7 @@ static bool start(struct work *w, const struct watch *watch)
     words_add_all(w->arena, &argv, job->argv);
     const char *line = shell_line(w->arena, words_argv(w->arena, &argv));
     if (!host_run(w, watch->host,
-                  &(struct command){WORDS(watch->folder, watch->id, run_script, line), start_script,
+                  &(struct command){WORDS(watch->folder, watch->id, detached_run_sh, line), detached_start_sh,
                                     .timeout_ms = 120000, .changes = true, .own_connection = true},
                   &said))
         /* After a lost reply, the first look tells whether it began. */
@@ -74,7 +51,8 @@ static void look(struct arena *a, struct watch *watch)
     struct work aside = {&scratch};
     struct output said;
 
-    if (!host_must(&aside, watch->host, &(struct command){WORDS(watch->folder, watch->id), look_script}, &said))
+    if (!host_must(&aside, watch->host, &(struct command){WORDS(watch->folder, watch->id), detached_look_sh},
+                   &said))
         return;
     size_t length = strcspn(said.out.data, "\n");
     const char *log = said.out.data + MIN(length + 1, said.out.length), *line = text_last_line(&scratch, log);
@@ -89,16 +67,14 @@ static void look(struct arena *a, struct watch *watch)
 bool detached_run(struct work *w, const struct host *host, const struct detached *job, struct output *ret)
 {
     struct watch watch = {host, job, folder_of(w->arena, job->name), random_hex(w->arena, 4), "running", ""};
-    int64_t end_ms = clock_steady_ms() + job->timeout_ms, status = -1;
+    int64_t status = -1;
 
     *ret = (struct output){-1, bytes_of(""), bytes_of("")};
     if (!start(w, &watch))
         return false;
-    for (int64_t pause = 100; text_is(watch.state, "running") && clock_steady_ms() < end_ms; pause *= 2) {
-        if (!work_sleep(w, pause = MIN(pause, 2000)))
-            break;
+    for (struct wait wait = wait_for(job->timeout_ms, 150, 2000);
+         text_is(watch.state, "running") && wait_next(w, &wait);)
         look(w->arena, &watch);
-    }
     bool ended = text_to_int(watch.state, &status);
     *ret = (struct output){ended ? (int)status : -1, bytes_of(watch.log), bytes_of("")};
     if (ended)

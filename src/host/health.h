@@ -50,7 +50,3 @@ void health_report(struct health_run *k, struct finding finding);
 enum health health_above(double value, double warn, double crit);
 /* Always false. */
 bool health_unreadable(struct health_run *k, const char *file);
-
-extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
-    health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
-    health_clock, health_kernel_log, health_reboot, health_updates, health_certificates;

@@ -7,8 +7,7 @@ struct target *whole_host_target(struct call *c, const struct host *host)
 {
     struct target *target = target_add(c, RESOURCE_HOST, host, host->name);
 
-    if (protect_covers(c, &(struct target){RESOURCE_GUEST, NULL, host->name}))
-        target_add(c, RESOURCE_GUEST, NULL, host->name)->affected_only = true;
+    target_add_candidate(c, (struct target){RESOURCE_GUEST, NULL, host->name});
     return target;
 }
 
@@ -80,14 +79,9 @@ void reboot_block_for_quorum(struct call *c, const char *name, struct votes vote
                    name, votes.present - votes.own, votes.needed);
 }
 
-static const char installing_script[] =
-    "for lock in /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock /var/lib/rpm/.rpm.lock; do\n"
-    "  if [ -e $lock ] && grep -q \"WRITE.*:$(stat -L -c %i $lock) \" /proc/locks; then echo $lock; fi\n"
-    "done";
-
 void installs_want(struct survey *s)
 {
-    survey_want(s, "package locks", &(struct command){.script = installing_script});
+    survey_want(s, "package locks", &(struct command){.script = reboot_installing_sh});
 }
 
 void reboot_block_for_installs(struct call *c, const char *name, const struct survey *s)
@@ -119,4 +113,13 @@ bool reboot_fail_unverifiable(struct call *c, const char *name)
                 "%s has taken the request to reboot. opsgate runs on it, and so cannot verify the reboot." NEXT
                 "When opsgate is back, look at the uptime. Do not ask again before that.",
                 name);
+}
+
+void reboot_warn_of_protected(struct call *c)
+{
+    struct words services = protected_entries(c, RESOURCE_SERVICE);
+
+    if (services.count)
+        plan_warn(c, "Every service stops meanwhile, and so do these protected ones if they run there: %s.",
+                  words_join(c->arena, &services, ", "));
 }

@@ -27,6 +27,7 @@ void reboot_block_for_installs(struct call *c, const char *name, const struct su
 void reboot_block_for_quorum(struct call *c, const char *name, struct votes votes);
 /* `running` may be empty. */
 void reboot_block_for_guests(struct call *c, const char *name, const struct words *running);
+void reboot_warn_of_protected(struct call *c);
 void reboot_warn_of_own_machine(struct call *c, const char *name);
 /* After the reboot of opsgate's own machine was asked for. Always false. */
 bool reboot_fail_unverifiable(struct call *c, const char *name);

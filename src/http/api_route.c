@@ -77,8 +77,8 @@ void serve_api(struct exchange *x)
     const char *why = NULL;
 
     *api_call = (struct api_call){x, arena_strdup(&x->arena, text_after(x->path, "/api/")),
-                              x->body.length ? json_parse(&x->arena, buf_bytes(&x->body), &why)
-                                             : new_object(&x->arena)};
+                                  x->body.length ? json_parse(&x->arena, buf_bytes(&x->body), &why)
+                                                 : new_object(&x->arena)};
     bool lacks_scope =
         text_is(api_call->operation, "call") &&
         credentials_challenge_call(x, get_text(api_call->params, "tool"), get(api_call->params, "arguments"));

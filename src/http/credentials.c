@@ -59,7 +59,8 @@ bool credentials_challenge_call(struct exchange *x, const char *tool, const json
     if (!x->by_jwt || !tool || x->caller.role == ROLE_ADMIN)
         return false;
     enum role needed = gate_role_for(&x->arena, x->generation->gate, &x->caller, tool, arguments);
-    const char *scope = needed > x->caller.role ? oauth_scope_for(&x->arena, x->generation->oauth, needed) : NULL;
+    const char *scope =
+        needed > x->caller.role ? oauth_scope_for(&x->arena, x->generation->oauth, needed) : NULL;
     if (scope)
         add_challenge(x, "insufficient_scope", scope);
     return scope != NULL;

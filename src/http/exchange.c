@@ -135,7 +135,8 @@ enum MHD_Result exchange_go_on(void *server, struct MHD_Connection *link, const 
     if (!x) {
         if (!(x = *own = malloc(sizeof *x)))
             return MHD_NO;
-        *x = (struct exchange){.server = server, generation_hold(server), link, connection_of(link), method, path};
+        *x = (struct exchange){
+            .server = server, generation_hold(server), link, connection_of(link), method, path};
         return begin(x);
     }
     if (*length) {

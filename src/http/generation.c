@@ -1,5 +1,5 @@
-#include "base/system/fs.h"
 #include "base/memory.h"
+#include "base/system/fs.h"
 #include "config/running.h"
 #include "http/oauth.h"
 #include "http/server.h"

@@ -1,9 +1,9 @@
 #include "http/issuer_keys.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
-#include "base/log.h"
 #include "base/formats/url.h"
+#include "base/log.h"
+#include "base/system/fs.h"
 #include "transport/http/web.h"
 
 #include <pthread.h>

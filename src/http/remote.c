@@ -1,7 +1,7 @@
 #include "http/remote.h"
 
-#include "base/system/fs.h"
 #include "base/formats/url.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
 
 #define LONGEST_CALL_MS (INT64_C(2) * 3600000)
@@ -89,7 +89,7 @@ static void take_event(void *context, struct bytes data)
 }
 
 json_t *remote_admin(struct arena *a, const struct remote *remote, const struct caller *caller,
-                    const char *operation, const json_t *params)
+                     const char *operation, const json_t *params)
 {
     struct work w = {a, caller->should_stop, caller->context};
     struct listening listening = {a, caller};

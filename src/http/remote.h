@@ -21,6 +21,6 @@ json_t *remote_failure(struct work *w, const struct remote *remote, const struct
                        bool may_change);
 /* As admin_serve(). Of `caller`, only the callbacks count. */
 json_t *remote_admin(struct arena *a, const struct remote *remote, const struct caller *caller,
-                    const char *operation, const json_t *params);
+                     const char *operation, const json_t *params);
 /* Passes an MCP client on standard input and output on to the gate. */
 void remote_relay(const struct remote *remote);

@@ -2,8 +2,8 @@
 #include "http/server.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/log.h"
+#include "base/system/fs.h"
 #include "monitor/monitor.h"
 #include "store/marks.h"
 #include "store/tokens.h"

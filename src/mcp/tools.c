@@ -24,21 +24,16 @@ json_t *mcp_list_tools(struct mcp_request *r)
 {
     const struct gate *gate = r->link.gate;
     json_t *result = new_object(&r->arena), *tools = put_array(result, "tools");
-    json_t *shared = new_object(&r->arena);
 
-    EACH (offer, &gate->offers) {
-        SCOPED(arena_done) struct arena scratch = {0};
-
-        if (!gate_offers(gate, offer, r->link.caller->role))
+    EACH (entry, &gate->tools) {
+        if (!gate_offers(gate, entry, r->link.caller->role))
             continue;
-        json_t *listed = new_object(&scratch);
-        put_text(listed, "name", offer->tool->name);
-        put_text(listed, "description", offer->tool->summary);
-        put(listed, "inputSchema", tool_schema(&scratch, offer->tool, &gate->config, shared));
+        json_t *listed = push_object(tools);
+        put_text(listed, "name", entry->tool->name);
+        put_text(listed, "description", entry->tool->summary);
+        put(listed, "inputSchema", tool_schema(&r->arena, entry->tool, &gate->config));
         if (r->revision >= REVISION_2025_03)
-            put_annotations(listed, offer->tool);
-        /* Fresh memory is what a start spends most of its time on. */
-        push_frozen(&scratch, tools, listed);
+            put_annotations(listed, entry->tool);
     }
     return result;
 }

@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "monitor/tasks.h"
 #include "store/alerts.h"
-#include "store/retention.h"
 #include "store/samples.h"
+#include "store/upkeep/retention.h"
 
 static int64_t kept_ms(const struct gate *gate)
 {

@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/workers.h"
 #include "gate/admin/fleet.h"
-#include "gate/tool/inventory.h"
 #include "gate/syslog.h"
+#include "gate/tool/inventory.h"
 #include "monitor/tasks.h"
 #include "store/samples.h"
 
@@ -80,9 +80,8 @@ static void do_task(void *argument)
     if (!done && !task->failures && !is_stopping(m))
         log_line("%s %s", w.failure.message, w.failure.hint);
     task->failures = done ? 0 : MIN(task->failures + 1, 16);
-    task->due_ms = is_check(task)
-                        ? began_ms + fleet_period_ms(&m->gate->config)
-                        : clock_steady_ms() + MIN(SEND_EVERY_MS << task->failures, LONGEST_RETRY_MS);
+    task->due_ms = is_check(task) ? began_ms + fleet_period_ms(&m->gate->config)
+                                  : clock_steady_ms() + MIN(SEND_EVERY_MS << task->failures, LONGEST_RETRY_MS);
     task->busy = false;
 }
 
@@ -120,7 +119,7 @@ static void follow_inventory(struct monitor *m)
             (*task)->retired = json_object_del(unserved, (*task)->host) < 0;
     EACH_MEMBER (name, unused, unserved)
         add_task(m, (struct task){m, TASK_HOST, arena_strdup(&m->arena, name),
-                                    .due_ms = first_due_ms(m->gate, name)});
+                                  .due_ms = first_due_ms(m->gate, name)});
 }
 
 static void start_if_due(struct monitor *m, struct task *task)

@@ -1,13 +1,13 @@
 /* The set-up that each MCP client needs, printed or merged into its file. */
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
 #include "base/formats/url.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
-#include "setup/merge.h"
 #include "config/secret.h"
 #include "config/table.h"
 #include "http/remote.h"
+#include "setup/merge.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "gate/tool/doctor.h"
-#include "setup/doctor_entries.h"
 #include "config/running.h"
+#include "setup/doctor_entries.h"
 
 #include "base/workers.h"
 #include "cli/command.h"
@@ -11,12 +11,6 @@
 #include "transport/shell/survey.h"
 
 #include <sys/stat.h>
-
-static const char host_script[] =
-    "id -un || id -u; [ -d /run/systemd/system ] && echo systemd || echo -\n"
-    "for program in cat chmod cp du find grep head mktemp mv readlink sha256sum sleep stat tail xargs; do\n"
-    "  command -v $program >/dev/null || echo $program\n"
-    "done";
 
 struct visit {
     const struct config *config;
@@ -46,7 +40,7 @@ static bool check_host(struct work *w, const struct host *host, const char *name
                       arena_printf(w->arena, "Files under %s; reads and dry runs only.", host->root), NULL);
         return true;
     }
-    if (!check_key(w, host) || !host_must(w, host, &(struct command){.script = host_script}, &said))
+    if (!check_key(w, host) || !host_must(w, host, &(struct command){.script = doctor_host_sh}, &said))
         return false;
     struct words lines = text_split(w->arena, said.out.data, "\n");
     if (lines.count < 2)

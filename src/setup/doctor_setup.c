@@ -1,9 +1,9 @@
 /* Which of the two set-ups this is, and what the shared one still lacks. */
 #include "base/system/fs.h"
 #include "cli/command.h"
-#include "gate/tool/doctor.h"
 #include "gate/admin/pause.h"
 #include "gate/syslog.h"
+#include "gate/tool/doctor.h"
 #include "store/marks.h"
 #include "store/tokens.h"
 

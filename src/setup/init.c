@@ -2,8 +2,8 @@
 #include "setup/init.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "cli/command.h"
 #include "config/table.h"
 #include "http/remote.h"

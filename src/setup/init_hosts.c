@@ -1,8 +1,8 @@
 /* Which hosts a first config has, and how to get into each. */
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
 #include "base/formats/url.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 #include "setup/init.h"
 #include "transport/shell/host.h"
 #include "transport/shell/ssh.h"
@@ -147,14 +147,14 @@ static bool meet(struct interview *i, struct host *host, struct host_key *key)
     struct arena *a = i->arena;
     struct work aside = {a, i->w->should_stop};
 
-    if (!strstr(i->w->failure.message, "host key"))
+    if (i->w->failure.cause != CAUSE_HOST_KEY)
         return false;
     if (!ssh_unknown_key(&aside, host, key))
         i->w->failure = aside.failure;
     if (aside.failure.code || !key->line)
         return false;
     work_clear_error(i->w);
-    struct unknown unknown = {
+    struct unknown_key unknown = {
         arena_printf(a, "the host key of %s", host->name), key->fingerprint,
         arena_printf(a, "Compare it on the host's own console: ssh-keygen -lf /etc/ssh/ssh_host_%s_key.pub",
                      key->type),

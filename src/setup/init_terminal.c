@@ -1,6 +1,6 @@
 /* Lines and secrets from a terminal, which is left as it was found. */
-#include "setup/init.h"
 #include "cli/render.h"
+#include "setup/init.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/lookup.h"
-#include "store/machine.h"
 #include "store/engine/sql.h"
+#include "store/machine.h"
 
 #define ALERTS_PER_HOST 100
 

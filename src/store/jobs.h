@@ -3,7 +3,7 @@
 
 #include "store/store.h"
 
-struct job {
+struct DESIGNATED job {
     const char *id, *plan_id, *state;
     const char *principal, *role, *source, *tool, *host;
     bool cancellable, cancel_asked;

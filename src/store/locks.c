@@ -1,7 +1,7 @@
 #include "store/locks.h"
 
-#include "store/machine.h"
 #include "store/engine/sql.h"
+#include "store/machine.h"
 
 #define OVERLAPS "scope = ?1 AND (item = ?2 OR item = '' OR ?2 = '')"
 

@@ -18,10 +18,11 @@ json_t *locks_to_json(struct arena *a, const struct locks *locks);
 struct locks locks_from_json(struct arena *a, const json_t *rows);
 
 /* All or none, without waiting. Fails with ERR_CONFLICT, naming the holder. */
-bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
-                const char *tool);
+MUST_CHECK bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
+                           const char *tool);
 /* Whether this process has taken every one of them for the plan. */
-bool locks_are_held(struct work *w, struct store *s, const struct locks *locks, const char *plan_id, bool *ret);
+MUST_CHECK bool locks_are_held(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
+                               bool *ret);
 /* Only those of the present owner: another gate may have taken the plan up since. */
 bool locks_release(struct work *w, struct store *s, const char *plan_id);
 

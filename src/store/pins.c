@@ -1,7 +1,7 @@
 #include "store/pins.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "store/engine/sql.h"
 
 /* Beside each file lies a copy of what was last agreed, which tells a change here from a change elsewhere. */

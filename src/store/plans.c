@@ -1,8 +1,8 @@
 #include "store/plans.h"
 
 #include "base/clock.h"
-#include "store/machine.h"
 #include "store/engine/sql.h"
+#include "store/machine.h"
 #include "store/tokens.h"
 
 static const char *const via_names[] = {
@@ -23,26 +23,78 @@ enum via via_named(const char *name)
     return VIA_NONE;
 }
 
-bool plan_is_open(const struct stored_plan *plan)
+#define FROM(state) (1U << (state))
+#define FROM_OPEN (FROM(PLAN_DRAFT) | FROM(PLAN_PENDING) | FROM(PLAN_APPROVED))
+
+static const struct {
+    const char *name;
+    unsigned follows;
+} states[] = {
+    [PLAN_DRAFT] = {"draft"},
+    [PLAN_PENDING] = {"pending", FROM_OPEN},
+    [PLAN_APPROVED] = {"approved", FROM_OPEN},
+    [PLAN_RUNNING] = {"running", FROM(PLAN_APPROVED)},
+    [PLAN_APPLIED] = {"applied", FROM(PLAN_RUNNING)},
+    [PLAN_FAILED] = {"failed", FROM(PLAN_RUNNING)},
+    [PLAN_UNKNOWN] = {"unknown", FROM(PLAN_RUNNING)},
+    [PLAN_DENIED] = {"denied", FROM_OPEN},
+    [PLAN_STALE] = {"stale", FROM_OPEN},
+    [PLAN_EXPIRED] = {"expired", FROM_OPEN},
+};
+
+const char *plan_state_name(enum plan_state state)
 {
-    return text_in(plan->state, WORDS("draft", "pending", "approved"));
+    return states[state].name;
 }
 
-bool plan_fail_spent(struct work *w, const char *id, const char *state)
+static enum plan_state state_named(const char *name)
+{
+    for (size_t state = PLAN_DRAFT; state < COUNT(states); state++)
+        if (text_is(states[state].name, name))
+            return (enum plan_state)state;
+    return PLAN_NONE;
+}
+
+/* For instr(): the names of the states that may lead to this one. */
+static const char *states_before(struct arena *a, enum plan_state next)
+{
+    struct words names = {0};
+
+    for (size_t state = PLAN_DRAFT; state < COUNT(states); state++)
+        if (states[next].follows & FROM(state))
+            words_add(a, &names, states[state].name);
+    return words_join(a, &names, " ");
+}
+
+bool plan_is_open(const struct stored_plan *plan)
+{
+    return FROM_OPEN & FROM(plan->state);
+}
+
+bool plan_has_run(const struct stored_plan *plan)
+{
+    return states[plan->state].follows == FROM(PLAN_RUNNING);
+}
+
+bool plan_fail_spent(struct work *w, const char *id, enum plan_state state)
 {
     return fail(w, ERR_CONFLICT, "Plan %s is %s." NEXT "A plan is used once. Ask again for a new one.", id,
-                state);
+                plan_state_name(state));
 }
 
 static struct stored_plan plan_of(struct arena *a, const json_t *row)
 {
     struct stored_plan plan = {
         .id = get_text(row, "id"),
-        .state = get_text(row, "state"),
+        .state = state_named(get_text(row, "state")),
         .principal = get_text(row, "principal"),
         .source = get_text(row, "source"),
         .tool = get_text(row, "tool"),
         .host = get_text(row, "host"),
+        .hosts = text_split(a, get_text(row, "hosts"), "\n"),
+        .hosts_unknown = !get_text(row, "hosts"),
+        .undoable = get_int(row, "undoable"),
+        .has_parts = get_int(row, "has_parts"),
         .tier = get_text(row, "tier"),
         .request = get_text(row, "request"),
         .fingerprint = get_text(row, "fingerprint"),
@@ -61,7 +113,7 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
     };
 
     if (plan_is_open(&plan) && plan.expires_ms <= clock_now_ms())
-        plan.state = "expired";
+        plan.state = PLAN_EXPIRED;
     return plan;
 }
 
@@ -96,12 +148,13 @@ bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
            sql_run(
                w, s,
                "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
-               " created, expires, undo_of, machine, boot, token)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               VALUES(TEXT(p->id), TEXT(p->state), TEXT(p->principal), TEXT(p->source), TEXT(p->tool),
-                      TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
+               " created, expires, undo_of, machine, boot, token, hosts, undoable, has_parts)"
+               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               VALUES(TEXT(p->id), TEXT(plan_state_name(p->state)), TEXT(p->principal), TEXT(p->source),
+                      TEXT(p->tool), TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
                       TEXT(json_compact(w->arena, p->view)), INT(p->created_ms), INT(p->expires_ms),
-                      TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot), TEXT(p->token)));
+                      TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot), TEXT(p->token),
+                      TEXT(words_join(w->arena, &p->hosts, "\n")), INT(p->undoable), INT(p->has_parts)));
 }
 
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
@@ -185,27 +238,35 @@ static bool took_effect(struct work *w, struct store *s, struct stored_plan *pla
     return plans_get(w, s, plan->id, plan) && plan_fail_spent(w, plan->id, plan->state);
 }
 
-bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state)
+bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, enum plan_state state)
 {
     json_t *row;
 
     return sql_row(w, s,
-                   "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN
-                   " RETURNING *",
-                   VALUES(TEXT(state), INT(store_owner(s)), TEXT(plan->id), INT(clock_now_ms())), &row) &&
+                   "UPDATE plans SET state = ?, owner = ? WHERE id = ? AND expires > ? AND instr(?, state) > 0 "
+                   "RETURNING *",
+                   VALUES(TEXT(plan_state_name(state)), INT(store_owner(s)), TEXT(plan->id),
+                          INT(clock_now_ms()), TEXT(states_before(w->arena, state))),
+                   &row) &&
            took_effect(w, s, plan, row);
+}
+
+bool plans_retire(struct work *w, struct store *s, struct stored_plan *plan)
+{
+    return plans_move(w, s, plan, PLAN_STALE) && plans_erase_secrets(w, s, plan->id);
 }
 
 bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
                   enum via via, const char *reason)
 {
+    enum plan_state state = approved ? PLAN_APPROVED : PLAN_DENIED;
     json_t *row;
 
     return sql_row(w, s,
                    "UPDATE plans SET state = ?, decided_by = ?, decided_via = ?, reason = ?"
-                   " WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN " RETURNING *",
-                   VALUES(TEXT(approved ? "approved" : "denied"), TEXT(by), TEXT(via_name(via)), TEXT(reason),
-                          TEXT(plan->id), INT(clock_now_ms())),
+                   " WHERE id = ? AND expires > ? AND instr(?, state) > 0 RETURNING *",
+                   VALUES(TEXT(plan_state_name(state)), TEXT(by), TEXT(via_name(via)), TEXT(reason),
+                          TEXT(plan->id), INT(clock_now_ms()), TEXT(states_before(w->arena, state))),
                    &row) &&
            took_effect(w, s, plan, row) && (approved || plans_erase_secrets(w, s, plan->id));
 }
@@ -244,10 +305,12 @@ bool plans_mark_told(struct work *w, struct store *s, const char *id)
     return sql_run(w, s, "UPDATE plans SET told = 1 WHERE id = ?", VALUES(TEXT(id)));
 }
 
-bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result)
+bool plans_finish(struct work *w, struct store *s, const char *id, enum plan_state state, const json_t *result)
 {
-    return sql_run(w, s, "UPDATE plans SET state = ?, result = ?, finished = ? WHERE id = ?",
-                   VALUES(TEXT(state), TEXT(json_compact(w->arena, result)), INT(clock_now_ms()), TEXT(id))) &&
+    return sql_run(w, s,
+                   "UPDATE plans SET state = ?, result = ?, finished = ? WHERE id = ? AND instr(?, state) > 0",
+                   VALUES(TEXT(plan_state_name(state)), TEXT(json_compact(w->arena, result)),
+                          INT(clock_now_ms()), TEXT(id), TEXT(states_before(w->arena, state)))) &&
            sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ? AND name != 'undo'", VALUES(TEXT(id)));
 }
 
@@ -274,6 +337,17 @@ bool plans_secret(struct work *w, struct store *s, const char *id, const char *n
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id)
 {
     return sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ?", VALUES(TEXT(id)));
+}
+
+bool plans_part_ids(struct work *w, struct store *s, const char *id, struct words *ret)
+{
+    const json_t *rows = sql_rows(
+        w, s, "SELECT id FROM plans WHERE " IS_PART_OF("?1") " ORDER BY length(id), id", VALUES(TEXT(id)));
+
+    *ret = (struct words){0};
+    EACH_ITEM (row, rows)
+        words_add(w->arena, ret, get_text(row, "id"));
+    return rows != NULL;
 }
 
 bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret)

@@ -1,12 +1,23 @@
-/*
- * Stored plans. Their states:
- *
- *   draft (a dry run) -> pending -> approved -> running -> applied | failed | unknown
- *                           \-> denied          any of the first three -> stale | expired
- */
+/* Stored plans. The table in plans.c says which state may follow which. */
 #pragma once
 
 #include "store/store.h"
+
+enum plan_state {
+    PLAN_NONE,
+    PLAN_DRAFT, /* a dry run, or one that nobody has been asked about yet */
+    PLAN_PENDING,
+    PLAN_APPROVED,
+    PLAN_RUNNING,
+    PLAN_APPLIED,
+    PLAN_FAILED,
+    PLAN_UNKNOWN,
+    PLAN_DENIED,
+    PLAN_STALE,
+    PLAN_EXPIRED,
+};
+
+const char *plan_state_name(enum plan_state state);
 
 /* How a plan was approved or denied. */
 enum via { VIA_NONE, VIA_TERMINAL, VIA_YES_FLAG, VIA_DIALOG, VIA_CONSOLE, VIA_API, VIA_CHAT, VIA_HOOK };
@@ -15,9 +26,13 @@ enum via { VIA_NONE, VIA_TERMINAL, VIA_YES_FLAG, VIA_DIALOG, VIA_CONSOLE, VIA_AP
 const char *via_name(enum via via);
 enum via via_named(const char *name);
 
-struct stored_plan {
-    const char *id, *state;
+struct DESIGNATED stored_plan {
+    const char *id;
+    enum plan_state state;
     const char *principal, *source, *tool, *host, *tier;
+    struct words hosts; /* all that it touches */
+    bool undoable, has_parts;
+    bool hosts_unknown;      /* it is older than that list */
     const char *request;     /* a digest of who asked for what */
     const char *fingerprint; /* a digest of all that it rests on */
     json_t *view;            /* without secrets */
@@ -38,13 +53,15 @@ struct stored_plans {
 
 /* Whether it may still run. */
 bool plan_is_open(const struct stored_plan *plan);
+/* Whether it ran, and has ended. */
+bool plan_has_run(const struct stored_plan *plan);
 /* For a plan that can no longer run. Always false. */
-bool plan_fail_spent(struct work *w, const char *id, const char *state);
+bool plan_fail_spent(struct work *w, const char *id, enum plan_state state);
 
 /* For a plan about this machine itself, before it is added: on a shared store no other may run or undo it. */
 void plan_bind(const struct store *s, struct stored_plan *plan);
 /* Fails with ERR_PRECONDITION_FAILED when it is bound to another machine. */
-bool plan_is_ours(struct work *w, const struct store *s, const struct stored_plan *plan);
+MUST_CHECK bool plan_is_ours(struct work *w, const struct store *s, const struct stored_plan *plan);
 
 /* Fails with ERR_PERMISSION_DENIED when its token has been revoked. */
 bool plans_add(struct work *w, struct store *s, const struct stored_plan *plan);
@@ -65,10 +82,12 @@ bool plans_list(struct work *w, struct store *s, const struct plan_filter *filte
 /* Whatever the offset and the limit. */
 bool plans_count(struct work *w, struct store *s, const struct plan_filter *filter, int64_t *ret);
 
-/* These change an open plan, and fail with ERR_CONFLICT when it is open no more. */
-bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, const char *state);
-bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved, const char *by,
-                  enum via via, const char *reason);
+/* These fail with ERR_CONFLICT when the plan is in no state that may lead there. */
+bool plans_move(struct work *w, struct store *s, struct stored_plan *plan, enum plan_state state);
+/* Makes it stale, and erases what it kept. */
+bool plans_retire(struct work *w, struct store *s, struct stored_plan *plan);
+MUST_CHECK bool plans_decide(struct work *w, struct store *s, struct stored_plan *plan, bool approved,
+                             const char *by, enum via via, const char *reason);
 
 /* Notes which token gave the approval. NULL: none did. */
 bool plans_note_approver(struct work *w, struct store *s, const char *id, const char *token);
@@ -78,7 +97,7 @@ bool plans_withdraw(struct work *w, struct store *s, const char *token, const ch
 
 bool plans_mark_told(struct work *w, struct store *s, const char *id);
 /* Erases all that the plan kept but its undo data. */
-bool plans_finish(struct work *w, struct store *s, const char *id, const char *state, const json_t *result);
+bool plans_finish(struct work *w, struct store *s, const char *id, enum plan_state state, const json_t *result);
 
 /* What must stay out of the record: exact arguments, the approver's view, undo data. Erased at `expires_ms`. */
 bool plans_keep_secret(struct work *w, struct store *s, const char *id, const char *name, const json_t *value,
@@ -86,6 +105,8 @@ bool plans_keep_secret(struct work *w, struct store *s, const char *id, const ch
 /* `*ret` is NULL once it has been erased. */
 bool plans_secret(struct work *w, struct store *s, const char *id, const char *name, json_t **ret);
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
+/* Of the parts that were stored for this plan, in their order. */
+bool plans_part_ids(struct work *w, struct store *s, const char *id, struct words *ret);
 /* The plan that has undone this one, or is doing so. No id when none. */
 bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
 /* Whether what its undo needs is still kept, and no undo of it has been applied. */

@@ -1,7 +1,7 @@
 #include "store/role_runs.h"
 
-#include "store/machine.h"
 #include "store/engine/sql.h"
+#include "store/machine.h"
 
 bool role_runs_keep(struct work *w, struct store *s, const char *host, const char *role, bool applied,
                     const json_t *run)

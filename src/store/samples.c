@@ -1,8 +1,8 @@
 #include "store/samples.h"
 
 #include "base/clock.h"
-#include "store/machine.h"
 #include "store/engine/sql.h"
+#include "store/machine.h"
 
 /* Values are stored in hundredths, and -1 is one that was not seen. */
 static int64_t hundredths(double value)

@@ -1,8 +1,8 @@
 #include "store/servers.h"
 
 #include "base/digest.h"
-#include "store/pins.h"
 #include "store/engine/sql.h"
+#include "store/pins.h"
 
 static const char *const states[] = {"", "pending", "ready", "removed", "unseen", "destroyed"};
 

@@ -56,6 +56,7 @@ struct transaction {
     bool syncs; /* its own commit survives a power cut */
 };
 
-bool transaction_begin(struct transaction *t, struct work *w, struct store *s, enum durability durability);
-bool transaction_commit(struct transaction *t);
+MUST_CHECK bool transaction_begin(struct transaction *t, struct work *w, struct store *s,
+                                  enum durability durability);
+MUST_CHECK bool transaction_commit(struct transaction *t);
 void transaction_done(struct transaction *t);

@@ -2,10 +2,10 @@
 #include "fuzz.h"
 
 #include "base/formats/utf8.h"
-#include "setup/init.h"
-#include "setup/merge.h"
 #include "config/ansible.h"
 #include "config/yaml_data.h"
+#include "setup/init.h"
+#include "setup/merge.h"
 #include "toolsets/cloud/import/intake.h"
 #include "toolsets/roles/catalog/readme.h"
 #include "toolsets/roles/catalog/spec.h"

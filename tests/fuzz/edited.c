@@ -4,14 +4,14 @@
 
 #include "base/formats/octal.h"
 #include "host/files/file_edit.h"
-#include "host/sshd/config.h"
-#include "toolsets/cloud/secure/ufw.h"
 #include "host/kernel.h"
-#include "toolsets/linux/logs/log_time.h"
 #include "host/memory.h"
 #include "host/mount_table.h"
-#include "toolsets/storage/shares/exports.h"
+#include "host/sshd/config.h"
+#include "toolsets/cloud/secure/ufw.h"
+#include "toolsets/linux/logs/log_time.h"
 #include "toolsets/storage/network/yaml_edit.h"
+#include "toolsets/storage/shares/exports.h"
 
 static struct export_lines exports_of(struct arena *a, const char *text)
 {

@@ -1,7 +1,8 @@
 #include "fuzz.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
+#include "toolsets/builtin/builtin.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/proxmox/proxmox.h"
@@ -14,7 +15,7 @@
 #define CANNOT_CONFINE 77
 
 const struct toolset *const fuzz_toolsets[] = {
-    &linux_toolset, &storage_toolset, &proxmox_toolset, &cloud_toolset, &roles_toolset, NULL,
+    &linux_toolset, &storage_toolset, &proxmox_toolset, &cloud_toolset, &roles_toolset, &builtin_toolset, NULL,
 };
 
 static const struct {

@@ -2,10 +2,10 @@
 #include "world.h"
 
 #include "base/clock.h"
-#include "base/system/library.h"
 #include "base/formats/utf8.h"
+#include "base/system/library.h"
 #include "cli/command.h"
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "http/exchange.h"
 #include "http/oauth.h"
 #include "mcp/headers.h"
@@ -69,8 +69,8 @@ static void check_arguments(struct arena *a, const char *tool, const json_t *arg
     }
     struct call_state *again = call_new(a, world_gate(), &model, tool, p->arguments);
     MUST(pipeline_admit(again) && json_equal(p->arguments, again->arguments));
-    if (pipeline_resolve(p))
-        pipeline_plan(p);
+    if (!pipeline_resolve(p) || !pipeline_plan(p))
+        must_explain(&p->work);
 }
 
 /* "N M JSON": the example of the Nth tool, with this value for its Mth parameter. Without a number, each one.
@@ -85,11 +85,11 @@ static void take_arguments(struct work *w, struct bytes input)
 
     world_begin(a, bytes_of(""));
     world_borrow_state(w);
-    for (size_t i = 0; i < gate->offers.count; i++) {
-        const struct tool *tool = gate->offers.items[i].tool;
+    for (size_t i = 0; i < gate->tools.count; i++) {
+        const struct tool *tool = gate->tools.items[i].tool;
         size_t count = 0;
 
-        if (*which && i != (size_t)text_int(which) % gate->offers.count)
+        if (*which && i != (size_t)text_int(which) % gate->tools.count)
             continue;
         json_t *arguments = json_revive(a, tool->example ? tool->example : "{}");
         while (tool->params && tool->params[count].name)
@@ -190,19 +190,16 @@ static void take_request(struct work *w, struct bytes input)
     const char *method = fuzz_cut(a, &input, " "), *path = fuzz_cut(a, &input, "\n");
     struct url url = {false, "127.0.0.1", 8080, ""};
     struct generation generation = {{0},
-                              1,
-                              world_gate(),
-                              url,
-                              "http://127.0.0.1:8080",
-                              .body_bytes = 2000,
-                              .connections_per_principal = 9,
-                              .requests_per_minute = 9};
-    struct server server = {&(struct http_options){0},
-                            url,
-                            .connections = connections_new(a),
-                            .rates = rates_new(a),
-                            .sessions = sessions_new(a),
-                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                    1,
+                                    world_gate(),
+                                    url,
+                                    "http://127.0.0.1:8080",
+                                    .body_bytes = 2000,
+                                    .connections_per_principal = 9,
+                                    .requests_per_minute = 9};
+    struct server server = {&(struct http_options){0},         url,
+                            .connections = connections_new(a), .rates = rates_new(a),
+                            .sessions = sessions_new(a),       .mutex = PTHREAD_MUTEX_INITIALIZER,
                             .generation = &generation};
     void *exchange = NULL;
 

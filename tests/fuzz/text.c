@@ -2,14 +2,14 @@
 #include "fuzz.h"
 
 #include "base/clock.h"
-#include "base/formats/diff.h"
 #include "base/digest.h"
+#include "base/formats/diff.h"
 #include "base/formats/path.h"
 #include "base/formats/ranges.h"
 #include "base/formats/url.h"
 #include "base/formats/utf8.h"
 #include "gate/parts/fold.h"
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "redact/redact.h"
 
 #define CANARY "Zq7canary0Xv"

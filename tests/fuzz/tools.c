@@ -1,9 +1,9 @@
 /* Whole tools against hosts and APIs that lie. Changes are planned, run and verified, without an approval. */
 #include "world.h"
 
-#include "gate/state.h"
-#include "transport/shell/session.h"
+#include "gate/steps.h"
 #include "transport/http/web.h"
+#include "transport/shell/session.h"
 
 /* A job may watch a rebuild for days, until it is cancelled. */
 static bool has_waited_enough(void *context)
@@ -37,6 +37,7 @@ static void make_call(struct work *w, const char *asked)
             must_be_json(w->arena, plan_view(cs, true));
         cs->stored.id = "plan";
         cs->work.permit = call_is_read(cs) ? NULL : world_permit();
+        MUST(call_advance(cs, STAGE_PERMITTED));
         if (cs->plan.blockers.words.count)
             work_fail(&cs->work, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Blocked.",
                       cs->plan.blockers.words.items[0]);

@@ -1,8 +1,8 @@
 /* The world's shells and programs. Surveys and file scripts get the replies that a real shell would print. */
 #include "world.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "transport/shell/session.h"
 #include "transport/shell/stream.h"
 
@@ -83,21 +83,21 @@ static bool handle_file(const struct command *c, struct output *ret)
     struct arena *a = world.arena;
     struct buf out = {a};
 
-    if (text_starts(c->script, "path=$1 rest=")) {
+    if (c->script == file_inspect_sh) {
         *ret = inspection_printed(c->argv[0]);
         return true;
     }
-    if (text_starts(c->script, "path=$1; shift") || strstr(c->script, "realpath -m -z")) {
-        for (const char *const *other = c->argv + (*c->script == 'p' ? 1 : 2); *other; other++)
+    if (c->script == file_same_sh || c->script == files_resolve_at_once_sh) {
+        for (const char *const *other = c->argv + (c->script == file_same_sh ? 1 : 2); *other; other++)
             buf_append(&out, *other, strlen(*other) + 1);
-    } else if (text_starts(c->script, "exec 5<\"$1\"\n") && world_part(PART_FILE, c->argv[0])) {
+    } else if (c->script == file_fetch_sh && world_part(PART_FILE, c->argv[0])) {
         struct bytes all = world_part(PART_FILE, c->argv[0])->content;
         size_t from = MIN((size_t)text_int(c->argv[2]) - 1, all.length);
 
         buf_append(&out, all.data + from, MIN(all.length - from, (size_t)text_int(c->argv[3])));
-    } else if (strstr(c->script, "/proc/self/mountinfo")) {
+    } else if (c->script == file_mounts_sh) {
         buf_add(&out, "mnt_id:\t1\n1 0 8:1 / / rw - ext4 /dev/sda1 rw\n\n");
-    } else if (strstr(c->script, "mv -f new ")) {
+    } else if (c->script == file_rename_sh) {
         *PUSH(a, &world.parts) =
             (struct part){PART_FILE, .key = path_join(a, c->argv[0], c->argv[1]), .content = c->input};
     } else {

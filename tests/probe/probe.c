@@ -5,6 +5,7 @@
  */
 #include "cli/cli.h"
 #include "gate/tool/plan.h"
+#include "toolsets/builtin/builtin.h"
 #include "toolsets/linux/linux.h"
 #include "transport/shell/host.h"
 
@@ -187,5 +188,6 @@ static const struct toolset probe_toolset = {
 
 int main(int argc, char **argv)
 {
-    return cli_main(argc, argv, (const struct toolset *const[]){&linux_toolset, &probe_toolset, NULL});
+    return cli_main(argc, argv,
+                    (const struct toolset *const[]){&linux_toolset, &probe_toolset, &builtin_toolset, NULL});
 }

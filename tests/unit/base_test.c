@@ -1,13 +1,13 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "base/formats/diff.h"
 #include "base/digest.h"
-#include "base/system/fs.h"
-#include "base/lookup.h"
+#include "base/formats/diff.h"
 #include "base/formats/path.h"
-#include "base/system/process.h"
 #include "base/formats/utf8.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
+#include "base/system/process.h"
 #include "transport/shell/host.h"
 
 static const char *const awkward[] = {"a", " ", "'", "\"", "\\", "$x",       "`",    "*",    "\n",   "\t", "%s",

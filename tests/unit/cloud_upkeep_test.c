@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "toolsets/cloud/coolify/version.h"
 #include "toolsets/cloud/coolify/domain.h"
+#include "toolsets/cloud/coolify/version.h"
 #include "toolsets/cloud/import/intake.h"
 
 TEST(a_domain_is_read_as_people_paste_it)

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "base/system/fs.h"
+#include "base/formats/path.h"
 #include "base/memory.h"
 #include "base/memory_cap.h"
-#include "base/formats/path.h"
+#include "base/system/fs.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -152,7 +152,7 @@ static bool gives_permit(struct work *w, struct store *store, enum durability du
 
     assert_true(transaction_begin(&t, w, store, durability));
     return intent_commit(
-        &t, (struct record){"admin", "user", "change", .tier = "red", .arguments = new_object(w->arena)});
+        &t, (struct record){.principal = "admin", .source = "user", .tool = "change", .tier = "red", .arguments = new_object(w->arena)});
 }
 
 TEST(only_an_intent_that_is_synced_gives_a_permit)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "gate/state.h"
+#include "gate/steps.h"
 
 static json_t *draw_value(struct arena *a, int depth)
 {

@@ -1,5 +1,5 @@
-#include "host/units/config_tests.h"
 #include "host/revert/lockout.h"
+#include "host/units/config_tests.h"
 #include "unit.h"
 
 static const char *risk(struct arena *a, const char *path)

@@ -1,8 +1,8 @@
 /* cmocka, an arena for each test, and a seeded generator for property tests. */
 #pragma once
 
-#include "base/system/fs.h"
 #include "base/json.h"
+#include "base/system/fs.h"
 
 #include <setjmp.h>
 

@@ -1,7 +1,7 @@
 #include "base/system/archive.h"
 
-#include "base/system/library.h"
 #include "base/formats/path.h"
+#include "base/system/library.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -11,7 +11,6 @@
 #define TAIL (4 * KIB)
 
 /* clang-format off */
-#define ZLIB_FUNCTIONS(X) X(gzopen64) X(gzread) X(gzdirect) X(gzerror) X(gzclose)
 #define LIBARCHIVE_FUNCTIONS(X) \
     X(archive_read_new) X(archive_read_support_filter_gzip) X(archive_read_support_format_tar) \
     X(archive_read_open_filename) X(archive_read_next_header) X(archive_read_free) X(archive_error_string) \
@@ -20,11 +19,9 @@
 #define SYMBOL(name) {#name, &lib.name},
 
 static struct {
-    ZLIB_FUNCTIONS(POINTER)
     LIBARCHIVE_FUNCTIONS(POINTER)
 } lib;
 
-static struct library zlib = {"libz.so.1", "zlib1g", (const struct symbol[]){ZLIB_FUNCTIONS(SYMBOL) {0}}};
 static struct library libarchive =
     {"libarchive.so.13", "libarchive13", (const struct symbol[]){LIBARCHIVE_FUNCTIONS(SYMBOL) {0}}};
 /* clang-format on */
@@ -38,23 +35,21 @@ static bool fail_damaged(struct work *w, const char *path, const char *why)
 static void gzip_done(gzFile *file)
 {
     if (*file)
-        lib.gzclose(*file);
+        gzclose(*file);
 }
 
 bool gzip_check(struct work *w, const char *path, struct bytes *ret_tail)
 {
-    if (!library_load(w, &zlib))
-        return false;
-    SCOPED(gzip_done) gzFile file = lib.gzopen64(path, "rbe");
+    SCOPED(gzip_done) gzFile file = gzopen(path, "rbe");
     char *window = arena_alloc(w->arena, TAIL + CHUNK);
     size_t kept = 0;
     int error = Z_OK;
 
     if (!file)
         return fail_damaged(w, path, strerror(errno));
-    if (lib.gzdirect(file))
+    if (gzdirect(file))
         return fail_damaged(w, path, "it is not a gzip file");
-    for (int got; (got = lib.gzread(file, window + kept, CHUNK)) > 0;) {
+    for (int got; (got = gzread(file, window + kept, CHUNK)) > 0;) {
         size_t filled = kept + (size_t)got;
 
         if (work_stopped(w))
@@ -62,7 +57,7 @@ bool gzip_check(struct work *w, const char *path, struct bytes *ret_tail)
         kept = MIN(filled, TAIL);
         memmove(window, window + filled - kept, kept);
     }
-    lib.gzerror(file, &error);
+    gzerror(file, &error);
     if (error != Z_OK)
         return fail_damaged(w, path, error == Z_BUF_ERROR ? "it is cut short" : "its gzip stream is corrupt");
     window[kept] = '\0';

@@ -1,7 +1,7 @@
 #include "base/system/environment.h"
 
-#include "base/system/fs.h"
 #include "base/lookup.h"
+#include "base/system/fs.h"
 
 #include <pthread.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "base/system/process.h"
 
 #include "base/clock.h"
-#include "base/system/environment.h"
 #include "base/memory.h"
+#include "base/system/environment.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 #include "gate/syslog.h"
 #include "redact/redact.h"
 #include "store/audit/audit.h"
-#include "store/sweep.h"
+#include "store/upkeep/sweep.h"
 
 #define TEXT_LIMIT 10000
 
@@ -85,13 +85,19 @@ bool admin_record_refusal(struct admin_request *r, const char *operation)
     put_text(detail, "rule", r->w->failure.rule);
     put_text(detail, "message", r->w->failure.message);
     audit_add(&(struct work){r->arena}, r->store,
-              &(struct record){r->caller->principal, r->caller->source, operation, NULL, "red", "refused",
-                               arguments, .plan_id = get_text(arguments, "plan_id"), .detail = detail});
+              &(struct record){.principal = r->caller->principal,
+                               .source = r->caller->source,
+                               .tool = operation,
+                               .tier = "red",
+                               .outcome = "refused",
+                               .arguments = arguments,
+                               .plan_id = get_text(arguments, "plan_id"),
+                               .detail = detail});
     return false;
 }
 
 json_t *admin_serve(struct arena *a, const struct gate *gate, const struct caller *caller, const char *name,
-                   const json_t *params)
+                    const json_t *params)
 {
     struct work w = {a, caller->should_stop, caller->context};
     struct admin_request r = {&w, a, gate, gate->store, caller, params, new_object(a)};

@@ -7,7 +7,7 @@
 #include "gate/gate.h"
 
 /* Returns an envelope, which lives in `a`. `params` may be NULL. */
-json_t *admin_serve(struct arena *a, const struct gate *gate, const struct caller *caller, const char *operation,
-                   const json_t *params);
+json_t *admin_serve(struct arena *a, const struct gate *gate, const struct caller *caller,
+                    const char *operation, const json_t *params);
 /* Adds each operation with its parameters. */
 void admin_describe(json_t *all);

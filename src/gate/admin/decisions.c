@@ -1,8 +1,8 @@
 /* What only a person does: deciding on plans, and ending a pause. */
-#include "gate/admin/request.h"
 #include "gate/admin/pause.h"
-#include "gate/tool/preview.h"
+#include "gate/admin/request.h"
 #include "gate/admin/review.h"
+#include "gate/tool/preview.h"
 #include "store/jobs.h"
 
 static bool refuse_non_approver(struct admin_request *r, const char *operation)
@@ -64,7 +64,7 @@ static bool decide(struct admin_request *r, bool approved)
              approved ? "Approved. It has not run yet: whoever asked runs it with plan_apply."
                       : "Denied. It will never run.");
     put_text(r->result, "plan_id", plan.id);
-    put_text(r->result, "state", plan.state);
+    put_text(r->result, "state", plan_state_name(plan.state));
     put_text(r->result, "description", get_text(plan.view, "description"));
     return true;
 }

@@ -1,7 +1,7 @@
 #include "gate/admin/fleet.h"
 
+#include "gate/protect/protect.h"
 #include "gate/tool/inventory.h"
-#include "gate/tool/protection.h"
 
 static bool is_among(const struct host *host, struct words patterns)
 {
@@ -13,7 +13,7 @@ static bool is_among(const struct host *host, struct words patterns)
 
 static bool is_hidden(struct arena *a, const struct config *config, const struct host *host)
 {
-    return config->protected_reads_denied && protect_host_entry(a, config, host);
+    return config->protected_reads_denied && protect_host_listing(a, config, host);
 }
 
 int64_t fleet_period_ms(const struct config *config)

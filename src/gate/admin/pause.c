@@ -1,7 +1,7 @@
 #include "gate/admin/pause.h"
 
 #include "base/clock.h"
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "redact/redact.h"
 #include "store/audit/audit.h"
 #include "store/marks.h"
@@ -9,6 +9,13 @@
 bool pause_state(struct work *w, struct store *store, json_t **ret)
 {
     return marks_get(w, store, "pause", ret);
+}
+
+bool pause_may_hold(struct arena *a, struct store *store)
+{
+    json_t *state;
+
+    return !pause_state(&(struct work){a}, store, &state) || state;
 }
 
 bool pause_set(struct work *w, const struct gate *gate, const struct caller *caller, bool paused,
@@ -26,8 +33,12 @@ bool pause_set(struct work *w, const struct gate *gate, const struct caller *cal
     put_text(state, "by", caller->principal);
     put_text(state, "since", clock_iso(w->arena, clock_now_ms()));
     put_text(state, "reason", reason);
-    struct record record = {
-        caller->principal, caller->source, paused ? "pause" : "resume", NULL, "yellow", "ok", arguments};
+    struct record record = {.principal = caller->principal,
+                            .source = caller->source,
+                            .tool = paused ? "pause" : "resume",
+                            .tier = "yellow",
+                            .outcome = "ok",
+                            .arguments = arguments};
     return marks_set(w, gate->store, "pause", paused ? state : NULL) && audit_add(w, gate->store, &record) &&
            transaction_commit(&t);
 }
@@ -36,8 +47,7 @@ bool pause_admits(struct call_state *cs)
 {
     json_t *state;
 
-    /* Stopping a job is what a pause is for. */
-    if (call_is_read(cs) || cs->tool == &tool_job_cancel)
+    if (call_is_read(cs) || (cs->action.traits & TOOL_WHILE_PAUSED))
         return true;
     if (!pause_state(&cs->work, cs->call.store, &state))
         return false;

@@ -1,40 +1,21 @@
 /* Which plans a caller may see: as a list in pages, and one by one. */
 #include "gate/admin/request.h"
-#include "gate/parts/parts.h"
-#include "gate/tool/inventory.h"
 #include "gate/admin/review.h"
+#include "gate/tool/inventory.h"
 
 #define PAGE_LIMIT 1000
 
-/* A list that was cut to be stored may have lost the host that is out of reach. */
-static bool group_lies_within_reach(const struct admin_request *r, const json_t *view)
-{
-    struct inventory all = inventory_list(r->w, r->gate, INVENTORY_KNOWN);
-    struct words names = group_listed_hosts(r->arena, view);
-
-    EACH (name, &names)
-        if (!caller_reaches(r->caller, hosts_find(&all.hosts, *name)))
-            return false;
-    return (int64_t)names.count == get_int(view, "host_count");
-}
-
 bool admin_reaches_plan(const struct admin_request *r, const struct stored_plan *plan)
 {
-    const struct registered_tool *offer = gate_find(r->gate, plan->tool);
-    bool placed = plan->host || (offer && words_have(&r->caller->hosts, offer->toolset->name));
+    if (!r->caller->hosts.count || plan->hosts_unknown)
+        return !r->caller->hosts.count;
+    const struct registered_tool *entry = gate_find(r->gate, plan->tool);
+    struct inventory all = inventory_list(r->w, r->gate, INVENTORY_KNOWN);
 
-    if (!r->caller->hosts.count)
-        return true;
-    if (get(plan->view, "host_count"))
-        return group_lies_within_reach(r, plan->view);
-    EACH_ITEM (target, get(plan->view, "targets")) {
-        if (!get(target, "host"))
-            continue;
-        if (!caller_reaches(r->caller, inventory_host(r->w, r->gate, get_text(target, "host"))))
+    EACH (name, &plan->hosts)
+        if (!caller_reaches(r->caller, hosts_find(&all.hosts, *name)))
             return false;
-        placed = true;
-    }
-    return placed && (!plan->host || caller_reaches(r->caller, inventory_host(r->w, r->gate, plan->host)));
+    return plan->hosts.count || (entry && words_have(&r->caller->hosts, entry->toolset->name));
 }
 
 static bool may_decide(const struct admin_request *r, const struct stored_plan *plan)
@@ -93,12 +74,12 @@ static bool find_visible(struct admin_request *r, struct plan_filter filter, jso
 
 bool admin_count_waiting(struct admin_request *r, int64_t *ret)
 {
-    return find_visible(r, (struct plan_filter){"pending"}, new_array(r->arena), ret);
+    return find_visible(r, (struct plan_filter){plan_state_name(PLAN_PENDING)}, new_array(r->arena), ret);
 }
 
 static const char *headline(struct arena *a, const struct plan_filter *filter, int64_t total)
 {
-    if (!text_is(filter->state, "pending"))
+    if (!text_is(filter->state, plan_state_name(PLAN_PENDING)))
         return arena_printf(a, "%" PRId64 " plan%s, the %s first.", total, plural((size_t)total),
                             filter->oldest_first ? "oldest" : "newest");
     return total ? arena_printf(a, "%" PRId64 " waiting. Review with: opsgate approve ID", total)

@@ -1,4 +1,4 @@
-/* One request at the desk, as its files share it. */
+/* One request to the admin API, as its files share it. */
 #pragma once
 
 #include "gate/admin/api.h"

@@ -1,11 +1,9 @@
 #include "gate/admin/review.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/utf8.h"
 #include "redact/redact.h"
 #include "store/audit/audit.h"
-#include "store/marks.h"
 
 static const char *first_target(const json_t *view)
 {
@@ -26,12 +24,12 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
         return fail(w, ERR_CONFLICT,
                     "Plan %s is %s, so there is nothing to decide." NEXT
                     "`opsgate plans` shows those that wait.",
-                    plan_id, plan.state);
+                    plan_id, plan_state_name(plan.state));
     put_text(view, "id", plan.id);
     put_text(view, "principal", plan.principal);
     put_text(view, "source", plan.source);
     put_text(view, "expires_at", clock_iso_seconds(w->arena, plan.expires_ms / 1000));
-    *ret = (struct question){plan.id, view, get_bool(view, "undoable") ? NULL : first_target(view)};
+    *ret = (struct question){plan.id, view, plan.undoable ? NULL : first_target(view)};
     return true;
 }
 
@@ -50,58 +48,20 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
     put_text(arguments, "reason", reason);
     put_text(detail, "via", via_name(d->via));
     put_text(detail, "message", get_text(ret->view, "description"));
-    struct record record = {d->by,     d->source,          d->approved ? "approve" : "deny",
-                            ret->host, ret->tier,          "ok",
-                            arguments, .plan_id = ret->id, .detail = detail};
+    struct record record = {.principal = d->by,
+                            .source = d->source,
+                            .tool = d->approved ? "approve" : "deny",
+                            .host = ret->host,
+                            .tier = ret->tier,
+                            .outcome = "ok",
+                            .arguments = arguments,
+                            .plan_id = ret->id,
+                            .detail = detail};
     if (!audit_add(w, gate->store, &record) || !transaction_commit(&t))
         return false;
     if (!d->approved)
         store_scrub(gate->store);
     return true;
-}
-
-const char *plan_approve_url(struct arena *a, struct store *store, const char *plan_id)
-{
-    struct console console;
-
-    consoles_find(&(struct work){a}, store, &console);
-    return console.url ? arena_printf(a, "%s/#/approvals/%s", console.url, plan_id) : NULL;
-}
-
-const char *plan_approve_command(const struct call *c, const char *plan_id)
-{
-    struct arena *a = c->arena;
-    const struct config *config = c->config;
-    struct console console;
-
-    if (text_is(c->caller->transport, "http") && consoles_find(&(struct work){a}, c->store, &console) &&
-        console.url)
-        return arena_printf(a, "OPSGATE_URL=%s opsgate approve %s", shell_word(a, console.url), plan_id);
-    if (text_is(config->state_dir, fs_absolute(a, "~/.local/state/opsgate", NULL)))
-        return arena_printf(a, "opsgate approve %s", plan_id);
-    return arena_printf(a, "OPSGATE_STATE_DIR=%s opsgate approve %s", shell_word(a, config->state_dir),
-                        plan_id);
-}
-
-json_t *plan_summary(struct arena *a, const struct stored_plan *plan)
-{
-    json_t *summary = new_object(a);
-
-    put_text(summary, "plan_id", plan->id);
-    put_text(summary, "state", plan->state);
-    put_text(summary, "tool", plan->tool);
-    put_text(summary, "host", plan->host);
-    put_text(summary, "tier", plan->tier);
-    put_text(summary, "principal", plan->principal);
-    put_text(summary, "source", plan->source);
-    put_text(summary, "description", get_text(plan->view, "description"));
-    put_text(summary, "created_at", clock_iso(a, plan->created_ms));
-    put_text(summary, "expires_at", plan_is_open(plan) ? clock_iso(a, plan->expires_ms) : NULL);
-    put_text(summary, text_is(plan->state, "denied") ? "denied_by" : "approved_by", plan->decided_by);
-    put_text(summary, "via", via_name(plan->decided_via));
-    put_text(summary, "reason", plan->reason);
-    put_text(summary, "job_id", plan->job_id);
-    return summary;
 }
 
 static void add_line(struct buf *out, const char *label, const char *text)

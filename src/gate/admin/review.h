@@ -2,9 +2,8 @@
  */
 #pragma once
 
-#include "gate/tool/call.h"
 #include "gate/gate.h"
-#include "store/plans.h"
+#include "gate/tool/stored.h"
 
 struct decision {
     bool approved;
@@ -19,11 +18,9 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
 /* The decision and its record are one write. */
 bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
                    const struct decision *decision, struct stored_plan *ret);
-/* What a person types to approve the plan. */
-const char *plan_approve_command(const struct call *c, const char *plan_id);
-/* Where a person opens it, or NULL when no console runs. */
-const char *plan_approve_url(struct arena *a, struct store *store, const char *plan_id);
-/* A stored plan's state and history, without its view. */
-json_t *plan_summary(struct arena *a, const struct stored_plan *plan);
 /* A plan's view as plain text, in which nothing can move the cursor or pose as another line. */
 const char *review_text(struct arena *a, const json_t *view);
+
+/* Adds the preview to a question whose plan offers one. */
+bool preview_question(struct work *w, const struct gate *gate, const struct caller *approver,
+                      struct question *question);

@@ -1,11 +1,11 @@
 #include "gate/admin/tokens.h"
 
 #include "base/clock.h"
-#include "gate/tool/inventory.h"
 #include "gate/syslog.h"
+#include "gate/tool/inventory.h"
 #include "store/audit/audit.h"
 #include "store/plans.h"
-#include "store/sweep.h"
+#include "store/upkeep/sweep.h"
 
 static bool check_name(struct work *w, const char *name)
 {
@@ -48,7 +48,12 @@ static bool commit_with_record(struct transaction *t, const struct gate *gate, c
     struct work *w = t->w;
 
     if (!audit_add(w, gate->store,
-                   &(struct record){by->principal, by->source, operation, NULL, "red", "ok", arguments}) ||
+                   &(struct record){.principal = by->principal,
+                                    .source = by->source,
+                                    .tool = operation,
+                                    .tier = "red",
+                                    .outcome = "ok",
+                                    .arguments = arguments}) ||
         !transaction_commit(t))
         return false;
     syslog_forward(&(struct work){w->arena}, gate);
@@ -56,7 +61,7 @@ static bool commit_with_record(struct transaction *t, const struct gate *gate, c
 }
 
 const char *token_issue(struct work *w, const struct gate *gate, const struct caller *by,
-                         const struct token *token)
+                        const struct token *token)
 {
     SCOPED(transaction_done) struct transaction t = {0};
 
@@ -68,7 +73,7 @@ const char *token_issue(struct work *w, const struct gate *gate, const struct ca
     const char *secret =
         transaction_begin(&t, w, gate->store, SYNCED) ? tokens_add(w, gate->store, token) : NULL;
     return secret && commit_with_record(&t, gate, by, "token_add", token_describe(w->arena, token)) ? secret
-                                                                                                     : NULL;
+                                                                                                    : NULL;
 }
 
 static bool withdraw(struct work *w, const struct gate *gate, const struct caller *by,
@@ -88,15 +93,21 @@ static bool withdraw(struct work *w, const struct gate *gate, const struct calle
         put_printf(detail, "message", "%s %s", reason,
                    waits ? "The plan needs a new approval." : "The plan will never run.");
         if (!audit_add(w, gate->store,
-                       &(struct record){by->principal, by->source, "withdraw", plan->host, plan->tier, "ok",
-                                        .plan_id = plan->id, .detail = detail}))
+                       &(struct record){.principal = by->principal,
+                                        .source = by->source,
+                                        .tool = "withdraw",
+                                        .host = plan->host,
+                                        .tier = plan->tier,
+                                        .outcome = "ok",
+                                        .plan_id = plan->id,
+                                        .detail = detail}))
             return false;
     }
     return true;
 }
 
 bool token_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name,
-                   struct revocation *ret)
+                  struct revocation *ret)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *arguments = new_object(w->arena);

@@ -10,8 +10,8 @@ struct revocation {
 
 /* Each is one write with its record. token_issue() returns the secret, or NULL. */
 const char *token_issue(struct work *w, const struct gate *gate, const struct caller *by,
-                         const struct token *token);
+                        const struct token *token);
 bool token_revoke(struct work *w, const struct gate *gate, const struct caller *by, const char *name,
-                   struct revocation *ret);
+                  struct revocation *ret);
 /* A token as users see it. */
 json_t *token_describe(struct arena *a, const struct token *token);

@@ -1,11 +1,11 @@
 /* Looking at the state. The console asks every second, so none of this is itself recorded. */
 #include "base/clock.h"
 #include "config/running.h"
-#include "gate/describe.h"
-#include "gate/admin/request.h"
 #include "gate/admin/fleet.h"
-#include "gate/tool/inventory.h"
 #include "gate/admin/pause.h"
+#include "gate/admin/request.h"
+#include "gate/describe.h"
+#include "gate/tool/inventory.h"
 #include "store/alerts.h"
 #include "store/audit/audit.h"
 #include "store/jobs.h"
@@ -79,16 +79,16 @@ bool admin_tools(struct admin_request *r)
 {
     json_t *rows = new_array(r->arena);
 
-    EACH (offer, &r->gate->offers) {
-        if (!offer->on)
+    EACH (entry, &r->gate->tools) {
+        if (!entry->on)
             continue;
         json_t *row = push_object(rows);
-        put_text(row, "name", offer->tool->name);
-        put_text(row, "toolset", offer->toolset->name);
-        put_text(row, "tier", tier_name(tool_tier(offer->tool)));
-        put_text(row, "role", role_name(tool_role(offer->tool)));
-        put_bool(row, "usable", gate_offers(r->gate, offer, r->caller->role));
-        put_text(row, "summary", offer->tool->summary);
+        put_text(row, "name", entry->tool->name);
+        put_text(row, "toolset", entry->toolset->name);
+        put_text(row, "tier", tier_name(tool_tier(entry->tool)));
+        put_text(row, "role", role_name(tool_role(entry->tool)));
+        put_bool(row, "usable", gate_offers(r->gate, entry, r->caller->role));
+        put_text(row, "summary", entry->tool->summary);
     }
     put_printf(r->result, "message", "%zu tools.", json_array_size(rows));
     put(r->result, "tools", rows);

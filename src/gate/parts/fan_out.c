@@ -1,4 +1,4 @@
-/* One step for many hosts, a bounded number at a time. Only the calling thread talks to the front. */
+/* One visit to many parts, a bounded number at a time. Only the calling thread talks to the front. */
 #include "base/clock.h"
 #include "base/workers.h"
 #include "gate/parts/parts.h"
@@ -7,22 +7,41 @@
 #include <semaphore.h>
 #include <time.h>
 
-#define USUAL_WIDTH 32
+#define USUAL_AT_ONCE 32
 
 struct fan {
     const struct call_state *whole;
-    const struct members *members;
-    const struct sweep *sweep;
+    const struct part_list *list;
+    const struct fan_out *how;
     struct caller caller;
     struct config config;
     atomic_size_t next, done;
     atomic_bool stopped, enough;
-    sem_t lane_ended;
+    sem_t thread_ended;
 };
 
-size_t group_width(const struct config *config)
+static void release_part(void *part)
 {
-    size_t wanted = (size_t)config_number(config, "fleet", "concurrency", USUAL_WIDTH),
+    arena_done(&((struct part *)part)->arena);
+}
+
+struct part *parts_add(struct call_state *cs, const char *name, const char *tool, const json_t *arguments)
+{
+    struct part *part = *PUSH(cs->work.arena, &cs->parts->all) = NEW(cs->work.arena, struct part);
+
+    *part = (struct part){.name = name, .tool = tool, .arguments = arguments};
+    arena_defer(cs->work.arena, release_part, part);
+    return part;
+}
+
+json_t *part_keep(struct part *part, const json_t *value)
+{
+    return keep(&part->arena, json_incref((json_t *)value));
+}
+
+size_t parts_at_once(const struct config *config)
+{
+    size_t wanted = (size_t)config_number(config, "fleet", "concurrency", USUAL_AT_ONCE),
            room = hosts_make_room();
 
     return MIN(wanted, room);
@@ -33,71 +52,61 @@ static bool was_stopped(void *fan)
     return ((struct fan *)fan)->stopped;
 }
 
-/* In an undo, each host has a call of its own, which its part of the roll-out left behind. */
-static bool take_undo(struct call_state *own, const struct call_state *whole, const char *name)
+static bool take_undo(struct call_state *own, const struct part *part)
 {
-    const char *id = get_text(get(whole->call.restore, "parts"), name);
-    struct stored_plan part;
+    struct stored_plan original;
     json_t *undo = NULL;
 
-    if (id && (!plans_get(&own->work, own->call.store, id, &part) ||
-               !plans_secret(&own->work, own->call.store, id, "undo", &undo)))
+    if (!plans_get(&own->work, own->call.store, part->undo_of, &original) ||
+        !plans_secret(&own->work, own->call.store, part->undo_of, "undo", &undo))
         return false;
     if (!undo)
         return fail(&own->work, ERR_PRECONDITION_FAILED,
                     "What the undo needs on %s is gone." NEXT "Make the change that you want as a new call.",
-                    name);
-    undo_adopt(own, &part, undo);
+                    part->name);
+    undo_adopt(own, &original, undo);
     return true;
 }
 
-static json_t *take_through(struct fan *fan, struct member *member)
+static bool visit(struct fan *fan, struct part *part)
 {
     SCOPED(arena_done) struct arena arena = {0};
     const struct call_state *whole = fan->whole;
-    json_t *arguments = keep(&arena, json_copy(whole->arguments));
-    struct call_state *own = call_new(&arena, whole->call.gate, &fan->caller, whole->tool->name, arguments);
+    struct call_state *own = call_new(&arena, whole->call.gate, &fan->caller, part->tool, part->arguments);
 
-    put_text(arguments, "host", member->host->name);
     own->call.config = &fan->config;
-    own->guards = whole->guards;
+    own->protected_hosts = whole->protected_hosts;
     own->is_part = true;
-    if (!whole->undo_of || take_undo(own, whole, member->host->name))
-        pipeline_admit(own);
-    own->options = (struct call_options){whole->options.dry_run};
-    return json_incref(fan->sweep->step(own, whole, member));
+    if ((!part->undo_of || take_undo(own, part)) && pipeline_admit(own))
+        own->options = (struct call_options){.dry_run = whole->options.dry_run};
+    return fan->how->visit(own, whole, part);
 }
 
-static void run_lane(void *context)
+static void visit_the_next(void *context)
 {
     struct fan *fan = context;
 
-    for (size_t at; !fan->stopped && !fan->enough && (at = fan->next++) < fan->members->count; fan->done++) {
-        struct member *member = fan->members->items[at];
-
-        member->report = take_through(fan, member);
-        if (fan->sweep->enough && get(member->report, fan->sweep->enough))
+    for (size_t at; !fan->stopped && !fan->enough && (at = fan->next++) < fan->list->count; fan->done++)
+        if (!visit(fan, fan->list->items[at]))
             fan->enough = true;
-    }
-    sem_post(&fan->lane_ended);
+    sem_post(&fan->thread_ended);
 }
 
 static void show_progress(struct call_state *cs, const struct fan *fan)
 {
-    size_t done = fan->sweep->done + fan->done,
-           total = fan->sweep->total ? fan->sweep->total : fan->members->count;
+    size_t done = fan->how->done + fan->done, total = fan->how->total ? fan->how->total : fan->list->count;
 
-    progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done", fan->sweep->doing, done, total);
+    progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done", fan->how->doing, done, total);
 }
 
-static void await_lanes(struct call_state *cs, struct fan *fan, size_t lanes)
+static void await_threads(struct call_state *cs, struct fan *fan, size_t threads)
 {
-    while (lanes) {
+    while (threads) {
         int64_t wake = clock_steady_ms() + 200;
 
-        if (!sem_clockwait(&fan->lane_ended, CLOCK_MONOTONIC,
+        if (!sem_clockwait(&fan->thread_ended, CLOCK_MONOTONIC,
                            &(struct timespec){wake / 1000, wake % 1000 * 1000000})) {
-            lanes--;
+            threads--;
             continue;
         }
         fan->stopped = fan->stopped || work_stopped(&cs->work);
@@ -105,11 +114,11 @@ static void await_lanes(struct call_state *cs, struct fan *fan, size_t lanes)
     }
 }
 
-void group_sweep(struct call_state *cs, const struct members *members, const struct sweep *sweep)
+bool parts_fan_out(struct call_state *cs, const struct part_list *list, const struct fan_out *how)
 {
-    struct fan fan = {cs, members, sweep, *cs->call.caller, *cs->call.config, .stopped = work_stopped(&cs->work)};
-    size_t width = group_width(cs->call.config), lanes = 0;
-    struct workers *workers = workers_new((int)width, width);
+    struct fan fan = {cs, list, how, *cs->call.caller, *cs->call.config, .stopped = work_stopped(&cs->work)};
+    size_t at_once = parts_at_once(cs->call.config), threads = 0;
+    struct workers *workers = workers_new((int)at_once, at_once);
 
     fan.caller.context = &fan;
     fan.caller.should_stop = was_stopped;
@@ -117,19 +126,15 @@ void group_sweep(struct call_state *cs, const struct members *members, const str
     fan.caller.ask = NULL;
     /* So that one answer, with the names of those who gave it, fits the whole. */
     fan.config.result_bytes -= fan.config.result_bytes / 4;
-    EACH (member, members)
-        (*member)->report = NULL;
-    if (sweep->total)
+    if (how->total)
         show_progress(cs, &fan);
-    sem_init(&fan.lane_ended, 0, 0);
-    while (lanes < MIN(width, members->count) && workers_submit(workers, run_lane, &fan))
-        lanes++;
-    if (!lanes)
-        run_lane(&fan);
-    await_lanes(cs, &fan, lanes);
+    sem_init(&fan.thread_ended, 0, 0);
+    while (threads < MIN(at_once, list->count) && workers_submit(workers, visit_the_next, &fan))
+        threads++;
+    if (!threads)
+        visit_the_next(&fan);
+    await_threads(cs, &fan, threads);
     workers_end(workers);
-    sem_destroy(&fan.lane_ended);
-    EACH (member, members)
-        if ((*member)->report)
-            keep(cs->work.arena, (*member)->report);
+    sem_destroy(&fan.thread_ended);
+    return !fan.enough && fan.done == list->count;
 }

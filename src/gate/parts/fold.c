@@ -7,7 +7,7 @@
 
 #include "base/digest.h"
 #include "gate/parts/fold_values.h"
-#include "gate/parts/parts.h"
+#include "gate/parts/rollout.h"
 
 #define VARIES "{varies}"
 /* Up to this many different texts are always told apart. */

@@ -1,13 +1,10 @@
 /* Which hosts a group or a list means. */
-#include "gate/parts/parts.h"
+#include "gate/parts/rollout.h"
 
-#include "base/lookup.h"
 #include "base/formats/ranges.h"
 #include "base/formats/utf8.h"
-#include "gate/describe.h"
+#include "base/lookup.h"
 #include "gate/tool/inventory.h"
-
-#define NAMES_SHOWN 20
 
 struct selection {
     struct call_state *cs;
@@ -112,20 +109,17 @@ static bool add_names(struct call_state *cs, const json_t *item, struct words *s
     return true;
 }
 
-static void form_group(struct selection *s)
+static void make_rollout(struct selection *s)
 {
     struct call_state *cs = s->cs;
-    struct group *group = cs->group = NEW(s->arena, struct group);
+    struct rollout *rollout = NEW(s->arena, struct rollout);
 
     inventory_adopt_all(&cs->call, &s->chosen);
-    EACH (host, &s->chosen) {
-        struct member *member = *PUSH(s->arena, &group->members) = NEW(s->arena, struct member);
-
-        member->host = config_host(cs->call.config, host->name);
-    }
-    group->gaps = s->gaps;
+    *rollout = (struct rollout){.parts.gaps = s->gaps, .hosts = s->chosen};
+    cs->parts = &rollout->parts;
+    cs->kind = &rollout_kind;
     if (s->beyond_reach)
-        group->beyond_reach = arena_printf(
+        cs->parts->beyond_reach = arena_printf(
             s->arena, "The token of %s is limited to %s, so it cannot reach all of the group %s.",
             cs->call.caller->principal, words_join(s->arena, &cs->call.caller->hosts, ", "), s->beyond_reach);
 }
@@ -144,14 +138,14 @@ static bool select_list(struct selection *s, const json_t *list, json_t **ret)
     EACH (name, &names)
         if (!choose(s, *name))
             return false;
-    form_group(s);
+    make_rollout(s);
     *ret = new_array(s->arena);
     EACH (part, &spelt)
         push_text(*ret, *part);
     return true;
 }
 
-bool group_select(struct call_state *cs, const json_t *value, json_t **ret)
+bool rollout_select(struct call_state *cs, const json_t *value, json_t **ret)
 {
     struct selection s = {cs, cs->work.arena};
     const char *name = json_string_value(value);
@@ -168,36 +162,8 @@ bool group_select(struct call_state *cs, const json_t *value, json_t **ret)
     look_around(&s, &(struct words){&name, 1});
     if (group_named(&s, name)) {
         choose_group(&s, name);
-        form_group(&s);
+        make_rollout(&s);
         *ret = keep(s.arena, json_text(text_lower(s.arena, name)));
     }
     return true;
-}
-
-bool group_admit(struct call_state *cs)
-{
-    cs->verdict = (struct verdict){cs->action.tier, cs->call.config->approval.by, "tier"};
-    cs->action.traits |= TOOL_JOB | TOOL_CANCELLABLE;
-    /* A read has no wait_seconds, and is a job only when a policy makes it ask. */
-    if (tool_tier(cs->tool) == TIER_GREEN)
-        cs->options.wait_seconds = 45;
-    protect_prepare(cs);
-    return cs->group->members.count ||
-           deny(&cs->work, "hosts", "%s" NEXT "Ask the admin for a wider token.", cs->group->beyond_reach);
-}
-
-void group_put_names(struct arena *a, json_t *object, const char *key, const struct words *names)
-{
-    struct words shown = names->count > NAMES_SHOWN ? ranges_of(a, names) : *names;
-
-    put_words(object, key, &shown);
-}
-
-struct words group_listed_hosts(struct arena *a, const json_t *view)
-{
-    struct words listed = get_words(a, view, "hosts"), names = {0};
-
-    EACH (one, &listed)
-        ranges_expand(a, *one, HOSTS_LIMIT, &names);
-    return names;
 }

@@ -1,100 +1,125 @@
-/* What the stored parts of a roll-out tell: the fate of each host, and how to undo it there. */
+/* What became of each part, from its result or from the store, and how to undo those that made a change. */
 #include "base/formats/ranges.h"
-#include "gate/parts/parts.h"
+#include "gate/parts/rollout.h"
+#include "gate/tool/stored.h"
 
-const char *rollout_part_id(struct arena *a, const char *plan_id, size_t position)
+struct stored_part {
+    const char *id, *name;
+    enum part_outcome outcome;
+    bool can_undo, undone, lasts;
+};
+
+struct stored_parts {
+    struct stored_part *items;
+    size_t count;
+};
+
+static enum part_outcome outcome_of_envelope(const json_t *envelope)
 {
-    return arena_printf(a, "%s-%zu", plan_id, position + 1);
+    enum error code = envelope_error(envelope);
+
+    if (code)
+        return code == ERR_OUTCOME_UNKNOWN ? PART_UNKNOWN : PART_FAILED;
+    return get_bool(envelope, "changed") ? PART_CHANGED : PART_UNCHANGED;
 }
 
-const char *rollout_put_fates(struct call *c, const struct words by_fate[FATES])
+enum part_outcome part_outcome(const struct part *part)
 {
-    static const char *const words[FATES] = {"changed", "unchanged", "failed", "unknown", "not tried"};
+    return part->plan.nothing_to_do ? PART_UNCHANGED
+           : part->result           ? outcome_of_envelope(part->result)
+                                    : PART_NOT_TRIED;
+}
+
+const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PART_OUTCOMES])
+{
+    static const char *const words[PART_OUTCOMES] = {"changed", "unchanged", "failed", "unknown", "not tried"};
     struct arena *a = c->arena;
     struct words counts = {0};
 
-    for (size_t fate = 0; fate < FATES; fate++) {
-        struct words names = by_fate[fate];
+    for (size_t outcome = 0; outcome < PART_OUTCOMES; outcome++) {
+        const struct words *names = &by_outcome[outcome];
 
-        if (names.count)
-            words_add(a, &counts, arena_printf(a, "%zu %s", names.count, words[fate]));
-        group_put_names(a, c->result, arena_printf(a, "%s_hosts", text_swap(a, words[fate], " ", '_')), &names);
+        if (names->count)
+            words_add(a, &counts, arena_printf(a, "%zu %s", names->count, words[outcome]));
+        rollout_put_names(a, c->result, arena_printf(a, "%s_hosts", text_swap(a, words[outcome], " ", '_')),
+                          names);
     }
     return words_join(a, &counts, ", ");
 }
 
-static enum fate fate_of(const struct stored_plan *part)
-{
-    if (text_is(part->state, "applied"))
-        return get_bool(part->result, "changed") ? FATE_CHANGED : FATE_UNCHANGED;
-    if (text_is(part->state, "failed"))
-        return FATE_FAILED;
-    return text_in(part->state, WORDS("unknown", "running")) ? FATE_UNKNOWN : FATE_NOT_TRIED;
-}
-
-/* A host whose turn never came has no part. */
-static bool load_part(struct call *c, const char *id, json_t *parts)
+/* In an arena of its own, since a stored plan is large and there may be thousands. */
+static bool load_part(struct call *c, const char *id, struct stored_part *ret)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     struct work w = {&scratch};
     struct stored_plan part, undo;
-    bool can_undo = false;
 
-    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &can_undo) ||
+    if (!plans_get(&w, c->store, id, &part) || !plans_can_undo(&w, c->store, id, &ret->can_undo) ||
         !plans_undo_of(&w, c->store, id, &undo))
-        return w.failure.code == ERR_NOT_FOUND || work_adopt(c->w, &w.failure);
-    json_t *row = put_object(parts, part.host);
-    put_text(row, "id", id);
-    put_int(row, "fate", fate_of(&part));
-    put_bool(row, "can_undo", can_undo);
-    put_bool(row, "undone", undo.id != NULL);
-    put_bool(row, "lasts", fate_of(&part) == FATE_CHANGED && !get_bool(part.view, "undoable"));
+        return work_adopt(c->w, &w.failure);
+    ret->id = id;
+    ret->name = arena_strdup(c->arena, part.host);
+    ret->outcome = plan_has_run(&part)          ? outcome_of_envelope(part.result)
+                   : part.state == PLAN_RUNNING ? PART_UNKNOWN
+                                                : PART_NOT_TRIED;
+    ret->undone = undo.id != NULL;
+    ret->lasts = ret->outcome == PART_CHANGED && !part.undoable;
     return true;
 }
 
-/* By host. NULL on failure. */
-static json_t *load_parts(struct call *c, const struct stored_plan *plan)
+/* One whose turn never came is not stored. */
+static bool load_parts(struct call *c, const struct stored_plan *plan, struct stored_parts *ret)
 {
-    json_t *parts = new_object(c->arena);
+    struct words ids;
 
-    for (size_t at = 0; at < (size_t)get_int(plan->view, "host_count"); at++)
-        if (!load_part(c, rollout_part_id(c->arena, plan->id, at), parts))
-            return NULL;
-    return parts;
-}
-
-bool rollout_recall_fates(struct call *c, const struct stored_plan *plan)
-{
-    const json_t *parts = load_parts(c, plan);
-    struct words by_fate[FATES] = {0}, hosts = group_listed_hosts(c->arena, plan->view);
-
-    if (!parts)
+    *ret = (struct stored_parts){0};
+    if (!plans_part_ids(c->w, c->store, plan->id, &ids))
         return false;
-    EACH_MEMBER (host, part, parts)
-        words_add(c->arena, &by_fate[get_int(part, "fate")], host);
-    EACH (host, &hosts)
-        if (!get(parts, *host) && !get(get(plan->view, "same_machine"), *host))
-            words_add(c->arena, &by_fate[FATE_NOT_TRIED], *host);
-    say(c, "The process of plan %s died: %s.", plan->id, rollout_put_fates(c, by_fate));
+    EACH (id, &ids)
+        if (!load_part(c, *id, PUSH(c->arena, ret)))
+            return false;
     return true;
 }
 
-static bool compose_undo(struct call *c, const struct stored_plan *plan, const json_t *parts, json_t **ret)
+bool plan_recall_parts(struct call *c, const struct stored_plan *plan)
+{
+    struct words by_outcome[PART_OUTCOMES] = {0};
+    struct word_set stored = {0};
+    struct stored_parts parts;
+
+    if (!load_parts(c, plan, &parts))
+        return false;
+    EACH (part, &parts) {
+        words_add(c->arena, &by_outcome[part->outcome], part->name);
+        set_add(c->arena, &stored, part->name);
+    }
+    struct words listed = rollout_listed_hosts(c->arena, plan->view);
+    EACH (host, &listed)
+        if (!set_has(&stored, *host))
+            words_add(c->arena, &by_outcome[PART_NOT_TRIED], *host);
+    say(c, "The process of plan %s died: %s.", plan->id, parts_put_outcomes(c, by_outcome));
+    return true;
+}
+
+bool parts_undo_call(struct call *c, const struct stored_plan *plan, json_t **ret)
 {
     json_t *ids = new_object(c->arena);
     struct words hosts = {0}, lasting = {0};
+    struct stored_parts parts;
     bool undone = false;
 
-    EACH_MEMBER (host, part, parts) {
-        undone |= get_bool(part, "undone");
-        if (get_bool(part, "lasts"))
-            words_add(c->arena, &lasting, host);
-        if (!get_bool(part, "can_undo"))
-            continue;
-        words_add(c->arena, &hosts, host);
-        put(ids, host, get(part, "id"));
-    }
     *ret = NULL;
+    if (!load_parts(c, plan, &parts))
+        return false;
+    EACH (part, &parts) {
+        undone |= part->undone;
+        if (part->lasts)
+            words_add(c->arena, &lasting, part->name);
+        if (!part->can_undo)
+            continue;
+        words_add(c->arena, &hosts, part->name);
+        put_text(ids, part->name, part->id);
+    }
     if (!hosts.count && undone)
         return fail(c->w, ERR_CONFLICT,
                     "Plan %s has been undone already, on every host where it can be." NEXT
@@ -113,11 +138,4 @@ static bool compose_undo(struct call *c, const struct stored_plan *plan, const j
     json_object_del(*ret, "restore");
     put(put_object(*ret, "restore"), "parts", ids);
     return true;
-}
-
-bool rollout_undo(struct call *c, const struct stored_plan *plan, json_t **ret)
-{
-    const json_t *parts = load_parts(c, plan);
-
-    return parts && compose_undo(c, plan, parts, ret);
 }

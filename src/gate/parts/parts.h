@@ -1,80 +1,95 @@
 /*
- * A call whose `host` names several. Its passage touches no host itself: for each step, each member gets a
- * passage of its own through the whole gate, and leaves a report. Only files of the gate include this.
+ * A call that is made of other calls, with one plan and one approval. It touches no host itself. To be planned
+ * or run, each part passes the whole pipeline as a call of its own, so nothing is allowed inside that is
+ * refused outside. A part that runs is a stored plan, `ID-N`, with its own locks, intent, outcome and undo.
+ *
+ * A struct call_kind puts these functions together and says in which order parts run: see rollout.c.
  */
 #pragma once
 
-#include "gate/state.h"
+#include "gate/steps.h"
 
-struct member {
-    const struct host *host;
-    json_t *report;               /* of the last step; NULL when that was not tried */
-    json_t *planned;              /* the report of the last planning */
-    const struct member *same_as; /* an earlier name of the same machine */
-    const char *plan_id;          /* of its part in a roll-out */
-    bool locked;
+/* What the last planning of a part found. */
+struct part_plan {
+    struct failure failure;
+    struct verdict verdict;
+    bool needs_plan, changes_host, undoable, on_this_machine;
+    const char *description, *nothing_to_do, *undo_how;
+    const char *left_out; /* why an undo passes it over */
+    struct words hosts, warnings, blockers;
+    struct locks locks;
+    const char *fingerprint, *facts_digest;
+    json_t *arguments, *view, *basis, *hook_input;
+    json_t *changes, *whole_diffs, *shown; /* as in struct plan */
+    struct {
+        const char *id, *address;
+        int port;
+    } machine; /* that its host leads to, for a change */
 };
 
-struct members {
-    struct member **items;
+struct part {
+    const char *name; /* in messages */
+    const char *tool;
+    const json_t *arguments;
+    const char *undo_of; /* a stored part, whose own undo then takes the place of `tool` and `arguments` */
+
+    struct arena arena; /* for all below, since a part's thread cannot use the call's */
+    struct part_plan plan;
+    struct hook_answer hook;
+    const struct part *same_as; /* an earlier part, which does its work */
+    const char *plan_id;
+    bool locked;
+    json_t *result; /* its envelope; NULL while it has not been tried */
+};
+
+struct part_list {
+    struct part **items;
     size_t count;
 };
 
-struct group {
-    struct members members;
-    const char *beyond_reach; /* says that a token's limit left hosts out */
-    struct words gaps;        /* why hosts may be missing */
-    struct members rollout;   /* those with something to do, in order */
-    size_t batch;
-    json_t *view; /* what the plan's view gains */
+struct parts {
+    struct part_list all;
+    struct part_list to_run;  /* those with something to do, in order */
+    size_t batch;             /* how many may run at once */
+    const char *beyond_reach; /* says that a token's limit left parts out */
+    struct words gaps;        /* why parts may be missing */
 };
 
-/* group.c */
-/* When `value` names several hosts, sets `p->group` and gives its normal form; else leaves `*ret` NULL. */
-bool group_select(struct call_state *cs, const json_t *value, json_t **ret);
-bool group_admit(struct call_state *cs);
-/* Few names as they are, and many as ranges. */
-void group_put_names(struct arena *a, json_t *object, const char *key, const struct words *names);
-/* The hosts that a plan's view lists. Fewer than its `host_count` when it was cut to be stored. */
-struct words group_listed_hosts(struct arena *a, const json_t *view);
-
-/* group_fan.c */
-struct sweep {
-    /* On a thread of its own. `own` may have failed already. The report may live in the arena of `own`. */
-    json_t *(*step)(struct call_state *own, const struct call_state *whole, struct member *member);
+/* fan_out.c */
+struct fan_out {
+    /* On a thread of its own. `own` may have been refused already. False lets no further part begin. */
+    bool (*visit)(struct call_state *own, const struct call_state *whole, struct part *part);
     const char *doing;  /* for progress */
-    size_t done, total; /* of a larger whole; a `total` of 0 means these members alone */
-    const char *enough; /* a report with this key ends the sweep: no further member begins */
+    size_t done, total; /* of a larger whole; a `total` of 0 means these parts alone */
 };
 
-size_t group_width(const struct config *config);
-/* Admits each member and takes it through the step. Those not begun when the call is stopped get no report. */
-void group_sweep(struct call_state *cs, const struct members *members, const struct sweep *sweep);
+struct part *parts_add(struct call_state *cs, const char *name, const char *tool, const json_t *arguments);
+size_t parts_at_once(const struct config *config);
+/* Admits each part as a call, and visits it. False when a visit or a stop has left some out. */
+bool parts_fan_out(struct call_state *cs, const struct part_list *list, const struct fan_out *how);
+/* For a visit: the value, kept for as long as the part is. */
+json_t *part_keep(struct part *part, const json_t *value);
 
-/* group_read.c */
-bool group_pass(struct call_state *cs);
-/* Puts the reports, which are envelopes, into the result. */
-void group_put_answers(struct call_state *cs, const struct members *members);
-bool group_answer_read(struct call_state *cs, const struct members *members);
+/* planning.c */
+/* Plans every part, and sets the call's verdict to the strictest. A refusal of one refuses the whole. */
+MUST_CHECK bool parts_plan(struct call_state *cs);
+bool parts_need_plan(const struct parts *parts);
+/* Once `to_run` is chosen: makes the call's plan rest on those of its parts, and completes it. */
+MUST_CHECK bool parts_complete_plan(struct call_state *cs);
+struct hook_answer parts_ask_hook(struct call_state *cs);
 
-/* group_plan.c */
-/* As last planned, in the form of locks_to_json(). */
-const json_t *member_locks(const struct member *member);
-bool group_plan(struct call_state *cs);
-void group_extend_view(const struct call_state *cs, json_t *view);
+/* running.c */
+MUST_CHECK bool parts_lock(struct call_state *cs);
+void parts_unlock(struct call_state *cs);
+/* The next parts from position `from` of `to_run`: at most `most`, which need no lock of one another. */
+struct part_list parts_next_batch(struct call_state *cs, size_t from, size_t most);
+void parts_run(struct call_state *cs, const struct part_list *batch, const char *doing, size_t done);
 
-/* rollout.c */
-bool rollout_lock(struct call_state *cs);
-void rollout_unlock(struct call_state *cs);
-bool rollout_run(struct call_state *cs);
+/* outcomes.c */
+enum part_outcome { PART_CHANGED, PART_UNCHANGED, PART_FAILED, PART_UNKNOWN, PART_NOT_TRIED, PART_OUTCOMES };
 
-/* rollout_parts.c */
-enum fate { FATE_CHANGED, FATE_UNCHANGED, FATE_FAILED, FATE_UNKNOWN, FATE_NOT_TRIED, FATES };
-
-const char *rollout_part_id(struct arena *a, const char *plan_id, size_t position);
-/* Puts the lists into the result, and returns their sizes in words: "3 changed, 1 failed". */
-const char *rollout_put_fates(struct call *c, const struct words by_fate[FATES]);
-/* The same from the stored parts, for a roll-out whose process died. */
-bool rollout_recall_fates(struct call *c, const struct stored_plan *plan);
-/* The call that undoes a roll-out on the hosts that it changed. */
-bool rollout_undo(struct call *c, const struct stored_plan *plan, json_t **ret);
+enum part_outcome part_outcome(const struct part *part);
+/* Puts the lists of names into the result, and returns their sizes in words: "3 changed, 1 failed". */
+const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PART_OUTCOMES]);
+/* The call that undoes the parts of a stored plan which made a change. */
+bool parts_undo_call(struct call *c, const struct stored_plan *plan, json_t **ret);

@@ -1,60 +1,87 @@
 /* Protected hosts, which are matched by name and then by the machine that a name leads to. */
 #include "base/system/fs.h"
 #include "config/patterns.h"
+#include "gate/protect/protect.h"
 #include "gate/tool/inventory.h"
-#include "gate/state.h"
-#include "gate/tool/protection.h"
+#include "transport/shell/addresses.h"
 
 #include <pthread.h>
 
-struct known_host *call_identify_host(struct call_state *cs, const struct host *host)
+struct known_host {
+    struct identity identity;
+    bool cleared;
+};
+
+/* Where an entry leads: to a host of the inventory, or else wherever its bare name does. */
+struct protected_host {
+    const char *listing;
+    const struct host *host;
+    struct endpoint endpoint;
+    struct failure failure; /* why that is not known */
+};
+
+/* Found once for a call, however many hosts it has, since each takes a run of ssh. */
+struct protected_hosts {
+    pthread_mutex_t mutex;
+    struct arena arena;
+    const struct host *hosts; /* those of the config that it was made for */
+    bool found;
+    struct protected_host *items;
+    size_t count;
+};
+
+static struct known_host *know(struct call_state *cs, const struct host *host)
 {
-    EACH (known, &cs->known_hosts)
-        if ((*known)->host == host)
-            return *known;
-    struct known_host *known = NEW(cs->work.arena, struct known_host);
-    known->host = host;
-    if (!host_identify(&cs->work, host, &known->identity))
-        return NULL;
-    return *PUSH(cs->work.arena, &cs->known_hosts) = known;
+    const char *key = arena_printf(cs->work.arena, "%p", (const void *)host);
+    struct known_host *known = lookup_find(&cs->known_hosts, key);
+
+    if (known)
+        return known;
+    known = NEW(cs->work.arena, struct known_host);
+    return host_identify(&cs->work, host, &known->identity) &&
+                   lookup_add(cs->work.arena, &cs->known_hosts, key, known)
+               ? known
+               : NULL;
 }
 
-static bool refuse_host(struct call_state *cs, const struct host *host, const char *entry)
+const struct identity *call_identify_host(struct call_state *cs, const struct host *host)
+{
+    const struct known_host *known = know(cs, host);
+
+    return known ? &known->identity : NULL;
+}
+
+static bool refuse_host(struct call_state *cs, const struct host *host, const char *listing)
 {
     return protect_refuse(cs, &(struct target){RESOURCE_HOST, host, host->name},
-                          arena_printf(cs->work.arena, " (%s)", entry));
+                          arena_printf(cs->work.arena, " (%s)", listing));
 }
 
-static const char *as_listed(struct call_state *cs, const char *entry)
+const char *protect_host_listing(struct arena *a, const struct config *config, const struct host *host)
 {
-    return arena_printf(cs->work.arena, "protected.hosts: %s", entry);
-}
+    struct words hosts = protect_entries(a, config, RESOURCE_HOST),
+                 servers = protect_entries(a, config, RESOURCE_SERVER);
 
-const char *protect_host_entry(struct arena *a, const struct config *config, const struct host *host)
-{
-    for (const char *const *list = WORDS("hosts", host->aliases.count ? "servers" : NULL); *list; list++) {
-        struct words entries = config_protected(a, config, *list);
-
-        EACH (entry, &entries)
-            if (host_is_meant(host, *entry))
-                return arena_printf(a, "protected.%s: %s", *list, *entry);
-    }
+    EACH (entry, &hosts)
+        if (host_is_meant(host, *entry))
+            return arena_printf(a, "protected.hosts: %s", *entry);
+    EACH (entry, &servers)
+        if (host->aliases.count && host_is_meant(host, *entry))
+            return arena_printf(a, "protected.servers: %s", *entry);
     return NULL;
 }
 
 bool protect_host_as_spelt(struct call_state *cs, const struct host *host)
 {
-    struct words entries = config_protected(cs->work.arena, cs->call.config, "hosts");
-    const char *machine = host_machine(host);
-    const char *named = protect_host_entry(cs->work.arena, cs->call.config, host);
+    struct arena *a = cs->work.arena;
+    struct words entries = protected_entries(&cs->call, RESOURCE_HOST);
+    const char *machine = host_machine(host), *listing = protect_host_listing(a, cs->call.config, host);
 
-    if (named)
-        return refuse_host(cs, host, named);
     EACH (entry, &entries)
-        if (machine && !config_host(cs->call.config, *entry) &&
-            protect_entry_names(cs->work.arena, RESOURCE_HOST, *entry, machine))
-            return refuse_host(cs, host, as_listed(cs, *entry));
-    return true;
+        if (!listing && machine && !config_host(cs->call.config, *entry) &&
+            protect_entry_names(a, RESOURCE_HOST, *entry, machine))
+            listing = arena_printf(a, "protected.hosts: %s", *entry);
+    return !listing || refuse_host(cs, host, listing);
 }
 
 bool protect_check_hosts(struct work *w, const struct gate *gate)
@@ -71,99 +98,105 @@ bool protect_check_hosts(struct work *w, const struct gate *gate)
     return true;
 }
 
-/* Where an entry of protected.hosts leads: to a configured host, or else wherever its bare name does. */
-struct guard {
-    const char *entry;
-    const struct host *host;
-    struct endpoint endpoint;
-};
-
-/* Found once for a call, however many hosts it has, since each takes a run of ssh. */
-struct guards {
-    pthread_mutex_t mutex;
-    struct arena arena;
-    const struct host *hosts; /* those of the config that it was made for */
-    bool found;
-    struct guard *items;
-    size_t count;
-};
-
-static void guards_free(void *guards)
+static void release(void *all)
 {
-    arena_done(&((struct guards *)guards)->arena);
+    arena_done(&((struct protected_hosts *)all)->arena);
 }
 
 void protect_prepare(struct call_state *cs)
 {
-    cs->guards = NEW(cs->work.arena, struct guards);
-    *cs->guards = (struct guards){PTHREAD_MUTEX_INITIALIZER, .hosts = cs->call.config->hosts.items};
-    arena_defer(cs->work.arena, guards_free, cs->guards);
+    cs->protected_hosts = NEW(cs->work.arena, struct protected_hosts);
+    *cs->protected_hosts =
+        (struct protected_hosts){PTHREAD_MUTEX_INITIALIZER, .hosts = cs->call.config->hosts.items};
+    arena_defer(cs->work.arena, release, cs->protected_hosts);
 }
 
-static bool add_guards(struct work *w, const struct config *config, const char *entry, struct guards *guards)
+static void follow(const struct call_state *cs, const char *listing, const struct host *host, bool is_bare)
 {
-    size_t before = guards->count;
+    struct protected_hosts *all = cs->protected_hosts;
+    struct protected_host *one = PUSH(&all->arena, all);
+    struct work w = {&all->arena, cs->work.should_stop, cs->work.stop_context};
 
-    EACH (other, &config->hosts) {
-        if (!host_is_meant(other, entry))
-            continue;
-        struct guard *guard = PUSH(w->arena, guards);
-        *guard = (struct guard){entry, other};
-        if (!endpoint_of(w, other, &guard->endpoint))
-            return false;
-    }
-    if (guards->count > before)
-        return true;
-    struct guard *guard = PUSH(w->arena, guards);
-    *guard = (struct guard){entry};
-    if (*entry != '-' && text_made_of(entry, "._-:") && fs_find_program(w->arena, "ssh"))
-        return endpoint_of(w, &(struct host){entry, entry}, &guard->endpoint);
-    words_add(w->arena, &guard->endpoint.names, text_lower(w->arena, entry));
-    return true;
+    *one = (struct protected_host){listing, is_bare ? NULL : host};
+    if (is_bare &&
+        (*host->name == '-' || !text_made_of(host->name, "._-:") || !fs_find_program(w.arena, "ssh")))
+        words_add(w.arena, &one->endpoint.names, text_lower(w.arena, host->name));
+    else if (!endpoint_of(&w, host, &one->endpoint))
+        one->failure = w.failure;
 }
 
-static bool find_guards(struct call_state *cs, const struct words *entries)
+static const struct protected_hosts *find_protected(struct call_state *cs)
 {
-    if (!cs->guards || cs->guards->hosts != cs->call.config->hosts.items)
+    const struct config *config = cs->call.config;
+
+    if (!cs->protected_hosts || cs->protected_hosts->hosts != config->hosts.items)
         protect_prepare(cs);
-    struct guards *guards = cs->guards;
-    struct work w = {&guards->arena, cs->work.should_stop, cs->work.stop_context};
+    struct protected_hosts *all = cs->protected_hosts;
+    struct words entries = protected_entries(&cs->call, RESOURCE_HOST);
 
-    pthread_mutex_lock(&guards->mutex);
-    if (!guards->found) {
-        guards->items = NULL;
-        guards->count = 0;
-        guards->found = true;
-        EACH (entry, entries)
-            guards->found = guards->found && add_guards(&w, cs->call.config, *entry, guards);
+    pthread_mutex_lock(&all->mutex);
+    EACH (host, &config->hosts) {
+        const char *listing = all->found ? NULL : protect_host_listing(&all->arena, config, host);
+
+        if (listing)
+            follow(cs, listing, host, false);
     }
-    pthread_mutex_unlock(&guards->mutex);
-    if (w.failure.code)
-        cs->work.failure = w.failure;
-    return !w.failure.code;
+    EACH (entry, &entries) {
+        bool is_known = all->found;
+
+        EACH (host, &config->hosts)
+            is_known = is_known || host_is_meant(host, *entry);
+        if (!is_known)
+            follow(cs, arena_printf(&all->arena, "protected.hosts: %s", *entry), &(struct host){*entry, *entry},
+                   true);
+    }
+    all->found = true;
+    pthread_mutex_unlock(&all->mutex);
+    return all;
 }
 
-static bool leads_to(const struct guard *guard, const struct identity *identity)
+static bool is_this_machine(const struct protected_host *one)
 {
-    if (!guard->host)
-        return identity_is_named(identity, &guard->endpoint);
-    return guard->host->ssh ? identity_is_host(identity, &guard->endpoint)
-                            : !guard->host->root && text_is(identity->scope, "local");
+    return one->host && !one->host->ssh && !one->host->root;
+}
+
+/* One whose SSH settings cannot be read may be anywhere. */
+const char *protect_listing_at(struct call_state *cs, const struct words *places)
+{
+    const struct protected_hosts *all = find_protected(cs);
+
+    EACH (one, all)
+        EACH (place, places)
+            if (one->failure.code || words_have(&one->endpoint.names, *place) ||
+                words_have(&one->endpoint.addresses, *place) ||
+                (is_this_machine(one) && address_is_ours(*place)))
+                return one->listing;
+    return NULL;
+}
+
+static bool leads_to(const struct protected_host *one, const struct identity *identity)
+{
+    if (!one->host)
+        return identity_is_named(identity, &one->endpoint);
+    return one->host->ssh ? identity_is_host(identity, &one->endpoint)
+                          : is_this_machine(one) && text_is(identity->scope, "local");
 }
 
 bool protect_host_as_resolved(struct call_state *cs, const struct host *host)
 {
-    struct words entries = config_protected(cs->work.arena, cs->call.config, "hosts");
-
-    if (!entries.count)
-        return protect_host_as_spelt(cs, host);
-    struct known_host *known = protect_host_as_spelt(cs, host) ? call_identify_host(cs, host) : NULL;
+    if (!protect_host_as_spelt(cs, host))
+        return false;
+    if (!protection_covers_any(&cs->call, RESOURCE_HOST))
+        return true;
+    struct known_host *known = know(cs, host);
     if (!known || known->cleared)
         return known != NULL;
-    if (!find_guards(cs, &entries))
-        return false;
-    EACH (guard, cs->guards)
-        if (leads_to(guard, &known->identity))
-            return refuse_host(cs, host, as_listed(cs, guard->entry));
+    const struct protected_hosts *all = find_protected(cs);
+    EACH (one, all) {
+        if (one->failure.code)
+            return work_adopt(&cs->work, &one->failure);
+        if (leads_to(one, &known->identity))
+            return refuse_host(cs, host, one->listing);
+    }
     return known->cleared = true;
 }

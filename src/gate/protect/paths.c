@@ -1,15 +1,16 @@
 #include "gate/tool/paths.h"
 
 #include "base/formats/path.h"
-#include "gate/state.h"
+#include "gate/steps.h"
+#include "gate/tool/protection.h"
 
-#define SECRET "it is a secret"
+const char PATH_SECRET[] = "it is a secret", PATH_OUTSIDE[] = "it is outside files.readable";
 
 const char *path_refusal(struct arena *a, const struct config *config, const char *path)
 {
     if (path_is_secret(a, config, path))
-        return SECRET;
-    return path_covered_by(path, config->readable) ? NULL : "it is outside files.readable";
+        return PATH_SECRET;
+    return path_covered_by(path, config->readable) ? NULL : PATH_OUTSIDE;
 }
 
 static bool is_among_settings(const char *path)
@@ -43,7 +44,7 @@ static bool is_usual_link(const char *spelt, const char *real)
 
 static bool refuse(struct call *c, const char *path, const char *real, const char *why)
 {
-    bool outside = strstr(why, "files.readable");
+    bool outside = why == PATH_OUTSIDE;
 
     return deny(
         c->w, outside ? "files.readable" : "files.secret",
@@ -66,8 +67,8 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s has become a secret: %s." NEXT "file_list shows its name, size and mode.", file->path,
                     privacy_of(file));
-    *ret = same ? SECRET : privacy_of(file) ? privacy_of(file) : why;
-    if (*ret != why || !why || text_is(why, SECRET))
+    *ret = same ? PATH_SECRET : privacy_of(file) ? privacy_of(file) : why;
+    if (*ret != why || !why || why == PATH_SECRET)
         return true;
     /* A readable folder may itself be a link, as /var/log to another disk. */
     struct words folders = words_of(c->arena, c->config->readable);
@@ -84,7 +85,7 @@ static bool admit(struct call *c, const struct host *host, const char *path, mod
     const char *spelt = path_clean(c->arena, path), *why;
 
     if (path_is_secret(c->arena, c->config, spelt))
-        return refuse(c, path, path, SECRET);
+        return refuse(c, path, path, PATH_SECRET);
     if (!file_inspect(c->w, host, path, ret))
         return false;
     words_add(c->arena, &target_add(c, RESOURCE_PATH, host, ret->path)->aliases, spelt);
@@ -123,7 +124,7 @@ bool path_require_file(struct call *c, const struct host *host, const struct fil
 
 bool path_refuse_secret(struct call *c, const char *path, const char *real)
 {
-    return protect_as_resolved(call_state_of(c)) && refuse(c, path, real, SECRET);
+    return protect_as_resolved(call_state_of(c)) && refuse(c, path, real, PATH_SECRET);
 }
 
 /* The admin's paths as the host has them, and what it said of every path in question. */
@@ -194,7 +195,7 @@ static bool survey(struct call *c, const struct file_view *file_view, const stru
     struct words names = {0}, readable = words_of(c->arena, c->config->readable);
     struct words secrets = paths_listed_as_secret(c->arena, c->config, file_view->host);
     struct words protected =
-        c->config->protected_reads_denied ? config_protected(c->arena, c->config, "paths") : (struct words){0};
+        protection_hides_reads(c) ? protected_entries(c, RESOURCE_PATH) : (struct words){0};
 
     EACH (opened, all)
         words_add(c->arena, &names, opened->path);
@@ -213,7 +214,8 @@ static bool survey(struct call *c, const struct file_view *file_view, const stru
 }
 
 /* Whether one of `others` is the path or a folder above it: by name, by a hard link or by a bind mount. */
-static bool lies_in(struct arena *a, const struct path_facts *land, const char *real, const struct words *others)
+static bool lies_in(struct arena *a, const struct path_facts *land, const char *real,
+                    const struct words *others)
 {
     EACH (other, others) {
         const char *id = get_text(get(land->stats, *other), "id");
@@ -246,8 +248,9 @@ static bool is_the_file_resolved(const struct path_facts *land, const char *spel
            text_is(get_text(get(land->stats, spelt), "id"), get_text(get(land->stats, real), "id"));
 }
 
-static const char *refusal_of_opened(struct arena *a, const struct config *config, const struct path_facts *land,
-                                     const struct opened *opened, const struct file_info *file)
+static const char *refusal_of_opened(struct arena *a, const struct config *config,
+                                     const struct path_facts *land, const struct opened *opened,
+                                     const struct file_info *file)
 {
     const char *spelt = path_clean(a, opened->path), *why = path_refusal(a, config, file->path);
     bool is_deep_root = opened->read->deep && opened->path == opened->read->path;
@@ -257,9 +260,8 @@ static const char *refusal_of_opened(struct arena *a, const struct config *confi
     /* Neither has content to show. */
     if (text_is(file->path, "/dev/null") || (S_ISDIR(file->mode) && !is_deep_root))
         return NULL;
-    if (text_is(why, SECRET) || path_is_secret(a, config, spelt) ||
-        lies_in(a, land, file->path, &land->secrets))
-        return SECRET;
+    if (why == PATH_SECRET || path_is_secret(a, config, spelt) || lies_in(a, land, file->path, &land->secrets))
+        return PATH_SECRET;
     if (privacy_of(file))
         return privacy_of(file);
     /* A folder that is not there is judged by its spelling. */
@@ -289,7 +291,8 @@ static bool admit_opened(struct call *c, const struct file_view *file_view, cons
     const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
 
     if (why || lies_in(&scratch, land, real, &land->protected)) {
-        words_add(c->arena, &target_add(c, RESOURCE_PATH, file_view->run ? NULL : file_view->host, real)->aliases,
+        words_add(c->arena,
+                  &target_add(c, RESOURCE_PATH, file_view->run ? NULL : file_view->host, real)->aliases,
                   opened->path);
         if (!protect_as_resolved(call_state_of(c)))
             return false;
@@ -336,7 +339,7 @@ bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads)
     EACH (read, reads) {
         const char *path = path_clean(c->arena, read->path), *why = path_refusal(c->arena, c->config, path);
 
-        if (text_is(why, SECRET))
+        if (why == PATH_SECRET)
             return path_refuse_secret(c, read->path, path);
         if (why && !read->unseen && !text_is(path, "/dev/null"))
             return refuse(c, read->path, path, why);

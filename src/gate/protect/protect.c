@@ -1,120 +1,26 @@
 /* The protected list, matched first with names as the caller spelt them and then with what they resolve to. */
-#include "gate/tool/protection.h"
+#include "gate/protect/protect.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "gate/tool/inventory.h"
-#include "gate/state.h"
 #include "transport/files/files.h"
+#include "transport/files/many_files.h"
 #include "transport/shell/ssh.h"
 #include "transport/shell/survey.h"
 
 #include <sys/auxv.h>
 
 #define MATCHES_RESOLVED 1000
-
-const char *resource_name(enum resource kind)
-{
-    static const char *const names[] = {"",     "host", "guest",  "service", "array",
-                                        "disk", "path", "server", "resource"};
-
-    return names[kind];
-}
-
-static struct words entries_for(struct call_state *cs, enum resource kind)
-{
-    struct arena *a = cs->work.arena;
-    struct words entries = config_protected(a, cs->call.config, arena_printf(a, "%ss", resource_name(kind)));
-
-    EACH (entry, &entries)
-        if (kind == RESOURCE_PATH)
-            *entry = path_clean(a, *entry);
-    return entries;
-}
-
-/* A unit's socket, timer and path units are ways to the same service. */
-static const char *plain_name(struct arena *a, enum resource kind, const char *name)
-{
-    char *plain = text_lower(a, name), *dot = strrchr(plain, '.');
-
-    if (kind == RESOURCE_SERVICE && dot && text_in(dot, WORDS(".service", ".socket", ".timer", ".path")))
-        *dot = '\0';
-    if ((kind == RESOURCE_ARRAY || kind == RESOURCE_DISK) && text_starts(plain, "/dev/"))
-        return plain + strlen("/dev/");
-    if (kind == RESOURCE_GUEST && text_is_digits(plain))
-        return plain + strspn(plain, "0");
-    return plain;
-}
-
-static bool entry_matches(struct arena *a, const char *entry, const struct target *target, const char *name)
-{
-    if (target->kind == RESOURCE_PATH) {
-        name = path_clean(a, name);
-        return path_covered(name, entry) || (target->takes_down && path_within(entry, name));
-    }
-    entry = plain_name(a, target->kind, entry);
-    name = plain_name(a, target->kind, name);
-    /* A template covers its instances, and a change to it reaches them all. */
-    if (target->kind == RESOURCE_SERVICE && strchr(name, '@') &&
-        ((text_ends(name, "@") && text_starts(entry, name)) ||
-         (text_starts(name, entry) && (text_ends(entry, "@") || name[strlen(entry)] == '@'))))
-        return true;
-    return text_is(name, entry) || text_matches(name, entry);
-}
-
-bool protect_entry_names(struct arena *a, enum resource kind, const char *entry, const char *name)
-{
-    return entry_matches(a, entry, &(struct target){kind}, name);
-}
-
-static const char *matching_entry(struct arena *a, const struct words *entries, const struct target *target)
-{
-    EACH (entry, entries) {
-        if (entry_matches(a, *entry, target, target->name))
-            return *entry;
-        EACH (alias, &target->aliases)
-            if (entry_matches(a, *entry, target, *alias))
-                return *entry;
-    }
-    return NULL;
-}
-
-/* "protected.tags: prod", or NULL. A pool covers the pools within it. */
-static const char *matching_label(struct call_state *cs, const struct target *target)
-{
-    struct arena *a = cs->work.arena;
-
-    for (const char *const *list = WORDS("tags", "pools"); *list; list++) {
-        const struct words *labels = text_is(*list, "tags") ? &target->tags : &target->pools;
-        struct words entries = labels->count ? config_protected(a, cs->call.config, *list) : (struct words){0};
-
-        EACH (entry, &entries)
-            EACH (label, labels)
-                if (text_matches_any(
-                        text_lower(a, *label),
-                        WORDS(text_lower(a, *entry), text_lower(a, arena_printf(a, "%s/*", *entry)))))
-                    return arena_printf(a, "protected.%s: %s", *list, *entry);
-    }
-    return NULL;
-}
+#define NO_OTHER_WAY "No approval changes that. Tell the user; do not look for another way."
 
 bool protect_refuse(struct call_state *cs, const struct target *target, const char *why)
 {
     const char *kind = resource_name(target->kind);
 
-    return deny(&cs->work, "protected",
-                "%s %s %s%s is protected%s." NEXT
-                "No approval changes that. Tell the user; do not look for another way.",
+    return deny(&cs->work, "protected", "%s %s %s%s is protected%s." NEXT NO_OTHER_WAY,
                 target->affected_only ? "This would affect the" : "The", kind, target->name,
                 target->affected_only ? ", which" : "", why);
-}
-
-static bool refuse(struct call_state *cs, const struct target *target, const char *entry, bool is_own)
-{
-    return protect_refuse(
-        cs, target,
-        is_own ? ": opsgate itself relies on it"
-               : arena_printf(cs->work.arena, " (protected.%ss: %s)", resource_name(target->kind), entry));
 }
 
 /* What the next start will run, even when the running file has been moved aside or a link leads elsewhere now.
@@ -140,23 +46,23 @@ static struct words own_entries(struct call_state *cs, enum resource kind)
     words_add_all(a, &entries, words_argv(a, &cs->call.config->trusted));
     words_add_all(a, &entries, WORDS(fs_own_program(a), started_as(a)));
     ssh_trusted_files(a, &cs->call.config->hosts, &entries);
-    EACH (offer, &cs->call.gate->offers)
-        if (offer->toolset->trusted && offer->tool == offer->toolset->tools[0])
-            offer->toolset->trusted(a, cs->call.config, &entries);
+    for (const struct toolset *const *toolset = cs->call.gate->all_toolsets; *toolset; toolset++)
+        if ((*toolset)->trusted)
+            (*toolset)->trusted(a, cs->call.config, &entries);
     return entries;
 }
 
-struct words protect_paths(struct call *c)
+struct words protected_paths_with_own(struct call *c)
 {
-    struct words paths = entries_for(call_state_of(c), RESOURCE_PATH),
-                 own = own_entries(call_state_of(c), RESOURCE_PATH);
+    struct words paths = protected_entries(c, RESOURCE_PATH), own = own_entries(call_state_of(c), RESOURCE_PATH);
 
     words_add_all(c->arena, &paths, words_argv(c->arena, &own));
     return paths;
 }
 
 /* What a glob matches now may lie within a folder that goes, or lead elsewhere through a link. */
-static bool reaches_match_of(struct call_state *cs, const struct target *target, const char *glob, const char **ret)
+static bool reaches_match_of(struct call_state *cs, const struct target *target, const char *glob,
+                             const char **ret)
 {
     struct survey *s = survey_new(&cs->work, target->host);
     const char *same = NULL;
@@ -173,46 +79,67 @@ static bool reaches_match_of(struct call_state *cs, const struct target *target,
     return true;
 }
 
-static bool check_against(struct call_state *cs, const struct target *target, const struct words *entries,
-                          bool is_own, bool resolved)
+/* The entry that a path leads to on its host, through links and bind mounts. */
+static bool find_entry_behind(struct call_state *cs, const struct target *target, const struct words *entries,
+                              bool with_globs, const char **ret)
 {
-    const char *entry = matching_entry(cs->work.arena, entries, target);
-
-    if (!entry && resolved && target->kind == RESOURCE_PATH && target->host &&
-        !file_same_as(&cs->work, target->host, target->name, entries, target->takes_down, &entry))
+    *ret = NULL;
+    if (target->kind != RESOURCE_PATH || !target->host)
+        return true;
+    if (!file_same_as(&cs->work, target->host, target->name, entries, target->takes_down, ret))
         return false;
     EACH (glob, entries)
-        if (!entry && resolved && !is_own && target->kind == RESOURCE_PATH && target->host &&
-            strpbrk(*glob, "*?[") && !reaches_match_of(cs, target, *glob, &entry))
+        if (!*ret && with_globs && strpbrk(*glob, "*?[") && !reaches_match_of(cs, target, *glob, ret))
             return false;
-    return !entry || refuse(cs, target, entry, is_own);
+    return true;
+}
+
+static const char *listing_of(struct call_state *cs, const struct target *target)
+{
+    const char *listing = protect_listing(cs->work.arena, cs->call.config, target);
+
+    return listing || !target->addresses.count ? listing : protect_listing_at(cs, &target->addresses);
+}
+
+static bool check_listed(struct call_state *cs, const struct target *target, bool resolved)
+{
+    struct words entries = protected_entries(&cs->call, target->kind);
+    const char *listing = listing_of(cs, target), *path = NULL;
+
+    if (!listing && resolved && !find_entry_behind(cs, target, &entries, true, &path))
+        return false;
+    if (path)
+        listing = arena_printf(cs->work.arena, "protected.paths: %s", path);
+    return !listing || protect_refuse(cs, target, arena_printf(cs->work.arena, " (%s)", listing));
+}
+
+static bool check_own(struct call_state *cs, const struct target *target, bool resolved)
+{
+    bool is_ours = !target->host->ssh && !target->host->root;
+
+    if (!is_ours && resolved) {
+        const struct identity *identity = call_identify_host(cs, target->host);
+
+        if (!identity)
+            return false;
+        is_ours = identity->is_this_machine;
+    }
+    struct words entries = is_ours ? own_entries(cs, target->kind) : (struct words){0};
+    /* Whoever can write there can make the revert run anything. */
+    if (target->kind == RESOURCE_PATH)
+        words_add(cs->work.arena, &entries, HOST_WORK_FOLDER);
+    const char *entry = protect_matching_entry(cs->work.arena, &entries, target);
+    if (!entry && resolved && !find_entry_behind(cs, target, &entries, false, &entry))
+        return false;
+    return !entry || protect_refuse(cs, target, ": opsgate itself relies on it");
 }
 
 static bool check_target(struct call_state *cs, const struct target *target, bool resolved)
 {
-    struct words entries = entries_for(cs, target->kind);
-    const struct host *host = target->host;
-    const char *label = matching_label(cs, target);
+    bool may_be_ours = target->host && (target->kind == RESOURCE_PATH || target->kind == RESOURCE_SERVICE);
 
-    if (label)
-        return protect_refuse(cs, target, arena_printf(cs->work.arena, " (%s)", label));
-    if (!check_against(cs, target, &entries, false, resolved))
-        return false;
-    if (call_is_read(cs) || !host || (target->kind != RESOURCE_PATH && target->kind != RESOURCE_SERVICE))
-        return true;
-    bool is_ours = !host->ssh && !host->root;
-    if (!is_ours && resolved) {
-        const struct known_host *known = call_identify_host(cs, host);
-
-        if (!known)
-            return false;
-        is_ours = known->identity.is_this_machine;
-    }
-    entries = is_ours ? own_entries(cs, target->kind) : (struct words){0};
-    /* Whoever can write there can make the revert run anything. */
-    if (target->kind == RESOURCE_PATH)
-        words_add(cs->work.arena, &entries, HOST_WORK_FOLDER);
-    return check_against(cs, target, &entries, true, resolved);
+    return check_listed(cs, target, resolved) &&
+           (call_is_read(cs) || !may_be_ours || check_own(cs, target, resolved));
 }
 
 static bool applies(const struct call_state *cs)
@@ -238,17 +165,23 @@ bool protect_as_spelt(struct call_state *cs)
     return true;
 }
 
+static bool is_on(const struct gate *gate, const struct toolset *toolset)
+{
+    for (const struct toolset *const *on = gate->toolsets; *on; on++)
+        if (*on == toolset)
+            return true;
+    return false;
+}
+
 static bool widen(struct call_state *cs, const struct target *target)
 {
     /* What a path or a disk belongs to does not depend on which tools are offered. */
-    EACH (offer, &cs->call.gate->offers) {
-        const struct toolset *toolset = offer->toolset;
+    bool always = target->kind == RESOURCE_PATH || target->kind == RESOURCE_DISK;
 
-        if (offer->tool == toolset->tools[0] && toolset->widen &&
-            (offer->on || target->kind == RESOURCE_PATH || target->kind == RESOURCE_DISK) &&
-            !toolset->widen(&cs->call, target))
+    for (const struct toolset *const *toolset = cs->call.gate->all_toolsets; *toolset; toolset++)
+        if ((*toolset)->widen && (always || is_on(cs->call.gate, *toolset)) &&
+            !(*toolset)->widen(&cs->call, target))
             return false;
-    }
     return true;
 }
 
@@ -290,24 +223,67 @@ bool protect_as_resolved(struct call_state *cs)
     return check_targets(cs, 0) && widen_targets(cs) && check_targets(cs, named);
 }
 
-bool protect_covers(struct call *c, const struct target *target)
+bool target_is_protected(struct call *c, const struct target *target)
 {
-    struct words entries = entries_for(call_state_of(c), target->kind);
-
-    return matching_entry(c->arena, &entries, target) || matching_label(call_state_of(c), target);
+    return listing_of(call_state_of(c), target) != NULL;
 }
 
-bool protect_hides(struct call *c, enum resource kind, const char *name)
+bool host_is_protected(const struct call *c, const struct host *host)
 {
-    if (!name || (!c->config->protected_reads_denied && !c->caller->hosts.count))
+    return protect_host_listing(c->arena, c->config, host) != NULL;
+}
+
+bool target_add_candidate(struct call *c, struct target candidate)
+{
+    candidate.affected_only = true;
+    if (!target_is_protected(c, &candidate))
+        return false;
+    *target_add(c, candidate.kind, candidate.host, candidate.name) = candidate;
+    return true;
+}
+
+bool protection_hides_reads(const struct call *c)
+{
+    return c->config->protected_reads_denied;
+}
+
+bool target_is_hidden(struct call *c, const struct target *target)
+{
+    return protection_hides_reads(c) && target_is_protected(c, target);
+}
+
+bool name_is_hidden(struct call *c, enum resource kind, const char *name)
+{
+    if (!name || (!protection_hides_reads(c) && !c->caller->hosts.count))
         return false;
     const struct host *host = kind == RESOURCE_HOST ? inventory_host(c->w, c->gate, name) : NULL;
-    if (kind == RESOURCE_HOST && !caller_reaches(c->caller, host))
-        return true;
-    if (!c->config->protected_reads_denied)
+    return (kind == RESOURCE_HOST && !caller_reaches(c->caller, host)) ||
+           (host && protection_hides_reads(c) && host_is_protected(c, host)) ||
+           target_is_hidden(c, &(struct target){kind, NULL, name});
+}
+
+bool protection_refuse(struct call *c, const char *action, const char *name)
+{
+    return deny(c->w, "protected", "This would %s %s, which is protected." NEXT NO_OTHER_WAY, action, name);
+}
+
+bool protection_refuse_unseen(struct call *c, const char *question, const char *cause, const char *next)
+{
+    return deny(c->w, "protected", "Whether %s cannot be told. %s" NEXT "%s", question, cause, next);
+}
+
+bool protected_paths_find(struct call *c, const struct host *host, struct protected_paths *ret)
+{
+    struct words paths = protected_entries(c, RESOURCE_PATH), real = {0};
+
+    if (paths.count && !files_resolve(&(struct file_view){c->w, host}, &paths, &real))
         return false;
-    if (host && protect_host_entry(c->arena, c->config, host))
-        return true;
-    struct words entries = entries_for(call_state_of(c), kind);
-    return matching_entry(c->arena, &entries, &(struct target){kind, NULL, name}) != NULL;
+    words_add_all(c->arena, &paths, words_argv(c->arena, &real));
+    *ret = (struct protected_paths){words_argv(c->arena, &paths)};
+    return true;
+}
+
+bool protected_paths_cover(const struct protected_paths *paths, const char *path)
+{
+    return path_covered_by(path, paths->globs);
 }

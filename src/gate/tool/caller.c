@@ -1,5 +1,5 @@
 /* A caller that is limited to some hosts, or to what is its own. */
-#include "gate/state.h"
+#include "gate/steps.h"
 #include "store/audit/audit.h"
 
 bool caller_reaches(const struct caller *caller, const struct host *host)
@@ -75,5 +75,5 @@ bool caller_limits_admit(struct call_state *cs)
             return false;
         on_a_host |= host != NULL;
     }
-    return on_a_host || (cs->tool->resolve && !cs->args) || admits_without_host(cs);
+    return on_a_host || (cs->tool->resolve && cs->stage < STAGE_RESOLVED) || admits_without_host(cs);
 }

@@ -1,8 +1,8 @@
 #include "gate/tool/interview.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
 
 #include <sys/stat.h>
@@ -134,7 +134,7 @@ bool interview_protect(struct interview *i, const char *kind, struct query query
     return true;
 }
 
-bool interview_trust(struct interview *i, const struct stranger *s)
+bool interview_trust(struct interview *i, const struct unknown_key *s)
 {
     const char *typed;
 

@@ -55,7 +55,7 @@ bool interview_secret(struct interview *i, const char *flag, const char *prompt,
 /* Asks for the names under `protected.<kind>`; the flag is protect_<kind>. */
 bool interview_protect(struct interview *i, const char *kind, struct query query);
 
-struct stranger {
+struct unknown_key {
     const char *what;        /* "the host key of nas" */
     const char *fingerprint; /* as it showed it */
     const char *how_to_check, *flag;
@@ -65,7 +65,7 @@ struct stranger {
 /* True only when a flag or a person confirms that very fingerprint. There is no default, and --yes is no
  * answer.
  */
-bool interview_trust(struct interview *i, const struct stranger *stranger);
+bool interview_trust(struct interview *i, const struct unknown_key *unknown);
 /* After a failure of one part: tells a person, and is true when they can go on without that part. */
 bool interview_go_on(struct interview *i);
 

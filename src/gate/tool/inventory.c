@@ -98,10 +98,10 @@ const char *inventory_doubt(struct arena *a, const struct gate *gate, const char
         words_add_all(a, &known, words_argv(a, &host->groups));
     }
     /* Of toolsets that are off too: a token may be set for the server and not in the admin's shell. */
-    EACH (offer, &gate->offers) {
-        const struct toolset *toolset = offer->toolset;
+    EACH (entry, &gate->tools) {
+        const struct toolset *toolset = entry->toolset;
 
-        if (offer->tool != toolset->tools[0] || !toolset->host_names)
+        if (entry->tool != toolset->tools[0] || !toolset->host_names)
             continue;
         words_add_all(a, &known, toolset->groups);
         toolset->host_names(a, &gate->config, &known);

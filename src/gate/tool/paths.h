@@ -10,12 +10,14 @@
  * missing file is judged by its name, and is no failure. The path becomes a target of the call. Use it in
  * `resolve`, and read the file only through the `ret` that it gives.
  */
-bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
+MUST_CHECK bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
 /* The same, as if all could read the file. The caller must show nothing of it that was not known before. */
-bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path, struct file_info *ret);
+MUST_CHECK bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path,
+                                        struct file_info *ret);
 /* Fails unless the admitted path is a regular file. */
-bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
-/* The verdict on a clean absolute path by its name alone: why it is refused, or NULL. */
+MUST_CHECK bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
+/* The verdict on a clean absolute path by its name alone: NULL, or one of these two reasons. */
+extern const char PATH_SECRET[], PATH_OUTSIDE[];
 const char *path_refusal(struct arena *a, const struct config *config, const char *path);
 /* Refuses `path`, which resolves to `real`, as a secret. Always false. */
 bool path_refuse_secret(struct call *c, const char *path, const char *real);
@@ -47,6 +49,6 @@ struct path_reads {
 };
 
 /* As path_admit(), for any number of files and folders: two round trips, and one more for each deep read. */
-bool paths_admit(struct call *c, const struct file_view *file_view, struct path_reads *reads);
+MUST_CHECK bool paths_admit(struct call *c, const struct file_view *file_view, struct path_reads *reads);
 /* By their names alone, where the files cannot be looked at yet. */
-bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads);
+MUST_CHECK bool paths_admit_as_spelt(struct call *c, const struct path_reads *reads);

@@ -1,9 +1,10 @@
 #include "base/clock.h"
 #include "base/formats/diff.h"
 #include "base/formats/utf8.h"
-#include "gate/parts/parts.h"
-#include "gate/tool/protection.h"
+#include "gate/protect/protect.h"
+#include "gate/steps.h"
 #include "redact/redact.h"
+#include "store/machine.h"
 
 static struct plan *plan_of(const struct call *c)
 {
@@ -15,10 +16,11 @@ void plan_begin(struct call_state *cs)
     struct arena *a = cs->work.arena;
 
     cs->plan = (struct plan){.changes = new_array(a),
-                            .facts = new_object(a),
-                            .whole_diffs = new_object(a),
-                            .shown = new_object(a),
-                            .gate_facts = new_object(a)};
+                             .facts = new_object(a),
+                             .whole_diffs = new_object(a),
+                             .shown = new_object(a),
+                             .gate_facts = new_object(a),
+                             .view_extras = new_object(a)};
 }
 
 struct target *target_add(struct call *c, enum resource kind, const struct host *host, const char *name)
@@ -152,7 +154,7 @@ static void rest_on(struct plan *plan, const char *name, json_t *value, const ch
 static bool add_lock(struct call_state *cs, const struct target *target)
 {
     struct arena *a = cs->work.arena;
-    const struct known_host *known = target->host ? call_identify_host(cs, target->host) : NULL;
+    const struct identity *known = target->host ? call_identify_host(cs, target->host) : NULL;
     const char *kind = resource_name(target->kind);
     struct lock lock = {target->scope ? target->scope : "", arena_printf(a, "%s %s", kind, target->name),
                         target->name};
@@ -161,13 +163,13 @@ static bool add_lock(struct call_state *cs, const struct target *target)
     if (target->host && !known)
         return false;
     if (known)
-        lock = (struct lock){known->identity.scope, target->kind == RESOURCE_HOST ? "" : lock.item,
+        lock = (struct lock){known->scope, target->kind == RESOURCE_HOST ? "" : lock.item,
                              target->kind == RESOURCE_HOST
                                  ? target->name
                                  : arena_printf(a, "%s on %s", target->name, target->host->name)};
     *PUSH(a, &cs->plan.locks) = lock;
-    const char *hostname = known ? known->identity.hostname : "",
-               *label = arena_printf(a, "the target %s", lock.label);
+    cs->plan.on_this_machine |= machine_owns_scope(lock.scope) || (target->host && !target->host->ssh);
+    const char *hostname = known ? known->hostname : "", *label = arena_printf(a, "the target %s", lock.label);
     if (hostname)
         rest_on(&cs->plan, arena_printf(a, "lock %s %s", lock.scope, lock.item), json_text(hostname), label);
     rest_on(&cs->plan, arena_printf(a, "target %s %s", lock.scope, lock.item), json_true(), label);
@@ -186,10 +188,28 @@ static bool add_lock(struct call_state *cs, const struct target *target)
 
 bool plan_complete(struct call_state *cs)
 {
-    EACH (target, &cs->plan.targets)
+    if (cs->host) {
+        set_add(cs->work.arena, &cs->plan.hosts, cs->host->name);
+        cs->plan.on_this_machine |= !cs->host->ssh;
+    }
+    EACH (target, &cs->plan.targets) {
+        if ((*target)->host)
+            set_add(cs->work.arena, &cs->plan.hosts, (*target)->host->name);
         if (!(*target)->affected_only && !add_lock(cs, *target))
             return false;
+    }
     return fingerprint_take(cs);
+}
+
+bool plan_admits_hosts(struct call_state *cs)
+{
+    EACH (target, &cs->plan.targets)
+        if ((*target)->host && (*target)->host->root)
+            return fail(&cs->work, ERR_UNSUPPORTED,
+                        "%s is a folder of files, where nothing is changed." NEXT
+                        "Use dry_run there, or reach the host with ssh.",
+                        (*target)->host->name);
+    return true;
 }
 
 static void put_targets(json_t *view, const struct plan *plan)
@@ -229,8 +249,7 @@ json_t *plan_view(struct call_state *cs, bool for_approver)
     put_text(view, "description", plan->description ? plan->description : cs->tool->summary);
     put(view, "arguments", for_approver ? approver_arguments(cs) : record_arguments(cs));
     put_targets(view, plan);
-    if (cs->group)
-        group_extend_view(cs, view);
+    json_object_update_recursive(view, keep(a, json_deep_copy(plan->view_extras)));
     put(view, "changes", keep(a, json_deep_copy(plan->changes)));
     put_words(view, "warnings", &plan->warnings.words);
     put_bool(view, "preflight_passed", !plan->blockers.words.count);

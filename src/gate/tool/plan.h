@@ -9,11 +9,12 @@ struct target {
     const char *name;         /* canonical */
     struct words aliases;     /* every other name that it goes by */
     const char *scope;        /* for its lock when it is on no host: a cluster or a provider */
-    bool affected_only;           /* it is affected and not acted on: protection applies, and no lock is taken */
+    bool affected_only;       /* it is affected and not acted on: protection applies, and no lock is taken */
     bool takes_down;          /* a path whose content goes with it, or a host whose guests do */
+    struct words addresses;   /* of a machine that is not connected to; a protected host may be there */
     struct words tags, pools; /* for protected.tags and protected.pools */
     const struct host
-        *carrier;    /* what carries it, when that is not connected to; for policy rules that name hosts */
+        *carrier; /* what carries it, when that is not connected to; for policy rules that name hosts */
     bool widened; /* the gate's own */
 };
 

@@ -1,6 +1,7 @@
 #include "gate/tool/preview.h"
 
-#include "gate/state.h"
+#include "gate/admin/review.h"
+#include "gate/steps.h"
 #include "store/audit/audit.h"
 
 bool preview_offer(struct call *c)
@@ -39,8 +40,14 @@ static bool record_preview(struct call_state *cs)
 
     put_text(arguments, "plan_id", cs->stored.id);
     return audit_add(&cs->work, cs->call.store,
-                     &(struct record){approver->principal, approver->source, "preview", cs->stored.host,
-                                      cs->stored.tier, "ok", arguments, .plan_id = cs->stored.id});
+                     &(struct record){.principal = approver->principal,
+                                      .source = approver->source,
+                                      .tool = "preview",
+                                      .host = cs->stored.host,
+                                      .tier = cs->stored.tier,
+                                      .outcome = "ok",
+                                      .arguments = arguments,
+                                      .plan_id = cs->stored.id});
 }
 
 static bool plan_with_preview(struct call_state *cs)
@@ -52,7 +59,7 @@ static bool plan_with_preview(struct call_state *cs)
         return true;
     /* What the preview showed to be forbidden must not be approved without it. */
     if (cs->work.failure.code == ERR_PERMISSION_DENIED)
-        change_retire(&(struct work){cs->work.arena}, cs->call.store, &cs->stored);
+        plans_retire(&(struct work){cs->work.arena}, cs->call.store, &cs->stored);
     return false;
 }
 
@@ -61,12 +68,10 @@ bool preview_question(struct work *w, const struct gate *gate, const struct call
 {
     struct stored_plan plan;
 
-    if (!get_bool(question->plan, "preview_on_request"))
-        return true;
     struct call_state *cs =
         plans_get(w, gate->store, question->plan_id, &plan) ? call_for_plan(w, gate, approver, &plan) : NULL;
-    if (!cs)
-        return false;
+    if (!cs || !cs->plan.offers_preview)
+        return cs != NULL;
     if (!plan_with_preview(cs)) {
         w->failure = cs->work.failure;
         return false;

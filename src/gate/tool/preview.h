@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gate/tool/call.h"
-#include "gate/gate.h"
 
 /* From `plan`: says that there is a preview to be had. True when it is wanted now. */
 bool preview_offer(struct call *c);
@@ -12,10 +11,3 @@ bool preview_remember(struct call *c, const char *state);
 bool preview_recall(struct call *c, const char **ret);
 /* From `run`: the plan that is being carried out. */
 const char *call_plan_id(const struct call *c);
-
-/*
- * Adds the preview to a question whose plan offers one. No tool leads here: a front calls it for someone who
- * may approve the plan.
- */
-bool preview_question(struct work *w, const struct gate *gate, const struct caller *approver,
-                      struct question *question);

@@ -58,6 +58,12 @@ struct param {
 #define PATH_FIELD(args) \
     FIELD(args, path), .required = true, .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."
 #define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset, to go on."
+/* For a tool whose only argument is its host. */
+struct host_args {
+    const struct host *host;
+};
+
+#define HOST_PARAMS PARAMS(struct host_args, {HOST_FIELD(struct host_args)})
 #define PARAMS(args, ...) \
     .args_size = sizeof(args), .params = (const struct param[]) \
     { \
@@ -82,11 +88,13 @@ enum trait {
     TOOL_HOOK_TEXT = 1 << 6,     /* hooks written for it expect `tool_input` as a string of JSON */
     TOOL_ONE_AT_A_TIME = 1 << 7, /* over many hosts, each waits until the one before it is done */
 
+    TOOL_WHILE_PAUSED = 1 << 8, /* it stops work, which is what a pause is for */
+
     /* Why a change has no `verify`. The gate refuses one that has neither. */
-    TOOL_RUN_VERIFIES = 1 << 8, /* `run` sees the effect itself, as it follows the work or must take it back */
-    TOOL_FREE_FORM = 1 << 9,    /* the effect that is meant is not known, so the program's status is all */
-    TOOL_NO_READBACK = 1 << 10, /* the target cannot always be asked, and the result then says so */
-    TOOL_OWN_STATE = 1 << 11,   /* it changes only opsgate's state, where the commit is the proof */
+    TOOL_RUN_VERIFIES = 1 << 9, /* `run` sees the effect itself, as it follows the work or must take it back */
+    TOOL_FREE_FORM = 1 << 10,   /* the effect that is meant is not known, so the program's status is all */
+    TOOL_NO_READBACK = 1 << 11, /* the target cannot always be asked, and the result then says so */
+    TOOL_OWN_STATE = 1 << 12,   /* it changes only opsgate's state, where the commit is the proof */
 };
 
 #define TOOL_NEEDS_NO_VERIFY (TOOL_RUN_VERIFIES | TOOL_FREE_FORM | TOOL_NO_READBACK | TOOL_OWN_STATE)
@@ -146,6 +154,7 @@ struct toolset {
     const char *name;
     const struct tool *const *tools; /* these lists end in NULL, or in {0} */
     const struct setting *settings;  /* its keys in the config file */
+    bool always_on;                  /* the config cannot name it */
     const struct prompt *prompts;
     const struct health_family *const *health;
     /* Whether it is on when `toolsets` is not set. Contacts no host and starts no program. NULL is always. */

@@ -17,7 +17,7 @@ bool in_place_admit(struct call *c, const struct host *host, const struct file_i
     if (!ret->in_place)
         return true;
     /* No filesystem tells where a file's other links are, so they are sought only where they would matter. */
-    struct words protected = protect_paths(c);
+    struct words protected = protected_paths_with_own(c);
     if (!file_links_among(c->w, host, file, &protected, &names))
         return false;
     words_add_all(c->arena, &names, words_argv(c->arena, &ret->other_paths));

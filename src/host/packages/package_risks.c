@@ -2,7 +2,6 @@
 
 #include "base/formats/path.h"
 #include "gate/tool/protection.h"
-#include "toolsets/linux/space/removal.h"
 #include "host/units/units.h"
 
 bool package_is_vital(const char *name)
@@ -25,15 +24,15 @@ const char *packages_needing_reboot(const struct packages *moves)
 
 static bool refuse(struct call *c, const char *package, const char *kind, const char *thing)
 {
-    return deny(c->w, "protected",
-                "This would change the package %s, and with it the %s %s, which is protected." NEXT
-                "No approval changes that. Name other packages, or have the admin hold this one back.",
-                package, kind, thing);
+    protection_refuse(c, arena_printf(c->arena, "change the package %s, and with it the %s", package, kind),
+                      thing);
+    c->w->failure.hint = "No approval changes that. Name other packages, or have the admin hold this one back.";
+    return false;
 }
 
 static bool service_is_protected(struct call *c, const char *name)
 {
-    return protect_covers(c, &(struct target){RESOURCE_SERVICE, NULL, name});
+    return target_is_protected(c, &(struct target){RESOURCE_SERVICE, NULL, name});
 }
 
 /* postgresql-15 restarts postgresql, whose units are in another package. */
@@ -48,7 +47,7 @@ static bool admit_name(struct call *c, const char *package)
            refuse(c, package, "service", stem);
 }
 
-static bool admit_files(struct call *c, const struct words *lines, const char *const paths[],
+static bool admit_files(struct call *c, const struct words *lines, const struct protected_paths *paths,
                         const struct lookup *units)
 {
     const char *package = "";
@@ -62,7 +61,7 @@ static bool admit_files(struct call *c, const struct words *lines, const char *c
                  (lookup_find(units, name) || service_is_protected(c, name)))
             return refuse(c, package, "service", name);
         /* A folder is shared by many packages, and is listed right before what is in it. */
-        else if (path_covered_by(*line, paths) &&
+        else if (protected_paths_cover(paths, *line) &&
                  !(line + 1 < lines->items + lines->count && path_within(line[1], *line)))
             return refuse(c, package, "path", *line);
     }
@@ -72,12 +71,12 @@ static bool admit_files(struct call *c, const struct words *lines, const char *c
 bool packages_admit(struct call *c, const struct host *host, const struct manager *manager,
                     const struct packages *moves)
 {
-    struct words services = config_protected(c->arena, c->config, "services"), present = {0};
+    struct words services = protected_entries(c, RESOURCE_SERVICE), present = {0};
     struct units units; /* what those names stand for, as ssh.service for sshd */
-    const char *const *paths;
+    struct protected_paths paths;
     struct output said;
 
-    if (!services.count && !config_protected(c->arena, c->config, "paths").count)
+    if (!services.count && !protection_covers_any(c, RESOURCE_PATH))
         return true;
     EACH (p, moves) {
         if (!admit_name(c, p->name))
@@ -88,7 +87,7 @@ bool packages_admit(struct call *c, const struct host *host, const struct manage
                           ? arena_printf(c->arena, "%s:%s", p->name, p->arch)
                           : p->name);
     }
-    if (!removal_protected_paths(c, host, &paths) || !units_among(c, host, &services, &units) ||
+    if (!protected_paths_find(c, host, &paths) || !units_among(c, host, &services, &units) ||
         !host_must(c->w, host,
                    &(struct command){words_argv(c->arena, &present), manager->list_files, .timeout_ms = 300000,
                                      .limit = 128 * MIB},
@@ -96,5 +95,5 @@ bool packages_admit(struct call *c, const struct host *host, const struct manage
         return false;
     struct words lines = text_split(c->arena, said.out.data, "\n");
     struct lookup by_id = LOOKUP_BY(c->arena, &units, id);
-    return admit_files(c, &lines, paths, &by_id);
+    return admit_files(c, &lines, &paths, &by_id);
 }

@@ -1,5 +1,6 @@
 #include "host/packages/packages.h"
 
+#define RUN_MS (INT64_C(4) * 3600000)
 /* Each line: state, name, architecture, version. */
 #define RPM_LIST "exec rpm -qa --qf 'ii %{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n'"
 #define EACH_ONES_FILES(list) "for name; do echo \"${name%:*}\"; " list " \"$name\" | grep ^/; done; :"
@@ -76,12 +77,7 @@ static struct words zypper_pin(struct arena *a, const struct packages *moves)
 
 static const struct manager managers[] = {
     {"apt", "exec apt-get -q -o APT::Update::Error-Mode=any update",
-     "exec apt-get --simulate -o APT::Get::AutomaticRemove=false \"$@\"",
-     /* Changed configuration files are kept, and needrestart restarts nothing that the plan did not name. */
-     "export LC_ALL=C DEBIAN_FRONTEND=noninteractive APT_LISTCHANGES_FRONTEND=none NEEDRESTART_MODE=l "
-     "UCF_FORCE_CONFFOLD=1\n"
-     "exec apt-get -q -y -o APT::Get::AutomaticRemove=false -o Dpkg::Use-Pty=0 "
-     "-o Dpkg::Options::=--force-confold \"$@\"",
+     "exec apt-get --simulate -o APT::Get::AutomaticRemove=false \"$@\"", apt_apply_sh,
      "exec dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Architecture} ${Version}\\n'",
      EACH_ONES_FILES("dpkg-query -L"), apt_choose, apt_pin, apt_parse},
     {"dnf", "exec dnf -y makecache --refresh", "exec dnf --cacheonly --assumeno \"$@\" 2>&1",
@@ -94,6 +90,32 @@ static const struct manager managers[] = {
      "esac",
      RPM_LIST, EACH_ONES_FILES("rpm -ql"), zypper_choose, zypper_pin, zypper_parse},
 };
+
+static void show_line(void *call, const char *line)
+{
+    progress(call, -1, "%s", line);
+}
+
+bool packages_run(struct call *c, const struct host *host, const char *script, const struct words *argv,
+                  struct output *ret)
+{
+    return detached_run(
+        c->w, host, &(struct detached){PACKAGE_WORK, words_argv(c->arena, argv), script, RUN_MS, show_line, c},
+        ret);
+}
+
+bool packages_install(struct call *c, const struct host *host, const char *const names[], const char *held_unit)
+{
+    struct words argv = words_of(c->arena, WORDS(held_unit ? held_unit : ""));
+    struct output ended;
+
+    words_add_all(c->arena, &argv, names);
+    progress(c, -1, "Installing %s", names[0]);
+    if (!packages_run(c, host, apt_install_sh, &argv, &ended))
+        return false;
+    ended.err = bytes_of(text_last_line(c->arena, ended.out.data));
+    return ended.status == 0 || host_fail(c->w, host, "apt-get install", &ended);
+}
 
 const struct manager *manager_named(const char *name)
 {

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "base/lookup.h"
+#include "gate/tool/call.h"
+#include "host/detached.h"
+
+/* The name of the detached work, so that a host has one run of its package manager at a time. */
+#define PACKAGE_WORK "package-upgrade"
 
 enum move { MOVE_UPGRADE, MOVE_INSTALL, MOVE_REMOVE };
 
@@ -43,6 +48,13 @@ struct manager {
     struct words (*pin)(struct arena *a, const struct packages *moves);
     struct simulation (*parse)(struct arena *a, const char *printed);
 };
+
+/* Runs a script that changes packages, so that it outlives a lost connection. See detached_run(). */
+bool packages_run(struct call *c, const struct host *host, const char *script, const struct words *argv,
+                  struct output *ret);
+/* With apt. `held_unit`, if not NULL, is kept from starting, so that it first runs under a guard. */
+bool packages_install(struct call *c, const struct host *host, const char *const names[],
+                      const char *held_unit);
 
 /* NULL for an unknown name. */
 const struct manager *manager_named(const char *name);

@@ -40,10 +40,7 @@ const struct lockout_area lockout_areas[] = {
             FILES({0})}),
      WORDS("network*", "*netplan*", "vpn", "interfaces"),
      WORDS("netplan", "nmcli", "network_connections", "networkd", "networkctl", "NetworkManager", "ifup",
-           "ifdown"),
-     .after = "if has netplan; then netplan apply || whole=\n"
-              "else for unit in systemd-networkd NetworkManager networking network wicked; do\n"
-              "  ! active $unit || systemctl restart $unit || whole=; done; fi\n"},
+           "ifdown")},
 
     {"firewall", "the firewall",
      PARTS({"nftables", WORDS("nftables.*"),
@@ -58,21 +55,7 @@ const struct lockout_area lockout_areas[] = {
            {"shorewall", WORDS("shorewall*"), FILES({"/etc/shorewall*"})},
            {"pve-firewall", WORDS("pve-firewall.*", "proxmox-firewall.*"), FILES({0})}),
      WORDS("*firewall*", "*ufw*", "*nftables*", "*iptables*", "*fail2ban*"),
-     WORDS("ufw", "firewalld", "firewall_lib", "iptables", "ip6tables", "nft", "nftables"),
-     "! has nft || nft -s list ruleset >nft-rules 2>/dev/null || rm -f nft-rules\n"
-     "! has iptables-save || iptables-save >iptables-rules 2>/dev/null || rm -f iptables-rules\n",
-     "for unit in firewalld.service nftables.service; do\n"
-     "  ! was_up $unit || systemctl restart $unit || whole=; done\n"
-     "if ! has ufw; then :\n"
-     "elif grep -qs '^ENABLED=yes' /etc/ufw/ufw.conf; then ufw --force enable && ufw reload || whole=\n"
-     "else ufw disable || whole=; fi\n"
-     "if was_up firewalld.service; then :\n"
-     "elif [ -f nft-rules ] && { [ \"$(nft -s list ruleset)\" = \"$(cat nft-rules)\" ] ||\n"
-     "  { echo 'flush ruleset'; cat nft-rules; } | nft -f -; }; then :\n"
-     "elif [ -f iptables-rules ]; then\n"
-     "  { printf '*filter\\n:INPUT ACCEPT\\n:OUTPUT ACCEPT\\nCOMMIT\\n'; cat iptables-rules; } |\n"
-     "    iptables-restore || whole=\n"
-     "elif [ -f nft-rules ]; then whole=; fi\n"},
+     WORDS("ufw", "firewalld", "firewall_lib", "iptables", "ip6tables", "nft", "nftables")},
 
     {"login", "logins",
      PARTS({"accounts", WORDS(NULL),
@@ -96,8 +79,7 @@ const struct lockout_area lockout_areas[] = {
                   {"/root/.zshenv", AT_ONCE | UNSAVED}, {"/home/*/.bashrc", AT_ONCE | UNSAVED},
                   {"/home/*/.zshenv", AT_ONCE | UNSAVED})},
            {"sssd", WORDS("sssd.*"), FILES({"/etc/sssd"})}),
-     WORDS("pam*", "*hardening*", "ad_integration"), WORDS("pamd", "authselect"),
-     .after = "! was_up sssd.service || systemctl restart sssd.service || whole=\n"},
+     WORDS("pam*", "*hardening*", "ad_integration"), WORDS("pamd", "authselect")},
 
     {"sudo", "sudo",
      PARTS({"sudo", WORDS(NULL),
@@ -121,22 +103,7 @@ const struct lockout_area lockout_areas[] = {
               {"/etc/systemd/system/ssh*"}, {"/usr/lib/systemd/system/ssh*", UNSAVED},
               {"/root/.ssh", AT_ONCE | UNSAVED}, {"/home/*/.ssh", AT_ONCE | UNSAVED})},
          {"dropbear", WORDS("dropbear*"), FILES({"/etc/dropbear"}, {"/etc/default/dropbear"})}),
-     WORDS("*sshd*", "*openssh*", "ssh_hardening", "crypto_policies"), WORDS("sshd", "sshd_config"),
-     "for unit in ssh.socket sshd.socket; do ! was_up $unit || systemctl show -p Listen $unit >$unit; done\n",
-     /* A socket does not start while its service runs. */
-     "systemctl reset-failed ssh sshd ssh.socket sshd.socket; socket=\n"
-     "for unit in ssh.socket sshd.socket; do ! was_up $unit || socket=$unit; done\n"
-     "if [ -n \"$socket\" ]; then systemctl stop ${socket%.*}.service; systemctl restart $socket\n"
-     "elif was_up dropbear.service; then systemctl restart dropbear\n"
-     "else systemctl restart ssh || systemctl restart sshd || service ssh restart ||\n"
-     "  service sshd restart; fi || whole=\n",
-     /* Where a generator gives the socket sshd's port, that would otherwise move at the next boot, untested. */
-     "for unit in ssh.socket sshd.socket; do\n"
-     "  was_up $unit && active $unit || continue\n"
-     "  systemctl daemon-reload || exit\n"
-     "  [ \"$(systemctl show -p Listen $unit)\" = \"$(cat $unit)\" ] ||\n"
-     "    { systemctl stop ${unit%.*}.service; systemctl restart $unit; } || exit\n"
-     "done\n"},
+     WORDS("*sshd*", "*openssh*", "ssh_hardening", "crypto_policies"), WORDS("sshd", "sshd_config")},
     {0},
 };
 

@@ -37,10 +37,6 @@ struct lockout_area {
     const struct lockout_part *parts;
     const char *const *role_names; /* globs */
     const char *const *role_words; /* modules, programs and units in a role's code or variables */
-    /* Optional shell text, with the helpers of roles/guard.c. */
-    const char *before; /* notes the state before a role */
-    const char *after;  /* restores it, in the revert */
-    const char *finish; /* puts into effect what the role left pending, so that the new login tests it */
 };
 
 /* This list, and those of parts and files, end in {0}. */

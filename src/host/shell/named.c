@@ -1,7 +1,7 @@
 #include "host/shell/named.h"
 
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/paths.h"
 #include "gate/tool/protection.h"
@@ -114,7 +114,7 @@ static bool touches(const char *path, const struct words *others)
 static bool add_paths(struct naming *n, bool changes)
 {
     struct call *c = n->call;
-    struct words spelt = {0}, real, watched = config_protected(c->arena, c->config, "paths"), resolved;
+    struct words spelt = {0}, real, watched = protected_entries(c, RESOURCE_PATH), resolved;
     bool takes_down = invokes(n, WORDS("rm", "mv", "find", "rsync", "chmod", "chown", "chgrp", "chattr",
                                        "setfacl", "mount", "umount", "shred", "rmdir"));
 
@@ -174,10 +174,10 @@ static bool is_machine_named(const struct naming *n, const char *name)
 }
 
 /* An entry may mean a machine by another name than the command does. */
-static void add_hosts(struct naming *n, enum resource kind, const char *list)
+static void add_hosts(struct naming *n, enum resource kind)
 {
     struct call *c = n->call;
-    struct words entries = config_protected(c->arena, c->config, list);
+    struct words entries = protected_entries(c, kind);
     struct inventory all =
         entries.count ? inventory_list(c->w, c->gate, INVENTORY_KNOWN) : (struct inventory){0};
 
@@ -194,10 +194,10 @@ static void add_hosts(struct naming *n, enum resource kind, const char *list)
     }
 }
 
-static bool add_devices(struct naming *n, enum resource kind, const char *list)
+static bool add_devices(struct naming *n, enum resource kind)
 {
     struct arena *a = n->call->arena;
-    struct words entries = config_protected(a, n->call->config, list), paths = {0}, real;
+    struct words entries = protected_entries(n->call, kind), paths = {0}, real;
 
     EACH (entry, &entries)
         words_add(
@@ -256,7 +256,7 @@ static void add_guest_arguments(struct naming *n, const struct words *words)
 static void add_guests(struct naming *n)
 {
     struct arena *a = n->call->arena;
-    struct words entries = config_protected(a, n->call->config, "guests");
+    struct words entries = protected_entries(n->call, RESOURCE_GUEST);
     bool manages_guests = invokes(n, WORDS("qm*", "pct", "pve*", "vzdump", "ha-manager", "lxc*", "virsh"));
 
     EACH (one, n->sketch)
@@ -303,7 +303,7 @@ static bool add_units(struct naming *n)
 static bool add_services(struct naming *n)
 {
     struct arena *a = n->call->arena;
-    struct words entries = config_protected(a, n->call->config, "services");
+    struct words entries = protected_entries(n->call, RESOURCE_SERVICE);
 
     if (entries.count && !add_units(n))
         return false;
@@ -338,14 +338,6 @@ static struct naming naming_of(struct call *c, const struct host *host, const st
     return n;
 }
 
-static void add_if_protected(struct call *c, enum resource kind, const char *name)
-{
-    struct target named = {kind, NULL, name, .affected_only = true, .takes_down = true};
-
-    if (protect_covers(c, &named))
-        *target_add(c, kind, NULL, name) = named;
-}
-
 bool named_add_as_spelt(struct call *c, const struct sketch *sketch)
 {
     struct naming n = naming_of(c, NULL, sketch);
@@ -358,11 +350,11 @@ bool named_add_as_spelt(struct call *c, const struct sketch *sketch)
 
         if (path_is_secret(c->arena, c->config, clean))
             return path_refuse_secret(c, *path, clean);
-        add_if_protected(c, RESOURCE_PATH, clean);
+        target_add_candidate(c, (struct target){RESOURCE_PATH, NULL, clean, .takes_down = true});
     }
     EACH (piece, &n.pieces)
         if (**piece != '/')
-            add_if_protected(c, RESOURCE_SERVICE, *piece);
+            target_add_candidate(c, (struct target){RESOURCE_SERVICE, NULL, *piece, .takes_down = true});
     return true;
 }
 
@@ -370,11 +362,10 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
 {
     struct naming n = naming_of(c, host, sketch);
 
-    if (!add_paths(&n, changes) || !add_devices(&n, RESOURCE_ARRAY, "arrays") ||
-        !add_devices(&n, RESOURCE_DISK, "disks"))
+    if (!add_paths(&n, changes) || !add_devices(&n, RESOURCE_ARRAY) || !add_devices(&n, RESOURCE_DISK))
         return false;
-    add_hosts(&n, RESOURCE_HOST, "hosts");
-    add_hosts(&n, RESOURCE_SERVER, "servers");
+    add_hosts(&n, RESOURCE_HOST);
+    add_hosts(&n, RESOURCE_SERVER);
     add_guests(&n);
     return add_services(&n);
 }

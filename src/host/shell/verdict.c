@@ -1,6 +1,7 @@
 #include "host/shell/verdict.h"
 
 #include "base/formats/path.h"
+#include "gate/tool/protection.h"
 #include "host/shell/blocklist.h"
 #include "host/shell/named.h"
 #include "host/shell/rules.h"
@@ -193,7 +194,8 @@ static bool read_command(struct call *c, const struct file_view *file_view, stru
     return true;
 }
 
-static bool admit_files(struct call *c, struct file_view file_view, struct judged_command *command, struct reading *r)
+static bool admit_files(struct call *c, struct file_view file_view, struct judged_command *command,
+                        struct reading *r)
 {
     file_view.folder = r->findings.folder;
     file_view.elevated = r->findings.elevated;
@@ -230,7 +232,7 @@ static bool admit_read(struct call *c, const struct host *host, const struct ske
 {
     call_only_reads(c);
     return check_sketched_whole(c, sketch) &&
-           (!c->config->protected_reads_denied ||
+           (!protection_hides_reads(c) ||
             (host ? named_add_targets(c, host, sketch, false) : named_add_as_spelt(c, sketch)));
 }
 

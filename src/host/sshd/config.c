@@ -1,6 +1,7 @@
 #include "host/sshd/config.h"
 
 #include "base/lookup.h"
+#include "host/files/file_edit.h"
 
 #define MOST_TRIES 3
 

@@ -7,7 +7,6 @@
 #define SSHD_DROP_INS SSHD_CONFIG ".d/*.conf"
 /* The first value that sshd reads wins, so ours sorts first. */
 #define SSHD_OWN_FILE SSHD_CONFIG ".d/00-opsgate.conf"
-#define WRITTEN_BY "# Written by opsgate (server_secure). Its next run replaces this file.\n"
 
 /* `effective` is what `sshd -T` printed, and `key` is in lower case. NULL when it is not there. */
 const char *sshd_value(struct arena *a, const char *effective, const char *key);

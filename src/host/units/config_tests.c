@@ -2,8 +2,8 @@
 
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
-#include "redact/redact.h"
 #include "host/units/unit_risks.h"
+#include "redact/redact.h"
 
 #define TEST_MS 120000
 #define WORDS_SHOWN 1500
@@ -196,21 +196,6 @@ bool config_tests_may_apply(struct arena *a, const struct unit *unit)
     return program_of_unit(unit->id) != NULL;
 }
 
-/*
- * Takes the user, the group, the working folder and the command. The unit's variables come on standard input,
- * since they may be secret, and are read only once the rights are the user's: that user may own their file.
- */
-static const char run_script[] =
-    "user=${1:-root} group=$2 folder=$3; shift 3\n"
-    "command -v \"$1\" >/dev/null || { echo \"$1 is not installed\" >&2; exit 127; }\n"
-    "uid=$(id -u -- \"$user\") || exit 126\n"
-    "home=$(getent passwd \"$uid\" | cut -d: -f6); case $folder in '~') folder=$home;; esac\n"
-    "set -- env -i PATH=\"$PATH\" HOME=\"$home\" USER=\"$user\" sh -c \\\n"
-    "  'cd \"$0\" || exit 126; eval \"$(cat)\"; exec \"$@\"' \"${folder:-/}\" \"$@\"\n"
-    "[ \"$(id -u)\" != \"$uid\" ] || exec \"$@\"\n"
-    "[ \"$(id -u)\" = 0 ] || { echo \"it must run as $user, which needs sudo: true\" >&2; exit 126; }\n"
-    "exec setpriv --reuid \"$uid\" --regid \"${group:-$(id -g -- \"$user\")}\" --init-groups \"$@\"";
-
 static bool read_environment(struct call *c, const struct host *host, struct unit_start *start)
 {
     struct survey *s = survey_new(c->w, host);
@@ -280,7 +265,7 @@ static bool run_as_unit(struct call *c, const struct host *host, const struct un
 
     words_add_all(c->arena, &argv, words_argv(c->arena, command));
     return host_run(c->w, host,
-                    &(struct command){words_argv(c->arena, &argv), run_script,
+                    &(struct command){words_argv(c->arena, &argv), config_test_run_sh,
                                       exports(c->arena, start->environment), TEST_MS,
                                       .name = words_argv(c->arena, command)[0]},
                     ret);

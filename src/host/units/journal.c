@@ -12,17 +12,6 @@
 const char *const journal_priorities[] = {"emerg",  "alert", "crit",  "err", "warning",
                                           "notice", "info",  "debug", NULL};
 
-/*
- * With JSON output journalctl keeps quiet about a journal that is missing or closed to us, so it is asked
- * first. grep only spares the network; what counts is the match on the masked text. A message with odd bytes is
- * a list.
- */
-static const char read_script[] =
-    "count=$1 text=$2; shift 2; command -v journalctl >/dev/null || exec journalctl\n"
-    "[ -O /run/systemd/journal ] || journalctl --lines 1 >/dev/null\n"
-    "if [ -z \"$text\" ]; then exec journalctl \"$@\" --lines \"$count\"; fi\n"
-    "journalctl \"$@\" | grep -a -i -F -e \"$text\" -e '\"MESSAGE\":[' | head -n \"$count\"";
-
 static const char *const *arguments_for(struct arena *a, const struct journal_query *q, const char *cursor,
                                         size_t count)
 {
@@ -110,8 +99,8 @@ static void take_entry(struct call *c, struct reading *r, const json_t *entry)
     if (!cursor || text_is(cursor, r->cursor) || (r->exhausted = time_ms < q->since_ms))
         return;
     if ((!q->text || strcasestr(message.data, q->text)) &&
-        !protect_hides(c, RESOURCE_SERVICE, get_text(entry, "_SYSTEMD_UNIT")) &&
-        !protect_hides(c, RESOURCE_SERVICE, get_text(entry, "UNIT"))) {
+        !name_is_hidden(c, RESOURCE_SERVICE, get_text(entry, "_SYSTEMD_UNIT")) &&
+        !name_is_hidden(c, RESOURCE_SERVICE, get_text(entry, "UNIT"))) {
         json_t *row = row_for(c, entry, time_ms, message, !q->unit);
         size_t taken = json_array_size(r->newest_first);
 
@@ -146,11 +135,11 @@ static bool heed_complaints(struct call *c, const struct host *host, const struc
 
 static bool read_batch(struct call *c, const struct host *host, struct reading *r)
 {
-    size_t count = r->query->limit + (r->query->text || c->config->protected_reads_denied ? 1000 : 2);
+    size_t count = r->query->limit + (r->query->text || protection_hides_reads(c) ? 1000 : 2);
     struct output said;
 
     if (!host_run(c->w, host,
-                  &(struct command){arguments_for(c->arena, r->query, r->cursor, count), read_script,
+                  &(struct command){arguments_for(c->arena, r->query, r->cursor, count), journal_read_sh,
                                     .timeout_ms = 45000},
                   &said) ||
         !heed_complaints(c, host, &said))

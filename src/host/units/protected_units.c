@@ -2,10 +2,11 @@
  */
 #include "host/units/protected_units.h"
 
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "gate/tool/protection.h"
 #include "host/files/file_risks.h"
+#include "host/units/unit_risks.h"
 #include "host/units/units.h"
 #include "transport/files/folder.h"
 #include "transport/files/many_files.h"
@@ -19,11 +20,6 @@
 static const char *const unit_files[] = {IN_UNIT_FOLDERS("/*"), IN_UNIT_FOLDERS("/*.d/*.conf"), "/etc/init.d/*",
                                          NULL};
 
-/* One at a time, since a name that systemctl cannot show would end its whole answer. */
-static const char show_script[] =
-    "for unit; do systemctl show --property=Id,Names,FragmentPath,DropInPaths,SourcePath -- \"$unit\"; echo; "
-    "done";
-
 struct owned_files {
     struct words paths, units; /* side by side */
 };
@@ -31,11 +27,11 @@ struct owned_files {
 /* The protected service that a unit's name stands for, or NULL. A drop-in for many units has a glob. */
 static const char *protected_as(struct call *c, const struct host *host, const char *unit)
 {
-    struct words entries = config_protected(c->arena, c->config, "services");
+    struct words entries = protected_entries(c, RESOURCE_SERVICE);
 
     if (!unit)
         return NULL;
-    if (protect_covers(c, &(struct target){RESOURCE_SERVICE, NULL, unit}) ||
+    if (target_is_protected(c, &(struct target){RESOURCE_SERVICE, NULL, unit}) ||
         protect_entry_names(c->arena, RESOURCE_SERVICE, OWN_UNIT, unit))
         return unit;
     if (!host->ssh && !host->root)
@@ -87,13 +83,13 @@ static void add_shown(struct call *c, const struct host *host, const char *shown
 static bool find_owned(struct call *c, const struct host *host, struct owned_files *ret)
 {
     struct arena *a = c->arena;
-    struct words asked = config_protected(a, c->config, "services");
+    struct words asked = protected_entries(c, RESOURCE_SERVICE);
     struct survey *s = survey_new(c->w, host);
 
     EACH (name, &asked)
         *name = unit_full_name(a, *name);
     survey_want_names(s, unit_files);
-    survey_want(s, "systemctl", &(struct command){words_argv(a, &asked), show_script});
+    survey_want(s, "systemctl", &(struct command){words_argv(a, &asked), units_show_sh});
     if (!survey_take(s, 0))
         return false;
     if (!host->root && !survey_output(s, "systemctl"))
@@ -156,10 +152,29 @@ bool protected_units_widen(struct call *c, const struct target *target)
     set_add(c->arena, &units, protected_as(c, host, unit_at(c->arena, target->name)));
     EACH (alias, &target->aliases)
         set_add(c->arena, &units, protected_as(c, host, unit_at(c->arena, *alias)));
-    if ((config_protected(c->arena, c->config, "services").count || (!host->ssh && !host->root)) &&
+    if ((protected_entries(c, RESOURCE_SERVICE).count || (!host->ssh && !host->root)) &&
         !add_owners(c, target, &units))
         return false;
     EACH (unit, &units.words)
         target_add(c, RESOURCE_SERVICE, host, *unit)->affected_only = true;
+    return true;
+}
+
+bool protected_units_among(struct call *c, const struct host *host, const struct word_set *words)
+{
+    struct words entries = protected_entries(c, RESOURCE_SERVICE);
+    struct units units;
+
+    if (!units_among(c, host, &entries, &units))
+        return false;
+    EACH (unit, &units) {
+        struct words names = unit_relatives(c->arena, unit, WORDS("Names", "TriggeredBy"));
+
+        EACH (name, &names)
+            if (set_has(words, *name) ||
+                (text_ends(*name, ".service") &&
+                 set_has(words, arena_strndup(c->arena, *name, strlen(*name) - strlen(".service")))))
+                unit_target(c, host, unit)->affected_only = true;
+    }
     return true;
 }

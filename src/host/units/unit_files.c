@@ -1,7 +1,7 @@
 #include "host/units/unit_files.h"
 
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 
 /* As in systemd.unit(5): a file hides those of its name further down. */
 static const char *const unit_folders[] = {"/etc/systemd/system.control", "/run/systemd/system.control",

@@ -77,7 +77,7 @@ bool units_listed(struct call *c, const struct host *host, const struct survey *
         if (!strchr(row.name, '.') || !*row.sub)
             continue;
         any = true;
-        if (!protect_hides(c, RESOURCE_SERVICE, row.name))
+        if (!name_is_hidden(c, RESOURCE_SERVICE, row.name))
             *PUSH(c->arena, ret) = row;
     }
     return any || systemctl_fail(c, host, said);

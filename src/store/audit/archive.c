@@ -1,8 +1,8 @@
 #include "store/audit/archive.h"
 
 #include "base/digest.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "store/audit/chain.h"
 #include "store/marks.h"
 
@@ -215,9 +215,13 @@ static bool record_pruning(struct work *w, struct store *s, const struct pruning
     put_text(detail, "head", p->archived.head);
     put_text(detail, "archive", p->file);
     return transaction_begin(&t, w, s, SYNCED) &&
-           audit_add(
-               w, s,
-               &(struct record){p->principal, p->source, PRUNE_TOOL, NULL, "red", "ok", .detail = detail}) &&
+           audit_add(w, s,
+                     &(struct record){.principal = p->principal,
+                                      .source = p->source,
+                                      .tool = PRUNE_TOOL,
+                                      .tier = "red",
+                                      .outcome = "ok",
+                                      .detail = detail}) &&
            transaction_commit(&t);
 }
 

@@ -12,7 +12,7 @@
 
 #include "store/store.h"
 
-struct record {
+struct DESIGNATED record {
     const char *principal, *source, *tool, *host, *tier;
     const char *outcome; /* ok, refused, failed, unknown, pending or intent */
     const json_t *arguments;

@@ -10,8 +10,7 @@ struct permit *intent_commit(struct transaction *t, struct record record)
 
     if (!t->syncs) {
         work_fail(w, ERR_INTERNAL, NULL,
-                  "The intent would not be safe on disk, so nothing was run." NEXT
-                  "This is a fault in opsgate. Please report it.");
+                  "The intent would not be safe on disk, so nothing was run." NEXT REPORT_IT);
         return NULL;
     }
     record.outcome = "intent";
@@ -22,8 +21,7 @@ bool permit_use(struct work *w, const char *what)
 {
     if (!w->permit || w->permit->revoked)
         return fail(w, ERR_INTERNAL,
-                    "%s was not sent: it changes something, and no recorded intent covers it." NEXT
-                    "This is a fault in opsgate. Please report it.",
+                    "%s was not sent: it changes something, and no recorded intent covers it." NEXT REPORT_IT,
                     what);
     w->permit->used = true;
     return true;

@@ -7,10 +7,10 @@
 #include "store/audit/audit.h"
 
 /* Adds the record as an intent and commits `t`, which must be SYNCED and part of no other. NULL on failure. */
-struct permit *intent_commit(struct transaction *t, struct record record);
+MUST_CHECK struct permit *intent_commit(struct transaction *t, struct record record);
 
 /* For a transport, before it sends a change. Fails with ERR_INTERNAL unless the work has a valid permit. */
-bool permit_use(struct work *w, const char *what) __attribute__((warn_unused_result));
+MUST_CHECK bool permit_use(struct work *w, const char *what);
 /* Whether any change may have been sent with it. */
 bool permit_was_used(const struct permit *permit);
 /* Ends it for every work that has a copy. */

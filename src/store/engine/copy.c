@@ -4,7 +4,7 @@
 #include "store/engine/engine.h"
 #include "store/machine.h"
 #include "store/pins.h"
-#include "store/sweep.h"
+#include "store/upkeep/sweep.h"
 
 static bool is_empty(struct work *w, struct store *target)
 {

@@ -110,6 +110,12 @@ const char *const store_migrations[] = {
     "CREATE INDEX plans_by_earliest ON plans (state, (created - (expires - created)));"
     "CREATE INDEX idempotency_by_plan ON idempotency (plan_id);"
     "CREATE INDEX jobs_by_plan ON jobs (plan_id);",
+
+    "ALTER TABLE plans ADD COLUMN hosts TEXT;"
+    "ALTER TABLE plans ADD COLUMN undoable INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE plans ADD COLUMN has_parts INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE plans SET undoable = 1 WHERE instr(view, '\"undoable\":true,\"undo\":') > 0;"
+    "UPDATE plans SET has_parts = 1 WHERE host IS NULL AND instr(view, '\"host_count\":') > 0;",
 };
 
 const size_t store_version = COUNT(store_migrations);

@@ -59,6 +59,8 @@ bool store_owner_lives(struct store *s, int64_t owner);
 #define JOB_IS_ACTIVE "state IN ('queued', 'running')"
 /* Whether a row was made with that token, or like it with none. */
 #define TOKEN_IS(parameter) "coalesce(token, '') = coalesce(" parameter ", '')"
+/* The parts of a plan are ID-1, ID-2 and so on. */
+#define IS_PART_OF(plan_id) "id > " plan_id " || '-' AND id < " plan_id " || '.'"
 /* The conditions of indexes, which a query must repeat word for word to use them. */
 #define PLAN_MAY_LAPSE \
     "kept = 0 AND state NOT IN ('draft', 'pending', 'approved', 'running') AND instr(id, '-') = 0"

@@ -1,13 +1,13 @@
 /* The default store: one file, shared by the processes of one user. */
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/system/fs.h"
-#include "base/log.h"
 #include "base/formats/path.h"
+#include "base/log.h"
+#include "base/system/fs.h"
 #include "store/engine/engine.h"
-#include "store/libsqlite.h"
 
 #include <fcntl.h>
+#include <sqlite3.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -74,18 +74,18 @@ static bool fail_locked(struct work *w, struct sqlite *s)
 
 static bool fail_sqlite(struct work *w, struct sqlite *s)
 {
-    if ((libsqlite.errcode(s->db) & 0xff) == SQLITE_BUSY)
+    if ((sqlite3_errcode(s->db) & 0xff) == SQLITE_BUSY)
         return fail_locked(w, s);
-    int cause = (libsqlite.errcode(s->db) & 0xff) == SQLITE_IOERR ? libsqlite.system_errno(s->db) : 0;
+    int cause = (sqlite3_errcode(s->db) & 0xff) == SQLITE_IOERR ? sqlite3_system_errno(s->db) : 0;
 
     return fail_store(w, s,
-                      cause ? arena_printf(w->arena, "%s (%s)", libsqlite.errmsg(s->db), strerror(cause))
-                            : libsqlite.errmsg(s->db));
+                      cause ? arena_printf(w->arena, "%s (%s)", sqlite3_errmsg(s->db), strerror(cause))
+                            : sqlite3_errmsg(s->db));
 }
 
 static bool execute(struct work *w, struct sqlite *s, const char *sql)
 {
-    return libsqlite.exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail_sqlite(w, s);
+    return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail_sqlite(w, s);
 }
 
 static sqlite3_stmt *prepare(struct sqlite *s, const char *sql)
@@ -95,22 +95,22 @@ static sqlite3_stmt *prepare(struct sqlite *s, const char *sql)
     EACH (entry, &s->prepared)
         if (entry->sql == sql)
             return entry->statement;
-    if (libsqlite.prepare_v3(s->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) == SQLITE_OK)
+    if (sqlite3_prepare_v3(s->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) == SQLITE_OK)
         *PUSH(&s->arena, &s->prepared) = (struct prepared){sql, statement};
     return statement;
 }
 
 static void take_row(sqlite3_stmt *statement, json_t *row)
 {
-    for (int i = 0; i < libsqlite.column_count(statement); i++) {
-        const char *name = libsqlite.column_name(statement, i);
+    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+        const char *name = sqlite3_column_name(statement, i);
 
-        if (libsqlite.column_type(statement, i) == SQLITE_INTEGER) {
-            put_int(row, name, libsqlite.column_int64(statement, i));
-        } else if (libsqlite.column_type(statement, i) != SQLITE_NULL) {
-            const char *text = (const char *)libsqlite.column_text(statement, i);
+        if (sqlite3_column_type(statement, i) == SQLITE_INTEGER) {
+            put_int(row, name, sqlite3_column_int64(statement, i));
+        } else if (sqlite3_column_type(statement, i) != SQLITE_NULL) {
+            const char *text = (const char *)sqlite3_column_text(statement, i);
 
-            put_bytes(row, name, (struct bytes){text, (size_t)libsqlite.column_bytes(statement, i)});
+            put_bytes(row, name, (struct bytes){text, (size_t)sqlite3_column_bytes(statement, i)});
         }
     }
 }
@@ -120,23 +120,23 @@ static bool query(struct work *w, struct database *d, const char *sql, const str
     struct sqlite *s = (struct sqlite *)d;
     int status;
 
-    libsqlite.busy_timeout(s->db, patience_ms(s));
+    sqlite3_busy_timeout(s->db, patience_ms(s));
     sqlite3_stmt *statement = prepare(s, sql);
     if (!statement)
         return fail_sqlite(w, s);
     for (int i = 0; values && values[i].kind; i++)
         if (values[i].kind == VALUE_INT)
-            libsqlite.bind_int64(statement, i + 1, values[i].number);
+            sqlite3_bind_int64(statement, i + 1, values[i].number);
         else
-            libsqlite.bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
-    while ((status = libsqlite.step(statement)) == SQLITE_ROW)
+            sqlite3_bind_text(statement, i + 1, values[i].text, -1, SQLITE_STATIC);
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
         if (rows)
             take_row(statement, push_object(rows));
     bool done = status == SQLITE_DONE || fail_sqlite(w, s);
-    if (done && !libsqlite.stmt_readonly(statement))
+    if (done && !sqlite3_stmt_readonly(statement))
         s->jammed_until_ms = 0;
-    libsqlite.reset(statement);
-    libsqlite.clear_bindings(statement);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
     return done;
 }
 
@@ -196,9 +196,9 @@ static bool open_database(struct work *w, struct sqlite *s)
     /* SQLite would create it readable by all. */
     if (mknod(file, S_IFREG | 0600, 0) < 0 && errno != EEXIST && errno != EPERM)
         return fail_store(w, s, strerror(errno));
-    if (libsqlite.open_v2(file, &s->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
+    if (sqlite3_open_v2(file, &s->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL))
         return fail_sqlite(w, s);
-    libsqlite.busy_timeout(s->db, patience_ms(s));
+    sqlite3_busy_timeout(s->db, patience_ms(s));
     s->durability = SYNCED;
     return execute(w, s,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
@@ -209,10 +209,10 @@ static bool open_database(struct work *w, struct sqlite *s)
 static void close_connection(struct sqlite *s)
 {
     EACH (entry, &s->prepared)
-        libsqlite.finalize(entry->statement);
+        sqlite3_finalize(entry->statement);
     s->prepared.count = 0;
     if (s->db)
-        libsqlite.close(s->db);
+        sqlite3_close(s->db);
     s->db = NULL;
 }
 
@@ -263,7 +263,7 @@ static bool fail_replaced(struct work *w, const struct sqlite *s)
 static void leave_replaced(struct sqlite *s)
 {
     log_line("The state in %s was replaced or removed, so this opsgate uses it no more.", s->folder);
-    libsqlite.db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     close_connection(s);
     s->was_replaced = true;
 }
@@ -298,8 +298,7 @@ static bool reach(struct work *w, struct database *d)
         return fail_replaced(w, s);
     if (s->db)
         return is_in_place(w, s);
-    if (libsqlite_load(w) && open_folder(w, s) && is_current(w, s) && (take_turn(s) || fail_locked(w, s)) &&
-        open_database(w, s)) {
+    if (open_folder(w, s) && is_current(w, s) && (take_turn(s) || fail_locked(w, s)) && open_database(w, s)) {
         note_files(s);
         flock(s->owners, LOCK_UN);
         return true;
@@ -331,8 +330,8 @@ static void roll_back(struct database *d)
 {
     struct sqlite *s = (struct sqlite *)d;
 
-    if (s->db && !libsqlite.get_autocommit(s->db))
-        libsqlite.exec(s->db, "ROLLBACK", NULL, NULL, NULL);
+    if (s->db && !sqlite3_get_autocommit(s->db))
+        sqlite3_exec(s->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
 static bool is_held(const struct sqlite *s, struct flock bytes)
@@ -370,9 +369,9 @@ void sqlite_scrub(struct database *d)
 
     if (!s->db)
         return;
-    libsqlite.busy_timeout(s->db, MIN(patience_ms(s), 200));
-    libsqlite.wal_checkpoint_v2(s->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    libsqlite.busy_timeout(s->db, patience_ms(s));
+    sqlite3_busy_timeout(s->db, MIN(patience_ms(s), 200));
+    sqlite3_wal_checkpoint_v2(s->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(s->db, patience_ms(s));
 }
 
 bool sqlite_claim(struct work *w, struct database *d, const char *duty)

@@ -1,8 +1,8 @@
 #include "store/engine/wire.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/url.h"
+#include "base/system/fs.h"
 #include "config/secret.h"
 #include "store/engine/dialect.h"
 

@@ -1,6 +1,8 @@
-#include "gate/state.h"
 #include "store/audit/audit.h"
-#include "store/sweep.h"
+#include "gate/tool/call.h"
+#include "gate/tool/caller.h"
+#include "store/upkeep/sweep.h"
+#include "toolsets/builtin/builtin.h"
 
 struct search_args {
     const char *tool, *host, *principal, *outcome, *plan_id, *text, *since, *until;
@@ -10,14 +12,14 @@ struct search_args {
 static bool search_run(struct call *c, void *args)
 {
     const struct search_args *a = args;
-    struct audit_filter filter = {a->tool,
-                                  a->host,
-                                  a->principal,
-                                  a->outcome,
-                                  a->plan_id,
-                                  a->text,
-                                  moment_ms(a->since),
-                                  moment_ms(a->until),
+    struct audit_filter filter = {.tool = a->tool,
+                                  .host = a->host,
+                                  .principal = a->principal,
+                                  .outcome = a->outcome,
+                                  .plan_id = a->plan_id,
+                                  .text = a->text,
+                                  .since_ms = moment_ms(a->since),
+                                  .until_ms = moment_ms(a->until),
                                   .before_seq = a->before,
                                   .limit = a->limit + 1};
 

@@ -1,8 +1,11 @@
-#include "base/clock.h"
-#include "gate/tool/inventory.h"
-#include "gate/state.h"
 #include "store/jobs.h"
-#include "store/sweep.h"
+#include "base/clock.h"
+#include "gate/tool/caller.h"
+#include "gate/tool/inventory.h"
+#include "gate/tool/plan.h"
+#include "gate/tool/stored.h"
+#include "store/upkeep/sweep.h"
+#include "toolsets/builtin/builtin.h"
 
 struct job_args {
     const char *job_id;
@@ -45,7 +48,7 @@ static bool get_run(struct call *c, void *args)
 
     if (!load(c, a))
         return false;
-    job_wait(call_state_of(c), a->job_id, a->wait_seconds);
+    job_wait(c, a->job_id, a->wait_seconds);
     if (!load(c, a))
         return false;
     say(c, "The job for %s is in the state %s.", a->job.tool, a->job.state);
@@ -142,7 +145,7 @@ static bool cancel_verify(struct call *c, void *args)
 {
     struct job_args *a = args;
 
-    job_wait(call_state_of(c), a->job_id, 30);
+    job_wait(c, a->job_id, 30);
     if (!load(c, a))
         return false;
     put_text(c->result, "job_id", a->job_id);
@@ -166,6 +169,7 @@ const struct tool tool_job_cancel = {
     .summary = "Stop a running job, or learn that it cannot be stopped.",
     .example = EXAMPLE,
     .tier = TIER_YELLOW,
+    .traits = TOOL_WHILE_PAUSED,
     PARAMS(struct job_args, JOB_ID),
     .resolve = cancel_resolve,
     .plan = cancel_plan,

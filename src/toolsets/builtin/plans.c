@@ -1,6 +1,7 @@
-#include "gate/parts/parts.h"
-#include "gate/admin/review.h"
-#include "store/sweep.h"
+#include "gate/tool/caller.h"
+#include "gate/tool/stored.h"
+#include "store/upkeep/sweep.h"
+#include "toolsets/builtin/builtin.h"
 
 struct plan_args {
     const char *plan_id;
@@ -27,22 +28,22 @@ static bool get_run(struct call *c, void *args)
 
     if (!load(c, args, &plan))
         return false;
-    say(c, "Plan %s is %s.", plan.id, plan.state);
+    say(c, "Plan %s is %s.", plan.id, plan_state_name(plan.state));
     json_object_update(c->result, plan_summary(c->arena, &plan));
     verbatim(c, plan.reason);
     json_object_del(c->result, "description");
     put(c->result, "plan", plan.view);
     put(c->result, "result", plan.result);
-    if (text_is(plan.state, "unknown") && get(plan.view, "host_count") && !get(plan.result, "host_count") &&
-        !rollout_recall_fates(c, &plan))
+    if (plan.state == PLAN_UNKNOWN && plan.has_parts && !get(plan.result, "host_count") &&
+        !plan_recall_parts(c, &plan))
         return false;
-    if (text_is(plan.state, "pending")) {
+    if (plan.state == PLAN_PENDING) {
         put_text(c->result, "approve_command", plan_approve_command(c, plan.id));
         put_text(c->result, "approve_url", plan_approve_url(c->arena, c->store, plan.id));
     }
-    if (text_is(plan.state, "approved"))
+    if (plan.state == PLAN_APPROVED)
         suggest(c, "Runs the plan.", "plan_apply", WORDS("plan_id", plan.id));
-    if (text_is(plan.state, "unknown") && !plans_can_undo(c->w, c->store, plan.id, &can_undo))
+    if (plan.state == PLAN_UNKNOWN && !plans_can_undo(c->w, c->store, plan.id, &can_undo))
         return false;
     if (can_undo)
         suggest(c, "Looks at the target, and takes back what was done.", "plan_undo",
@@ -59,38 +60,11 @@ const struct tool tool_plan_get = {
     .run = get_run,
 };
 
-static bool is_repeat(struct call *c, const struct stored_plan *plan, bool *ret)
-{
-    const char *key = call_state_of(c)->options.idempotency_key, *id = NULL, *request;
-
-    if (key && !plans_key_lookup(c->w, c->store, plan->principal, plan->token, key, &id, &request))
-        return false;
-    *ret = plan->result && text_is(id, plan->id);
-    return true;
-}
-
 static bool apply_run(struct call *c, void *args)
 {
-    struct call_state *outer = call_state_of(c), *inner;
     struct stored_plan plan;
-    bool repeat;
 
-    outer->began = false;
-    if (!load(c, args, &plan) || !is_repeat(c, &plan, &repeat))
-        return false;
-    outer->stored.id = plan.id;
-    if (!caller_owns(c->caller, plan.principal, plan.token))
-        return deny(c->w, "owner",
-                    "Plan %s belongs to %s%s." NEXT "Make the call yourself, for a plan of your own.", plan.id,
-                    text_is(plan.principal, c->caller->principal) ? "another holder of the name " : "",
-                    plan.principal);
-    if (text_is(plan.state, "denied"))
-        return change_fail_denied(outer, &plan);
-    if (repeat) {
-        put_bool(c->result, "replayed", true);
-        return result_adopt(outer, plan.result);
-    }
-    return (inner = call_for_plan(c->w, c->gate, c->caller, &plan)) && pipeline_forward(outer, inner);
+    return load(c, args, &plan) && plan_forward_apply(c, &plan);
 }
 
 const struct tool tool_plan_apply = {
@@ -107,8 +81,7 @@ static bool undo_run(struct call *c, void *args)
 {
     struct stored_plan plan;
 
-    call_state_of(c)->began = false;
-    return load(c, args, &plan) && plan_is_ours(c->w, c->store, &plan) && undo_forward(c, &plan);
+    return load(c, args, &plan) && plan_is_ours(c->w, c->store, &plan) && plan_forward_undo(c, &plan);
 }
 
 const struct tool tool_plan_undo = {

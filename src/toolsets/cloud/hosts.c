@@ -1,7 +1,8 @@
 #include "toolsets/cloud/hosts.h"
 
 #include "base/formats/path.h"
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
+#include "gate/tool/registry.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"
 

@@ -2,10 +2,10 @@
 #include "base/workers.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify/coolify.h"
-#include "toolsets/cloud/provision/first_boot.h"
 #include "toolsets/cloud/providers/provider.h"
-#include "toolsets/cloud/reconcile.h"
+#include "toolsets/cloud/provision/first_boot.h"
 #include "toolsets/cloud/provision/sizes.h"
+#include "toolsets/cloud/reconcile.h"
 #include "toolsets/cloud/targets.h"
 
 #define PROBES_AT_ONCE 16

@@ -1,10 +1,10 @@
 /* server_logs: the newest lines of a log, and the load. */
 #include "base/formats/utf8.h"
+#include "host/memory.h"
+#include "host/units/journal.h"
 #include "redact/redact.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/servers.h"
-#include "host/units/journal.h"
-#include "host/memory.h"
 #include "transport/shell/survey.h"
 
 /* Of the newest output; a line can be of any length. */
@@ -39,12 +39,11 @@ static bool resolve(struct call *c, void *args)
 
 static bool container_lines(struct call *c, const struct logs_args *a, struct words *ret, bool *ret_cut)
 {
-    static const char script[] = "{ docker logs --tail \"$1\" coolify 2>&1; echo $? >&2; } | tail -c \"$2\"";
     struct output said;
 
     if (!host_must(c->w, a->found->host,
                    &(struct command){WORDS(arena_printf(c->arena, "%" PRId64, a->lines), CONTAINER_LOG_BYTES),
-                                     script, .timeout_ms = 60000},
+                                     docker_logs_sh, .timeout_ms = 60000},
                    &said))
         return false;
     struct bytes text = without_colours(c->arena, utf8_repair(c->arena, said.out));

@@ -5,6 +5,7 @@
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/registry.h"
 #include "toolsets/cloud/targets.h"
+#include "transport/shell/addresses.h"
 
 struct manage_args {
     const char *action, *server, *provider, *ip, *name, *mode;
@@ -202,7 +203,7 @@ static bool destroy_plan(struct call *c, struct manage_args *a)
         plan_warn(c, "%s To keep its data, take a snapshot first: server_backup with action snapshot-create.",
                   fate_of_backups(c->arena, account_provider(a->account)));
     check_sameness(c, server, &a->machine);
-    if (server_is_this_machine(server))
+    if (address_is_ours(server->ip))
         plan_block(c, "opsgate itself runs on %s. Destroy it from elsewhere.", server->name);
     return true;
 }

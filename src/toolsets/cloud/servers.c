@@ -1,8 +1,8 @@
 #include "toolsets/cloud/servers.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "store/alerts.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/targets.h"

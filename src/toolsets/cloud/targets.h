@@ -13,8 +13,6 @@ void server_target_label(struct call *c, const struct server *server, const char
 /* Those that are within this caller's reach, and not hidden by `protected.reads: deny`. */
 struct servers servers_in_sight(struct call *c, const struct servers *all);
 bool server_is_visible(struct call *c, const struct server *server);
-/* Whether opsgate runs on it. */
-bool server_is_this_machine(const struct server *server);
 
 /* The toolset's hook. */
 bool cloud_widen(struct call *c, const struct target *target);

@@ -1,5 +1,5 @@
-#include "toolsets/linux/linux.h"
 #include "host/shell/run/running.h"
+#include "toolsets/linux/linux.h"
 
 struct execute_args {
     const struct host *host;

@@ -1,10 +1,10 @@
 #include "toolsets/linux/linux.h"
 
 #include "base/formats/url.h"
-#include "toolsets/linux/network/endpoints.h"
 #include "host/health.h"
-#include "host/units/protected_units.h"
 #include "host/shell/rules.h"
+#include "host/units/protected_units.h"
+#include "toolsets/linux/network/endpoints.h"
 
 static const char *check_exporter(struct arena *a, const json_t *value)
 {

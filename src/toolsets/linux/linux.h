@@ -12,9 +12,6 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_restart_service, tool_service_control, tool_file_write, tool_execute_ssh, tool_file_delete,
     tool_space_reclaim, tool_package_upgrade, tool_host_reboot, tool_endpoint_check;
 
-/* For a tool whose only argument is its host. */
-struct host_args {
-    const struct host *host;
-};
-
-#define HOST_PARAMS PARAMS(struct host_args, {HOST_FIELD(struct host_args)})
+extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
+    health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
+    health_clock, health_kernel_log, health_reboot, health_updates, health_certificates;

@@ -1,7 +1,8 @@
 /* The lists that rest on the cluster's own index: its status, nodes, storages and guests. */
 #include "toolsets/proxmox/api/privileges.h"
-#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/api/rows.h"
+#include "toolsets/proxmox/protection.h"
+#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
 
 struct list_args {

@@ -2,8 +2,8 @@
 #include "gate/tool/doctor.h"
 #include "base/formats/path.h"
 
-#include "toolsets/proxmox/guests/guests.h"
 #include "toolsets/proxmox/api/privileges.h"
+#include "toolsets/proxmox/guests/guests.h"
 #include "toolsets/proxmox/proxmox.h"
 
 /* The privileges that each tool needs. A bar parts those of which one will do. */

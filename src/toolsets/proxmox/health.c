@@ -4,10 +4,11 @@
 
 #include "base/clock.h"
 #include "toolsets/proxmox/api/privileges.h"
-#include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/guests/snapshots.h"
-#include "toolsets/proxmox/storage/storages.h"
 #include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/guests/snapshots.h"
+#include "toolsets/proxmox/protection.h"
+#include "toolsets/proxmox/proxmox.h"
+#include "toolsets/proxmox/storage/storages.h"
 
 #define NAMES_SHOWN 15
 #define TASKS_IN_CLUSTER_LIST 25

@@ -1,8 +1,8 @@
 /* What `opsgate init` asks about a cluster. The token goes nowhere before the certificate is trusted. */
 #include "gate/tool/interview.h"
 
-#include "base/system/fs.h"
 #include "base/formats/url.h"
+#include "base/system/fs.h"
 #include "toolsets/proxmox/api/api.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "transport/http/rest_pin.h"
@@ -52,10 +52,10 @@ static bool trust_nodes(struct interview *i, const struct words *urls, struct re
         work_clear_error(i->w);
         if (!reply.fingerprint)
             continue;
-        struct stranger stranger = {arena_printf(a, "the certificate of %s", *url), reply.fingerprint,
-                                    "Compare it on the node: pvenode cert info", "proxmox_fingerprint",
-                                    vouched};
-        if ((!trusted || vouched.count) && !interview_trust(i, &stranger))
+        struct unknown_key unknown = {arena_printf(a, "the certificate of %s", *url), reply.fingerprint,
+                                      "Compare it on the node: pvenode cert info", "proxmox_fingerprint",
+                                      vouched};
+        if ((!trusted || vouched.count) && !interview_trust(i, &unknown))
             return false;
         pins |= !trusted;
         words_add_once(a, &seen, reply.fingerprint);

@@ -2,15 +2,18 @@
 
 #include "base/formats/path.h"
 #include "gate/tool/protection.h"
-#include "toolsets/proxmox/nodes/reboot.h"
+#include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/guests/unlisted.h"
+#include "toolsets/proxmox/nodes/reboot.h"
 
 #define EVERY_GUEST "*"
 
-static bool protects(const struct config *config, const char *const lists[])
+static bool protects_by_name(struct pve *p)
 {
-    for (; *lists; lists++)
-        if (json_array_size(get(get(config->settings, "protected"), *lists)))
+    struct words entries = protected_entries(p->c, RESOURCE_GUEST);
+
+    EACH (entry, &entries)
+        if (!text_is_digits(*entry))
             return true;
     return false;
 }
@@ -18,20 +21,87 @@ static bool protects(const struct config *config, const char *const lists[])
 /* Whether it takes more than a guest's VMID to tell that it is protected. */
 static bool protects_by_label(struct pve *p)
 {
-    struct words entries = config_protected(p->arena, p->c->config, "guests");
+    return protects_by_name(p) || protection_has_labels(p->c, RESOURCE_GUEST);
+}
+
+bool guest_is_identifiable(struct pve *p, const struct guest *g)
+{
+    return g->name || !protects_by_name(p) ||
+           protection_refuse_unseen(
+               p->c, "it is a protected guest",
+               arena_printf(p->arena, "The cluster shows no name for %s.", g->label),
+               "A new guest gets its name within seconds. Else its node, or pvestatd there, is down.");
+}
+
+void protection_add_long_names(struct pve *p, const char *node, struct words *aliases)
+{
+    struct words entries = protected_entries(p->c, RESOURCE_HOST);
 
     EACH (entry, &entries)
-        if (!text_is_digits(*entry))
+        if (text_starts(text_lower(p->arena, *entry),
+                        text_lower(p->arena, arena_printf(p->arena, "%s.", node))))
+            words_add(p->arena, aliases, *entry);
+}
+
+static bool stands_for_address(const struct config *config, const char *entry)
+{
+    EACH (host, &config->hosts)
+        if (host->ssh && host_is_meant(host, entry) && isdigit((unsigned char)*host_machine(host)))
             return true;
-    return protects(p->c->config, WORDS("tags", "pools"));
+    return text_matches(entry, "[0-9]*.*") || strchr(entry, ':');
+}
+
+bool nodes_are_identifiable(struct pve *p)
+{
+    struct words entries = protected_entries(p->c, RESOURCE_HOST);
+
+    EACH (entry, &entries)
+        if (stands_for_address(p->c->config, *entry) && !pve_members(p))
+            return protection_refuse_unseen(p->c,
+                                            arena_printf(p->arena, "a node is the protected host %s", *entry),
+                                            p->w->failure.message, p->w->failure.hint);
+    return true;
+}
+
+static bool sees_pool(struct pve *p, const char *pool)
+{
+    return privilege_held(p->permissions, arena_printf(p->arena, "/pool/%s", pool), "Pool.Audit") ||
+           protection_refuse_unseen(p->c, "a guest is in a protected pool",
+                                    arena_printf(p->arena, "The token lacks Pool.Audit on /pool/%s.", pool),
+                                    "The admin grants it; the role PVEAuditor has it.");
+}
+
+bool protection_is_visible(struct pve *p)
+{
+    struct words pools = protected_pools(p->c);
+
+    if (pools.count && !pve_permissions(p))
+        return false;
+    EACH (pool, &pools)
+        if (!sees_pool(p, *pool))
+            return false;
+    /* A pool within a protected one may have an access rule of its own. */
+    EACH_MEMBER (path, granted, pools.count ? p->permissions : NULL) {
+        const char *pool = text_after(path, "/pool/");
+
+        if (pool &&
+            target_is_protected(p->c, &(struct target){RESOURCE_GUEST, NULL, "", .pools = {&pool, 1}}) &&
+            !sees_pool(p, pool))
+            return false;
+    }
+    return nodes_are_identifiable(p);
+}
+
+bool protection_allows_reads(struct pve *p)
+{
+    return !protection_hides_reads(p->c) || (pve_resources(p) && protection_is_visible(p));
 }
 
 static bool deny_unseen(struct pve *p, const char *why)
 {
-    return deny(p->w, "protected",
-                "Whether this reaches a protected guest cannot be told. %s" NEXT
-                "The admin lets the token see every guest, as PVEAuditor does. `protected` keeps a guest safe.",
-                why);
+    return protection_refuse_unseen(
+        p->c, "this reaches a protected guest", why,
+        "The admin lets the token see every guest, as PVEAuditor does. `protected` keeps a guest safe.");
 }
 
 static bool require_listed_or_absent(struct pve *p, const char *id)
@@ -47,7 +117,7 @@ static bool require_listed_or_absent(struct pve *p, const char *id)
 /* A guest that is not listed could be on any node. */
 static bool sees_protected_guests(struct pve *p)
 {
-    struct words entries = config_protected(p->arena, p->c->config, "guests");
+    struct words entries = protected_entries(p->c, RESOURCE_GUEST);
 
     EACH (entry, &entries)
         if (text_is_digits(*entry) && !require_listed_or_absent(p, *entry))
@@ -58,17 +128,14 @@ static bool sees_protected_guests(struct pve *p)
 
 bool protection_add_unlisted(struct pve *p, const char *id)
 {
-    if (protect_covers(p->c, &(struct target){RESOURCE_GUEST, NULL, id})) {
-        target_add(p->c, RESOURCE_GUEST, NULL, id)->affected_only = true;
-        return true;
-    }
-    return (!protects_by_label(p) && !protects(p->c->config, WORDS("hosts"))) ||
+    return target_add_candidate(p->c, (struct target){RESOURCE_GUEST, NULL, id}) ||
+           (!protects_by_label(p) && !protection_covers_any(p->c, RESOURCE_HOST)) ||
            require_listed_or_absent(p, id);
 }
 
 bool protection_add_guests(struct pve *p, const char *node)
 {
-    if (!protects(p->c->config, WORDS("guests", "tags", "pools")))
+    if (!protection_covers_any(p->c, RESOURCE_GUEST))
         return true;
     if (!pve_resources(p) || !protection_is_visible(p) || !sees_protected_guests(p))
         return false;
@@ -162,8 +229,9 @@ bool protection_widen(struct call *c, const struct target *target)
 {
     if (target->kind == RESOURCE_HOST && target->takes_down)
         return reboot_widen(c, target->host);
-    const char *id =
-        protects(c->config, WORDS("guests", "tags", "pools", "hosts")) ? guest_behind(c->arena, target) : NULL;
+    const char *id = protection_covers_any(c, RESOURCE_GUEST) || protection_covers_any(c, RESOURCE_HOST)
+                         ? guest_behind(c->arena, target)
+                         : NULL;
     if (!id)
         return true;
     EACH_MEMBER (cluster, settings, get(c->config->settings, "proxmox")) {

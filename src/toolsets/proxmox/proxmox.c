@@ -4,8 +4,8 @@
 #include "config/patterns.h"
 #include "config/secret.h"
 #include "toolsets/proxmox/nodes/hosts.h"
-#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/nodes/wake.h"
+#include "toolsets/proxmox/protection.h"
 
 const char *proxmox_check_token_id(struct arena *a, const json_t *value)
 {

@@ -27,7 +27,7 @@ static const char *judge_path(struct reader *k, const char *path)
     if (!why && json_object_size(k->verdicts) >= DIFFS_LIMIT)
         why = "only 200 files are shown";
     if (!why && path_admit(c, k->request->host, path, &file))
-        return protect_hides(c, RESOURCE_PATH, path) || protect_hides(c, RESOURCE_PATH, file.path)
+        return name_is_hidden(c, RESOURCE_PATH, path) || name_is_hidden(c, RESOURCE_PATH, file.path)
                    ? "it is protected"
                    : "";
     target_add(c, RESOURCE_PATH, k->request->host, path)->affected_only = true;
@@ -48,7 +48,9 @@ static const char *why_hidden(struct reader *k, const json_t *edit)
         return arena_printf(k->c->arena, "%s names a file whose content may not be shown",
                             k->unreadable_source);
     /* A new file's text comes from the role and its variables, and shows nothing of the host. */
-    return !*why || (!*before && text_is(why, "it is outside files.readable")) ? NULL : why;
+    bool is_outside =
+        path && path_refusal(k->c->arena, k->c->config, path_clean(k->c->arena, path)) == PATH_OUTSIDE;
+    return !*why || (!*before && is_outside) ? NULL : why;
 }
 
 static void add_findings(struct reader *k, const json_t *result, struct check *check)

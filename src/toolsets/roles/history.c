@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "gate/tool/preview.h"
 #include "store/role_runs.h"
+#include "gate/tool/caller.h"
 
 /* With its address, since what was approved for one machine must not be tried on the next of that name. */
 static const char *host_key(struct arena *a, const struct host *host)

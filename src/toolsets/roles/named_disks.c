@@ -1,7 +1,7 @@
 #include "toolsets/roles/named_disks.h"
 
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "toolsets/roles/risks.h"
 #include "transport/shell/survey.h"
 

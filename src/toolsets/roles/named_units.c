@@ -2,6 +2,7 @@
 
 #include "base/lookup.h"
 #include "host/revert/lockout.h"
+#include "host/units/protected_units.h"
 #include "host/units/unit_reach.h"
 #include "host/units/unit_risks.h"
 #include "toolsets/roles/risks.h"
@@ -156,26 +157,6 @@ static bool resolve_mentions(struct call *c, const struct request *r, const stru
     return true;
 }
 
-/* Any other word may be a protected service under another name. They are many, so this starts from the list. */
-static bool resolve_protected(struct call *c, const struct request *r, const struct word_set *words)
-{
-    struct words entries = config_protected(c->arena, c->config, "services");
-    struct units units;
-
-    if (!units_among(c, r->host, &entries, &units))
-        return false;
-    EACH (unit, &units) {
-        struct words names = unit_relatives(c->arena, unit, WORDS("Names", "TriggeredBy"));
-
-        EACH (name, &names)
-            if (set_has(words, *name) ||
-                (text_ends(*name, ".service") &&
-                 set_has(words, arena_strndup(c->arena, *name, strlen(*name) - strlen(".service")))))
-                unit_target(c, r->host, unit)->affected_only = true;
-    }
-    return true;
-}
-
 bool named_units_resolve(struct call *c, const struct request *r, struct words *ret)
 {
     struct search s = {c->arena};
@@ -192,5 +173,5 @@ bool named_units_resolve(struct call *c, const struct request *r, struct words *
         if (!winds_down(mention) && unit_name_ends_uptime(mention->unit))
             return unit_refuse_end_of_uptime(c, mention->unit);
     }
-    return r->host->root || (resolve_mentions(c, r, &s, ret) && resolve_protected(c, r, &s.words));
+    return r->host->root || (resolve_mentions(c, r, &s, ret) && protected_units_among(c, r->host, &s.words));
 }

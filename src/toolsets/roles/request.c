@@ -2,8 +2,8 @@
 
 #include "base/formats/path.h"
 #include "redact/known_secrets.h"
-#include "toolsets/roles/risks.h"
 #include "toolsets/roles/catalog/spec.h"
+#include "toolsets/roles/risks.h"
 
 #define DEFAULT_TIMEOUT_MS 3600000
 

@@ -1,8 +1,8 @@
 #include "toolsets/roles/risks.h"
 
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 #include "gate/tool/paths.h"
 #include "gate/tool/protection.h"
 #include "redact/known_secrets.h"
@@ -21,7 +21,7 @@ static bool is_controller_path(const struct leaf *leaf)
 }
 
 static void add_affected(struct call *c, struct word_set *seen, enum resource kind, const struct host *host,
-                          const char *name)
+                         const char *name)
 {
     if (set_add(c->arena, seen, arena_printf(c->arena, "%d %s %s", kind, host->name, name)))
         target_add(c, kind, host, name)->affected_only = true;
@@ -34,7 +34,7 @@ static void name_protected(struct call *c, const struct request *r, struct word_
 
     for (size_t i = 0; i < COUNT(kinds); i++)
         if ((kinds[i] != RESOURCE_PATH || *word == '/') &&
-            protect_covers(c, &(struct target){kinds[i], r->host, word}))
+            target_is_protected(c, &(struct target){kinds[i], r->host, word}))
             add_affected(c, seen, kinds[i], r->host, word);
     if (text_in(word, WORDS("opsgate", "opsgate.service")))
         add_affected(c, seen, RESOURCE_SERVICE, r->host, word);
@@ -182,7 +182,7 @@ const char *risks_unreadable_source(struct call *c, const struct request *r)
         const char *path = fs_real(c->arena, fs_absolute(c->arena, text, base));
         const char *why = path_refusal(c->arena, c->config, path);
         bool is_here = stat(path, &seen) == 0 && S_ISREG(seen.st_mode);
-        if ((why && strstr(why, "secret")) ||
+        if (why == PATH_SECRET ||
             (is_here && (why || (path_within(path, "/etc") && !(seen.st_mode & S_IROTH)))))
             return leaf->where;
     }

@@ -3,7 +3,7 @@
 
 #include "toolsets/roles/request.h"
 
-/* Makes bystanders of the paths and the protected names among the variables, for the gate to judge. */
+/* Makes affected targets of the paths and the protected names among the variables, for the gate to judge. */
 bool risks_name_targets(struct call *c, const struct request *r);
 void risks_flag(struct call *c, const struct request *r);
 /* The first variable that names a file whose content may not be shown, or NULL. A role may copy it anywhere. */

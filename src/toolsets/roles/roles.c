@@ -1,8 +1,8 @@
 #include "toolsets/roles/roles.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "base/system/process.h"
 #include "gate/tool/doctor.h"
 #include "toolsets/roles/catalog/catalog.h"

@@ -1,11 +1,11 @@
 #include "gate/tool/preview.h"
 #include "toolsets/roles/check.h"
-#include "toolsets/roles/guard.h"
 #include "toolsets/roles/history.h"
 #include "toolsets/roles/named_disks.h"
 #include "toolsets/roles/named_units.h"
 #include "toolsets/roles/outcome.h"
 #include "toolsets/roles/risks.h"
+#include "toolsets/roles/role_guard.h"
 #include "toolsets/roles/roles.h"
 
 struct run_args {
@@ -14,7 +14,7 @@ struct run_args {
     const json_t *role_vars;
     struct request request;
     struct words units; /* that the variables name, or that go along with those */
-    struct guard guard;
+    struct role_guard guard;
 };
 
 static bool resolve(struct call *c, void *args)
@@ -82,7 +82,7 @@ static bool plan(struct call *c, void *args)
     plan_reaches_anything(c);
     plan_no_undo(c, "A role has no inverse. Running it with the earlier variables may come close.");
     risks_flag(c, &a->request);
-    return guard_plan(c, &a->request, &a->units, &a->guard) && plan_preview(c, &a->request, change);
+    return role_guard_plan(c, &a->request, &a->units, &a->guard) && plan_preview(c, &a->request, change);
 }
 
 /* A preview that the approver asked for is no part of the plan's facts, and binds the run all the same. */
@@ -104,14 +104,12 @@ static bool apply(struct call *c, struct run_args *a)
     struct ansible_play play = request_play(c, &a->request);
     struct ansible_report report;
 
-    if (!guard_arm(&a->guard))
+    if (!role_guard_arm(&a->guard))
         return false;
-    bool applied = request_run(c, &a->request, &play, guard_hold, &a->guard, &report) &&
+    bool applied = request_run(c, &a->request, &play, role_guard_postpone, &a->guard, &report) &&
                    outcome_tell(c, &a->request, &play, &report);
     struct failure failure = c->w->failure;
-    if (a->guard.areas)
-        progress(c, -1, "Waiting for a new login");
-    if (guard_settle(&a->guard))
+    if (role_guard_settle(&a->guard))
         return applied;
     put_text(c->result, "status", "error");
     note(c, "The revert covers only the files that the plan names. The role's other changes stay.");

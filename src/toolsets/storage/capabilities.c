@@ -1,10 +1,7 @@
 /* What a host's storage can do, as found and not as assumed. */
-#include "toolsets/linux/linux.h"
+#include "toolsets/storage/backends/xiraid.h"
 #include "toolsets/storage/shares/shares.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/backends/xiraid.h"
-
-static const char gss_script[] = "grep -sqxE 'gssproxy|rpc.svcgssd' /proc/[0-9]*/comm";
 
 static struct layout *look(struct call *c, const struct host *host)
 {
@@ -13,7 +10,7 @@ static struct layout *look(struct call *c, const struct host *host)
     layout_want(s);
     survey_want_names(s, WORDS("/etc/krb5.conf", "/etc/krb5.keytab", "/etc/nfs.keytab",
                                "/sys/class/infiniband/*", "/sbin/mdadm", "/usr/sbin/mdadm"));
-    survey_want(s, "gss daemon", &(struct command){WORDS("gss"), gss_script});
+    survey_want(s, "gss daemon", &(struct command){WORDS("gss"), nfs_gss_sh});
     return survey_take(s, 0) ? layout_seen(c->w, host, s, LAYOUT_FILES) : NULL;
 }
 

@@ -3,12 +3,12 @@
 
 #include "gate/tool/call.h"
 
-enum sighting { SIGHT_LOST, SIGHT_RUNNING, SIGHT_ENDED };
+enum work_state { WORK_UNSEEN, WORK_RUNNING, WORK_ENDED };
 
 struct watch {
     const char *what; /* "The rebuild of data" */
-    /* `w` has an arena that ends with each look. SIGHT_LOST comes after fail(). */
-    enum sighting (*look)(struct call *c, struct work *w, void *context);
+    /* `w` has an arena that ends with each look. WORK_UNSEEN comes after fail(). */
+    enum work_state (*look)(struct call *c, struct work *w, void *context);
     /* Stops the work and sees that it has stopped. */
     bool (*abort)(struct call *c, struct work *w, void *context);
     void *context;

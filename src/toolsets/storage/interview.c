@@ -1,22 +1,15 @@
 /* `opsgate init` looks for storage on each host that it got into. */
 #include "gate/tool/interview.h"
 
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/backends/xiraid.h"
+#include "toolsets/storage/storage.h"
 #include "transport/shell/host.h"
-
-static const char signs[] =
-    "[ -e \"$1\" ] && echo xiRAID\n"
-    "grep -qs '^md' /proc/mdstat && echo 'md arrays'\n"
-    "ls -d /proc/spl/kstat/zfs/*/ >/dev/null 2>&1 && echo 'ZFS pools'\n"
-    "grep -qs '^[[:space:]]*\"*/' /etc/exports /etc/exports.d/*.exports && echo 'NFS shares'\n"
-    "true";
 
 static bool ask_about(struct interview *i, const struct host *host, bool is_named)
 {
     struct output said;
 
-    if (!host_must(i->w, host, &(struct command){WORDS(XIRAID_ADDRESS_FILE), signs}, &said))
+    if (!host_must(i->w, host, &(struct command){WORDS(XIRAID_ADDRESS_FILE), storage_signs_sh}, &said))
         return interview_go_on(i);
     struct words found = text_split(i->arena, said.out.data, "\n");
     bool wanted = is_named || found.count;

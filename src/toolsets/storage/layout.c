@@ -176,8 +176,8 @@ struct array *layout_array(struct layout *layout, const char *id)
                   "No array %s was seen on %s, whose ZFS pools cannot be read. %s" NEXT "%s", id,
                   layout->host->name, layout->zfs_failure.message, layout->zfs_failure.hint);
     else if (!matches)
-        work_fail(layout->w, ERR_NOT_FOUND, NULL, "There is no array %s on %s." NEXT "%s", id, layout->host->name,
-                  names.count ? text_suggest(layout->arena, id, &names) : "It has none.");
+        work_fail(layout->w, ERR_NOT_FOUND, NULL, "There is no array %s on %s." NEXT "%s", id,
+                  layout->host->name, names.count ? text_suggest(layout->arena, id, &names) : "It has none.");
     return matches == 1 ? found : NULL;
 }
 
@@ -213,16 +213,15 @@ struct block *layout_block(struct layout *layout, const char *id)
                   "Several disks on %s have the serial %s." NEXT "Give the path from disk_list.",
                   layout->host->name, id);
     else
-        work_fail(layout->w, ERR_NOT_FOUND, NULL, "There is no disk %s on %s." NEXT "disk_list shows its disks.",
-                  id, layout->host->name);
+        work_fail(layout->w, ERR_NOT_FOUND, NULL,
+                  "There is no disk %s on %s." NEXT "disk_list shows its disks.", id, layout->host->name);
     return NULL;
 }
 
 bool layout_change(struct layout *layout, const char *const argv[])
 {
-    static const char script[] = "\"$@\" </dev/null || exit; udevadm settle --timeout=30 2>/dev/null; :";
-
-    return host_must(layout->w, layout->host,
-                     &(struct command){argv, script, .changes = true, .timeout_ms = 3600000, .name = argv[0]},
-                     NULL);
+    return host_must(
+        layout->w, layout->host,
+        &(struct command){argv, run_and_settle_sh, .changes = true, .timeout_ms = 3600000, .name = argv[0]},
+        NULL);
 }

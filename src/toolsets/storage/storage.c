@@ -2,8 +2,8 @@
 
 #include "base/system/fs.h"
 #include "gate/tool/doctor.h"
-#include "toolsets/storage/disks/widen.h"
 #include "toolsets/storage/backends/xiraid.h"
+#include "toolsets/storage/disks/widen.h"
 #include "transport/http/grpc.h"
 
 static const char *check_grpc(struct arena *a, const json_t *value)
@@ -60,14 +60,12 @@ static void trusted(struct arena *a, const struct config *config, struct words *
 
 static void examine_programs(struct work *w, const struct host *host, const char *name, json_t *checks)
 {
-    static const char script[] =
-        "for p; do command -v \"$p\" >/dev/null || echo \"$p\"; done; [ \"$(id -u)\" = 0 ] || echo root";
     struct words wanted = words_of(w->arena, WORDS("wipefs", "nvme", "smartctl", "mkfs.xfs", "exportfs"));
     struct output said;
 
     if (!xiraid_is_known_on(host))
         words_add(w->arena, &wanted, "mdadm");
-    if (!host_must(w, host, &(struct command){words_argv(w->arena, &wanted), script}, &said)) {
+    if (!host_must(w, host, &(struct command){words_argv(w->arena, &wanted), storage_doctor_sh}, &said)) {
         doctor_report_failure(checks, name, w);
         return;
     }

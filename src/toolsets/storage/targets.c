@@ -56,25 +56,13 @@ struct target *target_disk(struct call *c, struct layout *layout, const struct b
 
 bool target_if_protected(struct call *c, const struct host *host, const char *path, bool takes_down)
 {
-    struct target target = {RESOURCE_PATH, host, path, .affected_only = true, .takes_down = takes_down};
-    bool covered = protect_covers(c, &target);
-
-    if (covered)
-        *target_add(c, RESOURCE_PATH, host, path) = target;
-    return covered;
-}
-
-static bool protects_any(const struct call *c, const char *const lists[])
-{
-    for (; *lists; lists++)
-        if (config_protected(c->arena, c->config, *lists).count)
-            return true;
-    return false;
+    return target_add_candidate(c, (struct target){RESOURCE_PATH, host, path, .takes_down = takes_down});
 }
 
 void plan_require_datasets_seen(struct call *c, const struct array *array)
 {
-    if (array->datasets_unseen && protects_any(c, WORDS("arrays", "paths")))
+    if (array->datasets_unseen &&
+        (protection_covers_any(c, RESOURCE_ARRAY) || protection_covers_any(c, RESOURCE_PATH)))
         plan_block(c, "zfs list fails, so it is not known whether %s holds a protected dataset.", array->name);
 }
 
@@ -117,7 +105,8 @@ static void add_carriers(struct layout *layout, struct block_set *set, const str
 
 void target_carriers(struct call *c, struct layout *layout, const struct block_list *list)
 {
-    bool any_protected = protects_any(c, WORDS("disks", "arrays", "pools", "paths"));
+    bool any_protected = protection_covers_any(c, RESOURCE_DISK) || protection_covers_any(c, RESOURCE_ARRAY) ||
+                         protection_covers_any(c, RESOURCE_PATH);
     struct block_set found = {0};
 
     block_set_add_all(c->arena, &found, list);
@@ -163,14 +152,14 @@ void put_disk_identity(json_t *row, const struct block *block)
 static bool any_is_hidden(struct call *c, enum resource kind, struct words names)
 {
     EACH (name, &names)
-        if (protect_hides(c, kind, *name))
+        if (name_is_hidden(c, kind, *name))
             return true;
     return false;
 }
 
 bool disk_is_hidden(struct call *c, const struct block *block)
 {
-    return c->config->protected_reads_denied && any_is_hidden(c, RESOURCE_DISK, names_of_disk(c->arena, block));
+    return protection_hides_reads(c) && any_is_hidden(c, RESOURCE_DISK, names_of_disk(c->arena, block));
 }
 
 bool array_is_hidden(struct call *c, const struct array *array)

@@ -11,7 +11,8 @@ struct target *target_array(struct call *c, struct layout *layout, const struct 
 void plan_require_datasets_seen(struct call *c, const struct array *array);
 /* To write to a device is to write to the arrays, disks and files beneath it, so their protection applies. */
 void target_carriers(struct call *c, struct layout *layout, const struct block_list *list);
-/* Makes the path a bystander only if it is protected, for a change that may affect thousands. True if so. */
+/* Makes the path an affected target only if it is protected, for a change that may affect thousands. True if
+ * so. */
 bool target_if_protected(struct call *c, const struct host *host, const char *path, bool takes_down);
 /* The disk that `id` is or lies on, as a target. NULL on failure. */
 const struct block *resolve_whole_disk(struct call *c, const struct host *host, const char *id);

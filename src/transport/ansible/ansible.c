@@ -1,8 +1,8 @@
 #include "transport/ansible/ansible.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/formats/utf8.h"
+#include "base/memory.h"
 #include "store/audit/intent.h"
 #include "transport/ansible/halt.h"
 #include "transport/ansible/workspace.h"

@@ -5,30 +5,6 @@
 
 #include <signal.h>
 
-/*
- * A task's processes have the run's id in their environment or arguments, or descend from one that has. The
- * brackets keep grep from finding itself, and what this script descends from is spared.
- */
-static const char sweep_script[] =
-    "id=$1 known=\n"
-    "look() {\n"
-    "  marked=$(grep -lsa \"OPSGATE_RU[N]=$id\" /proc/[0-9]*/environ /proc/[0-9]*/cmdline | cut -d/ -f3)\n"
-    "  known=$(cat /proc/[0-9]*/stat 2>/dev/null | awk -v self=$$ -v seeds=\"$(echo $marked $known)\" '\n"
-    "    { pid = $1; sub(/.*\\) /, \"\"); if ($1 != \"Z\") parent[pid] = $2 }\n"
-    "    END {\n"
-    "      for (p = self; p in parent; p = parent[p]) spared[p]\n"
-    "      for (n = split(seeds, list, \" \"); n; n--) seed[list[n]]\n"
-    "      for (pid in parent)\n"
-    "        for (p = pid; (p in parent) && !(p in spared); p = parent[p]) if (p in seed) { print pid; break "
-    "}\n"
-    "    }') || exit 2\n"
-    "  [ -n \"$known\" ] || exit 0\n"
-    "}\n"
-    "look; kill -TERM $known; kill -CONT $known\n"
-    "for round in 1 2 3; do look; sleep 1; done\n"
-    "for round in 1 2 3; do look; kill -KILL $known; sleep 1; done\n"
-    "look; echo $known; exit 1\n";
-
 struct family {
     pid_t *items;
     size_t count;
@@ -81,7 +57,7 @@ static const char *sweep(struct arena *a, const struct host *host, const char *i
     struct work aside = {a};
     struct output said;
 
-    if (!host_run(&aside, host, &(struct command){WORDS(id), sweep_script, .timeout_ms = 25000}, &said))
+    if (!host_run(&aside, host, &(struct command){WORDS(id), ansible_sweep_sh, .timeout_ms = 25000}, &said))
         return aside.failure.message;
     if (said.status == 0)
         return NULL;

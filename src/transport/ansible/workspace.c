@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "transport/shell/ssh.h"
 
 #include <fcntl.h>

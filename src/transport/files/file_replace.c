@@ -9,61 +9,6 @@
 
 #define TORN_STATUS 76
 
-/*
- * $1 is the folder, $2 the name and $3 the expected sum. $4 starts the names of this file's draft folders, so
- * that one which a killed write left is cleared now. Work goes on from inside the folder that was checked.
- */
-#define ENTER_FOLDER \
-    "set -e; cd -P -- \"$1\"; [ \"$PWD\" = \"$1\" ] || exit 75; folder=${1%/}\n" \
-    "sum() { set -- $(sha256sum <\"$1\"); echo \"$1\"; }\n" \
-    "unmoved() {\n" \
-    "  [ ! -h \"$1\" ] && if [ -n \"$2\" ]; then [ \"$(sum \"$1\")\" = \"$2\" ]; else [ ! -e \"$1\" ]; fi\n" \
-    "}\n" \
-    "enter() { cd -P \"$1\" && [ \"$PWD\" = \"$1\" ] && [ -O . ]; }\n" \
-    "clear_away() (enter \"$1\" && rm -f new old && rmdir \"$1\")\n" \
-    "command -v sha256sum >/dev/null || sha256sum\n" \
-    "for stale in \"$folder/$4\".* /tmp/\"$4\".*; do [ ! -d \"$stale\" ] || clear_away \"$stale\" || :; " \
-    "done\n"
-
-#define ENTER_DRAFTS \
-    "trap 'clear_away \"$drafts\" || :' EXIT; trap 'exit 1' TERM HUP INT PIPE; enter \"$drafts\" || exit 75\n"
-
-/* $5 is the sum of the new content, $6 the mode and $7 the owner. */
-#define TAKE_DRAFT \
-    "cat >new; [ \"$(sum new)\" = \"$5\" ] || { echo 'the content did not arrive whole' >&2; exit 1; }\n"
-
-static const char rename_script[] = ENTER_FOLDER
-    "drafts=$(mktemp -d \"$folder/$4.XXXXXX\")\n" ENTER_DRAFTS
-    "if [ -n \"$3\" ]; then cp -a \"../$2\" new; [ -f new ] && [ ! -h new ] || exit 75; chmod u+w new; "
-    "fi\n" TAKE_DRAFT "[ -z \"$7\" ] || [ \"$(stat -c %u:%g new)\" = \"$7\" ] || chown \"$7\" new\n"
-    "chmod \"$6\" new; sync new 2>/dev/null || :\n"
-    "unmoved \"../$2\" \"$3\" || exit 75\n"
-    "mv -f new \"../$2\"; sync .. 2>/dev/null || :\n";
-
-/*
- * A mount point may lie in a folder that takes no draft. The file is never emptied, so its blocks stay its own
- * on a full disk, and while it is written only those whom both modes allow can read it.
- */
-static const char overwrite_script[] = ENTER_FOLDER
-    "exec 5<\"./$2\"; file=/proc/self/fd/5; [ \"$(readlink $file)\" = \"$folder/$2\" ] || exit 75\n"
-    "drafts=$(mktemp -d \"$folder/$4.XXXXXX\" 2>/dev/null || mktemp -d \"/tmp/$4.XXXXXX\")\n" ENTER_DRAFTS
-        TAKE_DRAFT "cat $file >old; sync old . 2>/dev/null || :; [ \"$(sum old)\" = \"$3\" ] || exit 75\n"
-    "mode() { echo $((0$(stat -L -c %a $file))); }\n"
-    "set_mode() { [ $(mode) = $(($1)) ] || chmod $(printf %o $(($1))) $file; }\n"
-    "put() {\n"
-    "  size=$(wc -c <$1)\n"
-    "  [ $size -ge $(wc -c <$file) ] || dd if=/dev/null of=$file bs=1 seek=$size 2>/dev/null || :\n"
-    "  cat $1 1<>$file && { sync $file 2>/dev/null; [ \"$(sum $file)\" = $2 ]; }\n"
-    "}\n"
-    "was=$(mode); meanwhile=$((was & $6)); [ -w $file ] || [ ! -O $file ] || meanwhile=$((meanwhile | 0200))\n"
-    "[ \"$(sum $file)\" = \"$3\" ] || exit 75\n"
-    "trap '' TERM HUP INT PIPE\n"
-    "set_mode $meanwhile && put new $5 && set_mode $6 && exit 0\n"
-    "{ [ \"$(sum $file)\" = \"$3\" ] || put old $3; } && set_mode $was && exit 1\n"
-    "trap - EXIT; rm -f new; printf %s \"$drafts/old\"; exit 76\n";
-
-static const char remove_script[] = ENTER_FOLDER "unmoved \"./$2\" \"$3\" || exit 75\nrm -f \"./$2\"\n";
-
 static bool change_file(struct work *w, const struct host *host, const struct file_info *file,
                         const char *expected, struct command command)
 {
@@ -106,10 +51,10 @@ bool file_replace(struct work *w, const struct host *host, const struct file_inf
     return (!expected || file_sharing_look(w, host, file, &sharing)) &&
            change_file(w, host, file, expected,
                        (struct command){WORDS(digest_sha256(a, content), file_mode_text(a, file->mode), owner),
-                                        sharing.in_place ? overwrite_script : rename_script, content});
+                                        sharing.in_place ? file_overwrite_sh : file_rename_sh, content});
 }
 
 bool file_remove(struct work *w, const struct host *host, const struct file_info *file, const char *expected)
 {
-    return change_file(w, host, file, expected, (struct command){.script = remove_script});
+    return change_file(w, host, file, expected, (struct command){.script = file_remove_sh});
 }

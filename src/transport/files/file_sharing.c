@@ -1,24 +1,10 @@
 #include "transport/files/file_sharing.h"
 
-#include "base/lookup.h"
 #include "base/formats/mountinfo.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 
 #define OTHER_NAMESPACES "\n\n"
-
-/*
- * Prints the id of the file's mount and our mount table, an empty line, and the lines of other namespaces'
- * tables that hold $2. Any account may read those, though only root can tell which processes share ours.
- */
-static const char mounts_script[] =
-    "exec 5<\"$1\"; grep mnt_id /proc/self/fdinfo/5; cat /proc/self/mountinfo || exit; echo\n"
-    "for process in /proc/[0-9]*; do\n"
-    "  [ $process/ns/mnt -ef /proc/self/ns/mnt ] || echo $process/mountinfo\n"
-    "done | xargs grep -ahsF -e \"$2\" /dev/null; :";
-
-static const char links_script[] =
-    "file=$1; shift; inode=$(stat -c %i \"$file\") || exit\n"
-    "find -H \"$@\" -inum $inode -exec test {} -ef \"$file\" \\; -print0 2>/dev/null; :";
 
 /* `path`, which lies within `from`, as it is called when `from` is `to`. */
 static const char *rebased(struct arena *a, const char *path, const char *from, const char *to)
@@ -71,7 +57,7 @@ bool file_sharing_look(struct work *w, const struct host *host, const struct fil
     if (!host->root) {
         if (!host_must(w, host,
                        &(struct command){WORDS(file->path, plain_ending(w->arena, path_name(file->path))),
-                                         mounts_script, .name = "Reading the mount tables"},
+                                         file_mounts_sh, .name = "Reading the mount tables"},
                        &said))
             return false;
         find_mounts(w->arena, file->path, said.out.data, ret);
@@ -97,7 +83,7 @@ bool file_links_among(struct work *w, const struct host *host, const struct file
                   path_clean(a, (*place)[plain] ? path_parent(a, arena_strndup(a, *place, plain)) : *place));
     }
     if (!host_must(w, host,
-                   &(struct command){words_argv(a, &argv), links_script, .name = "The search for hard links"},
+                   &(struct command){words_argv(a, &argv), file_links_sh, .name = "The search for hard links"},
                    &said))
         return false;
     *ret = bytes_split(a, said.out, '\0');

@@ -3,24 +3,6 @@
 #include "base/formats/path.h"
 #include "transport/files/folder.h"
 
-/*
- * Prints the resolved path, the part after it that does not resolve, and a line for the file and each folder
- * above. /proc/self would resolve to readlink's own process, which is gone at once, so it keeps its name.
- */
-static const char inspect_script[] =
-    "path=$1 rest=\n"
-    "until real=$(readlink -f -- \"$path\" && echo .); do\n"
-    "  [ \"$path\" = / ] && exit 127\n"
-    "  rest=/${path##*/}$rest; path=${path%/*}; path=${path:-/}\n"
-    "done\n"
-    "real=${real%??}\n"
-    "case $real in /proc/[0-9]*) pid=${real#/proc/}; pid=${pid%%/*}\n"
-    "  case $1 in /proc/$pid*) ;; *) [ -e /proc/$pid ] || real=/proc/self${real#/proc/$pid};; esac;; esac\n"
-    "printf '%s\\0%s\\0' \"$real\" \"$rest\"\n"
-    "[ -z \"$rest\" ] || stat -L -- \"$1\" >/dev/null\n"
-    "set -- \"$real\"; while real=${real%/*}; [ -n \"$real\" ]; do set -- \"$@\" \"$real\"; done\n"
-    "stat -L -c '%f %u %g %s %h %Y %U/%G %n' -- \"$@\" || [ $? != 127 ]\n";
-
 static void note_folder(struct file_info *file, const char *folder, mode_t mode)
 {
     if (!(mode & S_IXOTH) && !file->closed_folder)
@@ -55,7 +37,7 @@ static bool inspect_by_shell(struct work *w, const struct host *host, const char
 {
     struct output said;
 
-    if (!host_must(w, host, &(struct command){WORDS(path), inspect_script}, &said))
+    if (!host_must(w, host, &(struct command){WORDS(path), file_inspect_sh}, &said))
         return false;
     struct words parts = bytes_split(w->arena, said.out, '\0');
     if (parts.count < 2 || *parts.items[0] != '/' || strchr(parts.items[0], '\n'))
@@ -107,20 +89,6 @@ bool file_inspect(struct work *w, const struct host *host, const char *path, str
     return true;
 }
 
-/* For each other path, prints "=" when it is the same inode, else its resolved name. Only one that leads
- * through a link costs a process. */
-static const char same_script[] =
-    "path=$1; shift\n"
-    "for other; do\n"
-    "  above=$path; while [ -n \"$above\" ] && [ ! \"$above\" -ef \"$other\" ]; do above=${above%/*}; done\n"
-    "  rest=; while [ -n \"$other\" ] && [ ! -e \"$other\" ] && [ ! -h \"$other\" ]; do "
-    "rest=/${other##*/}$rest; other=${other%/*}; done\n"
-    "  link=$other; while [ \"$link\" != \"${link%/*}\" ] && [ ! -h \"$link\" ]; do link=${link%/*}; done\n"
-    "  if [ -n \"$above\" ]; then printf =; elif [ -z \"$link\" ]; then printf %s/%s \"$other\" \"$rest\"\n"
-    "  elif readlink -f \"${other:-/}\"; then printf %s \"$rest\"; fi; "
-    "printf '\\0'\n"
-    "done\n";
-
 static bool resolve_others(struct work *w, const struct host *host, const char *path,
                            const struct words *others, struct words *ret)
 {
@@ -135,7 +103,7 @@ static bool resolve_others(struct work *w, const struct host *host, const char *
         return true;
     }
     words_add_all(w->arena, &argv, words_argv(w->arena, others));
-    if (!host_must(w, host, &(struct command){words_argv(w->arena, &argv), same_script}, &said))
+    if (!host_must(w, host, &(struct command){words_argv(w->arena, &argv), file_same_sh}, &said))
         return false;
     *ret = bytes_split(w->arena, said.out, '\0');
     return ret->count == others->count ||
@@ -170,16 +138,6 @@ bool file_fail_moved(struct work *w, const struct host *host, const struct file_
                 file->path, host->name);
 }
 
-/* Opens first and asks the kernel what was opened, so a link swapped in meanwhile gains nothing. */
-static const char fetch_script[] =
-    "exec 5<\"$1\"\n"
-    "opened=$(readlink /proc/self/fd/5)\n"
-    "case $1 in /proc/self/*) opened=/proc/self/${opened#/proc/*/};; esac\n"
-    "[ \"$opened\" = \"$1\" ] && [ \"$(stat -L -c %f /proc/self/fd/5)\" = \"$2\" ] || exit 75\n"
-    "if [ -n \"$5\" ]; then gzip -dc <&5 | head -c \"$4\"\n"
-    "elif [ \"$3\" = 1 ]; then head -c \"$4\" <&5\n"
-    "else tail -c \"+$3\" <&5 | head -c \"$4\"; fi\n";
-
 bool file_fetch(struct work *w, const struct host *host, const struct file_info *file, struct file_range range,
                 struct bytes *ret)
 {
@@ -199,7 +157,7 @@ bool file_fetch(struct work *w, const struct host *host, const struct file_info 
                   &(struct command){WORDS(file->path, arena_printf(a, "%x", file->mode),
                                           arena_printf(a, "%" PRId64, range.offset + 1),
                                           arena_printf(a, "%zu", range.limit), range.unzip ? "unzip" : ""),
-                                    fetch_script, .limit = range.limit + 1, .timeout_ms = 60000,
+                                    file_fetch_sh, .limit = range.limit + 1, .timeout_ms = 60000,
                                     .consumer = range.consumer},
                   &said))
         return false;

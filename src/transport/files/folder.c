@@ -1,8 +1,8 @@
 #include "transport/files/folder.h"
 
-#include "base/system/fs.h"
-#include "base/memory.h"
 #include "base/formats/path.h"
+#include "base/memory.h"
+#include "base/system/fs.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,33 +1,8 @@
 #include "transport/files/many_files.h"
 
 #include "base/digest.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
-
-#define ENTER "cd -P \"$2\" 2>/dev/null; shift 2\n"
-/* Without a working sudo the account looks for itself, and check_rights() notices what it cannot see. */
-#define AS "as=; if [ \"$1\" ] && sudo -n sh -c : 2>/dev/null; then as='sudo -n'; fi; " ENTER
-#define EACH_NAME "printf '%s\\0' \"$@\" | $as xargs -0 "
-
-static const char expand_script[] = ENTER "IFS=\n"
-                                          "for glob; do printf '%s\\0' $glob ''; done\n";
-
-static const char walk_script[] = AS "$as find \"$1\" \"$2\" ! -type d -print0\n";
-
-static const char resolve_at_once_script[] = AS EACH_NAME "realpath -m -z --\n";
-
-static const char resolve_singly_script[] = AS "for path; do rest=\n"
-                                               "  until real=$($as readlink -f -- \"$path\" && echo .); do\n"
-                                               "    [ \"$path\" = / ] && exit 127\n"
-                                               "    rest=/${path##*/}$rest; path=${path%/*}; path=${path:-/}\n"
-                                               "  done\n"
-                                               "  printf '%s%s\\0' \"${real%??}\" \"$rest\"\n"
-                                               "done\n";
-
-static const char stat_script[] = AS EACH_NAME "stat -L -c '%f %s %d:%i %n' --\n";
-
-static const char sample_script[] =
-    AS "program=$1 limit=$2; shift 2\n" EACH_NAME "\"$program\" -v -c \"$limit\" --\n";
+#include "base/lookup.h"
 
 static bool ask(const struct file_view *l, const char *script, const char *const first[],
                 const struct words *names, struct output *ret)
@@ -69,7 +44,7 @@ bool files_expand(const struct file_view *l, const struct words *globs, struct w
     struct output said;
     size_t at = 0, total = 0;
 
-    if (!ask(l, expand_script, WORDS(NULL), globs, &said))
+    if (!ask(l, files_expand_sh, WORDS(NULL), globs, &said))
         return false;
     struct words names = bytes_split(l->w->arena, said.out, '\0');
     EACH (name, &names) {
@@ -89,7 +64,7 @@ bool files_walk(const struct file_view *l, const char *folder, bool follow_links
 {
     struct output said;
 
-    if (!ask(l, walk_script, WORDS(follow_links ? "-L" : "-H", folder), &(struct words){0}, &said))
+    if (!ask(l, files_walk_sh, WORDS(follow_links ? "-L" : "-H", folder), &(struct words){0}, &said))
         return false;
     *ret = bytes_split(l->w->arena, said.out, '\0');
     if (said.truncated || ret->count > MANY_FILES_LIMIT)
@@ -103,7 +78,7 @@ bool files_resolve(const struct file_view *l, const struct words *paths, struct 
     struct output said;
 
     *ret = (struct words){0};
-    for (const char *const *script = WORDS(resolve_at_once_script, resolve_singly_script);
+    for (const char *const *script = WORDS(files_resolve_at_once_sh, files_resolve_singly_sh);
          *script && ret->count != paths->count; script++) {
         if (!ask(l, *script, WORDS(NULL), paths, &said))
             return false;
@@ -130,7 +105,7 @@ bool files_stat(const struct file_view *l, const struct words *paths, json_t **r
     EACH (path, paths)
         for (const char *name = *path; set_add(a, &names, name);)
             name = path_parent(a, name);
-    if (!ask(l, stat_script, WORDS(NULL), &names.words, &said) || !check_rights(l, "stat", &said))
+    if (!ask(l, files_stat_sh, WORDS(NULL), &names.words, &said) || !check_rights(l, "stat", &said))
         return false;
     struct words lines = text_split(a, said.out.data, "\n");
     *ret = new_object(a);
@@ -168,7 +143,7 @@ bool files_sample(const struct file_view *l, const struct words *paths, size_t l
 
     EACH (path, paths)
         words_add(a, &spelt, arena_printf(a, "%s%s", root, *path));
-    if (!ask(l, sample_script, WORDS(program, arena_printf(a, "%zu", limit)), &spelt, &said) ||
+    if (!ask(l, files_sample_sh, WORDS(program, arena_printf(a, "%zu", limit)), &spelt, &said) ||
         !check_rights(l, program, &said))
         return false;
     /* 123 is for a file that could not be read. Anything else may have cut the list short. */

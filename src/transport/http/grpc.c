@@ -1,7 +1,7 @@
 #include "transport/http/grpc.h"
 
-#include "base/memory.h"
 #include "base/formats/url.h"
+#include "base/memory.h"
 #include "store/audit/intent.h"
 #include "transport/http/libcurl.h"
 
@@ -241,13 +241,14 @@ static void report(const struct exchange *x)
             "The certificate of %s is not trusted: %s" NEXT
             "Set ca_file to its authority's certificate, and server_name if it is made out to another name.",
             label, said);
-    else if (is_unavailable(x))
+    else if (is_unavailable(x)) {
         work_fail(x->w, ERR_INTERNAL, NULL,
                   "%s was unavailable %d times: %.500s" NEXT "Check that it runs and listens on %s.%s", label,
                   ATTEMPTS, said, x->server->address,
                   x->may_have_run ? " The change may have been made all the same: look before trying again."
                                   : "");
-    else if (x->may_have_run)
+        work_fail_because(x->w, CAUSE_SERVICE_DOWN);
+    } else if (x->may_have_run)
         work_fail(x->w, ERR_OUTCOME_UNKNOWN, NULL,
                   "%s was sent to %s again after it was unavailable, and failed: %.500s" NEXT
                   "The first attempt may have made the change. Look at the target's state before trying again.",

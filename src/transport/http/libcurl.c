@@ -1,7 +1,7 @@
 #include "transport/http/libcurl.h"
 
-#include "base/system/library.h"
 #include "base/memory.h"
+#include "base/system/library.h"
 
 static struct libcurl functions;
 

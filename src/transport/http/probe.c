@@ -1,8 +1,8 @@
 #include "transport/http/probe.h"
 
 #include "base/memory.h"
-#include "transport/shell/addresses.h"
 #include "transport/http/libcurl.h"
+#include "transport/shell/addresses.h"
 
 #include <netdb.h>
 #include <poll.h>
@@ -69,7 +69,8 @@ static void take_certificate(struct arena *a, const struct curl_certinfo *chain,
 
 #define SET(option, value) curl->easy_setopt(handle, CURLOPT_##option, value)
 
-static CURLcode request(struct arena *a, const struct libcurl *curl, const struct probe_target *probe_target, struct probe_result *k)
+static CURLcode request(struct arena *a, const struct libcurl *curl, const struct probe_target *target,
+                        struct probe_result *k)
 {
     NO_UNWINDING;
     CURL *handle = curl->easy_init();
@@ -81,8 +82,8 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
         return CURLE_FAILED_INIT;
     struct curl_slist *route = curl->slist_append(
         NULL, arena_printf(a, strchr(k->answered_at, ':') ? "::[%s]:" : "::%s:", k->answered_at));
-    libcurl_set_up(curl, handle, probe_target->ca_file);
-    SET(URL, probe_target->url);
+    libcurl_set_up(curl, handle, target->ca_file);
+    SET(URL, target->url);
     SET(CONNECT_TO, route);
     SET(PROXY, "");
     SET(TIMEOUT_MS, REPLY_MS);
@@ -90,7 +91,7 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
     SET(SSL_VERIFYPEER, verifies);
     SET(SSL_VERIFYHOST, verifies * 2);
     /* A query may hold a key, which a stranger must not get. */
-    SET(CONNECT_ONLY, (long)(!verifies && strchr(probe_target->url, '?')));
+    SET(CONNECT_ONLY, (long)(!verifies && strchr(target->url, '?')));
     SET(HEADERFUNCTION, take_status);
     SET(HEADERDATA, &k->status);
     SET(WRITEFUNCTION, refuse_body);
@@ -105,16 +106,16 @@ static CURLcode request(struct arena *a, const struct libcurl *curl, const struc
     return code;
 }
 
-static bool ask_status(struct work *w, const struct probe_target *probe_target, struct probe_result *k)
+static bool ask_status(struct work *w, const struct probe_target *target, struct probe_result *k)
 {
     const struct libcurl *curl = libcurl_load(w);
 
     if (!curl)
         return false;
-    CURLcode code = request(w->arena, curl, probe_target, k);
+    CURLcode code = request(w->arena, curl, target, k);
     if (code == CURLE_PEER_FAILED_VERIFICATION) {
         k->certificate.distrust = k->problem;
-        code = request(w->arena, curl, probe_target, k);
+        code = request(w->arena, curl, target, k);
     }
     if (code == CURLE_SSL_CACERT_BADFILE)
         return fail(w, ERR_PRECONDITION_FAILED,
@@ -123,20 +124,20 @@ static bool ask_status(struct work *w, const struct probe_target *probe_target, 
     return code != CURLE_FAILED_INIT || fail(w, ERR_INTERNAL, "libcurl did not start." NEXT "Try again.");
 }
 
-bool probe_port(struct work *w, const struct probe_target *probe_target, struct probe_result *ret)
+bool probe_port(struct work *w, const struct probe_target *target, struct probe_result *ret)
 {
     struct arena *a = w->arena;
     struct word_set found = {0};
 
-    *ret = (struct probe_result){.problem = addresses_resolve(a, probe_target->name, true, &found)};
+    *ret = (struct probe_result){.problem = addresses_resolve(a, target->name, true, &found)};
     ret->addresses = found.words;
     for (size_t i = 0; i < MIN(ret->addresses.count, ADDRESSES_TRIED) && !ret->answered_at; i++) {
-        int error = try_port(ret->addresses.items[i], arena_printf(a, "%d", probe_target->port));
+        int error = try_port(ret->addresses.items[i], arena_printf(a, "%d", target->port));
 
         if (work_stopped(w))
             return work_fail_stopped(w);
-        ret->problem = error ? arena_printf(a, "port %d: %s", probe_target->port, strerror(error)) : NULL;
+        ret->problem = error ? arena_printf(a, "port %d: %s", target->port, strerror(error)) : NULL;
         ret->answered_at = error ? NULL : ret->addresses.items[i];
     }
-    return !ret->answered_at || !probe_target->url || ask_status(w, probe_target, ret);
+    return !ret->answered_at || !target->url || ask_status(w, target, ret);
 }

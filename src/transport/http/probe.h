@@ -27,4 +27,4 @@ struct probe_result {
 };
 
 /* What is down or untrusted is a finding in `ret`. False only when it could not look. */
-bool probe_port(struct work *w, const struct probe_target *probe_target, struct probe_result *ret);
+bool probe_port(struct work *w, const struct probe_target *target, struct probe_result *ret);

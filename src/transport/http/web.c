@@ -1,7 +1,7 @@
 #include "transport/http/web.h"
 
-#include "base/memory.h"
 #include "base/formats/url.h"
+#include "base/memory.h"
 #include "transport/http/libcurl.h"
 
 #define BODY_LIMIT (64 * MIB)

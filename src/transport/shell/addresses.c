@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 
 const char *addresses_resolve(struct arena *a, const char *name, bool ask, struct word_set *addresses)
@@ -22,4 +25,19 @@ const char *addresses_resolve(struct arena *a, const char *name, bool ask, struc
     }
     freeaddrinfo(found);
     return NULL;
+}
+
+bool address_is_ours(const char *ipv4)
+{
+    struct ifaddrs *all;
+    struct in_addr wanted;
+    bool found = false;
+
+    if (!ipv4 || inet_pton(AF_INET, ipv4, &wanted) != 1 || getifaddrs(&all) < 0)
+        return false;
+    for (const struct ifaddrs *one = all; one; one = one->ifa_next)
+        found |= one->ifa_addr && one->ifa_addr->sa_family == AF_INET && !(one->ifa_flags & IFF_LOOPBACK) &&
+                 ((const struct sockaddr_in *)(const void *)one->ifa_addr)->sin_addr.s_addr == wanted.s_addr;
+    freeifaddrs(all);
+    return found;
 }

@@ -1,8 +1,8 @@
 #include "transport/shell/host.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/formats/utf8.h"
+#include "base/memory.h"
 #include "store/audit/intent.h"
 #include "transport/shell/session.h"
 

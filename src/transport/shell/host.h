@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "embedded_scripts.h"
 
 /* Where a host keeps the scripts of armed reverts and of detached work. */
 #define HOST_WORK_FOLDER "/run/opsgate"
@@ -17,7 +18,8 @@ struct consumer {
 
 struct command {
     const char *const *argv;
-    /* Optional POSIX shell text, which gets `argv` as $1, $2... It must be a constant: data goes in `argv`. */
+    /* Optional POSIX shell text, which gets `argv` as $1, $2... NAME.sh is NAME_sh here. Data goes in `argv`.
+     */
     const char *script;
     struct bytes input;
     int64_t timeout_ms; /* 0 is 30 s. At the deadline the command and its children are killed on the host. */

@@ -11,18 +11,6 @@
 #define HOST_PATH \
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin:/snap/bin"
 
-/*
- * $1 is the process that leads the session's group, so `stop` ends the command with all its children and
- * nothing else. The shell's own remarks are dropped; descriptor 4 is the real error stream and 3 the real
- * input.
- */
-static const char greeting[] =
-    "exec 3<&0 4>&2 2>/dev/null; cd /; umask 022; leader=$1\n"
-    "PATH=" HOST_PATH " LC_ALL=C LANG=C TERM=dumb PAGER=cat SYSTEMD_PAGER= SYSTEMD_COLORS=0\n"
-    "export PATH LC_ALL LANG TERM PAGER SYSTEMD_PAGER SYSTEMD_COLORS; unset CDPATH IFS ENV BASH_ENV\n"
-    "stop() { kill -9 -$leader || kill -9 $worker $$; }\n"
-    "stop_gently() { trap '' TERM; kill -15 -$leader; sleep 1; stop; }\n";
-
 bool session_is_possible(struct work *w, const struct host *host)
 {
     if (host->root)
@@ -191,7 +179,7 @@ bool session_open(struct work *w, const struct host *host, struct session *ret)
         return fail(w, ERR_UNAVAILABLE, "Cannot start %s: %s." NEXT "%s", launch.argv[0], strerror(-status),
                     status == -ENOENT ? "Install the OpenSSH client (the package openssh-client)."
                                       : "Try again when this machine is less busy.");
-    buf_add(&script, greeting);
+    buf_add(&script, session_greeting_sh);
     enum session_end end =
         exchange(w, ret, &script, &(struct command){.timeout_ms = LOGIN_MS, .limit = MIB}, &said);
     if (end == SESSION_ANSWERED)

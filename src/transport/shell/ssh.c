@@ -84,17 +84,20 @@ bool ssh_fail(struct work *w, const struct host *host, const char *errors)
 {
     static const struct {
         const char *sign, *cause, *next;
+        enum cause kind;
     } causes[] = {
         {"IDENTIFICATION HAS CHANGED", "its host key has changed",
          "That may be an attack. If the host was reinstalled, a person removes the old key with ssh-keygen -R "
-         "and checks the new one"},
+         "and checks the new one",
+         CAUSE_HOST_KEY},
         {"Host key verification failed", "its host key is not known",
-         "A person must check and accept the key once"},
+         "A person must check and accept the key once", CAUSE_HOST_KEY},
         {"UNPROTECTED PRIVATE KEY", "others may read the private key, so ssh ignores it",
          "Run chmod 600 on the key, then try"},
         {"Permission denied", NULL,
          "Check the user and the key. A key with a passphrase needs an agent, and SSH_AUTH_SOCK in the "
-         "client's settings. Try"},
+         "client's settings. Try",
+         CAUSE_LOGIN_REFUSED},
         {"", NULL, "Check that the host is up, and its address and port. Try"},
     };
     const char *said = text_last_line(w->arena, errors);
@@ -102,11 +105,12 @@ bool ssh_fail(struct work *w, const struct host *host, const char *errors)
 
     while (!strstr(errors, causes[i].sign))
         i++;
-    return fail(w, ERR_UNAVAILABLE, "Cannot reach %s over SSH: %s" NEXT "%s: %s", host->name,
-                causes[i].cause ? arena_printf(w->arena, "%s.", causes[i].cause)
-                : *said         ? said
-                                : "it did not answer in time.",
-                causes[i].next, login_by_hand(w->arena, host));
+    work_fail(w, ERR_UNAVAILABLE, NULL, "Cannot reach %s over SSH: %s" NEXT "%s: %s", host->name,
+              causes[i].cause ? arena_printf(w->arena, "%s.", causes[i].cause)
+              : *said         ? said
+                              : "it did not answer in time.",
+              causes[i].next, login_by_hand(w->arena, host));
+    return work_fail_because(w, causes[i].kind);
 }
 
 bool ssh_settings(struct work *w, const struct host *host, const char **ret)

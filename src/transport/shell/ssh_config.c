@@ -1,8 +1,8 @@
 /* What the user's SSH config names. */
+#include "base/formats/path.h"
+#include "base/lookup.h"
 #include "base/system/environment.h"
 #include "base/system/fs.h"
-#include "base/lookup.h"
-#include "base/formats/path.h"
 #include "transport/shell/ssh.h"
 
 #define INCLUDE_DEPTH 16

@@ -9,7 +9,8 @@
 /* By ssh itself and not ssh-keyscan, so that jump hosts and HostKeyAlias apply. The first value of an option
  * wins.
  */
-static bool probe_result(struct work *w, const struct host *host, const char *const first[], struct finished *ret)
+static bool probe_result(struct work *w, const struct host *host, const char *const first[],
+                         struct finished *ret)
 {
     struct arena *a = w->arena;
     struct words argv = words_of(a, WORDS("ssh", "-o", "PreferredAuthentications=none")),
@@ -72,9 +73,9 @@ bool ssh_unknown_key(struct work *w, const struct host *host, struct host_key *r
         return fail(w, ERR_FAILED, "No temporary file could be made: %s." NEXT "Check TMPDIR or /tmp.",
                     strerror(errno));
     if (!probe_result(w, host,
-               WORDS("StrictHostKeyChecking=accept-new", "HashKnownHosts=no", "CheckHostIP=no",
-                     arena_printf(a, "UserKnownHostsFile=%s", ret->file)),
-               &done))
+                      WORDS("StrictHostKeyChecking=accept-new", "HashKnownHosts=no", "CheckHostIP=no",
+                            arena_printf(a, "UserKnownHostsFile=%s", ret->file)),
+                      &done))
         return false;
     if (fs_read(a, ret->file, MIB, &line) < 0 || !line.length)
         return ssh_fail(w, host, done.errors.data);

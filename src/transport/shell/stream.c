@@ -1,8 +1,8 @@
 #include "transport/shell/stream.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/memory.h"
+#include "base/system/fs.h"
 #include "store/audit/intent.h"
 #include "transport/shell/session.h"
 

@@ -1,8 +1,8 @@
 #include "transport/shell/survey.h"
 
 #include "base/digest.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "transport/files/folder.h"
 #include "transport/shell/session.h"
 

@@ -14,25 +14,6 @@
 /* Masking looks this far past what is shown, so that no secret is cut in two. */
 #define MARGIN (64 * KIB)
 
-/*
- * Its first line on stderr is its session, which `timeout` and `sudo` keep, or 0 unless the transport's shell
- * leads that session. What leaves the session keeps the mark in its environment.
- */
-static const char start_script[] =
-    "read -r _ _ _ _ _ session _ </proc/self/stat; [ \"$session\" = \"$leader\" ] || session=0\n"
-    "echo \"$session\" >&2; export OPSGATE_RUN=\"$1\"; script=$2; set --; eval \"$script\"\n";
-
-/* A session that still has its leader is somebody else's, since ours was killed. */
-static const char sweep_script[] =
-    "as=; if [ \"$(id -u)\" != 0 ] && sudo -n true; then as='sudo -n'; fi\n"
-    "for round in 1 2 3; do\n"
-    "  strays=$($as grep -ls \"OPSGATE_RUN=$2\" /proc/[0-9]*/environ | cut -d/ -f3\n"
-    "    grep -qs \") [^Z] \" \"/proc/$1/stat\" || grep -ls \") [^Z] [0-9]* [0-9]* $1 \" /proc/[0-9]*/stat | "
-    "cut -d/ -f3)\n"
-    "  [ \"$strays\" ] || exit 0\n"
-    "  $as kill -9 $strays || kill -9 $strays; sleep 0.2\n"
-    "done; exit 1\n";
-
 static const char *take_session(struct arena *a, struct bytes *errors)
 {
     size_t length = strspn(errors->data, DIGITS);
@@ -48,7 +29,7 @@ static void sweep(struct call *c, const struct host *host, const char *session, 
 {
     struct work aside = {c->arena};
 
-    if (!host_must(&aside, host, &(struct command){WORDS(session, mark), sweep_script}, NULL))
+    if (!host_must(&aside, host, &(struct command){WORDS(session, mark), command_sweep_sh}, NULL))
         note(c, "A part of the command may still be running on %s. process_list shows it.", host->name);
 }
 
@@ -139,7 +120,7 @@ static struct command command_for(const struct run *r, const struct segment *seg
     struct words argv =
         words_of(r->w->arena, WORDS(r->mark, script_in_place(r->w->arena, r->place, segment->script)));
 
-    return (struct command){words_argv(r->w->arena, &argv), start_script};
+    return (struct command){words_argv(r->w->arena, &argv), command_start_sh};
 }
 
 static void keep_shown(struct run *r, struct shown *shown, const struct masking *masking, struct bytes text)

@@ -1,10 +1,10 @@
 #include "toolsets/cloud/backups/backups.h"
 
-#include "base/system/archive.h"
 #include "base/digest.h"
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
+#include "base/system/archive.h"
+#include "base/system/fs.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

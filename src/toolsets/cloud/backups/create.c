@@ -3,18 +3,6 @@
 #include "toolsets/cloud/coolify/version.h"
 #include "transport/shell/stream.h"
 
-static const char dump_script[] = CHECKED_PIPE("docker exec coolify-db pg_dump -U coolify -d coolify", "gzip");
-
-/* `[ -e ]` cannot tell what is absent from what may not be seen, so the folder above must be open to us. */
-static const char pack_script[] =
-    "cd \"$1\" || exit; shift; count=$#\n"
-    "for path; do\n"
-    "  above=$(dirname \"$path\"); [ ! -d \"$above\" ] || (cd \"$above\") || exit\n"
-    "  if [ -e \"$path\" ] || [ -h \"$path\" ]; then set -- \"$@\" \"$path\"; fi\n"
-    "done\n"
-    "shift $count; [ $# != 0 ] || { echo 'none of the files to back up is there' >&2; exit 1; }\n"
-    "if [ \"$PWD\" = / ]; then exec tar -czf - -- \"$@\"; else exec tar -czhf - -- \"$@\"; fi\n";
-
 static const char *holds(struct arena *a, const struct server *server)
 {
     struct words paths = words_of(a, backup_bare_paths);
@@ -39,7 +27,7 @@ static bool download_files(struct work *w, const struct host *host, const struct
 
     words_add_all(w->arena, &argv, draft->is_bare ? backup_bare_paths : backup_coolify_files);
     return download(w, host, draft, draft->is_bare ? BACKUP_BARE_CONFIG : BACKUP_COOLIFY_CONFIG,
-                    &(struct command){words_argv(w->arena, &argv), pack_script});
+                    &(struct command){words_argv(w->arena, &argv), backup_pack_sh});
 }
 
 static bool download_database(struct call *c, const struct host *host, const struct backup *draft)
@@ -61,7 +49,7 @@ static bool download_database(struct call *c, const struct host *host, const str
              : install.version ? install.version
                                : "unknown");
     progress(c, -1, "Dumping Coolify's database on %s", host->name);
-    return download(c->w, host, draft, BACKUP_DUMP, &(struct command){.script = dump_script});
+    return download(c->w, host, draft, BACKUP_DUMP, &(struct command){.script = backup_dump_sh});
 }
 
 /* 2026-02-28_09-15-00-123 */

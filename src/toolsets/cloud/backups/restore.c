@@ -63,12 +63,12 @@ bool restore_fail_untouched(struct call *c)
 
 bool restore_upload(struct call *c, const struct restore *r, const char *archive)
 {
-    static const char script[] = "mkdir -m 700 \"$1\" && mkdir \"$1/new\" && exec tar -xpzf - -C \"$1/new\"";
     SCOPED(fd_done) int fd = backup_open(c->w, &r->backup, archive);
 
     return restore_step(c, "Upload config",
-                        fd >= 0 && stream_to_host(c->w, r->server->host,
-                                                  &(struct command){WORDS(r->staging), script}, "tar", fd));
+                        fd >= 0 &&
+                            stream_to_host(c->w, r->server->host,
+                                           &(struct command){WORDS(r->staging), restore_unpack_sh}, "tar", fd));
 }
 
 bool restore_take_safety_copy(struct call *c, const struct restore *r)

@@ -4,77 +4,15 @@
  */
 #include "base/formats/path.h"
 #include "gate/tool/protection.h"
+#include "host/detached.h"
 #include "toolsets/cloud/backups/steps.h"
 #include "toolsets/cloud/coolify/login.h"
 #include "toolsets/cloud/coolify/version.h"
-#include "host/detached.h"
 #include "transport/shell/stream.h"
 
-#define PSQL "docker exec -i coolify-db psql -U coolify -Xq -v ON_ERROR_STOP=1"
 #define SWAP_MS 1200000
 #define LOAD_SILENCE_MS 3600000
 #define CUSTOM_FILE "docker-compose.custom.yml"
-
-#define START_DATABASE \
-    "docker start coolify-db >/dev/null || exit; tries=0\n" \
-    "until docker exec coolify-db pg_isready -q -U coolify -d postgres; do\n" \
-    "  [ $((tries += 1)) -lt 120 ] || { echo 'PostgreSQL accepts no connections' >&2; exit 1; }; sleep 1\n" \
-    "done\n"
-
-static const char load_script[] =
-    PSQL " -d postgres -c \"CREATE DATABASE $1 TEMPLATE template0\" </dev/null || exit\n" CHECKED_PIPE(
-        "gzip -dc", PSQL " -v VERBOSITY=terse -o /dev/null -d \"$1\" --single-transaction -f -");
-
-/*
- * The database that is not in use goes by the restore's name, so a swap is its own inverse. What belongs to the
- * install stays: in .env the DB_ lines, since the volume knows only that password, and those that pick the
- * image; in the database the port at which Coolify reaches its own host. A failure at step N ends with 10 + N
- * when all is back, else with 20 + N.
- */
-static const char swap_script[] =
-    "way=$1 name=$2 staging=$3 version=$4; shift 4; files=$*; cd " COOLIFY_SOURCE " || exit 10\n"
-    "swap() {\n"
-    "  " PSQL " -d postgres -o /dev/null --single-transaction -f - <<END\n"
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname IN ('coolify', '$name');\n"
-    "ALTER DATABASE coolify RENAME TO ${name}_; ALTER DATABASE $name RENAME TO coolify;\n"
-    "ALTER DATABASE ${name}_ RENAME TO $name;\n"
-    "END\n"
-    "}\n"
-    "put() {\n"
-    "  for file in $files; do\n"
-    "    if [ ! -f \"$1/$file\" ]; then rm -f \"$file\"; elif ! cmp -s \"$1/$file\" \"$file\"; then\n"
-    "      cp -p \"$1/$file\" \"$file.$name\" && mv -f \"$file.$name\" \"$(readlink -f \"$file\")\"\n"
-    "    fi || { rm -f \"$file.$name\"; return 1; }\n"
-    "  done\n"
-    "}\n"
-    "up() {\n"
-    "  set --; for file in '' .prod .custom .postgres-upgrade; do\n"
-    "    [ ! -f \"docker-compose$file.yml\" ] || set -- \"$@\" -f \"docker-compose$file.yml\"\n"
-    "  done\n"
-    "  LATEST_IMAGE=$version docker compose --env-file .env \"$@\" up -d\n"
-    "}\n"
-    "back() {\n"
-    "  whole=0\n"
-    "  [ $1 -lt 3 ] || docker stop coolify\n"
-    "  if [ $1 -ge 2 ]; then put \"$staging/old\" || whole=1; (" START_DATABASE ") && swap || whole=1; fi\n"
-    "  up && return $whole\n"
-    "}\n"
-    "give_up() { back $1 >\"$staging/back.log\" 2>&1 && exit $((10 + $1)); exit $((20 + $1)); }\n"
-    "[ \"$way\" = forth ] || { back 3; exit; }\n"
-    "mkdir \"$staging/old\" || exit 10\n"
-    "for file in $files; do [ ! -f \"$file\" ] || cp -p \"$file\" \"$staging/old/\" || exit 10; done\n"
-    "merged=$(awk -F = '{ stays = /^(DB_|(LATEST_IMAGE|COOLIFY_VERSION|REGISTRY_URL)=)/ }\n"
-    "  FILENAME == \".env\" { if (stays) kept[$1] = $0; next } !stays { print; next }\n"
-    "  $1 in kept { print kept[$1]; delete kept[$1] } END { for (key in kept) print kept[key] }' \\\n"
-    "  .env \"$staging/new/.env\") && cp -p .env \"$staging/new/.env\" &&\n"
-    "  printf '%s\\n' \"$merged\" >\"$staging/new/.env\" || exit 10\n"
-    "printf '%s\\n' 'SELECT port FROM servers WHERE id = 0 \\gset' \"\\\\connect $name\" \\\n"
-    "  'UPDATE servers SET port = :port WHERE id = 0 AND port <> :port;' | " PSQL
-    " -d coolify >/dev/null 2>&1\n"
-    "docker stop coolify >/dev/null || give_up 0\n"
-    "swap || give_up 1\n"
-    "put \"$staging/new\" || give_up 2\n"
-    "up || give_up 3\n";
 
 static const char *const swap_steps[] = {"Stop Coolify", "Restore database", "Restore config", "Start Coolify"};
 
@@ -83,7 +21,7 @@ void restore_coolify_resolve(struct call *c, struct restore *r)
     for (const char *const *file = backup_coolify_files; *file; file++)
         target_add(c, RESOURCE_PATH, r->server->host, path_join(c->arena, COOLIFY_SOURCE, *file));
     r->may_authorize =
-        !protect_covers(c, &(struct target){RESOURCE_PATH, r->server->host, COOLIFY_AUTHORIZED_KEYS});
+        !target_is_protected(c, &(struct target){RESOURCE_PATH, r->server->host, COOLIFY_AUTHORIZED_KEYS});
     if (r->may_authorize)
         target_add(c, RESOURCE_PATH, r->server->host, COOLIFY_AUTHORIZED_KEYS);
 }
@@ -164,7 +102,8 @@ bool restore_coolify_plan(struct call *c, struct restore *r)
 static bool start_database(struct call *c, const struct restore *r)
 {
     return host_must(c->w, r->server->host,
-                     &(struct command){.script = START_DATABASE, .timeout_ms = 300000, .changes = true}, NULL);
+                     &(struct command){.script = database_start_sh, .timeout_ms = 300000, .changes = true},
+                     NULL);
 }
 
 static bool load_dump(struct call *c, const struct restore *r)
@@ -173,7 +112,7 @@ static bool load_dump(struct call *c, const struct restore *r)
 
     return fd >= 0 &&
            stream_to_host(c->w, r->server->host,
-                          &(struct command){WORDS(r->name), load_script, .timeout_ms = LOAD_SILENCE_MS},
+                          &(struct command){WORDS(r->name), coolify_load_sh, .timeout_ms = LOAD_SILENCE_MS},
                           "Loading the dump", fd);
 }
 
@@ -184,7 +123,7 @@ static bool run_swap(struct work *w, const struct restore *r, const char *way, s
     words_add_all(w->arena, &argv, words_argv(w->arena, &r->parts));
     return detached_run(
         w, r->server->host,
-        &(struct detached){"coolify-restore", words_argv(w->arena, &argv), swap_script, SWAP_MS}, ret);
+        &(struct detached){"coolify-restore", words_argv(w->arena, &argv), coolify_swap_sh, SWAP_MS}, ret);
 }
 
 static bool fail_after_going_back(struct call *c, const struct restore *r, bool is_back)
@@ -234,12 +173,12 @@ static bool prove_health(struct call *c, const struct restore *r)
 
 static void drop_spare_database(struct call *c, const struct restore *r)
 {
-    static const char script[] = PSQL " -d postgres -c \"DROP DATABASE IF EXISTS $1 WITH (FORCE)\"";
     struct work aside = work_aside(c->w);
 
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN ||
         !host_must(&aside, r->server->host,
-                   &(struct command){WORDS(r->name), script, .timeout_ms = 120000, .changes = true}, NULL))
+                   &(struct command){WORDS(r->name), database_drop_sh, .timeout_ms = 120000, .changes = true},
+                   NULL))
         note(c, "The spare database %s may be left in coolify-db. Drop it when all is well.", r->name);
 }
 

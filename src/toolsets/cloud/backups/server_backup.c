@@ -1,6 +1,6 @@
+#include "toolsets/cloud/backups/snapshots.h"
 #include "toolsets/cloud/backups/steps.h"
 #include "toolsets/cloud/cloud.h"
-#include "toolsets/cloud/backups/snapshots.h"
 #include "toolsets/cloud/targets.h"
 
 struct backup_args {

@@ -4,10 +4,6 @@
 #include "toolsets/cloud/backups/backups.h"
 #include "toolsets/cloud/servers.h"
 
-/* The failure of the left side of a pipe, which a POSIX shell drops, fails the script too. */
-#define CHECKED_PIPE(left, right) \
-    "{ first=$({ { " left "; echo $? >&3; } | " right " >&4; } 3>&1); } 4>&1 && exit \"$first\"\n"
-
 bool backup_create_plan(struct call *c, const struct server *server);
 bool backup_create_run(struct call *c, const struct server *server);
 /* `reason` goes into the manifest, and may be NULL. */

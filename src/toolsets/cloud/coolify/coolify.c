@@ -1,6 +1,7 @@
 #include "toolsets/cloud/coolify/coolify.h"
 
 #include "base/clock.h"
+#include "host/wait.h"
 #include "toolsets/cloud/cloud.h"
 #include "transport/http/rest.h"
 
@@ -34,15 +35,13 @@ static struct coolify_health health_from_here(struct work *w, const char *addres
 
 static struct coolify_health health_on_host(struct work *w, const struct host *host)
 {
-    static const char script[] =
-        "port=$(sed -n 's/^APP_PORT=[^0-9]*\\([0-9]*\\).*/\\1/p' " COOLIFY_SOURCE
-        "/.env 2>/dev/null | tail -n 1)\n"
-        "curl -sS --noproxy '*' -m 10 -w '\\n%{http_code}' \"http://127.0.0.1:${port:-$1}/api/health\"\n";
     struct arena *a = w->arena;
     struct output said;
 
-    if (!host_run(w, host, &(struct command){WORDS(arena_printf(a, "%d", COOLIFY_PORT)), script, .limit = MIB},
-                  &said))
+    if (!host_run(
+            w, host,
+            &(struct command){WORDS(arena_printf(a, "%d", COOLIFY_PORT)), coolify_health_sh, .limit = MIB},
+            &said))
         return (struct coolify_health){.why = work_clear_error(w)};
     const char *last = strrchr(said.out.data, '\n');
     if (said.status != 0 || !last)
@@ -66,11 +65,6 @@ struct coolify_health coolify_health(struct work *w, const struct host *host, co
     struct coolify_health inside = health_on_host(&aside, host);
     return inside.reached || !outside.reached ? inside : outside;
 }
-
-/* s6-rc runs the steps of the start in turn, and ends after the last. */
-static const char start_script[] = "if docker top coolify 2>/dev/null | grep -Eq 's6-rc .* change |artisan "
-                                   "(start:|app:init)'; then exit 75; fi\n"
-                                   "exec docker exec coolify php artisan migrate:status 2>&1\n";
 
 #define STATUS_STARTING 75
 
@@ -105,8 +99,8 @@ struct coolify_start coolify_started(struct work *w, const struct host *host)
 
     if (!health.running)
         return (struct coolify_start){.why = health.why};
-    if (!host_run(&aside, host, &(struct command){.script = start_script, .timeout_ms = 60000, .limit = MIB},
-                  &said))
+    if (!host_run(&aside, host,
+                  &(struct command){.script = coolify_start_sh, .timeout_ms = 60000, .limit = MIB}, &said))
         return (struct coolify_start){.why = work_clear_error(&aside)};
     if (said.status == STATUS_STARTING)
         return (struct coolify_start){.why = "It answers, but is still starting."};
@@ -127,14 +121,14 @@ struct coolify_start coolify_started(struct work *w, const struct host *host)
 
 bool coolify_await_health(struct call *c, const struct host *host)
 {
-    int64_t patience_ms = coolify_setting_ms(c->config, "health_timeout", 300000),
-            end_ms = clock_steady_ms() + patience_ms;
-    struct coolify_start start;
+    int64_t patience_ms = coolify_setting_ms(c->config, "health_timeout", 300000);
+    struct coolify_start start = {0};
 
     progress(c, -1, "Waiting for Coolify on %s", host->name);
-    while (!(start = coolify_started(c->w, host)).done && clock_steady_ms() < end_ms)
-        if (!work_sleep(c->w, 1000))
-            return false;
+    for (struct wait wait = wait_for(patience_ms, 1000, 1000); !start.done && wait_next(c->w, &wait);)
+        start = coolify_started(c->w, host);
+    if (!start.done && work_stopped(c->w))
+        return work_fail_stopped(c->w);
     if (start.done && start.why)
         note(c, "%s", start.why);
     return start.done ||

@@ -54,13 +54,6 @@ struct records {
     struct words all, elsewhere;
 };
 
-/* DNS alone is asked: /etc/hosts often holds the server's own name, and nobody else sees that. */
-static const char lookup_script[] =
-    "if command -v dig >/dev/null; then dig +short +time=3 +tries=2 -q \"$1\" -t A && dig +short +time=3 "
-    "+tries=2 -q \"$1\" -t AAAA || exit\n"
-    "else for table in ahostsv4 hosts; do getent -s dns $table \"$1\"; [ $? -le 2 ] || exit 1; done; fi\n"
-    "ip -o address show scope global 2>/dev/null | sed -n 's/.* inet6* \\([^ /]*\\).*/own \\1/p'\n";
-
 static bool look_up(struct call *c, const struct domain_request *r, struct records *ret)
 {
     struct arena *a = c->arena;
@@ -70,7 +63,7 @@ static bool look_up(struct call *c, const struct domain_request *r, struct recor
     *ret = (struct records){0};
     if (!host_run(
             c->w, r->host,
-            &(struct command){WORDS(arena_printf(a, "%s.", r->domain)), lookup_script, .timeout_ms = 90000},
+            &(struct command){WORDS(arena_printf(a, "%s.", r->domain)), domain_lookup_sh, .timeout_ms = 90000},
             &said))
         return false;
     if (said.status != 0)
@@ -287,12 +280,9 @@ bool domain_run(struct call *c, struct domain_request *r)
 /* Coolify writes this route when it starts, unless its proxy is switched off. */
 static void look_at_proxy(struct call *c, const struct domain_request *r)
 {
-    static const char script[] =
-        "cat /data/coolify/proxy/dynamic/coolify.yaml /data/coolify/proxy/caddy/dynamic/coolify.caddy "
-        "2>/dev/null | grep -qwF -e \"$1\"";
     struct work aside = {c->arena};
 
-    if (!host_must(&aside, r->host, &(struct command){WORDS(r->domain), script}, NULL))
+    if (!host_must(&aside, r->host, &(struct command){WORDS(r->domain), domain_proxy_sh}, NULL))
         note(c, "No route for %s was seen in Coolify's proxy yet. Check in its dashboard that the proxy runs.",
              r->domain);
 }

@@ -1,27 +1,10 @@
 #include "toolsets/cloud/coolify/login.h"
 
 #define KEY_FOLDER "/data/coolify/ssh/keys"
-/* The installer deletes the keys whose comment holds its name, which is right for this one too. */
-#define MARK "coolify-restored-by-opsgate"
 
 static const char own_server_sql[] =
     "SELECT s.\"user\", s.port, k.uuid FROM servers s JOIN private_keys k ON k.id = s.private_key_id "
     "WHERE s.id = 0";
-
-/* A key that is there already keeps its line, with any limits on it. */
-static const char authorize_script[] =
-    "set -e; umask 077; key=$(ssh-keygen -y -P '' -f \"$1\"); key=$(echo \"$key\" | cut -d ' ' -f 1,2)\n"
-    "mkdir -p \"${2%/*}\"; file=$(readlink -f \"$2\"); : >>\"$file\"\n"
-    "if grep ' " MARK "$' \"$file\" | grep -qvF \"$key\"; then sed -i '/ " MARK "$/d' \"$file\"; fi\n"
-    "if grep -v '^[[:space:]]*#' \"$file\" | grep -qF \"$key\"; then exit; fi\n"
-    "[ -z \"$(tail -c 1 \"$file\")\" ] || echo >>\"$file\"\n"
-    "echo \"$key " MARK "\" >>\"$file\"; echo added\n";
-
-/* The host is this very one, so its key needs no check. */
-static const char login_script[] =
-    "exec ssh -n -F /dev/null -i \"$1\" -l \"$2\" -p \"$3\" -o BatchMode=yes -o IdentitiesOnly=yes \\\n"
-    "  -o IdentityAgent=none -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR \\\n"
-    "  -o ConnectTimeout=20 127.0.0.1 true\n";
 
 bool coolify_ensure_login(struct work *w, const struct host *host, bool may_authorize, bool *ret_added)
 {
@@ -49,13 +32,14 @@ bool coolify_ensure_login(struct work *w, const struct host *host, bool may_auth
                     key);
     if (may_authorize && text_is(user, "root")) {
         if (!host_must(w, host,
-                       &(struct command){WORDS(key, COOLIFY_AUTHORIZED_KEYS), authorize_script, .changes = true,
-                                         .name = "Authorizing the key"},
+                       &(struct command){WORDS(key, COOLIFY_AUTHORIZED_KEYS), coolify_authorize_sh,
+                                         .changes = true, .name = "Authorizing the key"},
                        &said))
             return false;
         *ret_added = text_starts(said.out.data, "added");
     }
-    if (!host_run(w, host, &(struct command){WORDS(key, user, port), login_script, .timeout_ms = 60000}, &said))
+    if (!host_run(w, host, &(struct command){WORDS(key, user, port), coolify_login_sh, .timeout_ms = 60000},
+                  &said))
         return false;
     return said.status == 0 ||
            fail(w, ERR_FAILED,

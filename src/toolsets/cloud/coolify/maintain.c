@@ -1,9 +1,9 @@
 /* server_maintain: update, restart, and both in turn. */
+#include "host/boot.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify/update.h"
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/targets.h"
-#include "host/boot.h"
 
 struct maintain_args {
     const char *action, *server;

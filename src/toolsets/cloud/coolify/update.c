@@ -1,9 +1,9 @@
 #include "toolsets/cloud/coolify/update.h"
 
 #include "gate/tool/plan.h"
+#include "host/detached.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify/version.h"
-#include "host/detached.h"
 
 #define UPDATE_WORK "coolify-update"
 #define UPGRADE_ENDED "The upgrade has ended."
@@ -97,32 +97,6 @@ bool coolify_update_plan(struct call *c, struct coolify_update *update)
     return true;
 }
 
-/*
- * upgrade.sh returns while the containers are still being replaced, and tells of that in a status file:
- * `step|message|time`. It deletes the file 10 s after the last step, which an earlier run must not do to ours.
- * It also writes .env anew, open to all, so that file gets its owner and mode back.
- */
-static const char upgrade_script[] =
-    "[ \"$(id -u)\" = 0 ] || { echo 'The update needs root.'; exit 1; }\n"
-    "env=" COOLIFY_SOURCE "/.env status=" COOLIFY_SOURCE "/.upgrade-status\n"
-    "owner=$(stat -Lc %u:%g $env) && mode=$(stat -Lc %a $env) && script=$(mktemp) || exit\n"
-    "trap 'rm -f \"$script\"; chown \"$owner\" $env; chmod \"$mode\" $env' EXIT\n"
-    "echo 'Downloading the updater'\n"
-    "curl -fsSL --proto-redir =https --retry 2 -m 120 -o \"$script\" --url \"$1\" || exit\n"
-    "[ \"$(head -c 2 \"$script\")\" = '#!' ] && bash -n \"$script\" ||\n"
-    "  { echo 'What was downloaded is no whole script, so it was not run.'; exit 1; }\n"
-    "tries=0; while grep -qs '^6|' $status && [ $((tries += 1)) -le 11 ]; do sleep 1; done; rm -f $status\n"
-    "registry=$(sed -n 's/^REGISTRY_URL=//p' $env | head -n 1 | tr -d '\\r\"')\n"
-    "bash \"$script\" \"$2\" \"$3\" ${registry:+\"$registry\"}; failure=$? tries=0\n"
-    "while state=$(cat $status 2>/dev/null); do\n"
-    "  case $state in error\\|*) state=${state#*|}; echo \"The upgrade failed: ${state%|*}\"; exit 1;; esac\n"
-    "  [ $failure = 0 ] || break\n"
-    "  case $state in 6\\|*) printf '\\n%s\\n' '" UPGRADE_ENDED "'; break;; esac\n"
-    "  [ $((tries += 1)) -le 1200 ] || { echo \"The upgrade is stuck at: $state\"; exit 1; }\n"
-    "  sleep 1\n"
-    "done\n"
-    "exit $failure\n";
-
 static void show_line(void *context, const char *line)
 {
     progress(context, -1, "%.200s", line);
@@ -165,7 +139,7 @@ bool coolify_update_run(struct call *c, const struct coolify_update *update, con
             c->w, update->host,
             &(struct detached){
                 UPDATE_WORK, WORDS(beside_installer(c, "upgrade.sh"), update->version, update->helper_version),
-                upgrade_script, coolify_setting_ms(c->config, "update_timeout", 2700000), show_line, c},
+                coolify_upgrade_sh, coolify_setting_ms(c->config, "update_timeout", 2700000), show_line, c},
             &said))
         return false;
     const char *last_line = text_last_line(c->arena, said.out.data);

@@ -51,17 +51,12 @@ int coolify_version_order(const char *one, const char *other)
 bool coolify_installed_release(struct work *w, const struct host *host, const struct coolify_install *install,
                                const char **ret)
 {
-    /* The number in the code lags in a nightly build, and the variable may be stale, so the higher one counts.
-     */
-    static const char script[] =
-        "docker exec coolify sh -c 'php bootstrap/getVersion.php; echo; echo \"$COOLIFY_VERSION\"' ||\n"
-        "  sed -n 's/^COOLIFY_VERSION=//p; s/^LATEST_IMAGE=//p' " COOLIFY_SOURCE "/.env\n";
     struct output said;
 
     *ret = coolify_is_release(install->version) ? install->version : NULL;
     if (*ret)
         return true;
-    if (!host_run(w, host, &(struct command){.script = script, .limit = 4 * KIB}, &said))
+    if (!host_run(w, host, &(struct command){.script = coolify_version_sh, .limit = 4 * KIB}, &said))
         return false;
     struct words lines = text_split(w->arena, said.out.data, "\r\n\"'");
     EACH (line, &lines)

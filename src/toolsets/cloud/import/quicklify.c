@@ -1,7 +1,7 @@
 /* quicklify's folder: servers.json, and backups/SERVER/ID/. */
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "toolsets/cloud/import/intake.h"
 #include "toolsets/cloud/providers/provider.h"
 

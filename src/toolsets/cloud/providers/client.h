@@ -39,17 +39,17 @@ const char *client_path(struct account *account, const struct collection *collec
 const char *client_quote(struct account *account, const char *text);
 bool client_fail_shape(struct account *account, const char *lacking);
 
-enum sighting { SIGHTING_WAIT, SIGHTING_DONE, SIGHTING_FAILED };
+enum poll_result { POLLED_NOT_YET, POLLED_DONE, POLLED_FAILED };
 
 /* A look that failed, as the reason to wait on (a passing fault, a 404) or to stop. */
-enum sighting client_missed(const struct account *account);
+enum poll_result client_missed(const struct account *account);
 /* Looks until it is done or has failed. Running out of time is ERR_TIMEOUT, whose message names `awaited`. */
 bool client_poll(struct account *account, int64_t timeout_ms, const char *awaited,
-                 enum sighting (*look)(struct account *account, void *context), void *context);
+                 enum poll_result (*look)(struct account *account, void *context), void *context);
 /* The job that a change's reply names, or NULL. */
 const char *client_job(struct account *account, const json_t *reply);
 /* For client_poll(), with a job's id. A job that ends badly is ERR_FAILED. */
-enum sighting client_look_at_job(struct account *account, void *job);
+enum poll_result client_look_at_job(struct account *account, void *job);
 /* Waits for the job, if there is one. */
 bool client_follow(struct account *account, const char *job);
 /* After a change was sent: any failure but the job's own becomes ERR_OUTCOME_UNKNOWN. */

@@ -72,7 +72,7 @@ bool account_snapshot(struct account *account, const char *id, struct cloud_snap
 }
 
 /* By its name until the id is known: some replies name only a job, and some are lost. */
-static enum sighting look_for_snapshot(struct account *account, void *context)
+static enum poll_result look_for_snapshot(struct account *account, void *context)
 {
     struct cloud_snapshot *wanted = context, seen;
     struct cloud_snapshots all;
@@ -81,14 +81,14 @@ static enum sighting look_for_snapshot(struct account *account, void *context)
         if (!account_snapshot(account, wanted->id, &seen))
             return client_missed(account);
         *wanted = seen;
-        return SIGHTING_DONE;
+        return POLLED_DONE;
     }
     if (!account_snapshots(account, &all))
         return client_missed(account);
     EACH (snapshot, &all)
         if (text_is(snapshot->name, wanted->name))
             *wanted = *snapshot;
-    return wanted->id ? SIGHTING_DONE : SIGHTING_WAIT;
+    return wanted->id ? POLLED_DONE : POLLED_NOT_YET;
 }
 
 struct watch {
@@ -96,10 +96,10 @@ struct watch {
     int64_t missing_since_ms;
 };
 
-static enum sighting look_for_end(struct account *account, void *context)
+static enum poll_result look_for_end(struct account *account, void *context)
 {
     struct watch *watch = context;
-    enum sighting sighting = look_for_snapshot(account, watch->snapshot);
+    enum poll_result seen = look_for_snapshot(account, watch->snapshot);
 
     if (account->w->failure.code != ERR_NOT_FOUND) {
         watch->missing_since_ms = clock_steady_ms();
@@ -108,9 +108,9 @@ static enum sighting look_for_end(struct account *account, void *context)
         work_clear_error(account->w);
         watch->snapshot->state = SNAPSHOT_FAILED;
         watch->snapshot->status = "gone";
-        return SIGHTING_DONE;
+        return POLLED_DONE;
     }
-    return sighting == SIGHTING_DONE && watch->snapshot->state == SNAPSHOT_PENDING ? SIGHTING_WAIT : sighting;
+    return seen == POLLED_DONE && watch->snapshot->state == SNAPSHOT_PENDING ? POLLED_NOT_YET : seen;
 }
 
 static bool start_snapshot(struct account *account, const char *id, struct cloud_snapshot *snapshot,

@@ -1,5 +1,6 @@
 /* Ordering, finding, rebooting and deleting machines. */
 #include "base/clock.h"
+#include "host/wait.h"
 #include "toolsets/cloud/providers/client.h"
 
 #include <arpa/inet.h>
@@ -92,7 +93,7 @@ struct search {
     struct machine *found;
 };
 
-static enum sighting look_for_tag(struct account *account, void *context)
+static enum poll_result look_for_tag(struct account *account, void *context)
 {
     const struct search *search = context;
     struct machines tagged;
@@ -100,9 +101,9 @@ static enum sighting look_for_tag(struct account *account, void *context)
     if (!machine_list(account, search->tag, &tagged))
         return client_missed(account);
     if (!tagged.count)
-        return SIGHTING_WAIT;
+        return POLLED_NOT_YET;
     *search->found = tagged.items[0];
-    return SIGHTING_DONE;
+    return POLLED_DONE;
 }
 
 bool machine_create(struct account *account, const struct order *order, struct machine *ret)
@@ -134,24 +135,24 @@ bool machine_create(struct account *account, const struct order *order, struct m
                 why, order->tag);
 }
 
-static enum sighting look_for_up(struct account *account, void *context)
+static enum poll_result look_for_up(struct account *account, void *context)
 {
     struct machine *machine = context;
 
     if (!machine_get(account, machine->id, machine))
         return client_missed(account);
-    return machine->state == MACHINE_UP && machine->ip ? SIGHTING_DONE : SIGHTING_WAIT;
+    return machine->state == MACHINE_UP && machine->ip ? POLLED_DONE : POLLED_NOT_YET;
 }
 
-static enum sighting look_at_new_machine(struct account *account, void *context)
+static enum poll_result look_at_new_machine(struct account *account, void *context)
 {
     const struct machine *machine = context;
 
     if (account->creation && text_is(account->created, machine->id)) {
-        if (client_look_at_job(account, (void *)account->creation) == SIGHTING_DONE)
+        if (client_look_at_job(account, (void *)account->creation) == POLLED_DONE)
             account->creation = NULL;
         if (account->job_failed)
-            return SIGHTING_FAILED;
+            return POLLED_FAILED;
         work_clear_error(account->w);
     }
     return look_for_up(account, context);
@@ -182,16 +183,15 @@ static bool was_occupied(struct account *account, const char *id)
 
 bool machine_change(struct account *account, const char *id, const struct ask *ask, const json_t **ret)
 {
-    int64_t deadline = clock_steady_ms() + 5 * account->retry_ms;
-
-    while (!client_send(account, ask, ret)) {
-        if (!was_occupied(account, id) || clock_steady_ms() >= deadline)
-            return false;
+    for (struct wait wait = wait_for(5 * account->retry_ms, 2 * account->poll_ms, 2 * account->poll_ms);
+         wait_next(account->w, &wait);) {
         work_clear_error(account->w);
-        if (!work_sleep(account->w, 2 * account->poll_ms))
-            return false;
+        if (client_send(account, ask, ret))
+            return true;
+        if (!was_occupied(account, id))
+            break;
     }
-    return true;
+    return false;
 }
 
 bool machine_delete(struct account *account, const char *id)
@@ -205,9 +205,9 @@ bool machine_delete(struct account *account, const char *id)
     return client_finish_delete(account, path, sent, reply);
 }
 
-static enum sighting look_for_down(struct account *account, void *context)
+static enum poll_result look_for_down(struct account *account, void *context)
 {
-    return look_for_up(account, context) == SIGHTING_DONE ? SIGHTING_WAIT : SIGHTING_DONE;
+    return look_for_up(account, context) == POLLED_DONE ? POLLED_NOT_YET : POLLED_DONE;
 }
 
 bool machine_reboot(struct account *account, const char *id, struct machine *ret)

@@ -1,36 +1,32 @@
 /* Following what a provider has accepted to its end. */
-#include "base/clock.h"
+#include "host/wait.h"
 #include "toolsets/cloud/providers/client.h"
 
-enum sighting client_missed(const struct account *account)
+enum poll_result client_missed(const struct account *account)
 {
     enum error code = account->w->failure.code;
 
-    return code == ERR_NOT_FOUND || code == ERR_UNAVAILABLE || code == ERR_TIMEOUT ? SIGHTING_WAIT
-                                                                                   : SIGHTING_FAILED;
+    return code == ERR_NOT_FOUND || code == ERR_UNAVAILABLE || code == ERR_TIMEOUT ? POLLED_NOT_YET
+                                                                                   : POLLED_FAILED;
 }
 
 bool client_poll(struct account *account, int64_t timeout_ms, const char *awaited,
-                 enum sighting (*look)(struct account *account, void *context), void *context)
+                 enum poll_result (*look)(struct account *account, void *context), void *context)
 {
-    int64_t start = clock_steady_ms();
+    const char *last = NULL;
 
-    for (;;) {
-        enum sighting sighting = look(account, context);
-        int64_t waited = clock_steady_ms() - start;
+    for (struct wait wait = wait_for(timeout_ms, account->poll_ms, 5 * account->poll_ms);
+         wait_next(account->w, &wait);) {
+        enum poll_result seen = look(account, context);
 
-        if (sighting != SIGHTING_WAIT)
-            return sighting == SIGHTING_DONE;
-        const char *last = account->w->failure.code ? work_clear_error(account->w) : NULL;
-        if (waited >= timeout_ms)
-            return fail(account->w, ERR_TIMEOUT,
-                        "After %" PRId64 " s, %s does not show %s.%s%s" NEXT "Look again in a while.",
-                        waited / 1000, account->provider->title, awaited, last ? " " : "", last ? last : "");
-        /* Long waits ask less often, to spare the account's quota. */
-        int64_t pause = MIN(account->poll_ms + waited / 20, 5 * account->poll_ms);
-        if (!work_sleep(account->w, MIN(pause, timeout_ms - waited)))
-            return false;
+        if (seen != POLLED_NOT_YET)
+            return seen == POLLED_DONE;
+        last = account->w->failure.code ? work_clear_error(account->w) : NULL;
     }
+    return !account->w->failure.code &&
+           fail(account->w, ERR_TIMEOUT,
+                "After %" PRId64 " s, %s does not show %s.%s%s" NEXT "Look again in a while.",
+                timeout_ms / 1000, account->provider->title, awaited, last ? " " : "", last ? last : "");
 }
 
 const char *client_job(struct account *account, const json_t *reply)
@@ -40,7 +36,7 @@ const char *client_job(struct account *account, const json_t *reply)
     return job && text_made_of(job, "") ? job : NULL;
 }
 
-enum sighting client_look_at_job(struct account *account, void *job)
+enum poll_result client_look_at_job(struct account *account, void *job)
 {
     const json_t *action;
 
@@ -48,14 +44,14 @@ enum sighting client_look_at_job(struct account *account, void *job)
         return client_missed(account);
     const char *status = get_text(action, "status");
     if (!text_is(status, account->driver->job_failed))
-        return text_is(status, account->driver->job_done) ? SIGHTING_DONE : SIGHTING_WAIT;
+        return text_is(status, account->driver->job_done) ? POLLED_DONE : POLLED_NOT_YET;
     struct complaint why = account->driver->read_complaint(account->arena, action);
     work_fail(account->w, ERR_FAILED, NULL,
               "%s reports that its job %s failed: %s." NEXT "Look at the server's state before trying again.",
               account->provider->title, (const char *)job,
               why.message ? client_quote(account, why.message) : "it gives no reason");
     account->job_failed = true;
-    return SIGHTING_FAILED;
+    return POLLED_FAILED;
 }
 
 bool client_follow(struct account *account, const char *job)
@@ -72,14 +68,14 @@ bool client_fail_unconfirmed(struct account *account, const char *change, const 
                 change, why, next);
 }
 
-static enum sighting look_for_absence(struct account *account, void *path)
+static enum poll_result look_for_absence(struct account *account, void *path)
 {
     if (client_send(account, &(struct ask){.path = path}, NULL))
-        return SIGHTING_WAIT;
+        return POLLED_NOT_YET;
     if (account->w->failure.code != ERR_NOT_FOUND)
         return client_missed(account);
     work_clear_error(account->w);
-    return SIGHTING_DONE;
+    return POLLED_DONE;
 }
 
 bool client_finish_delete(struct account *account, const char *path, bool sent, const json_t *reply)

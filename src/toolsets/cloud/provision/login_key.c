@@ -1,8 +1,8 @@
 #include "toolsets/cloud/provision/login_key.h"
 
 #include "base/digest.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "base/system/process.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "host/wait.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/registry.h"
 
@@ -30,24 +31,20 @@ bool order_follow(struct call *c, struct server *server, const struct machine *m
 static bool find_earlier(struct call *c, struct account *account, const struct server *server,
                          struct machine *ret)
 {
-    int64_t end_ms = clock_steady_ms() + order_doubt_ms(c->config, server);
     struct machines tagged;
 
     if (server->id)
         return machine_get(account, server->id, ret);
-    for (;;) {
-        int64_t left_ms = end_ms - clock_steady_ms();
-
+    for (struct wait wait = wait_for(order_doubt_ms(c->config, server), 5000, 5000); wait_next(c->w, &wait);) {
         if (!machine_list(account, server->tag, &tagged))
             return false;
-        if (tagged.count)
+        if (tagged.count) {
             *ret = tagged.items[0];
-        if (tagged.count || left_ms <= 0)
             return true;
+        }
         progress(c, 5, "Making sure that the earlier order for %s made nothing", server->name);
-        if (!work_sleep(c->w, MIN(left_ms, 5000)))
-            return false;
     }
+    return !c->w->failure.code;
 }
 
 /* A second attempt keeps the tag, so that the first one's machine is recognised however late it comes. */

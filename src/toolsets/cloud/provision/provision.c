@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "host/wait.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/coolify/coolify.h"
 #include "toolsets/cloud/provision/finishing.h"
@@ -181,18 +182,14 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-/* Rarely after a refusal, or fail2ban would ban us for the logins that came before the user existed. */
-static int64_t pause_ms(bool refused, int looks, int refusals)
-{
-    return refused ? INT64_C(500) << (2 * MIN(refusals, 4)) : MIN(INT64_C(200) * looks, 5000);
-}
-
 static bool await_readiness(struct call *c, const struct server *server, int64_t end_ms,
                             const char **ret_outcome)
 {
-    for (int looks = 1, refusals = 0;; looks++) {
-        struct readiness seen = first_boot_look(c->w, server);
+    struct readiness seen = {0};
+    int refusals = 0;
 
+    for (struct wait wait = {end_ms, 200, 5000}; wait_next(c->w, &wait);) {
+        seen = first_boot_look(c->w, server);
         *ret_outcome = seen.outcome;
         if (seen.verdict == READY_YES && seen.why && !text_starts(seen.outcome, "failed"))
             note(c, "%s", seen.why);
@@ -200,14 +197,13 @@ static bool await_readiness(struct call *c, const struct server *server, int64_t
             return true;
         if (seen.verdict == READY_NEVER)
             return fail(c->w, ERR_FAILED, "%s", seen.why);
-        if (clock_steady_ms() >= end_ms)
-            return fail(c->w, ERR_TIMEOUT, "%s", seen.why);
         progress(c, 50, "Waiting for %s at %s. %.200s", server->name, server->ip, seen.why);
+        /* Rarely after a refusal, or fail2ban would ban us for the logins that came before the user existed. */
+        if (seen.verdict == READY_REFUSES_LOGIN)
+            wait.pause_ms = INT64_C(2000) << 2 * MIN(refusals, 3);
         refusals += seen.verdict == READY_REFUSES_LOGIN;
-        int64_t pause = pause_ms(seen.verdict == READY_REFUSES_LOGIN, looks, refusals);
-        if (!work_sleep(c->w, MIN(pause, end_ms - clock_steady_ms())))
-            return false;
     }
+    return !c->w->failure.code && fail(c->w, ERR_TIMEOUT, "%s", seen.why);
 }
 
 static bool bring_up(struct call *c, struct provision_args *a, struct machine *machine,

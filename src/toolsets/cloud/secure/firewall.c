@@ -1,7 +1,7 @@
 #include "toolsets/cloud/secure/firewall.h"
 
 #include "base/lookup.h"
-#include "toolsets/cloud/secure/packages.h"
+#include "host/packages/packages.h"
 #include "toolsets/cloud/secure/ufw_changes.h"
 
 #define ADD(list, ...) words_add_once(a, list, arena_printf(a, __VA_ARGS__))
@@ -200,7 +200,7 @@ static void describe(struct call *c, const struct firewall_request *r)
         plan_warn(c, "%s", *warning);
     if (docker && !r->port)
         plan_warn(c, "%s", docker);
-    tether_announce(c, r->before.host);
+    guard_announce(c, r->before.host);
 }
 
 bool firewall_plan(struct call *c, struct firewall_request *r)
@@ -221,7 +221,7 @@ bool firewall_plan(struct call *c, struct firewall_request *r)
     describe(c, r);
     if (!r->before.ufw.installed)
         plan_change(c, "create", "package", "ufw");
-    tether_plan_ufw(c, &r->before.ufw, &r->change);
+    ufw_change_plan(c, &r->before.ufw, &r->change);
     if (!r->blockers.count && !ufw_commands(c->arena, &r->change).count) {
         plan_nothing_to_do(c, "The rules of ufw on %s are as asked already.", r->server->name);
         report(c, r, &r->before);
@@ -231,14 +231,15 @@ bool firewall_plan(struct call *c, struct firewall_request *r)
 
 bool firewall_run(struct call *c, const struct firewall_request *r)
 {
-    struct tether t = {r->server->host};
+    struct guard guard = {r->server->host};
 
     if (r->blockers.count)
         return fail(c->w, ERR_PRECONDITION_FAILED, "%s" NEXT "Nothing was changed.", r->blockers.items[0]);
-    if (!r->before.ufw.installed && !packages_install(c, t.host, WORDS("ufw"), NULL))
+    if (!r->before.ufw.installed && !packages_install(c, guard.host, WORDS("ufw"), NULL))
         return false;
-    tether_cover_ufw(c->arena, &t, &r->before.ufw);
-    return tether_arm(c, &t) && tether_settle(c, &t, tether_run_ufw(c, &t, &r->change), t.host);
+    ufw_change_cover(c->arena, &guard, &r->before.ufw);
+    return guard_arm(c->w, &guard) &&
+           guard_settle(c, &guard, ufw_change_run(c, &guard, &r->change), guard.host);
 }
 
 bool firewall_verify(struct call *c, const struct firewall_request *r)
@@ -246,7 +247,7 @@ bool firewall_verify(struct call *c, const struct firewall_request *r)
     struct words commands = ufw_commands(c->arena, &r->change);
     struct posture now;
 
-    if (!posture_take(c->w, r->server->host, &now) || !tether_verify_ufw(c, &now, &r->change))
+    if (!posture_take(c->w, r->server->host, &now) || !ufw_change_verify(c, &now, &r->change))
         return false;
     say(c, "ufw on %s is %s, and a new login got in after: %s.", r->server->name,
         now.ufw.active ? "active" : "off", words_join(c->arena, &commands, "; "));

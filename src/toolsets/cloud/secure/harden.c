@@ -4,24 +4,9 @@
  */
 #include "toolsets/cloud/secure/harden.h"
 
+#include "host/revert/lockout.h"
 #include "toolsets/cloud/coolify/coolify.h"
 #include "toolsets/cloud/secure/ufw_changes.h"
-#include "host/revert/lockout.h"
-
-/* Open logins outlive all of these. */
-static const char *restart_line(struct arena *a, const struct posture *p)
-{
-    const char *service = p->sshd.service, *socket = p->sshd.socket;
-
-    if (!socket)
-        return arena_printf(a, "systemctl reset-failed %s; systemctl restart %s", service, service);
-    if (p->sshd.socket_accepts)
-        return arena_printf(a, "systemctl daemon-reload && systemctl restart %s", socket);
-    return arena_printf(a,
-                        "systemctl daemon-reload; systemctl stop %s; systemctl reset-failed %s %s; "
-                        "systemctl restart %s && systemctl start %s",
-                        service, service, socket, socket, service);
-}
 
 /* A file that opsgate does not know of may be read before ours, or add a port. */
 static bool judge_settings(struct call *c, const struct hardening *h, const char *effective, bool bridging)
@@ -38,36 +23,37 @@ static bool judge_settings(struct call *c, const struct hardening *h, const char
                              weakness);
 }
 
-static bool write_and_restart(struct call *c, struct tether *t, const struct hardening *h, bool bridging)
+static bool write_and_restart(struct call *c, struct guard *guard, const struct hardening *h, bool bridging)
 {
     struct output said;
 
     EACH (file, &h->files)
-        if (!managed_write(c->w, t->host, file->path, h->moves && !bridging ? file->bridge : file->before,
-                           bridging ? file->bridge : file->after))
+        if (!file_edit_write(c->w, file, h->moves && !bridging ? file->meanwhile : file->before,
+                             bridging ? file->meanwhile : file->after))
             return false;
     progress(c, -1, "Restarting sshd");
-    return host_must(c->w, t->host, &(struct command){WORDS("sshd", "-T")}, &said) &&
+    return host_must(c->w, guard->host, &(struct command){WORDS("sshd", "-T")}, &said) &&
            judge_settings(c, h, said.out.data, bridging) &&
-           tether_run(c, t, WORDS("sh", "-c", restart_line(c->arena, &h->before)), NULL);
+           guard_step(c->w, guard, WORDS(h->before.sshd.socket), sshd_restart_sh);
 }
 
 static bool change_sshd(struct call *c, const struct hardening *h, bool bridging)
 {
     struct ufw_change ufw =
         bridging ? (struct ufw_change){.add = h->ufw.add} : (struct ufw_change){.drop = h->ufw.drop};
-    struct tether t = {h->server->host, .unproven = LOCKOUT_SSHD};
-    struct host way_in = *t.host;
+    struct guard guard = {h->server->host, .proves = words_of(c->arena, WORDS(LOCKOUT_SSHD))};
+    struct host way_in = *guard.host;
 
     if (bridging)
         way_in.port = h->port;
     EACH (file, &h->files)
-        words_add(c->arena, &t.files, file->path);
-    words_add(c->arena, &t.then, restart_line(c->arena, &h->before));
+        words_add(c->arena, &guard.files, file->path);
+    words_add(c->arena, &guard.then, shell_call(c->arena, sshd_restart_sh, WORDS(h->before.sshd.socket)));
     if (ufw.add.count || ufw.drop.count)
-        tether_cover_ufw(c->arena, &t, &h->before.ufw);
-    return tether_arm(c, &t) &&
-           tether_settle(c, &t, write_and_restart(c, &t, h, bridging) && tether_run_ufw(c, &t, &ufw), &way_in);
+        ufw_change_cover(c->arena, &guard, &h->before.ufw);
+    return guard_arm(c->w, &guard) &&
+           guard_settle(c, &guard, write_and_restart(c, &guard, h, bridging) && ufw_change_run(c, &guard, &ufw),
+                        &way_in);
 }
 
 static bool tell_coolify(struct call *c, const struct hardening *h)
@@ -100,8 +86,7 @@ static bool move(struct call *c, const struct hardening *h)
 
         return fail(c->w, cause.code, "%s%s" NEXT "%s%s",
                     cause.code == ERR_OUTCOME_UNKNOWN ? "" : "SSH was not moved. ", cause.message, cause.hint,
-                    strstr(cause.message, "No new login") ? " A firewall at the provider may shut that port."
-                                                          : "");
+                    cause.cause == CAUSE_LOCKED_OUT ? " A firewall at the provider may shut that port." : "");
     }
     put_bool(c->result, "sshHardening", true);
     if (server_save_ssh_port(c, h->server, h->port) && (!h->tells_coolify || tell_coolify(c, h)) &&
@@ -152,7 +137,7 @@ bool harden_verify(struct call *c, const struct hardening *h)
         return false;
     harden_report(c, &now);
     if (!judge_settings(c, h, now.sshd.effective, false) || !verify_ports(c, h, &now) ||
-        !tether_verify_ufw(c, &now, &h->ufw))
+        !ufw_change_verify(c, &now, &h->ufw))
         return false;
     if (now.fail2ban.active != h->jail.active)
         return fail(c->w, ERR_FAILED,

@@ -17,7 +17,7 @@ struct hardening {
     bool moves, tells_coolify;
     struct words ports; /* that sshd will have */
     struct {
-        struct managed_file *items;
+        struct file_edit *items;
         size_t count;
     } files;
     struct ufw_change ufw;

@@ -26,11 +26,11 @@ static void choose_ports(struct call *c, struct hardening *h)
     h->ports = h->moves ? words_of(c->arena, WORDS(asked)) : *now;
 }
 
-static struct managed_file *add_file(struct call *c, struct hardening *h, const char *path)
+static struct file_edit *add_file(struct call *c, struct hardening *h, const char *path)
 {
-    struct managed_file *file = PUSH(c->arena, &h->files);
+    struct file_edit *file = PUSH(c->arena, &h->files);
 
-    return managed_load(c->w, h->before.host, path, file) ? file : NULL;
+    return file_edit_load(c->w, h->before.host, path, file) ? file : NULL;
 }
 
 static bool compose_other_files(struct call *c, struct hardening *h)
@@ -43,11 +43,11 @@ static bool compose_other_files(struct call *c, struct hardening *h)
         if (!text || (!get(get(c->restore, "files"), *path) &&
                       text_is(text, sshd_file_yielding(c->arena, *path, text, h->moves))))
             continue;
-        struct managed_file *file = add_file(c, h, *path);
+        struct file_edit *file = add_file(c, h, *path);
         if (!file)
             return false;
         if (file->before)
-            file->after = file->bridge = sshd_file_yielding(c->arena, *path, file->before, h->moves);
+            file->after = file->meanwhile = sshd_file_yielding(c->arena, *path, file->before, h->moves);
     }
     return true;
 }
@@ -57,7 +57,7 @@ static bool compose_own_files(struct call *c, struct hardening *h)
     struct arena *a = c->arena;
     const struct posture *p = &h->before;
     struct words both = words_of(a, words_argv(a, &p->sshd.ports));
-    struct managed_file *file = add_file(c, h, SSHD_OWN_FILE);
+    struct file_edit *file = add_file(c, h, SSHD_OWN_FILE);
 
     if (!file)
         return false;
@@ -65,13 +65,13 @@ static bool compose_own_files(struct call *c, struct hardening *h)
         words_add_once(a, &both, *port);
     struct words written = h->moves ? h->ports : sshd_file_values(a, file->before, "port");
     file->after = sshd_own_file(a, p->sshd.effective, &written);
-    file->bridge = sshd_own_file(a, p->sshd.effective, &both);
+    file->meanwhile = sshd_own_file(a, p->sshd.effective, &both);
     if (!h->moves || !p->sshd.socket || p->sshd.socket_follows_config)
         return true;
     if (!(file = add_file(c, h, arena_printf(a, "/etc/systemd/system/%s.d/zz-opsgate.conf", p->sshd.socket))))
         return false;
     file->after = sshd_socket_file(a, &h->ports);
-    file->bridge = sshd_socket_file(a, &both);
+    file->meanwhile = sshd_socket_file(a, &both);
     return true;
 }
 
@@ -150,9 +150,9 @@ static bool prepare_move(struct call *c, struct hardening *h)
     return true;
 }
 
-static void restore(struct call *c, struct hardening *h, struct managed_file *file)
+static void restore(struct call *c, struct hardening *h, struct file_edit *file)
 {
-    if (!managed_restore(c->restore, file))
+    if (!file_edit_take_undo(c->restore, file))
         block(c, h, "%s has changed since that plan was applied. Undo the later change first.", file->path);
 }
 
@@ -198,7 +198,7 @@ static void plan_move(struct call *c, const struct hardening *h)
     put_text(change, "after", words_join(c->arena, &h->ports, ", "));
     put_words(plan_save(c), "ports", &p->sshd.ports);
     put_int(plan_save(c), "dialled", p->dialled);
-    tether_plan_ufw(c, &p->ufw, &h->ufw);
+    ufw_change_plan(c, &p->ufw, &h->ufw);
     if (h->ufw.add.count || h->ufw.drop.count)
         firewall_target(c, p->host);
     if (h->tells_coolify)
@@ -245,13 +245,13 @@ bool harden_plan(struct call *c, struct hardening *h)
     EACH (blocker, &h->blockers)
         plan_block(c, "%s", *blocker);
     EACH (file, &h->files)
-        if (!managed_plan(c, p->host, file))
+        if (!file_edit_plan_with_undo(c, file))
             return false;
     if (h->moves)
         plan_move(c, h);
     if (harden_changes_sshd(h))
         plan_sshd(c, h);
-    tether_announce(c, p->host);
+    guard_announce(c, p->host);
     const char *weakness = c->restore ? NULL : sshd_weakness(c->arena, p->sshd.effective);
     if (!harden_changes_sshd(h) && weakness)
         plan_block(c, "sshd has %s from a file that it reads before %s. Take that line out.", weakness,

@@ -1,6 +1,6 @@
 #include "toolsets/cloud/secure/jail.h"
 
-#include "toolsets/cloud/secure/packages.h"
+#include "host/packages/packages.h"
 #include "toolsets/cloud/secure/ufw_changes.h"
 
 /* fail2ban reads jail.d/NAME.local last, so this holds without a change to the admin's jail.local. */
@@ -13,17 +13,9 @@ static const char jail_format[] =
                "journalmatch = _SYSTEMD_UNIT=%s + _COMM=sshd + _COMM=sshd-session\n"
                "maxretry = 5\nfindtime = 600\nbantime = 3600\n";
 
-/* The unit counts as started long before it has read its jails. */
-static const char await_script[] =
-    "until said=$(fail2ban-client status sshd 2>&1); do\n"
-    "  systemctl -q is-active " UNIT " || { journalctl -q -u " UNIT " -n 5 -o cat >&2; exit 1; }\n"
-    "  case $said in *'does not exist'*) [ $((misses += 1)) -lt 5 ] || { echo \"$said\" >&2; exit 1; };; esac\n"
-    "  sleep 1\n"
-    "done\n";
-
 bool jail_prepare(struct call *c, const struct posture *p, const struct words *ports, struct jail *ret)
 {
-    if (!managed_load(c->w, p->host, JAIL_FILE, &ret->file))
+    if (!file_edit_load(c->w, p->host, JAIL_FILE, &ret->file))
         return false;
     ret->file.after = arena_printf(c->arena, jail_format, words_join(c->arena, ports, ","), p->sshd.service);
     ret->active = !c->restore || get_bool(c->restore, "fail2ban_active");
@@ -56,25 +48,25 @@ bool jail_plan(struct call *c, const struct posture *p, const struct jail *jail)
     put_text(change, "before", p->fail2ban.active ? "running" : "stopped");
     put_text(change, "after", jail->active ? "running" : "stopped");
     words_add(c->arena, &target_add(c, RESOURCE_SERVICE, p->host, UNIT)->aliases, "fail2ban");
-    return managed_plan(c, p->host, &jail->file);
+    return file_edit_plan_with_undo(c, &jail->file);
 }
 
-static bool apply(struct call *c, struct tether *t, const struct posture *p, const struct jail *jail)
+static bool apply(struct call *c, struct guard *guard, const struct posture *p, const struct jail *jail)
 {
     bool switches = jail->enabled != p->fail2ban.enabled;
 
     progress(c, -1, "Setting up fail2ban");
-    return managed_write(c->w, t->host, JAIL_FILE, jail->file.before, jail->file.after) &&
+    return file_edit_write(c->w, &jail->file, jail->file.before, jail->file.after) &&
            (!switches ||
-            tether_run(c, t, WORDS("systemctl", "--no-reload", jail->enabled ? "enable" : "disable", UNIT),
-                       NULL)) &&
-           tether_run(c, t, WORDS("systemctl", jail->active ? "restart" : "stop", UNIT), NULL) &&
-           (!jail->active || !jail->file.after || tether_run(c, t, WORDS("sshd"), await_script));
+            guard_step(c->w, guard,
+                       WORDS("systemctl", "--no-reload", jail->enabled ? "enable" : "disable", UNIT), NULL)) &&
+           guard_step(c->w, guard, WORDS("systemctl", jail->active ? "restart" : "stop", UNIT), NULL) &&
+           (!jail->active || !jail->file.after || guard_step(c->w, guard, WORDS("sshd"), jail_await_sh));
 }
 
 bool jail_run(struct call *c, const struct host *host, const struct posture *p, const struct jail *jail)
 {
-    struct tether t = {
+    struct guard guard = {
         host, words_of(c->arena, WORDS(JAIL_FILE)),
         words_of(c->arena, WORDS(p->fail2ban.active ? "systemctl restart " UNIT : "systemctl stop " UNIT,
                                  p->fail2ban.enabled ? "systemctl --no-reload enable " UNIT
@@ -89,7 +81,7 @@ bool jail_run(struct call *c, const struct host *host, const struct posture *p, 
     if (lacks_packages(p, jail) &&
         !packages_install(c, host, WORDS("fail2ban", "python3-systemd", "iptables"), UNIT))
         return false;
-    return tether_arm(c, &t) && tether_settle(c, &t, apply(c, &t, p, jail), host);
+    return guard_arm(c->w, &guard) && guard_settle(c, &guard, apply(c, &guard, p, jail), host);
 }
 
 bool jail_watches(struct work *w, const struct host *host, bool *ret)

@@ -1,11 +1,11 @@
 /* fail2ban with a jail for sshd, in a file of our own. */
 #pragma once
 
-#include "toolsets/cloud/secure/managed.h"
+#include "host/files/file_edit.h"
 #include "toolsets/cloud/secure/posture.h"
 
 struct jail {
-    struct managed_file file;
+    struct file_edit file;
     bool active, enabled; /* as fail2ban is to be */
 };
 

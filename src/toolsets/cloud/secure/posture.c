@@ -8,20 +8,6 @@
 #define JOURNAL_MODULE "/usr/lib/python3/dist-packages/systemd"
 #define SOCKET_GENERATOR "/usr/lib/systemd/system-generators/sshd-socket-generator"
 
-/* ufw itself takes the presence of its chain to mean that it is active. */
-static const char facts_script[] =
-    "echo \"uid=$(id -u)\"\n"
-    "for program in ufw fail2ban-client apt-get; do command -v $program >/dev/null && echo $program=yes; done\n"
-    "if command -v ufw >/dev/null; then iptables -w 10 -n -L ufw-user-input >/dev/null; echo chain=$?; fi\n"
-    "home=$(getent passwd \"${SUDO_USER:-root}\" | cut -d: -f6)\n"
-    "echo \"keys=$(ssh-keygen -l -f \"$home/.ssh/authorized_keys\" | grep -vc ' coolify (')\"\n";
-
-/* A question to Docker's socket would start a daemon that is stopped. */
-static const char docker_script[] =
-    "command -v docker >/dev/null || exit 0\n"
-    "if systemctl -q is-active docker.socket && ! systemctl -q is-active docker.service; then exit 0; fi\n"
-    "docker ps --format '{{.Names}} {{.Ports}}'\n";
-
 static const char *text_of(const struct survey *s, const char *key)
 {
     const struct output *said = survey_output(s, key);
@@ -70,7 +56,6 @@ static void read_units(struct arena *a, const char *shown, struct posture *p)
     if (!p->sshd.socket)
         return;
     p->sshd.socket_listeners = sshd_socket_listeners(a, unit_shown(a, shown, p->sshd.socket));
-    p->sshd.socket_accepts = unit_has(a, shown, p->sshd.socket, "Accept", "yes");
     p->sshd.socket_follows_config = survey_has(p->survey, SOCKET_GENERATOR);
 }
 
@@ -118,14 +103,14 @@ static struct survey *survey_of(struct work *w, const struct host *host)
 
     survey_want_files(s, WORDS(SSHD_CONFIG, SSHD_DROP_INS, UFW_RULE_FILES, UFW_DEFAULTS));
     survey_want_names(s, WORDS(SOCKET_GENERATOR, JOURNAL_MODULE, SYSTEMD_RUNS));
-    survey_want(s, "facts", &(struct command){WORDS("facts"), facts_script});
+    survey_want(s, "facts", &(struct command){WORDS("facts"), posture_facts_sh});
     survey_want(s, "sshd", &(struct command){WORDS("sshd", "-T")});
     survey_want(s, "ss", &(struct command){WORDS("ss", "-Hlntup")});
     survey_want(s, "units",
                 &(struct command){WORDS("systemctl", "show", "-p",
                                         "Id,LoadState,ActiveState,UnitFileState,Listen,Accept", "ssh.service",
                                         "ssh.socket", "sshd.socket", "fail2ban.service", "firewalld.service")});
-    survey_want_last(s, "docker", &(struct command){WORDS("docker"), docker_script});
+    survey_want_last(s, "docker", &(struct command){WORDS("docker"), posture_docker_sh});
     return survey_take(s, 60000) ? s : NULL;
 }
 

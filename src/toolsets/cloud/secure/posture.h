@@ -20,7 +20,7 @@ struct posture {
         const char *service;
         const char *socket; /* the unit that listens for it, or NULL */
         struct listeners socket_listeners;
-        bool socket_accepts, socket_follows_config;
+        bool socket_follows_config;
         int64_t keys; /* that the login user admits, without Coolify's own */
     } sshd;
     struct ufw ufw;

@@ -3,8 +3,8 @@
 #include "gate/tool/paths.h"
 #include "gate/tool/plan.h"
 #include "host/kernel.h"
-#include "toolsets/linux/linux.h"
 #include "toolsets/linux/files/listing.h"
+#include "toolsets/linux/linux.h"
 #include "toolsets/linux/space/open_files.h"
 #include "transport/files/folder.h"
 
@@ -36,17 +36,6 @@ static bool list_resolve(struct call *c, void *args)
     return file_inspect(c->w, a->host, a->path, &a->file) &&
            target_add(c, RESOURCE_PATH, a->host, a->file.path);
 }
-
-/* A name can hold a newline and never a slash, so "/\n" ends a line. Naming each owner would take most of the
- * time. */
-static const char list_script[] =
-    "cd -- \"$1\" || exit\n"
-    "stat -f -c \"%S %b %f %a $(stat -c %d .)/\" . || exit\n"
-    "find . -mindepth 1 -maxdepth 1 -exec stat -c '%f %s %Y %b %u %g %n/' {} +; [ -r . ]";
-
-static const char measure_script[] =
-    "cd -- \"$1\" || exit\n"
-    "[ -z \"$(find . -maxdepth 1 -type d | sed -n '2{p;q;}')\" ] || exec du -x \"$2\" -d 1 .";
 
 static void put_filesystem(struct call *c, struct list_args *a, const char *line)
 {
@@ -142,7 +131,8 @@ static bool measure_by_shell(struct call *c, struct list_args *a)
 
     if (!host_run(c->w, a->host,
                   &(struct command){WORDS(a->file.path, a->entries.order == BY_INODES ? "--inodes" : "-k"),
-                                    measure_script, .timeout_ms = MEASURE_MS, .consumer = {take_measures, a}},
+                                    folder_measure_sh, .timeout_ms = MEASURE_MS,
+                                    .consumer = {take_measures, a}},
                   &said)) {
         if (c->w->failure.code != ERR_TIMEOUT)
             return false;
@@ -209,7 +199,7 @@ static bool list_by_shell(struct call *c, struct list_args *a)
 
     if ((a->sizes && ranks_by_measure && !measure_to_rank(c, a)) ||
         !host_must(c->w, a->host,
-                   &(struct command){WORDS(a->file.path), list_script, .timeout_ms = 120000,
+                   &(struct command){WORDS(a->file.path), folder_list_sh, .timeout_ms = 120000,
                                      .consumer = {take_entries, a}},
                    &said))
         return false;

@@ -1,16 +1,17 @@
 #include "base/digest.h"
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
-#include "host/files/in_place.h"
 #include "gate/tool/paths.h"
-#include "redact/redact.h"
+#include "host/files/file_edit.h"
 #include "host/files/file_risks.h"
 #include "host/files/line_ends.h"
-#include "toolsets/linux/linux.h"
+#include "host/revert/guard.h"
 #include "host/revert/lockout.h"
-#include "host/revert/revert.h"
+#include "redact/redact.h"
+#include "toolsets/linux/linux.h"
 
 #define SIZE_LIMIT MIB
+#define PUT_BACK "The old file was put back."
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 struct write_args {
@@ -62,13 +63,7 @@ static bool write_resolve(struct call *c, void *args)
     a->access = lockout_of_file(c->arena, lockout_of_file(c->arena, a->file.path) ? a->file.path : spelt);
     if (!unit && !(unit = unit_configured_by(c->arena, spelt)))
         return true;
-    struct target *target = target_add(c, RESOURCE_SERVICE, a->host, unit);
-    struct words protected = config_protected(c->arena, c->config, "services");
-    target->affected_only = true;
-    words_add(c->arena, &protected, "opsgate");
-    EACH (name, &protected)
-        if (text_matches(*name, unit))
-            words_add(c->arena, &target->aliases, *name);
+    target_add(c, RESOURCE_SERVICE, a->host, unit)->affected_only = true;
     return true;
 }
 
@@ -420,12 +415,6 @@ static bool write_plan(struct call *c, void *args)
     return true;
 }
 
-static bool put_in_place(struct call *c, const struct write_args *a)
-{
-    return a->removes ? file_remove(c->w, a->host, &a->file, a->sum)
-                      : file_replace(c->w, a->host, &a->wanted, a->sum, a->edit.after);
-}
-
 static bool passes_check(struct call *c, const struct write_args *a)
 {
     struct output said;
@@ -439,35 +428,35 @@ static bool passes_check(struct call *c, const struct write_args *a)
                  a->access->what, text_trim(c->arena, said.err.data)));
 }
 
-static bool fail_after_putting_back(struct call *c, struct failure failure, bool restored)
+static bool put_in_place(struct call *c, const struct write_args *a)
 {
-    if (restored)
-        return fail(c->w, ERR_FAILED, "The old file was put back. %s" NEXT "%s", failure.message, failure.hint);
-    return fail(c->w, ERR_OUTCOME_UNKNOWN,
-                "The new file may still be in place. %s" NEXT "Read the file now, before its service does.",
-                failure.message);
+    return file_swap(c->w, a->host, &a->wanted, a->sum ? &a->edit.before : NULL,
+                     a->removes ? NULL : &a->edit.after);
 }
 
 static bool write_guarded(struct call *c, const struct write_args *a)
 {
-    struct revert revert;
+    struct guard guard = {a->host, words_of(c->arena, WORDS(a->file.path)), .reverted = PUT_BACK};
 
-    if (!revert_arm(c->w, a->host, &(struct revert_plan){WORDS(a->file.path)}, &revert))
+    if (!guard_arm(c->w, &guard))
         return false;
-    if (!put_in_place(c, a)) {
-        if (c->w->failure.code != ERR_OUTCOME_UNKNOWN)
-            revert_drop(c->w, a->host, &revert);
+    bool written = put_in_place(c, a);
+    /* The file is not ours then, and may be somebody's newer one. */
+    if (!written && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
+        guard_drop(c->w, &guard);
         return false;
     }
-    if (!passes_check(c, a) ||
-        (!a->access->takes_effect_at_once && !revert_keep_unproven(c->w, a->host, &revert, a->access->part)))
-        return fail_after_putting_back(c, c->w->failure, revert_now(c->w, a->host, &revert));
-    return revert_confirm(c->w, a->host, a->host, &revert);
+    return guard_settle(
+        c, &guard,
+        written && passes_check(c, a) &&
+            (a->access->takes_effect_at_once || guard_keep_unproven(c->w, &guard, a->access->part)),
+        a->host);
 }
 
 static bool write_run(struct call *c, void *args)
 {
     const struct write_args *a = args;
+    struct work aside = work_aside(c->w);
 
     if (a->access && a->host->ssh)
         return write_guarded(c, a);
@@ -475,11 +464,12 @@ static bool write_run(struct call *c, void *args)
         return false;
     if (!a->access || passes_check(c, a))
         return true;
-    struct failure failure = c->w->failure;
-    const char *written = digest_sha256(c->arena, a->edit.after);
-    return fail_after_putting_back(c, failure,
-                                   a->sum ? file_replace(c->w, a->host, &a->file, written, a->edit.before)
-                                          : file_remove(c->w, a->host, &a->file, written));
+    struct failure cause = c->w->failure;
+    if (file_swap(&aside, a->host, &a->file, &a->edit.after, a->sum ? &a->edit.before : NULL))
+        return fail(c->w, ERR_FAILED, PUT_BACK " %s" NEXT "%s", cause.message, cause.hint);
+    return fail(c->w, ERR_OUTCOME_UNKNOWN,
+                "The new file may still be in place. %s" NEXT "Read the file now, before its service does.",
+                cause.message);
 }
 
 static bool write_verify(struct call *c, void *args)

@@ -1,9 +1,10 @@
 #include "store/alerts.h"
 
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/plan.h"
 #include "gate/tool/protection.h"
+#include "gate/tool/registry.h"
 #include "toolsets/linux/linux.h"
 
 struct list_args {
@@ -25,7 +26,7 @@ static bool list_run(struct call *c, void *args)
     if (!alerts)
         return false;
     EACH_ITEM (alert, alerts)
-        if (!protect_hides(c, RESOURCE_HOST, get_text(alert, "host")))
+        if (!name_is_hidden(c, RESOURCE_HOST, get_text(alert, "host")))
             json_array_append(rows, alert);
     say(c, "%zu alert%s, as of each host's last health_run_check.", json_array_size(rows),
         plural(json_array_size(rows)));
@@ -59,7 +60,7 @@ static bool acknowledge_resolve(struct call *c, void *args)
     target_add(c, RESOURCE_OTHER, NULL, a->alert_id)->scope = "alerts";
     if (!alerts_get(c->w, c->store, a->alert_id, &a->alert))
         return false;
-    return !protect_hides(c, RESOURCE_HOST, get_text(a->alert, "host")) ||
+    return !name_is_hidden(c, RESOURCE_HOST, get_text(a->alert, "host")) ||
            fail(c->w, ERR_NOT_FOUND,
                 "There is no alert %s on the hosts that you may see." NEXT
                 "health_get_alerts shows those that stand.",

@@ -1,8 +1,9 @@
 /* The certificates of the URLs under `endpoints:`. */
 #include "base/clock.h"
 #include "gate/tool/inventory.h"
-#include "toolsets/linux/network/endpoints.h"
 #include "host/health.h"
+#include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/endpoints.h"
 
 static void judge_certificate(struct health_run *k, const struct site *site)
 {
@@ -40,7 +41,7 @@ static bool judge_certificates(struct health_run *k)
 
     EACH (site, &listed)
         if (text_starts(site->label, "https:") && text_is(site_host(c, site)->name, k->host->name) &&
-            !site_guard(c, &all.hosts, site))
+            !site_hidden_machine(c, &all.hosts, site))
             *PUSH(k->arena, &own) = *site;
     sites_visit(c, &own);
     EACH (site, &own)

@@ -1,26 +1,10 @@
 #include "host/health.h"
 #include "host/mount_table.h"
+#include "toolsets/linux/linux.h"
 
 /* Those of containers and of the kernel, as the patterns of a shell's `case`. */
 #define PASSED_OVER \
     "/var/lib/docker/*|/var/lib/kubelet/*|/var/lib/containers/*|/run/credentials/*|/proc/*|/sys/*"
-
-/*
- * For the mounts of the types in $1, prints "<block size> <blocks> <free> <available> <inodes> <free> <path>".
- * With $2, the root counts whatever its type, files that are bind mounts do not, and a mount that is out of
- * reach gives "closed <path>".
- */
-static const char usage_script[] =
-    "types=$1 local=$2; set --\n"
-    "while read -r source path type rest; do\n"
-    "  case $path in " PASSED_OVER ") continue;; esac\n"
-    /* %b takes up to three digits after \0, so it would read the \0401 of "disk 1" as one byte. */
-    "  case $path in *\\\\*) path=$(printf %b \"$(printf %s \"$path\" | sed 's/\\\\/&0/g')\");; esac\n"
-    "  case \" $types \" in *\" $type \"*) ;; *) [ -n \"$local\" ] && [ \"$path\" = / ] || continue;; esac\n"
-    "  if [ -z \"$local\" ] || [ -d \"$path\" ]; then set -- \"$@\" \"$path\"\n"
-    "  elif [ \"$type\" != tmpfs ] && [ ! -e \"$path\" ]; then printf 'closed %s\\n' \"$path\"; fi\n"
-    "done </proc/mounts\n"
-    "[ $# = 0 ] || stat -f -c '%S %b %f %a %c %d %n' -- \"$@\" || [ $? != 127 ]";
 
 #define LOCAL_TYPES "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs jfs vfat exfat ntfs3 tmpfs"
 #define NETWORK_TYPES "nfs nfs4 cifs smb3 ceph fuse.glusterfs fuse.sshfs"
@@ -123,7 +107,8 @@ static void note_closed(struct health_run *k, const struct mount_views *mounted,
 }
 
 /* Gives the mounts that answered. */
-static struct word_set judge_usages(struct health_run *k, const struct mount_views *mounted, const char *printed)
+static struct word_set judge_usages(struct health_run *k, const struct mount_views *mounted,
+                                    const char *printed)
 {
     struct words lines = text_split(k->arena, printed, "\n");
     struct word_set answered = {0}, sources = {0};
@@ -147,7 +132,7 @@ static struct word_set judge_usages(struct health_run *k, const struct mount_vie
 
 static void want_filesystems(struct survey *s)
 {
-    survey_want(s, "stat", &(struct command){WORDS(LOCAL_TYPES, "local"), usage_script});
+    survey_want(s, "stat", &(struct command){WORDS(LOCAL_TYPES, "local"), mounts_usage_sh});
 }
 
 static bool judge_filesystems(struct health_run *k)
@@ -213,7 +198,7 @@ const struct health_family health_fstab = {
 
 static void want_network_mounts(struct survey *s)
 {
-    survey_want_last(s, "network mounts", &(struct command){WORDS(NETWORK_TYPES), usage_script});
+    survey_want_last(s, "network mounts", &(struct command){WORDS(NETWORK_TYPES), mounts_usage_sh});
 }
 
 static bool judge_network_mounts(struct health_run *k)

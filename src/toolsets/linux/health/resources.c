@@ -2,6 +2,7 @@
 #include "host/health.h"
 #include "host/kernel.h"
 #include "host/memory.h"
+#include "toolsets/linux/linux.h"
 
 static bool judge_memory(struct health_run *k)
 {

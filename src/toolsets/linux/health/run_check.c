@@ -1,43 +1,19 @@
-#include "host/health.h"
-
 #include "base/clock.h"
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/plan.h"
+#include "gate/tool/registry.h"
+#include "host/health.h"
 #include "redact/redact.h"
 #include "store/alerts.h"
 #include "toolsets/linux/linux.h"
 
 static const char *const profiles[] = {"quick", "standard", "deep", NULL};
-static const char *const statuses[] = {"UNKNOWN", "OK", "WARN", "CRIT"};
-
-const char *health_name(enum health status)
-{
-    return statuses[status];
-}
-
-void health_report(struct health_run *k, struct finding finding)
-{
-    *PUSH(k->arena, &k->findings) = finding;
-}
-
-enum health health_above(double value, double warn, double crit)
-{
-    return value > crit ? HEALTH_CRIT : value > warn ? HEALTH_WARN : HEALTH_OK;
-}
-
-bool health_unreadable(struct health_run *k, const char *file)
-{
-    return fail(k->c->w, ERR_UNSUPPORTED,
-                "%s could not be read." NEXT
-                "Check that it exists on the host and that the account may read it.",
-                file);
-}
 
 struct check_args {
     const struct host *host;
     const char *profile;
     int64_t offset;
-    json_t *by_status[COUNT(statuses)];
+    json_t *by_status[HEALTH_CRIT + 1];
     bool store_failed;
 };
 
@@ -65,7 +41,7 @@ static void put_finding(json_t *row, const struct health_family *family, const s
     put_text(row, "check_id", f->check_id);
     put_text(row, "section", family->section);
     put_text(row, "name", f->name);
-    put_text(row, "status", statuses[f->status]);
+    put_text(row, "status", health_name(f->status));
     put_text(row, "actual", f->actual);
     if (f->status == HEALTH_OK)
         return;
@@ -120,7 +96,7 @@ static void put_summary(struct call *c, const struct check_args *a)
 
     for (size_t i = 0; i < COUNT(worst_first); i++) {
         json_t *found = a->by_status[worst_first[i]];
-        const char *status = statuses[worst_first[i]];
+        const char *status = health_name(worst_first[i]);
 
         if (json_array_size(found) && !json_array_size(rows))
             put_text(c->result, "status", status);
@@ -151,7 +127,7 @@ static bool check_run(struct call *c, void *args)
     if (!survey_take(s, text_is(a->profile, "quick") ? 20000 : 45000))
         return false;
     k.ended_ms = clock_now_ms();
-    for (size_t i = 0; i < COUNT(statuses); i++)
+    for (size_t i = 0; i < HEALTH_CRIT + 1; i++)
         a->by_status[i] = new_array(c->arena);
     EACH (family, &families)
         judge_family(k, a, *family);

@@ -1,8 +1,9 @@
 /* Units, links, the clock, the kernel's log and upkeep. */
 #include "host/health.h"
-#include "toolsets/linux/network/interfaces.h"
 #include "host/reboot.h"
 #include "host/units/units.h"
+#include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/interfaces.h"
 #include "toolsets/linux/packages/updates.h"
 
 static bool judge_units(struct health_run *k)

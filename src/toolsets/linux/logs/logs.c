@@ -1,7 +1,7 @@
 #include "host/units/journal.h"
+#include "host/units/units.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/logs/log_file.h"
-#include "host/units/units.h"
 
 struct log_args {
     const struct host *host;

@@ -1,10 +1,11 @@
 /* endpoint_check. The argument only picks among what the admin named: no part of it is ever contacted. */
 #include "base/clock.h"
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
-#include "toolsets/linux/network/endpoints.h"
+#include "gate/tool/registry.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/endpoints.h"
 #include "transport/shell/identity.h"
 
 struct endpoint_args {
@@ -16,8 +17,8 @@ static bool is_named(struct arena *a, const struct site *site, const char *asked
 {
     const char *slashed = arena_printf(a, "%s/", asked);
 
-    return strcasecmp(site->name, asked) == 0 || strcasecmp(site->probe_target.name, asked) == 0 ||
-           text_in(site->label, WORDS(asked, slashed)) || text_is(site->probe_target.url, asked) ||
+    return strcasecmp(site->name, asked) == 0 || strcasecmp(site->target.name, asked) == 0 ||
+           text_in(site->label, WORDS(asked, slashed)) || text_is(site->target.url, asked) ||
            text_is(arena_printf(a, "%s/", site->label), asked);
 }
 
@@ -27,10 +28,10 @@ static bool refuse_unknown(struct call *c, const struct hosts *hosts, const stru
     struct words known = {0};
 
     EACH (site, listed)
-        if (caller_reaches(c->caller, site_host(c, site)) && !site_guard(c, hosts, site))
+        if (caller_reaches(c->caller, site_host(c, site)) && !site_hidden_machine(c, hosts, site))
             words_add(c->arena, &known, site->name);
     EACH (host, hosts)
-        if (host->ssh && !protect_hides(c, RESOURCE_HOST, host->name))
+        if (host->ssh && !name_is_hidden(c, RESOURCE_HOST, host->name))
             words_add(c->arena, &known, host->name);
     return fail(
         c->w, ERR_NOT_FOUND,
@@ -79,10 +80,10 @@ static bool add_targets(struct call *c, const struct hosts *hosts, const struct 
         target->host = on; /* which the gate refuses, before anything else */
         return false;
     }
-    const struct target *guard = site_guard(c, hosts, site);
-    if (guard)
-        *target_add(c, guard->kind, NULL, guard->name) = *guard;
-    return !guard;
+    const struct target *hidden = site_hidden_machine(c, hosts, site);
+    if (hidden)
+        *target_add(c, hidden->kind, NULL, hidden->name) = *hidden;
+    return !hidden;
 }
 
 static bool resolve(struct call *c, void *args)
@@ -114,7 +115,7 @@ static const char *problem_of(struct arena *a, const struct site *site)
     if (seen->certificate.distrust)
         return site_days_left(site) < 0 && seen->certificate.expires_s ? "its certificate has expired"
                                                                        : "its certificate is not trusted";
-    if (seen->problem || !site->probe_target.url)
+    if (seen->problem || !site->target.url)
         return seen->problem;
     if (site->status ? seen->status == site->status : seen->status < (site->optional ? 500 : 400))
         return NULL;
@@ -129,7 +130,7 @@ static void put_site(struct arena *a, json_t *row, const struct site *site, cons
     put_bool(row, "ok", !problem);
     put_text(row, "problem", problem);
     put_words(row, "addresses", &seen->addresses);
-    put_int(row, "port", site->probe_target.port);
+    put_int(row, "port", site->target.port);
     if (seen->addresses.count)
         put_bool(row, "port_open", seen->answered_at);
     if (seen->status)

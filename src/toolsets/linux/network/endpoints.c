@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/formats/url.h"
 #include "base/workers.h"
+#include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
 #include "transport/shell/addresses.h"
 #include "transport/shell/identity.h"
@@ -56,14 +57,14 @@ struct sites sites_listed(const struct call *c, const struct hosts *hosts)
         const char *host = get_text(entry, "host");
 
         site.name = get(entry, "name") ? get_text(entry, "name") : site.name;
-        site.host = host ? hosts_find(hosts, host) : host_called(hosts, site.probe_target.name);
+        site.host = host ? hosts_find(hosts, host) : host_called(hosts, site.target.name);
         if (host && !site.host)
             site.failure = (struct failure){
                 ERR_PRECONDITION_FAILED,
                 arena_printf(c->arena, "The endpoint %s names the host %s, which is not known.", site.name,
                              host),
                 "The admin corrects `host` under `endpoints`."};
-        site.probe_target.ca_file = get_text(entry, "ca_file");
+        site.target.ca_file = get_text(entry, "ca_file");
         site.status = get_int(entry, "status");
         site.warn_days = get(entry, "warn_days") ? get_int(entry, "warn_days") : site.warn_days;
         *PUSH(c->arena, &sites) = site;
@@ -76,59 +77,26 @@ const struct host *site_host(const struct call *c, const struct site *site)
     return site->host ? site->host : config_host(c->config, "local");
 }
 
-static bool overlap(const struct words *some, const struct words *others)
+const struct target *site_hidden_machine(struct call *c, const struct hosts *hosts, const struct site *site)
 {
-    EACH (one, some)
-        if (words_have(others, *one))
-            return true;
-    return false;
-}
-
-/* A host whose SSH settings cannot be read may be anywhere. */
-static bool is_at(struct call *c, const struct host *host, const struct words *places)
-{
-    struct endpoint endpoint;
-
-    return !endpoint_of(&(struct work){c->arena}, host, &endpoint) || overlap(&endpoint.names, places) ||
-           overlap(&endpoint.addresses, places);
-}
-
-static const struct target *target_for(struct call *c, const char *name, const struct words *aliases,
-                                       const struct words *groups)
-{
-    struct target *target = NEW(c->arena, struct target);
-
-    *target = (struct target){RESOURCE_HOST, NULL, name, .affected_only = true};
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, aliases));
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, groups));
-    if (!protect_covers(c, target))
-        target->kind = RESOURCE_SERVER;
-    return protect_covers(c, target) ? target : NULL;
-}
-
-const struct target *site_guard(struct call *c, const struct hosts *hosts, const struct site *site)
-{
+    struct target *machine = NEW(c->arena, struct target);
     struct word_set places = {0};
-    struct words meaning_it = {0}, entries = config_protected(c->arena, c->config, "hosts");
 
-    if (!c->config->protected_reads_denied)
+    if (!protection_hides_reads(c))
         return NULL;
-    set_add(c->arena, &places, site->probe_target.name);
-    addresses_resolve(c->arena, site->probe_target.name, true, &places);
-    EACH (host, hosts)
-        if (protect_host_entry(c->arena, c->config, host) &&
-            ((site->host && text_is(site->host->name, host->name)) || is_at(c, host, &places.words)))
-            return target_for(c, host->name, &host->aliases, &host->groups);
-    EACH (entry, &entries) {
-        bool is_known = false;
-
-        EACH (host, hosts)
-            is_known |= host_is_meant(host, *entry);
-        if (!is_known && **entry != '-' && text_made_of(*entry, "._-") &&
-            is_at(c, &(struct host){*entry, *entry}, &places.words))
-            words_add(c->arena, &meaning_it, *entry);
+    inventory_adopt_all(c, hosts);
+    set_add(c->arena, &places, site->target.name);
+    addresses_resolve(c->arena, site->target.name, true, &places);
+    *machine = (struct target){RESOURCE_HOST, NULL, site->host ? site->host->name : site->target.name,
+                               .addresses = places.words, .affected_only = true};
+    words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &places.words));
+    if (site->host) {
+        words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &site->host->aliases));
+        words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &site->host->groups));
     }
-    return target_for(c, site->probe_target.name, &places.words, &meaning_it);
+    if (!target_is_protected(c, machine))
+        machine->kind = RESOURCE_SERVER;
+    return target_is_protected(c, machine) ? machine : NULL;
 }
 
 struct visit {
@@ -141,7 +109,7 @@ static void visit_site(void *task)
     struct visit *visit = task;
     struct work w = {&visit->arena};
 
-    if (!visit->site->failure.code && !probe_port(&w, &visit->site->probe_target, &visit->site->seen))
+    if (!visit->site->failure.code && !probe_port(&w, &visit->site->target, &visit->site->seen))
         visit->site->failure = w.failure;
 }
 

@@ -1,6 +1,6 @@
-#include "toolsets/linux/network/interfaces.h"
 #include "host/kernel.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/interfaces.h"
 #include "transport/shell/identity.h"
 
 #include <arpa/inet.h>

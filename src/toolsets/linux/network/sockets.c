@@ -11,9 +11,6 @@ struct sockets_args {
     bool big_endian, some_unowned;
 };
 
-static const char owners_script[] =
-    "ls -l /proc/[0-9]*/fd/ /dev/null 2>/dev/null | grep -e '^/proc/' -e ' socket:'";
-
 /* The id of the process that holds each socket inode. */
 static json_t *parse_owners(struct arena *a, const char *printed)
 {
@@ -86,7 +83,7 @@ static bool sockets_run(struct call *c, void *args)
 
     survey_want_files(s, WORDS("/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp", "/proc/net/udp6",
                                "/proc/[0-9]*/comm", "/sys/kernel/cpu_byteorder"));
-    survey_want(s, "owners", &(struct command){.script = owners_script});
+    survey_want(s, "owners", &(struct command){.script = sockets_owners_sh});
     if (!survey_take(s, 0))
         return false;
     if (!survey_file(s, "/proc/net/tcp"))

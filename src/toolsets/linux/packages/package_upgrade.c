@@ -1,24 +1,10 @@
-#include "toolsets/linux/linux.h"
+#include "host/detached.h"
 #include "host/packages/package_risks.h"
 #include "host/reboot.h"
-#include "host/detached.h"
+#include "toolsets/linux/linux.h"
 
-#define WORK "package-upgrade"
 #define ASK_MS 300000
-#define UPGRADE_MS (INT64_C(4) * 3600000)
 #define STALE_DAYS 2
-
-static const char look_script[] =
-    "has() { command -v $1 >/dev/null; }\n"
-    "say() { echo manager=$1; shift; echo lists=$(stat -c %Y \"$@\" 2>/dev/null | sort -n | tail -n 1); }\n"
-    "echo user=$(id -u); echo now=$(date +%s)\n"
-    "if has pveversion || has pmgversion || has proxmox-backup-manager; then echo full=Proxmox; fi\n"
-    "if grep -Eqs '^ID=\"?opensuse-(tumbleweed|slowroll)' /etc/os-release; then echo full=Tumbleweed; fi\n"
-    "if has apt-get && [ -s /var/lib/dpkg/status ]; then set -- /var/lib/apt/lists/*_Packages*\n"
-    "  if [ -e \"$1\" ] || [ -h \"$1\" ]; then say apt \"$@\" /var/lib/apt/lists/partial; else echo "
-    "manager=apt; fi\n"
-    "elif has dnf; then say dnf /var/cache/*dnf*/*/repodata/repomd.xml\n"
-    "elif has zypper; then say zypper /var/cache/zypp/solv/*/solv; fi";
 
 struct upgrade_args {
     const struct host *host;
@@ -54,7 +40,7 @@ static bool look(struct call *c, struct upgrade_args *a)
 {
     struct output said;
 
-    if (!host_must(c->w, a->host, &(struct command){.script = look_script}, &said))
+    if (!host_must(c->w, a->host, &(struct command){.script = packages_look_sh}, &said))
         return false;
     const char *facts = said.out.data;
     int64_t lists = text_int(text_value(c->arena, facts, "lists", '=')),
@@ -273,11 +259,6 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-static void show_line(void *c, const char *line)
-{
-    progress(c, -1, "%s", line);
-}
-
 static bool run(struct call *c, void *args)
 {
     struct upgrade_args *a = args;
@@ -293,12 +274,8 @@ static bool run(struct call *c, void *args)
             "was changed." NEXT "Ask for a new plan, or for fewer packages.",
             a->manager->name);
     put_text(c->result, "manager", a->manager->name);
-    put_text(c->result, "log", detached_log(c->arena, WORK));
-    return detached_run(c->w, a->host,
-                        &(struct detached){WORK, words_argv(c->arena, &pinned),
-                                           a->refresh ? a->manager->refresh : a->manager->apply, UPGRADE_MS,
-                                           show_line, c},
-                        &a->ended);
+    put_text(c->result, "log", detached_log(c->arena, PACKAGE_WORK));
+    return packages_run(c, a->host, a->refresh ? a->manager->refresh : a->manager->apply, &pinned, &a->ended);
 }
 
 static bool fail_with_output(struct call *c, const struct upgrade_args *a, const char *what)
@@ -306,7 +283,7 @@ static bool fail_with_output(struct call *c, const struct upgrade_args *a, const
     put_text(c->result, "output", end_of(c->arena, a->ended.out));
     return fail(c->w, ERR_FAILED,
                 "%s %s ended with the status %d." NEXT "`output` has its last words, and %s on %s all of them.",
-                what, a->manager->name, a->ended.status, detached_log(c->arena, WORK), a->host->name);
+                what, a->manager->name, a->ended.status, detached_log(c->arena, PACKAGE_WORK), a->host->name);
 }
 
 static struct words not_done(struct arena *arena, const struct packages *moves, const struct packages *now)

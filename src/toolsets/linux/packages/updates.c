@@ -2,30 +2,9 @@
 
 #include "toolsets/linux/linux.h"
 
-/* Prints "<manager> <now> <time of the newest list>", the updates, and for dnf "security" and those of that
- * kind. */
-static const char script[] =
-    "has() { command -v $1 >/dev/null; }\n"
-    "say() { name=$1; shift; echo $name $(date +%s) $(stat -c %Y \"$@\" 2>/dev/null | sort -n | tail -n 1); }\n"
-    "if has apt; then\n"
-    "  set -- /var/lib/apt/lists/*_Packages*\n"
-    "  if [ -e \"$1\" ] || [ -h \"$1\" ]; then say apt \"$@\" /var/lib/apt/lists/partial; else say apt "
-    "/nonexistent; exit; fi\n"
-    "  exec apt list --upgradable -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o "
-    "APT::Cmd::Disable-Script-Warning=1\n"
-    "elif has dnf || has yum; then\n"
-    "  dnf=$(command -v dnf || command -v yum); say dnf /var/cache/*dnf*/*/repodata/repomd.xml "
-    "/var/cache/yum/*/*/*/repomd.xml\n"
-    "  $dnf -C -q check-update || [ $? = 100 ] || exit 1; echo security\n"
-    "  $dnf -C -q check-update --security || [ $? = 100 ]\n"
-    "elif has zypper; then say zypper /var/cache/zypp/solv/*/solv; exec zypper --no-refresh --non-interactive "
-    "-q list-updates\n"
-    "elif has apk; then say apk /var/cache/apk/APKINDEX*; exec apk --no-network version -l '<'\n"
-    "fi";
-
 void updates_want(struct survey *s)
 {
-    survey_want_last(s, "the package manager", &(struct command){.script = script});
+    survey_want_last(s, "the package manager", &(struct command){.script = updates_list_sh});
 }
 
 static json_t *add_package(struct updates *u, const char *name, const char *installed, const char *available)

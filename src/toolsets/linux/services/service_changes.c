@@ -1,13 +1,13 @@
 /* restart_service and service_control. */
 #include "base/lookup.h"
+#include "host/revert/guard.h"
+#include "host/revert/lockout.h"
 #include "host/units/config_tests.h"
 #include "host/units/journal.h"
-#include "toolsets/linux/linux.h"
-#include "host/revert/lockout.h"
 #include "host/units/unit_files.h"
 #include "host/units/unit_reach.h"
 #include "host/units/unit_risks.h"
-#include "host/revert/revert.h"
+#include "toolsets/linux/linux.h"
 
 #define SYSTEMCTL_MS 600000
 /* A simple service counts as started before it has read its config, so it must stay up this long. */
@@ -66,12 +66,8 @@ static void warn_of_lockout(struct call *c, struct change_args *a)
 {
     if (does(a, WORDS("enable", "disable")))
         plan_warn(c, "This takes effect at the next boot, when no revert can guard against a lock-out.");
-    else if (!a->host->ssh)
-        plan_warn(c, "This is opsgate's own machine, so no new login can prove that access still works, and "
-                     "nothing is reverted.");
     else
-        plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.",
-                  a->host->revert_ms / 1000);
+        guard_announce(c, a->host);
 }
 
 /* systemd would go on with the old file, so it reloads first; the new file is then what must be judged. */
@@ -202,31 +198,26 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
     return plan_sshd_socket(c, a) && (!does(a, WORDS("restart", "reload")) || plan_config_tests(c, a, change));
 }
 
-/*
- * Takes the action, the unit, whether to reload systemd, and a socket to restart. A unit that failed often
- * would refuse to start for a while, though its cause is now repaired. A socket does not start while its
- * service runs.
- */
-static const char act_script[] =
-    "[ -z \"$3$4\" ] || systemctl daemon-reload || exit\n"
-    "case $1 in *start) systemctl reset-failed -- \"$2\" ${4:+\"$4\"} 2>/dev/null;; esac\n"
-    "[ -n \"$4\" ] || exec systemctl --no-ask-password \"$1\" -- \"$2\"\n"
-    "systemctl --no-ask-password stop -- \"$2\" || exit\n"
-    "systemctl --no-ask-password restart -- \"$4\"; socket=$?\n"
-    "systemctl --no-ask-password start -- \"$2\" && exit $socket";
+/* The script and the arguments that do `action` to the unit. */
+static struct command command_for(struct arena *arena, const struct change_args *a, const char *action,
+                                  bool reloads)
+{
+    bool moves_port = restarts_socket(a) && text_is(action, "restart");
+    struct words argv =
+        words_of(arena, moves_port ? WORDS(a->socket) : WORDS(action, a->unit.id, reloads ? "yes" : ""));
+
+    return (struct command){
+        words_argv(arena, &argv), moves_port ? sshd_restart_sh : unit_act_sh, .changes = true,
+        .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS};
+}
 
 static bool act(struct call *c, const struct change_args *a)
 {
+    struct command command = command_for(c->arena, a, a->action, a->files.changed);
     struct output said;
 
     progress(c, -1, "systemctl %s %s", a->action, a->unit.id);
-    if (!host_run(c->w, a->host,
-                  &(struct command){WORDS(a->action, a->unit.id, a->files.changed ? "yes" : "",
-                                          restarts_socket(a) ? a->socket : ""),
-                                    act_script, .changes = true,
-                                    .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2
-                                                                                  : SYSTEMCTL_MS},
-                  &said))
+    if (!host_run(c->w, a->host, &command, &said))
         return false;
     if (said.err.length && does(a, WORDS("restart")))
         put_text(c->result, "restartStderr", text_trim(c->arena, said.err.data));
@@ -238,44 +229,36 @@ static bool act(struct call *c, const struct change_args *a)
 }
 
 /* A login proves only the files that the unit has just read. */
-static struct revert_plan revert_plan_for(struct arena *arena, const struct change_args *a)
+static struct guard guard_for(struct arena *arena, const struct change_args *a)
 {
     bool reads_all = text_ends(a->unit.id, ".service") && (!a->socket || restarts_socket(a));
-    struct words proven = {0}, involved = {0};
-    struct buf then = {arena};
+    struct command back = command_for(arena, a, unit_is_up(arena, &a->unit) ? "restart" : "stop", true);
+    struct guard guard = {
+        a->host, .reverted = "The unit, and the files that opsgate wrote for it, were put back as they were."};
 
-    lockout_parts_of_unit(arena, a->unit.id, reads_all ? &proven : &involved, &involved);
-    buf_printf(
-        &then, "%s || exit\n",
-        shell_line(arena, WORDS("sh", "-c", act_script, "sh", unit_is_up(arena, &a->unit) ? "restart" : "stop",
-                                a->unit.id, "yes", restarts_socket(a) ? a->socket : "")));
+    lockout_parts_of_unit(arena, a->unit.id, reads_all ? &guard.proves : &guard.may_involve,
+                          &guard.may_involve);
+    words_add(arena, &guard.then, shell_call(arena, back.script, back.argv));
     EACH (relative, &a->relatives) {
-        lockout_parts_of_unit(arena, relative->id, &involved, &involved);
+        lockout_parts_of_unit(arena, relative->id, &guard.may_involve, &guard.may_involve);
         if (unit_is_up(arena, relative))
-            buf_printf(&then, "systemctl start %s || exit\n", shell_word(arena, relative->id));
+            words_add(arena, &guard.then, shell_line(arena, WORDS("systemctl", "start", "--", relative->id)));
     }
     if (does(a, WORDS("stop")))
-        return (struct revert_plan){.then = then.data};
-    return (struct revert_plan){NULL, then.data, words_argv(arena, &proven), words_argv(arena, &involved)};
+        guard.proves = guard.may_involve = (struct words){0};
+    return guard;
 }
 
 static bool act_with_revert(struct call *c, const struct change_args *a)
 {
-    struct revert_plan plan = revert_plan_for(c->arena, a);
-    struct revert revert;
+    struct guard guard = guard_for(c->arena, a);
 
-    if (!revert_arm(c->w, a->host, &plan, &revert))
+    if (!guard_arm(c->w, &guard))
         return false;
-    if (!act(c, a) && c->w->failure.code != ERR_OUTCOME_UNKNOWN) {
-        note(c, revert_now(c->w, a->host, &revert)
-                    ? "The unit, and the files that opsgate wrote for it, were put back as they were."
-                    : "Putting the unit back did not fully work. Check the host now.");
-        return false;
-    }
     /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
-    work_clear_error(c->w);
-    progress(c, -1, "Waiting for a new login");
-    return revert_confirm(c->w, a->host, a->host, &revert);
+    if (!act(c, a) && c->w->failure.code == ERR_OUTCOME_UNKNOWN)
+        work_clear_error(c->w);
+    return guard_settle(c, &guard, !c->w->failure.code, a->host);
 }
 
 static bool change_run(struct call *c, void *args)

@@ -1,7 +1,7 @@
 #include "host/units/journal.h"
-#include "toolsets/linux/linux.h"
 #include "host/units/unit_files.h"
 #include "host/units/unit_risks.h"
+#include "toolsets/linux/linux.h"
 
 struct list_args {
     const struct host *host;

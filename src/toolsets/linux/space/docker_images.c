@@ -6,24 +6,6 @@
 
 #define WAIT_MS 120000
 
-/* Images come newest first, which is also the order in which they can be removed. */
-static const char list_script[] =
-    "set -e; docker info --format 'root {{.DockerRootDir}}'\n"
-    "containers=$(docker ps --all --quiet); images=$(docker image ls --quiet --no-trunc)\n"
-    "[ -z \"$containers\" ] || docker container inspect --format 'used {{.Image}}' $containers\n"
-    "[ -z \"$images\" ] || docker image inspect --format 'image [{{json .Id}},{{json .Size}},{{json .Created}},"
-    "{{json .RepoTags}},{{json .RepoDigests}},{{json .RootFS.Layers}}]' $images";
-
-/* Takes pairs of an id and one of its names. Without --force, Docker keeps what a container has begun to use.
- */
-static const char remove_script[] =
-    "status=0\n"
-    "while [ $# != 0 ]; do\n"
-    "  if [ \"$(docker image inspect --format '{{.Id}}' -- \"$2\" 2>/dev/null)\" = \"$1\" ]; then\n"
-    "    docker image rm -- \"$2\" >/dev/null || status=1\n"
-    "  fi; shift 2\n"
-    "done; exit $status";
-
 static struct image image_of(struct arena *a, const json_t *row)
 {
     struct image image = {json_string_value(json_array_get(row, 0)),
@@ -48,7 +30,7 @@ static bool list_images(struct call *c, const struct host *host, struct images *
     struct output said;
 
     *ret = (struct images){0};
-    if (!host_run(c->w, host, &(struct command){.script = list_script, .timeout_ms = WAIT_MS}, &said))
+    if (!host_run(c->w, host, &(struct command){.script = images_list_sh, .timeout_ms = WAIT_MS}, &said))
         return false;
     if (said.status != 0 || said.truncated)
         return host_fail(c->w, host, "docker", &said);
@@ -146,7 +128,7 @@ bool images_run(struct call *c, struct image_removal *r)
     }
     if (!free_space_before(c, &r->space) ||
         !host_run(c->w, r->space.host,
-                  &(struct command){words_argv(c->arena, &pairs), remove_script, .timeout_ms = 1800000,
+                  &(struct command){words_argv(c->arena, &pairs), images_remove_sh, .timeout_ms = 1800000,
                                     .changes = true},
                   &said))
         return false;

@@ -1,5 +1,6 @@
 #include "base/formats/path.h"
 #include "gate/tool/paths.h"
+#include "gate/tool/protection.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/space/removal.h"
 
@@ -68,7 +69,7 @@ struct delete_args {
     const struct host *host;
     struct words paths;
     struct words real; /* for each of `paths` */
-    const char *const *protected;
+    struct protected_paths protected;
     struct lookup guarded; /* the system's trees and the protected paths, by inode */
     json_t *root_modes;    /* of those that were found */
     struct removal removal;
@@ -81,14 +82,6 @@ static bool refuse_system(struct call *c, const char *path, const char *what)
                 "No approval changes that. space_reclaim frees the journal, package caches, old logs and "
                 "Docker images.",
                 path, what);
-}
-
-static bool refuse_protected(struct call *c, const char *path)
-{
-    return deny(c->w, "protected",
-                "This would delete %s, which is protected (protected.paths)." NEXT
-                "No approval changes that. Tell the user; do not look for another way.",
-                path);
 }
 
 static bool judge_name(struct call *c, struct arena *a, const char *path)
@@ -195,7 +188,7 @@ static void find_guarded_inodes(struct call *c, struct delete_args *a)
     struct words paths = words_of(c->arena, system_trees);
     json_t *seen;
 
-    words_add_all(c->arena, &paths, a->protected);
+    words_add_all(c->arena, &paths, a->protected.globs);
     if (!files_stat(&(struct file_view){c->w, a->host}, &paths, &seen)) {
         plan_warn(c, "Whether a part of it is mounted elsewhere is not known. %s", work_clear_error(c->w));
         return;
@@ -214,16 +207,16 @@ static bool judge_file(struct call *c, void *args, struct arena *brief, const st
     if (words_have(&a->removal.roots, file->path))
         put_int(a->root_modes, file->path, file->mode);
     if (same)
-        return text_in(same, a->protected)
-                   ? refuse_protected(c, same)
+        return protected_paths_cover(&a->protected, same)
+                   ? protection_refuse(c, "delete", same)
                    : refuse_system(c, file->path, arena_printf(brief, "%s under another name", same));
     for (size_t i = 0; i < a->real.count; i++) {
         if (!path_within(file->path, a->real.items[i]))
             continue;
         const char *spelt =
             arena_printf(brief, "%s%s", a->paths.items[i], file->path + strlen(a->real.items[i]));
-        if (path_covered_by(file->path, a->protected) || path_covered_by(spelt, a->protected))
-            return refuse_protected(c, spelt);
+        if (protected_paths_cover(&a->protected, file->path) || protected_paths_cover(&a->protected, spelt))
+            return protection_refuse(c, "delete", spelt);
         if (!judge_name(c, brief, file->path) || (!text_is(spelt, file->path) && !judge_name(c, brief, spelt)))
             return false;
     }
@@ -251,7 +244,7 @@ static bool plan(struct call *c, void *args)
     struct delete_args *a = args;
     struct removal *r = &a->removal;
 
-    if (!removal_protected_paths(c, a->host, &a->protected))
+    if (!protected_paths_find(c, a->host, &a->protected))
         return false;
     find_guarded_inodes(c, a);
     a->root_modes = new_object(c->arena);

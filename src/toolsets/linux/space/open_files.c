@@ -7,16 +7,13 @@
 
 #define DELETED_SHOWN 5
 
-static const char scan_script[] =
-    "id -u; cd /proc || exit\n"
-    "find [0-9]*/fd [0-9]*/exe -maxdepth 1 -type l -exec stat -L -c '%f %d:%i %h %b %n' {} + 2>/dev/null; :";
-
 struct open_files open_files_seen(struct call *c, const struct host *host)
 {
     struct open_files open = {0};
     struct output said;
 
-    if (!host_must(c->w, host, &(struct command){.script = scan_script, .timeout_ms = 20000, .limit = 64 * MIB},
+    if (!host_must(c->w, host,
+                   &(struct command){.script = open_files_scan_sh, .timeout_ms = 20000, .limit = 64 * MIB},
                    &said))
         return (struct open_files){.gap = work_clear_error(c->w)};
     struct words lines = text_split(c->arena, said.out.data, "\n");

@@ -8,29 +8,6 @@
 #define LIST_BYTES (96 * MIB)    /* what one plan keeps: about 800,000 files */
 #define BATCH 200                /* names for one rm */
 #define ORDERS_BYTES (512 * KIB) /* for one command */
-#define IDENTITY "%d:%i %.9W"
-
-/* $1 roots follow, and then find's tests. A name can hold a newline and never "//", so "//\n" ends a line. */
-static const char list_script[] =
-    "roots=$1; shift\n"
-    "for word; do shift; if [ $((roots -= 1)) -lt 0 ] || [ -e \"$word\" ] || [ -h \"$word\" ]; then "
-    "set -- \"$@\" \"$word\"; fi; done\n"
-    "case $1 in /*) find \"$@\" -exec stat -c '%f " IDENTITY " %h %s %b %Y %n//' {} +;; esac";
-
-/*
- * Its words are orders: `d` enters a folder, `n` adds a name, and `f` or `r` deletes the names as files or as
- * empty folders, if their identities are the ones that follow.
- */
-static const char delete_script[] =
-    "status=0\n"
-    "for order; do\n"
-    "  case $order in\n"
-    "  d*) cd -P -- \"${order#?}\" && [ \"$PWD\" = \"${order#?}\" ] || exit 75; set --;;\n"
-    "  n*) set -- \"$@\" \"./${order#?}\";;\n"
-    "  *) [ \"$(stat -c '" IDENTITY "' \"$@\")\" = \"${order#?}\" ] || exit 75\n"
-    "    case $order in f*) rm -f \"$@\";; r*) rmdir \"$@\";; esac || status=1;;\n"
-    "  esac\n"
-    "done; exit $status";
 
 const char *listed_path(struct arena *a, const struct listed_file *file)
 {
@@ -127,7 +104,7 @@ static bool walk_roots(struct call *c, struct walk *walk)
     struct output said;
 
     return host_run(c->w, r->host,
-                    &(struct command){list_arguments(c->arena, r), list_script, .timeout_ms = 600000,
+                    &(struct command){list_arguments(c->arena, r), removal_list_sh, .timeout_ms = 600000,
                                       .consumer = {take_lines, walk}},
                     &said) &&
            (said.status == 0 || only_vanished(c->arena, said.err.data) ||
@@ -333,7 +310,7 @@ static bool delete_some(struct call *c, const struct removal *r, size_t *left, c
     if (!orders.count)
         return true;
     if (!host_run(&deleting, r->host,
-                  &(struct command){words_argv(&scratch, &orders), delete_script, .timeout_ms = 1800000,
+                  &(struct command){words_argv(&scratch, &orders), removal_delete_sh, .timeout_ms = 1800000,
                                     .changes = true},
                   &said))
         return work_adopt(c->w, &deleting.failure);

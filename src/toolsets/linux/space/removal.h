@@ -5,8 +5,8 @@
 #pragma once
 
 #include "gate/tool/plan.h"
-#include "toolsets/linux/space/free_space.h"
 #include "host/mount_table.h"
+#include "toolsets/linux/space/free_space.h"
 #include "toolsets/linux/space/open_files.h"
 
 #include <sys/stat.h>
@@ -70,8 +70,6 @@ bool removal_run(struct call *c, struct removal *r);
 bool removal_verify(struct call *c, struct removal *r);
 
 /* removal_plan.c */
-/* `protected.paths`, as spelt and as they resolve on the host. */
-bool removal_protected_paths(struct call *c, const struct host *host, const char *const **ret);
 void removal_find_holders(struct call *c, struct removal *r);
 /* One process that has it open, or NULL. */
 const struct open_file *removal_holder(const struct removal *r, const struct listed_file *file);

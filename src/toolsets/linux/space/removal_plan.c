@@ -7,19 +7,6 @@
 #define FILES_SHOWN 200 /* in all, shared among the plan's lines */
 #define HOLDERS_SHOWN 5
 
-bool removal_protected_paths(struct call *c, const struct host *host, const char *const **ret)
-{
-    struct words paths = config_protected(c->arena, c->config, "paths"), real = {0};
-
-    EACH (path, &paths)
-        *path = path_clean(c->arena, *path);
-    if (paths.count && !files_resolve(&(struct file_view){c->w, host}, &paths, &real))
-        return false;
-    words_add_all(c->arena, &paths, words_argv(c->arena, &real));
-    *ret = words_argv(c->arena, &paths);
-    return true;
-}
-
 const struct open_file *removal_holder(const struct removal *r, const struct listed_file *file)
 {
     return lookup_find(&r->open_by_inode, listed_inode(file));

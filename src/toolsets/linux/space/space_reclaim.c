@@ -4,8 +4,9 @@
  */
 #include "base/formats/path.h"
 #include "gate/tool/paths.h"
-#include "toolsets/linux/space/docker_images.h"
+#include "gate/tool/protection.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/space/docker_images.h"
 #include "toolsets/linux/space/removal.h"
 
 #define SPARED_SHOWN 10
@@ -141,8 +142,6 @@ static bool look(struct call *c, void *args, struct arena *scratch, const struct
  */
 static bool require_live_logs(struct call *c, const struct host *host, const struct listed_files *some)
 {
-    static const char script[] =
-        "for log; do if [ -e \"$log\" ] || [ -h \"$log\" ]; then printf y; else printf n; fi; done";
     SCOPED(arena_done) struct arena scratch = {0};
     struct work asking = *c->w;
     struct words logs = {0};
@@ -151,7 +150,7 @@ static bool require_live_logs(struct call *c, const struct host *host, const str
     asking.arena = &scratch;
     EACH (file, some)
         words_add(&scratch, &logs, path_join(&scratch, (*file)->folder, live_name_of(&scratch, (*file)->name)));
-    if (!host_must(&asking, host, &(struct command){words_argv(&scratch, &logs), script}, &said))
+    if (!host_must(&asking, host, &(struct command){words_argv(&scratch, &logs), paths_exist_sh}, &said))
         return work_adopt(c->w, &asking.failure);
     for (size_t i = 0; i < logs.count; i++)
         if (!(i < said.out.length && said.out.data[i] == 'y') &&
@@ -161,12 +160,12 @@ static bool require_live_logs(struct call *c, const struct host *host, const str
 }
 
 static bool may_go(struct call *c, struct reclaim_args *a, const struct listed_file *file,
-                   const char *const protected[])
+                   const struct protected_paths *protected)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     const char *path = listed_path(&scratch, file);
 
-    if (path_covered_by(path, protected) || path_is_secret(&scratch, c->config, path))
+    if (protected_paths_cover(protected, path) || path_is_secret(&scratch, c->config, path))
         spare(c, a, path, "is protected");
     else if (file->is_open)
         spare(c, a, path,
@@ -179,10 +178,10 @@ static bool may_go(struct call *c, struct reclaim_args *a, const struct listed_f
 static bool pick_files(struct call *c, struct reclaim_args *a)
 {
     struct removal *r = &a->removal;
-    const char *const *protected;
+    struct protected_paths protected;
     struct word_set folders = {0};
 
-    if (!removal_protected_paths(c, a->host, &protected))
+    if (!protected_paths_find(c, a->host, &protected))
         return false;
     if (a->apt_lock && lookup_find(&r->open_by_inode, a->apt_lock))
         plan_block(c, "apt is at work on %s, and may need these packages. Wait for it.", a->host->name);
@@ -198,7 +197,7 @@ static bool pick_files(struct call *c, struct reclaim_args *a)
     EACH (each, &r->files) {
         struct listed_file *file = *each;
 
-        if (!file->group || !may_go(c, a, file, protected)) {
+        if (!file->group || !may_go(c, a, file, &protected)) {
             file->group = NULL;
         } else if (folders.words.count < FOLDER_LIMIT || set_has(&folders, file->folder)) {
             set_add(c->arena, &folders, file->folder);

@@ -1,27 +1,13 @@
 #include "gate/tool/protection.h"
-#include "toolsets/linux/linux.h"
+#include "host/boot.h"
 #include "host/mount_table.h"
 #include "host/reboot.h"
-#include "host/boot.h"
+#include "toolsets/linux/linux.h"
 #include "transport/shell/identity.h"
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 #define KERNEL "/proc/sys/kernel/osrelease"
 #define BOOT_MS (INT64_C(20) * 60000)
-
-/* A Proxmox node is asked itself, so this holds without a `proxmox:` in the config too. */
-static const char proxmox_script[] =
-    "! command -v pvesh >/dev/null || exec pvesh get /cluster/resources --type vm --output-format json";
-
-static const char other_guests_script[] =
-    "has() { command -v $1 >/dev/null; }\n"
-    "if has virsh && [ -d /run/libvirt ]; then virsh --quiet --connect qemu:///system list --name || exit; fi\n"
-    "if has lxc-ls && ! has pvesh; then lxc-ls -1 --active; fi";
-
-/* On opsgate's own machine a minute is left, in which the outcome is recorded and the answer goes out. */
-static const char reboot_script[] = "if [ -n \"$1\" ]; then exec shutdown -r +1; elif [ -d /run/systemd/system "
-                                    "]; then exec systemctl reboot; fi\n"
-                                    "exec reboot";
 
 struct reboot_args {
     const struct host *host;
@@ -44,12 +30,10 @@ static void take_proxmox_guest(struct call *c, const json_t *row, struct words *
                            NULL,
                            id,
                            words_of(c->arena, WORDS(name)),
-                           .affected_only = true,
                            .tags = text_split(c->arena, get_text(row, "tags"), ";, "),
                            .pools = words_of(c->arena, WORDS(get_text(row, "pool")))};
 
-    if (protect_covers(c, &guest))
-        *target_add(c, RESOURCE_GUEST, NULL, id) = guest;
+    target_add_candidate(c, guest);
     if (!text_is(get_text(row, "status"), "stopped"))
         words_add(c->arena, running,
                   arena_printf(c->arena, "%s %s (%s)", text_is(get_text(row, "type"), "lxc") ? "CT" : "VM", id,
@@ -95,8 +79,7 @@ static void warn_of_boot_troubles(struct call *c, const struct survey *s)
 {
     struct mount_table wanted = parse_mounts(c->arena, survey_file(s, "/etc/fstab"));
     struct lookup mounted = mounts_by_path(c->arena, parse_mounts(c->arena, survey_file(s, "/proc/mounts")));
-    struct words lines = text_split(c->arena, survey_file(s, "/etc/crypttab"), "\n"),
-                 services = config_protected(c->arena, c->config, "services");
+    struct words lines = text_split(c->arena, survey_file(s, "/etc/crypttab"), "\n");
 
     EACH (entry, &wanted)
         if (*entry->path == '/' && !lookup_find(&mounted, entry->path) &&
@@ -109,9 +92,7 @@ static void warn_of_boot_troubles(struct call *c, const struct survey *s)
         if (f.count >= 2 && *f.items[0] != '#' && (f.count == 2 || text_in(f.items[2], WORDS("none", "-"))))
             plan_warn(c, "The encrypted volume %s may ask for its passphrase at the console.", f.items[0]);
     }
-    if (services.count)
-        plan_warn(c, "Every service stops meanwhile, and so do these protected ones if they run there: %s.",
-                  words_join(c->arena, &services, ", "));
+    reboot_warn_of_protected(c);
 }
 
 static bool plan(struct call *c, void *args)
@@ -124,8 +105,8 @@ static bool plan(struct call *c, void *args)
     votes_want(s);
     survey_want(s, "id", &(struct command){WORDS("id", "-u")});
     installs_want(s);
-    survey_want(s, "virsh or lxc-ls", &(struct command){.script = other_guests_script});
-    survey_want(s, "pvesh", &(struct command){.script = proxmox_script});
+    survey_want(s, "virsh or lxc-ls", &(struct command){.script = host_other_guests_sh});
+    survey_want(s, "pvesh", &(struct command){.script = host_proxmox_sh});
     if (!host_identify(c->w, a->host, &a->identity) || !survey_take(s, 60000))
         return false;
     const char *user = survey_text(s, "id"), *due = reboot_due(c->arena, s);
@@ -155,7 +136,7 @@ static bool run(struct call *c, void *args)
 
     a->mark = boot_mark(c->arena, a->host);
     put_text(c->result, "boot_id_before", a->mark.id);
-    if (!host_run(c->w, a->host, &(struct command){WORDS(own ? "later" : ""), reboot_script, .changes = true},
+    if (!host_run(c->w, a->host, &(struct command){WORDS(own ? "later" : ""), host_reboot_sh, .changes = true},
                   &said))
         /* The reboot often takes the reply with it. */
         return !own && c->w->failure.code == ERR_OUTCOME_UNKNOWN && work_clear_error(c->w);

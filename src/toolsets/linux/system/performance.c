@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "gate/tool/call.h"
 #include "host/kernel.h"
-#include "toolsets/linux/linux.h"
 #include "host/memory.h"
+#include "toolsets/linux/linux.h"
 #include "toolsets/linux/system/prometheus.h"
 #include "transport/shell/survey.h"
 
@@ -13,17 +13,11 @@ struct performance_args {
     int64_t offset;
 };
 
-/* From the host itself, so that the exporter can stay on its loopback. */
-static const char fetch_script[] =
-    "if command -v curl >/dev/null; then exec curl -q -fsS -g --noproxy '*' --max-time 10 --url \"$1\"; fi\n"
-    "command -v wget >/dev/null || exec curl\n"
-    "no_proxy='*' http_proxy= https_proxy= exec wget -q -T 10 -O - \"$1\"";
-
 static bool from_exporter(struct call *c, const struct host *host, const char *url, json_t *samples)
 {
     struct output said;
 
-    if (!host_must(c->w, host, &(struct command){WORDS(url), fetch_script}, &said))
+    if (!host_must(c->w, host, &(struct command){WORDS(url), performance_fetch_sh}, &said))
         return c->w->failure.code == ERR_FAILED &&
                fail(c->w, ERR_UNAVAILABLE,
                     "The exporter %s did not answer. %s" NEXT "Start it, or ask for source: kernel.", url,

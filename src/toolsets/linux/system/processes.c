@@ -1,7 +1,7 @@
 #include "base/formats/utf8.h"
 #include "gate/tool/protection.h"
-#include "redact/redact.h"
 #include "host/kernel.h"
+#include "redact/redact.h"
 #include "toolsets/linux/linux.h"
 #include "transport/shell/survey.h"
 
@@ -68,7 +68,7 @@ static struct ranked describe(struct call *c, const struct process_args *a, cons
     struct words words = text_split(arena, line, " ");
     struct bytes command = redact(arena, bytes_of(words_join(arena, &words, " ")));
 
-    if (protect_hides(c, RESOURCE_SERVICE, unit) ||
+    if (name_is_hidden(c, RESOURCE_SERVICE, unit) ||
         (a->user && !text_is(a->user, user) && !text_is(a->user, uid)) ||
         (a->text && !strcasestr(command.data, a->text) && !strcasestr(stat->name, a->text) &&
          !(unit && strcasestr(unit, a->text))))

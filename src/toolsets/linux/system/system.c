@@ -1,16 +1,17 @@
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 #include "gate/tool/call.h"
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
+#include "gate/tool/registry.h"
 #include "host/health.h"
-#include "toolsets/linux/network/interfaces.h"
 #include "host/kernel.h"
-#include "toolsets/linux/linux.h"
 #include "host/memory.h"
 #include "host/units/units.h"
+#include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/interfaces.h"
 
 #define HOSTNAME_FILES "/proc/sys/kernel/hostname", "/etc/hostname"
 
@@ -19,10 +20,10 @@ static bool server_info_run(struct call *c, void *args)
     struct words namespaces = {0}, toolsets = {0};
 
     (void)args;
-    EACH (offer, &c->gate->offers)
-        if (offer->on)
+    EACH (entry, &c->gate->tools)
+        if (entry->on)
             words_add_once(c->arena, &namespaces,
-                           arena_strndup(c->arena, offer->tool->name, strcspn(offer->tool->name, "_")));
+                           arena_strndup(c->arena, entry->tool->name, strcspn(entry->tool->name, "_")));
     for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
         words_add(c->arena, &toolsets, (*toolset)->name);
     say(c, "opsgate " OPSGATE_VERSION);
@@ -62,7 +63,7 @@ static void put_controller(struct call *c, json_t *row, const struct host *host)
     put_null(row, "nfs_socket");
     if (host->groups.count)
         put_words(row, "groups", &host->groups);
-    if (protect_host_entry(c->arena, c->config, host))
+    if (host_is_protected(c, host))
         put_bool(row, "protected", true);
 }
 
@@ -169,13 +170,10 @@ static void put_services(struct call *c, const struct host *host, const struct s
 
 static void put_other_toolsets(struct call *c, const struct host *host)
 {
-    /* Only the offers know the toolsets that are off; each counts with its first tool. */
-    EACH (offer, &c->gate->offers)
-        if (offer->tool == offer->toolset->tools[0])
-            for (const struct health_family *const *family = offer->toolset->health; family && *family;
-                 family++)
-                if ((*family)->put_status)
-                    (*family)->put_status(c, host);
+    for (const struct toolset *const *toolset = c->gate->all_toolsets; *toolset; toolset++)
+        for (const struct health_family *const *family = (*toolset)->health; family && *family; family++)
+            if ((*family)->put_status)
+                (*family)->put_status(c, host);
 }
 
 static bool status_run(struct call *c, void *args)
@@ -253,7 +251,7 @@ static void put_disks(struct call *c, const struct survey *s)
 
         if (sectors <= 0 || sectors > INT64_MAX / 512 ||
             text_matches_any(disk, WORDS("loop*", "ram*", "zram*", "nvme*c*n*")) ||
-            protect_hides(c, RESOURCE_DISK, disk))
+            name_is_hidden(c, RESOURCE_DISK, disk))
             continue;
         json_t *row = push_object(rows);
         put_printf(row, "path", "/dev/%s", disk);

@@ -1,7 +1,7 @@
 #include "toolsets/proxmox/api/syntax.h"
 
-#include "base/text.h"
 #include "base/formats/utf8.h"
+#include "base/text.h"
 
 #include <arpa/inet.h>
 

@@ -1,9 +1,10 @@
 /* get_recent_tasks and get_task. */
 #include "base/clock.h"
-#include "toolsets/proxmox/guests/guests.h"
 #include "toolsets/proxmox/api/privileges.h"
-#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/guests/guests.h"
+#include "toolsets/proxmox/protection.h"
+#include "toolsets/proxmox/proxmox.h"
 
 struct task_args {
     const char *cluster, *upid;
@@ -71,11 +72,11 @@ static bool task_resolve(struct call *c, void *args)
 static bool task_run(struct call *c, void *args)
 {
     const struct task_args *a = args;
-    struct pace pace = {clock_steady_ms() + a->wait_seconds * 1000};
+    struct wait wait = PVE_WAIT(a->wait_seconds * 1000);
     const char *exit_status = NULL;
     struct words lines = {0};
 
-    while (!exit_status && pace_next(c->w, &pace))
+    while (!exit_status && wait_next(c->w, &wait))
         if (!task_look(a->p, a->upid, &exit_status))
             return false;
     if (work_stopped(c->w))

@@ -6,14 +6,6 @@
 #define FAILURE_LINES 20
 #define WARNINGS_SEARCHED 5000
 
-bool pace_next(struct work *w, struct pace *pace)
-{
-    int64_t left = pace->end_ms - clock_steady_ms(), pause = pace->pause_ms;
-
-    pace->pause_ms = pause ? MIN(pause * 3 / 2, 2000) : 250;
-    return !pause || (left > 0 && work_sleep(w, MIN(pause, left)));
-}
-
 const char *upid_field(struct arena *a, const char *upid, size_t field)
 {
     struct words fields = bytes_split(a, bytes_of(upid), ':');
@@ -154,15 +146,15 @@ static bool fail_unfinished(struct pve *p, const char *upid, const char *cause)
 
 bool task_await(struct pve *p, const char *upid)
 {
-    struct pace pace = {clock_steady_ms() + pve_setting_ms(p, "task_timeout", TASK_MS)};
+    struct wait wait = PVE_WAIT(pve_setting_ms(p, "task_timeout", TASK_MS));
     int64_t seen_ms = clock_steady_ms(), patience_ms = pve_setting_ms(p, "settle_timeout", SETTLE_MS);
     const char *exit_status = NULL;
     char cause[1024] = "";
 
     put_text(p->c->result, "upid", upid);
     progress(p->c, -1, "Waiting for %s", upid);
-    while (!exit_status && clock_steady_ms() - seen_ms <= patience_ms + pace.pause_ms) {
-        bool in_time = pace_next(p->w, &pace);
+    while (!exit_status && clock_steady_ms() - seen_ms <= patience_ms + wait.pause_ms) {
+        bool in_time = wait_next(p->w, &wait);
 
         if (work_stopped(p->w) && may_be_cancelled(p->arena, upid))
             cancel(p, upid);

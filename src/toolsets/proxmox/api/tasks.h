@@ -1,19 +1,14 @@
 /* Proxmox's tasks. The ID of one says that it began, and no more. */
 #pragma once
 
+#include "host/wait.h"
 #include "toolsets/proxmox/api/api.h"
 
 /* The defaults of task_timeout and settle_timeout. */
 #define TASK_MS (INT64_C(12) * 3600000)
 #define SETTLE_MS INT64_C(300000)
 
-/* Paces a wait: at once, then from 250 ms up to 2 s. */
-struct pace {
-    int64_t end_ms, pause_ms;
-};
-
-/* False when the time is over or the work was stopped. */
-bool pace_next(struct work *w, struct pace *pace);
+#define PVE_WAIT(timeout_ms) wait_for(timeout_ms, 250, 2000)
 
 const char *syntax_upid(const char *text);
 /* Field 1 is the node, 5 the type and 6 the ID. */

@@ -153,17 +153,17 @@ bool change_reached(struct pve *p, struct guest *g, struct goal goal)
 {
     int64_t settle_ms = pve_setting_ms(p, "settle_timeout", SETTLE_MS);
     int64_t last_ms = clock_steady_ms() + pve_setting_ms(p, "task_timeout", TASK_MS);
-    struct pace pace = {clock_steady_ms() + settle_ms};
+    struct wait wait = PVE_WAIT(settle_ms);
     bool by_ha = guest_has_ha(g), waits = by_ha || goal.takes_time;
     enum sight sight = SIGHT_NONE;
 
     if (by_ha)
         progress(p->c, -1, "Waiting for HA to act on %s", g->label);
-    for (int tries = 1; sight < SIGHT_BROKEN && pace_next(p->w, &pace); tries++) {
+    for (int tries = 1; sight < SIGHT_BROKEN && wait_next(p->w, &wait); tries++) {
         work_clear_error(p->w);
         sight = look(p, g, &goal);
         if (sight == SIGHT_MOVING)
-            pace.end_ms = MIN(clock_steady_ms() + settle_ms, last_ms);
+            wait.end_ms = MIN(clock_steady_ms() + settle_ms, last_ms);
         else if (!waits && (sight != SIGHT_NONE || tries >= READ_TRIES))
             break;
     }

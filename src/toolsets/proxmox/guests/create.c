@@ -1,5 +1,6 @@
 /* create_guest. */
 #include "toolsets/proxmox/guests/new_guest.h"
+#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
 

@@ -20,8 +20,8 @@ static const json_t *run_to_end(const struct agent *agent, const char *script, c
         pve_send(agent->pve, "POST", arena_printf(w->arena, "%s/agent/exec", g->path), fields);
     if (!started)
         return NULL;
-    for (struct pace pace = {clock_steady_ms() + (command->timeout_ms ? command->timeout_ms : 30000)};
-         pace_next(w, &pace);) {
+    for (struct wait wait = PVE_WAIT((command->timeout_ms ? command->timeout_ms : 30000));
+         wait_next(w, &wait);) {
         const json_t *status =
             pve_get(agent->pve, "%s/agent/exec-status?pid=%" PRId64, g->path, pve_int(started, "pid"));
 

@@ -2,6 +2,7 @@
 
 #include "gate/tool/protection.h"
 #include "toolsets/proxmox/api/privileges.h"
+#include "toolsets/proxmox/protection.h"
 
 #define UNNAMED_LIMIT 50
 #define CANDIDATES_SHOWN 20
@@ -185,12 +186,12 @@ bool guest_is_protected(struct pve *p, const struct guest *g)
     struct target target = {RESOURCE_GUEST, NULL, g->id};
 
     describe(p, g, &target);
-    return protect_covers(p->c, &target);
+    return target_is_protected(p->c, &target);
 }
 
 bool guest_is_hidden(struct pve *p, const json_t *row)
 {
-    if (!p->c->config->protected_reads_denied)
+    if (!protection_hides_reads(p->c))
         return false;
     struct guest g = guest_of_row(p->arena, row);
     return guest_is_protected(p, &g) || node_is_hidden(p, g.node);
@@ -198,59 +199,11 @@ bool guest_is_hidden(struct pve *p, const json_t *row)
 
 bool vmid_is_hidden(struct pve *p, int64_t vmid)
 {
-    if (!p->c->config->protected_reads_denied || vmid <= 0)
+    if (!protection_hides_reads(p->c) || vmid <= 0)
         return false;
     const json_t *row = guest_row(p, vmid);
     return row ? guest_is_hidden(p, row)
-               : protect_hides(p->c, RESOURCE_GUEST, arena_printf(p->arena, "%" PRId64, vmid));
-}
-
-static bool sees_pool(struct pve *p, const char *pool)
-{
-    return privilege_held(p->permissions, arena_printf(p->arena, "/pool/%s", pool), "Pool.Audit") ||
-           deny(p->w, "protected",
-                "The token lacks Pool.Audit on /pool/%s, so it cannot tell which guests are in that protected "
-                "pool." NEXT "The admin grants it; the role PVEAuditor has it.",
-                pool);
-}
-
-bool protection_is_visible(struct pve *p)
-{
-    struct words pools = config_protected(p->arena, p->c->config, "pools");
-
-    if (pools.count && !pve_permissions(p))
-        return false;
-    EACH (pool, &pools)
-        if (!sees_pool(p, *pool))
-            return false;
-    /* A pool within a protected one may have an access rule of its own. */
-    EACH_MEMBER (path, granted, pools.count ? p->permissions : NULL) {
-        const char *pool = text_after(path, "/pool/");
-
-        if (pool && protect_covers(p->c, &(struct target){RESOURCE_GUEST, NULL, "", .pools = {&pool, 1}}) &&
-            !sees_pool(p, pool))
-            return false;
-    }
-    return nodes_are_identifiable(p);
-}
-
-bool protection_allows_reads(struct pve *p)
-{
-    return !p->c->config->protected_reads_denied || (pve_resources(p) && protection_is_visible(p));
-}
-
-bool guest_is_identifiable(struct pve *p, const struct guest *g)
-{
-    struct words entries = config_protected(p->arena, p->c->config, "guests");
-
-    EACH (entry, &entries)
-        if (!g->name && !text_is_digits(*entry))
-            return deny(
-                p->w, "protected",
-                "The cluster shows no name for %s, so whether it is the protected guest %s cannot be told." NEXT
-                "A new guest gets its name within seconds. Else its node, or pvestatd there, is down.",
-                g->label, *entry);
-    return true;
+               : name_is_hidden(p->c, RESOURCE_GUEST, arena_printf(p->arena, "%" PRId64, vmid));
 }
 
 static bool find_subject(struct call *c, struct subject *s)
@@ -271,8 +224,7 @@ bool subject_resolve(struct call *c, void *args)
     struct subject *s = args;
 
     return find_subject(c, s) && protection_allows_reads(s->p) &&
-           (!c->config->protected_reads_denied || guest_is_identifiable(s->p, &s->g)) &&
-           guest_target(s->p, &s->g);
+           (!protection_hides_reads(c) || guest_is_identifiable(s->p, &s->g)) && guest_target(s->p, &s->g);
 }
 
 bool subject_resolve_change(struct call *c, struct subject *s, const char *type)

@@ -49,12 +49,6 @@ bool guest_is_protected(struct pve *p, const struct guest *g);
 bool guest_is_hidden(struct pve *p, const json_t *row);
 /* Whether `protected.reads: deny` hides what belongs to this VMID, which may be gone. */
 bool vmid_is_hidden(struct pve *p, int64_t vmid);
-/* Fails when the token cannot see what the protected list asks about, so that a change cannot be judged. */
-bool protection_is_visible(struct pve *p);
-/* The same for a read, which needs it only under `protected.reads: deny`. */
-bool protection_allows_reads(struct pve *p);
-/* Fails when the protected list has names, and the cluster's list has none for this guest. */
-bool guest_is_identifiable(struct pve *p, const struct guest *g);
 
 /* A `resolve` step for a read. */
 bool subject_resolve(struct call *c, void *args);

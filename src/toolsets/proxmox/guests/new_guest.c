@@ -14,8 +14,8 @@ static bool find_free_id(struct pve *p, int64_t *ret)
     for (int64_t i = 0; pve_number(next, &first) && i < IDS_TRIED; i++) {
         *ret = (int64_t)first + i;
         if (!guest_row(p, *ret) &&
-            !protect_covers(p->c,
-                            &(struct target){RESOURCE_GUEST, NULL, arena_printf(p->arena, "%" PRId64, *ret)}))
+            !target_is_protected(
+                p->c, &(struct target){RESOURCE_GUEST, NULL, arena_printf(p->arena, "%" PRId64, *ret)}))
             return true;
     }
     return fail(p->w, ERR_FAILED, "No free VMID was found." NEXT "Give one.");

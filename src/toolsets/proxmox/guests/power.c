@@ -1,8 +1,8 @@
 /* Starting, stopping and restarting guests. */
 #include "base/clock.h"
+#include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/guests/change.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/api/tasks.h"
 
 struct power_args {
     struct subject s;
@@ -197,8 +197,8 @@ static bool power_run(struct call *c, void *args)
         return true;
     if (reboots)
         return follow_failed_restart(c, a);
-    if (text_is(a->verb, "shutdown") && c->w->failure.code == ERR_FAILED &&
-        strstr(c->w->failure.message, "timeout"))
+    if (text_is(a->verb, "shutdown") && c->w->failure.code == ERR_FAILED && get(c->result, "exitstatus") &&
+        strstr(get_text(c->result, "exitstatus"), "timeout"))
         c->w->failure.hint = "Its power was not cut, and it may still be shutting down: see get_guest. Give it "
                              "a longer `timeout`, or ask the user about force: true.";
     return false;

@@ -2,9 +2,9 @@
 #include "toolsets/proxmox/guests/reads.h"
 
 #include "toolsets/proxmox/api/privileges.h"
-#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/api/rows.h"
 #include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/proxmox.h"
 
 #define TASKS_SEARCHED 50
 #define LOG_LINES 15

@@ -1,9 +1,9 @@
 /* unlock_guest. The API lets only root@pam clear a lock, so it is done on the node. */
+#include "toolsets/proxmox/api/privileges.h"
+#include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/guests/change.h"
 #include "toolsets/proxmox/nodes/hosts.h"
-#include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/api/tasks.h"
 #include "transport/shell/host.h"
 
 struct unlock_args {

@@ -1,7 +1,8 @@
 #include "toolsets/proxmox/nodes/hosts.h"
 
-#include "gate/gate.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
+#include "gate/tool/registry.h"
 #include "store/marks.h"
 
 void nodes_host_names(struct arena *a, const struct config *config, struct words *names)

@@ -2,6 +2,7 @@
 
 #include "base/system/fs.h"
 #include "gate/tool/protection.h"
+#include "toolsets/proxmox/protection.h"
 
 const char *node_name(const json_t *row)
 {
@@ -109,12 +110,12 @@ const char *node_of_host(struct pve *p, const struct host *host)
     return NULL;
 }
 
-static bool config_names_hosts(const struct config *config)
+static bool config_names_hosts(const struct call *c)
 {
-    EACH (rule, &config->policy)
+    EACH (rule, &c->config->policy)
         if (rule->hosts.count)
             return true;
-    return json_array_size(get(get(config->settings, "protected"), "hosts"));
+    return protection_covers_any(c, RESOURCE_HOST);
 }
 
 static struct words find_aliases(struct pve *p, const char *name)
@@ -122,7 +123,7 @@ static struct words find_aliases(struct pve *p, const char *name)
     struct words aliases = nodes_groups(p->arena, p->name, p->settings);
     const char *configured = get_text(node_settings(p->settings, name), "address");
 
-    if (!config_names_hosts(p->c->config))
+    if (!config_names_hosts(p->c))
         return aliases;
     words_add_all(p->arena, &aliases, WORDS(configured));
     words_add_all(p->arena, &aliases, WORDS(node_address(p, name)));
@@ -131,11 +132,7 @@ static struct words find_aliases(struct pve *p, const char *name)
             words_add_all(p->arena, &aliases, WORDS(host->name, host_machine(host)));
             words_add_all(p->arena, &aliases, words_argv(p->arena, &host->groups));
         }
-    struct words entries = config_protected(p->arena, p->c->config, "hosts");
-    EACH (entry, &entries)
-        if (text_starts(text_lower(p->arena, *entry),
-                        text_lower(p->arena, arena_printf(p->arena, "%s.", name))))
-            words_add(p->arena, &aliases, *entry);
+    protection_add_long_names(p, name, &aliases);
     return aliases;
 }
 
@@ -164,36 +161,16 @@ struct target *node_target(struct pve *p, const char *name)
     return target;
 }
 
-static bool stands_for_address(const struct config *config, const char *entry)
-{
-    EACH (host, &config->hosts)
-        if (host->ssh && host_is_meant(host, entry) && isdigit((unsigned char)*host_machine(host)))
-            return true;
-    return text_matches(entry, "[0-9]*.*") || strchr(entry, ':');
-}
-
-bool nodes_are_identifiable(struct pve *p)
-{
-    struct words entries = config_protected(p->arena, p->c->config, "hosts");
-
-    EACH (entry, &entries)
-        if (stands_for_address(p->c->config, *entry) && !pve_members(p))
-            return deny(p->w, "protected",
-                        "Whether a node is the protected host %s cannot be told. %s" NEXT "%s", *entry,
-                        p->w->failure.message, p->w->failure.hint);
-    return true;
-}
-
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret)
 {
-    return node_find(p, name, ret) && (!p->c->config->protected_reads_denied || nodes_are_identifiable(p)) &&
+    return node_find(p, name, ret) && (!protection_hides_reads(p->c) || nodes_are_identifiable(p)) &&
            node_target(p, ret->name);
 }
 
 bool node_is_hidden(struct pve *p, const char *name)
 {
-    return name && p->c->config->protected_reads_denied &&
-           protect_covers(p->c, &(struct target){RESOURCE_HOST, NULL, name, aliases_of(p, name)});
+    return name && protection_hides_reads(p->c) &&
+           target_is_hidden(p->c, &(struct target){RESOURCE_HOST, NULL, name, aliases_of(p, name)});
 }
 
 void nodes_note_offline(struct pve *p, const char *only, const char *consequence)

@@ -17,12 +17,10 @@ const json_t *node_row(const struct pve *p, const char *name);
 const char *node_name(const json_t *row);
 /* In any letter case. An unknown name fails with the candidates. */
 bool node_find(struct pve *p, const char *name, struct pve_node *ret);
-/* Finds it and makes it a bystander of the call. */
+/* Finds it and makes it an affected target of the call. */
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret);
-/* A bystander, with every name and address by which the protected list and the policy may mean it. */
+/* An affected target, with every name and address by which the protected list and the policy may mean it. */
 struct target *node_target(struct pve *p, const char *name);
-/* Fails when `protected.hosts` may mean a node by its address, and the token cannot read the addresses. */
-bool nodes_are_identifiable(struct pve *p);
 bool node_is_offline(const struct pve *p, const char *name);
 /* Whether `protected.reads: deny` keeps it out of lists. */
 bool node_is_hidden(struct pve *p, const char *name);

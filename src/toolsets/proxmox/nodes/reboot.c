@@ -2,13 +2,13 @@
 #include "toolsets/proxmox/nodes/reboot.h"
 
 #include "base/clock.h"
+#include "host/boot.h"
 #include "host/reboot.h"
+#include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/guests/unlisted.h"
 #include "toolsets/proxmox/nodes/hosts.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/api/tasks.h"
-#include "toolsets/proxmox/guests/unlisted.h"
-#include "host/boot.h"
 #include "transport/shell/identity.h"
 
 struct reboot_args {
@@ -226,7 +226,7 @@ static bool verify(struct call *c, void *args)
     progress(c, -1, "Waiting for %s to come back", a->found.name);
     if (a->mark.id && !boot_await_new(c->w, a->host, &a->mark, wait_ms))
         return false;
-    for (struct pace pace = {clock_steady_ms() + wait_ms}; pace_next(c->w, &pace);)
+    for (struct wait wait = PVE_WAIT(wait_ms); wait_next(c->w, &wait);)
         if (is_back(a)) {
             put_text(c->result, "verified_by", a->mark.id ? "boot_id" : "uptime");
             say(c, "%s has rebooted and is online.", a->found.name);

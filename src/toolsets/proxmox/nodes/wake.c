@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "store/audit/intent.h"
 #include "toolsets/proxmox/nodes/nodes.h"
+#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 
 #include <arpa/inet.h>

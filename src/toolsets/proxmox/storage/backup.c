@@ -1,7 +1,7 @@
 /* create_backup. */
 #include "toolsets/proxmox/guests/change.h"
-#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/guests/snapshots.h"
+#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
 
 struct backup_args {

@@ -1,5 +1,6 @@
 /* get_backups and get_storage_content. */
 #include "toolsets/proxmox/api/privileges.h"
+#include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
 

@@ -1,8 +1,8 @@
 #include "toolsets/roles/catalog/catalog.h"
 
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 #include "toolsets/roles/catalog/interface.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
+#include "base/system/fs.h"
 #include "config/yaml_data.h"
 #include "toolsets/roles/catalog/readme.h"
 

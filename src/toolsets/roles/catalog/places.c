@@ -1,7 +1,7 @@
 #include "toolsets/roles/catalog/places.h"
 
-#include "base/system/fs.h"
 #include "base/formats/path.h"
+#include "base/system/fs.h"
 
 const json_t *roles_setting(const struct config *config, const char *key)
 {

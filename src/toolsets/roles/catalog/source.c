@@ -1,9 +1,9 @@
 #include "toolsets/roles/catalog/source.h"
 
 #include "base/digest.h"
-#include "base/system/fs.h"
-#include "base/lookup.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
+#include "base/system/fs.h"
 #include "config/yaml_data.h"
 
 #include <sys/stat.h>

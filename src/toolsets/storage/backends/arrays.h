@@ -93,7 +93,8 @@ struct backend {
     bool (*stop)(struct layout *layout, const struct array *array, enum process process);
     bool (*replace)(struct layout *layout, const struct array *array, const struct member *old,
                     const struct block *new);
-    bool (*release)(struct layout *layout, const struct array *array, const struct block *replaced); /* optional */
+    bool (*release)(struct layout *layout, const struct array *array,
+                    const struct block *replaced); /* optional */
     bool (*unload)(struct layout *layout, const struct array *array);
     bool (*restore)(struct layout *layout, const struct restoration *wish);
     bool (*destroy)(struct layout *layout, const struct array *array);

@@ -108,8 +108,9 @@ static void read_members(struct layout *layout, struct array *array)
         const char *folder = path_parent(layout->arena, *file),
                    *slot = survey_file(layout->survey, "%s/slot", folder);
         struct words flags = text_split(layout->arena, survey_file(layout->survey, "%s", *file), ",");
-        struct member member = {blocks_ensure(layout->arena, &layout->blocks, path_name(folder) + strlen("dev-")),
-                                slot && isdigit((unsigned char)*slot) ? text_int(slot) : -1};
+        struct member member = {
+            blocks_ensure(layout->arena, &layout->blocks, path_name(folder) + strlen("dev-")),
+            slot && isdigit((unsigned char)*slot) ? text_int(slot) : -1};
 
         member.state = words_have(&flags, "faulty")    ? "faulty"
                        : words_have(&flags, "journal") ? "journal"
@@ -198,8 +199,8 @@ static void read_progress(struct layout *layout, struct array *array)
 
     array->running = process_of(action);
     array->frozen = text_is(action, "frozen");
-    array->check_cut_short =
-        text_int(attribute(layout, array, "sync_min")) > 0 || text_int(attribute(layout, array, "sync_max")) > 0;
+    array->check_cut_short = text_int(attribute(layout, array, "sync_min")) > 0 ||
+                             text_int(attribute(layout, array, "sync_max")) > 0;
     array->mismatches = text_int(attribute(layout, array, "mismatch_cnt"));
     if (total > 0 && text_int(done) >= 0 && text_int(done) <= total)
         array->percent = (int)(100 * (double)text_int(done) / (double)total);
@@ -212,7 +213,8 @@ static void read_progress(struct layout *layout, struct array *array)
 
 static void read_array(struct layout *layout, struct array *array)
 {
-    const char *state = attribute(layout, array, "array_state"), *owed = attribute(layout, array, "resync_start");
+    const char *state = attribute(layout, array, "array_state"),
+               *owed = attribute(layout, array, "resync_start");
 
     array->uuid = attribute(layout, array, "uuid");
     set_level(array, attribute(layout, array, "level"));
@@ -236,7 +238,8 @@ static void read_array(struct layout *layout, struct array *array)
     /* Its state says "clean" with drives missing too. */
     if (!down && !text_in(array->level, WORDS("0", "linear")) && !attribute(layout, array, "degraded"))
         words_add(layout->arena, &array->states, "unreadable");
-    name_states(layout->arena, array, down || has_lost_data(array, text_int(attribute(layout, array, "layout"))),
+    name_states(layout->arena, array,
+                down || has_lost_data(array, text_int(attribute(layout, array, "layout"))),
                 attribute(layout, array, "sync_action") && owed && !text_is(owed, "none"));
     if (text_is(state, "readonly"))
         words_add(layout->arena, &array->states, "read_only");

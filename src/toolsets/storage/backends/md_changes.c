@@ -68,10 +68,10 @@ static bool note_new_array(struct layout *layout, const char *name)
 {
     struct output said;
 
-    if (!host_must(
-            layout->w, layout->host,
-            &(struct command){WORDS("mdadm", "--detail", "--export", path_join(layout->arena, "/dev/md", name))},
-            &said))
+    if (!host_must(layout->w, layout->host,
+                   &(struct command){
+                       WORDS("mdadm", "--detail", "--export", path_join(layout->arena, "/dev/md", name))},
+                   &said))
         return false;
     const char *uuid = text_value(layout->arena, said.out.data, "MD_UUID", '=');
     return uuid ? note_for_boot(layout, name, uuid)
@@ -151,7 +151,7 @@ static bool stop(struct layout *layout, const struct array *array, enum process 
 static bool release(struct layout *layout, const struct array *array, const struct block *replaced)
 {
     for (int attempt = 0; !layout_change(layout, WORDS("mdadm", "--manage", array->block->path, "--remove",
-                                                   replaced->unlisted ? "detached" : replaced->path));
+                                                       replaced->unlisted ? "detached" : replaced->path));
          attempt++)
         if (attempt == 5 || layout->w->failure.code != ERR_FAILED || !work_sleep(layout->w, 1000))
             return false;
@@ -169,8 +169,9 @@ static bool replace(struct layout *layout, const struct array *array, const stru
            (!text_is(old->state, "absent") ||
             layout_change(layout, WORDS("mdadm", "--manage", device, "--fail", "detached"))) &&
            layout_change(layout, WORDS("mdadm", "--manage", device, "--add", new->path)) &&
-           (!text_is(old->state, "online") || layout_change(layout, WORDS("mdadm", "--manage", device, "--replace",
-                                                                      old->block->path, "--with", new->path)));
+           (!text_is(old->state, "online") ||
+            layout_change(layout, WORDS("mdadm", "--manage", device, "--replace", old->block->path, "--with",
+                                        new->path)));
 }
 
 static bool unload(struct layout *layout, const struct array *array)
@@ -181,17 +182,8 @@ static bool unload(struct layout *layout, const struct array *array)
 /* Never --force or --run. An array that mdadm.conf does not note is found by the name on its drives. */
 static bool restore(struct layout *layout, const struct restoration *wish)
 {
-    static const char script[] =
-        "for line in $(mdadm --examine --scan | tr ' ' ,); do\n"
-        "  device=${line#ARRAY,}; device=${device%%,*}; uuid=${line##*UUID=}; uuid=${uuid%%,*}\n"
-        "  case $device in /dev/md/\"$1\" | /dev/\"$1\" | /dev/md/\"${1#md}\") set -- \"$@\" \"$device\" "
-        "\"$uuid\";; esac\n"
-        "done\n"
-        "[ $# = 3 ] || { echo \"the drives hold $(($# / 2)) arrays of that name\" >&2; exit 1; }\n"
-        "exec mdadm --assemble \"$2\" --uuid=\"$3\"\n";
-
-    return layout_change(layout, wish->name ? WORDS("sh", "-c", script, "mdadm", wish->name)
-                                        : WORDS("mdadm", "--assemble", "--scan"));
+    return layout_change(layout, wish->name ? WORDS("sh", "-c", md_find_unloaded_sh, "mdadm", wish->name)
+                                            : WORDS("mdadm", "--assemble", "--scan"));
 }
 
 static bool destroy(struct layout *layout, const struct array *array)

@@ -154,7 +154,8 @@ void xiraid_find_metadata(struct layout *layout, const struct block_list *drives
             *PUSH(a, &asked) = *drive;
     if (!asked.count)
         return;
-    const json_t *found = xiraid_ask(layout->w, layout->host, "raid_import_show", xiraid_drives_request(a, &asked));
+    const json_t *found =
+        xiraid_ask(layout->w, layout->host, "raid_import_show", xiraid_drives_request(a, &asked));
     bool has_none = layout->w->failure.code == ERR_NOT_FOUND || layout->w->failure.code == ERR_UNSUPPORTED;
     const char *trouble = found ? NULL : work_clear_error(layout->w);
     /* The reply's shape is not known, so a path counts wherever it stands. */

@@ -86,7 +86,8 @@ static bool tune(struct layout *layout, const struct array *array, const json_t 
 
 static bool start(struct layout *layout, const struct array *array, enum process process)
 {
-    return xiraid_tell(layout->w, layout->host, process == PROCESS_INIT ? "raid_init_start" : "raid_recon_start",
+    return xiraid_tell(layout->w, layout->host,
+                       process == PROCESS_INIT ? "raid_init_start" : "raid_recon_start",
                        naming(layout, array->name));
 }
 

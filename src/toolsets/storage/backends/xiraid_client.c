@@ -1,6 +1,6 @@
 #include "base/system/fs.h"
-#include "toolsets/storage/lenient_json.h"
 #include "toolsets/storage/backends/xiraid.h"
+#include "toolsets/storage/lenient_json.h"
 #include "transport/http/grpc.h"
 
 #include <xiraid.pb-c.h>
@@ -115,7 +115,7 @@ void xiraid_put_replies(struct call *c, const struct host *host, const char *con
         put(c->result, pairs[0], reply ? reply : json_null());
         if (reply || !reachable)
             continue;
-        reachable = !strstr(c->w->failure.message, "was unavailable");
+        reachable = c->w->failure.cause != CAUSE_SERVICE_DOWN;
         note(c, "%s", work_clear_error(c->w));
     }
 }

@@ -5,31 +5,15 @@
 #define KERNEL_POOLS "/proc/spl/kstat/zfs/*/state"
 #define FUSE_DAEMON "/sbin/zfs-fuse"
 
-/* Without a running ZFS there is no pool, and zpool would load the module. */
-#define IF_RUNNING \
-    "command -v zpool >/dev/null || exit 0\n" \
-    "[ -e /sys/module/zfs ] || grep -sqx zfs-fuse /proc/[0-9]*/comm || exit 0\n" \
-    "export TZ=UTC; unset ZFS_COLOR ZPOOL_VDEV_NAME_GUID\n"
-
-/* An older zpool lacks -P and -p. The status 124 is the deadline. */
-static const char status_script[] =
-    IF_RUNNING "timeout 8 zpool status -Pp 2>/dev/null || { [ $? != 124 ] && timeout 8 zpool status; }";
-static const char list_script[] = IF_RUNNING
-    "set -- -H -o name,guid,size,allocated\n"
-    "timeout 4 zpool list -p \"$@\" 2>/dev/null || { [ $? != 124 ] && timeout 4 zpool list \"$@\"; }";
-static const char ids_script[] = IF_RUNNING "timeout 8 zpool status -g";
-static const char datasets_script[] =
-    IF_RUNNING "timeout 30 zfs list -H -t filesystem,volume -o name,mountpoint";
-
 void zfs_want(struct survey *s, bool for_change)
 {
     survey_want_names(s, WORDS(KERNEL_POOLS, "/sys/module/zfs", FUSE_DAEMON));
-    survey_want_last(s, "zpool status", &(struct command){WORDS("zpool"), status_script});
-    survey_want_last(s, "zpool list", &(struct command){WORDS("zpool"), list_script});
+    survey_want_last(s, "zpool status", &(struct command){WORDS("zpool"), zfs_status_sh});
+    survey_want_last(s, "zpool list", &(struct command){WORDS("zpool"), zfs_list_sh});
     if (!for_change)
         return;
-    survey_want_last(s, "zpool ids", &(struct command){WORDS("zpool"), ids_script});
-    survey_want_last(s, "zfs list", &(struct command){WORDS("zfs"), datasets_script});
+    survey_want_last(s, "zpool ids", &(struct command){WORDS("zpool"), zfs_ids_sh});
+    survey_want_last(s, "zfs list", &(struct command){WORDS("zfs"), zfs_datasets_sh});
 }
 
 static const char *answer(const struct layout *layout, const char *key)

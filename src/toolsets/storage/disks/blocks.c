@@ -6,11 +6,6 @@
 
 #define LINK_GLOBS "/dev/md/*", "/dev/mapper/*", "/dev/disk/by-*/*"
 
-/* The status 123 only means that a pattern matched nothing. */
-static const char links_script[] =
-    "printf '%s\\0' /dev/md/* /dev/mapper/* /dev/disk/by-*/* /dev/zvol/*/* /dev/zvol/*/*/* /dev/zvol/*/*/*/* |"
-    " xargs -0 stat -c %N 2>/dev/null || [ $? = 123 ]";
-
 void blocks_want(struct survey *s)
 {
     survey_want_files(
@@ -25,7 +20,7 @@ void blocks_want(struct survey *s)
     survey_want_names(s, WORDS("/sys/block", "/sys/block/*", "/sys/block/*/holders/*", "/sys/block/*/slaves/*",
                                "/sys/block/*/*[0-9]/holders/*", "/sys/class/block/*/holders/*",
                                "/sys/class/nvme/*/nvme*n*", "/sys/fs/btrfs/*/devices/*"));
-    survey_want(s, "device links", &(struct command){WORDS("links"), links_script});
+    survey_want(s, "device links", &(struct command){WORDS("links"), blocks_links_sh});
 }
 
 static const char *device_path(struct arena *a, const char *name)

@@ -1,6 +1,6 @@
 #include "toolsets/storage/disks/smart.h"
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/storage.h"
 
 #define USES_SHOWN 4
 
@@ -39,9 +39,9 @@ static void put_role(struct layout *layout, json_t *row, struct block *disk)
         put_membership(row, weightiest->in, disk);
     else
         put_text(row, "role",
-                 weightiest         ? roles[weightiest->kind]
+                 weightiest           ? roles[weightiest->kind]
                  : layout->gaps.count ? "unknown"
-                                    : "unassigned");
+                                      : "unassigned");
     if (told.count)
         put_words(row, "uses", &told);
 }
@@ -91,7 +91,7 @@ static bool list_run(struct call *c, void *args)
     struct output smart;
     if (a->health &&
         !host_must(c->w, a->host,
-                   &(struct command){(const char *const[]){NULL}, smart_script, .timeout_ms = 180000}, &smart))
+                   &(struct command){(const char *const[]){NULL}, smart_sh, .timeout_ms = 180000}, &smart))
         return false;
     const json_t *sections = a->health ? smart_sections(c->arena, smart.out.data) : NULL;
     usage_probe(layout, &disks);
@@ -143,7 +143,7 @@ static bool smart_run(struct call *c, void *args)
     struct output said;
     struct smart smart;
 
-    if (!host_must(c->w, a->host, &(struct command){WORDS(a->disk->path), smart_script}, &said))
+    if (!host_must(c->w, a->host, &(struct command){WORDS(a->disk->path), smart_sh}, &said))
         return false;
     if (!smart_parse(c->w, a->disk, get_text(smart_sections(c->arena, said.out.data), a->disk->path), &smart)) {
         if (c->w->failure.code == ERR_NOT_FOUND)

@@ -1,23 +1,11 @@
-#include "toolsets/storage/lenient_json.h"
-#include "toolsets/storage/disks/smart.h"
-#include "toolsets/storage/storage.h"
-#include "toolsets/storage/disks/usage.h"
 #include "toolsets/storage/backends/xiraid.h"
+#include "toolsets/storage/disks/smart.h"
+#include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/lenient_json.h"
+#include "toolsets/storage/storage.h"
 
 #define OACS_FORMAT (1 << 1)
 #define FNA_ALL_NAMESPACES 3
-
-/* Some drives answer a format with success and keep their data, so a sample must have changed, or be blank. */
-static const char format_script[] =
-    "disk=$1; shift\n"
-    "sample() { dd if=\"$disk\" bs=1M count=8 iflag=direct 2>/dev/null | tr -d '\\000\\377' | cksum; }\n"
-    "before=$(sample)\n"
-    "nvme format \"$disk\" --ses=1 --force --timeout=14400000 \"$@\" || exit\n"
-    "blockdev --flushbufs \"$disk\"; blockdev --rereadpt \"$disk\" 2>/dev/null; udevadm settle --timeout=30 "
-    "2>/dev/null\n"
-    "dd if=\"$disk\" of=/dev/null bs=1M count=8 iflag=direct status=none || exit\n"
-    "[ \"${before#* }\" = 0 ] || [ \"$(sample)\" != \"$before\" ] || { echo 'the drive kept its data' >&2; "
-    "exit 1; }\n";
 
 struct erase_args {
     const struct host *host;
@@ -159,7 +147,7 @@ static bool erase_run(struct call *c, void *args)
     words_add_all(c->arena, &argv, words_argv(c->arena, &a->format));
     progress(c, -1, "Formatting %s", a->disk->path);
     return host_must(c->w, a->host,
-                     &(struct command){words_argv(c->arena, &argv), format_script, .changes = true,
+                     &(struct command){words_argv(c->arena, &argv), nvme_format_sh, .changes = true,
                                        .timeout_ms = 15000000, .name = "nvme format"},
                      NULL);
 }

@@ -1,24 +1,8 @@
+#include "toolsets/storage/backends/xiraid.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
-#include "toolsets/storage/backends/xiraid.h"
 
 #define NO_HARDWARE 69
-
-/* $1 is 1 or 0, and $2 a disk's name or empty for all. Prints how it was set. ledctl exits 0 on a disk it
- * cannot drive. */
-static const char led_script[] =
-    "state=$1 disk=$2\n"
-    "if [ -n \"$disk\" ]; then set -- \"/sys/block/$disk\"/device/enclosure_device:*/locate\n"
-    "else set -- /sys/class/enclosure/*/*/locate; fi\n"
-    "if [ -e \"$1\" ]; then for led; do\n"
-    "  echo \"$state\" >\"$led\" && [ \"$(cat \"$led\")\" = \"$state\" ] || { echo 'the enclosure did not take "
-    "it' >&2; exit 1; }\n"
-    "done; echo enclosure; exit; fi\n"
-    "[ -n \"$disk\" ] && command -v ledctl >/dev/null || exit 69\n"
-    "[ \"$state\" = 1 ] && pattern=locate || pattern=locate_off\n"
-    "said=$(ledctl --listed-only \"$pattern=/dev/$disk\" 2>&1); status=$?\n"
-    "case $said in *'not supported'* | *'missing block device'*) exit 69;; esac\n"
-    "[ $status = 0 ] || { echo \"$said\" >&2; exit 1; }; echo ledctl\n";
 
 struct led_args {
     const struct host *host;
@@ -84,10 +68,10 @@ static bool led_run(struct call *c, void *args)
     put_text(c->result, "state", a->state);
     if (a->layout->backend == &xiraid_backend)
         return set_by_xiraid(c, a, on);
-    if (!host_run(
-            c->w, a->host,
-            &(struct command){WORDS(on ? "1" : "0", a->disk ? a->disk->name : ""), led_script, .changes = true},
-            &said))
+    if (!host_run(c->w, a->host,
+                  &(struct command){WORDS(on ? "1" : "0", a->disk ? a->disk->name : ""), disk_led_sh,
+                                    .changes = true},
+                  &said))
         return false;
     if (said.status == NO_HARDWARE)
         return fail(c->w, ERR_UNSUPPORTED,

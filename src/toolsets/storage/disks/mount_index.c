@@ -108,7 +108,8 @@ static void add_table(struct layout *layout, const struct mount_table *table)
                  NULL);
         add_need(layout, (struct need){table, mount, "the realtime device of"}, mounted_option(mount, "rtdev"),
                  NULL);
-        lookup_add(layout->arena, &layout->mount_index->exports, mount->path, NEW(layout->arena, struct word_set));
+        lookup_add(layout->arena, &layout->mount_index->exports, mount->path,
+                   NEW(layout->arena, struct word_set));
     }
 }
 

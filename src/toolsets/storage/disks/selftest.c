@@ -1,8 +1,8 @@
-#include "toolsets/storage/lenient_json.h"
 #include "toolsets/storage/disks/smart.h"
+#include "toolsets/storage/follow.h"
+#include "toolsets/storage/lenient_json.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
-#include "toolsets/storage/follow.h"
 
 #define OACS_SELF_TEST (1 << 4)
 #define UNUSED_ENTRY 15
@@ -30,7 +30,8 @@ static bool read_nvme_log(struct work *w, const struct selftest_args *a, struct 
 {
     const json_t *log = drive_json(w, a->host, WORDS("nvme", "self-test-log", a->disk->path, "-o", "json"));
     const json_t *reports = get(log, "List of Valid Reports");
-    int64_t outcome = lenient_int_or(get(json_array_get(reports, 0), "Self test result"), UNUSED_ENTRY), current;
+    int64_t outcome = lenient_int_or(get(json_array_get(reports, 0), "Self test result"), UNUSED_ENTRY),
+            current;
 
     if (!log)
         return false;
@@ -39,14 +40,14 @@ static bool read_nvme_log(struct work *w, const struct selftest_args *a, struct 
                     "The self-test log of %s has a form that opsgate does not know." NEXT
                     "Read it with nvme self-test-log.",
                     a->disk->path);
-    *ret =
-        (struct test_log){current != 0, (int)lenient_int_or(get(log, "Current Device Self-Test Completion"), -1),
-                          reports ? json_compact(w->arena, reports) : "",
-                          outcome == UNUSED_ENTRY        ? NULL
-                          : outcome == 0                 ? "passed"
-                          : outcome >= 5 && outcome <= 7 ? "failed"
-                                                         : "aborted",
-                          arena_printf(w->arena, "result code %" PRId64, outcome)};
+    *ret = (struct test_log){current != 0,
+                             (int)lenient_int_or(get(log, "Current Device Self-Test Completion"), -1),
+                             reports ? json_compact(w->arena, reports) : "",
+                             outcome == UNUSED_ENTRY        ? NULL
+                             : outcome == 0                 ? "passed"
+                             : outcome >= 5 && outcome <= 7 ? "failed"
+                                                            : "aborted",
+                             arena_printf(w->arena, "result code %" PRId64, outcome)};
     return true;
 }
 
@@ -124,18 +125,18 @@ static bool has_new_result(const struct selftest_args *a, const struct test_log 
     return !log->running && log->verdict && (a->seen_running || !text_is(log->entries, a->before.entries));
 }
 
-static enum sighting look(struct call *c, struct work *w, void *context)
+static enum work_state look(struct call *c, struct work *w, void *context)
 {
     struct selftest_args *a = context;
     struct test_log log;
 
     if (!read_log(w, a, &log))
-        return SIGHT_LOST;
+        return WORK_UNSEEN;
     if (!log.running)
-        return has_new_result(a, &log) || ++a->quiet_looks > QUIET_LOOKS ? SIGHT_ENDED : SIGHT_RUNNING;
+        return has_new_result(a, &log) || ++a->quiet_looks > QUIET_LOOKS ? WORK_ENDED : WORK_RUNNING;
     a->seen_running = true;
     progress(c, log.percent, "%s is testing itself", a->disk->path);
-    return SIGHT_RUNNING;
+    return WORK_RUNNING;
 }
 
 static bool send(struct work *w, const struct selftest_args *a, const char *nvme_code,

@@ -4,16 +4,6 @@
 
 #define KELVIN 273
 
-const char smart_script[] =
-    "if [ $# = 0 ]; then gently='-n standby'; for d in /sys/block/nvme*n* /sys/block/sd*; do\n"
-    "  [ -b \"/dev/${d##*/}\" ] && set -- \"$@\" \"/dev/${d##*/}\"; done; else gently=; fi\n"
-    "has() { command -v \"$1\" >/dev/null; }\n"
-    "for d; do printf '\\n@@ %s\\n' \"$d\"\n"
-    "  if [ \"${d#/dev/nvme}\" != \"$d\" ] && has nvme; then timeout 20 nvme smart-log \"$d\" -o json 2>&1\n"
-    "  elif has smartctl; then timeout 20 smartctl --json=c $gently -i -H -A \"$d\" 2>&1\n"
-    "  else echo missing; fi\n"
-    "done; :";
-
 json_t *smart_sections(struct arena *a, const char *printed)
 {
     json_t *sections = new_object(a);

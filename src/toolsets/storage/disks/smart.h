@@ -12,8 +12,7 @@ struct smart {
     bool asleep;
 };
 
-/* For the devices in $@, or for every NVMe, SATA and SAS disk without any, leaving sleeping ones asleep. */
-extern const char smart_script[];
+/* smart.sh prints what these read. */
 /* From each device's path to what the script printed for it. */
 json_t *smart_sections(struct arena *a, const char *printed);
 /* Fails with ERR_UNSUPPORTED when the disk has no SMART, and ERR_NOT_FOUND when the program is missing. */

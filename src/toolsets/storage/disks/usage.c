@@ -1,7 +1,7 @@
 #include "toolsets/storage/disks/usage.h"
 
-#include "toolsets/storage/disks/mount_index.h"
 #include "toolsets/storage/backends/xiraid.h"
+#include "toolsets/storage/disks/mount_index.h"
 
 #define FIRST_USES 16
 #define BLOCKERS_NAMED 50
@@ -245,7 +245,8 @@ void plan_require_unused(struct call *c, struct layout *layout, const struct blo
     plan_rests_on(c, "content", words_join(c->arena, &contents, ";"));
 }
 
-void plan_require_one_unused(struct call *c, struct layout *layout, struct block *block, enum dormant_data dormant)
+void plan_require_one_unused(struct call *c, struct layout *layout, struct block *block,
+                             enum dormant_data dormant)
 {
     plan_require_unused(c, layout, &(struct block_list){&block, 1}, dormant);
 }

@@ -31,7 +31,8 @@ void usage_probe(struct layout *layout, const struct block_list *list);
 
 enum dormant_data { DORMANT_BLOCKS, DORMANT_WARNS, DORMANT_IS_KEPT };
 
-/* Blocks the plan unless nothing uses the devices. What rests on them becomes a bystander. */
+/* Blocks the plan unless nothing uses the devices. What rests on them becomes an affected target. */
 void plan_require_unused(struct call *c, struct layout *layout, const struct block_list *list,
                          enum dormant_data dormant);
-void plan_require_one_unused(struct call *c, struct layout *layout, struct block *block, enum dormant_data dormant);
+void plan_require_one_unused(struct call *c, struct layout *layout, struct block *block,
+                             enum dormant_data dormant);

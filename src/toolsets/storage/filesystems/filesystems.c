@@ -4,16 +4,12 @@
 #include "base/formats/path.h"
 #include "host/files/file_edit.h"
 #include "toolsets/storage/disks/mount_index.h"
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/storage.h"
 
 /* With nofail, an array that does not come up does not stop the boot. */
 #define XFS_OPTIONS "defaults,nofail,prjquota,usrquota,grpquota"
 #define XFS_SMALLEST (300 * (int64_t)MIB)
-
-static const char mount_script[] =
-    "mkdir -p -- \"$1\" && { [ ! -d /run/systemd/system ] || systemctl daemon-reload; } && "
-    "{ mountpoint -q \"$1\" || mount --target \"$1\"; }";
 
 struct mount_args {
     const struct host *host;
@@ -133,7 +129,8 @@ static bool mount_run(struct call *c, void *args)
     if (!file_edit_save(c->w, &a->fstab))
         return false;
     if (host_must(c->w, a->host,
-                  &(struct command){WORDS(a->folder.path), mount_script, .changes = true, .timeout_ms = 600000},
+                  &(struct command){WORDS(a->folder.path), filesystem_mount_sh, .changes = true,
+                                    .timeout_ms = 600000},
                   NULL))
         return true;
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN)

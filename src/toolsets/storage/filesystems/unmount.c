@@ -4,10 +4,6 @@
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
 
-/* Never lazily and never by force. The NFS server's cache keeps a filesystem busy after its export has gone. */
-static const char unmount_script[] = "[ ! -e /proc/fs/nfsd/threads ] || exportfs -f; umount -- \"$1\"";
-static const char reload_script[] = "[ ! -d /run/systemd/system ] || systemctl daemon-reload";
-
 struct unmount_args {
     const struct host *host;
     const char *mountpoint;
@@ -127,11 +123,11 @@ static bool unmount_plan(struct call *c, void *args)
 static bool unmount_run(struct call *c, void *args)
 {
     const struct unmount_args *a = args;
-    struct command command = {WORDS(a->path), unmount_script, .changes = true, .timeout_ms = 600000};
+    struct command command = {WORDS(a->path), filesystem_unmount_sh, .changes = true, .timeout_ms = 600000};
 
     if (a->mount && !host_must(c->w, a->host, &command, NULL))
         return false;
-    command.script = reload_script;
+    command.script = filesystem_reload_sh;
     return (file_edit_save(c->w, &a->fstab) && host_must(c->w, a->host, &command, NULL)) ||
            fail(c->w, ERR_OUTCOME_UNKNOWN,
                 "%s is unmounted, but may be mounted again at boot. %s" NEXT "Look at /etc/fstab.", a->path,

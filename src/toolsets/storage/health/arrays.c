@@ -1,8 +1,8 @@
 /* Health of arrays and pools. A host is judged only on what it has. */
 #include "base/clock.h"
+#include "toolsets/storage/backends/zfs.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
-#include "toolsets/storage/backends/zfs.h"
 
 /* A monthly scrub on a fixed weekday can be 35 days apart, and take days. */
 #define SCRUB_DAYS 45
@@ -86,7 +86,8 @@ static bool judge_raid(struct health_run *k)
         k->c->w->failure = layout->arrays_failure;
         return false;
     }
-    if (expected && !layout->arrays.count && !survey_has(k->survey, "/sys/block") && layout->backend == &md_backend)
+    if (expected && !layout->arrays.count && !survey_has(k->survey, "/sys/block") &&
+        layout->backend == &md_backend)
         return health_unreadable(k, "/sys/block");
     if (expected && !layout->arrays.count && !layout->zfs_failure.code)
         health_report(k, (struct finding){"raid_no_arrays", "Arrays", HEALTH_WARN, "none", "at least one",

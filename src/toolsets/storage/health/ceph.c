@@ -6,16 +6,10 @@
     CEPH_CONFIG_FILE " /var/lib/ceph/mon/* /var/lib/ceph/osd/* /var/lib/ceph/*/mon.* /var/lib/ceph/*/osd.*"
 #define DETAILS_SHOWN 5
 
-/* Without a quorum, ceph waits for five minutes. */
-static const char script[] = "for f in " SIGNS "; do\n"
-                             "  [ -e \"$f\" ] || [ -h \"$f\" ] || continue\n"
-                             "  exec timeout 8 ceph --connect-timeout 5 health detail --format json\n"
-                             "done";
-
 static void want_ceph(struct survey *s)
 {
     survey_want_names(s, WORDS(CEPH_CONFIG_FILE, "/var/lib/ceph/*/*"));
-    survey_want_last(s, "ceph", &(struct command){WORDS("ceph"), script});
+    survey_want_last(s, "ceph", &(struct command){WORDS("ceph"), ceph_health_sh});
 }
 
 static bool has_ceph(const struct health_run *k)

@@ -6,7 +6,7 @@
 static void want_drives(struct survey *s)
 {
     blocks_want(s);
-    survey_want_last(s, "SMART", &(struct command){(const char *const[]){NULL}, smart_script});
+    survey_want_last(s, "SMART", &(struct command){(const char *const[]){NULL}, smart_sh});
 }
 
 /* Whether it is healthy. Only one that is not gets a finding. */

@@ -1,8 +1,8 @@
 /* Health checks of what only xiRAID has. */
+#include "toolsets/storage/backends/xiraid.h"
 #include "base/clock.h"
 #include "toolsets/storage/lenient_json.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/backends/xiraid.h"
 
 static bool has_xiraid(const struct call *c, const struct host *host)
 {

@@ -1,16 +1,14 @@
 #include "base/digest.h"
 #include "base/formats/url.h"
+#include "host/revert/guard.h"
+#include "host/wait.h"
 #include "toolsets/storage/network/netplan.h"
 #include "toolsets/storage/storage.h"
-#include "host/revert/revert.h"
 
 #include <arpa/inet.h>
 
 #define REFUSED_STATUS 65
-#define SETTLE_LOOKS 8
-
-/* $1 is shell text from leftovers(): netplan leaves behind what its files drop. */
-static const char apply_script[] = "netplan generate || exit 65; eval \"$1\"; netplan apply";
+#define SETTLE_MS 10000
 
 struct configure_args {
     const struct host *host;
@@ -289,12 +287,7 @@ static bool configure_plan(struct call *c, void *args)
     if (!c->restore)
         judge_links(c, a);
     plan_inverse(c, a);
-    if (a->host->ssh)
-        plan_warn(c, "It is reverted unless a new login to %s gets in within %" PRId64 " s.", a->host->ssh,
-                  a->host->revert_ms / 1000);
-    else
-        plan_warn(c,
-                  "No new login can prove that this host is still reachable, so a lock-out is not reverted.");
+    guard_announce(c, a->host);
     if (!c->restore && !a->files.count && !what_is_amiss(c->arena, a, a->survey))
         plan_nothing_to_do(c, "%s is configured that way already.", a->name);
     return true;
@@ -304,27 +297,14 @@ static bool see_effect(struct call *c, const struct configure_args *a)
 {
     const char *amiss = NULL;
 
-    for (int looks = 0; !c->restore && looks < SETTLE_LOOKS; looks++) {
+    for (struct wait wait = wait_for(SETTLE_MS, 1000, 1000); !c->restore && wait_next(c->w, &wait);) {
         const struct survey *s = look(c->w, a->host);
 
         if (!s || !(amiss = what_is_amiss(c->arena, a, s)))
             return s != NULL;
-        work_sleep(c->w, 1000);
     }
     return !amiss || fail(c->w, ERR_FAILED, "After netplan apply, %s %s." NEXT "Look at it with network_list.",
                           a->name, amiss);
-}
-
-static bool fail_after_revert(struct call *c, const struct configure_args *a, const struct revert *revert)
-{
-    struct failure cause = c->w->failure;
-
-    if (revert_now(c->w, a->host, revert))
-        return fail(c->w, ERR_FAILED, "The old settings were put back. %s" NEXT "%s", cause.message,
-                    cause.hint);
-    return fail(c->w, ERR_OUTCOME_UNKNOWN,
-                "The change failed, and its revert was not seen to work. %s" NEXT "Check the host's network.",
-                cause.message);
 }
 
 /* The connection may die in the middle, so a lost reply is left to the new login to judge. */
@@ -338,7 +318,7 @@ static bool apply(struct call *c, const struct configure_args *a, bool *ret_answ
     progress(c, -1, "Applying the network settings");
     *ret_answered =
         host_run(c->w, a->host,
-                 &(struct command){WORDS(a->tidy), apply_script, .changes = true, .own_connection = true,
+                 &(struct command){WORDS(a->tidy), netplan_apply_sh, .changes = true, .own_connection = true,
                                    .timeout_ms = a->host->revert_ms * 2 / 3},
                  &said);
     if (*ret_answered)
@@ -351,22 +331,19 @@ static bool apply(struct call *c, const struct configure_args *a, bool *ret_answ
 static bool configure_run(struct call *c, void *args)
 {
     const struct configure_args *a = args;
-    const char *then = arena_printf(c->arena, "%s\nnetplan apply", a->tidy_on_revert);
-    struct words paths = {0};
-    struct revert revert;
+    struct guard guard = {a->host, .reverted = "The old settings were put back."};
     bool answered = false;
 
     EACH (file, &a->files)
-        words_add(c->arena, &paths, file->file.path);
-    if (!revert_arm(c->w, a->host, &(struct revert_plan){words_argv(c->arena, &paths), then}, &revert))
+        words_add(c->arena, &guard.files, file->file.path);
+    words_add(c->arena, &guard.then, arena_printf(c->arena, "%s\nnetplan apply", a->tidy_on_revert));
+    if (!guard_arm(c->w, &guard))
         return false;
-    if (!apply(c, a, &answered))
-        return fail_after_revert(c, a, &revert);
-    if (answered && revert_postpone(c->w, a->host, &revert) && !see_effect(c, a) &&
-        c->w->failure.code == ERR_FAILED)
-        return fail_after_revert(c, a, &revert);
-    work_clear_error(c->w);
-    return revert_confirm(c->w, a->host, a->host, &revert);
+    /* A look that could not be taken is left to the new login too. */
+    if (apply(c, a, &answered) && answered && guard_postpone(c->w, &guard) && !see_effect(c, a) &&
+        c->w->failure.code != ERR_FAILED)
+        work_clear_error(c->w);
+    return guard_settle(c, &guard, !c->w->failure.code, a->host);
 }
 
 static bool configure_verify(struct call *c, void *args)

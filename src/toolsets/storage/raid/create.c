@@ -1,6 +1,6 @@
 #include "toolsets/storage/backends/md.h"
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/storage.h"
 
 struct create_args {
     const struct host *host;
@@ -134,8 +134,9 @@ static bool create_plan(struct call *c, void *args)
         put_disk_identity(push_object(put_array(after, "disks")), *drive);
         words_add(c->arena, &labels, block_label(c->arena, *drive));
     }
-    plan_describe(c, "Create the %s RAID %s array %s on %s, overwriting %s.", a->layout->backend->name, a->level,
-                  a->name, a->host->name, labels.count ? words_join(c->arena, &labels, ", ") : "its drives");
+    plan_describe(c, "Create the %s RAID %s array %s on %s, overwriting %s.", a->layout->backend->name,
+                  a->level, a->name, a->host->name,
+                  labels.count ? words_join(c->arena, &labels, ", ") : "its drives");
     if (a->layout->backend == &md_backend)
         plan_change(c, "modify", "file", md_config_file(a->layout));
     plan_no_undo(c, "raid_delete removes the array; what was on the drives does not come back.");

@@ -66,7 +66,8 @@ bool partition_table_read(struct layout *layout, struct block *disk, struct part
     struct output said;
 
     *ret = (struct partition_table){disk};
-    return host_must(layout->w, layout->host, &(struct command){WORDS("sfdisk", "--dump", disk->path)}, &said) &&
+    return host_must(layout->w, layout->host, &(struct command){WORDS("sfdisk", "--dump", disk->path)},
+                     &said) &&
            (parse(layout->arena, said.out.data, ret) ||
             fail(layout->w, ERR_UNSUPPORTED,
                  "%s has no GPT or MBR table that can be copied." NEXT
@@ -78,12 +79,10 @@ bool partition_table_read(struct layout *layout, struct block *disk, struct part
  */
 bool partition_table_copy(struct layout *layout, const struct partition_table *table, const struct block *to)
 {
-    static const char script[] = "flock -w 60 \"$1\" sfdisk --quiet --wipe-partitions always \"$1\" || exit\n"
-                                 "udevadm settle --timeout=30 2>/dev/null; :";
-
     return host_must(layout->w, layout->host,
-                     &(struct command){WORDS(to->path), script, bytes_of(table->script), 300000,
-                                       .changes = true, .name = "sfdisk"},
+                     &(struct command){WORDS(to->path), partitions_write_sh,
+                                       bytes_of(table->script), 300000, .changes = true,
+                                       .name = "sfdisk"},
                      NULL);
 }
 
@@ -144,7 +143,8 @@ static void add_efi_steps(struct arena *a, struct words *steps, const struct blo
                            copy->path, esp->number));
 }
 
-struct words bootloader_steps(struct layout *layout, const struct partition_table *table, const struct block *copy)
+struct words bootloader_steps(struct layout *layout, const struct partition_table *table,
+                              const struct block *copy)
 {
     struct arena *a = layout->arena;
     const struct partition *esp = NULL;

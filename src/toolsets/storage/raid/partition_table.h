@@ -32,4 +32,5 @@ bool partition_is_for_boot(const struct partition *partition);
 bool partition_is_extended(const struct partition *partition);
 /* What a person must still do for the host to boot from the copy. Empty when the original has no part in
  * booting. */
-struct words bootloader_steps(struct layout *layout, const struct partition_table *table, const struct block *copy);
+struct words bootloader_steps(struct layout *layout, const struct partition_table *table,
+                              const struct block *copy);

@@ -1,7 +1,7 @@
 /* Unloading and deleting arrays. */
 #include "toolsets/storage/backends/md.h"
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/storage.h"
 
 struct removal_args {
     const struct host *host;

@@ -1,8 +1,8 @@
-#include "toolsets/storage/raid/sync.h"
-#include "toolsets/storage/raid/replacement.h"
-#include "toolsets/storage/storage.h"
-#include "toolsets/storage/disks/usage.h"
 #include "toolsets/storage/backends/zfs.h"
+#include "toolsets/storage/disks/usage.h"
+#include "toolsets/storage/raid/replacement.h"
+#include "toolsets/storage/raid/sync.h"
+#include "toolsets/storage/storage.h"
 
 struct replace_args {
     const struct host *host;
@@ -219,7 +219,8 @@ static void keep_failure(struct call *c, const struct sync *sync, struct failure
 {
     if (!first->code)
         *first = c->w->failure;
-    note(c, "%s was not seen to take %s in: %s", sync->array->name, sync->newcomer->path, work_clear_error(c->w));
+    note(c, "%s was not seen to take %s in: %s", sync->array->name, sync->newcomer->path,
+         work_clear_error(c->w));
 }
 
 static bool replace_partitions(struct call *c, const struct replace_args *a, const struct block *drive)

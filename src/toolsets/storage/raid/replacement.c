@@ -1,7 +1,7 @@
 #include "toolsets/storage/raid/replacement.h"
 
-#include "toolsets/storage/disks/usage.h"
 #include "toolsets/storage/backends/zfs.h"
+#include "toolsets/storage/disks/usage.h"
 
 static bool is_gone(const struct array *array, const struct member *member)
 {

@@ -1,6 +1,7 @@
+#include "gate/tool/protection.h"
+#include "toolsets/storage/backends/xiraid.h"
 #include "toolsets/storage/storage.h"
 #include "toolsets/storage/targets.h"
-#include "toolsets/storage/backends/xiraid.h"
 
 struct restore_args {
     const struct host *host;
@@ -61,7 +62,7 @@ static bool restore_resolve(struct call *c, void *args)
             return false;
     target_add(c, a->array_id ? RESOURCE_ARRAY : RESOURCE_OTHER, a->host,
                a->array_id ? a->array_id : "all arrays");
-    if (config_protected(c->arena, c->config, "disks").count)
+    if (protection_covers_any(c, RESOURCE_DISK))
         target_dormant_drives(c, a->layout);
     return text_is(a->source, "drives") || a->layout->backend->restores_backups ||
            fail(c->w, ERR_UNSUPPORTED,
@@ -80,7 +81,7 @@ static bool restore_plan(struct call *c, void *args)
                   : a->backup_file             ? a->backup_file
                                                : "the daemon's backup");
     plan_change(c, "modify", "raid_array", what);
-    if (!a->array_id && config_protected(c->arena, c->config, "arrays").count)
+    if (!a->array_id && protection_covers_any(c, RESOURCE_ARRAY))
         plan_block(c, "Some arrays are protected, so name the one to restore in array_id.");
     if (text_is(a->source, "backup"))
         plan_warn(c, "The backup replaces xiRAID's present configuration.");

@@ -16,7 +16,8 @@ const struct array *sync_reload(struct work *w, const struct sync *sync, struct 
         if ((w->failure = (*ret_layout)->zfs_failure).code)
             *ret_layout = NULL;
     }
-    return *ret_layout ? layout_array(*ret_layout, sync->array->uuid ? sync->array->uuid : sync->array->name) : NULL;
+    return *ret_layout ? layout_array(*ret_layout, sync->array->uuid ? sync->array->uuid : sync->array->name)
+                       : NULL;
 }
 
 static bool newcomer_is_in(struct arena *a, const struct sync *sync, const struct array *array)
@@ -52,21 +53,21 @@ static bool is_done(struct arena *a, const struct sync *sync, const struct array
                      (array_is_pool(array) && sync->array->running && text_is(array->scan.state, "finished"));
 }
 
-static enum sighting look(struct call *c, struct work *w, void *context)
+static enum work_state look(struct call *c, struct work *w, void *context)
 {
     struct sync *sync = context;
     struct layout *layout;
     const struct array *array = sync_reload(w, sync, &layout);
 
     if (!layout)
-        return SIGHT_LOST;
+        return WORK_UNSEEN;
     if (array && is_done(w->arena, sync, array))
-        return SIGHT_ENDED;
+        return WORK_ENDED;
     if (!array || !array->running)
-        return ++sync->quiet_looks > QUIET_LOOKS ? SIGHT_ENDED : SIGHT_RUNNING;
+        return ++sync->quiet_looks > QUIET_LOOKS ? WORK_ENDED : WORK_RUNNING;
     sync->quiet_looks = 0;
     progress(c, array->percent, "The %s of %s is running", process_name(array->running), array->name);
-    return SIGHT_RUNNING;
+    return WORK_RUNNING;
 }
 
 bool sync_stop(struct work *w, const struct sync *sync)

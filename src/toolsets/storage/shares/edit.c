@@ -194,7 +194,8 @@ static void plan_server(struct call *c, struct share_edit *edit)
     edit->starts_server = !layout->host->root && !nfs_is_serving(layout->survey);
     plan_rests_on(c, "starts the server", edit->starts_server ? "yes" : "no");
     if (!edit->starts_server) {
-        if (!layout->host->root && !survey_paths(layout->survey, "/etc/systemd/system/*.wants/" SERVER_UNIT).count)
+        if (!layout->host->root &&
+            !survey_paths(layout->survey, "/etc/systemd/system/*.wants/" SERVER_UNIT).count)
             plan_warn(c, "%s is not enabled, so the share may be gone after a reboot.", SERVER_UNIT);
         return;
     }

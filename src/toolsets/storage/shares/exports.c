@@ -1,8 +1,8 @@
 #include "toolsets/storage/shares/exports.h"
 
-#include "base/lookup.h"
 #include "base/formats/octal.h"
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "host/mount_table.h"
 
 #include <arpa/inet.h>

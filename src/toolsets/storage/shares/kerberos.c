@@ -6,11 +6,6 @@
 
 #define CONFIG_GLOBS "/etc/krb5.conf", "/etc/krb5.conf.d/*"
 
-static const char connect_script[] = "timeout 5 bash -c 'exec 3<>\"/dev/tcp/$0/$1\"' \"$1\" \"$2\"";
-static const char own_name_script[] =
-    "name=$(hostname -f) && set -- $(getent hosts \"$name\") && set -- $(getent hosts \"$1\") && "
-    "shift && case \" $* \" in *\" $name \"*) echo \"$name\";; *) false;; esac";
-
 struct validate_args {
     const struct host *host;
     const char *realm, *kdc_host, *keytab_path;
@@ -106,7 +101,8 @@ static bool check_kdc(struct call *c, struct validate_args *a)
     if (!named)
         add_issue(c, a, "The host's own name does not resolve forward and back.");
     put(c->result, "dns_ok", named ? resolves : json_false());
-    const json_t *reachable = passes(c, a->host, &(struct command){WORDS(name, port), connect_script}, &said);
+    const json_t *reachable =
+        passes(c, a->host, &(struct command){WORDS(name, port), kerberos_connect_sh}, &said);
     put(c->result, "kdc_reachable", reachable);
     if (!json_is_true(reachable))
         add_issue(c, a,
@@ -172,7 +168,7 @@ static bool validate_run(struct call *c, void *args)
     survey_want(a->survey, "clock",
                 &(struct command){WORDS("timedatectl", "show", "--property=NTPSynchronized", "--value")});
     survey_want_last(a->survey, "host name", &(struct command){WORDS("hostname", "-f")});
-    survey_want_last(a->survey, "own name", &(struct command){WORDS("names"), own_name_script});
+    survey_want_last(a->survey, "own name", &(struct command){WORDS("names"), kerberos_own_name_sh});
     if (!survey_take(a->survey, 60000))
         return false;
     if (a->host->root)

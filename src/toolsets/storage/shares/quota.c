@@ -11,8 +11,6 @@
 #define FIRST_PROJECT 1000
 #define LARGEST_ID (INT64_C(1) << 31)
 
-static const char tag_script[] = "xfs_io -r -c \"chproj -R $2\" -c 'chattr -D +P' \"$1\"";
-
 struct limits {
     int64_t used_kib, soft_kib, hard_kib;
 };
@@ -250,7 +248,7 @@ static bool quota_run(struct call *c, void *args)
     if (a->tags)
         progress(c, -1, "Tagging the files of %s", a->share.path);
     return (!a->tags || host_must(c->w, a->host,
-                                  &(struct command){WORDS(a->share.folder.path, number), tag_script,
+                                  &(struct command){WORDS(a->share.folder.path, number), quota_tag_sh,
                                                     .changes = true, .timeout_ms = DAY_MS},
                                   NULL)) &&
            host_must(c->w, a->host,

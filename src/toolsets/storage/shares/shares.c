@@ -127,7 +127,7 @@ static bool list_run(struct call *c, void *args)
         note(c, "%s cannot be read, so shares may be missing.", layout->exports_gap);
     const json_t *shares = shares_by_path(c, layout);
     EACH_MEMBER (path, row, shares)
-        if (*path != '/' || !protect_hides(c, RESOURCE_PATH, get_text(row, "path")))
+        if (*path != '/' || !name_is_hidden(c, RESOURCE_PATH, get_text(row, "path")))
             json_array_append(rows, row);
     say(c, "%zu share%s on %s.", json_array_size(rows), plural(json_array_size(rows)), a->host->name);
     put_bool(c->result, "server_running", nfs_is_serving(layout->survey));

@@ -1,0 +1,26 @@
+#include "host/health.h"
+
+const char *health_name(enum health status)
+{
+    static const char *const statuses[] = {"UNKNOWN", "OK", "WARN", "CRIT"};
+
+    return statuses[status];
+}
+
+void health_report(struct health_run *k, struct finding finding)
+{
+    *PUSH(k->arena, &k->findings) = finding;
+}
+
+enum health health_above(double value, double warn, double crit)
+{
+    return value > crit ? HEALTH_CRIT : value > warn ? HEALTH_WARN : HEALTH_OK;
+}
+
+bool health_unreadable(struct health_run *k, const char *file)
+{
+    return fail(k->c->w, ERR_UNSUPPORTED,
+                "%s could not be read." NEXT
+                "Check that it exists on the host and that the account may read it.",
+                file);
+}

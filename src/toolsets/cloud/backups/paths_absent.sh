@@ -1,0 +1,1 @@
+for path; do [ -e "$path" ] || [ -h "$path" ] || echo "$path"; done

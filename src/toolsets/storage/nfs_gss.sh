@@ -1,0 +1,1 @@
+grep -sqxE 'gssproxy|rpc.svcgssd' /proc/[0-9]*/comm

@@ -1,0 +1,1 @@
+xfs_io -r -c "chproj -R $2" -c 'chattr -D +P' "$1"

@@ -1,0 +1,1 @@
+for p; do command -v "$p" >/dev/null || echo "$p"; done; [ "$(id -u)" = 0 ] || echo root
