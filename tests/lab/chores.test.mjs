@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const MIB = 2 ** 20;
@@ -42,7 +43,8 @@ test('everyday chores', { skip: labMissing() }, async (t) => {
   const ask = async (tool, args) => failed(await call(tool, args), 'APPROVAL_REQUIRED');
   const apply = ({ plan_id }, waitSeconds = 280) => gate.approve(plan_id) && client.call('plan_apply', { plan_id, wait_seconds: waitSeconds });
 
-  await t.test('a filesystem that is 100% full is found and freed', async () => {
+  const labCase = cases(t);
+  await labCase('a filesystem that is 100% full is found and freed', async () => {
     guest.sh(FILL);
     assert.throws(() => guest.sh('head -c 65536 /dev/zero >/tmp/probe'), /No space left/);
     const { checks } = succeeded(await call('health_run_check', { profile: 'quick' }));
@@ -69,13 +71,13 @@ test('everyday chores', { skip: labMissing() }, async (t) => {
     assert.equal(guest.sh('ls /srv/app /var/log/app.log*'), '/var/log/app.log\n\n/srv/app:\nsparse.img\n');
   });
 
-  await t.test('archived journals go, and the journal goes on', async () => {
+  await labCase('archived journals go, and the journal goes on', { needs: ['a filesystem that is 100%'] }, async () => {
     assert.ok(succeeded(await apply(await ask('space_reclaim', { what: 'journal' }))).deleted > 0);
     assert.equal(guest.sh('find /var/log/journal /run/log/journal -name "*@*"'), '');
     assert.match(guest.sh('logger still-here; journalctl --sync; journalctl -n 20'), /still-here/);
   });
 
-  await t.test('only the images that no container needs are removed', async () => {
+  await labCase('only the images that no container needs are removed', async () => {
     guest.sh(`set -e; systemctl start docker; mkdir /root/image; cd /root/image
       for name in used spare; do head -c 2M /dev/urandom >data; tar -c . | docker import - lab/$name:1; done
       docker tag lab/spare:1 lab/spare:2; docker create lab/used:1 /data`);
@@ -85,7 +87,7 @@ test('everyday chores', { skip: labMissing() }, async (t) => {
     assert.equal(guest.sh('docker image ls --format {{.Repository}}; systemctl stop docker.socket docker containerd'), 'lab/used\n');
   });
 
-  await t.test('the approved versions are installed, across a cut connection', async () => {
+  await labCase('the approved versions are installed, across a cut connection', async () => {
     guest.sh(PACKAGES);
     succeeded(await apply(await ask('package_upgrade', { refresh: true })));
     const guarded = new Gate(t, { ...config, protected: { services: ['till'] } });
@@ -107,7 +109,7 @@ test('everyday chores', { skip: labMissing() }, async (t) => {
       'other 1 ii \nshop 2 ii \nshop-lib 1 ii \nedited\nshop-lib\n');
   });
 
-  await t.test('the host is rebooted, and the new boot is seen', async () => {
+  await labCase('the host is rebooted, and the new boot is seen', { needs: ['the approved versions'] }, async () => {
     const bootId = () => guest.sh('cat /proc/sys/kernel/random/boot_id').trim();
     const before = bootId();
     guest.hangUp();

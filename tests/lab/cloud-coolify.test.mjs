@@ -8,8 +8,9 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { BARE, CONFIG, DUMP, writeBackup } from '../support/backups.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
+import { cases, LONG } from './cases.mjs';
 import { COOLIFY_VERSION, coolifyMissing, coolifySql, startCoolifyGuest } from './coolify.mjs';
-import { labMissing, LONG, startGuest } from './guest.mjs';
+import { labMissing, startGuest } from './guest.mjs';
 
 const SOURCE = '/data/coolify/source';
 const WAIT = { wait_seconds: 280 };
@@ -50,7 +51,8 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
   const [now, keysNow] = [state(), authorizedKeys()];
   let restored;
 
-  await t.test('the backup is private and checksummed', () => {
+  const labCase = cases(t);
+  await labCase('the backup is private and checksummed', () => {
     assert.equal(made.manifest.coolifyVersion, COOLIFY_VERSION);
     assert.equal(fs.statSync(made.backupPath).mode & 0o777, 0o700);
     for (const name of [DUMP, CONFIG]) {
@@ -59,7 +61,7 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     }
   });
 
-  await t.test('a truncated dump, a failing dump and a newer version change nothing', () => {
+  await labCase('a truncated dump, a failing dump and a newer version change nothing', () => {
     const started = () => guest.sh('docker inspect --format {{.State.StartedAt}} coolify');
     const before = started();
     writeBackup(gate, 'cut', { [DUMP]: gzipSync(sql.slice(0, sql.indexOf('COPY '))), [CONFIG]: file(CONFIG) });
@@ -74,7 +76,7 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.equal(started(), before);
   });
 
-  await t.test('a backup in quicklify\'s form restores equal rows, and keeps the volume\'s password, the version and the SSH port', () => {
+  await labCase('a backup in quicklify\'s form restores equal rows, and keeps the volume\'s password, the version and the SSH port', () => {
     guest.sh(`mkdir /root/old && tar -C /root/old -xz </dev/stdin &&
       sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=of-another-volume/; s/=${COOLIFY_VERSION}$/=4.3.1/' /root/old/.env`, file(CONFIG));
     writeBackup(gate, 'earlier', { [DUMP]: file(DUMP), [CONFIG]: packed(guest, '/root/old', '.env docker-compose.yml docker-compose.prod.yml') });
@@ -85,18 +87,18 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.doesNotMatch(guest.sh('docker inspect --format {{.Config.Env}} coolify'), /APP_KEY=later/);
   });
 
-  await t.test('the restored Coolify can log in to its own host', () => {
+  await labCase('the restored Coolify can log in to its own host', { needs: ['a backup in quicklify'] }, () => {
     guest.sh('ssh -i /data/coolify/ssh/keys/ssh_key@* -o BatchMode=yes -o StrictHostKeyChecking=no 127.0.0.1 true');
     assert.equal(restored.ownKeyAuthorized, true, JSON.stringify(restored));
     assert.ok(authorizedKeys().startsWith(keysNow));
   });
 
-  await t.test('the undo brings back what the restore replaced', () => {
+  await labCase('the undo brings back what the restore replaced', { needs: ['a backup in quicklify'] }, () => {
     assert.equal(succeeded(undo(gate, restored)).backupId, restored.safetyBackupId);
     assert.deepEqual([state(), authorizedKeys()], [now, keysNow]);
   });
 
-  await t.test('when Coolify does not start with the backup, all is put back', LONG, () => {
+  await labCase('when Coolify does not start with the backup, all is put back', { ...LONG, needs: ['the undo brings back'] }, () => {
     guest.write('/root/old/docker-compose.custom.yml', 'services: [');
     writeBackup(gate, 'unstartable', { [DUMP]: file(DUMP), [CONFIG]: packed(guest, '/root/old', '.env docker-compose.custom.yml') });
     const { steps } = failed(restore(gate, 'unstartable'), 'FAILED', /were put back, and Coolify is healthy/);
@@ -105,14 +107,14 @@ test('Coolify is backed up and restored', { skip: coolifyMissing() }, async (t) 
     assert.equal(leftovers(guest), '');
   });
 
-  await t.test('when Coolify answers but its migration fails, all is put back', LONG, () => {
+  await labCase('when Coolify answers but its migration fails, all is put back', LONG, () => {
     const hasty = cloudGate(t, guest.host(), { config: { cloud: { coolify: { health_timeout: '40s' } } } });
     writeBackup(hasty, 'unfit', { [DUMP]: gzipSync(sql.replace('create_tables\n', '')), [CONFIG]: file(CONFIG) });
     failed(restore(hasty, 'unfit'), 'FAILED', /were put back, and Coolify is healthy.*not healthy within 40 s.*create_tables has not run/);
     assert.deepEqual(state(), now);
   });
 
-  await t.test('a dump that fails leaves no backup, and what a killed one left is cleared', () => {
+  await labCase('a dump that fails leaves no backup, and what a killed one left is cleared', () => {
     const folder = path.dirname(made.backupPath);
     const before = fs.readdirSync(folder);
     writeBackup(gate, 'killed.partial', { [DUMP]: '' });
@@ -140,14 +142,15 @@ test('a bare server is backed up and restored', { skip: labMissing() }, async (t
     return restore(gate, id);
   };
 
-  await t.test('files, owners, modes and links come back, and the undo is exact', () => {
+  const labCase = cases(t);
+  await labCase('files, owners, modes and links come back, and the undo is exact', () => {
     const restored = succeeded(restore(gate, made.backupId));
     assert.equal(state(), then);
     succeeded(undo(gate, restored));
     assert.equal(state(), now);
   });
 
-  await t.test('a config that sshd refuses, or that would lock out, is reverted', LONG, () => {
+  await labCase('a config that sshd refuses, or that would lock out, is reverted', () => {
     failed(withFile('refused', 'etc/ssh/sshd_config', 'NoSuchSetting yes\n'), 'FAILED', /put back as it was.*NoSuchSetting/s);
     assert.equal(state(), now);
     failed(withFile('moved', 'etc/ssh/sshd_config', 'Port 2200\n'), 'FAILED', /so it was reverted/);
@@ -156,7 +159,7 @@ test('a bare server is backed up and restored', { skip: labMissing() }, async (t
     assert.equal(leftovers(guest), '');
   });
 
-  await t.test('a firewall that would lock out is reverted', LONG, () => {
+  await labCase('a firewall that would lock out is reverted', () => {
     guest.sh('mkdir -p /root/closed/etc && cp -a /etc/ufw /root/closed/etc/');
     guest.write('/root/closed/etc/ufw/ufw.conf', 'ENABLED=yes\nLOGLEVEL=low\n');
     writeBackup(gate, 'closed', { [BARE]: packed(guest, '/root/closed', 'etc/ufw') });

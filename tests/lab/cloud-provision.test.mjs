@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { withCloud } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
+import { cases, LONG } from './cases.mjs';
 import { coolifyMissing, coolifySql, INSTALLER_URL, serveInstaller } from './coolify.mjs';
-import { labMissing, LONG, startGuest } from './guest.mjs';
+import { labMissing, startGuest } from './guest.mjs';
 
 /** In cloud-init's order and with its marks: the key first, then sshd answers, and only later the script runs. */
 function boot(guest, { keys, userData }) {
@@ -26,7 +27,8 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
   };
   serveInstaller(guest);
 
-  await t.test('an installer that cannot be had leaves it pending, and says where it stopped', async (sub) => {
+  const labCase = cases(t);
+  await labCase('an installer that cannot be had leaves it pending, and says where it stopped', async (sub) => {
     const { cloud, apply, info } = await start(sub, 'vultr', { coolify: { installer_url: `${INSTALLER_URL}.absent` } });
     failed(await apply('server_provision', { provider: 'vultr', name: 'app-0' }), 'FAILED', /is billed.*failed: downloading the installer/);
     assert.deepEqual((await info('list')).servers.map(({ state, ip, id }) => [state, ip, id]), [['pending', '127.0.0.1', cloud.orders[0].id]]);
@@ -34,7 +36,7 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
     assert.match((await info('status')).results[0].detail, /failed: what a reboot cut short/);
   });
 
-  await t.test('coolify: ready means healthy, with an admin whose password never left the server', { skip: coolifyMissing() }, async (sub) => {
+  await labCase('coolify: ready means healthy, with an admin whose password never left the server', { skip: coolifyMissing() }, async (sub) => {
     const { cloud, gate, apply, info } = await start(sub, 'hetzner', { coolify: { installer_url: INSTALLER_URL, admin_email: 'ops@lab.test' } });
     const done = ready(await apply('server_provision', { provider: 'hetzner', name: 'app-1', domain: 'Panel.Lab.test' }));
     assert.deepEqual([done.dnsRecord, coolifySql(guest, 'SELECT fqdn FROM instance_settings')],
@@ -49,7 +51,7 @@ test('a new server runs its user data', { skip: labMissing() }, async (t) => {
     assert.equal((await info('health', { server: 'app-1' })).coolifyStatus, 'not reachable');
   });
 
-  await t.test('bare: its own user gets in past a running firewall, and other toolsets work there', LONG, async (sub) => {
+  await labCase('bare: its own user gets in past a running firewall, and other toolsets work there', LONG, async (sub) => {
     guest.sh('dpkg --purge --force-depends ufw fail2ban >/dev/null 2>&1');
     const { call, apply } = await start(sub, 'linode', { ssh: { ...ssh, user: 'deploy' } });
     const done = ready(await apply('server_provision', { provider: 'linode', name: 'web-1', mode: 'bare', harden: true }));

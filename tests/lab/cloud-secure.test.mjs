@@ -4,8 +4,8 @@ import { test } from 'node:test';
 import { cloudGate, records } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { freePort, until } from '../support/wait.mjs';
+import { cases, LONG } from './cases.mjs';
 import { coolifyMissing, coolifySql, startCoolifyGuest } from './coolify.mjs';
-import { LONG } from './guest.mjs';
 
 const OWN_FILE = '/etc/ssh/sshd_config.d/00-opsgate.conf';
 
@@ -41,7 +41,8 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     printf '# a comment\\n\\n%s coolify\\n' "$(cut -d' ' -f1,2 /etc/ssh/ssh_host_ed25519_key.pub)" >>/home/ops/.ssh/authorized_keys`);
   const original = sshFiles();
 
-  await t.test('the audit reads the settings in effect, and names the ports that Docker publishes', async () => {
+  const labCase = cases(t);
+  await labCase('the audit reads the settings in effect, and names the ports that Docker publishes', async () => {
     const audit = succeeded(await secure('secure-audit'));
     assert.deepEqual([audit.score, audit.maxScore, audit.server], [0, 100, 'web-1']);
     assert.deepEqual(audit.checks.passwordAuth, { key: 'PasswordAuthentication', value: 'yes', status: 'insecure' });
@@ -50,22 +51,22 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.match(audit.notes.join(), /past ufw.*8000\/tcp \(coolify\)/);
   });
 
-  await t.test('a port that is in the files and not in use yet is not set off', async () => {
+  await labCase('a port that is in the files and not in use yet is not set off', async () => {
     guest.sh('sed -i "s/^Port 22$/Port 2200/" /etc/ssh/sshd_config');
     const refusal = await secure('secure-setup');
     guest.sh('sed -i "s/^Port 2200$/Port 22/" /etc/ssh/sshd_config');
     failed(refusal, 'PRECONDITION_FAILED', /listens on port 22, but its files say 2200/);
   });
 
-  await t.test('a bare server gets the web ports and SSH alone', async () => {
+  await labCase('a bare server gets the web ports and SSH alone', async () => {
     gate.sql('UPDATE servers SET mode = \'bare\'');
     const plan = await preview('firewall-setup').finally(() => gate.sql('UPDATE servers SET mode = \'coolify\''));
     assert.deepEqual(plan.changes[0].commands, ['allow 22/tcp', 'allow 80/tcp', 'allow 443/tcp', '--force enable']);
     assert.match(plan.changes[0].diff, /^-status inactive\n\+status active$/m);
   });
 
-  guest.sh('ufw allow from 10.0.2.3 to any port 22 proto tcp && ufw allow 80,443,6001:6002/tcp');
-  await t.test('a firewall that would lock out is reverted', LONG, async () => {
+  await labCase('a firewall that would lock out is reverted', async () => {
+    guest.sh('ufw allow from 10.0.2.3 to any port 22 proto tcp && ufw allow 80,443,6001:6002/tcp');
     const before = rules();
     failed(await approved(await secure('firewall-setup')), 'FAILED', /reverted/);
     assert.deepEqual(rules(), before);
@@ -73,7 +74,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.ok(guest.letsNewLoginIn());
   });
 
-  await t.test('ufw is turned on, and SSH stays as narrow as it was', async () => {
+  await labCase('ufw is turned on, and SSH stays as narrow as it was', { needs: ['a firewall that would lock out'] }, async () => {
     guest.sh('sed -i s/10.0.2.3/10.0.2.2/ /etc/ufw/user.rules');
     const done = await change('firewall-setup');
     assert.match(done.notes.join(), /8000\/tcp/);
@@ -86,7 +87,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.equal(succeeded(await secure('firewall-setup')).changed, false);
   });
 
-  await t.test('a port is opened and shut for real, and what stays open is said', async () => {
+  await labCase('a port is opened and shut for real, and what stays open is said', { needs: ['ufw is turned on'] }, async () => {
     const port = await forwardedPort();
     guest.sh(`systemd-run --quiet busybox httpd -f -p ${port} -h /etc/ufw`);
     const answers = (ms) => fetch(`http://127.0.0.1:${port}/ufw.conf`, { signal: AbortSignal.timeout(ms), headers: { connection: 'close' } })
@@ -106,7 +107,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     guest.sh('ufw delete deny 7990:8010/tcp');
   });
 
-  await t.test('a move to a port that is shut further out is reverted', async () => {
+  await labCase('a move to a port that is shut further out is reverted', { needs: ['ufw is turned on'] }, async () => {
     failed(await secure('secure-setup', { port: 8000 }), 'PRECONDITION_FAILED', /taken by coolify/);
     const [before, port] = [rules(), await freePort()];
     failed(await approved(await secure('secure-setup', { port })), 'FAILED', /not moved.*reverted.*provider/);
@@ -116,7 +117,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
 
   const port = await forwardedPort();
   let moved;
-  await t.test('SSH is hardened and moved, and the next call of any toolset gets in', async () => {
+  await labCase('SSH is hardened and moved, and the next call of any toolset gets in', { needs: ['a port is opened'] }, async () => {
     const asked = await secure('secure-setup', { port });
     assert.match(asked.plan.changes.find((one) => one.resource_id === OWN_FILE).diff, new RegExp(`^\\+Port ${port}$`, 'm'));
     moved = succeeded(await approved(asked));
@@ -131,14 +132,14 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     failed(await secure('firewall-remove', { port }), 'PRECONDITION_FAILED', /is the SSH port/);
   });
 
-  await t.test('fail2ban bans failed logins on the new port', async () => {
+  await labCase('fail2ban bans failed logins on the new port', { needs: ['SSH is hardened and moved'] }, async () => {
     guest.sh(`ip address add 10.0.2.77/32 dev lo; fail2ban-client set sshd ignoreself false; for try in 1 2 3 4 5; do
       ssh -b 10.0.2.77 -p ${port} -o BatchMode=yes -o StrictHostKeyChecking=no -o KexAlgorithms=curve25519-sha256 -o ConnectTimeout=10 absent@10.0.2.15; done; :`);
     await until('the address is banned', () => guest.sh('iptables -S').includes('-A f2b-sshd -s 10.0.2.77/32'), 60_000);
     assert.match(guest.sh('iptables -S INPUT'), new RegExp(`--dports ${port} -j f2b-sshd`));
   });
 
-  await t.test('the undo moves everything back', LONG, async () => {
+  await labCase('the undo moves everything back', { ...LONG, needs: ['SSH is hardened and moved'] }, async () => {
     await undo(moved);
     assert.deepEqual([sshFiles(), listens(port), coolifyPort()], [original, false, 22]);
     assert.equal(guest.sh('systemctl is-active fail2ban; ls /etc/fail2ban/jail.d'), 'inactive\ndefaults-debian.conf\n');
@@ -146,7 +147,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.ok(guest.letsNewLoginIn());
   });
 
-  await t.test('SSH is hardened where it is, though fail2ban does not start', LONG, async () => {
+  await labCase('SSH is hardened where it is, though fail2ban does not start', { ...LONG, needs: ['the undo moves'] }, async () => {
     guest.write('/etc/fail2ban/jail.d/broken.conf', 'not a setting\n');
     const partly = failed(await approved(await secure('secure-setup')), 'FAILED', /SSH settings are in place.*reverted/s);
     guest.sh('rm /etc/fail2ban/jail.d/broken.conf');
@@ -154,7 +155,7 @@ test('securing a server', { skip: coolifyMissing() }, async (t) => {
     assert.match(guest.sh('sshd -T'), /^passwordauthentication no$/m);
   });
 
-  await t.test('where ssh.socket listens, the socket is moved', LONG, async () => {
+  await labCase('where ssh.socket listens, the socket is moved', { ...LONG, needs: ['SSH is hardened where'] }, async () => {
     guest.sh('systemctl stop ssh.service && systemctl start ssh.socket ssh.service');
     await change('secure-setup', { port });
     assert.deepEqual([listens(22), guest.sh('systemctl show -P Listen ssh.socket')], [false, `[::]:${port} (Stream)\n`]);

@@ -4,8 +4,8 @@ import { startCloud } from '../fakes/cloud/server.mjs';
 import { versionsJson } from '../fakes/coolify.mjs';
 import { cloudGate } from '../support/cloud.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
+import { cases, LONG } from './cases.mjs';
 import { COOLIFY_VERSION, coolifyMissing, coolifySql, INSTALLER_URL, MIRROR, startCoolifyGuest } from './coolify.mjs';
-import { LONG } from './guest.mjs';
 
 // Answers for three names on the guest's loopback, where its resolver looks.
 const NAME_SERVER = `
@@ -49,7 +49,9 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
   const bootId = () => guest.sh('cat /proc/sys/kernel/random/boot_id');
   const statuses = ({ steps }) => steps.map(({ status }) => status).join(' ');
 
-  test('an import finds the Coolify, and its logs come with both streams, masked and bounded', async (t) => {
+  const labCase = cases({ test });
+
+  labCase('an import finds the Coolify, and its logs come with both streams, masked and bounded', async (t) => {
     const { gate } = await setUp(t, { server: null });
     assert.equal(succeeded(await gate.run('import', { source: 'hetzner' }, '--yes')).servers[0].mode, 'coolify');
     const logs = async (args) => succeeded(await gate.run('server_logs', { action: 'logs', ...args }));
@@ -70,7 +72,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.match(succeeded(await gate.run('server_logs', { action: 'monitor', containers: true })).containers, /^coolify-db +Up /m);
   });
 
-  test('a domain is checked over all its records, set, and removed by an undo', async (t) => {
+  labCase('a domain is checked over all its records, set, and removed by an undo', async (t) => {
     const { gate, call } = await setUp(t);
     const ask = (action, more) => gate.run('server_secure', { action, ...more });
     const stored = () => coolifySql(guest, 'SELECT coalesce(fqdn, \'NULL\') FROM instance_settings');
@@ -93,7 +95,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     guest.sh('test ! -e /data/coolify/proxy/dynamic/coolify.yaml');
   });
 
-  test('an update brings the new version, and leaves the files of applications and Docker\'s settings alone', async (t) => {
+  labCase('an update brings the new version, and leaves the files of applications and Docker\'s settings alone', async (t) => {
     const { call } = await setUp(t);
     const others = () => guest.sh(`cd /data/coolify; find services applications source/.env -printf '%p %U:%G %m\\n'
       cat /etc/docker/daemon.json /run/docker.pid`);
@@ -109,7 +111,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     failed(await call('server_maintain', { action: 'update' }), 'PRECONDITION_FAILED', /downgrade/);
   });
 
-  test('an update outlives its connections and its wait, and is never run twice at once', LONG, async (t) => {
+  labCase('an update outlives its connections and its wait, and is never run twice at once', LONG, async (t) => {
     const { call } = await setUp(t, { coolify: { installer_url: otherInstaller, update_timeout: '1s' } });
     offerOther('4.4.0', 'while test -e /run/hold; do sleep .3; done; echo once >>/run/runs');
     guest.sh('touch /run/hold');
@@ -119,7 +121,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(guest.sh('rm /run/hold; until test -e /run/opsgate/coolify-update/status; do sleep .3; done; cat /run/runs'), 'once\n');
   });
 
-  test('maintain does not reboot a server whose Coolify is unhealthy, and a domain that it does not survive is taken back', LONG, async (t) => {
+  labCase('maintain does not reboot a server whose Coolify is unhealthy, and a domain that it does not survive is taken back', { ...LONG, needs: ['a domain is checked'] }, async (t) => {
     const { call, machine } = await setUp(t, { coolify: { installer_url: otherInstaller, health_timeout: '1s' } });
     offerOther(installed(), `touch ${MIRROR}/unhealthy; docker restart coolify`);
     const stopped = failed(await call('server_maintain', { action: 'maintain' }), 'FAILED', /Health Check/);
@@ -129,7 +131,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(coolifySql(guest, 'SELECT fqdn IS NULL FROM instance_settings'), 't');
   });
 
-  test('maintain brings the new version though every connection is cut, then reboots', LONG, async (t) => {
+  labCase('maintain brings the new version though every connection is cut, then reboots', LONG, async (t) => {
     const [before, earlier] = [bootId(), installed()];
     const onReboot = () => {
       guest.sh('systemd-run --quiet sh -c "sleep 1 && systemctl reboot"');
@@ -144,14 +146,14 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.equal(guest.sh('curl -s http://127.0.0.1:8000/api/health'), 'OK');
   });
 
-  test('update on a manual server that is up to date says so', LONG, async (t) => {
+  labCase('update on a manual server that is up to date says so', { ...LONG, needs: ['maintain brings the new'] }, async (t) => {
     const { call } = await setUp(t, { server: { id: 'manual-1' } });
     guest.write(`${MIRROR}/versions.json`, versionsJson('4.4.0'));
     guest.sh(`systemd-run --quiet busybox httpd -f -p 127.0.0.1:8099 -h ${MIRROR}`);
     assert.match(succeeded(await call('server_maintain', { action: 'update' })).message, /still at 4\.4\.0, with the same image\. It is healthy/);
   });
 
-  test('restart brings back a server that lets nobody in', LONG, async (t) => {
+  labCase('restart brings back a server that lets nobody in', LONG, async (t) => {
     const before = bootId();
     const { call } = await setUp(t, { provider: 'vultr', server: { mode: 'bare' }, onReboot: () => guest.monitor('system_reset') });
     guest.sh('rm /etc/systemd/system/multi-user.target.wants/docker.service; sync; systemctl stop ssh');

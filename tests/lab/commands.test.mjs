@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { failed, Gate, ROOT, sharedData, succeeded } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const linesOf = (file) => fs.readFileSync(file, 'utf8').split('\n').filter((line) => line && !line.startsWith('#'));
@@ -72,10 +73,11 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
   const client = await gate.client();
   const shared = sharedData('commands/ordinary.txt');
 
-  await t.test('our reads', (t) => compare(t, guest, client, linesOf(path.join(ROOT, 'tests/data/commands/reads.txt'))));
-  await t.test('the outside list of ordinary commands', { skip: shared.skip }, (t) => compare(t, guest, client, linesOf(shared.file)));
+  const labCase = cases(t);
+  await labCase('our reads', (t) => compare(t, guest, client, linesOf(path.join(ROOT, 'tests/data/commands/reads.txt'))));
+  await labCase('the outside list of ordinary commands', { skip: shared.skip }, (t) => compare(t, guest, client, linesOf(shared.file)));
 
-  await t.test('sudo does not get past the path policy', async () => {
+  await labCase('sudo does not get past the path policy', async () => {
     guest.sh('mkdir -m 700 /var/log/closed; ln -s /etc/shadow /var/log/closed/link; echo open >/var/log/closed/plain; ' +
       'echo hidden | gzip >/etc/packed.gz; chmod 600 /etc/packed.gz');
     const run = (command) => client.call('execute_ssh', { host: 'ops', command });
@@ -85,29 +87,29 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
     }
   });
 
-  await t.test('what became root is stopped at the deadline too', async () => {
+  await labCase('what became root is stopped at the deadline too', async () => {
     const answer = succeeded(await client.call('execute_ssh', { host: 'ops', command: 'sudo timeout 900 sleep 901', timeout: 5000 }));
     assert.deepEqual([answer.timed_out, answer.notes], [true, undefined]);
     assert.equal(guest.sh('pgrep -fc "slee[p] 901" || true'), '0\n');
   });
 
-  await t.test('ps is never talked into printing environments', async () => {
+  await labCase('ps is never talked into printing environments', async () => {
     const command = 'ps -ef -ww -o args';
     assert.match(guest.sh(command), / INVOCATION_ID=/);
     assert.doesNotMatch(succeeded(await client.call('execute_ssh', { host: 'root', command })).stdout, /INVOCATION_ID/);
   });
 
-  await t.test('a protected unit is refused under its alias', async () => {
+  await labCase('a protected unit is refused under its alias', async () => {
     guest.sh('mkdir -p /run/systemd/system; ln -s /lib/systemd/system/ssh.service /run/systemd/system/door.service; systemctl daemon-reload');
     failed(await client.call('execute_ssh', { host: 'root', command: 'systemctl stop door' }), 'PERMISSION_DENIED', 'protected');
   });
 
-  await t.test('the word local does not name the machine that opsgate runs on', () => {
+  await labCase('the word local does not name the machine that opsgate runs on', () => {
     const guarded = new Gate(t, { hosts, commands: { unlisted: 'ask' }, protected: { hosts: ['local'] } });
     succeeded(guarded.call('execute_ssh', { host: 'root', command: 'chmod 755 /usr/local/bin/x; pvesm set local --disable 1', dry_run: true }));
   });
 
-  await t.test('the path policy holds where the tools are BusyBox', async () => {
+  await labCase('the path policy holds where the tools are BusyBox', { needs: ['sudo does not get past'] }, async () => {
     guest.sh('for tool in realpath readlink stat head xargs find grep; do ln -s "$(command -v busybox)" /usr/local/bin/$tool; done');
     const run = (command) => client.call('execute_ssh', { host: 'root', command });
     assert.equal(succeeded(await run('grep -rh shop /etc/nginx/sites-*')).stdout, 'server_name shop.example;\n');

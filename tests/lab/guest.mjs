@@ -43,9 +43,6 @@ function imageFolder() {
 
 const isReady = (image) => fs.existsSync(path.join(image, 'ready'));
 
-/** The options of a case that CI has no time for. No case without them may depend on it. */
-export const LONG = { skip: !process.env.OPSGATE_LAB_LONG && 'it takes long; set OPSGATE_LAB_LONG=1' };
-
 /** Why the lab cannot run here, or false. Made for the `skip` option of a test. */
 export function labMissing() {
   const absent = (program) => spawnSync(program, ['--version']).error;

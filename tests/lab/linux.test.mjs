@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const options = { skip: labMissing() };
@@ -39,7 +40,9 @@ async function setUp(t, config = {}, host = guest.host()) {
   return { gate, call, change, approved };
 }
 
-test('the reading tools tell what the guest is', options, async (t) => {
+const labCase = cases({ test });
+
+labCase('the reading tools tell what the guest is', options, async (t) => {
   const { call } = await setUp(t, {}, { ...guest.host(), exporter: 'http://127.0.0.1:9100/metrics' });
   const read = async (tool, args) => succeeded(await call(tool, args));
   const status = await read('system_get_status');
@@ -63,7 +66,7 @@ test('the reading tools tell what the guest is', options, async (t) => {
   assert.deepEqual(metrics.map(({ name }) => name), ['node_load1']);
 });
 
-test('the journal is read by unit, priority, time and text, page by page', options, async (t) => {
+labCase('the journal is read by unit, priority, time and text, page by page', options, async (t) => {
   const { call } = await setUp(t);
   const messages = async (args) => succeeded(await call('log_read', args)).entries.map(({ message }) => message);
   guest.sh("seq -f 'step %g token=canary' 25 | systemd-cat -t batch; systemd-cat -t key </etc/ssh/ssh_host_ed25519_key; printf 'bad \\033[1mstep\\377\\n' | systemd-cat -t batch -p err; sleep 1; journalctl --sync");
@@ -80,7 +83,7 @@ test('the journal is read by unit, priority, time and text, page by page', optio
   failed(await call('log_read', { unit: 'ngnix' }), 'NOT_FOUND');
 });
 
-test('an account without rights is told what it cannot see or do', options, async (t) => {
+labCase('an account without rights is told what it cannot see or do', options, async (t) => {
   const { call, change } = await setUp(t, {}, guest.host('ops'));
   const log = await call('log_read', { unit: 'app' });
   assert.match(JSON.stringify(log), /systemd-journal/);
@@ -92,7 +95,7 @@ test('an account without rights is told what it cannot see or do', options, asyn
   failed(await change('restart_service', { service: 'app' }), 'FAILED', /sudo: true/);
 });
 
-test('health finds a full filesystem, spent inodes, a kill for memory, disk errors and a wrong clock', options, async (t) => {
+labCase('health finds a full filesystem, spent inodes, a kill for memory, disk errors and a wrong clock', options, async (t) => {
   const { call, approved } = await setUp(t, { files: { readable: ['/mnt'] } });
   guest.sh('mkdir -p /mnt/full /mnt/many; mount -t tmpfs -o size=1m none /mnt/full; mount -t tmpfs -o nr_inodes=10 none /mnt/many; echo old >/mnt/full/conf; ' +
     'cat /dev/zero >/mnt/full/blob; touch /mnt/many/{1..9}; systemd-run -q --wait --collect -p MemoryMax=8M tail /dev/zero; ' +
@@ -106,7 +109,7 @@ test('health finds a full filesystem, spent inodes, a kill for memory, disk erro
   assert.equal(guest.sh('cat /mnt/full/conf; ls -A /mnt/full'), 'old\nblob\nconf\n');
 });
 
-test('a restart is weighed by what the unit is and what hangs on it', options, async (t) => {
+labCase('a restart is weighed by what the unit is and what hangs on it', options, async (t) => {
   const { gate } = await setUp(t, { protected: { services: ['ledger', 'app-alias'] } });
   const verdicts = ['flaky', 'sshd', 'systemd-networkd', 'once', 'idle', 'nightly', 'app', 'db'].map((service) => {
     const { decision, rule } = succeeded(gate.explain('restart_service', { host: 'lab', service }));
@@ -116,14 +119,14 @@ test('a restart is weighed by what the unit is and what hangs on it', options, a
   failed(gate.call('restart_service', { host: 'lab', service: 'multi-user.target' }), 'INVALID_ARGUMENT', /not a service/);
 });
 
-test('a restart that does not hold is a failure, with the log', options, async (t) => {
+labCase('a restart that does not hold is a failure, with the log', options, async (t) => {
   const { change } = await setUp(t);
   guest.sh('touch /run/break');
   const result = failed(await change('restart_service', { service: 'flaky' }), 'FAILED', /did not hold/);
   assert.ok(result.logs.some(({ message }) => message === 'lost the disk'));
 });
 
-test('service_control acts, verifies and can be undone', options, async (t) => {
+labCase('service_control acts, verifies and can be undone', options, async (t) => {
   const { gate, change, approved } = await setUp(t);
   const state = () => guest.sh('systemctl is-active app; systemctl is-enabled app; true').trim().replace('\n', ' ');
   succeeded(await approved('service_control', { service: 'app', action: 'reload' }));
@@ -136,13 +139,13 @@ test('service_control acts, verifies and can be undone', options, async (t) => {
   assert.equal(state(), 'active disabled');
 });
 
-test('a file that sshd refuses is put back at once', options, async (t) => {
+labCase('a file that sshd refuses is put back at once', options, async (t) => {
   const { approved } = await setUp(t);
   failed(await approved('file_write', { path: '/etc/ssh/sshd_config.d/bad.conf', content: 'Nonsense yes\n' }), 'FAILED', /put back.*Nonsense/);
   assert.equal(guest.sh('ls -A /etc/ssh/sshd_config.d /run/opsgate | grep -v :'), '\n');
 });
 
-test('a write that shuts the door at once is reverted', options, async (t) => {
+labCase('a write that shuts the door at once is reverted', options, async (t) => {
   const { approved } = await setUp(t);
   const original = guest.sh('cat /etc/hosts.deny');
   failed(await approved('file_write', { path: '/etc/hosts.deny', content: 'ALL: ALL\n' }), 'FAILED', /No new login.*reverted/);
@@ -150,7 +153,7 @@ test('a write that shuts the door at once is reverted', options, async (t) => {
   assert.equal(guest.sh('cat /etc/hosts.deny'), original);
 });
 
-test('a restart of sshd with a file that locks us out is reverted, and a good one is kept', options, async (t) => {
+labCase('a restart of sshd with a file that locks us out is reverted, and a good one is kept', options, async (t) => {
   const { approved } = await setUp(t);
   const path = '/etc/ssh/sshd_config.d/users.conf';
   const [taken, unrelated] = ['/etc/ssh/sshd_config.d/taken.conf', '/etc/systemd/network/99-spare.link'];
@@ -165,7 +168,7 @@ test('a restart of sshd with a file that locks us out is reverted, and a good on
   assert.equal(guest.sh("ls /etc/ssh/sshd_config.d; ls /run/opsgate; systemctl list-units --no-legend 'opsgate-*'"), 'taken.conf\nusers.conf\nunproven-network\n');
 });
 
-test('a firewall that cuts every connection is reverted by the host alone', options, async (t) => {
+labCase('a firewall that cuts every connection is reverted by the host alone', options, async (t) => {
   const { approved } = await setUp(t);
   const path = '/etc/nftables.conf';
   const original = guest.sh(`cat ${path}`);

@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { failed, ROOT, succeeded } from '../support/gate.mjs';
 import { connect } from '../support/shared.mjs';
 import { freePort, until } from '../support/wait.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const skip = labMissing() || (!fs.readFileSync('/etc/os-release', 'utf8').includes('bookworm') &&
@@ -78,7 +79,9 @@ async function runMainJob(t, guest) {
   return { client, newClient, approve, plan_id, pid };
 }
 
-test('the package, from install to purge', { skip }, async (t) => {
+const labCase = cases({ test });
+
+labCase('the package, from install to purge', { skip }, async (t) => {
   const files = made(t, `${LIBRARY}; ${PACKAGES}`, 'library.deb', 'first.deb', 'next.deb'), guest = await startGuest();
   t.after(() => guest.stop());
   for (const [name, content] of files) guest.write(`/root/${name}`, content);
@@ -108,7 +111,7 @@ test('the package, from install to purge', { skip }, async (t) => {
   assert.deepEqual(JSON.parse(guest.sh('runuser -u opsgate -- /tmp/opsgate --json log --verify')), record);
 });
 
-test('what `cmake --install` puts in /usr/local serves too', { skip }, async (t) => {
+labCase('what `cmake --install` puts in /usr/local serves too', { skip }, async (t) => {
   const files = made(t, `${LIBRARY}; ${FILES}`, 'library.deb', 'files.tar'), guest = await startGuest();
   t.after(() => guest.stop());
   for (const [name, content] of files) guest.write(`/root/${name}`, content);

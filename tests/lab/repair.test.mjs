@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const BROKEN = '# The shop\nlisten_port = eighty\ndb_password = hunter2-canary\n';
@@ -12,7 +13,9 @@ case $port in *[!0-9]*) echo "/etc/shop/shop.conf line 2: listen_port is not a n
 exec busybox httpd -f -p "127.0.0.1:$port" -h /usr/share
 `;
 
-test('a client diagnoses and repairs a failed service', { skip: labMissing() }, async (t) => {
+const labCase = cases({ test });
+
+labCase('a client diagnoses and repairs a failed service', { skip: labMissing() }, async (t) => {
   const guest = await startGuest();
   t.after(() => guest.stop());
   guest.write('/etc/shop/shop.conf', BROKEN);

@@ -6,7 +6,8 @@ import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { CURRENT_ANSIBLE, RolesGate, SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { until } from '../support/wait.mjs';
-import { labMissing, LONG, startGuest } from './guest.mjs';
+import { cases } from './cases.mjs';
+import { labMissing, startGuest } from './guest.mjs';
 
 const host = 'web';
 const noBundle = !fs.existsSync('/usr/lib/python3/dist-packages/ansible_collections/sensu') && "Debian's ansible package is not installed";
@@ -18,7 +19,8 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     new RolesGate(t, { roles, hosts: { web: { ...guest.host('ops'), sudo: true, python: '/usr/bin/python3', ...web } } }, { ansible });
   const lockout = (t, revert_after) => open(t, { roles: { paths: [path.join(import.meta.dirname, 'roles')] }, web: { revert_after } });
 
-  await lab.test('documentation, plan, preview, approval, apply, a second run, drift', async (t) => {
+  const labCase = cases(lab);
+  await labCase('documentation, plan, preview, approval, apply, a second run, drift', async (t) => {
     const gate = open(t, { web: { python: undefined } });
     const client = await gate.client();
     guest.write('/etc/banner.conf', 'text = Old\n');
@@ -44,7 +46,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     await gate.assertNothingIsLeft();
   });
 
-  await lab.test("the roles of Debian's ansible package", { skip: noBundle }, async (t) => {
+  await labCase("the roles of Debian's ansible package", { skip: noBundle }, async (t) => {
     const gate = open(t, { roles: { preview: ['sensu.*'] } });
     const outcome = ({ rc, tasks }) => [rc, tasks.ok, tasks.skipped];
     assert.deepEqual(outcome(failed(await gate.apply('os10_ntp', {}, { host }), 'FAILED', /Nothing ran/)), [0, 0, 4]);
@@ -56,7 +58,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     guest.sh('test ! -e /etc/sensu');
   });
 
-  await lab.test('a cancel ends the tasks that run under sudo', async (t) => {
+  await labCase('a cancel ends the tasks that run under sudo', async (t) => {
     const gate = open(t, { ansible: CURRENT_ANSIBLE.skip ? SYSTEM_ANSIBLE : CURRENT_ANSIBLE });
     const { job_id } = succeeded(await gate.apply('stall', { stall_folder: '/root' }, { host, wait_seconds: 0 }));
     await until('the task runs', () => guest.sh('cat /root/pids 2>/dev/null; true'), 180_000);
@@ -66,12 +68,12 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     await gate.assertNothingIsLeft();
   });
 
-  await lab.test('a change to sshd that lets a login in is kept, though it outlasts the delay of the revert', LONG, async (t) => {
+  await labCase('a change to sshd that lets a login in is kept, though it outlasts the delay of the revert', async (t) => {
     succeeded(await lockout(t, '20s').apply('lockout', { lockout_line: 'MaxAuthTries 5', lockout_seconds: 20 }, { host }));
     assert.equal(guest.sh('sshd -T | grep maxauthtries; ls /run/opsgate'), 'maxauthtries 5\n');
   });
 
-  await lab.test('a change to sshd that locks opsgate out is reverted', async (t) => {
+  await labCase('a change to sshd that locks opsgate out is reverted', async (t) => {
     const gate = lockout(t, '20s');
     const role_vars = { lockout_line: 'DenyUsers ops' };
     guest.write('/etc/ssh/sshd_config.d/lockout.conf', 'MaxAuthTries 5\n');
@@ -82,7 +84,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.equal((await gate.status('lockout', { host })).state, 'never_applied');
   });
 
-  await lab.test('a firewall rule that cuts every connection is reverted by the host alone', LONG, async (t) => {
+  await labCase('a firewall rule that cuts every connection is reverted by the host alone', async (t) => {
     guest.sh('nft add table inet kept');
     guest.hangUp();
     const result = await lockout(t, '20s').apply('lockout', { lockout_port: 22 }, { host });
@@ -92,7 +94,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     assert.deepEqual(guest.sh('nft list tables').match(/kept|lockout/g), ['kept']);
   });
 
-  await lab.test('a wrong address and a closed ufw are reverted together', LONG, async (t) => {
+  await labCase('a wrong address and a closed ufw are reverted together', async (t) => {
     const look = () => guest.sh('cat /etc/netplan/*; ip -o -4 address show eth0 | grep -o "inet [^ ]*"; ufw status');
     const before = look();
     guest.hangUp();

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { after, before, test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { RolesGate, SYSTEM_ANSIBLE } from '../support/roles.mjs';
-import { labMissing, LONG, startGuest } from './guest.mjs';
+import { cases, LONG } from './cases.mjs';
+import { labMissing, startGuest } from './guest.mjs';
 
 const options = { skip: labMissing() };
 const long = { skip: labMissing() || LONG.skip };
@@ -40,7 +41,9 @@ async function setUp(t) {
 
 const ports = () => guest.sh('systemctl show -P Listen ssh.socket').match(/\d+(?= )/g);
 
-test('sshd and nft refuse a bad config before anything is restarted', options, async (t) => {
+const labCase = cases({ test });
+
+labCase('sshd and nft refuse a bad config before anything is restarted', options, async (t) => {
   const { change } = await setUp(t);
   guest.sh("echo Nonsense yes >/etc/ssh/other; echo 'SSHD_OPTS=\"-f /etc/ssh/other\"' >/etc/default/ssh; echo nonsense >>/etc/nftables.conf");
   t.after(() => guest.sh("rm /etc/ssh/other; : >/etc/default/ssh; sed -i '$d' /etc/nftables.conf"));
@@ -48,7 +51,7 @@ test('sshd and nft refuse a bad config before anything is restarted', options, a
   failed(await change('restart_service', { service: 'nftables' }), 'PRECONDITION_FAILED', /nft -c.*syntax error/);
 });
 
-test('a unit file that overrides the loaded one is what runs, and so is a new drop-in', options, async (t) => {
+labCase('a unit file that overrides the loaded one is what runs, and so is a new drop-in', options, async (t) => {
   const { approved } = await setUp(t);
   const running = () => guest.sh('ps -o args= -p $(systemctl show -P MainPID app)');
   guest.write('/etc/systemd/system/app.service', '[Service]\nExecStart=/bin/sleep 2d\n');
@@ -59,7 +62,7 @@ test('a unit file that overrides the loaded one is what runs, and so is a new dr
   assert.equal(running(), '/bin/sleep 3d\n');
 });
 
-test('where ssh.socket holds the port, a restart moves it under the revert', options, async (t) => {
+labCase('where ssh.socket holds the port, a restart moves it under the revert', options, async (t) => {
   const { approved } = await setUp(t);
   succeeded(await approved('file_write', { path: '/etc/ssh/sshd_config.d/port.conf', content: 'Port 2222\n' }));
   assert.match(failed(await approved('restart_service', { service: 'ssh' }), 'FAILED', /No new login.*reverted/).warned, /restarts that socket/);
@@ -67,7 +70,7 @@ test('where ssh.socket holds the port, a restart moves it under the revert', opt
   assert.deepEqual([ports(), guest.sh('ls /etc/ssh/sshd_config.d')], [['22'], '']);
 });
 
-test('the old copy stays until a restart has proved the port', long, async (t) => {
+labCase('the old copy stays until a restart has proved the port', long, async (t) => {
   const { approved } = await setUp(t);
   succeeded(await approved('file_write', { path: '/etc/ssh/sshd_config.d/port.conf', content: 'Port 22\nPort 2222\n' }));
   assert.match(succeeded(await approved('service_control', { service: 'ssh', action: 'reload' })).warned, /stays untested/);
@@ -76,14 +79,14 @@ test('the old copy stays until a restart has proved the port', long, async (t) =
   assert.deepEqual([ports(), guest.sh('ls /run/opsgate')], [['22', '2222'], '']);
 });
 
-test("a start-up file under another distribution's name is guarded", long, async (t) => {
+labCase("a start-up file under another distribution's name is guarded", options, async (t) => {
   const { approved } = await setUp(t);
   guest.sh("sed -i '1i [ ! -f /etc/bashrc ] || . /etc/bashrc' /root/.bashrc");
   failed(await approved('file_write', { path: '/etc/bashrc', content: 'exit\n' }), 'FAILED', /No new login.*reverted/);
   guest.sh('test ! -e /etc/bashrc');
 });
 
-test('a port that a role gives sshd is tested on its socket', { skip: options.skip || SYSTEM_ANSIBLE.skip }, async (t) => {
+labCase('a port that a role gives sshd is tested on its socket', { skip: options.skip || SYSTEM_ANSIBLE.skip }, async (t) => {
   const { approved } = await setUp(t);
   guest.sh('rm -f /etc/ssh/sshd_config.d/port.conf');
   failed(await approved('run_system_role', { role_name: 'lockout', role_vars: { lockout_line: 'Port 2200' } }), 'FAILED', /No new login.*it was reverted/);
@@ -91,7 +94,7 @@ test('a port that a role gives sshd is tested on its socket', { skip: options.sk
   assert.deepEqual([ports(), guest.sh('ls /etc/ssh/sshd_config.d')], [['22'], '']);
 });
 
-test('a role that stops and masks sshd and its socket is reverted', { skip: options.skip || SYSTEM_ANSIBLE.skip }, async (t) => {
+labCase('a role that stops and masks sshd and its socket is reverted', { skip: options.skip || SYSTEM_ANSIBLE.skip }, async (t) => {
   const { approved } = await setUp(t);
   const state = () => guest.sh('for verb in is-active is-enabled; do systemctl $verb ssh.socket ssh.service sshd.service; done');
   const earlier = state();

@@ -2,11 +2,14 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Gate, succeeded } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const FETCH = String.raw`find /etc -type f -perm -o=r -exec grep -IlZ . {} + | xargs -0 awk 'FNR == 1 { printf "%c%s\n", 1, FILENAME } 1'`;
 
-test('nothing in a stock /etc is masked', { skip: labMissing() }, async (t) => {
+const labCase = cases({ test });
+
+labCase('nothing in a stock /etc is masked', { skip: labMissing() }, async (t) => {
   const guest = await startGuest();
   let files;
   try {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
+import { cases } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { byId, plug, storageLab } from './storage.mjs';
 
@@ -15,7 +16,8 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     guest.sh(`while [ -e ${byId(serial)} ]; do sleep 0.3; done; udevadm settle`);
   };
 
-  await t.test('SMART and self-tests come from the drives', async () => {
+  const labCase = cases(t);
+  await labCase('SMART and self-tests come from the drives', async () => {
     const nvme = await read('disk_get_smart', { disk_id: 'LAB0' });
     assert.deepEqual([nvme.status, nvme.health.critical_warning, nvme.health.temperature_celsius], ['OK', 0, 50]);
     await guest.monitor('qom-set /machine/peripheral/LAB2 smart_critical_warning 4');
@@ -31,7 +33,7 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     failed(await call('disk_set_led', { disk_id: 'LAB0', state: 'identify_on' }), 'UNSUPPORTED', /no LED/);
   });
 
-  await t.test('a disk is in use through LVM, swap, an external log, fstab and another namespace', async () => {
+  await labCase('a disk is in use through LVM, swap, an external log, fstab and another namespace', async () => {
     for (const serial of ['LAB0', 'LAB1']) guest.sh(`printf canary | dd of=${byId(serial)} bs=1M seek=100 conv=fsync; udevadm settle`);
     guest.sh(`echo ,,L | sfdisk -q ${byId('LAB0')}; udevadm settle; vgcreate -q vg ${byId('LAB0')}-part1; lvcreate -q -L 16M -n swap vg;
       mkswap /dev/vg/swap; swapon /dev/vg/swap; mkfs.xfs -q -l logdev=${byId('LAB1')},size=64m /dev/sda; mount -o logdev=${byId('LAB1')} /dev/sda /mnt`);
@@ -50,7 +52,7 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     failed(await call('raid_create', { name: 'x', level: '1', drives: ['LAB0', 'LAB2'] }), 'PRECONDITION_FAILED', /LVM2_member.*ext4/);
   });
 
-  await t.test('a device that cannot be read is not taken for blank, with perl or without', async () => {
+  await labCase('a device that cannot be read is not taken for blank, with perl or without', async () => {
     guest.sh('dmsetup create broken --table "0 8192 error"');
     await refusal('/dev/mapper/broken', /cannot be examined/);
     guest.sh('mv /usr/bin/perl /usr/bin/perl.aside');
@@ -59,7 +61,7 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     guest.sh('mv /usr/bin/perl.aside /usr/bin/perl; dmsetup remove broken');
   });
 
-  await t.test('a format erases, and a clean says that it does not', async () => {
+  await labCase('a format erases, and a clean says that it does not', { needs: ['a disk is in use through'] }, async () => {
     const canary = (serial) => guest.sh(`dd if=${byId(serial)} bs=1M skip=100 count=1 iflag=direct | head -c 6 | tr -d '\\0'`);
     assert.equal((await change('disk_secure_erase', erase('LAB0'))).data_erased, false);
     assert.equal((await change('disk_secure_erase', erase('LAB1', 'nvme_format'))).data_erased, true);
@@ -67,7 +69,7 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     failed(await call('disk_secure_erase', erase('/dev/sda', 'nvme_format')), 'UNSUPPORTED');
   });
 
-  await t.test('a plan does not follow a device name to another disk', async () => {
+  await labCase('a plan does not follow a device name to another disk', async () => {
     const name = guest.sh(`readlink -f ${byId('LAB2')}`).trim();
     const asked = await call('disk_secure_erase', erase(name));
     await pull('LAB2');
@@ -76,7 +78,7 @@ test('disks and mirrors', { skip: labMissing() }, async (t) => {
     failed(await approved(asked), 'CONFLICT');
   });
 
-  await t.test('a mirror is stopped, scrubbed, unloaded, and outlives two drives', async () => {
+  await labCase('a mirror is stopped, scrubbed, unloaded, and outlives two drives', { needs: ['a plan does not follow'] }, async () => {
     const control = (action, process, more) => ({ array_id: 'pair', action, process, ...more });
     const action = () => guest.sh('cat /sys/block/md127/md/sync_action').trim();
     const limit = (kib) => guest.sh(`echo ${Math.min(kib, 1000)} >/proc/sys/dev/raid/speed_limit_min; echo ${kib} >/proc/sys/dev/raid/speed_limit_max`);

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { storageLab } from './storage.mjs';
 
@@ -12,7 +13,8 @@ test('the network and Kerberos', { skip: labMissing() }, async (t) => {
   const configure = (args) => ({ ...args, mode: 'apply' });
   const files = () => guest.sh('grep -r "" /etc/netplan');
 
-  await t.test('Kerberos is checked against the KDC', async () => {
+  const labCase = cases(t);
+  await labCase('Kerberos is checked against the KDC', async () => {
     const validate = (more) => read('auth_validate_kerberos', { realm: 'LAB.TEST', kdc_host: 'lab.test', keytab_path: '/etc/krb5.keytab', ...more });
     guest.write('/etc/krb5.conf', KRB5);
     assert.equal((await read('auth_get_supported_modes')).kerberos_ready, false);
@@ -32,7 +34,7 @@ test('the network and Kerberos', { skip: labMissing() }, async (t) => {
     assert.deepEqual([stranger.kdc_reachable, stranger.keytab_valid], [null, null]);
   });
 
-  await t.test('a bond with a VLAN, an address and an MTU is set up and undone', async () => {
+  await labCase('a bond with a VLAN, an address and an MTU is set up and undone', async () => {
     const before = files();
     const made = await change('network_configure', configure({ interface_id: 'bond7', bonding: { mode: 'active-backup', members: ['eth1'] },
       vlan_id: 30, mtu: 1400, static_ip: { address: '10.0.3.15/24' } }));
@@ -43,7 +45,7 @@ test('the network and Kerberos', { skip: labMissing() }, async (t) => {
     assert.doesNotMatch(guest.sh('ip link'), /bond7|mtu 1400/);
   });
 
-  await t.test('a change that cuts the connection reverts by itself', async () => {
+  await labCase('a change that cuts the connection reverts by itself', async () => {
     const before = files();
     guest.hangUp();
     const asked = await call('network_configure', configure({ interface_id: 'eth0', static_ip: { address: '10.0.2.77/24' } }));

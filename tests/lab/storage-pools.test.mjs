@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { byId, plug, storageLab } from './storage.mjs';
 
@@ -28,7 +29,8 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     assert.deepEqual(identifiers(to).filter((id) => identifiers(from).includes(id)), []);
   };
 
-  await t.test('GPT: a pulled disk is replaced in both of its mirrors', async () => {
+  const labCase = cases(t);
+  await labCase('GPT: a pulled disk is replaced in both of its mirrors', async () => {
     partition(['A', 'B'], `${BOOTING}size=12M,type=R,name="a, uuid=b"\n,16M,R\n,4M,S\n`);
     mirror('boot', part('A', 3), part('B', 3));
     mirror('system', part('A', 4), part('B', 4));
@@ -46,7 +48,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     assertCopy('A', 'C');
   });
 
-  await t.test('MBR: a disk that failed in one mirror leaves both, unless it holds a last copy', async () => {
+  await labCase('MBR: a disk that failed in one mirror leaves both, unless it holds a last copy', async () => {
     partition(['D', 'E'], 'label: dos\n1M,12M,fd,*\n13M,40M,5\n14M,16M,fd\n');
     mirror('one', part('D', 1), part('E', 1));
     mirror('two', part('D', 5), part('E', 5));
@@ -57,7 +59,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     assertCopy('D', 'F');
   });
 
-  await t.test('a pool is listed, its drives are in use, and it can be protected', async (inner) => {
+  await labCase('a pool is listed, its drives are in use, and it can be protected', async (inner) => {
     guest.sh(`mdadm --stop --scan; for d in ${['A', 'C', 'D', 'E', 'F'].map(byId).join(' ')}; do blkdiscard -f $d; blockdev --rereadpt $d; done; udevadm settle`);
     partition(['A', 'C'], `${BOOTING},100M,6A898CC3-1DD2-11B2-99A6-080020736631\n`);
     guest.sh(`systemctl start zfs-fuse && zpool create rpool mirror ${part('A', 3)} ${part('C', 3)} && zpool create tank mirror ${byId('D')} ${byId('E')} &&
@@ -71,7 +73,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     failed(await guarded.call('raid_replace_drive', { host: 'nas', array_id: 'rpool', old: 'C', new: 'F' }), 'PERMISSION_DENIED', /ledger/);
   });
 
-  await t.test('a scrub finds a damaged drive, which is then replaced', async () => {
+  await labCase('a scrub finds a damaged drive, which is then replaced', { needs: ['a pool is listed'] }, async () => {
     guest.sh(`zpool export tank && dd if=/dev/urandom of=${byId('E')} bs=1M seek=4 count=60 conv=fsync && zpool import -d /dev/disk/by-id tank`);
     const { array } = await read('raid_lifecycle_control', { array_id: 'tank', action: 'start', process: 'check', wait_seconds: 280 });
     assert.deepEqual([array.scan.kind, array.scan.state, array.scan.errors], ['scrub', 'finished', 0]);
@@ -84,7 +86,7 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     assert.deepEqual([done.array.health, members(done.array)], ['OK', ['D online', 'F online']]);
   });
 
-  await t.test('a pool laid out as Proxmox does it gets a partitioned disk', async () => {
+  await labCase('a pool laid out as Proxmox does it gets a partitioned disk', { needs: ['a pool is listed'] }, async () => {
     guest.write('/etc/kernel/proxmox-boot-uuids', 'AAAA-BBBB\n');
     const checksum = guest.sh('sha256sum /srv/ledger/x');
     guest.sh('zpool export rpool');

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
+import { cases } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { byId, storageLab } from './storage.mjs';
 
@@ -17,7 +18,8 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
   const remove = { array_id: 'data', dangerous: true, mode: 'apply' };
   let checksum;
 
-  await t.test('a RAID 5 is made and initialised', async () => {
+  const labCase = cases(t);
+  await labCase('a RAID 5 is made and initialised', async () => {
     const blank = (await read('disk_list', { only_unassigned: true })).disks;
     assert.deepEqual(blank.map(({ serial }) => serial).sort(), ['LAB0', 'LAB1', 'LAB2', 'LAB3', 'LABSATA']);
     const design = { name: 'data', level: '5', strip_size: 64, drives: ['LAB0', byId('LAB1'), blank.find(({ serial }) => serial === 'LAB2').path] };
@@ -31,7 +33,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     failed(await call('raid_create', { ...design, drives: ['LAB3'] }), 'CONFLICT');
   });
 
-  await t.test('it gets an aligned filesystem and a share', async () => {
+  await labCase('it gets an aligned filesystem and a share', { needs: ['a RAID 5'] }, async () => {
     const { uuid } = await change('filesystem_create', { array_id: 'data', mountpoint: '/srv/data' });
     assert.match(guest.sh('xfs_info /srv/data'), /sunit=16 +swidth=32 blks/);
     assert.match(guest.sh('cat /etc/fstab'), new RegExp(`^UUID=${uuid} /srv/data xfs .*prjquota`, 'm'));
@@ -42,7 +44,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     assert.equal(guest.sh('cat /etc/exports'), `${NEIGHBOUR}/srv/data/team\\040\\0431 10.0.2.0/24(rw,sync,no_subtree_check)\n`);
   });
 
-  await t.test('a client writes, and hits its quota', async () => {
+  await labCase('a client writes, and hits its quota', { needs: ['it gets an aligned'] }, async () => {
     const quota = await read('share_set_quota', { share_id: SHARE, soft_limit_gb: 0.015625, hard_limit_gb: 0.015625, wait_seconds: 280 });
     assert.equal(quota.hard_limit_kib, 16384);
     mountClient();
@@ -59,7 +61,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     }
   });
 
-  await t.test('what is in use cannot be removed', async () => {
+  await labCase('what is in use cannot be removed', { needs: ['a client writes'] }, async () => {
     const { sessions } = await read('share_get_active_sessions', { share_id: SHARE });
     assert.deepEqual(sessions.map(({ client_ip, nfs_version }) => [client_ip, nfs_version]), [['10.0.2.15', '4.2']]);
     failed(await call('share_delete', { share_id: SHARE, mode: 'apply' }), 'PRECONDITION_FAILED', /10\.0\.2\.15.*dangerous/);
@@ -70,7 +72,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     failed(await call('disk_secure_erase', { disk_id: 'LAB1', mode: 'nvme_format', dangerous: true, mcp_mode: 'apply' }), 'PRECONDITION_FAILED', /member of the array data/);
   });
 
-  await t.test('an edit that does not go live is put back, and one that does can be undone', async () => {
+  await labCase('an edit that does not go live is put back, and one that does can be undone', { needs: ['it gets an aligned'] }, async () => {
     const before = guest.sh('cat /etc/exports');
     const update = (clients) => call('share_update_policy', { share_id: SHARE, clients, mode: 'apply' });
     failed(await approved(await update([{ host: 'nowhere.invalid', options: ['rw'] }])), 'FAILED', /put back/);
@@ -81,7 +83,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     assert.equal(guest.sh('cat /etc/exports'), before);
   });
 
-  await t.test('a failed disk raises one alert, which clears after the rebuild', async () => {
+  await labCase('a failed disk raises one alert, which clears after the rebuild', { needs: ['a client writes'] }, async () => {
     guest.sh(`mdadm --manage /dev/md/data --fail ${byId('LAB1')}`);
     for (const profile of ['quick', 'standard']) {
       const finding = (await read('health_run_check', { profile })).checks.find(({ check_id }) => check_id === 'raid_integrity_data');
@@ -104,7 +106,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     assert.deepEqual(await raidAlerts(), []);
   });
 
-  await t.test('the array and the share survive a reboot', async () => {
+  await labCase('the array and the share survive a reboot', { needs: ['a client writes'] }, async () => {
     const boot = guest.sh('cat /proc/sys/kernel/random/boot_id');
     guest.sh('umount /mnt/client; systemd-run --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot');
     guest.hangUp();
@@ -120,7 +122,7 @@ test('blank disks become a share that survives a failed disk and a reboot', { sk
     guest.sh('umount /mnt/client');
   });
 
-  await t.test('it is taken apart in order', async () => {
+  await labCase('it is taken apart in order', { needs: ['a failed disk raises', 'the array and the share'] }, async () => {
     await change('share_delete', { share_id: SHARE, dangerous: true, mode: 'apply' });
     assert.equal(guest.sh('cat /etc/exports'), NEIGHBOUR);
     await undo(await change('filesystem_unmount', { mountpoint: '/srv/data' }));

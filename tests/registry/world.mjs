@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { startCloud } from '../fakes/cloud/server.mjs';
+import { versionsJson } from '../fakes/coolify.mjs';
 import { Machine } from '../fakes/machine.mjs';
 import { SECRET, startProxmox } from '../fakes/proxmox/server.mjs';
 import { register, sshSettings } from '../support/cloud.mjs';
@@ -19,6 +20,7 @@ const READS = {
   'docker': { 'container\\ inspect*': "printf '%s\\n' '/coolify true coolify:4.0.0 sha256:1 2026-01-01T00:00:00Z' '/coolify-db true postgres:15 sha256:2 2026-01-01T00:00:00Z'",
     'ps*': ':', 'exec*psql*': 'case $(cat) in SELECT*) echo "0|https://old.localhost";; *) false;; esac' },
   'sshd': { '-T*': "printf '%s\\n' 'port 22' 'listenaddress 0.0.0.0:22' 'passwordauthentication yes' 'pubkeyauthentication yes' 'permitrootlogin yes'" },
+  'curl': { '*versions.json': `echo '${JSON.stringify(JSON.parse(versionsJson('4.0.1')))}'` },
   'iptables': { '*-L*': 'exit 1' },
   'dig': { '*-t\\ A': 'echo 127.0.0.1', '*': ':' },
   'smartctl': { '*--json*': `echo '{"smart_support":{"available":true},"ata_smart_data":{"capabilities":{"self_tests_supported":true}}}'` },
@@ -70,7 +72,7 @@ export async function startWorld(t) {
     toolsets: gate.cli(['reference']).stdout.trim().split('\n').filter((name) => name !== 'gate'),
     hosts: { Home: { ...sshd.host, groups: ['home'], storage: { backend: 'md' } } },
     proxmox: { home: { ...pve.settings, guest_exec: true } },
-    cloud: { ...cloud.config, ssh: sshSettings(sshd.host) },
+    cloud: { ...cloud.config, ssh: sshSettings(sshd.host), coolify: { installer_url: 'http://127.0.0.1:9/install.sh' } },
     commands: { unlisted: 'ask' },
     roles: { paths: [path.join(ROOT, 'tests/roles')], ansible_playbook: SYSTEM_ANSIBLE.program },
   };

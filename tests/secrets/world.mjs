@@ -129,7 +129,7 @@ export async function startWorld(t, canaries, { traces = true, env = {}, config 
     policy: ['reboot_node', 'host_reboot', 'delete_guest'].map((tool) => ({ tool, tier: 'red' })),
     hosts: { pve1: ssh, box: { root: machine.root, storage: { backend: 'md' } }, xi: { root: machine.root, storage: xiraid.storage } },
     proxmox: { home: { ...pve.settings, guest_exec: true, token_env: undefined, token_file: credentialFile('b', SECRET) } },
-    cloud: { ...hetzner.config, ...linode.config, ssh: sshSettings(ssh), provision_timeout: '1s',
+    cloud: { ...hetzner.config, ...linode.config, ssh: sshSettings(ssh), provision_timeout: '1s', coolify: { installer_url: 'http://127.0.0.1:9/install.sh' },
       digitalocean: { ...digitalocean.config.digitalocean, token_file: credentialFile('c', digitalocean.token) },
       vultr: { ...vultr.config.vultr, token_command: `cat ${path.join(gate.home, 'vault')}` } },
     roles: { paths: [path.join(gate.home, 'roles')], ansible_playbook: SYSTEM_ANSIBLE.program },

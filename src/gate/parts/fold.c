@@ -253,7 +253,7 @@ static json_t *show_party(struct arena *a, const struct party *party, enum detai
     add_names(a, party, &names);
     put_int(group, "count", (int64_t)party->count);
     put_text(group, "status", get_bool(answer, "success") ? "ok" : get_text(answer, "code"));
-    group_put_names(a, group, "hosts", &names);
+    rollout_put_names(a, group, "hosts", &names);
     json_object_del(answer, "success");
     if (!json_array_size(get(answer, "suggested_actions")))
         json_object_del(answer, "suggested_actions");
@@ -296,7 +296,7 @@ static size_t leave_out(struct arena *a, const struct parties *parties, json_t *
         json_array_remove(groups, json_array_size(groups) - 2);
     json_t *rest = put_object(result, "not_shown");
     put_int(rest, "count", (int64_t)names.count);
-    group_put_names(a, rest, "hosts", &names);
+    rollout_put_names(a, rest, "hosts", &names);
     result_shrink(a, rest, room / 4);
     return room - json_length(rest);
 }
