@@ -57,12 +57,25 @@ for (const [label, program] of [['opsgate', OPSGATE], ['the probe', PROBE]]) {
   });
 
   test(`${label}: read_only offers no change that it would not refuse`, async (t) => {
-    const { tools, client } = await walk(t, program, { read_only: true });
+    const { gate, tools, schemas, client } = await walk(t, program, { read_only: true, commands: { unlisted: 'ask' } });
     const offered = await listed(client);
     const refused = tools.filter(({ name, tier }) => !offered.includes(name) && tier !== 'black');
     assert.ok(refused.some(({ name }) => name === 'plan_apply'));
     for (const { name, args } of refused) failed(await client.call(name, args), 'PERMISSION_DENIED', 'read_only');
     for (const { name, tier } of tools) if (tier === 'green') assert.ok(offered.includes(name), name);
+
+    // What is offered though it can change things has reads too. Each of its other uses must be refused.
+    const mixed = tools.filter(({ name, tier }) => offered.includes(name) && tier !== 'green');
+    assert.ok(mixed.some(({ name }) => name === 'execute_ssh'));
+    for (const { name, args } of mixed) {
+      const actions = schemas.get(name).properties.action?.enum ?? [];
+      const verdicts = actions.map((action) => gate.explain(name, { ...args, action }));
+      assert.ok(!actions.length || verdicts.some(({ rule }) => rule === 'read_only'), name);
+      for (const { decision, tier } of verdicts) assert.ok(decision !== 'ask' && (decision !== 'allow' || tier === 'green'), name);
+    }
+    const mark = `${gate.files}/mark`;
+    failed(await client.call('execute_ssh', { host: 'local', command: `touch ${mark}` }), 'PERMISSION_DENIED', 'read_only');
+    assert.equal(fs.existsSync(mark), false);
   });
 
   test(`${label}: a protected host or name refuses every change, and with reads: deny every read`, async (t) => {

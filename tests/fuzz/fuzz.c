@@ -37,6 +37,12 @@ void fuzz_broken(const char *property, const char *file, int line)
     abort();
 }
 
+void fuzz_move_home(const char *folder)
+{
+    snprintf(home, sizeof home, "%s/home.XXXXXX", folder);
+    MUST(mkdtemp(home) && clearenv() == 0 && setenv("HOME", home, 1) == 0 && setenv("PATH", home, 1) == 0);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     const char *folder = env_value("FUZZ_FOLDER");
@@ -55,8 +61,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     }
     MUST(socket(AF_UNIX, SOCK_STREAM, 0) < 0 && open("/dev/null", O_WRONLY) < 0);
     fuzz_traces = env_value("FUZZ_TRACE");
-    snprintf(home, sizeof home, "%s/home.XXXXXX", folder);
-    MUST(mkdtemp(home) && clearenv() == 0 && setenv("HOME", home, 1) == 0 && setenv("PATH", home, 1) == 0);
+    fuzz_move_home(folder);
     return 0;
 }
 

@@ -22,6 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 extern const struct toolset *const fuzz_toolsets[];
 extern bool fuzz_traces;
+/* Empties the environment, and makes a new folder in this one the process's own. */
+void fuzz_move_home(const char *folder);
 /* Writes a file into this process's folder, and gives its path. */
 const char *fuzz_file(struct arena *a, const char *name, struct bytes content);
 /* Cuts off what stands before the first `separator`; all of it when there is none. */
