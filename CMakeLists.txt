@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(opsgate VERSION 0.1.0 LANGUAGES C)
+project(opsgate VERSION 0.2.0 LANGUAGES C)
 
 set(OPSGATE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(OPSGATE_TESTS "Build the test programs too" OFF)
@@ -36,11 +36,31 @@ add_library(core STATIC ${SOURCES})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 
+# Puts a text into the binary as `const char SYMBOL[]`.
+function(embed_text symbol text)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
+  set_property(GLOBAL APPEND_STRING PROPERTY EMBEDDED "const char ${symbol}[] = {${bytes}0};\n")
+endfunction()
+
+# The same for the content of these files, one after the other.
+function(embed_files symbol)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    string(APPEND all "${text}")
+  endforeach()
+  embed_text(${symbol} "${all}")
+endfunction()
+
 # A part that needs more, such as generated sources, says so in a build.cmake of its own.
 file(GLOB_RECURSE PARTS CONFIGURE_DEPENDS src/*/build.cmake)
 foreach(part ${PARTS})
   include(${part})
 endforeach()
+get_property(embedded GLOBAL PROPERTY EMBEDDED)
+file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/embedded.c CONTENT "${embedded}")
+target_sources(core PRIVATE ${CMAKE_BINARY_DIR}/embedded.c)
 
 add_executable(opsgate src/main.c)
 target_link_libraries(opsgate PRIVATE core)

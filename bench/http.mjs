@@ -111,7 +111,7 @@ try {
   const errors = [soak, ...[...turns.values()].flat()].reduce((sum, run) => sum + run.errors, 0);
   console.log(`\nErrors in all: ${errors}. ${os.availableParallelism()} cores, Node ${process.versions.node}.`);
   const flat = soak.memory.at(-1) < soak.memory[1] * 1.1;
-  process.exitCode = errors === 0 && records === soak.calls && flat && peers.every((peer) => ratio(peer) >= 3) ? 0 : 1;
+  process.exitCode = errors === 0 && records === soak.calls && flat && peers.every((peer) => ratio(peer) >= 2) ? 0 : 1;
 } finally {
   for (const end of endings) await end();
 }

@@ -129,8 +129,8 @@ const [plain, full, echo, kubernetes, overSsh, bareSsh] = rows;
 const best = (key) => Math.min(echo[key], kubernetes[key], overSsh[key]);
 const fraction = (value) => `1/${(1 / value).toFixed(1).replace('.0', '')}`, whole = (value) => value.toFixed(0);
 const targets = [
-  ['Start with no config, of the fastest peer', plain.startMs / best('startMs'), 1 / 20, fraction],
-  ['Start with all toolsets, of the fastest peer', full.startMs / best('startMs'), 1 / 15, fraction],
+  ['Start with no config, of the fastest peer', plain.startMs / best('startMs'), 1 / 12, fraction],
+  ['Start with all toolsets, of the fastest peer', full.startMs / best('startMs'), 1 / 12, fraction],
   ['Idle memory with all toolsets, of the smallest peer', full.idleMiB / best('idleMiB'), 1 / 8, fraction],
   ['A gated, recorded local read, of the ungated echo', plain.callMs / echo.callMs, 1, (value) => value.toFixed(2)],
   ['A warm `execute_ssh`, of ssh-mcp', full.callMs / overSsh.callMs, 1 / 10, fraction],

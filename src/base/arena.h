@@ -49,3 +49,22 @@ void *arena_grow(struct arena *a, void *items, size_t count, size_t item_bytes)
 
 #define EACH(item, list) \
     for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)
+
+/* The first item for which `test` holds, or NULL. Like the two below, it tests no further item. */
+#define FIND(item, list, test) \
+    ({ \
+        __typeof__(*(list)->items) *item##_found = NULL; \
+        EACH (item, list) \
+            if (test) { \
+                item##_found = item; \
+                break; \
+            } \
+        item##_found; \
+    })
+#define ANY(item, list, test) (FIND(item, list, test) != NULL)
+#define ALL(item, list, test) (!ANY(item, list, !(test)))
+
+/* qsort() must not get the NULL of an empty list. */
+#define SORT(list, order) \
+    ((list)->count ? qsort((void *)(list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), order) \
+                   : (void)0)

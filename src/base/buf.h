@@ -8,11 +8,6 @@ struct bytes {
     size_t length;
 };
 
-#define LITERAL(text) \
-    { \
-        text, sizeof(text) - 1 \
-    }
-
 struct buf {
     struct arena *arena;
     char *data;

@@ -17,6 +17,5 @@ const char *clock_iso(struct arena *a, int64_t ms);
 const char *clock_iso_seconds(struct arena *a, int64_t seconds);
 /* "90s", "15m", "1h30m", "2 days"; a bare number is seconds. */
 bool clock_parse_duration(const char *text, int64_t *ret_ms);
-/* ISO 8601 (UTC unless it has an offset), "today", "yesterday", or a duration before `now_ms`: "2h", "2h ago".
- */
+/* ISO 8601 (UTC unless it has an offset), "today", "yesterday", or a time before `now_ms`: "2h", "2h ago". */
 bool clock_parse_moment(const char *text, int64_t now_ms, int64_t *ret_ms);

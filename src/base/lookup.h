@@ -1,5 +1,4 @@
-/* Finding by name in constant time, for lists whose length a host, an API or a user decides. Both start as {0}.
- */
+/* Lookup by name in constant time, for lists whose length a host, API or user decides. Both start as {0}. */
 #pragma once
 
 #include "base/text.h"

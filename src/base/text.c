@@ -198,6 +198,17 @@ void words_add_all(struct arena *a, struct words *list, const char *const more[]
         words_add(a, list, *more);
 }
 
+void words_addf(struct arena *a, struct words *list, const char *format, ...)
+{
+    words_add(a, list, FORMATTED(a, format));
+}
+
+void words_extend(struct arena *a, struct words *list, const struct words *more)
+{
+    EACH (word, more)
+        words_add(a, list, *word);
+}
+
 void words_add_once(struct arena *a, struct words *list, const char *word)
 {
     if (!words_have(list, word))
@@ -206,10 +217,7 @@ void words_add_once(struct arena *a, struct words *list, const char *word)
 
 bool words_have(const struct words *list, const char *word)
 {
-    EACH (item, list)
-        if (text_is(*item, word))
-            return true;
-    return false;
+    return ANY(item, list, text_is(*item, word));
 }
 
 static int by_spelling(const void *a, const void *b)
@@ -219,8 +227,7 @@ static int by_spelling(const void *a, const void *b)
 
 void words_sort(struct words *list)
 {
-    if (list->count)
-        qsort(list->items, list->count, sizeof *list->items, by_spelling);
+    SORT(list, by_spelling);
 }
 
 const char *words_join(struct arena *a, const struct words *list, const char *between)

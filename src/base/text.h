@@ -51,7 +51,9 @@ const char *text_size(struct arena *a, int64_t bytes);
 const char *text_value(struct arena *a, const char *text, const char *key, char separator);
 
 void words_add(struct arena *a, struct words *list, const char *word);
+void words_addf(struct arena *a, struct words *list, const char *format, ...) PRINTF(3);
 void words_add_all(struct arena *a, struct words *list, const char *const more[]);
+void words_extend(struct arena *a, struct words *list, const struct words *more);
 /* These two search the list. For one that can be long, see base/lookup.h. */
 void words_add_once(struct arena *a, struct words *list, const char *word);
 bool words_have(const struct words *list, const char *word);

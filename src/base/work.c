@@ -43,7 +43,12 @@ void work_fail(struct work *w, enum error code, const char *rule, const char *fo
     va_end(arguments);
 }
 
-struct work work_aside(const struct work *w)
+struct work work_beside(const struct work *w, struct arena *a)
+{
+    return (struct work){.arena = a, .should_stop = w->should_stop, .stop_context = w->stop_context};
+}
+
+struct work work_for_cleanup(const struct work *w)
 {
     return (struct work){.arena = w->arena, .permit = w->permit};
 }

@@ -38,8 +38,10 @@ struct work {
     struct permit *permit; /* to send changes: see store/audit/intent.h */
 };
 
-/* For cleaning up beside `w`: it has the same permit, a failure of its own, and cannot be stopped. */
-struct work work_aside(const struct work *w);
+/* For a read that may fail by itself: it stops with `w`, and has no permit. */
+struct work work_beside(const struct work *w, struct arena *a);
+/* It has the same permit, a failure of its own, and cannot be stopped. */
+struct work work_for_cleanup(const struct work *w);
 
 /* Parts the message from the hint in a format: "No host %s." NEXT "Add it under hosts." */
 #define NEXT "\x1e"

@@ -168,8 +168,7 @@ static int dispatch(struct cli *cli, const char *const words[])
     return subcommand ? run_subcommand(cli, subcommand, words + 1) : refuse_unknown(cli, words);
 }
 
-/* Or a file or a host's pipe would get such a number, and with it what is printed. Writes to these still fail.
- */
+/* Else a file or a host's pipe would get such a number, and what is printed. Writes to these still fail. */
 static void fill_closed_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)

@@ -77,7 +77,7 @@ struct caller cli_callbacks(struct cli *cli);
 struct caller cli_caller(struct cli *cli);
 int cli_call(struct cli *cli, const char *tool, const json_t *arguments);
 
-/* desk.c: an operation of gate/admin/api.h, here or at OPSGATE_URL. Both give an envelope. */
+/* admin_api.c: an operation of gate/admin/api.h, here or at OPSGATE_URL. Both give an envelope. */
 json_t *cli_admin(struct cli *cli, const char *operation, const json_t *params);
 json_t *cli_admin_in(struct arena *a, struct cli *cli, const char *operation, const json_t *params);
 

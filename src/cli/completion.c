@@ -80,7 +80,7 @@ static struct words candidates(struct cli *cli, const struct words *typed, const
         if ((*flag)->type != PARAM_BOOL && text_is(typed->items[typed->count - 1], flag_spelling(a, *flag)))
             return values_of(cli, *flag);
         if (is_operand && *partial != '-')
-            words_add_all(a, &found, words_argv(a, (struct words[]){values_of(cli, *flag)}));
+            words_extend(a, &found, (struct words[]){values_of(cli, *flag)});
         else if (*partial == '-' && (tool || !is_operand))
             words_add(a, &found, flag_spelling(a, *flag));
     }

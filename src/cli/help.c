@@ -114,9 +114,8 @@ const char *help_weight(struct arena *a, const struct tool *tool)
     struct words parts = {0};
 
     for (const struct action *one = tool->actions; one && one->name; one++)
-        words_add(a, &parts,
-                  arena_printf(a, "%s is %s (%s)", one->name, tier_name(one->tier),
-                               role_name(tool_action(tool, one->name).role)));
+        words_addf(a, &parts, "%s is %s (%s)", one->name, tier_name(one->tier),
+                   role_name(tool_action(tool, one->name).role));
     return arena_printf(a, "%s.%s%s",
                         parts.count ? arena_printf(a, "Tiers and roles: %s", words_join(a, &parts, ", "))
                                     : arena_printf(a, "Tier %s, role %s", tier_name(tool_tier(tool)),

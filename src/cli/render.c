@@ -73,7 +73,7 @@ const char *render_cell(struct arena *a, const char *key, const json_t *value)
     EACH_ITEM (item, value)
         words_add(a, &parts, render_cell(a, key, item));
     EACH_MEMBER (name, member, value)
-        words_add(a, &parts, arena_printf(a, "%s=%s", utf8_visible(a, name, ""), render_cell(a, name, member)));
+        words_addf(a, &parts, "%s=%s", utf8_visible(a, name, ""), render_cell(a, name, member));
     return parts.count ? words_join(a, &parts, json_is_array(value) ? ", " : " ") : "-";
 }
 

@@ -48,8 +48,7 @@ static struct columns measure(struct arena *a, const json_t *rows)
     return columns;
 }
 
-/* One wide column goes last, where it can run on. With several, only one that every row has stays in the table.
- */
+/* One wide column goes last, where it can run on. Of several, only one that every row has stays. */
 static void arrange(struct columns *columns, size_t rows, size_t screen)
 {
     struct column *last = NULL;

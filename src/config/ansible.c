@@ -345,8 +345,7 @@ static struct ranking groups_of(struct ansible *v, struct arena *a, const json_t
                                              : json_is_string(priority) ? text_int(json_string_value(priority))
                                                                         : json_integer_value(priority)};
     }
-    if (ranking.count)
-        qsort(ranking.items, ranking.count, sizeof *ranking.items, by_precedence);
+    SORT(&ranking, by_precedence);
     return ranking;
 }
 

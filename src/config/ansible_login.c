@@ -1,5 +1,4 @@
-/* From a host's variables to the way in. What cannot be followed makes the host unusable; it is never guessed.
- */
+/* From a host's variables to the way in. What cannot be followed is not guessed: the host is unusable. */
 #include "base/system/fs.h"
 #include "config/ansible_parts.h"
 

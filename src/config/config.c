@@ -1,13 +1,12 @@
 #include "config/config.h"
+#include "config/patterns.h"
 
-#include "base/formats/path.h"
 #include "base/lookup.h"
 #include "base/memory.h"
 #include "base/system/environment.h"
 #include "base/system/fs.h"
 #include "config/ansible.h"
 #include "config/config_file.h"
-#include "config/patterns.h"
 #include "config/table.h"
 
 static const char *const roles[] = {"viewer", "operator", "admin", NULL};
@@ -359,8 +358,8 @@ bool config_load(struct work *w, const char *file, const struct setting *extra, 
         return false;
     ret->settings = read.values;
     ret->entries = read.entries;
-    words_add_all(w->arena, &ret->trusted, words_argv(w->arena, &read.trusted));
-    words_add_all(w->arena, &ret->secret_files, words_argv(w->arena, &read.secret));
+    words_extend(w->arena, &ret->trusted, &read.trusted);
+    words_extend(w->arena, &ret->secret_files, &read.secret);
     take_values(w->arena, ret);
     if (!take_hosts(w, ret) || !take_policy(w, ret))
         return false;

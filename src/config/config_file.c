@@ -131,7 +131,7 @@ static const char *misnamed_file(struct arena *a, const char *folder)
                                                      : NULL);
          *stem; stem++)
         for (const char *const *end = WORDS(".yaml", ".yml", "/config.yaml", "/config.yml"); *end; end++)
-            words_add(a, &beside, arena_printf(a, "%s%s", *stem, *end));
+            words_addf(a, &beside, "%s%s", *stem, *end);
     EACH (file, &beside)
         if (is_present(*file))
             return *file;
@@ -184,7 +184,7 @@ bool config_locate(struct work *w, const char *given, struct config *config)
     config->source.searched = given ? NULL : fs_home(a);
     if (!find_file(w, given ? fs_absolute(a, given, NULL) : NULL, &config->file))
         return false;
-    words_add_all(a, &config->trusted, words_argv(a, &folders));
+    words_extend(a, &config->trusted, &folders);
     words_add_all(a, &config->trusted, WORDS(config->file));
     return true;
 }

@@ -21,10 +21,7 @@ const struct host *hosts_find(const struct hosts *hosts, const char *name)
             lower[i] = (char)tolower((unsigned char)name[i]);
         return get(hosts->positions, lower) ? &hosts->items[get_int(hosts->positions, lower)] : NULL;
     }
-    EACH (host, hosts)
-        if (strcasecmp(host->name, name) == 0)
-            return host;
-    return NULL;
+    return FIND(host, hosts, strcasecmp(host->name, name) == 0);
 }
 
 bool host_is_meant(const struct host *host, const char *pattern)

@@ -16,6 +16,5 @@ const char *patterns_of_paths(struct arena *a, const char *entry, struct words *
 /* One without a leading / matches in any folder. */
 const char *patterns_of_secrets(struct arena *a, const char *entry, struct words *ret);
 
-/* What is wrong with a pattern that matches no known host, and could not be a machine's name or address either.
- */
+/* What is wrong with a pattern that matches no known host and cannot be a machine's name or address. */
 const char *pattern_host_problem(struct arena *a, const char *pattern);

@@ -17,6 +17,5 @@ struct outdated_gates {
     size_t count;
 };
 
-/* Those that took their config from where this one is, when that said something else. It may be this process.
- */
+/* Those that read this config when it still said something else. This process may be one of them. */
 struct outdated_gates running_outdated(struct arena *a, const struct config *config);

@@ -29,8 +29,7 @@ static const char *inside(struct conversion *v, const char *where, const char *k
     return arena_printf(v->arena, "%s%s%s", where, *where ? "." : "", key);
 }
 
-/* A key at the top that is only there to hold anchors: x-name, as in Compose, or any that is like none of ours.
- */
+/* A top-level key that only holds anchors: x-name, as in Compose, or any that is like none of ours. */
 static bool only_holds_anchors(struct conversion *v, const struct setting *table, const struct node *node)
 {
     struct words known = {0};

@@ -39,8 +39,7 @@ static json_t *refuse(struct call_state *cs, const char *where, const char *must
     return NULL;
 }
 
-/* Moves the work's failure to `all`, so that a call learns of all its faults at once. False when that is full.
- */
+/* Moves the work's failure to `all`, so that a call reports all its faults at once. False when that is full. */
 static bool gather_fault(struct call_state *cs, struct failure *all)
 {
     struct arena *a = cs->work.arena;

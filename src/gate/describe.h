@@ -17,8 +17,7 @@ bool param_is_option(const struct tool *tool, const struct param *param);
 enum tier tool_tier(const struct tool *tool);
 enum role tool_role(const struct tool *tool);
 unsigned tool_traits(const struct tool *tool);
-/* With the defaults filled in. A tool without actions has one, under any name. No tier when there is none such.
- */
+/* With the defaults filled in. A tool without actions has one, under any name. An unknown one has no tier. */
 struct action tool_action(const struct tool *tool, const char *name);
 
 /* The JSON Schema type. */

@@ -90,7 +90,7 @@ static const char *first_few(struct arena *a, struct words words, const char *be
 
     words.count -= more;
     if (more)
-        words_add(a, &words, arena_printf(a, "and %zu more", more));
+        words_addf(a, &words, "and %zu more", more);
     return words_join(a, &words, between);
 }
 
@@ -122,8 +122,8 @@ const char *basis_difference(const struct call_state *cs)
         if (!set_has(&was_shown, digest(cs, identity)))
             words_add(a, &news, json_string_value(text));
     if (moved.count)
-        words_add(a, &sentences, arena_printf(a, "These are not as they were: %s.", first_few(a, moved, ", ")));
+        words_addf(a, &sentences, "These are not as they were: %s.", first_few(a, moved, ", "));
     if (news.count)
-        words_add(a, &sentences, arena_printf(a, "The plan did not show this: %s", first_few(a, news, " ")));
+        words_addf(a, &sentences, "The plan did not show this: %s", first_few(a, news, " "));
     return sentences.count ? words_join(a, &sentences, " ") : NULL;
 }

@@ -4,8 +4,7 @@
 #include "gate/tool/caller.h"
 #include "gate/tool/registry.h"
 
-/* Loads the config. It touches neither a host nor the state folder. The gate lives as long as the work's arena.
- */
+/* Loads the config, and touches no host or state folder. The gate lives as long as the work's arena. */
 struct gate *gate_open(struct work *w, const char *config_file, const struct toolset *const toolsets[]);
 /* Every tool that is built in, whatever the config says; for help and the reference. */
 struct gate *gate_catalogue(struct arena *a, const struct toolset *const toolsets[]);

@@ -173,8 +173,7 @@ bool pipeline_plan(struct call_state *cs)
     return cs->kind->plan(cs) && call_advance(cs, STAGE_PLANNED);
 }
 
-/* A tool that forwards does nothing itself, and gets no permit. The call that it makes has stages of its own.
- */
+/* A tool that forwards does nothing itself and gets no permit. The call it makes has its own stages. */
 bool pipeline_run(struct call_state *cs)
 {
     return ((cs->action.traits & TOOL_FORWARDS) ||

@@ -134,10 +134,7 @@ static bool spelt_alike(const char *name, const char *asked)
 
 const struct registered_tool *gate_find(const struct gate *gate, const char *name)
 {
-    EACH (entry, &gate->tools)
-        if (spelt_alike(entry->tool->name, name))
-            return entry;
-    return NULL;
+    return FIND(entry, &gate->tools, spelt_alike(entry->tool->name, name));
 }
 
 static bool action_is_offered(const struct config *config, const struct tool *tool, struct action action,

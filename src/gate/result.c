@@ -1,5 +1,4 @@
 /* The envelope: one shape on every front, without secrets, and within the bound. */
-#include "base/formats/utf8.h"
 #include "gate/steps.h"
 #include "redact/redact.h"
 

@@ -1,5 +1,4 @@
-/* Health checks. Any toolset lists its families of checks in `health`, and they share one survey of the host.
- */
+/* Health checks. Any toolset lists its families of checks in `health`, and they share one survey. */
 #pragma once
 
 #include "gate/tool/call.h"

@@ -1,7 +1,23 @@
-/* Which ports a host offers: what `ss` and `docker ps` print, as values. Ports are kept as text. */
+/* Which ports a host offers: its sockets by the kernel's tables, and what `ss`, units and `docker ps` print. */
 #pragma once
 
-#include "base/json.h"
+#include "transport/shell/survey.h"
+
+struct socket {
+    const char *protocol, *state;
+    const char *address, *peer_address; /* the peer's is NULL without one */
+    int64_t port, peer_port;
+    int64_t pid; /* 0 when no process holds it, and -1 when none was seen to */
+    const char *process;
+};
+
+struct sockets {
+    struct socket *items;
+    size_t count;
+};
+
+void sockets_want(struct survey *s);
+struct sockets sockets_seen(struct arena *a, const struct survey *s);
 
 struct listener {
     const char *address, *port, *protocol; /* Docker's `port` may be a range, "6001-6002" */
@@ -20,8 +36,7 @@ bool listener_is_everywhere(const struct listener *listener);
 
 /* From `ss -Hlntup`. */
 struct listeners listeners_of_ss(struct arena *a, const char *text);
-/* From lines of a container's name, a blank and its ports. Each port stands once; loopback ones are left out.
- */
+/* From lines of a container's name, a blank and its ports. Each port stands once, and none of loopback. */
 struct listeners listeners_of_docker(struct arena *a, const char *text);
 const struct listener *listener_on(const struct listeners *all, const char *port, const char *protocol);
 

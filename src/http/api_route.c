@@ -1,4 +1,4 @@
-/* POST /api/OPERATION: the gate's desk, for the console and the remote command line. */
+/* POST /api/OPERATION: the gate's admin API, for the console and the remote command line. */
 #include "base/clock.h"
 #include "gate/admin/api.h"
 #include "http/exchange.h"

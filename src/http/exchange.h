@@ -60,8 +60,7 @@ ssize_t stream_read(void *stream, uint64_t position, char *into, size_t room);
 bool route_admit(struct exchange *x);
 /* credentials.c */
 bool credentials_check(struct exchange *x);
-/* True when the gate will refuse this call for a scope that the caller lacks. A header then names that scope.
- */
+/* True when the gate will refuse this call for a missing scope. A header then names that scope. */
 bool credentials_challenge_call(struct exchange *x, const char *tool, const json_t *arguments);
 
 route_handler serve_login, serve_logout, serve_mcp, serve_api, serve_metrics;

@@ -54,7 +54,7 @@ static void take_event(void *parcel, struct bytes data)
 static void add(struct arena *a, struct web_request *request, const char *name, const char *value)
 {
     if (value)
-        words_add(a, &request->headers, arena_printf(a, "%s: %s", name, value));
+        words_addf(a, &request->headers, "%s: %s", name, value);
 }
 
 static bool shake_hands(struct work *w, struct relay *relay, const char *initialize, struct web_response *ret)

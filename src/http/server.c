@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/system/fs.h"
+#include "base/system/process.h"
 #include "monitor/monitor.h"
 #include "store/marks.h"
 #include "store/tokens.h"
@@ -133,13 +134,8 @@ bool http_serve(struct work *w, const struct http_options *options)
                             .rates = rates_new(a),
                             .sessions = sessions_new(a),
                             .mutex = PTHREAD_MUTEX_INITIALIZER};
-    sigset_t signals;
+    sigset_t signals = process_block_endings();
 
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
     prepare_for_load();
     bool started = start(w, &server);
     if (started)

@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-/* All that a reload replaces. A request keeps the edition that it began under. */
+/* All that a reload replaces. A request keeps the generation that it began under. */
 struct generation {
     struct arena arena;
     atomic_int users;
@@ -38,14 +38,14 @@ struct server {
     atomic_bool draining, stopping;
 };
 
-/* edition.c. The failure lives in the work's arena. */
+/* generation.c. The failure lives in the work's arena. */
 struct generation *generation_load(struct work *w, const struct server *server);
 struct generation *generation_hold(struct server *server);
 void generation_release(struct generation *generation);
 
 /* listener.c */
 bool listener_bind(struct work *w, struct server *server);
-/* Starts to accept with the edition's certificate. Connections under an earlier one go on. */
+/* Starts to accept with the generation's certificate. Connections under an earlier one go on. */
 bool listener_start(struct work *w, struct server *server, const struct generation *generation);
 void listener_tidy(struct server *server);
 void listener_refuse_new(struct server *server);

@@ -43,8 +43,7 @@ struct mcp_link {
 };
 
 void mcp_session_init(struct mcp_session *session);
-/* Stops what can be stopped: reads end, and waits for jobs and people return. Changes that have begun run on.
- */
+/* Stops what can be stopped: reads end, and waits for jobs and people return. Changes under way run on. */
 void mcp_session_close(struct mcp_session *session);
 
 /* Parses one message and never blocks. Call it in the order of arrival, so that a cancellation finds its

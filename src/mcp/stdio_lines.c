@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/system/fs.h"
+#include "base/system/process.h"
 #include "mcp/server.h"
 #include "transport/shell/host.h"
 
@@ -73,21 +74,10 @@ static bool read_some(struct reader *r)
     return got > 0 || (got < 0 && (errno == EINTR || errno == EAGAIN));
 }
 
-static int catch_signals(void)
-{
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
 void stdio_read_lines(const struct line_handler *handler)
 {
-    SCOPED(fd_done) int signals = catch_signals();
+    sigset_t endings = process_block_endings();
+    SCOPED(fd_done) int signals = signalfd(-1, &endings, SFD_CLOEXEC);
     struct reader r = {handler, workers_new(THREAD_LIMIT, QUEUE_LIMIT), .line = {&r.arena}};
     struct pollfd ready[] = {{signals, POLLIN}, {STDIN_FILENO, POLLIN}};
 

@@ -45,8 +45,7 @@ static const json_t *progress_token(const struct mcp_request *r)
     return json_is_string(token) || json_is_integer(token) ? token : NULL;
 }
 
-/* The protocol wants a number that rises each time, which a percentage does not, so that goes in the message.
- */
+/* The protocol wants a number that always rises. A percentage does not, so it goes in the message. */
 static void send_progress(void *request, int percent, const char *message)
 {
     SCOPED(arena_done) struct arena scratch = {0};

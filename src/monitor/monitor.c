@@ -31,7 +31,7 @@ struct monitor {
     const struct gate *gate;
     const char *console_url;
     atomic_bool stopping;
-    atomic_bool leads;                          /* of the gates that share a store, only one does the chores */
+    atomic_bool leads;                          /* of the gates that share a store, only one does the upkeep */
     struct workers *clock, *checkers, *senders; /* apart, so that hung hosts delay no notice */
     struct {
         struct task **items;

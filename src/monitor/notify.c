@@ -86,7 +86,7 @@ static bool post(struct work *w, const json_t *settings, const struct notice *no
         !secret_read(w, settings, "token", &token))
         return false;
     if (token)
-        words_add(w->arena, &request.headers, arena_printf(w->arena, "Authorization: Bearer %s", token));
+        words_addf(w->arena, &request.headers, "Authorization: Bearer %s", token);
     (text_is(format, "slack")  ? write_slack
      : text_is(format, "ntfy") ? write_ntfy
                                : write_json)(w->arena, notice, &request);

@@ -9,8 +9,7 @@ bool redact_is_secret_name(struct bytes name)
     return name_kind(name) >= NAME_TOKEN;
 }
 
-/* Alone, `key` is the name of a setting. In {"name": "DB_PASSWORD", "value": "x"}, the value goes by the name.
- */
+/* Alone, `key` is a setting's name. In {"name": "DB_PASSWORD", "value": "x"}, the value goes by the name. */
 static enum name_kind kind_of_member(const json_t *object, const char *key)
 {
     const char *name = text_is(key, "value") ? get_text(object, get(object, "name") ? "name" : "key") : NULL;

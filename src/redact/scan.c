@@ -159,8 +159,7 @@ static void merge(struct spans *spans)
 {
     size_t kept = 0;
 
-    if (spans->count > 1)
-        qsort(spans->items, spans->count, sizeof *spans->items, by_place);
+    SORT(spans, by_place);
     EACH (span, spans) {
         struct span *last = kept ? &spans->items[kept - 1] : NULL;
 

@@ -11,8 +11,7 @@ enum texture {
 
 enum texture texture_of(struct bytes text);
 
-/* Whether it has capitals, small letters and digits in one piece, as rules for passwords demand: "Summer2024".
- */
+/* Whether it has capitals, small letters and digits in one piece, as password rules demand: "Summer2024". */
 bool is_mixed(struct bytes text);
 
 /* Whether `list`, words with one space between them, has `word` in any letter case. */

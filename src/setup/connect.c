@@ -43,7 +43,7 @@ static struct words local_settings(struct arena *a, const struct config *config)
     struct words settings = {0};
 
     if (env_value("OPSGATE_STATE_DIR"))
-        words_add(a, &settings, arena_printf(a, "OPSGATE_STATE_DIR=%s", config->state_dir));
+        words_addf(a, &settings, "OPSGATE_STATE_DIR=%s", config->state_dir);
     if (config->safe_mode && !get_bool(config->settings, "safe_mode"))
         words_add(a, &settings, "OPSGATE_SAFE_MODE=true");
     return settings;
@@ -62,11 +62,10 @@ static bool relay_settings(struct work *w, const char *token_file, struct words 
         return fail(w, ERR_INVALID_ARGUMENT,
                     "OPSGATE_URL is set, so the client needs a token of its own for that gate." NEXT
                     "Save one without --approver in a private file, and name it with --token-file.");
-    words_add(a, ret, arena_printf(a, "OPSGATE_URL=%s", url));
-    words_add(a, ret, arena_printf(a, "OPSGATE_TOKEN_FILE=%s", fs_absolute(a, token_file, NULL)));
+    words_addf(a, ret, "OPSGATE_URL=%s", url);
+    words_addf(a, ret, "OPSGATE_TOKEN_FILE=%s", fs_absolute(a, token_file, NULL));
     if (env_value("OPSGATE_CA_FILE"))
-        words_add(a, ret,
-                  arena_printf(a, "OPSGATE_CA_FILE=%s", fs_absolute(a, env_value("OPSGATE_CA_FILE"), NULL)));
+        words_addf(a, ret, "OPSGATE_CA_FILE=%s", fs_absolute(a, env_value("OPSGATE_CA_FILE"), NULL));
     return secret_read_file(w, fs_absolute(a, token_file, NULL), &token);
 }
 
@@ -77,7 +76,7 @@ static struct words server_line(struct cli *cli, const struct words *settings, c
 
     if (settings->count)
         words_add(a, &line, "/usr/bin/env");
-    words_add_all(a, &line, words_argv(a, settings));
+    words_extend(a, &line, settings);
     words_add_all(a, &line, WORDS(fs_own_program(a), "serve"));
     /* The package brings the system's file. Naming it unasked would hide one that the user writes later. */
     bool by_default = !cli->config_file && !env_value("OPSGATE_CONFIG") &&

@@ -94,11 +94,11 @@ static void match_hosts(struct arena *a, const struct config *config, const stru
     names = words_of(a, words_argv(a, &names));
     EACH (host, hosts) {
         words_add_all(a, &names, WORDS(host->name, host_machine(host)));
-        words_add_all(a, &names, words_argv(a, &host->groups));
-        words_add_all(a, &names, words_argv(a, &host->aliases));
+        words_extend(a, &names, &host->groups);
+        words_extend(a, &names, &host->aliases);
         if (host->aliases.count) {
             words_add(a, &servers, host->name);
-            words_add_all(a, &servers, words_argv(a, &host->aliases));
+            words_extend(a, &servers, &host->aliases);
         }
     }
     doctor_match_entries(a, config, "protected.hosts", RESOURCE_HOST, names, matched);

@@ -1,5 +1,4 @@
-/* On a shared store, `local` is a different machine for each gate. These name it, and change nothing on SQLite.
- */
+/* On a shared store, `local` is another machine for each gate. These name it, and change nothing on SQLite. */
 #pragma once
 
 #include "store/store.h"

@@ -112,8 +112,7 @@ bool plans_undo_of(struct work *w, struct store *s, const char *id, struct store
 /* Whether what its undo needs is still kept, and no undo of it has been applied. */
 bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret);
 
-/* The plan that ran under an idempotency key, and the request that it was for. Both NULL when the key is new.
- */
+/* The plan that ran under an idempotency key, and the request it was for. Both NULL when the key is new. */
 bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *token,
                       const char *key, const char **ret_plan_id, const char **ret_request);
 bool plans_key_bind(struct work *w, struct store *s, const char *key, const struct stored_plan *plan);

@@ -40,8 +40,7 @@ bool server_is_listed(const struct server *server);
 
 /* In every state, oldest first. It also brings their pinned host keys up to date. */
 bool servers_read(struct work *w, struct store *s, struct servers *ret);
-/* All writes are synced. This one sets `uid`. An `attended` record stays so until this process lets go or dies.
- */
+/* All writes are synced. This one sets `uid`. A record stays `attended` until this process lets go or dies. */
 bool servers_insert(struct work *w, struct store *s, struct server *server);
 /* Stores id, address and size. */
 bool servers_update(struct work *w, struct store *s, const struct server *server);

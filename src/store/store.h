@@ -24,8 +24,7 @@ const char *store_place(const struct store *s);
  * ends an owner as death does, and the next connection is a new one.
  */
 int64_t store_owner(const struct store *s);
-/* Asks a shared store whether this process is still `owner`, and so has the locks that it took under that name.
- */
+/* Asks a shared store whether this process is still `owner`, and so holds the locks taken under that name. */
 bool store_still_owns(struct store *s, int64_t owner);
 /* Ends that owner of a shared store if it has not ended, so that what it leaves is settled as unknown. */
 void store_disown(struct store *s, int64_t owner);

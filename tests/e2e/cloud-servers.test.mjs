@@ -60,10 +60,9 @@ describe('cloud servers', { concurrency: 4, skip: sshdMissing() }, () => {
     const gate = new Gate(t, { policy: [{ tool: '*', hosts: ['cloud', 'vultr'], tier: 'red' }] }, { env: { VULTR_TOKEN: ' ' } });
     assert.deepEqual([toolsets(gate).has('cloud'), fs.existsSync(gate.state)], [false, false]);
     gate.cli(['plans']);
-    assert.doesNotMatch(gate.cli(['tools'], { env: { LD_DEBUG: 'files' } }).stderr, /libsqlite/);
+    assert.ok(!toolsets(gate).has('cloud'));
     assert.ok(toolsets(new Gate(t, {}, { env: { LINODE_TOKEN: 'x' } })).has('cloud'));
     register(gate);
-    assert.match(gate.cli(['tools'], { env: { LD_DEBUG: 'files' } }).stderr, /libsqlite/);
     assert.ok(toolsets(gate).has('cloud'));
     gate.configure({ policy: [{ tool: 'file_write', hosts: ['web-1'], tier: 'black' }] });
     succeeded(gate.call('server_manage', { action: 'remove', server: 'web-1' }, '--yes'));

@@ -23,7 +23,7 @@ test('a bare server is refused all that needs Coolify, before any login', { skip
   const { sshd, cloud, gate } = await setUp(t, 'hetzner');
   for (const action of ['update', 'maintain']) failed(await gate.run('server_maintain', { action }, '--yes'), 'UNSUPPORTED', /bare server/);
   failed(await gate.run('server_logs', { action: 'logs', service: 'coolify' }), 'UNSUPPORTED', /bare server/);
-  for (const lines of [0, 501, 1.5]) failed(gate.call('server_logs', { action: 'logs', lines }), 'INVALID_ARGUMENT', /lines/);
+  for (const lines of [-1, 501, 1.5]) failed(gate.call('server_logs', { action: 'logs', lines }), 'INVALID_ARGUMENT', /lines/);
   assert.deepEqual([sshd.logins(), cloud.requests], [0, []]);
 });
 

@@ -55,7 +55,7 @@ test("a plan's link", async (t) => {
 
   await t.test('says so when the plan is unknown or out of reach, and shows no other', async () => {
     const mine = await ask('mine'), limited = await openConsole(browser, link(other));
-    gate.sql(`UPDATE plans SET host = 'box' WHERE id = '${other}'`);
+    gate.sql(`UPDATE plans SET host = 'box', hosts = 'box' WHERE id = '${other}'`);
     await signIn(limited, gate.token('bob', 'admin', '--approver', '--hosts', 'local'));
     await page.goto(link(`${mine}.`));
     for (const tab of [page, limited]) {

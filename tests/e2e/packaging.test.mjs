@@ -18,7 +18,7 @@ test('the commented config sets nothing, and is valid with each of its lines in 
 test('the package asks for each library that is loaded on first use', () => {
   const sources = execFileSync('grep', ['-rhoE', '\\.so\\.[0-9]+", "[^"]+', `${ROOT}/src`], { encoding: 'utf8' }).trim().split('\n');
   const asked = packaged('debian/control').match(/^(Depends|Recommends):.*/gm).join(' ').split(/[ ,]+/);
-  assert.ok(sources.length >= 7);
+  assert.ok(sources.length >= 6);
   for (const line of sources) assert.ok(asked.includes(line.split('"').at(-1)), line);
 });
 

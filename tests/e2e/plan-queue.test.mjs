@@ -13,7 +13,7 @@ test('a long queue', async (t) => {
   const own = failed(await gate.api(model, 'call', { tool: 'file_write', arguments: write('own') }), 'APPROVAL_REQUIRED').plan_id;
   copyPlan(gate, own, 1202);
   const elsewhere = failed(gate.call('file_write', write('elsewhere')), 'APPROVAL_REQUIRED').plan_id;
-  gate.sql(`UPDATE plans SET host = 'box' WHERE id = '${elsewhere}'`);
+  gate.sql(`UPDATE plans SET host = 'box', hosts = 'box' WHERE id = '${elsewhere}'`);
   copyPlan(gate, elsewhere, 3796);
   succeeded(gate.call('file_write', { ...write('draft'), dry_run: true }));
 

@@ -45,8 +45,9 @@ static void take_exports(struct work *w, struct bytes input)
     if (!lines.count)
         return;
     exports_clients_of(a, &lines, lines.items->path);
-    MUST(exports_of(a, with_part_replaced(a, input.data, lines.items->at, lines.items->length, "")).count ==
-         lines.count - 1);
+    MUST(exports_of(a, arena_printf(a, "%.*s%s", (int)lines.items->at, input.data,
+                                    input.data + lines.items->at + lines.items->length))
+             .count == lines.count - 1);
     struct export_lines longer = exports_of(a, with_line_added(a, input.data, "/added one(ro)"));
     MUST(longer.count == lines.count + 1 && text_is(longer.items[lines.count].path, "/added"));
 }

@@ -4,7 +4,7 @@
 #include "toolsets/cloud/secure/ufw.h"
 
 #define TUPLE "### tuple ### "
-#define ALL " 0.0.0.0/0 any 0.0.0.0/0 "
+#define ALL_RULES " 0.0.0.0/0 any 0.0.0.0/0 "
 #define OUT "# Now set in 00-opsgate.conf: "
 #define INCLUDE "Include /etc/ssh/sshd_config.d/*.conf\n"
 #define HARD "passwordauthentication no\npubkeyauthentication yes\nusepam yes\n"
@@ -28,20 +28,20 @@ static const char *commands_of(struct arena *a, struct ufw_change change)
 TEST(every_kind_of_rule_is_shown)
 {
     static const char *const cases[][2] = {
-        {"allow tcp 22" ALL "in", "{'port':22,'protocol':'tcp','action':'ALLOW','from':'Anywhere'}"},
+        {"allow tcp 22" ALL_RULES "in", "{'port':22,'protocol':'tcp','action':'ALLOW','from':'Anywhere'}"},
         {"limit any 53 ::/0 any ::/0 in\r",
          "{'port':53,'protocol':'any','action':'LIMIT','from':'Anywhere','v6':true}"},
         {"reject_log udp 1:9 0.0.0.0/0 any 10.0.0.0/8 in_eth0 comment=6869",
          "{'port':'1:9','protocol':'udp','action':'REJECT','from':'10.0.0.0/"
          "8','interface':'eth0','comment':'hi'}"},
-        {"allow tcp 80,443" ALL "Nginx%20Full - in",
+        {"allow tcp 80,443" ALL_RULES "Nginx%20Full - in",
          "{'port':'80,443','protocol':'tcp','action':'ALLOW','from':'Anywhere','app':'Nginx Full'}"},
         {"route:deny any any 10.1.0.1 any 0.0.0.0/0 in", "{'port':'any','protocol':'any','action':'DENY','from'"
                                                          ":'Anywhere','to':'10.1.0.1','direction':'routed'}"},
-        {"deny tcp 25" ALL "out",
+        {"deny tcp 25" ALL_RULES "out",
          "{'port':25,'protocol':'tcp','action':'DENY','from':'Anywhere','direction':'out'}"},
         {"allow tcp", "{'raw':'allow tcp'}"},
-        {"tarpit tcp 22" ALL "in", "{'raw':'tarpit tcp 22" ALL "in'}"},
+        {"tarpit tcp 22" ALL_RULES "in", "{'raw':'tarpit tcp 22" ALL_RULES "in'}"},
     };
 
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -57,8 +57,8 @@ TEST(every_kind_of_rule_is_shown)
 TEST(the_first_rule_for_all_settles_a_port)
 {
     struct ufw ufw =
-        active_with(a, TUPLE "deny tcp 25" ALL "in\n" TUPLE "allow tcp 20:30" ALL "in\n" TUPLE
-                             "allow tcp 99" ALL "out\n" TUPLE "allow any 53 0.0.0.0/0 any 10.0.0.1 in\n");
+        active_with(a, TUPLE "deny tcp 25" ALL_RULES "in\n" TUPLE "allow tcp 20:30" ALL_RULES "in\n" TUPLE
+                             "allow tcp 99" ALL_RULES "out\n" TUPLE "allow any 53 0.0.0.0/0 any 10.0.0.1 in\n");
 
     assert_true(ufw_shuts(&ufw, "25", "tcp"));
     assert_false(ufw_shuts(&ufw, "22", "tcp"));
@@ -75,9 +75,9 @@ TEST(a_moved_port_is_no_wider_than_the_old)
 {
     struct words old = words_of(a, WORDS("22"));
     struct ufw ufw = active_with(a, TUPLE "deny any 22 0.0.0.0/0 any 10.0.0.9 in\n" TUPLE
-                                          "allow any any 0.0.0.0/0 any 10.0.0.1 in\n" TUPLE "allow tcp 22" ALL
-                                          "in_wg0\n" TUPLE "limit tcp 22" ALL "OpenSSH - in\n" TUPLE
-                                          "limit tcp 22 ::/0 any ::/0 OpenSSH - in\n");
+                                          "allow any any 0.0.0.0/0 any 10.0.0.1 in\n" TUPLE
+                                          "allow tcp 22" ALL_RULES "in_wg0\n" TUPLE "limit tcp 22" ALL_RULES
+                                          "OpenSSH - in\n" TUPLE "limit tcp 22 ::/0 any ::/0 OpenSSH - in\n");
 
     assert_string_equal(commands_of(a, ufw_mirror(a, &ufw, &old, "2222")),
                         "deny from 10.0.0.9 to any port 2222 proto tcp; "
@@ -95,8 +95,8 @@ static const char *sorted_listing(struct arena *a, const struct ufw *ufw)
 TEST(a_saved_inverse_takes_any_change_back)
 {
     const char *const *tuples =
-        WORDS(TUPLE "allow tcp 22" ALL "in\n", TUPLE "allow tcp 22 ::/0 any ::/0 in\n",
-              TUPLE "limit_log any 53" ALL "in_eth0\n", TUPLE "deny udp 7 10.0.0.2 9 10.0.0.0/8 in\n",
+        WORDS(TUPLE "allow tcp 22" ALL_RULES "in\n", TUPLE "allow tcp 22 ::/0 any ::/0 in\n",
+              TUPLE "limit_log any 53" ALL_RULES "in_eth0\n", TUPLE "deny udp 7 10.0.0.2 9 10.0.0.0/8 in\n",
               TUPLE "allow tcp 80 ::/0 any fd00::/8 in comment=6869\n");
 
     for (int round = 0; round < 500; round++) {

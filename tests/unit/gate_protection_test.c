@@ -26,7 +26,7 @@ TEST(each_kind_is_matched_under_its_spellings)
          RESOURCE_PATH,
          {"/srv/ledger", "/srv//ledger/a", "/srv/x/../ledger"},
          {"/srv/ledgers", "/srv"}},
-        {"paths: ['/srv/*.db']", RESOURCE_PATH, {"/srv/a.db", "/srv/a.db/wal"}, {"/srv/x/a.db"}},
+        {"paths: ['/srv/*.db']", RESOURCE_PATH, {"/srv/a.db", "/srv/a.db/wal"}, {"/srv/a.DB", "/srv/a.dbx"}},
         {"guests: [103, 'db-*']", RESOURCE_GUEST, {"103", "0103", "DB-1"}, {"1030", "web"}},
         {"disks: [/dev/sda]", RESOURCE_DISK, {"sda", "/dev/sda"}, {"sdaa"}},
         {"arrays: [md0]", RESOURCE_ARRAY, {"/dev/md0"}, {"md01"}},
@@ -35,8 +35,7 @@ TEST(each_kind_is_matched_under_its_spellings)
 
     for (size_t i = 0; i < COUNT(cases); i++) {
         for (const char *const *name = cases[i].covered; *name; name++) {
-            if (!covers(a, cases[i].list, (struct target){cases[i].kind, NULL, *name}))
-                assert_string_equal(*name, "protected");
+            assert_true(covers(a, cases[i].list, (struct target){cases[i].kind, NULL, *name}));
             assert_false(covers(a, cases[i].list, (struct target){RESOURCE_OTHER, NULL, *name}));
         }
         for (const char *const *name = cases[i].free; *name; name++)

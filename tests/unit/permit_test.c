@@ -48,7 +48,7 @@ static bool plan(struct call *c, void *args)
 
 static bool run(struct call *c, void *args)
 {
-    kept_from_run = work_aside(c->w);
+    kept_from_run = work_for_cleanup(c->w);
     return touch_if(c, args, "run");
 }
 
@@ -151,8 +151,11 @@ static bool gives_permit(struct work *w, struct store *store, enum durability du
     SCOPED(transaction_done) struct transaction t = {0};
 
     assert_true(transaction_begin(&t, w, store, durability));
-    return intent_commit(
-        &t, (struct record){.principal = "admin", .source = "user", .tool = "change", .tier = "red", .arguments = new_object(w->arena)});
+    return intent_commit(&t, (struct record){.principal = "admin",
+                                             .source = "user",
+                                             .tool = "change",
+                                             .tier = "red",
+                                             .arguments = new_object(w->arena)});
 }
 
 TEST(only_an_intent_that_is_synced_gives_a_permit)

@@ -55,7 +55,8 @@ TEST(a_line_can_be_added_to_any_file_and_removed_from_it)
         const struct export_line *last = &lines.items[lines.count - 1];
         assert_string_equal(export_format(a, last->path, &last->clients), "/new h(rw)");
         if (!text_ends(text, "\\"))
-            assert_string_equal(reformatted(a, with_part_replaced(a, longer, last->at, last->length, "")),
+            assert_string_equal(reformatted(a, arena_printf(a, "%.*s%s", (int)last->at, longer,
+                                                            longer + last->at + last->length)),
                                 before);
     }
 }

@@ -8,8 +8,7 @@
 
 #define ARCHIVE_MEMBER_LIMIT 100000
 
-/* Reads the whole stream, so that its checksum is proved. `*ret_tail` gets the end of the content: up to 4 KiB.
- */
+/* Reads the whole stream, to prove its checksum. `*ret_tail` gets the end of the content: up to 4 KiB. */
 bool gzip_check(struct work *w, const char *path, struct bytes *ret_tail);
 
 struct member {

@@ -143,9 +143,9 @@ const char *const *environment_for(struct arena *a, const char *commands)
 
     for (size_t i = 0; i < COUNT(helpers); i++)
         if (set_has(&mentioned, helpers[i].program))
-            words_add_all(a, &globs, words_argv(a, (struct words[]){text_split(a, helpers[i].variables, " ")}));
+            words_extend(a, &globs, (struct words[]){text_split(a, helpers[i].variables, " ")});
     pthread_mutex_lock(&mutex);
-    words_add_all(a, &globs, words_argv(a, &passed_globs));
+    words_extend(a, &globs, &passed_globs);
     const char *const *wanted = words_argv(a, &globs);
     for (char **entry = environ; *entry; entry++) {
         const char *name = arena_strndup(a, *entry, strcspn(*entry, "="));

@@ -165,3 +165,15 @@ bool process_run(struct work *w, const struct launch *launch, struct bytes input
                     launch->argv[0], strerror(-status));
     return process_finish(w, &p, input, timeout_ms, ret);
 }
+
+sigset_t process_block_endings(void)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/work.h"
 
+#include <signal.h>
 #include <sys/types.h>
 
 struct process {
@@ -40,3 +41,5 @@ bool process_finish(struct work *w, struct process *p, struct bytes input, int64
 /* False only when it could not start or the work was stopped. */
 bool process_run(struct work *w, const struct launch *launch, struct bytes input, int64_t timeout_ms,
                  struct finished *ret);
+/* Blocks the signals that ask this process to end, for one that waits for them. */
+sigset_t process_block_endings(void);

@@ -1,4 +1,4 @@
-// What the gate's desk answers. See src/gate/desk*.c.
+// What the gate's admin API answers. See src/gate/admin/.
 
 type Status = {
   version: string; principal: string; role: 'viewer' | 'operator' | 'admin'; approver: boolean; hosts: string[];

@@ -2,7 +2,6 @@
 #include "gate/admin/pause.h"
 #include "gate/admin/request.h"
 #include "gate/admin/review.h"
-#include "gate/tool/preview.h"
 #include "store/jobs.h"
 
 static bool refuse_non_approver(struct admin_request *r, const char *operation)

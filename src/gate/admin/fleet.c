@@ -5,10 +5,7 @@
 
 static bool is_among(const struct host *host, struct words patterns)
 {
-    EACH (pattern, &patterns)
-        if (host_is_meant(host, *pattern))
-            return true;
-    return false;
+    return ANY(pattern, &patterns, host_is_meant(host, *pattern));
 }
 
 static bool is_hidden(struct arena *a, const struct config *config, const struct host *host)

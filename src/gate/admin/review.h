@@ -1,5 +1,4 @@
-/* The person's side of approval. No tool leads here: a front calls it for someone whom it knows to be a person.
- */
+/* The person's side of approval. No tool leads here: a front calls it for someone it knows to be a person. */
 #pragma once
 
 #include "gate/gate.h"

@@ -126,10 +126,7 @@ static const json_t *value_at(const struct entry *e, size_t leaf)
 
 static bool is_alike(const struct party *party, size_t leaf)
 {
-    EACH (e, party)
-        if (!json_equal(value_at(*e, leaf), value_at(party->items[0], leaf)))
-            return false;
-    return true;
+    return ALL(e, party, json_equal(value_at(*e, leaf), value_at(party->items[0], leaf)));
 }
 
 typedef const char *kind_of(struct arena *a, const json_t *value);
@@ -198,8 +195,7 @@ static struct parties parties_of(struct arena *a, const struct answers *answers)
         key_by_labels(shape);
         part_by_key(a, shape, &parties);
     }
-    if (parties.count)
-        qsort(parties.items, parties.count, sizeof *parties.items, by_oddness);
+    SORT(&parties, by_oddness);
     return parties;
 }
 

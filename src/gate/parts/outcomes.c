@@ -40,7 +40,7 @@ const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PAR
         const struct words *names = &by_outcome[outcome];
 
         if (names->count)
-            words_add(a, &counts, arena_printf(a, "%zu %s", names->count, words[outcome]));
+            words_addf(a, &counts, "%zu %s", names->count, words[outcome]);
         rollout_put_names(a, c->result, arena_printf(a, "%s_hosts", text_swap(a, words[outcome], " ", '_')),
                           names);
     }
@@ -75,10 +75,7 @@ static bool load_parts(struct call *c, const struct stored_plan *plan, struct st
     *ret = (struct stored_parts){0};
     if (!plans_part_ids(c->w, c->store, plan->id, &ids))
         return false;
-    EACH (id, &ids)
-        if (!load_part(c, *id, PUSH(c->arena, ret)))
-            return false;
-    return true;
+    return ALL(id, &ids, load_part(c, *id, PUSH(c->arena, ret)));
 }
 
 bool plan_recall_parts(struct call *c, const struct stored_plan *plan)

@@ -61,8 +61,7 @@ static void keep_plan(struct call_state *own, struct part *part)
     };
 }
 
-/* A part that failed or died may have left its host in any state. That must not hold up the undo of the others.
- */
+/* A failed or dead part may have left its host in any state. That must not hold up the undo of the others. */
 static void leave_out(struct call_state *own, struct part *part)
 {
     const char *cause = own->work.failure.code ? own->work.failure.message
@@ -101,10 +100,7 @@ static bool plan_part(struct call_state *own, const struct call_state *whole, st
 
 bool parts_need_plan(const struct parts *parts)
 {
-    EACH (part, &parts->all)
-        if ((*part)->plan.needs_plan)
-            return true;
-    return false;
+    return ANY(part, &parts->all, (*part)->plan.needs_plan);
 }
 
 static bool fail_as(struct call_state *cs, const struct part *part)
@@ -194,7 +190,7 @@ bool parts_complete_plan(struct call_state *cs)
 
 static bool ask_hook_on_part(struct call_state *own, const struct call_state *whole, struct part *part)
 {
-    struct work w = {&part->arena, own->work.should_stop, own->work.stop_context};
+    struct work w = work_beside(&own->work, &part->arena);
 
     if (!part->plan.hook_input)
         return true;

@@ -57,7 +57,7 @@ static const char *first_lines(const struct tally *t)
     size_t more = lines.count - MIN(lines.count, DESCRIPTIONS_SHOWN);
     lines.count -= more;
     if (more)
-        words_add(t->arena, &lines, arena_printf(t->arena, "And %zu more like these.", more));
+        words_addf(t->arena, &lines, "And %zu more like these.", more);
     return words_join(t->arena, &lines, " ");
 }
 

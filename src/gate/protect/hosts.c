@@ -115,7 +115,7 @@ static void follow(const struct call_state *cs, const char *listing, const struc
 {
     struct protected_hosts *all = cs->protected_hosts;
     struct protected_host *one = PUSH(&all->arena, all);
-    struct work w = {&all->arena, cs->work.should_stop, cs->work.stop_context};
+    struct work w = work_beside(&cs->work, &all->arena);
 
     *one = (struct protected_host){listing, is_bare ? NULL : host};
     if (is_bare &&

@@ -117,7 +117,7 @@ static bool entry_covers(struct arena *a, const char *entry, const struct target
 {
     const struct kind *kind = &kinds[target->kind];
 
-    /* A path's glob stops at a slash, so only its own rule applies. */
+    /* In a path, letter case counts. */
     if (target->kind == RESOURCE_PATH)
         return kind->covers(entry, path_clean(a, name), target->takes_down);
     entry = plain_name(a, target->kind, entry);

@@ -145,10 +145,7 @@ struct openings {
 
 static bool name_matches(const char *name, const struct words *globs)
 {
-    EACH (glob, globs)
-        if (text_matches(name, *glob))
-            return true;
-    return false;
+    return ANY(glob, globs, text_matches(name, *glob));
 }
 
 static bool is_passed_over(struct arena *a, const struct path_read *read, const char *path)
@@ -199,12 +196,12 @@ static bool survey(struct call *c, const struct file_view *file_view, const stru
 
     EACH (opened, all)
         words_add(c->arena, &names, opened->path);
-    words_add_all(c->arena, &names, words_argv(c->arena, &secrets));
+    words_extend(c->arena, &names, &secrets);
     words_add_all(c->arena, &names, c->config->readable);
-    words_add_all(c->arena, &names, words_argv(c->arena, &protected));
+    words_extend(c->arena, &names, &protected);
     if (!files_resolve(file_view, &names, ret_real))
         return false;
-    words_add_all(c->arena, &names, words_argv(c->arena, ret_real));
+    words_extend(c->arena, &names, ret_real);
     if (!files_stat(file_view, &names, &ret->stats))
         return false;
     ret->protected = take_words(ret_real, protected.count);

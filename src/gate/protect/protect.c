@@ -23,8 +23,7 @@ bool protect_refuse(struct call_state *cs, const struct target *target, const ch
                 target->affected_only ? ", which" : "", why);
 }
 
-/* What the next start will run, even when the running file has been moved aside or a link leads elsewhere now.
- */
+/* What the next start will run, even when the running file was moved or a link now leads elsewhere. */
 static const char *started_as(struct arena *a)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -43,7 +42,7 @@ static struct words own_entries(struct call_state *cs, enum resource kind)
         words_add(a, &entries, "opsgate");
     if (kind != RESOURCE_PATH)
         return entries;
-    words_add_all(a, &entries, words_argv(a, &cs->call.config->trusted));
+    words_extend(a, &entries, &cs->call.config->trusted);
     words_add_all(a, &entries, WORDS(fs_own_program(a), started_as(a)));
     ssh_trusted_files(a, &cs->call.config->hosts, &entries);
     for (const struct toolset *const *toolset = cs->call.gate->all_toolsets; *toolset; toolset++)
@@ -54,9 +53,10 @@ static struct words own_entries(struct call_state *cs, enum resource kind)
 
 struct words protected_paths_with_own(struct call *c)
 {
-    struct words paths = protected_entries(c, RESOURCE_PATH), own = own_entries(call_state_of(c), RESOURCE_PATH);
+    struct words paths = protected_entries(c, RESOURCE_PATH),
+                 own = own_entries(call_state_of(c), RESOURCE_PATH);
 
-    words_add_all(c->arena, &paths, words_argv(c->arena, &own));
+    words_extend(c->arena, &paths, &own);
     return paths;
 }
 
@@ -278,7 +278,7 @@ bool protected_paths_find(struct call *c, const struct host *host, struct protec
 
     if (paths.count && !files_resolve(&(struct file_view){c->w, host}, &paths, &real))
         return false;
-    words_add_all(c->arena, &paths, words_argv(c->arena, &real));
+    words_extend(c->arena, &paths, &real);
     *ret = (struct protected_paths){words_argv(c->arena, &paths)};
     return true;
 }

@@ -25,8 +25,7 @@ void say(struct call *c, const char *format, ...) PRINTF(2);
 void note(struct call *c, const char *format, ...) PRINTF(2);
 /* Gives `text` back, and lets it go out unmasked in this result. Only for what a person wrote for the model. */
 const char *verbatim(struct call *c, const char *text);
-/* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and their texts.
- */
+/* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and texts. */
 void suggest(struct call *c, const char *reason, const char *tool, const char *const pairs[]);
 const char *call_line(struct call *c, const char *tool, const char *const pairs[]);
 /* `percent` is -1 when not known. */
@@ -34,8 +33,7 @@ void progress(struct call *c, int percent, const char *format, ...) PRINTF(3);
 
 /* How many more bytes of JSON the result has room for. */
 size_t result_room(const struct call *c);
-/* Puts the part of `all` from `offset` that fits, at most `limit` (0: no limit), with `total` and how to go on.
- */
+/* Puts what fits of `all` from `offset`, at most `limit` (0: no limit), with `total` and how to go on. */
 void result_page(struct call *c, const char *key, const json_t *all, int64_t offset, int64_t limit);
 
 /* Whether the argument was given or has a default. */

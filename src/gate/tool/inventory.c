@@ -50,7 +50,7 @@ struct words inventory_names(struct arena *a, const struct gate *gate)
 
 struct inventory inventory_list(const struct work *w, const struct gate *gate, enum inventory_source source)
 {
-    struct work aside = {w->arena, w->should_stop, w->stop_context};
+    struct work aside = work_beside(w, w->arena);
     struct inventory all = {0};
 
     EACH (host, &gate->config.hosts)
@@ -59,9 +59,8 @@ struct inventory inventory_list(const struct work *w, const struct gate *gate, e
         struct hosts own = {0};
 
         if ((*toolset)->list_hosts && !(*toolset)->list_hosts(&aside, gate, source == INVENTORY_ASKED, &own))
-            words_add(w->arena, &all.gaps,
-                      arena_printf(w->arena, "Hosts of the toolset %s may be missing. %s", (*toolset)->name,
-                                   work_clear_error(&aside)));
+            words_addf(w->arena, &all.gaps, "Hosts of the toolset %s may be missing. %s", (*toolset)->name,
+                       work_clear_error(&aside));
         EACH (host, &own)
             hosts_add(w->arena, &all.hosts, host);
     }
@@ -79,10 +78,7 @@ const struct host *inventory_host(const struct work *w, const struct gate *gate,
 
 static bool means_one_of(const char *pattern, const struct words *names)
 {
-    EACH (name, names)
-        if (host_is_meant(&(struct host){*name}, pattern))
-            return true;
-    return false;
+    return ANY(name, names, host_is_meant(&(struct host){*name}, pattern));
 }
 
 const char *inventory_doubt(struct arena *a, const struct gate *gate, const char *pattern)
@@ -95,7 +91,7 @@ const char *inventory_doubt(struct arena *a, const struct gate *gate, const char
         if (host_is_meant(host, pattern))
             return NULL;
         words_add(a, &known, host->name);
-        words_add_all(a, &known, words_argv(a, &host->groups));
+        words_extend(a, &known, &host->groups);
     }
     /* Of toolsets that are off too: a token may be set for the server and not in the admin's shell. */
     EACH (entry, &gate->tools) {

@@ -25,6 +25,5 @@ struct inventory {
 struct inventory inventory_list(const struct work *w, const struct gate *gate, enum inventory_source source);
 /* A known host, for one who will not connect to it. NULL when there is none. */
 const struct host *inventory_host(const struct work *w, const struct gate *gate, const char *name);
-/* For a name, glob or group that an admin wrote: NULL when it means some host, else a hint with the candidates.
- */
+/* For a name, glob or group that an admin wrote: NULL when it means some host, else a hint with candidates. */
 const char *inventory_doubt(struct arena *a, const struct gate *gate, const char *pattern);

@@ -1,6 +1,4 @@
-#include "base/clock.h"
 #include "base/formats/diff.h"
-#include "base/formats/utf8.h"
 #include "gate/protect/protect.h"
 #include "gate/steps.h"
 #include "redact/redact.h"

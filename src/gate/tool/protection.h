@@ -30,8 +30,7 @@ MUST_CHECK bool protected_paths_find(struct call *c, const struct host *host, st
 MUST_CHECK bool protected_paths_cover(const struct protected_paths *paths, const char *path);
 /* "This would ACTION NAME, which is protected." Always false. */
 bool protection_refuse(struct call *c, const char *action, const char *name);
-/* "Whether QUESTION cannot be told." For a fact that protection needs and that is not to be had. Always false.
- */
+/* "Whether QUESTION cannot be told", when protection lacks a fact that it needs. Always false. */
 bool protection_refuse_unseen(struct call *c, const char *question, const char *cause, const char *next);
 
 /* For widening that has to start from the list: only in src/host, and in a toolset's protection.c. */

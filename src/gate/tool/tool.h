@@ -107,8 +107,7 @@ struct action {
     unsigned traits;
 };
 
-/* `args` is the tool's own struct, filled from the arguments. Its other fields carry state between the steps.
- */
+/* `args` is the tool's own struct, filled from the arguments. Its other fields carry state between steps. */
 typedef bool step(struct call *c, void *args);
 
 /* MCP's annotations, where a specification fixes them. They are no basis for the gate. */

@@ -63,7 +63,7 @@ bool file_edit_save(struct work *w, const struct file_edit *edit)
 
 bool file_edit_put_back(struct work *w, const struct file_edit *edit)
 {
-    struct work aside = work_aside(w);
+    struct work aside = work_for_cleanup(w);
 
     return swap(&aside, edit, edit->after, edit->before);
 }
@@ -139,9 +139,4 @@ const char *with_line_added(struct arena *a, const char *text, const char *line)
     const char *gap = text_ends(ended, "\\\n") || text_ends(ended, "\\\r\n") ? "\n" : "";
 
     return arena_printf(a, "%s%s%s\n", ended, gap, line);
-}
-
-const char *with_part_replaced(struct arena *a, const char *text, size_t at, size_t length, const char *part)
-{
-    return arena_printf(a, "%.*s%s%s", (int)at, text, part, text + at + length);
 }

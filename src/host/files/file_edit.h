@@ -36,4 +36,3 @@ bool file_swap(struct work *w, const struct host *host, const struct file_info *
 
 /* `text` may be NULL, and may lack its last newline. */
 const char *with_line_added(struct arena *a, const char *text, const char *line);
-const char *with_part_replaced(struct arena *a, const char *text, size_t at, size_t length, const char *part);

@@ -20,7 +20,7 @@ bool in_place_admit(struct call *c, const struct host *host, const struct file_i
     struct words protected = protected_paths_with_own(c);
     if (!file_links_among(c->w, host, file, &protected, &names))
         return false;
-    words_add_all(c->arena, &names, words_argv(c->arena, &ret->other_paths));
+    words_extend(c->arena, &names, &ret->other_paths);
     EACH (name, &names)
         if (!text_is(*name, file->path))
             target_add(c, RESOURCE_PATH, host, *name)->affected_only = true;

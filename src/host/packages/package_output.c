@@ -58,7 +58,7 @@ struct simulation apt_parse(struct arena *a, const char *printed)
     EACH (line, &lines) {
         struct words names = text_split(a, kept_back && **line == ' ' ? *line : NULL, " ");
 
-        words_add_all(a, &s.left_out, words_argv(a, &names));
+        words_extend(a, &s.left_out, &names);
         if (**line != ' ')
             kept_back = text_ends(*line, "kept back:") || text_ends(*line, "due to phasing:");
         if (text_starts(*line, "Inst ") || text_starts(*line, "Remv ") || text_starts(*line, "Purg "))
@@ -67,8 +67,7 @@ struct simulation apt_parse(struct arena *a, const char *printed)
     return s;
 }
 
-/* dnf 4: "replacing  grub2.x86_64 1:2.02-0.64.el7"; dnf 5: "replacing curl x86_64 8.11.1-4.fc42 fedora 4 KiB".
- */
+/* dnf 4: "replacing  grub2.x86_64 1:2.02-0.64.el7"; dnf 5: "replacing curl x86_64 8.11.1-4.fc42 fedora …". */
 static void take_dnf_replaced(struct arena *a, const struct words *f, struct simulation *s)
 {
     const char *dot = f->count == 3 ? strrchr(f->items[1], '.') : NULL;
@@ -119,7 +118,7 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
             take_dnf_replaced(a, &f, &replaced);
             continue;
         }
-        words_add_all(a, &row, words_argv(a, &f));
+        words_extend(a, &row, &f);
         if (row.count >= 6 || (row.count == 5 && text_is_digits(row.items[4]))) {
             take_dnf_row(a, heading, &row, &s);
             row = (struct words){0};

@@ -11,7 +11,7 @@ static struct words apt_choose(struct arena *a, const struct wish *wish)
                                     : wish->full || wish->security_only ? WORDS("dist-upgrade")
                                                                         : WORDS("upgrade", "--with-new-pkgs"));
 
-    words_add_all(a, &argv, words_argv(a, &wish->names));
+    words_extend(a, &argv, &wish->names);
     return argv;
 }
 
@@ -39,7 +39,7 @@ static struct words dnf_choose(struct arena *a, const struct wish *wish)
 {
     struct words argv = words_of(a, WORDS("upgrade", wish->security_only ? "--security" : NULL));
 
-    words_add_all(a, &argv, words_argv(a, &wish->names));
+    words_extend(a, &argv, &wish->names);
     return argv;
 }
 
@@ -50,7 +50,7 @@ static struct words dnf_pin(struct arena *a, const struct packages *moves)
 
     EACH (p, moves)
         if (p->move != MOVE_REMOVE && !p->dependency)
-            words_add(a, &argv, arena_printf(a, "%s-%s.%s", p->name, p->version, p->arch));
+            words_addf(a, &argv, "%s-%s.%s", p->name, p->version, p->arch);
     return argv;
 }
 
@@ -60,7 +60,7 @@ static struct words zypper_choose(struct arena *a, const struct wish *wish)
                                     : wish->full && !wish->names.count ? WORDS("dist-upgrade")
                                                                        : WORDS("update"));
 
-    words_add_all(a, &argv, words_argv(a, &wish->names));
+    words_extend(a, &argv, &wish->names);
     return argv;
 }
 
@@ -69,9 +69,7 @@ static struct words zypper_pin(struct arena *a, const struct packages *moves)
     struct words argv = words_of(a, WORDS("install", "--no-recommends", "--oldpackage"));
 
     EACH (p, moves)
-        words_add(
-            a, &argv,
-            arena_printf(a, "%s%s.%s=%s", p->move == MOVE_REMOVE ? "!" : "", p->name, p->arch, p->version));
+        words_addf(a, &argv, "%s%s.%s=%s", p->move == MOVE_REMOVE ? "!" : "", p->name, p->arch, p->version);
     return argv;
 }
 

@@ -2,7 +2,8 @@
 # gives the socket sshd's port, the port would otherwise move at the next boot.
 . ./areas.sh
 for unit in ssh.socket sshd.socket; do
-    if was_up $unit && active $unit && systemctl daemon-reload; then
-        [ "$(systemctl show -p Listen $unit)" = "$(cat "listen.${unit%.*}")" ] || restart_sshd $unit
-    fi
+    guards sshd && was_up $unit && active $unit || continue
+    systemctl daemon-reload || exit
+    [ "$(systemctl show -p Listen $unit)" = "$(cat "listen.${unit%.*}")" ] || restart_sshd $unit || exit
 done
+exit 0

@@ -29,7 +29,7 @@ bool guard_arm(struct work *w, struct guard *guard)
     struct words argv = words_of(
         a, WORDS(guard->folder, arena_printf(a, "%" PRId64, guard->host->revert_ms / 1000), revert_sh,
                  then.data, words_join(a, &guard->proves, " "), words_join(a, &guard->may_involve, " ")));
-    words_add_all(a, &argv, words_argv(a, &guard->files));
+    words_extend(a, &argv, &guard->files);
     if (!host_must(w, guard->host, &(struct command){words_argv(a, &argv), revert_arm_sh, .changes = true},
                    NULL))
         return fail(
@@ -43,7 +43,7 @@ bool guard_arm(struct work *w, struct guard *guard)
 
 bool guard_postpone(struct work *w, struct guard *guard)
 {
-    struct work aside = work_aside(w);
+    struct work aside = work_for_cleanup(w);
 
     if (!host_must(
             &aside, guard->host,
@@ -76,7 +76,7 @@ bool guard_keep_unproven(struct work *w, const struct guard *guard, const char *
 static enum verdict decide(struct work *w, const struct host *host, const struct guard *guard, const char *wish,
                            bool new_login)
 {
-    struct work aside = work_aside(w);
+    struct work aside = work_for_cleanup(w);
     struct output said;
 
     if (!host_must(&aside, host,
@@ -99,7 +99,7 @@ void guard_drop(struct work *w, const struct guard *guard)
 /* Where no connection is left to ask on, the timer does it, and a new login sees that. */
 static enum verdict revert(struct work *w, const struct guard *guard)
 {
-    struct work aside = work_aside(w);
+    struct work aside = work_for_cleanup(w);
     enum verdict verdict = decide(w, guard->host, guard, "revert", false);
 
     for (struct wait wait = {guard->fires_ms + 60000, 2000, 2000};
@@ -120,7 +120,7 @@ static bool fail_unseen(struct work *w, const struct guard *guard, const char *w
 
 static bool prove(struct work *w, const struct guard *guard, const struct host *way_in)
 {
-    struct work aside = work_aside(w);
+    struct work aside = work_for_cleanup(w);
     enum verdict verdict = UNREACHED;
 
     /* Half of the time is for getting in; a daemon that restarts needs a moment. */

@@ -140,7 +140,7 @@ static bool read_redirection(struct parser *p, struct stage *stage)
         words_add(p->arena, &stage->redirections, ">/dev/null 2>&1");
     } else if ((is_null && text_in(sign, WORDS("<", "0<", ">", ">>", "1>", "1>>", "2>", "2>>"))) ||
                (is_stream && text_in(sign, WORDS(">&", "1>&", "2>&")))) {
-        words_add(p->arena, &stage->redirections, arena_printf(p->arena, "%s%s", sign, target.text));
+        words_addf(p->arena, &stage->redirections, "%s%s", sign, target.text);
     } else {
         length = (size_t)(p->at - start);
         p->at = start;

@@ -209,10 +209,8 @@ static const char *take_operand(struct sorter *s)
 /* With `grep -e` or `sed -e`, the first operand is a file already. */
 static bool option_gave(const struct invocation *invocation, enum kind kind)
 {
-    EACH (value, &invocation->values)
-        if (value->slot->kind == kind && (kind == KIND_PATTERN || kind == KIND_SED))
-            return true;
-    return false;
+    return ANY(value, &invocation->values,
+               value->slot->kind == kind && (kind == KIND_PATTERN || kind == KIND_SED));
 }
 
 static const char *place_operands(struct sorter *s)

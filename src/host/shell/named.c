@@ -31,17 +31,14 @@ static struct target *add_once(struct naming *n, enum resource kind, const char 
 
 static bool invokes(const struct naming *n, const char *const programs[])
 {
-    EACH (one, n->sketch)
-        if (text_matches_any(path_name(one->words.items[0]), programs))
-            return true;
-    return false;
+    return ANY(one, n->sketch, text_matches_any(path_name(one->words.items[0]), programs));
 }
 
 static void add_names(struct naming *n, const char *piece)
 {
     struct words names = text_split(n->call->arena, text_lower(n->call->arena, piece), "/");
 
-    words_add_all(n->call->arena, &n->names, words_argv(n->call->arena, &names));
+    words_extend(n->call->arena, &n->names, &names);
 }
 
 /* The parts of a path are no machines, but those of a URL, a network or a folder of machines may be. */
@@ -98,16 +95,13 @@ static bool find_paths(struct naming *n, struct words *ret)
     if (globs.count && !files_expand(&n->file_view, &globs, matches))
         return false;
     for (size_t i = 0; i < globs.count; i++)
-        words_add_all(a, ret, words_argv(a, &matches[i]));
+        words_extend(a, ret, &matches[i]);
     return true;
 }
 
 static bool touches(const char *path, const struct words *others)
 {
-    EACH (other, others)
-        if (path_covered(path, *other) || path_within(*other, path))
-            return true;
-    return false;
+    return ANY(other, others, path_covered(path, *other) || path_within(*other, path));
 }
 
 /* Each target costs the gate round trips, so of a glob's many matches only the telling ones become targets. */
@@ -118,11 +112,11 @@ static bool add_paths(struct naming *n, bool changes)
     bool takes_down = invokes(n, WORDS("rm", "mv", "find", "rsync", "chmod", "chown", "chgrp", "chattr",
                                        "setfacl", "mount", "umount", "shred", "rmdir"));
 
-    words_add_all(c->arena, &watched, words_argv(c->arena, &c->config->trusted));
+    words_extend(c->arena, &watched, &c->config->trusted);
     if (!find_paths(n, &spelt) || !files_resolve(&n->file_view, &spelt, &real) ||
         !files_resolve(&n->file_view, spelt.count ? &watched : &spelt, &resolved))
         return false;
-    words_add_all(c->arena, &watched, words_argv(c->arena, &resolved));
+    words_extend(c->arena, &watched, &resolved);
     for (size_t i = 0; i < real.count && i < spelt.count; i++) {
         const char *path = real.items[i];
         struct target *target =

@@ -1,8 +1,7 @@
 /* What awk and sed share, and the two languages that need only their names checked. */
 #include "host/shell/scripts.h"
 
-/* The `]` that closes the bracket at `at`. awks disagree on escapes and on slashes in there, and seds do not.
- */
+/* The `]` that closes the bracket at `at`. awks disagree on escapes and slashes in there; seds do not. */
 static const char *bracket_end(const char *at, bool in_awk)
 {
     bool has_class = false;
@@ -39,8 +38,7 @@ const char *regex_end(const char *at, char delimiter, bool in_awk)
     return at;
 }
 
-/* Strings are searched too, since they can hold code. Only a field, or a string that is the bare name, is data.
- */
+/* Strings are searched too, since they can hold code. Only a field, or a string of the bare name, is data. */
 const char *jq_fault(struct arena *a, const char *filter)
 {
     for (const char *at = filter; *at; at += MAX(text_name_length(at), 1)) {

@@ -14,8 +14,7 @@ const char *sed_fault(struct arena *a, const char *script, bool *reshapes);
 const char *jq_fault(struct arena *a, const char *filter);
 /* A Go template for `docker inspect`, which must not reach a container's environment. */
 const char *template_fault(struct arena *a, const char *template);
-/* Any Go template, which must print a container's arguments whole: a password among them is masked only then.
- */
+/* Any Go template. It must print a container's arguments whole: only then is a password among them masked. */
 const char *format_fault(struct arena *a, const char *format, bool dot_has_arguments);
 
 /* The delimiter that ends the regular expression at `at`; NULL when there is none, or more than one reading. */

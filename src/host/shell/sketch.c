@@ -2,7 +2,6 @@
 
 #include "base/formats/path.h"
 #include "host/shell/grammar.h"
-#include "host/shell/scripts.h"
 
 #define FOLDERS_LIMIT 200
 #define DEPTH_LIMIT 8

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-extern const unsigned char command_table_text[];
+extern const char command_table_text[];
 
 /* In the order of their enums. */
 static const char *const kinds[] = {"",         "text",           "any",      "{}",          "pattern", "pair",
@@ -49,7 +49,7 @@ static struct words parse_names(struct arena *a, const char *text)
         const char *rest = (*name)[least] ? *name + least + 1 : "";
 
         for (int more = 0; more <= (int)strcspn(rest, "]"); more++)
-            words_add(a, &names, arena_printf(a, "%.*s%.*s", least, *name, more, rest));
+            words_addf(a, &names, "%.*s%.*s", least, *name, more, rest);
     }
     return names;
 }
@@ -156,7 +156,7 @@ static struct table builtin;
 
 static void parse_builtin(void)
 {
-    const char *fault = table_parse(&builtin_arena, (const char *)command_table_text, &builtin);
+    const char *fault = table_parse(&builtin_arena, command_table_text, &builtin);
 
     if (fault) {
         fprintf(stderr, "opsgate was built with a broken table of programs: %s\n", fault);

@@ -118,8 +118,7 @@ static bool is_expanded(const struct line *line, const struct word *word)
     return word->glob && (word->expands || (line->folder && *word->text != '-'));
 }
 
-/* The host expands globs beforehand, so that the names which are judged are the names which the program gets.
- */
+/* The host expands globs beforehand, so that the program gets the very names that were judged. */
 static bool expand_globs(const struct file_view *file_view, struct line *line, bool *ret_changed)
 {
     struct arena *a = file_view->w->arena;
@@ -167,7 +166,7 @@ struct reading {
     struct findings findings;
 };
 
-/* Without a `looker`, by its words alone. */
+/* Without a `file_view`, by its words alone. */
 static bool read_command(struct call *c, const struct file_view *file_view, struct judged_command *command,
                          struct reading *ret)
 {

@@ -162,10 +162,8 @@ struct words sshd_file_exceptions(struct arena *a, const struct sshd_part *file,
 
 static bool includes_ours(struct arena *a, const struct directive *directive)
 {
-    EACH (glob, &directive->values)
-        if (text_is(directive->key, "include") && text_matches(SSHD_OWN_FILE, included_path(a, *glob)))
-            return true;
-    return false;
+    return ANY(glob, &directive->values,
+               text_is(directive->key, "include") && text_matches(SSHD_OWN_FILE, included_path(a, *glob)));
 }
 
 /* How many lines come before the first Match, or before the Include of our file if that comes sooner. */

@@ -263,7 +263,7 @@ static bool run_as_unit(struct call *c, const struct host *host, const struct un
 {
     struct words argv = words_of(c->arena, WORDS(start->user, start->group, start->folder));
 
-    words_add_all(c->arena, &argv, words_argv(c->arena, command));
+    words_extend(c->arena, &argv, command);
     return host_run(c->w, host,
                     &(struct command){words_argv(c->arena, &argv), config_test_run_sh,
                                       exports(c->arena, start->environment), TEST_MS,

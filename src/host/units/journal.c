@@ -25,14 +25,14 @@ static const char *const *arguments_for(struct arena *a, const struct journal_qu
         words_add(a, &argv,
                   text_is(q->unit, "kernel") ? "_TRANSPORT=kernel" : arena_printf(a, "--unit=%s", q->unit));
     if (q->priority)
-        words_add(a, &argv, arena_printf(a, "--priority=%s", q->priority));
+        words_addf(a, &argv, "--priority=%s", q->priority);
     /* journalctl takes a cursor or times, not both; take_entry() watches `since` in any case. */
     if (cursor)
-        words_add(a, &argv, arena_printf(a, "--cursor=%s", cursor));
+        words_addf(a, &argv, "--cursor=%s", cursor);
     if (!cursor && q->since_ms)
-        words_add(a, &argv, arena_printf(a, "--since=@%" PRId64, q->since_ms / 1000));
+        words_addf(a, &argv, "--since=@%" PRId64, q->since_ms / 1000);
     if (!cursor && q->until_ms)
-        words_add(a, &argv, arena_printf(a, "--until=@%" PRId64, (q->until_ms + 999) / 1000));
+        words_addf(a, &argv, "--until=@%" PRId64, (q->until_ms + 999) / 1000);
     return words_argv(a, &argv);
 }
 

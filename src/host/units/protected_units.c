@@ -1,12 +1,9 @@
-/* A unit's file may be anywhere, behind a link. So the files are looked up, and not only told by their place.
- */
+/* A unit's file may be anywhere, behind a link. So the files are looked up, not only told by their place. */
 #include "host/units/protected_units.h"
 
 #include "base/formats/path.h"
-#include "base/lookup.h"
 #include "gate/tool/protection.h"
 #include "host/files/file_risks.h"
-#include "host/units/unit_risks.h"
 #include "host/units/units.h"
 #include "transport/files/folder.h"
 #include "transport/files/many_files.h"
@@ -109,13 +106,12 @@ static bool touches(struct arena *a, const struct target *target, const char *fi
 {
     struct words names = words_of(a, WORDS(target->name));
 
-    words_add_all(a, &names, words_argv(a, &target->aliases));
+    words_extend(a, &names, &target->aliases);
     /* A masked unit is a link to /dev/null. */
-    EACH (name, &names)
-        if (!text_is(file, "/dev/null") && (path_within(path_clean(a, *name), file) ||
-                                            (target->takes_down && path_within(file, path_clean(a, *name)))))
-            return true;
-    return false;
+    return ANY(name, &names,
+               !text_is(file, "/dev/null") &&
+                   (path_within(path_clean(a, *name), file) ||
+                    (target->takes_down && path_within(file, path_clean(a, *name)))));
 }
 
 static bool resolve(struct call *c, const struct host *host, const struct words *paths, struct words *ret)

@@ -25,7 +25,7 @@ static void add_in_each_folder(struct arena *a, struct words *globs, const struc
 {
     for (const char *const *folder = unit_folders; *folder; folder++)
         EACH (name, names)
-            words_add(a, globs, arena_printf(a, "%s/%s%s", *folder, path_as_glob(a, *name), rest));
+            words_addf(a, globs, "%s/%s%s", *folder, path_as_glob(a, *name), rest);
 }
 
 static struct words unit_file_globs(struct arena *a, const struct unit *unit)
@@ -53,7 +53,7 @@ static struct words drop_in_globs(struct arena *a, const struct unit *unit)
 
         for (size_t end = strcspn(*name, "@"); end > 1; end--)
             if ((*name)[end - 1] == '-')
-                words_add(a, &kin, arena_printf(a, "%.*s%s", (int)end, *name, type));
+                words_addf(a, &kin, "%.*s%s", (int)end, *name, type);
         add_in_each_folder(a, &globs, &kin, ".d/*.conf");
     }
     add_in_each_folder(a, &globs, &(struct words){(const char *[]){type + 1}, 1}, ".d/*.conf");
@@ -67,7 +67,7 @@ static struct words paths_found(struct arena *a, const struct survey *s, const s
     EACH (glob, globs) {
         struct words paths = survey_paths(s, "%s", *glob);
 
-        words_add_all(a, &all, words_argv(a, &paths));
+        words_extend(a, &all, &paths);
     }
     return all;
 }

@@ -41,7 +41,7 @@ static bool follow(const struct search *s, struct words names, const char *const
             if (unit_is_up(a, unit) != up || !text_is(unit_property(a, unit, "LoadState"), "loaded"))
                 continue;
             *PUSH(a, s->found) = *unit;
-            words_add_all(a, &names, words_argv(a, &next));
+            words_extend(a, &names, &next);
         }
     }
     return true;

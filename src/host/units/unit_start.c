@@ -121,7 +121,7 @@ static void take_setting(struct arena *a, struct unit_start *start, const char *
         else
             start->environment_files.count = 0;
     } else if (text_is(key, "RuntimeDirectory")) {
-        words_add_all(a, &start->runtime_folders, words_argv(a, &words));
+        words_extend(a, &start->runtime_folders, &words);
     } else if (text_is(key, "User")) {
         start->user = value;
     } else if (text_is(key, "Group")) {
@@ -210,7 +210,7 @@ static struct words expand(struct arena *a, const struct unit_start *start, cons
         if (**each == '$' && (*each)[1] && !(*each)[1 + text_name_length(*each + 1)]) {
             struct words parts = split_quoted(a, variable(start, *each + 1));
 
-            words_add_all(a, &words, words_argv(a, &parts));
+            words_extend(a, &words, &parts);
             continue;
         }
         for (const char *at = *each; *at; at++) {

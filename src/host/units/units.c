@@ -91,7 +91,7 @@ bool units_show(struct call *c, const struct host *host, const struct words *nam
     *ret = (struct units){0};
     if (!names->count)
         return true;
-    words_add_all(c->arena, &argv, words_argv(c->arena, names));
+    words_extend(c->arena, &argv, names);
     if (!host_run(c->w, host, &(struct command){words_argv(c->arena, &argv)}, &said))
         return false;
     for (const char *block = said.out.data; said.status == 0 && *block;) {

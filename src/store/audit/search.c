@@ -71,9 +71,9 @@ static bool narrow_by_time(struct work *w, struct store *s, const struct audit_f
     " AND (?10 IS NULL OR instr(lower(arguments || coalesce(detail, '')), lower(?10)) > 0)" \
     " AND (?12 IS NULL OR NOT EXISTS (SELECT 1 FROM plans WHERE id = audit.plan_id" \
     " AND plans.principal = ?7 AND token != ?12))"
-#define FIND \
+#define SELECT_RECORDS \
     "SELECT * FROM audit WHERE seq > ?1 AND seq < ?2 AND (?6 IS NULL OR lower(host) = lower(?6))" MATCHES
-#define FIND_CHANGES FIND " AND " AUDIT_NO_PLAIN_READ
+#define FIND_CHANGES SELECT_RECORDS " AND " AUDIT_NO_PLAIN_READ
 #define FIND_HOST \
     "SELECT audit.* FROM audit_hosts CROSS JOIN audit WHERE name = lower(?6) AND record > ?1 AND record < ?2" \
     " AND seq = record" MATCHES
@@ -87,7 +87,7 @@ enum way { ROW_BY_ROW, AMONG_CHANGES, BY_HOST };
 static bool add_found(struct work *w, struct store *s, const struct audit_filter *f, enum way way,
                       struct range range, json_t *found)
 {
-    static const char *const queries[][2] = {BOTH_WAYS(FIND, "seq"), BOTH_WAYS(FIND_CHANGES, "seq"),
+    static const char *const queries[][2] = {BOTH_WAYS(SELECT_RECORDS, "seq"), BOTH_WAYS(FIND_CHANGES, "seq"),
                                              BOTH_WAYS(FIND_HOST, "record")};
     int64_t wanted = f->limit - (int64_t)json_array_size(found);
 

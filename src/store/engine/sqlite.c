@@ -12,8 +12,7 @@
 #include <sys/stat.h>
 
 #define BUSY_MS 10000
-/* Once a wait has run out, those who follow hardly wait: else each in the queue would wait that long in turn.
- */
+/* Once a wait has run out, those who follow hardly wait: else each in the queue would wait that long. */
 #define JAMMED_BUSY_MS 10
 #define JAMMED_FOR_MS 2000
 /* In owners.lock, the bytes of duties lie above those of all owners. */

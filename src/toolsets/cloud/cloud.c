@@ -1,6 +1,5 @@
 #include "toolsets/cloud/cloud.h"
 
-#include "base/system/fs.h"
 #include "toolsets/cloud/hosts.h"
 #include "toolsets/cloud/providers/provider.h"
 #include "toolsets/cloud/targets.h"

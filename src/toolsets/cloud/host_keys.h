@@ -1,5 +1,4 @@
-/* Each server's host key has a file of its own, which ssh writes at first contact and holds it to afterwards.
- */
+/* Each server's host key has its own file, which ssh writes at first contact and holds it to afterwards. */
 #pragma once
 
 #include "toolsets/cloud/servers.h"

@@ -1,7 +1,6 @@
 #include "toolsets/cloud/hosts.h"
 
 #include "base/formats/path.h"
-#include "gate/tool/caller.h"
 #include "gate/tool/registry.h"
 #include "toolsets/cloud/cloud.h"
 #include "toolsets/cloud/providers/provider.h"
@@ -61,10 +60,7 @@ bool cloud_has_servers(const struct config *config)
     if (store_postgres_settings(config) ||
         !servers_load_if_any(&(struct work){&scratch}, config, store_new(&scratch, config), &all))
         return true;
-    EACH (server, &all)
-        if (server_is_listed(server))
-            return true;
-    return false;
+    return ANY(server, &all, server_is_listed(server));
 }
 
 /* Of former servers too, or a rule that names one would keep opsgate from starting once it is destroyed. */
@@ -74,11 +70,11 @@ void cloud_host_names(struct arena *a, const struct config *config, struct words
     struct words groups = get_words(a, cloud_setting(config, "ssh"), "groups");
     struct servers all;
 
-    words_add_all(a, names, words_argv(a, &groups));
+    words_extend(a, names, &groups);
     servers_load_if_any(&(struct work){a}, config, store_new(&scratch, config), &all);
     EACH (server, &all) {
         words_add(a, names, server->name);
-        words_add_all(a, names, words_argv(a, &server_carrier(a, config, server)->aliases));
+        words_extend(a, names, &server_carrier(a, config, server)->aliases);
     }
 }
 

@@ -61,7 +61,7 @@ static void probe_all(struct call *c, struct probe *probes, size_t count)
     struct workers *pool = workers_new(PROBES_AT_ONCE, count);
 
     for (struct probe *p = probes; p < probes + count; p++) {
-        p->work = (struct work){&p->arena, c->w->should_stop, c->w->stop_context};
+        p->work = work_beside(c->w, &p->arena);
         arena_defer(c->arena, release_arena, &p->arena);
         if (p->kind != PROBE_NOTHING && !workers_submit(pool, probe_run, p))
             probe_run(p);

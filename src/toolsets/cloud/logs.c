@@ -72,10 +72,9 @@ static bool journal_lines(struct call *c, const struct logs_args *a, struct word
                       &entries, &older))
         return false;
     EACH_ITEM (entry, entries)
-        words_add(c->arena, ret,
-                  arena_printf(c->arena, "%s %s: %s", get_text(entry, "time"),
-                               get(entry, "source") ? get_text(entry, "source") : "-",
-                               without_colours(c->arena, bytes_of(get_text(entry, "message"))).data));
+        words_addf(c->arena, ret, "%s %s: %s", get_text(entry, "time"),
+                   get(entry, "source") ? get_text(entry, "source") : "-",
+                   without_colours(c->arena, bytes_of(get_text(entry, "message"))).data);
     return true;
 }
 

@@ -30,7 +30,7 @@ static struct word_set all_groups(struct arena *a, const struct config *config)
 
     words_add_all(a, &names, cloud_groups);
     EACH (host, &config->hosts)
-        words_add_all(a, &names, words_argv(a, &host->groups));
+        words_extend(a, &names, &host->groups);
     EACH (name, &names)
         set_add(a, &groups, text_lower(a, *name));
     return groups;

@@ -160,7 +160,7 @@ static struct server *find(struct call *c, const char *argument)
 
 static bool answers(struct call *c, const struct server *server)
 {
-    struct work aside = {c->arena, c->w->should_stop, c->w->stop_context};
+    struct work aside = work_beside(c->w, c->arena);
 
     return server->host && !server_is_manual(server) &&
            host_identify(&aside, server->host, &(struct identity){0});

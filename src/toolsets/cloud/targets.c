@@ -3,7 +3,6 @@
 #include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
-#include "gate/tool/registry.h"
 #include "toolsets/cloud/hosts.h"
 #include "transport/shell/identity.h"
 
@@ -37,8 +36,8 @@ static struct target *add_target(struct call *c, enum resource kind, const struc
     target->carrier = server_carrier(c->arena, c->config, server);
     target->scope = "cloud";
     target->affected_only = true;
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->carrier->aliases));
-    words_add_all(c->arena, &target->aliases, words_argv(c->arena, &target->carrier->groups));
+    words_extend(c->arena, &target->aliases, &target->carrier->aliases);
+    words_extend(c->arena, &target->aliases, &target->carrier->groups);
     return target;
 }
 

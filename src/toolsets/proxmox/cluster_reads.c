@@ -75,10 +75,7 @@ static bool has_tag(struct arena *a, const json_t *row, const char *wanted)
 {
     struct words tags = pve_list(a, row, "tags");
 
-    EACH (tag, &tags)
-        if (strcasecmp(*tag, wanted) == 0)
-            return true;
-    return false;
+    return ANY(tag, &tags, strcasecmp(*tag, wanted) == 0);
 }
 
 static bool name_fits(struct arena *a, const char *name, const char *wanted)

@@ -36,10 +36,7 @@ static bool holds_one_of(struct pve *p, const char *choice)
 {
     struct words privileges = text_split(p->arena, choice, "|");
 
-    EACH (privilege, &privileges)
-        if (privilege_held_anywhere(p->permissions, *privilege))
-            return true;
-    return false;
+    return ANY(privilege, &privileges, privilege_held_anywhere(p->permissions, *privilege));
 }
 
 static void check_privileges(struct pve *p, const char *name, json_t *checks)
@@ -55,8 +52,7 @@ static void check_privileges(struct pve *p, const char *name, json_t *checks)
             if (!holds_one_of(p, *privilege))
                 words_add(a, &missing, *privilege);
         if (missing.count)
-            words_add(a, &refused,
-                      arena_printf(a, "%s (%s)", words_join(a, &tools, ", "), words_join(a, &missing, ", ")));
+            words_addf(a, &refused, "%s (%s)", words_join(a, &tools, ", "), words_join(a, &missing, ", "));
         else
             words_add(a, &allowed, words_join(a, &tools, ", "));
     }
@@ -141,7 +137,7 @@ static void match_protected(struct pve *p, const struct config *config, json_t *
 
         if (row_is_guest(row))
             words_add_all(a, &guests, WORDS(guest_of_row(a, row).id, pve_text(a, row, "name")));
-        words_add_all(a, &tags, words_argv(a, &own_tags));
+        words_extend(a, &tags, &own_tags);
         for (; pool && !text_in(pool, WORDS(".", "/")); pool = path_parent(a, pool))
             words_add(a, &pools, pool);
     }

@@ -128,11 +128,11 @@ static bool check_storage(struct exam *e)
         if (node_is_offline(e->p, node))
             words_add_once(a, &gaps, arena_printf(a, "%s is offline.", node));
         else if (!text_is(get_text(row, "status"), "available"))
-            words_add(a, &full, arena_printf(a, "%s is not available", name));
+            words_addf(a, &full, "%s is not available", name);
         else if (!measured)
-            words_add(a, &gaps, arena_printf(a, "%s tells no size.", name));
+            words_addf(a, &gaps, "%s tells no size.", name);
         else if (health_above(used, 85, 95) != HEALTH_OK) {
-            words_add(a, &full, arena_printf(a, "%s is %.0f%% full", name, used));
+            words_addf(a, &full, "%s is %.0f%% full", name, used);
             worst = MAX(worst, health_above(used, 85, 95));
         }
     }
@@ -161,9 +161,8 @@ static void add_earlier_tasks(struct exam *e, const char *node, json_t *tasks, s
     json_t *more = pve_get_list(e->p, "/nodes/%s/tasks?limit=%d&since=%" PRId64, rest_encode(a, node),
                                 TASKS_LIMIT, (clock_now_ms() - 2 * DAY_MS) / 1000);
     if (!more || json_array_size(more) >= TASKS_LIMIT)
-        words_add(a, gaps,
-                  arena_printf(a, "The tasks of %s were not all read. %s", node,
-                               more ? "There are over 5,000." : work_clear_error(e->p->w)));
+        words_addf(a, gaps, "The tasks of %s were not all read. %s", node,
+                   more ? "There are over 5,000." : work_clear_error(e->p->w));
     json_array_extend(tasks, more);
 }
 
@@ -194,7 +193,7 @@ static bool check_tasks(struct exam *e)
         const char *what =
             arena_printf(a, "%s%s%s on %s", type, id ? " " : "", id ? id : "", get_text(row, "node"));
         if (set_add(a, &seen, what) && text_is(task_verdict(exit_status), "failed")) {
-            words_add(a, &failed, arena_printf(a, "%s: %.200s", what, exit_status));
+            words_addf(a, &failed, "%s: %.200s", what, exit_status);
             upid = upid ? upid : get_text(row, "upid");
         }
     }
@@ -238,9 +237,8 @@ static bool check_backups(struct exam *e)
         int64_t made = pve_int(lookup_find(&newest, g.id), "ctime");
 
         if (made < since)
-            words_add(a, &bare,
-                      arena_printf(a, "%s: %s", g.label,
-                                   made > 0 ? arena_printf(a, "%s old", pve_age(a, made)) : "none"));
+            words_addf(a, &bare, "%s: %s", g.label,
+                       made > 0 ? arena_printf(a, "%s old", pve_age(a, made)) : "none");
     }
     /* A backup that cannot be seen may still be there. */
     return report_list(e, all_seen ? &bare : &(struct words){0}, &backups.gaps, "every guest has a recent one",
@@ -268,16 +266,14 @@ static bool check_snapshots(struct exam *e)
         if (row_at >= SNAPSHOT_GUESTS_LIMIT || words_have(&silent, g.node))
             continue;
         if (node_is_offline(e->p, g.node) || !snapshots_list(e->p, &g, &all)) {
-            words_add(a, &gaps,
-                      arena_printf(a, "The guests of %s were not all read. %s", g.node,
-                                   e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline."));
+            words_addf(a, &gaps, "The guests of %s were not all read. %s", g.node,
+                       e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline.");
             words_add(a, &silent, g.node);
         }
         EACH_ITEM (snapshot, all.rows)
             if (pve_int(snapshot, "snaptime") > 0 && pve_int(snapshot, "snaptime") < since)
-                words_add(a, &old,
-                          arena_printf(a, "%s of %s: %s old", get_text(snapshot, "name"), g.label,
-                                       pve_age(a, pve_int(snapshot, "snaptime"))));
+                words_addf(a, &old, "%s of %s: %s old", get_text(snapshot, "name"), g.label,
+                           pve_age(a, pve_int(snapshot, "snaptime")));
     }
     return report_list(
         e, &old, &gaps, "none is old",
@@ -303,9 +299,8 @@ static bool check_disks(struct exam *e)
                                   ? NULL
                                   : pve_get_list(e->p, "/nodes/%s/disks/list", rest_encode(a, node));
         if (!disks)
-            words_add(a, &gaps,
-                      arena_printf(a, "The disks of %s were not read. %s", node,
-                                   e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline."));
+            words_addf(a, &gaps, "The disks of %s were not read. %s", node,
+                       e->p->w->failure.code ? work_clear_error(e->p->w) : "It is offline.");
         EACH_ITEM (disk, disks) {
             const char *health = pve_text(a, disk, "health"), *path = pve_text(a, disk, "devpath");
             bool failing = health && !text_in(health, WORDS("PASSED", "OK", "UNKNOWN"));
@@ -313,9 +308,8 @@ static bool check_disks(struct exam *e)
 
             if (!failing && (!pve_number(get(disk, "wearout"), &left) || left > 20))
                 continue;
-            words_add(a, &worn,
-                      arena_printf(a, "%s on %s: %s", path ? path : "a disk", node,
-                                   failing ? health : arena_printf(a, "%.0f%% of its life left", left)));
+            words_addf(a, &worn, "%s on %s: %s", path ? path : "a disk", node,
+                       failing ? health : arena_printf(a, "%.0f%% of its life left", left));
             worst = failing || left <= 5 ? HEALTH_CRIT : worst;
         }
     }

@@ -8,27 +8,27 @@
 
 #define EVERY_GUEST "*"
 
-static bool protects_by_name(struct pve *p)
+static const char *protected_name(struct pve *p)
 {
     struct words entries = protected_entries(p->c, RESOURCE_GUEST);
 
     EACH (entry, &entries)
         if (!text_is_digits(*entry))
-            return true;
-    return false;
+            return *entry;
+    return NULL;
 }
 
 /* Whether it takes more than a guest's VMID to tell that it is protected. */
 static bool protects_by_label(struct pve *p)
 {
-    return protects_by_name(p) || protection_has_labels(p->c, RESOURCE_GUEST);
+    return protected_name(p) || protection_has_labels(p->c, RESOURCE_GUEST);
 }
 
 bool guest_is_identifiable(struct pve *p, const struct guest *g)
 {
-    return g->name || !protects_by_name(p) ||
+    return g->name || !protected_name(p) ||
            protection_refuse_unseen(
-               p->c, "it is a protected guest",
+               p->c, arena_printf(p->arena, "it is the protected guest %s", protected_name(p)),
                arena_printf(p->arena, "The cluster shows no name for %s.", g->label),
                "A new guest gets its name within seconds. Else its node, or pvestatd there, is down.");
 }

@@ -99,18 +99,15 @@ static void add_caveats(struct reader *k, const struct ansible_report *report, s
     bool idle = !failure && !unchecked && !report->ok && !report->changed;
 
     if (failure)
-        words_add(a, &check->caveats,
-                  arena_printf(a,
-                               "Check mode stopped at the task `%s` and saw nothing after it. A real run may "
-                               "get further. It said: %s",
-                               outcome_text(k->c, k->request, get_text(failure, "task")),
-                               outcome_text(k->c, k->request, get_text(failure, "message"))));
+        words_addf(a, &check->caveats,
+                   "Check mode stopped at the task `%s` and saw nothing after it. A real run may "
+                   "get further. It said: %s",
+                   outcome_text(k->c, k->request, get_text(failure, "task")),
+                   outcome_text(k->c, k->request, get_text(failure, "message")));
     if (unchecked)
-        words_add(a, &check->caveats,
-                  arena_printf(
-                      a,
-                      "Check mode could not tell what these tasks, and any that depend on them, would do: %s.",
-                      unchecked));
+        words_addf(a, &check->caveats,
+                   "Check mode could not tell what these tasks, and any that depend on them, would do: %s.",
+                   unchecked);
     /* Failures that were ignored or rescued. */
     if (report->ignored || (!report->status && (report->failed || outcome_last(report, "unreachable"))))
         words_add(a, &check->caveats, "In check mode some tasks failed, and the role went on without them.");
@@ -120,8 +117,7 @@ static void add_caveats(struct reader *k, const struct ansible_report *report, s
         words_add(a, &check->caveats, "The diffs are larger than 32 MiB, so some are missing.");
     check->conclusive = !check->caveats.count;
     if (ran)
-        words_add(a, &check->caveats,
-                  arena_printf(a, "These tasks ignore check mode, and really ran: %s.", ran));
+        words_addf(a, &check->caveats, "These tasks ignore check mode, and really ran: %s.", ran);
 }
 
 /* Not of the new texts, which may hold the time of day. */

@@ -82,7 +82,7 @@ struct ansible_play request_play(struct call *c, const struct request *r)
     struct words collections = words_of(c->arena, words_argv(c->arena, &r->places.collections));
 
     /* Python's own search could come to another copy first. */
-    words_add_all(c->arena, &collections, words_argv(c->arena, &r->places.bundled));
+    words_extend(c->arena, &collections, &r->places.bundled);
     return (struct ansible_play){
         .program = r->places.program,
         .scratch = path_join(c->arena, c->config->state_dir, "ansible"),

@@ -174,8 +174,8 @@ static bool run_in_folder(struct work *w, const struct role_guard *guard, const 
 
     return host_must(w, host,
                      &(struct command){WORDS(guard->revert.folder, script_call(w->arena, guard->areas, script)),
-                                       "cd \"$1\" && eval \"$2\"",
-                                       .timeout_ms = MAX(host->revert_ms / 2, 30000), .changes = true},
+                                       "cd \"$1\" && eval \"$2\"", .timeout_ms = host->revert_ms,
+                                       .changes = true, .name = "systemctl"},
                      NULL);
 }
 
@@ -212,14 +212,18 @@ bool role_guard_postpone(void *context)
 
 bool role_guard_settle(struct role_guard *guard)
 {
-    struct work aside = work_aside(guard->c->w);
+    struct work *w = guard->c->w;
 
     if (!guard->areas)
         return true;
-    /* So that the login has the whole delay. A host that is out of reach must not be waited for once more. */
-    if (clock_steady_ms() - guard->heard_ms < guard->revert.host->revert_ms &&
-        guard_postpone(guard->c->w, &guard->revert))
-        run_in_folder(&aside, guard,
-                      areas_finish_sh); /* if it fails, the new login tells whether that matters */
-    return guard_settle(guard->c, &guard->revert, true, guard->revert.host);
+    /* A host that is out of reach must not be waited for once more. */
+    bool in_reach = clock_steady_ms() - guard->heard_ms < guard->revert.host->revert_ms &&
+                    guard_postpone(w, &guard->revert);
+    /* A login would prove nothing about a change that is still pending, so a failure here reverts it. */
+    bool in_effect = !in_reach || run_in_folder(w, guard, areas_finish_sh);
+
+    if (in_reach && in_effect)
+        guard_postpone(w, &guard->revert);
+    guard->revert.reverted = "The role's change could not be put into effect for a test, so it was reverted.";
+    return guard_settle(guard->c, &guard->revert, in_effect, guard->revert.host);
 }

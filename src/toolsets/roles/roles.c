@@ -95,9 +95,9 @@ static void add_trusted(struct arena *a, const struct config *config, struct wor
         words_of(a, WORDS("/usr/share/ansible", fs_absolute(a, "~/.ansible", NULL), places.program));
     struct catalog catalog = catalog_read(a, &places, false);
 
-    words_add_all(a, &folders, words_argv(a, &places.roles));
-    words_add_all(a, &folders, words_argv(a, &places.collections));
-    words_add_all(a, &folders, words_argv(a, &places.bundled));
+    words_extend(a, &folders, &places.roles);
+    words_extend(a, &folders, &places.collections);
+    words_extend(a, &folders, &places.bundled);
     words_add_all(a, &folders, WORDS(fs_absolute(a, "~/.local/lib/python3*", NULL), "/usr/local/lib/python3*"));
     /* A link in one of them may lead anywhere. */
     EACH (role, &catalog) {
@@ -108,7 +108,7 @@ static void add_trusted(struct arena *a, const struct config *config, struct wor
         if (!path_within(role->folder, real))
             words_add(a, &folders, role->folder);
     }
-    words_add_all(a, paths, words_argv(a, &folders));
+    words_extend(a, paths, &folders);
 }
 
 static void check_program(struct work *w, const char *program, json_t *checks)

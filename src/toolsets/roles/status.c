@@ -60,8 +60,7 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-/* Also those that were secret when it ran: the spec may have lost a `no_log` since, or no longer be readable.
- */
+/* Also those that were secret when it ran: the spec may have lost a `no_log` since, or be unreadable. */
 static struct words secrets_of(struct arena *a, const struct system_role *role, const json_t *run)
 {
     struct words then = get_words(a, run, "secrets");

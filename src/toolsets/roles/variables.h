@@ -16,8 +16,7 @@ struct leaves {
 };
 
 struct leaves variables_leaves(struct arena *a, const json_t *variables);
-/* What holds for any role: the size, the names, and no templates. `braces_pass` lets those of values be text.
- */
+/* What holds for any role: size, names and no templates. `braces_pass` lets those in values be text. */
 bool variables_are_data(struct work *w, const json_t *variables, bool braces_pass);
 /* Refuses a name that the role would ignore. `ret_undocumented` gets those that only its code mentions. */
 bool variables_are_known(struct work *w, const struct system_role *role, const struct interface *interface,

@@ -10,7 +10,7 @@
 static enum work_state look_once(struct call *c, const struct watch *watch, int64_t last_seen_ms)
 {
     SCOPED(arena_done) struct arena scratch = {0};
-    struct work w = {&scratch, c->w->should_stop, c->w->stop_context};
+    struct work w = work_beside(c->w, &scratch);
     enum work_state state = watch->look(c, &w, watch->context);
 
     if (state == WORK_UNSEEN && clock_steady_ms() - last_seen_ms > PATIENCE_MS)
@@ -23,7 +23,7 @@ static enum work_state look_once(struct call *c, const struct watch *watch, int6
 
 static bool cancel(struct call *c, const struct watch *watch)
 {
-    struct work w = work_aside(c->w);
+    struct work w = work_for_cleanup(c->w);
 
     if (watch->abort(c, &w, watch->context))
         return fail(c->w, ERR_FAILED, "%s was cancelled, and has stopped." NEXT "Start it again when it suits.",

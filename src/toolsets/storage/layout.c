@@ -31,7 +31,7 @@ static const char *evidence(struct layout *layout, const char *file)
     const char *text = survey_file(layout->survey, "%s", file);
 
     if (!text && survey_has(layout->survey, "%s", file))
-        words_add(layout->arena, &layout->gaps, arena_printf(layout->arena, "%s cannot be read.", file));
+        words_addf(layout->arena, &layout->gaps, "%s cannot be read.", file);
     return text;
 }
 

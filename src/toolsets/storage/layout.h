@@ -46,8 +46,7 @@ void layout_want(struct survey *s);
 struct layout *layout_seen(struct work *w, const struct host *host, const struct survey *s, unsigned parts);
 /* NULL when the host's files cannot be read. */
 struct layout *layout_load(struct work *w, const struct host *host, unsigned parts);
-/* As layout_load(), and NULL too when xiRAID's arrays cannot be listed. It adds LAYOUT_ARRAYS and LAYOUT_ZFS.
- */
+/* As layout_load() with LAYOUT_ARRAYS and LAYOUT_ZFS, and NULL too when xiRAID's arrays cannot be listed. */
 struct layout *layout_load_arrays(struct work *w, const struct host *host, unsigned parts);
 
 /* By name, device or UUID. Both fail with ERR_NOT_FOUND. */

@@ -8,7 +8,7 @@
 static void add_names(struct arena *a, struct words *names, const struct block *block)
 {
     words_add(a, names, block->path);
-    words_add_all(a, names, words_argv(a, &block->links));
+    words_extend(a, names, &block->links);
 }
 
 /* A disk and its partitions are one thing, by whichever cable they are reached. */
@@ -35,10 +35,10 @@ static struct words names_of_array(struct arena *a, const struct array *array)
     struct words names = words_of(a, WORDS(array->name, array->uuid));
 
     if (array_is_pool(array)) {
-        words_add_all(a, &names, words_argv(a, &array->datasets));
+        words_extend(a, &names, &array->datasets);
         return names;
     }
-    words_add(a, &names, arena_printf(a, "/dev/md/%s", array->name));
+    words_addf(a, &names, "/dev/md/%s", array->name);
     add_names(a, &names, array->block);
     return names;
 }
@@ -151,10 +151,7 @@ void put_disk_identity(json_t *row, const struct block *block)
 
 static bool any_is_hidden(struct call *c, enum resource kind, struct words names)
 {
-    EACH (name, &names)
-        if (name_is_hidden(c, kind, *name))
-            return true;
-    return false;
+    return ANY(name, &names, name_is_hidden(c, kind, *name));
 }
 
 bool disk_is_hidden(struct call *c, const struct block *block)

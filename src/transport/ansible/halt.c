@@ -12,10 +12,7 @@ struct family {
 
 static bool is_member(const struct family *family, int64_t pid)
 {
-    EACH (member, family)
-        if (*member == pid)
-            return true;
-    return false;
+    return ANY(member, family, *member == pid);
 }
 
 static int64_t parent_of(const char *stat_file)

@@ -1,5 +1,4 @@
-/* Ending a run halfway. A signal is not enough: workers leave their group, and a remote task never hears of it.
- */
+/* Ending a run halfway. A signal is not enough: workers leave their group, and remote tasks never hear it. */
 #pragma once
 
 #include "base/system/process.h"

@@ -75,14 +75,14 @@ static const char *const *ssh_arguments(struct arena *a, const struct host *host
     struct words all = words_of(a, WORDS("-o", "ControlMaster=auto", "-o", "ControlPersist=60", "-o", path));
     struct words usual = ssh_options(a, host);
 
-    words_add_all(a, &all, words_argv(a, &usual));
+    words_extend(a, &all, &usual);
     return words_argv(a, &all);
 }
 
 static void set(struct arena *a, struct words *environment, const char *name, const char *value)
 {
     if (value)
-        words_add(a, environment, arena_printf(a, "%s=%s", name, value));
+        words_addf(a, environment, "%s=%s", name, value);
 }
 
 /* Built from nothing: an inherited ANSIBLE_* could load code or turn off the check of host keys. */

@@ -102,7 +102,7 @@ static bool resolve_others(struct work *w, const struct host *host, const char *
             words_add(w->arena, ret, folder_resolve(w->arena, host->root, *other, &error));
         return true;
     }
-    words_add_all(w->arena, &argv, words_argv(w->arena, others));
+    words_extend(w->arena, &argv, others);
     if (!host_must(w, host, &(struct command){words_argv(w->arena, &argv), file_same_sh}, &said))
         return false;
     *ret = bytes_split(w->arena, said.out, '\0');

@@ -11,7 +11,7 @@ static bool ask(const struct file_view *l, const char *script, const char *const
     struct words argv = words_of(a, WORDS(l->elevated ? "sudo" : "", l->folder ? l->folder : "/"));
 
     words_add_all(a, &argv, first);
-    words_add_all(a, &argv, words_argv(a, names));
+    words_extend(a, &argv, names);
     struct command command = {words_argv(a, &argv), script};
     return l->run ? l->run(l->context, &command, ret) : host_run(l->w, l->host, &command, ret);
 }
@@ -142,7 +142,7 @@ bool files_sample(const struct file_view *l, const struct words *paths, size_t l
     struct output said;
 
     EACH (path, paths)
-        words_add(a, &spelt, arena_printf(a, "%s%s", root, *path));
+        words_addf(a, &spelt, "%s%s", root, *path);
     if (!ask(l, files_sample_sh, WORDS(program, arena_printf(a, "%zu", limit)), &spelt, &said) ||
         !check_rights(l, program, &said))
         return false;

@@ -192,7 +192,7 @@ bool rest_send(struct work *w, struct rest *rest, const struct rest_request *req
     if ((request->changes || !text_is(request->method, "GET")) && !permit_use(w, "A request"))
         return false;
     if (request->content_type)
-        words_add(w->arena, &headers, arena_printf(w->arena, "Content-Type: %s", request->content_type));
+        words_addf(w->arena, &headers, "Content-Type: %s", request->content_type);
     if (!libcurl_check_headers(w, &headers) || !(rest->curl = libcurl_load(w)))
         return false;
     if (!rest->handle && !(rest->handle = rest->curl->easy_init()))

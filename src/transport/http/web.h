@@ -21,6 +21,5 @@ struct web_response {
     struct bytes body;
 };
 
-/* True for any status. ERR_UNAVAILABLE when nothing was sent, and ERR_OUTCOME_UNKNOWN when the reply was lost.
- */
+/* True for any status. ERR_UNAVAILABLE when nothing was sent, ERR_OUTCOME_UNKNOWN when the reply was lost. */
 bool web_send(struct work *w, const struct web_request *request, struct web_response *ret);

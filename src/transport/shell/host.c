@@ -13,8 +13,7 @@
 
 #define SESSIONS_PER_HOST 4
 #define QUEUE_PER_HOST 256
-/* When no command on a host has ended for this long, newcomers are turned away, so it cannot hold every thread.
- */
+/* When no command on a host has ended for this long, newcomers are refused, so it cannot hold every thread. */
 #define STALLED_MS 10000
 #define DESCRIPTORS_WANTED 32768
 /* Each is a process of ssh. Beyond this, a session is closed after its command. */

@@ -128,10 +128,7 @@ bool host_identify(struct work *w, const struct host *host, struct identity *ret
 
 static bool overlap(const struct words *one, const struct words *other)
 {
-    EACH (word, one)
-        if (words_have(other, *word))
-            return true;
-    return false;
+    return ANY(word, one, words_have(other, *word));
 }
 
 static bool reached_alike(const struct endpoint *one, const struct endpoint *other)

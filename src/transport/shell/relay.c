@@ -1,7 +1,6 @@
 #include "transport/shell/relay.h"
 
 #include "base/clock.h"
-#include "base/system/fs.h"
 #include "transport/shell/session.h"
 
 #include <poll.h>

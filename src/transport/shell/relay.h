@@ -18,6 +18,5 @@ struct relay {
     void *context;
 };
 
-/* `ret` has room for each command; only the last gets `out`. After ERR_TIMEOUT it holds what they had printed.
- */
+/* `ret` has room for each command; only the last gets `out`. After ERR_TIMEOUT it holds what they printed. */
 bool relay_run(struct work *w, const struct host *host, const struct relay *relay, struct output *ret);

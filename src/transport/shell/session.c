@@ -40,7 +40,7 @@ const char *const *session_argv(struct arena *a, const struct host *host)
     if (host->ssh) {
         struct words options = ssh_options(a, host);
 
-        words_add_all(a, &argv, words_argv(a, &options));
+        words_extend(a, &argv, &options);
         words_add_all(a, &argv, WORDS("--", host->ssh, shell_line(a, WORDS("exec", "sh", "-c", start))));
     }
     return words_argv(a, &argv);
@@ -197,8 +197,7 @@ bool session_answers(struct work *w, struct session *s)
            SESSION_ANSWERED;
 }
 
-/* Through the shell's own printf: the data is in no argument list and no file, so a full disk does not matter.
- */
+/* Through the shell's own printf: the data is in no argument list and no file, so a full disk is no matter. */
 static void add_input(struct buf *script, struct bytes input)
 {
     buf_add(script, "{ printf '");

@@ -118,7 +118,7 @@ bool ssh_settings(struct work *w, const struct host *host, const char **ret)
     struct words argv = words_of(w->arena, WORDS("ssh", "-G")), options = ssh_options(w->arena, host);
     struct finished done;
 
-    words_add_all(w->arena, &argv, words_argv(w->arena, &options));
+    words_extend(w->arena, &argv, &options);
     words_add_all(w->arena, &argv, WORDS("--", host->ssh));
     if (!process_run(w, &(struct launch){words_argv(w->arena, &argv), ssh_environment(w->arena, host)},
                      bytes_of(""), 10000, &done))

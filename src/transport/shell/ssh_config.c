@@ -92,7 +92,7 @@ void ssh_trusted_files(struct arena *a, const struct hosts *hosts, struct words 
     EACH (host, hosts)
         if (host->ssh_config)
             follow_config(&r, host->ssh_config, own, 0);
-    words_add_all(a, files, words_argv(a, &r.files.words));
+    words_extend(a, files, &r.files.words);
 }
 
 const char *const *ssh_environment(struct arena *a, const struct host *host)

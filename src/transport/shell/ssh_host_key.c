@@ -18,7 +18,7 @@ static bool probe_result(struct work *w, const struct host *host, const char *co
 
     for (; first && *first; first++)
         words_add_all(a, &argv, WORDS("-o", *first));
-    words_add_all(a, &argv, words_argv(a, &options));
+    words_extend(a, &argv, &options);
     words_add_all(a, &argv, WORDS("--", host->ssh, "true"));
     return process_run(w, &(struct launch){words_argv(a, &argv), ssh_environment(a, host)}, bytes_of(""), 30000,
                        ret);

@@ -9,6 +9,5 @@ struct host_key {
     const char *file;               /* holds the line, in memory, until the arena ends */
 };
 
-/* It offers the host no credential, and changes no file. A key that has changed or is revoked is not unknown.
- */
+/* It offers the host no credential and changes no file. A changed or revoked key is not unknown. */
 bool ssh_unknown_key(struct work *w, const struct host *host, struct host_key *ret);

@@ -1,7 +1,6 @@
 #include "transport/shell/survey.h"
 
 #include "base/digest.h"
-#include "base/formats/path.h"
 #include "base/lookup.h"
 #include "transport/files/folder.h"
 #include "transport/shell/session.h"
@@ -90,8 +89,7 @@ static void sort_entries(struct survey *s)
 {
     size_t kept = 0;
 
-    if (s->entries.count)
-        qsort(s->entries.items, s->entries.count, sizeof(struct entry), by_path);
+    SORT(&s->entries, by_path);
     EACH (entry, &s->entries)
         if (!kept || !text_is(entry->path, s->entries.items[kept - 1].path))
             s->entries.items[kept++] = *entry;

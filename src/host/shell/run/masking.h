@@ -1,5 +1,4 @@
-/* Masks what a program prints, whole or as a stream. Beyond redact(), it knows of text that has lost its start.
- */
+/* Masks what a program prints, whole or as a stream. Unlike redact(), it knows of text that lost its start. */
 #pragma once
 
 #include "redact/redact.h"

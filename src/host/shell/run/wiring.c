@@ -161,10 +161,7 @@ static const char *script_of(const struct wirer *w, const struct stage *stages, 
 
 static bool redirects(const struct stage *stage, const char *const forms[])
 {
-    EACH (redirection, &stage->redirections)
-        if (text_matches_any(*redirection, forms))
-            return true;
-    return false;
+    return ANY(redirection, &stage->redirections, text_matches_any(*redirection, forms));
 }
 
 /* Its complaints repeat the caller's words, where a mask would confirm a guess. So they get only the usual
@@ -304,7 +301,7 @@ static struct stage search_of_input(struct arena *a, const struct stage *stage, 
         words_add(a, &start, "-H");
     /* Only where it is needed, since BusyBox lacks it. */
     if (prints_names(h) || h->names_files)
-        words_add(a, &start, arena_printf(a, "--label=%s", name));
+        words_addf(a, &start, "--label=%s", name);
     struct stage search = without_files(a, stage, h, words_argv(a, &start));
     add_words(a, &search, WORDS("-"));
     return search;

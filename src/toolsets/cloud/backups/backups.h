@@ -27,8 +27,7 @@ const char *backups_folder(struct arena *a, const struct config *config, const c
 bool backup_ids(struct work *w, const char *folder, struct words *ret);
 /* Reads the manifest only. ERR_NOT_FOUND names the choices; a bad manifest is ERR_PRECONDITION_FAILED. */
 bool backup_read(struct work *w, const char *folder, const char *id, struct backup *ret);
-/* Reads every byte: checksums, gzip streams, the end of the dump, and that the archive holds only what it may.
- */
+/* Reads every byte: checksums, gzip streams, the dump's end, and that the archive holds only what it may. */
 bool backup_check(struct work *w, struct backup *backup);
 /* A descriptor to read one of its files, or -1 with a failure. */
 int backup_open(struct work *w, const struct backup *backup, const char *name);

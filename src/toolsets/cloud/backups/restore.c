@@ -84,7 +84,7 @@ bool restore_take_safety_copy(struct call *c, const struct restore *r)
 
 bool restore_run(struct call *c, struct restore *r)
 {
-    struct work aside = work_aside(c->w);
+    struct work aside = work_for_cleanup(c->w);
 
     r->name = arena_printf(c->arena, "opsgate_%s", random_hex(c->arena, 6));
     r->staging = arena_printf(c->arena, "/var/tmp/%s", r->name);

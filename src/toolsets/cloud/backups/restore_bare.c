@@ -21,10 +21,7 @@ static struct words paths_of(struct call *c, const struct restore *r)
 
 static bool touches(const struct words *paths, const char *folder)
 {
-    EACH (path, paths)
-        if (path_within(*path, folder))
-            return true;
-    return false;
+    return ANY(path, paths, path_within(*path, folder));
 }
 
 void restore_bare_resolve(struct call *c, const struct restore *r)
@@ -100,14 +97,11 @@ static bool apply(struct call *c, const struct restore *r, const struct guard *g
 {
     struct words argv = words_of(c->arena, WORDS(r->staging));
 
-    words_add_all(c->arena, &argv, words_argv(c->arena, &r->parts));
+    words_extend(c->arena, &argv, &r->parts);
     if (!must(c, r, "Copying the files", (struct command){words_argv(c->arena, &argv), restore_replace_sh}) ||
         (touches(&r->parts, "/etc/ssh") && !must(c, r, "sshd -t", (struct command){WORDS("sshd", "-t")})))
         return false;
-    EACH (script, &guard->then)
-        if (!must(c, r, "Reloading sshd and ufw", (struct command){.script = *script}))
-            return false;
-    return true;
+    return ALL(script, &guard->then, must(c, r, "Reloading sshd and ufw", (struct command){.script = *script}));
 }
 
 bool restore_bare_run(struct call *c, struct restore *r)

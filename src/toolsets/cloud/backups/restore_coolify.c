@@ -52,8 +52,7 @@ static bool compare_versions(struct call *c, const struct restore *r, const char
     return order == 0;
 }
 
-/* The postgres-upgrade file describes the volume, which stays. Only our own backups prove a custom file absent.
- */
+/* The postgres-upgrade file describes the volume, which stays. Only our backups prove a custom file absent. */
 static struct words files_to_restore(struct arena *a, const struct backup *backup, bool same_version)
 {
     struct words files = words_of(a, WORDS(".env"));
@@ -120,7 +119,7 @@ static bool run_swap(struct work *w, const struct restore *r, const char *way, s
 {
     struct words argv = words_of(w->arena, WORDS(way, r->name, r->staging, r->version));
 
-    words_add_all(w->arena, &argv, words_argv(w->arena, &r->parts));
+    words_extend(w->arena, &argv, &r->parts);
     return detached_run(
         w, r->server->host,
         &(struct detached){"coolify-restore", words_argv(w->arena, &argv), coolify_swap_sh, SWAP_MS}, ret);
@@ -164,7 +163,7 @@ static bool swap_in(struct call *c, const struct restore *r)
 
 static bool prove_health(struct call *c, const struct restore *r)
 {
-    struct work aside = work_aside(c->w);
+    struct work aside = work_for_cleanup(c->w);
     struct output said;
 
     return restore_step(c, "Health check", coolify_await_health(c, r->server->host)) ||
@@ -173,7 +172,7 @@ static bool prove_health(struct call *c, const struct restore *r)
 
 static void drop_spare_database(struct call *c, const struct restore *r)
 {
-    struct work aside = work_aside(c->w);
+    struct work aside = work_for_cleanup(c->w);
 
     if (c->w->failure.code == ERR_OUTCOME_UNKNOWN ||
         !host_must(&aside, r->server->host,

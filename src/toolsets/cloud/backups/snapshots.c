@@ -143,8 +143,7 @@ static bool own_snapshots(const struct shelf *s, struct cloud_snapshots *ret, si
             *PUSH(s->c->arena, ret) = *snapshot;
         *ret_unproved += !snapshot->machine_id;
     }
-    if (ret->count)
-        qsort(ret->items, ret->count, sizeof *ret->items, newest_first);
+    SORT(ret, newest_first);
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "toolsets/cloud/coolify/coolify.h"
 
-#include "base/clock.h"
 #include "host/wait.h"
 #include "toolsets/cloud/cloud.h"
 #include "transport/http/rest.h"
@@ -57,7 +56,7 @@ static struct coolify_health health_on_host(struct work *w, const struct host *h
 
 struct coolify_health coolify_health(struct work *w, const struct host *host, const char *address)
 {
-    struct work aside = {w->arena, w->should_stop, w->stop_context};
+    struct work aside = work_beside(w, w->arena);
     struct coolify_health outside = address ? health_from_here(&aside, address) : (struct coolify_health){0};
 
     if (outside.running || !host)
@@ -93,7 +92,7 @@ static const char *first_pending(struct arena *a, const char *table)
 struct coolify_start coolify_started(struct work *w, const struct host *host)
 {
     struct arena *a = w->arena;
-    struct work aside = {a, w->should_stop, w->stop_context};
+    struct work aside = work_beside(w, a);
     struct coolify_health health = health_on_host(&aside, host);
     struct output said;
 

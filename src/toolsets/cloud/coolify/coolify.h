@@ -52,6 +52,5 @@ struct coolify_query {
     bool changes;
 };
 
-/* One transaction. `*ret` (optional) gets the rows, a line each, with | between columns; NULL reads as empty.
- */
+/* One transaction. `*ret` (optional) gets a line for each row, with | between columns; NULL reads as empty. */
 bool coolify_sql(struct work *w, const struct host *host, const struct coolify_query *query, const char **ret);

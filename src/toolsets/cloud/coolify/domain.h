@@ -3,8 +3,7 @@
 
 #include "toolsets/cloud/coolify/coolify.h"
 
-/* The tool's `resolve` finds the server, refuses a bare one, adds its targets and fills the first five fields.
- */
+/* The tool's `resolve` finds the server, refuses a bare one, adds targets and fills the first five fields. */
 struct domain_request {
     const char *action;
     const struct host *host; /* named as the server is */

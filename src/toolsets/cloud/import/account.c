@@ -36,10 +36,7 @@ static void choose_name(struct call *c, const struct intake *in, const struct ma
 
 static bool is_on_order(const struct intake *in, const struct machine *machine)
 {
-    EACH (tag, &machine->tags)
-        if (lookup_find(&in->registered.orders, *tag))
-            return true;
-    return false;
+    return ANY(tag, &machine->tags, lookup_find(&in->registered.orders, *tag));
 }
 
 bool intake_from_account(struct call *c, const char *provider, struct intake *in)

@@ -74,8 +74,7 @@ bool account_sizes(struct account *account, const char *region, struct sizes *re
         if (size->id)
             *PUSH(account->arena, ret) = *size;
     }
-    if (ret->count)
-        qsort(ret->items, ret->count, sizeof *ret->items, by_price);
+    SORT(ret, by_price);
     return true;
 }
 

@@ -1,5 +1,4 @@
 /* Ordering, finding, rebooting and deleting machines. */
-#include "base/clock.h"
 #include "host/wait.h"
 #include "toolsets/cloud/providers/client.h"
 

@@ -67,8 +67,7 @@ struct sizes {
     size_t count;
 };
 
-/* Those of the region, cheapest first. An unknown region is ERR_INVALID_ARGUMENT, and the hint has the choices.
- */
+/* Those of the region, cheapest first. An unknown region is ERR_INVALID_ARGUMENT, with the choices as hint. */
 bool account_sizes(struct account *account, const char *region, struct sizes *ret);
 bool size_fits_coolify(const struct provider *provider, const struct size *size);
 

@@ -24,7 +24,7 @@ const char *first_boot_script(struct arena *a, const struct config *config, bool
 struct readiness first_boot_look(const struct work *w, const struct server *server)
 {
     struct arena *a = w->arena;
-    struct work aside = {a, w->should_stop, w->stop_context};
+    struct work aside = work_beside(w, a);
     struct output said;
 
     if (!host_must(&aside, server->host, &(struct command){.script = first_boot_state_sh, .limit = 4 * KIB},

@@ -237,7 +237,7 @@ const char *posture_docker_caution(struct arena *a, const struct posture *p)
         return arena_printf(a, "The ports that Docker publishes, which bypass ufw, are not known: %s",
                             p->docker_fault);
     EACH (one, &p->published)
-        words_add(a, &ports, arena_printf(a, "%s/%s (%s)", one->port, one->protocol, one->owner));
+        words_addf(a, &ports, "%s/%s (%s)", one->port, one->protocol, one->owner);
     return ports.count ? arena_printf(a,
                                       "Docker publishes these ports past ufw, so they stay open whatever its "
                                       "rules say: %.1500s. " DOCKER_REMEDY,

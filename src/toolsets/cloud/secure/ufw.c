@@ -4,11 +4,11 @@
 #include "base/lookup.h"
 #include "host/ports.h"
 
-#define ANY "any"
+#define UFW_ANY "any"
 
 static const char *address_of(const char *text)
 {
-    return text_in(text, WORDS("0.0.0.0/0", "::/0")) ? ANY : text;
+    return text_in(text, WORDS("0.0.0.0/0", "::/0")) ? UFW_ANY : text;
 }
 
 static const char *app_name(struct arena *a, const char *text)
@@ -24,8 +24,7 @@ static const char *app_name(struct arena *a, const char *text)
     return buf_text(&name);
 }
 
-/* [route:]ACTION[_LOG] PROTOCOL PORT TO SOURCE_PORT FROM [APP SOURCE_APP] [DIRECTION[_INTERFACE]] [comment=HEX]
- */
+/* [route:]ACTION[_LOG] PROTOCOL PORT TO SOURCE_PORT FROM [APP SOURCE_APP] [DIRECTION[_IFACE]] [comment=HEX] */
 static struct ufw_rule read_rule(struct arena *a, const char *text)
 {
     struct words fields = text_split(a, text, " \t");
@@ -82,18 +81,18 @@ void ufw_read_defaults(struct arena *a, const char *text, struct ufw *ufw)
 
 struct ufw_rule ufw_allow(const char *port, const char *protocol)
 {
-    return (struct ufw_rule){NULL, "allow", protocol, port, ANY, ANY, ANY, "in"};
+    return (struct ufw_rule){NULL, "allow", protocol, port, UFW_ANY, UFW_ANY, UFW_ANY, "in"};
 }
 
 bool ufw_rule_is_for_all(const struct ufw_rule *rule)
 {
-    return text_is(rule->from, ANY) && text_is(rule->to, ANY) && text_is(rule->source_port, ANY) &&
+    return text_is(rule->from, UFW_ANY) && text_is(rule->to, UFW_ANY) && text_is(rule->source_port, UFW_ANY) &&
            !rule->interface;
 }
 
 static void add_unless_any(struct buf *text, const char *before, const char *value)
 {
-    if (value && !text_is(value, ANY))
+    if (value && !text_is(value, UFW_ANY))
         buf_printf(text, "%s%s", before, value);
 }
 
@@ -109,7 +108,7 @@ const char *ufw_rule_text(struct arena *a, const struct ufw_rule *rule)
         buf_printf(&text, " %s", rule->direction);
     add_unless_any(&text, " on ", rule->interface);
     add_unless_any(&text, " ", rule->log);
-    if (ufw_rule_is_for_all(rule) && !text_is(rule->port, ANY)) {
+    if (ufw_rule_is_for_all(rule) && !text_is(rule->port, UFW_ANY)) {
         buf_printf(&text, " %s", rule->port);
         add_unless_any(&text, "/", rule->protocol);
     } else {
@@ -137,9 +136,9 @@ void ufw_rule_put(struct arena *a, json_t *object, const struct ufw_rule *rule)
     ports_put(object, rule->port);
     put_text(object, "protocol", rule->protocol);
     put_text(object, "action", action);
-    put_text(object, "from", text_is(rule->from, ANY) ? "Anywhere" : rule->from);
-    put_text(object, "to", text_is(rule->to, ANY) ? NULL : rule->to);
-    put_text(object, "fromPort", text_is(rule->source_port, ANY) ? NULL : rule->source_port);
+    put_text(object, "from", text_is(rule->from, UFW_ANY) ? "Anywhere" : rule->from);
+    put_text(object, "to", text_is(rule->to, UFW_ANY) ? NULL : rule->to);
+    put_text(object, "fromPort", text_is(rule->source_port, UFW_ANY) ? NULL : rule->source_port);
     put_text(object, "direction", text_is(rule->direction, "in") ? NULL : rule->direction);
     put_text(object, "interface", rule->interface);
     put_text(object, "app", rule->app);
@@ -155,8 +154,8 @@ bool ufw_rule_admits(const struct ufw_rule *rule)
 
 bool ufw_rule_covers(const struct ufw_rule *rule, const char *port, const char *protocol)
 {
-    return text_is(rule->direction, "in") && text_in(rule->protocol, WORDS(ANY, protocol)) &&
-           (text_is(rule->port, ANY) || ports_hold(rule->port, port));
+    return text_is(rule->direction, "in") && text_in(rule->protocol, WORDS(UFW_ANY, protocol)) &&
+           (text_is(rule->port, UFW_ANY) || ports_hold(rule->port, port));
 }
 
 bool ufw_rule_is_only_for(const struct ufw_rule *rule, const char *port, const char *protocol)
@@ -166,10 +165,8 @@ bool ufw_rule_is_only_for(const struct ufw_rule *rule, const char *port, const c
 
 const struct ufw_rule *ufw_decider(const struct ufw *ufw, const char *port, const char *protocol)
 {
-    EACH (rule, &ufw->rules)
-        if (!rule->v6 && ufw_rule_covers(rule, port, protocol) && ufw_rule_is_for_all(rule))
-            return rule;
-    return NULL;
+    return FIND(rule, &ufw->rules,
+                !rule->v6 && ufw_rule_covers(rule, port, protocol) && ufw_rule_is_for_all(rule));
 }
 
 const struct ufw_rule *ufw_opener(const struct ufw *ufw, const char *port, const char *protocol)
@@ -282,11 +279,11 @@ struct words ufw_commands(struct arena *a, const struct ufw_change *change)
     EACH (rule, &change->add)
         words_add(a, &commands, ufw_rule_text(a, rule));
     if (change->outgoing)
-        words_add(a, &commands, arena_printf(a, "default %s outgoing", change->outgoing));
+        words_addf(a, &commands, "default %s outgoing", change->outgoing);
     if (change->incoming)
-        words_add(a, &commands, arena_printf(a, "default %s incoming", change->incoming));
+        words_addf(a, &commands, "default %s incoming", change->incoming);
     EACH (rule, &change->drop)
-        words_add(a, &commands, arena_printf(a, "delete %s", ufw_rule_text(a, rule)));
+        words_addf(a, &commands, "delete %s", ufw_rule_text(a, rule));
     if (change->enable)
         words_add(a, &commands, "--force enable");
     return commands;

@@ -160,8 +160,7 @@ static bool apply_replacement(struct call *c, struct write_args *a)
     return true;
 }
 
-/* An edit that renames a secret's key, or breaks its quotes, would leave the value for the next read to show.
- */
+/* An edit that renames a secret's key, or breaks its quotes, would let the next read show the value. */
 static bool unmasks_secret(struct arena *arena, const struct edit *edit)
 {
     struct spans before = redact_find(arena, edit->before), after = redact_find(arena, edit->after);
@@ -456,7 +455,7 @@ static bool write_guarded(struct call *c, const struct write_args *a)
 static bool write_run(struct call *c, void *args)
 {
     const struct write_args *a = args;
-    struct work aside = work_aside(c->w);
+    struct work aside = work_for_cleanup(c->w);
 
     if (a->access && a->host->ssh)
         return write_guarded(c, a);

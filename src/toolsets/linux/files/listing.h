@@ -1,5 +1,4 @@
-/* The first entries of a folder in some order, picked from any number in memory that follows only those kept.
- */
+/* The first entries of a folder in some order. Memory grows with those kept, not with the folder. */
 #pragma once
 
 #include "base/text.h"

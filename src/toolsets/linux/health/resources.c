@@ -101,9 +101,8 @@ static bool judge_processes(struct health_run *k)
     EACH (file, &files)
         if (parse_process_stat(k->arena, survey_file(k->survey, "%s", *file), &stat) &&
             (stat.state == 'Z' || stat.state == 'D'))
-            words_add(k->arena, stat.state == 'Z' ? &zombies : &blocked,
-                      arena_printf(k->arena, "%s (pid %" PRId64 ", parent %" PRId64 ")", stat.name, stat.pid,
-                                   stat.parent));
+            words_addf(k->arena, stat.state == 'Z' ? &zombies : &blocked,
+                       "%s (pid %" PRId64 ", parent %" PRId64 ")", stat.name, stat.pid, stat.parent);
     report_processes(k,
                      (struct finding){"zombie_processes", "Zombie processes",
                                       .impact = "They use up process ids.",

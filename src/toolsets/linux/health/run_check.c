@@ -1,6 +1,4 @@
 #include "base/clock.h"
-#include "gate/tool/caller.h"
-#include "gate/tool/plan.h"
 #include "gate/tool/registry.h"
 #include "host/health.h"
 #include "redact/redact.h"
@@ -101,7 +99,7 @@ static void put_summary(struct call *c, const struct check_args *a)
         if (json_array_size(found) && !json_array_size(rows))
             put_text(c->result, "status", status);
         if (json_array_size(found))
-            words_add(c->arena, &parts, arena_printf(c->arena, "%zu %s", json_array_size(found), status));
+            words_addf(c->arena, &parts, "%zu %s", json_array_size(found), status);
         put_int(counts, text_lower(c->arena, status), (int64_t)json_array_size(found));
         json_array_extend(rows, found);
     }

@@ -165,7 +165,7 @@ static bool run(struct call *c, void *args)
         if (site->optional)
             put_bool(json_array_get(rows, json_array_size(rows) - 1), "optional", true);
         else if (problem)
-            words_add(c->arena, &lines, arena_printf(c->arena, "%s: %s", site->label, problem));
+            words_addf(c->arena, &lines, "%s: %s", site->label, problem);
         up &= site->optional || !problem;
         if (!problem && site->seen.certificate.expires_s && site_days_left(site) < site->warn_days)
             note(c, "The certificate of %s has %" PRId64 " days left.", site->label, site_days_left(site));

@@ -6,7 +6,6 @@
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
 #include "transport/shell/addresses.h"
-#include "transport/shell/identity.h"
 
 static const char *check_url(struct arena *a, const json_t *value)
 {
@@ -89,10 +88,10 @@ const struct target *site_hidden_machine(struct call *c, const struct hosts *hos
     addresses_resolve(c->arena, site->target.name, true, &places);
     *machine = (struct target){RESOURCE_HOST, NULL, site->host ? site->host->name : site->target.name,
                                .addresses = places.words, .affected_only = true};
-    words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &places.words));
+    words_extend(c->arena, &machine->aliases, &places.words);
     if (site->host) {
-        words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &site->host->aliases));
-        words_add_all(c->arena, &machine->aliases, words_argv(c->arena, &site->host->groups));
+        words_extend(c->arena, &machine->aliases, &site->host->aliases);
+        words_extend(c->arena, &machine->aliases, &site->host->groups);
     }
     if (!target_is_protected(c, machine))
         machine->kind = RESOURCE_SERVER;

@@ -164,9 +164,8 @@ static const char *moves_text(struct arena *a, const struct packages *moves)
     struct words lines = {0};
 
     EACH (p, moves)
-        words_add(a, &lines,
-                  arena_printf(a, "%c%s %s %s", p->move == MOVE_REMOVE ? '-' : '+', p->name,
-                               p->arch ? p->arch : "", p->version));
+        words_addf(a, &lines, "%c%s %s %s", p->move == MOVE_REMOVE ? '-' : '+', p->name, p->arch ? p->arch : "",
+                   p->version);
     words_sort(&lines);
     return words_join(a, &lines, "\n");
 }

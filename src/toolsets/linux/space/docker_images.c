@@ -64,10 +64,7 @@ static bool stays(const struct image *image, int64_t made_before_ms)
 /* Removing the base of an image that stays would take only its name away. */
 static bool is_needed(const struct images *all, const struct image *image, int64_t made_before_ms)
 {
-    EACH (other, all)
-        if (stays(other, made_before_ms) && text_starts(other->layers, image->layers))
-            return true;
-    return false;
+    return ANY(other, all, stays(other, made_before_ms) && text_starts(other->layers, image->layers));
 }
 
 /* Less what it shares with the largest image that it is built on. */

@@ -80,8 +80,7 @@ void open_files_put_deleted(struct call *c, const struct host *host, const char 
     const struct survey *holders = NULL;
     struct word_set shown = {0};
 
-    if (open.count)
-        qsort(open.items, open.count, sizeof *open.items, largest_first);
+    SORT(&open, largest_first);
     EACH (file, &open) {
         if (file->links || file->disk_bytes < (int64_t)MIB || !text_starts(file->inode, prefix) ||
             shown.words.count == DELETED_SHOWN || !set_add(c->arena, &shown, file->inode))

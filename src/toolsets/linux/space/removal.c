@@ -80,7 +80,7 @@ static const char *const *list_arguments(struct arena *a, const struct removal *
 {
     struct words argv = words_of(a, WORDS(arena_printf(a, "%zu", r->roots.count)));
 
-    words_add_all(a, &argv, words_argv(a, &r->roots));
+    words_extend(a, &argv, &r->roots);
     words_add(a, &argv, "-xdev");
     EACH (mount, &r->other_mounts)
         words_add_all(a, &argv, WORDS("-path", path_as_glob(a, *mount), "-prune", "-o"));
@@ -211,8 +211,7 @@ bool removal_list(struct call *c, struct removal *r)
             words_add(c->arena, &r->other_mounts, mount->path);
     if (!walk_roots(c, &(struct walk){r, gather, &gathering}) || gathering.refused)
         return false;
-    if (r->files.count)
-        qsort((void *)r->files.items, r->files.count, sizeof(struct listed_file *), by_place);
+    SORT(&r->files, by_place);
     return true;
 }
 
@@ -235,19 +234,18 @@ static struct words next_orders(struct arena *a, const struct listed_files *file
             --*left;
             continue;
         }
-        words_add(a, &orders, arena_printf(a, "d%s", first->folder));
+        words_addf(a, &orders, "d%s", first->folder);
         bytes += strlen(first->folder);
         for (; *left && identities.count < BATCH && go_together(first, files->items[*left - 1]); --*left) {
             const struct listed_file *file = files->items[*left - 1];
 
             if (!file->group)
                 continue;
-            words_add(a, &orders, arena_printf(a, "n%s", file->name));
-            words_add(a, &identities, arena_printf(a, "%s %s", listed_inode(file), listed_birth(file)));
+            words_addf(a, &orders, "n%s", file->name);
+            words_addf(a, &identities, "%s %s", listed_inode(file), listed_birth(file));
             bytes += strlen(file->name) + strlen(identities.items[identities.count - 1]);
         }
-        words_add(a, &orders,
-                  arena_printf(a, "%c%s", S_ISDIR(first->mode) ? 'r' : 'f', words_join(a, &identities, "\n")));
+        words_addf(a, &orders, "%c%s", S_ISDIR(first->mode) ? 'r' : 'f', words_join(a, &identities, "\n"));
     }
     return orders;
 }

@@ -73,6 +73,5 @@ bool removal_verify(struct call *c, struct removal *r);
 void removal_find_holders(struct call *c, struct removal *r);
 /* One process that has it open, or NULL. */
 const struct open_file *removal_holder(const struct removal *r, const struct listed_file *file);
-/* Adds the changes, the warnings and the facts for the files that have a group, and their holders as targets.
- */
+/* Adds the changes, warnings and facts for the files that have a group, and their holders as targets. */
 bool removal_plan(struct call *c, struct removal *r);

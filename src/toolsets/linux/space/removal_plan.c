@@ -59,8 +59,7 @@ static bool plan_holders(struct call *c, const struct removal *r)
 
 static void sort(struct listed_files *files, int (*order)(const void *, const void *))
 {
-    if (files->count)
-        qsort((void *)files->items, files->count, sizeof(struct listed_file *), order);
+    SORT(files, order);
 }
 
 static int by_name(const struct listed_file *a, const struct listed_file *b)
@@ -168,12 +167,11 @@ static void plan_group(struct call *c, const struct listed_files *files, size_t 
             type = file_type_name(file->mode);
         if (S_ISDIR(file->mode) || ++count > room)
             continue;
-        words_add(a, &shown,
-                  arena_printf(a, "%s (%s)", is_top ? file->name : listed_path(a, file) + strlen(group) + 1,
-                               size_of(a, file)));
+        words_addf(a, &shown, "%s (%s)", is_top ? file->name : listed_path(a, file) + strlen(group) + 1,
+                   size_of(a, file));
     }
     if (count > room)
-        words_add(a, &shown, arena_printf(a, "and %zu more, none larger", count - room));
+        words_addf(a, &shown, "and %zu more, none larger", count - room);
     json_t *change = plan_change(c, "delete", type, group);
     put_words(change, "before", &shown);
     put_int(change, "file_count", (int64_t)count);

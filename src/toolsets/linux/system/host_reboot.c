@@ -35,9 +35,8 @@ static void take_proxmox_guest(struct call *c, const json_t *row, struct words *
 
     target_add_candidate(c, guest);
     if (!text_is(get_text(row, "status"), "stopped"))
-        words_add(c->arena, running,
-                  arena_printf(c->arena, "%s %s (%s)", text_is(get_text(row, "type"), "lxc") ? "CT" : "VM", id,
-                               name ? name : "unnamed"));
+        words_addf(c->arena, running, "%s %s (%s)", text_is(get_text(row, "type"), "lxc") ? "CT" : "VM", id,
+                   name ? name : "unnamed");
 }
 
 static void check_guests(struct call *c, const struct reboot_args *a, const struct survey *s)

@@ -144,8 +144,7 @@ static bool list_run(struct call *c, void *args)
         if (one.row)
             *PUSH(c->arena, &ranking) = one;
     }
-    if (ranking.count)
-        qsort(ranking.items, ranking.count, sizeof *ranking.items, by_weight);
+    SORT(&ranking, by_weight);
     EACH (one, &ranking)
         json_array_append(rows, one->row);
     say(c, "%zu process%s on %s, by %s.", ranking.count, ranking.count == 1 ? "" : "es", a->host->name,

@@ -1,5 +1,4 @@
-/* What the token may do. Proxmox often answers a missing privilege with a shorter list, and not with a refusal.
- */
+/* What the token may do. Proxmox often answers a missing privilege with a shorter list, not a refusal. */
 #pragma once
 
 #include "toolsets/proxmox/api/api.h"

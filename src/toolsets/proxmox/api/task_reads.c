@@ -1,5 +1,4 @@
 /* get_recent_tasks and get_task. */
-#include "base/clock.h"
 #include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/guests/guests.h"

@@ -1,5 +1,4 @@
-/* Proxmox's values, whose JSON types vary from row to row. What is missing or odd is unknown, and never zero.
- */
+/* Proxmox's values, whose JSON types vary from row to row. What is missing or odd is unknown, never zero. */
 #pragma once
 
 #include "base/json.h"
@@ -7,8 +6,7 @@
 #define PVE_MIB (INT64_C(1) << 20)
 #define PVE_GIB (INT64_C(1) << 30)
 
-/* Forgiving, where json_parse() is strict: one odd value must not cost a whole list. NULL when it is no JSON.
- */
+/* Forgiving, unlike json_parse(): one odd value must not cost a whole list. NULL when it is no JSON. */
 json_t *pve_parse(struct arena *a, struct bytes text);
 
 bool pve_number(const json_t *value, double *ret);

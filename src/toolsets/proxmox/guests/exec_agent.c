@@ -1,6 +1,5 @@
 #include "toolsets/proxmox/guests/exec_agent.h"
 
-#include "base/clock.h"
 #include "base/digest.h"
 #include "toolsets/proxmox/api/tasks.h"
 #include "transport/shell/session.h"

@@ -167,7 +167,7 @@ static void describe(struct pve *p, const struct guest *g, struct target *target
     words_add_all(p->arena, &target->aliases, WORDS(g->name));
     words_add_all(p->arena, &target->aliases, WORDS(pve_text(p->arena, g->row, "name")));
     target->tags = pve_list(p->arena, g->row, "tags");
-    words_add_all(p->arena, &target->tags, words_argv(p->arena, &fresh));
+    words_extend(p->arena, &target->tags, &fresh);
     words_add_all(p->arena, &target->pools, WORDS(pve_text(p->arena, g->row, "pool")));
 }
 

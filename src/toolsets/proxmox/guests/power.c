@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/guests/change.h"
-#include "toolsets/proxmox/proxmox.h"
 
 struct power_args {
     struct subject s;
@@ -105,8 +104,7 @@ static bool restart_plan(struct call *c, void *args)
     return true;
 }
 
-/* A shutdown that hangs holds the guest's lock. Older servers refuse the way past it, so it is sent only then.
- */
+/* A hung shutdown holds the guest's lock. Older servers refuse the way past it, so it is sent only then. */
 static bool is_shutting_down(struct power_args *a)
 {
     struct pve *p = a->s.p;

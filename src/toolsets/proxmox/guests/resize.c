@@ -32,7 +32,7 @@ static bool fail_unknown(struct call *c, const struct resize_args *a)
 
     EACH_MEMBER (key, value, a->s.g.config)
         if (size_of(c->arena, a->s.g.config, key, &bytes))
-            words_add(c->arena, &disks, arena_printf(c->arena, "%s (%s)", key, text_size(c->arena, bytes)));
+            words_addf(c->arena, &disks, "%s (%s)", key, text_size(c->arena, bytes));
     words_sort(&disks);
     return fail(c->w, ERR_NOT_FOUND, "%s has no disk %s that can grow." NEXT "It has %s.", a->s.g.label,
                 a->disk, disks.count ? words_join(c->arena, &disks, ", ") : "none");

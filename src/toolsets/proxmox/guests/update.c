@@ -57,7 +57,7 @@ static void want_address(struct call *c, struct update_args *a, const char *key)
     EACH (part, &parts)
         if (!text_starts(*part, "ip=") && !text_starts(*part, "gw="))
             words_add(c->arena, &kept, *part);
-    words_add(c->arena, &kept, arena_printf(c->arena, "ip=%s", a->ip));
+    words_addf(c->arena, &kept, "ip=%s", a->ip);
     put_text(a->wanted, key, words_join(c->arena, &kept, ","));
 }
 

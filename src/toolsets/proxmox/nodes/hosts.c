@@ -1,6 +1,5 @@
 #include "toolsets/proxmox/nodes/hosts.h"
 
-#include "gate/tool/caller.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/registry.h"
 #include "store/marks.h"
@@ -10,7 +9,7 @@ void nodes_host_names(struct arena *a, const struct config *config, struct words
     EACH_MEMBER (cluster, settings, get(config->settings, "proxmox")) {
         struct words groups = nodes_groups(a, cluster, settings);
 
-        words_add_all(a, names, words_argv(a, &groups));
+        words_extend(a, names, &groups);
         EACH_MEMBER (node, entry, get(settings, "nodes"))
             words_add(a, names, node);
     }
@@ -134,7 +133,7 @@ bool nodes_list_hosts(struct work *w, const struct gate *gate, bool ask, struct 
     struct hosts all = {0};
 
     EACH_MEMBER (cluster, settings, get(gate->config.settings, "proxmox")) {
-        struct work aside = {w->arena, w->should_stop, w->stop_context};
+        struct work aside = work_beside(w, w->arena);
 
         if (get(settings, "ssh") && !add_cluster(&aside, gate, cluster, ask, &all))
             w->failure = aside.failure;

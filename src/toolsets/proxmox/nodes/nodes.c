@@ -58,7 +58,7 @@ const json_t *node_settings(const json_t *cluster, const char *name)
 
 const char *node_address(struct pve *p, const char *name)
 {
-    struct work w = {p->arena, p->w->should_stop, p->w->stop_context};
+    struct work w = work_beside(p->w, p->arena);
     struct pve aside = pve_aside(p, &w);
 
     if (!p->members && !p->addresses_hidden)
@@ -130,7 +130,7 @@ static struct words find_aliases(struct pve *p, const char *name)
     EACH (host, &p->c->config->hosts)
         if (strcasecmp(host->name, name) == 0 || host_leads_to_node(p, host, name)) {
             words_add_all(p->arena, &aliases, WORDS(host->name, host_machine(host)));
-            words_add_all(p->arena, &aliases, words_argv(p->arena, &host->groups));
+            words_extend(p->arena, &aliases, &host->groups);
         }
     protection_add_long_names(p, name, &aliases);
     return aliases;

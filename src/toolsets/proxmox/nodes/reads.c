@@ -1,5 +1,4 @@
 /* get_node_status, get_node_logs and get_disks. */
-#include "base/clock.h"
 #include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/nodes/nodes.h"
 #include "toolsets/proxmox/proxmox.h"

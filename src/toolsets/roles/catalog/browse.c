@@ -16,10 +16,7 @@ static bool has_all(struct arena *a, const struct system_role *role, const char 
     const char *text =
         arena_printf(a, "%s %s %s", role->name, words_join(a, &role->aliases, " "), summary ? summary : "");
 
-    EACH (word, wanted)
-        if (!strcasestr(text, *word))
-            return false;
-    return true;
+    return ALL(word, wanted, strcasestr(text, *word));
 }
 
 static bool list_run(struct call *c, void *args)

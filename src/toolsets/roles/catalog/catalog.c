@@ -110,10 +110,7 @@ struct catalog catalog_read(struct arena *a, const struct places *places, bool w
 
 const struct system_role *catalog_exact(const struct catalog *catalog, const char *name)
 {
-    EACH (role, catalog)
-        if (text_is(role->name, name) || words_have(&role->aliases, name))
-            return role;
-    return NULL;
+    return FIND(role, catalog, text_is(role->name, name) || words_have(&role->aliases, name));
 }
 
 static void fail_unknown(struct work *w, const struct catalog *catalog, const char *name)

@@ -97,10 +97,7 @@ const struct section *readme_find(struct arena *a, const struct sections *sectio
     for (size_t at = 1; at <= sections->count; at++)
         if (strcasecmp(sections->items[at % sections->count].title, title) == 0)
             return &sections->items[at % sections->count];
-    EACH (section, sections)
-        if (strcasestr(section->title, title))
-            return section;
-    return NULL;
+    return FIND(section, sections, strcasestr(section->title, title));
 }
 
 /* [text](address) becomes its text. */

@@ -1,5 +1,4 @@
-/* The code that a run of a role executes: its own files, its collection's plugins, and the roles that it calls.
- */
+/* The code that a role's run executes: its files, its collection's plugins and the roles that it calls. */
 #pragma once
 
 #include "toolsets/roles/catalog/interface.h"

@@ -25,11 +25,9 @@ static bool notes_array(struct arena *a, const char *entry, const char *uuid)
 {
     struct words words = text_split(a, text_lower(a, entry), " \t\r\n");
 
-    EACH (word, &words)
-        if (text_starts(*word, "uuid=") && text_is(words.items[0], "array") &&
-            text_is(digits_of(a, *word + strlen("uuid=")), digits_of(a, uuid)))
-            return true;
-    return false;
+    return ANY(word, &words,
+               text_starts(*word, "uuid=") && text_is(words.items[0], "array") &&
+                   text_is(digits_of(a, *word + strlen("uuid=")), digits_of(a, uuid)));
 }
 
 /* An entry goes on over the lines that start with a blank. */
@@ -78,8 +76,7 @@ static bool note_new_array(struct layout *layout, const char *name)
                 : fail(layout->w, ERR_FAILED, "mdadm shows no UUID for it." NEXT "Look at it with raid_list.");
 }
 
-/* --run answers mdadm's questions. --force has a RAID 5 start whole; else its first pass looks like a failure.
- */
+/* --run answers mdadm's questions. --force starts a RAID 5 whole; else its first pass looks like a failure. */
 static bool create(struct layout *layout, const struct array_design *design)
 {
     struct arena *a = layout->arena;
@@ -92,7 +89,7 @@ static bool create(struct layout *layout, const struct array_design *design)
     if (!text_is(design->level, "0"))
         words_add(a, &argv, "--bitmap=internal");
     if (design->strip_size)
-        words_add(a, &argv, arena_printf(a, "--chunk=%" PRId64, design->strip_size));
+        words_addf(a, &argv, "--chunk=%" PRId64, design->strip_size);
     EACH (drive, &design->drives)
         words_add(a, &argv, (*drive)->path);
     if (!layout_change(layout, words_argv(a, &argv)))

@@ -75,8 +75,7 @@ static void read_tuning(struct array *array, const json_t *shown)
 
 static void add_gap(struct layout *layout, const char *name)
 {
-    words_add(layout->arena, &layout->gaps,
-              arena_printf(layout->arena, "xiRAID does not list the drives of %s.", name));
+    words_addf(layout->arena, &layout->gaps, "xiRAID does not list the drives of %s.", name);
 }
 
 static void read_array(struct layout *layout, const char *name, json_t *shown)

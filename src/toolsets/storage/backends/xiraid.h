@@ -26,6 +26,5 @@ json_t *xiraid_pools(struct work *w, const struct host *host);
 json_t *xiraid_license(struct work *w, const struct host *host);
 /* Gives a signature to each drive that holds an array which could be imported. */
 void xiraid_find_metadata(struct layout *layout, const struct block_list *drives);
-/* Puts each of `pairs` (a key, then a method) into the result: null without xiRAID, or with a note on failure.
- */
+/* Puts each of `pairs` (a key, a method) into the result: null without xiRAID, or with a note on failure. */
 void xiraid_put_replies(struct call *c, const struct host *host, const char *const pairs[]);

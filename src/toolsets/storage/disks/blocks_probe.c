@@ -1,5 +1,4 @@
-/* What only the devices themselves can tell: what is written on them, and whether the kernel has claimed them.
- */
+/* What only the devices can tell: what is written on them, and whether the kernel has claimed them. */
 #include "base/formats/path.h"
 #include "toolsets/storage/disks/blocks.h"
 
@@ -52,7 +51,7 @@ static void take_answers(struct arena *a, const json_t *found, const char *troub
 
 void blocks_probe(struct work *w, const struct host *host, const struct block_list *list)
 {
-    struct work aside = {w->arena, w->should_stop, w->stop_context};
+    struct work aside = work_beside(w, w->arena);
     struct block_list asked = {0};
     struct words paths = {0};
     struct output said;

@@ -144,7 +144,7 @@ static bool erase_run(struct call *c, void *args)
 
     if (!formats(a))
         return clean(c, a);
-    words_add_all(c->arena, &argv, words_argv(c->arena, &a->format));
+    words_extend(c->arena, &argv, &a->format);
     progress(c, -1, "Formatting %s", a->disk->path);
     return host_must(c->w, a->host,
                      &(struct command){words_argv(c->arena, &argv), nvme_format_sh, .changes = true,

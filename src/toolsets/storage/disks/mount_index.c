@@ -21,12 +21,12 @@ static struct words keys_of_block(struct arena *a, const struct block *block)
 
     EACH (signature, &block->signatures) {
         if (signature->uuid)
-            words_add(a, &keys, arena_printf(a, BY_UUID "%s", text_lower(a, signature->uuid)));
+            words_addf(a, &keys, BY_UUID "%s", text_lower(a, signature->uuid));
         if (signature->label)
-            words_add(a, &keys, arena_printf(a, BY_LABEL "%s", signature->label));
+            words_addf(a, &keys, BY_LABEL "%s", signature->label);
     }
     if (block->unlisted)
-        words_add(a, &keys, arena_printf(a, PART_OF, PATH_MAX, block->path));
+        words_addf(a, &keys, PART_OF, PATH_MAX, block->path);
     return keys;
 }
 
@@ -52,7 +52,7 @@ static void add_possible_disks(struct arena *a, struct words *keys, const char *
 {
     for (int length = (int)strnlen(path, PATH_MAX), cut = 1; cut <= 4 && cut < length; cut++)
         if (text_matches_any(path + length - cut, WORDS("[0-9]", "[0-9][0-9]", "p[0-9]*")))
-            words_add(a, keys, arena_printf(a, PART_OF, length - cut, path));
+            words_addf(a, keys, PART_OF, length - cut, path);
 }
 
 /* Both may be NULL. */
@@ -79,10 +79,7 @@ bool mount_is_of(struct layout *layout, const struct mounted *mount, const struc
     struct words named = keys_of_source(layout, mount->source, mount->number),
                  own = keys_of_block(layout->arena, block);
 
-    EACH (key, &named)
-        if (words_have(&own, *key))
-            return true;
-    return false;
+    return ANY(key, &named, words_have(&own, *key));
 }
 
 static void add_need(struct layout *layout, struct need need, const char *source, const char *number)
@@ -163,8 +160,7 @@ struct needs needs_of(struct layout *layout, const struct block *block)
             EACH (need, needs)
                 *PUSH(layout->arena, &found) = *need;
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_order);
+    SORT(&found, by_order);
     EACH (need, &found)
         if (need == found.items || need->mount != need[-1].mount)
             *PUSH(layout->arena, &distinct) = *need;

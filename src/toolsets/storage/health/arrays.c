@@ -18,23 +18,19 @@ static const char *describe_members(struct arena *a, const struct array *array)
         const struct device_errors *errors = &member->counts;
 
         if (!text_in(member->state, WORDS("online", "spare", "journal")))
-            words_add(a, &odd, arena_printf(a, "%s is %s", label, member->state));
+            words_addf(a, &odd, "%s is %s", label, member->state);
         if (errors->read || errors->write || errors->checksum)
-            words_add(a, &odd,
-                      arena_printf(a,
-                                   "%s has %" PRId64 " read, %" PRId64 " write and %" PRId64 " checksum errors",
-                                   label, errors->read, errors->write, errors->checksum));
+            words_addf(a, &odd, "%s has %" PRId64 " read, %" PRId64 " write and %" PRId64 " checksum errors",
+                       label, errors->read, errors->write, errors->checksum);
     }
     if (array_is(array, "data_errors") && get_text(array->details, "pool_errors"))
         words_add(a, &odd, get_text(array->details, "pool_errors"));
     if (array->missing)
-        words_add(a, &odd,
-                  arena_printf(a, "%" PRId64 " of %" PRId64 " drives missing", array->missing, array->slots));
+        words_addf(a, &odd, "%" PRId64 " of %" PRId64 " drives missing", array->missing, array->slots);
     if (array->running && array->percent >= 0)
-        words_add(a, &odd, arena_printf(a, "%s at %d%%", process_name(array->running), array->percent));
+        words_addf(a, &odd, "%s at %d%%", process_name(array->running), array->percent);
     if (array_is(array, "mismatched"))
-        words_add(a, &odd,
-                  arena_printf(a, "the last scrub found %" PRId64 " sectors that differ", array->mismatches));
+        words_addf(a, &odd, "the last scrub found %" PRId64 " sectors that differ", array->mismatches);
     return odd.count ? words_join(a, &odd, "; ") : NULL;
 }
 

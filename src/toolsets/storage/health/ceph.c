@@ -16,10 +16,7 @@ static bool has_ceph(const struct health_run *k)
 {
     struct words signs = text_split(k->arena, SIGNS, " ");
 
-    EACH (sign, &signs)
-        if (survey_paths(k->survey, "%s", *sign).count)
-            return true;
-    return false;
+    return ANY(sign, &signs, survey_paths(k->survey, "%s", *sign).count);
 }
 
 static enum health health_named(const char *word)

@@ -8,8 +8,7 @@ static void judge_exports(struct health_run *k, const struct layout *layout)
 
     EACH (line, &layout->exports)
         if (line->problem && faults.count < 10)
-            words_add(k->arena, &faults,
-                      arena_printf(k->arena, "%s line %d: %s", line->file, line->number, line->problem));
+            words_addf(k->arena, &faults, "%s line %d: %s", line->file, line->number, line->problem);
     health_report(k, (struct finding){"nfs_exports", "NFS exports", faults.count ? HEALTH_WARN : HEALTH_OK,
                                       faults.count ? "faulty lines" : "no faulty line", "no faulty line",
                                       "A share may be missing, or open to more hosts than meant.",

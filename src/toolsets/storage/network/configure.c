@@ -336,7 +336,7 @@ static bool configure_run(struct call *c, void *args)
 
     EACH (file, &a->files)
         words_add(c->arena, &guard.files, file->file.path);
-    words_add(c->arena, &guard.then, arena_printf(c->arena, "%s\nnetplan apply", a->tidy_on_revert));
+    words_addf(c->arena, &guard.then, "%s\nnetplan apply", a->tidy_on_revert);
     if (!guard_arm(c->w, &guard))
         return false;
     /* A look that could not be taken is left to the new login too. */

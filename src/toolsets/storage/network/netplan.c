@@ -83,9 +83,8 @@ static void replace(struct editor *e, struct netplan_file *file, struct place pl
         return;
     }
     file->after = edited;
-    words_add(
-        e->arena, &e->netplan->removed,
-        arena_printf(e->arena, "%s: %s of %s was %s", file->path, key, place.id, json_compact(e->arena, old)));
+    words_addf(e->arena, &e->netplan->removed, "%s: %s of %s was %s", file->path, key, place.id,
+               json_compact(e->arena, old));
 }
 
 static void empty_elsewhere(struct editor *e, struct place place, const char *key, const char *inner)

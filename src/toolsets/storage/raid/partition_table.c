@@ -75,14 +75,12 @@ bool partition_table_read(struct layout *layout, struct block *disk, struct part
                  disk->path));
 }
 
-/* The lock keeps udev off the disk meanwhile. A disk that was used before may hold signatures at those places.
- */
+/* The lock keeps udev off the disk meanwhile. A used disk may hold signatures at those places. */
 bool partition_table_copy(struct layout *layout, const struct partition_table *table, const struct block *to)
 {
     return host_must(layout->w, layout->host,
-                     &(struct command){WORDS(to->path), partitions_write_sh,
-                                       bytes_of(table->script), 300000, .changes = true,
-                                       .name = "sfdisk"},
+                     &(struct command){WORDS(to->path), partitions_write_sh, bytes_of(table->script), 300000,
+                                       .changes = true, .name = "sfdisk"},
                      NULL);
 }
 
@@ -117,12 +115,10 @@ static bool carries_system(struct layout *layout, const struct partition_table *
     EACH (partition, &table->partitions)
         if (partition->bootable || partition_is_for_boot(partition))
             return true;
-    EACH (use, &uses)
-        if (text_in(use->mount_path, WORDS("/", "/boot")) ||
-            (use->in.array && (words_have(&use->in.array->mountpoints, "/") ||
-                               words_have(&use->in.array->mountpoints, "/boot"))))
-            return true;
-    return false;
+    return ANY(use, &uses,
+               text_in(use->mount_path, WORDS("/", "/boot")) ||
+                   (use->in.array && (words_have(&use->in.array->mountpoints, "/") ||
+                                      words_have(&use->in.array->mountpoints, "/boot"))));
 }
 
 static void add_efi_steps(struct arena *a, struct words *steps, const struct block *copy,
@@ -131,16 +127,14 @@ static void add_efi_steps(struct arena *a, struct words *steps, const struct blo
     const char *path = partition_path(a, copy, esp->number);
 
     if (!esp->rebuilt)
-        words_add(a, steps,
-                  arena_printf(a,
-                               "Run `mkfs.vfat -F 32 %s`, and copy the files of a working EFI system partition "
-                               "to it. If /etc/fstab names the old one, put the new UUID there.",
-                               path));
-    words_add(a, steps,
-              arena_printf(a,
-                           "Give the firmware an entry: `efibootmgr --create --disk %s --part %" PRId64
-                           "`, with the --label and --loader that `efibootmgr -v` shows.",
-                           copy->path, esp->number));
+        words_addf(a, steps,
+                   "Run `mkfs.vfat -F 32 %s`, and copy the files of a working EFI system partition "
+                   "to it. If /etc/fstab names the old one, put the new UUID there.",
+                   path);
+    words_addf(a, steps,
+               "Give the firmware an entry: `efibootmgr --create --disk %s --part %" PRId64
+               "`, with the --label and --loader that `efibootmgr -v` shows.",
+               copy->path, esp->number);
 }
 
 struct words bootloader_steps(struct layout *layout, const struct partition_table *table,
@@ -158,19 +152,15 @@ struct words bootloader_steps(struct layout *layout, const struct partition_tabl
     if (esp && survey_has(layout->survey, PROXMOX_BOOT_FILE)) {
         const char *path = partition_path(a, copy, esp->number);
 
-        words_add(
-            a, &steps,
-            arena_printf(a,
-                         "Run `proxmox-boot-tool format %s`, then `proxmox-boot-tool init %s` (add `grub` "
-                         "if `proxmox-boot-tool status` shows it), then `proxmox-boot-tool clean`.",
-                         path, path));
+        words_addf(a, &steps,
+                   "Run `proxmox-boot-tool format %s`, then `proxmox-boot-tool init %s` (add `grub` "
+                   "if `proxmox-boot-tool status` shows it), then `proxmox-boot-tool clean`.",
+                   path, path);
     } else if (!survey_has(layout->survey, EFI_FOLDER)) {
-        words_add(
-            a, &steps,
-            arena_printf(a,
-                         "The host boots by BIOS: run `grub-install %s` (or grub2-install). On Debian and "
-                         "Ubuntu, also choose the disk in `dpkg-reconfigure grub-pc`.",
-                         copy->path));
+        words_addf(a, &steps,
+                   "The host boots by BIOS: run `grub-install %s` (or grub2-install). On Debian and "
+                   "Ubuntu, also choose the disk in `dpkg-reconfigure grub-pc`.",
+                   copy->path);
     } else if (esp) {
         add_efi_steps(a, &steps, copy, esp);
     }

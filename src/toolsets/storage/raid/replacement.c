@@ -40,10 +40,8 @@ static const struct member *member_named(const struct array *array, const char *
     if (found)
         return found;
     /* A disk also stands for its partitions. */
-    EACH (member, &array->members)
-        if (member->block && (member->block == block || block_whole(member->block) == block))
-            return member;
-    return NULL;
+    return FIND(member, &array->members,
+                member->block && (member->block == block || block_whole(member->block) == block));
 }
 
 static bool find_leaving(struct layout *layout, const struct array *array, const char *old, struct member *ret)
@@ -104,11 +102,9 @@ static const struct member *membership(const struct block *block, const struct a
 
 static bool is_moved(const struct replacement *r, const struct array *array, const struct member *member)
 {
-    EACH (move, &r->moves)
-        if (move->array == array && move->leaving.block == member->block &&
-            text_is(move->leaving.id, member->id))
-            return true;
-    return false;
+    return ANY(move, &r->moves,
+               move->array == array && move->leaving.block == member->block &&
+                   text_is(move->leaving.id, member->id));
 }
 
 /* What the old disk had in the array that `twin`, a partition of a working disk, is in. */
@@ -157,9 +153,8 @@ static void place_partition(struct replacement *r, const struct move *asked, con
         *PUSH(a, &r->moves) = move;
         partition->rebuilt = true;
     } else if (!partition_is_for_boot(partition) && !partition_is_extended(partition)) {
-        words_add(a, &r->left_behind,
-                  arena_printf(a, "%s stays empty: no array can rebuild it.",
-                               partition_path(a, r->drive, partition->number)));
+        words_addf(a, &r->left_behind, "%s stays empty: no array can rebuild it.",
+                   partition_path(a, r->drive, partition->number));
     }
 }
 
@@ -176,9 +171,8 @@ static void find_left_behind(struct replacement *r)
             continue;
         struct uses uses = uses_of(r->layout, *part);
         if (uses.count)
-            words_add(a, &r->left_behind,
-                      arena_printf(a, "%s That is not moved: see to it before the old disk is pulled.",
-                                   uses.items[0].what));
+            words_addf(a, &r->left_behind, "%s That is not moved: see to it before the old disk is pulled.",
+                       uses.items[0].what);
     }
 }
 

@@ -16,18 +16,12 @@ static const char *syntax_array_name(const char *text)
 
 static bool is_loaded(const struct layout *layout, const char *name)
 {
-    EACH (array, &layout->arrays)
-        if (text_is(array->name, name) && !array_is_down(array))
-            return true;
-    return false;
+    return ANY(array, &layout->arrays, text_is(array->name, name) && !array_is_down(array));
 }
 
 static bool serves_an_array(const struct block *block)
 {
-    EACH (membership, &block->memberships)
-        if (!array_is_down(membership->array))
-            return true;
-    return false;
+    return ANY(membership, &block->memberships, !array_is_down(membership->array));
 }
 
 /* Which drives an array has is known only once it is back, so each that may belong to one counts. */

@@ -18,10 +18,7 @@ struct change_args {
 
 static bool has_option(const struct export_client *client, const char *const globs[])
 {
-    EACH (option, &client->options)
-        if (text_matches_any(*option, globs))
-            return true;
-    return false;
+    return ANY(option, &client->options, text_matches_any(*option, globs));
 }
 
 /* In the place of the first that it replaces. The others stay as they are, repeats too: their order counts. */
@@ -84,14 +81,13 @@ static const struct export_client *predecessor(const struct predecessors *all, c
     return own ? own : all->strictest;
 }
 
-/* A new list of clients does not lose the share's Kerberos, nor its identity for clients that have it mounted.
- */
+/* A new list of clients keeps the share's Kerberos, and its identity for clients that have it mounted. */
 static void inherit(struct arena *a, struct export_client *client, const struct export_client *earlier)
 {
     struct words flavours = export_flavours(a, &earlier->options);
 
     if (!has_option(client, WORDS("sec=*")) && has_option(earlier, WORDS("sec=*")))
-        words_add(a, &client->options, arena_printf(a, "sec=%s", words_join(a, &flavours, ":")));
+        words_addf(a, &client->options, "sec=%s", words_join(a, &flavours, ":"));
     EACH (option, &earlier->options)
         if (text_starts(*option, "fsid=") && !has_option(client, WORDS("fsid=*")))
             words_add(a, &client->options, *option);

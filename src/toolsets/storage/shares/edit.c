@@ -22,10 +22,7 @@ bool share_edit_resolve(struct call *c, const struct host *host, const char *pat
     edit->names = names.words.count ? names.words : words_of(c->arena, WORDS(MAIN_FILE));
     /* A reload takes in every file, so two edits must not overlap. */
     target_add(c, RESOURCE_OTHER, host, "NFS exports");
-    EACH (name, &edit->names)
-        if (!file_edit_admit(c, host, *name, PUSH(c->arena, &edit->files)))
-            return false;
-    return true;
+    return ALL(name, &edit->names, file_edit_admit(c, host, *name, PUSH(c->arena, &edit->files)));
 }
 
 static struct export_lines own_lines(struct arena *a, const struct share_edit *edit, const char *text)
@@ -258,7 +255,7 @@ static bool reload(struct work *w, const struct share_edit *edit, const struct e
 static bool fail_and_put_back(struct call *c, const struct share_edit *edit, size_t saved)
 {
     struct failure cause = c->w->failure;
-    struct work aside = work_aside(c->w);
+    struct work aside = work_for_cleanup(c->w);
     struct output said;
     bool whole = true;
 

@@ -1,5 +1,4 @@
-/* A change to one share's lines in the exports files: planned, made live, confirmed, and put back on failure.
- */
+/* A change to one share's lines in the exports files: planned, made live, confirmed, put back on failure. */
 #pragma once
 
 #include "host/files/file_edit.h"

@@ -3,7 +3,6 @@
 #include "base/formats/octal.h"
 #include "base/formats/path.h"
 #include "base/lookup.h"
-#include "host/mount_table.h"
 
 #include <arpa/inet.h>
 
@@ -76,7 +75,7 @@ static void add_client(struct arena *a, struct export_line *line, const struct w
     const char *list = word + host_length;
 
     client->host = host_length ? arena_strndup(a, word, host_length) : "*";
-    words_add_all(a, &client->options, words_argv(a, defaults));
+    words_extend(a, &client->options, defaults);
     if (*list ? !text_ends(list, ")") : strchr(word, ')') != NULL)
         line->problem = "Its brackets do not close, or hold a blank.";
     else if (!host_length && !line->problem)
@@ -345,9 +344,8 @@ static const char *summary_of(struct arena *a, const struct export_clients *clie
     EACH (client, clients) {
         bool is_one_host = !strpbrk(client->host, "*?[/@");
 
-        words_add(a, &rows,
-                  arena_printf(a, "%s %s", by_name || !is_one_host ? text_lower(a, client->host) : "",
-                               guards_of(a, &client->options)));
+        words_addf(a, &rows, "%s %s", by_name || !is_one_host ? text_lower(a, client->host) : "",
+                   guards_of(a, &client->options));
     }
     words_sort(&rows);
     return words_join(a, &rows, "\n");

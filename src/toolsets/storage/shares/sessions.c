@@ -41,10 +41,7 @@ static const char *address_in(struct arena *a, const char *info)
 
 static bool may_mount(const struct export_clients *allowed, const char *address)
 {
-    EACH (client, allowed)
-        if (export_host_may_match(client->host, address))
-            return true;
-    return false;
+    return ANY(client, allowed, export_host_may_match(client->host, address));
 }
 
 static json_t *add_session(json_t *rows, const struct share *share, const char *address, const char *version,
