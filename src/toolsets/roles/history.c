@@ -1,9 +1,9 @@
 #include "toolsets/roles/history.h"
 
 #include "base/clock.h"
+#include "gate/tool/caller.h"
 #include "gate/tool/preview.h"
 #include "store/role_runs.h"
-#include "gate/tool/caller.h"
 
 /* With its address, since what was approved for one machine must not be tried on the next of that name. */
 static const char *host_key(struct arena *a, const struct host *host)
