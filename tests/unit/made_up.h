@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include "../fuzz/world.h"
+#include "base/system/environment.h"
 #include "gate/admin/review.h"
 
 #define HOSTS "hosts: {web: {ssh: 127.0.0.2, groups: [front]}, db: {ssh: 127.0.0.3}, twin: {ssh: 127.0.0.3}}\n"
@@ -18,6 +19,9 @@ static inline const struct gate *made_up_gate(struct arena *a, const char *confi
 {
     struct work w = {a};
 
+    /* The environment is cleared next, and cmocka looks this up for each message. */
+    if (env_value("CMOCKA_MESSAGE_OUTPUT"))
+        cmocka_set_message_output(CM_OUTPUT_TAP);
     fuzz_move_home(scratch_folder(a));
     world_begin(a, bytes_of(parts));
     const struct gate *gate = gate_open(&w, fuzz_file(a, "config.yaml", bytes_of(config)), fuzz_toolsets);
