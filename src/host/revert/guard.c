@@ -54,16 +54,16 @@ bool guard_postpone(struct work *w, struct guard *guard)
     return true;
 }
 
-bool guard_step(struct work *w, struct guard *guard, const char *const argv[], const char *script)
+bool guard_step(struct work *w, struct guard *guard, struct command command)
 {
     if (!guard_postpone(w, guard))
         return fail(w, ERR_UNAVAILABLE,
                     "%s stopped answering, or the revert's time ran out, in the middle of the change." NEXT
                     "Try again when the host is less busy.",
                     guard->host->name);
-    return host_must(
-        w, guard->host,
-        &(struct command){argv, script, .changes = true, .timeout_ms = guard->host->revert_ms * 5 / 6}, NULL);
+    command.changes = true;
+    command.timeout_ms = guard->host->revert_ms * 5 / 6;
+    return host_must(w, guard->host, &command, NULL);
 }
 
 bool guard_keep_unproven(struct work *w, const struct guard *guard, const char *name)

@@ -33,8 +33,8 @@ void guard_announce(struct call *c, const struct host *host);
 MUST_CHECK bool guard_arm(struct work *w, struct guard *guard);
 /* The revert now fires after one to two delays. False when the host was not reached or the revert has begun. */
 bool guard_postpone(struct work *w, struct guard *guard);
-/* Runs one step of the change, with the delay started anew. */
-MUST_CHECK bool guard_step(struct work *w, struct guard *guard, const char *const argv[], const char *script);
+/* Runs one step of the change. The delay starts anew and the step ends before it, so the two never overlap. */
+MUST_CHECK bool guard_step(struct work *w, struct guard *guard, struct command command);
 /*
  * A daemon reads its files only when it reloads, so a login right after a write proves little. This keeps the
  * old files until a guard that `proves` this name is settled, or until someone else changes them.

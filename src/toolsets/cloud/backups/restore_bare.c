@@ -3,8 +3,6 @@
 #include "host/revert/guard.h"
 #include "toolsets/cloud/backups/steps.h"
 
-#define APPLY_MS 300000
-
 /* An undo also removes what the restore had created. */
 static struct words paths_of(struct call *c, const struct restore *r)
 {
@@ -85,23 +83,19 @@ static struct words reloads(struct arena *a, const struct words *paths)
     return lines;
 }
 
-static bool must(struct call *c, const struct restore *r, const char *what, struct command command)
-{
-    command.name = what;
-    command.changes = true;
-    command.timeout_ms = APPLY_MS;
-    return host_must(c->w, r->server->host, &command, NULL);
-}
-
-static bool apply(struct call *c, const struct restore *r, const struct guard *guard)
+static bool apply(struct call *c, const struct restore *r, struct guard *guard)
 {
     struct words argv = words_of(c->arena, WORDS(r->staging));
 
     words_extend(c->arena, &argv, &r->parts);
-    if (!must(c, r, "Copying the files", (struct command){words_argv(c->arena, &argv), restore_replace_sh}) ||
-        (touches(&r->parts, "/etc/ssh") && !must(c, r, "sshd -t", (struct command){WORDS("sshd", "-t")})))
+    if (!guard_step(
+            c->w, guard,
+            (struct command){words_argv(c->arena, &argv), restore_replace_sh, .name = "Copying the files"}) ||
+        (touches(&r->parts, "/etc/ssh") &&
+         !guard_step(c->w, guard, (struct command){WORDS("sshd", "-t"), .name = "sshd -t"})))
         return false;
-    return ALL(script, &guard->then, must(c, r, "Reloading sshd and ufw", (struct command){.script = *script}));
+    return ALL(script, &guard->then,
+               guard_step(c->w, guard, (struct command){.script = *script, .name = "Reloading sshd and ufw"}));
 }
 
 bool restore_bare_run(struct call *c, struct restore *r)

@@ -34,7 +34,7 @@ static bool write_and_restart(struct call *c, struct guard *guard, const struct 
     progress(c, -1, "Restarting sshd");
     return host_must(c->w, guard->host, &(struct command){WORDS("sshd", "-T")}, &said) &&
            judge_settings(c, h, said.out.data, bridging) &&
-           guard_step(c->w, guard, WORDS(h->before.sshd.socket), sshd_restart_sh);
+           guard_step(c->w, guard, (struct command){WORDS(h->before.sshd.socket), sshd_restart_sh});
 }
 
 static bool change_sshd(struct call *c, const struct hardening *h, bool bridging)

@@ -57,11 +57,13 @@ static bool apply(struct call *c, struct guard *guard, const struct posture *p, 
 
     progress(c, -1, "Setting up fail2ban");
     return file_edit_write(c->w, &jail->file, jail->file.before, jail->file.after) &&
-           (!switches ||
-            guard_step(c->w, guard,
-                       WORDS("systemctl", "--no-reload", jail->enabled ? "enable" : "disable", UNIT), NULL)) &&
-           guard_step(c->w, guard, WORDS("systemctl", jail->active ? "restart" : "stop", UNIT), NULL) &&
-           (!jail->active || !jail->file.after || guard_step(c->w, guard, WORDS("sshd"), jail_await_sh));
+           (!switches || guard_step(c->w, guard,
+                                    (struct command){WORDS("systemctl", "--no-reload",
+                                                           jail->enabled ? "enable" : "disable", UNIT)})) &&
+           guard_step(c->w, guard,
+                      (struct command){WORDS("systemctl", jail->active ? "restart" : "stop", UNIT)}) &&
+           (!jail->active || !jail->file.after ||
+            guard_step(c->w, guard, (struct command){WORDS("sshd"), jail_await_sh}));
 }
 
 bool jail_run(struct call *c, const struct host *host, const struct posture *p, const struct jail *jail)

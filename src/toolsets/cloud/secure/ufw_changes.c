@@ -15,7 +15,7 @@ bool ufw_change_run(struct call *c, struct guard *guard, const struct ufw_change
         struct words argv = text_split(c->arena, line, " ");
 
         progress(c, -1, "%s", line);
-        if (!guard_step(c->w, guard, words_argv(c->arena, &argv), NULL))
+        if (!guard_step(c->w, guard, (struct command){words_argv(c->arena, &argv)}))
             return false;
     }
     return true;
