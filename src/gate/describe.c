@@ -111,9 +111,15 @@ const char *param_help(const struct param *param)
     return param->help || param->type != PARAM_HOST ? param->help : "Host, group or a,b.";
 }
 
-static void add_property(struct arena *a, json_t *schema, const struct param *param);
+/* Half of all properties are the same few, such as `host` and `dry_run`. */
+struct made_property {
+    const struct param *param;
+    const json_t *json;
+};
 
-static json_t *property_of(struct arena *a, const struct param *param)
+static void add_property(struct arena *a, json_t *schema, const struct param *param, struct lookup *made);
+
+static json_t *property_of(struct arena *a, const struct param *param, struct lookup *made)
 {
     json_t *property = new_object(a), *value = property;
     struct words choices = words_of(a, param->choices);
@@ -131,13 +137,26 @@ static json_t *property_of(struct arena *a, const struct param *param)
     else if (param->preset)
         put(property, "default", json_revive(a, param->preset));
     for (const struct param *member = param->members; member && member->name; member++)
-        add_property(a, value, member);
+        add_property(a, value, member, made);
     return property;
 }
 
-static void add_property(struct arena *a, json_t *schema, const struct param *param)
+static bool look_alike(const struct param *one, const struct param *other)
 {
-    put(put_object(schema, "properties"), param->name, property_of(a, param));
+    return one->type == other->type && one->list == other->list && one->choices == other->choices &&
+           one->members == other->members && text_is(one->preset, other->preset);
+}
+
+static void add_property(struct arena *a, json_t *schema, const struct param *param, struct lookup *made)
+{
+    struct made_property *property = lookup_find(made, param_help(param));
+
+    if (!property || !look_alike(property->param, param)) {
+        property = NEW(a, struct made_property);
+        *property = (struct made_property){param, property_of(a, param, made)};
+        lookup_add(a, made, param_help(param), property);
+    }
+    put(put_object(schema, "properties"), param->name, property->json);
     if (param->required)
         push_text(put_array(schema, "required"), param->name);
 }
@@ -150,7 +169,7 @@ static bool chat_may_approve(const struct config *config)
     return config->approval.by == APPROVAL_CHAT;
 }
 
-json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config)
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, struct lookup *made)
 {
     json_t *schema = new_object(a);
     struct params params = tool_params(a, tool);
@@ -161,6 +180,6 @@ json_t *tool_schema(struct arena *a, const struct tool *tool, const struct confi
     EACH (param, &params)
         if ((*param != &confirmed || chat_may_approve(config)) &&
             (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
-            add_property(a, schema, *param);
+            add_property(a, schema, *param, made);
     return schema;
 }

@@ -1,6 +1,7 @@
 /* What follows from a tool's struct. */
 #pragma once
 
+#include "base/lookup.h"
 #include "gate/tool/tool.h"
 
 struct params {
@@ -23,4 +24,5 @@ struct action tool_action(const struct tool *tool, const char *name);
 /* The JSON Schema type. */
 const char *param_type_name(const struct param *param);
 const char *param_help(const struct param *param);
-json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config);
+/* The schemas of one listing share their equal parts through `made`, which starts as {0}. */
+json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, struct lookup *made);

@@ -24,6 +24,7 @@ json_t *mcp_list_tools(struct mcp_request *r)
 {
     const struct gate *gate = r->link.gate;
     json_t *result = new_object(&r->arena), *tools = put_array(result, "tools");
+    struct lookup made = {0};
 
     EACH (entry, &gate->tools) {
         if (!gate_offers(gate, entry, r->link.caller->role))
@@ -31,7 +32,7 @@ json_t *mcp_list_tools(struct mcp_request *r)
         json_t *listed = push_object(tools);
         put_text(listed, "name", entry->tool->name);
         put_text(listed, "description", entry->tool->summary);
-        put(listed, "inputSchema", tool_schema(&r->arena, entry->tool, &gate->config));
+        put(listed, "inputSchema", tool_schema(&r->arena, entry->tool, &gate->config, &made));
         if (r->revision >= REVISION_2025_03)
             put_annotations(listed, entry->tool);
     }
