@@ -2,11 +2,11 @@
 
 #include "gate/steps.h"
 
-static const struct param dry_run = {FIELD(struct call_options, dry_run), .help = "Only return the plan."};
+static const struct param dry_run = {FIELD(struct call_options, dry_run), .help = "Only plan it."};
 static const struct param confirmed = {FIELD(struct call_options, confirmed),
                                        .help = "The user agreed to the plan in this chat."};
 static const struct param idempotency_key = {FIELD(struct call_options, idempotency_key), .max_bytes = 200,
-                                             .help = "A repeat returns the first result."};
+                                             .help = "Makes a retry safe."};
 static const struct param wait_seconds = {FIELD(struct call_options, wait_seconds), .preset = "45", .max = 3600,
                                           .help = "Then it returns a job_id."};
 

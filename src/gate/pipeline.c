@@ -48,6 +48,11 @@ bool call_needs_plan(const struct call_state *cs)
            (cs->only_reads && cs->options.dry_run);
 }
 
+bool call_changes_nothing(const struct call *c)
+{
+    return call_is_read(call_state_of(c));
+}
+
 void call_only_reads(struct call *c)
 {
     struct call_state *cs = call_state_of(c);

@@ -193,3 +193,10 @@ bool registry_find_tool(struct call_state *cs)
                 nearest ? arena_printf(cs->work.arena, "Did you mean %s?", nearest)
                         : "List the tools to see what there is.");
 }
+
+bool call_is_offered(const struct call *c, const char *tool)
+{
+    const struct registered_tool *entry = gate_find(c->gate, tool);
+
+    return entry && gate_offers(c->gate, entry, c->caller->role);
+}

@@ -20,7 +20,7 @@ const char *verbatim(struct call *c, const char *text)
     return call_state_of(c)->verbatim = text;
 }
 
-const char *call_line(struct call *c, const char *tool, const char *const pairs[])
+static json_t *arguments_on_host(struct call *c, const char *tool)
 {
     const struct registered_tool *entry = gate_find(c->gate, tool);
     const struct host *host = call_state_of(c)->host;
@@ -29,6 +29,13 @@ const char *call_line(struct call *c, const char *tool, const char *const pairs[
     for (const struct param *param = entry ? entry->tool->params : NULL; host && param && param->name; param++)
         if (param->type == PARAM_HOST)
             put_text(arguments, param->name, host->name);
+    return arguments;
+}
+
+const char *call_line(struct call *c, const char *tool, const char *const pairs[])
+{
+    json_t *arguments = arguments_on_host(c, tool);
+
     for (; pairs && *pairs; pairs += 2)
         put_text(arguments, pairs[0], pairs[1]);
     return arena_printf(c->arena, "%s %s", tool, json_compact(c->arena, arguments));
@@ -39,6 +46,15 @@ void suggest(struct call *c, const char *reason, const char *tool, const char *c
     json_t *action = push_object(put_array(c->result, "suggested_actions"));
 
     put_text(action, "command", call_line(c, tool, pairs));
+    put_text(action, "reason", reason);
+}
+
+void suggest_call(struct call *c, const char *reason, const char *tool, const json_t *arguments)
+{
+    json_t *all = arguments_on_host(c, tool), *action = push_object(put_array(c->result, "suggested_actions"));
+
+    json_object_update(all, (json_t *)arguments);
+    put_printf(action, "command", "%s %s", tool, json_compact(c->arena, all));
     put_text(action, "reason", reason);
 }
 

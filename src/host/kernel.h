@@ -14,6 +14,8 @@ int count_cpus(const char *stat);
 /* A value of os-release, without its quotes. */
 const char *os_release_value(struct arena *a, const char *text, const char *key);
 
+#define TICKS_PER_SECOND 100 /* fixed in the kernel's interface */
+
 struct process_stat {
     int64_t pid, parent, cpu_ticks, threads, start_ticks;
     const char *name;

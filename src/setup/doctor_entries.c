@@ -17,6 +17,9 @@ static const struct named_list {
      WORDS("/etc/systemd/system/*", "/run/systemd/system/*", "/usr/lib/systemd/system/*",
            "/lib/systemd/system/*", "/usr/local/lib/systemd/system/*", "/etc/init.d/*"),
      "systemctl list-units --all --plain --full --no-legend | cut -d' ' -f1"},
+    {"protected.containers", RESOURCE_CONTAINER, WORDS(NULL),
+     "for runtime in docker podman; do $runtime ps -a --no-trunc --format '{{.Names}} {{.ID}} {{printf "
+     "\"%.12s\" .ID}} {{.Labels}}'; done | tr ',=:[]' ' '"},
     {"protected.disks", RESOURCE_DISK, WORDS("/sys/class/block/*", "/dev/disk/*/*", "/dev/mapper/*"),
      "lsblk -rno SERIAL,WWN; cat /sys/block/*/wwid /sys/block/*/device/wwid /sys/block/*/serial"},
     {"protected.arrays", RESOURCE_ARRAY,

@@ -4,7 +4,7 @@ import { CONFIG, DUMP, DUMP_END, tar, writeBackup } from '../support/backups.mjs
 
 const host = 'Home', server = 'web-1', guest = 'web', node = 'pve1';
 
-function linux({ gate, config }) {
+function linux({ gate, config, bystander }) {
   const role_vars = { banner_folder: '/srv/banner' }, { ssh, port } = config.hosts.Home;
   gate.sql(`INSERT INTO role_runs VALUES ('Home ${ssh} ${port}', 'banner', 1, '${JSON.stringify({ plan_id: 'earlier', role_vars })}')`);
   gate.sql("INSERT INTO alerts VALUES ('Home', 'disk', 'a1', 'disk', 'warning', 'Full.', 1, 1, NULL)");
@@ -13,9 +13,13 @@ function linux({ gate, config }) {
     'restart_service': { host, service: 'app' },
     'service_control': { host, service: 'app', action: 'stop' },
     'file_write': { host, path: '/etc/app.conf', content: 'new\n' },
+    'file_manage': { host, action: 'move', path: '/etc/app.conf', to: '/etc/app.conf.old' },
+    'process_signal': { host, pid: bystander, signal: 'STOP' },
     'file_delete': { host, paths: ['/var/log/app.log.1'] },
     'space_reclaim': { host, what: 'rotated_logs' },
     'package_upgrade': { host },
+    'package_manage': { host, action: 'hold', packages: ['curl'] },
+    ...Object.fromEntries([['start', 'down'], ['stop', 'up'], ['restart', 'up'], ['remove', 'down']].map(([action, container]) => [`container_control ${action}`, { host, container }])),
     'host_reboot': { host },
     'execute_ssh': { host, command: 'touch /etc/new' },
     'run_system_role': { host, role_name: 'banner', role_vars },

@@ -1,5 +1,6 @@
 // A world in which every change can be planned: Proxmox, a provider and xiRAID as fakes, and one host behind a real sshd.
 // That host is this machine under an overlay, with made-up disks and stand-ins, so whatever is written there can be seen.
+import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { startCloud } from '../fakes/cloud/server.mjs';
@@ -11,13 +12,16 @@ import { Gate, ROOT } from '../support/gate.mjs';
 import { SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { startSshd } from '../support/sshd.mjs';
 
+const CONTAINERS = [['up', 'running'], ['down', 'exited']].map(([Name, Status], at) => ({ Id: `${at}`.repeat(64), Name, State: { Status } }));
+
 /** The reads that each program answers, as patterns of `case`. Any other use of it counts as a change. */
 const READS = {
   'systemctl': { 'show*': `printf '%s\\n' Id=app.service Names=app.service LoadState=loaded ActiveState=active SubState=running UnitFileState=enabled \\
     CanReload=yes CanStart=yes CanStop=yes`, '*is-active*|*is-enabled*|list-*|cat*': ':' },
   'apt-get': { '*--simulate*': "printf '%s\\n' '1 upgraded, 0 newly installed, 0 to remove' 'Inst curl [1-1] (2-1 Debian:12/stable [x86_64])'" },
   'dpkg-query': { '-L*': 'echo /usr/bin/curl', '*': "echo 'ii curl x86_64 1-1'" },
-  'docker': { 'container\\ inspect*': "printf '%s\\n' '/coolify true coolify:4.0.0 sha256:1 2026-01-01T00:00:00Z' '/coolify-db true postgres:15 sha256:2 2026-01-01T00:00:00Z'",
+  'docker': { 'ps\\ --all\\ --quiet\\ --no-trunc': 'echo both', 'container\\ inspect\\ both': `echo '${JSON.stringify(CONTAINERS)}'`, '--version': ':',
+    'container\\ inspect*': "printf '%s\\n' '/coolify true coolify:4.0.0 sha256:1 2026-01-01T00:00:00Z' '/coolify-db true postgres:15 sha256:2 2026-01-01T00:00:00Z'",
     'ps*': ':', 'exec*psql*': 'case $(cat) in SELECT*) echo "0|https://old.localhost";; *) false;; esac' },
   'sshd': { '-T*': "printf '%s\\n' 'port 22' 'listenaddress 0.0.0.0:22' 'passwordauthentication yes' 'pubkeyauthentication yes' 'permitrootlogin yes'" },
   'curl': { '*versions.json': `echo '${JSON.stringify(JSON.parse(versionsJson('4.0.1')))}'` },
@@ -81,5 +85,7 @@ export async function startWorld(t) {
   const sent = () => [...fs.readFileSync(machine.at('sent'), 'utf8').split('\n').filter(Boolean),
     ...fs.readdirSync(`/proc/${sshd.pid}/root/mnt/written`, { recursive: true }), ...pve.changes,
     ...cloud.requests.map(({ line }) => line).filter((line) => !line.startsWith('GET'))];
-  return { gate, config, pve, cloud, server, sent };
+  const bystander = spawn('sleep', ['3600']);
+  t.after(() => bystander.kill('SIGKILL'));
+  return { gate, config, pve, cloud, server, sent, bystander: bystander.pid };
 }

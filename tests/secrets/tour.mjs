@@ -46,8 +46,13 @@ async function linux({ read, plan }, { pid }) {
   for (const command of [`ps eww -p ${pid}`, 'env']) await read('execute_ssh', { host, command }, 'PERMISSION_DENIED');
   await read('package_updates', { host });
   await plan('package_upgrade', { host }, 'FAILED');
+  for (const action of ['install', 'remove', 'hold', 'unhold']) await plan('package_manage', { host, action, packages: ['no-such-package'] }, 'NOT_FOUND');
+  await plan('package_manage', { host, action: 'repair' }, 'FAILED');
+  await read('container_list', { host }, 'FAILED');
+  for (const action of ['start', 'stop', 'restart', 'remove']) await plan('container_control', { host, action, container: 'app' }, 'FAILED');
   await plan('restart_service', { host, service });
-  for (const action of ['start', 'stop', 'reload', 'enable', 'disable']) await plan('service_control', { host, service, action });
+  for (const action of ['start', 'stop', 'reload', 'enable', 'disable', 'mask', 'unmask', 'reset_failed', 'daemon_reload']) await plan('service_control', { host, service, action });
+  await plan('process_signal', { host, pid });
   await plan('space_reclaim', { host, what: 'journal' });
   await plan('host_reboot', { host: 'pve1' }, 'PRECONDITION_FAILED');
 }
@@ -69,6 +74,13 @@ async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
   await apply('plan_undo', { plan_id: edited.plan_id });
   await plan('file_write', { host, path, content: 'nothing\n' });
   await plan('file_delete', { host, paths: [path] });
+  const to = gate.file('elsewhere');
+  for (const more of [{ action: 'chmod', mode: '0604' }, { action: 'chown', owner: '1' }, { action: 'move', to }, { action: 'copy', to }, { action: 'remove' },
+    { action: 'link', path: to, target: path }, { action: 'mkdir', path: to }]) await plan('file_manage', { host, path, ...more });
+  await plan('file_manage', { host, action: 'attr', path: to, attribute: '+i' }, 'NOT_FOUND');
+  for (const secret of secretFiles) {
+    for (const more of [{ action: 'copy', to }, { action: 'move', to }, { action: 'remove' }]) await plan('file_manage', { host, path: secret, ...more }, 'PERMISSION_DENIED');
+  }
 }
 
 async function storage({ read, plan }, { gate }) {

@@ -4,7 +4,6 @@
 #include "unit.h"
 
 #include "../fuzz/world.h"
-#include "base/system/environment.h"
 #include "gate/admin/review.h"
 
 #define HOSTS "hosts: {web: {ssh: 127.0.0.2, groups: [front]}, db: {ssh: 127.0.0.3}, twin: {ssh: 127.0.0.3}}\n"

@@ -54,6 +54,7 @@ static const struct kind {
     [RESOURCE_ARRAY] = {"array", "arrays", patterns_of_names, plain_device, .has_pools = true},
     [RESOURCE_DISK] = {"disk", "disks", patterns_of_names, plain_device},
     [RESOURCE_SERVER] = {"server", "servers", patterns_of_names},
+    [RESOURCE_CONTAINER] = {"container", "containers", patterns_of_names},
     [RESOURCE_OTHER] = {"resource"},
 };
 

@@ -36,6 +36,15 @@ static const char *privacy_of(const struct file_info *file)
                : NULL;
 }
 
+enum exposure path_exposure(struct arena *a, const struct config *config, const struct file_info *file)
+{
+    const char *why = path_refusal(a, config, file->path);
+
+    if (why == PATH_SECRET)
+        return EXPOSURE_SECRET;
+    return privacy_of(file) ? EXPOSURE_PRIVATE : why ? EXPOSURE_OUTSIDE : EXPOSURE_READABLE;
+}
+
 /* These are links into /run on most systems, and everyone expects to read them. */
 static bool is_usual_link(const char *spelt, const char *real)
 {

@@ -27,6 +27,8 @@ void note(struct call *c, const char *format, ...) PRINTF(2);
 const char *verbatim(struct call *c, const char *text);
 /* Adds to `suggested_actions` a call of `tool` on this call's host. `pairs` are argument names and texts. */
 void suggest(struct call *c, const char *reason, const char *tool, const char *const pairs[]);
+/* The same with arguments of any type. */
+void suggest_call(struct call *c, const char *reason, const char *tool, const json_t *arguments);
 const char *call_line(struct call *c, const char *tool, const char *const pairs[]);
 /* `percent` is -1 when not known. */
 void progress(struct call *c, int percent, const char *format, ...) PRINTF(3);
@@ -36,7 +38,11 @@ size_t result_room(const struct call *c);
 /* Puts what fits of `all` from `offset`, at most `limit` (0: no limit), with `total` and how to go on. */
 void result_page(struct call *c, const char *key, const json_t *all, int64_t offset, int64_t limit);
 
+/* Whether this caller is offered that tool. */
+bool call_is_offered(const struct call *c, const char *tool);
 /* Whether the argument was given or has a default. */
 bool call_has(const struct call *c, const char *name);
+/* Whether this call changes nothing, as far as is known yet. */
+bool call_changes_nothing(const struct call *c);
 /* From `resolve` of a TOOL_MAY_READ: this call changes nothing, so it needs no plan and no lock. */
 void call_only_reads(struct call *c);

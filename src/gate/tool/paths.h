@@ -16,6 +16,12 @@ MUST_CHECK bool path_admit_despite_mode(struct call *c, const struct host *host,
                                         struct file_info *ret);
 /* Fails unless the admitted path is a regular file. */
 MUST_CHECK bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
+/* From the most hidden to the least. A private file is a secret only by its mode, or by its folder's. */
+enum exposure { EXPOSURE_SECRET, EXPOSURE_PRIVATE, EXPOSURE_OUTSIDE, EXPOSURE_READABLE };
+
+/* The verdict on a resolved file, also one that is yet to be, without a look at the host. */
+enum exposure path_exposure(struct arena *a, const struct config *config, const struct file_info *file);
+
 /* The verdict on a clean absolute path by its name alone: NULL, or one of these two reasons. */
 extern const char PATH_SECRET[], PATH_OUTSIDE[];
 const char *path_refusal(struct arena *a, const struct config *config, const char *path);

@@ -16,6 +16,7 @@ enum resource {
     RESOURCE_DISK,
     RESOURCE_PATH,
     RESOURCE_SERVER,
+    RESOURCE_CONTAINER,
     RESOURCE_OTHER
 };
 
@@ -57,7 +58,7 @@ struct param {
 #define HOST_FIELD(args) FIELD(args, host), .aliases = WORDS("controller_id", "node")
 #define PATH_FIELD(args) \
     FIELD(args, path), .required = true, .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute."
-#define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset, to go on."
+#define OFFSET_FIELD(args) FIELD(args, offset), .help = "A next_offset."
 /* For a tool whose only argument is its host. */
 struct host_args {
     const struct host *host;

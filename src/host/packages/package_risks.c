@@ -10,6 +10,16 @@ bool package_is_vital(const char *name)
                                "proxmox-backup-server", "proxmox-mailgateway"));
 }
 
+bool package_carries_access(const char *name)
+{
+    return text_matches_any(name, WORDS("openssh", "openssh-server*", "sudo-*", "network-manager", "iproute",
+                                        "iproute2", "isc-dhcp-client", "dhcp-client", "systemd-networkd",
+                                        "ifenslave", "bridge-utils", "vlan", "wireguard-tools", "tailscale",
+                                        "libpam-modules*", "libpam-runtime", "pam", "dbus", "dbus-broker",
+                                        "udev", "systemd-udev", "grub*", "shim*", "initramfs-tools*", "dracut",
+                                        "lvm2", "mdadm", "cryptsetup*", "apt", "dnf", "zypper", "rpm"));
+}
+
 const char *packages_needing_reboot(const struct packages *moves)
 {
     EACH (p, moves)

@@ -9,5 +9,7 @@ bool packages_admit(struct call *c, const struct host *host, const struct manage
                     const struct packages *moves);
 /* Without it there is no way in, or no system. */
 bool package_is_vital(const char *name);
+/* The boot, logins or the network may rest on it. An upgrade may replace it, and nothing else removes it. */
+bool package_carries_access(const char *name);
 /* The first that takes effect only with a reboot, or NULL. */
 const char *packages_needing_reboot(const struct packages *moves);

@@ -46,10 +46,11 @@ static struct words dnf_choose(struct arena *a, const struct wish *wish)
 /* Dependencies are not named, or dnf would keep them for ever. */
 static struct words dnf_pin(struct arena *a, const struct packages *moves)
 {
-    struct words argv = words_of(a, WORDS("install"));
+    bool only_removes = ALL(p, moves, p->move == MOVE_REMOVE);
+    struct words argv = words_of(a, WORDS(only_removes ? "remove" : "install"));
 
     EACH (p, moves)
-        if (p->move != MOVE_REMOVE && !p->dependency)
+        if (only_removes || (p->move != MOVE_REMOVE && !p->dependency))
             words_addf(a, &argv, "%s-%s.%s", p->name, p->version, p->arch);
     return argv;
 }

@@ -2,6 +2,7 @@
 
 #include "base/formats/path.h"
 #include "host/files/file_risks.h"
+#include "host/files/system_paths.h"
 
 #define IF_INSTALLED(program, command) "! command -v " program " >/dev/null || " command
 #define CHECK_NFT IF_INSTALLED("nft", "nft -c -f \"$1\"")
@@ -142,6 +143,22 @@ const struct lockout_risk *lockout_of_file(struct arena *a, const char *path)
                 if (path_covered(path, file->glob))
                     return risk_of(a, area, part, file);
     return risk_of_unit_file(a, path);
+}
+
+const struct lockout_risk *lockout_around_file(struct arena *a, const char *path)
+{
+    static const struct lockout_risk on_the_way = {"login", .takes_effect_at_once = true};
+    const struct lockout_risk *risk = lockout_of_file(a, path);
+
+    if (risk)
+        return risk;
+    return path_is_system_program(path) || text_is(path_parent(a, path), "/home") ||
+                   text_is(path_parent(a, path), "/dev") ||
+                   text_in(path,
+                           WORDS("/", "/etc", "/home", "/root", "/usr", "/var", "/run", "/dev", "/tmp",
+                                 "/run/sshd", "/var/empty", "/var/empty/sshd", "/etc/shadow", "/etc/gshadow"))
+               ? &on_the_way
+               : NULL;
 }
 
 const struct lockout_area *lockout_of_unit(const char *name)

@@ -52,5 +52,7 @@ struct lockout_risk {
 /* Both give NULL for one that cannot lock anyone out. */
 const struct lockout_risk *lockout_of_file(struct arena *a, const char *path);
 const struct lockout_area *lockout_of_unit(const char *name);
+/* For a new mode, owner or name. Also the folders on the way to those files, and the system's own programs. */
+const struct lockout_risk *lockout_around_file(struct arena *a, const char *path);
 /* Adds the names of the parts that the unit reads: to `direct`, or to `generated`. */
 void lockout_parts_of_unit(struct arena *a, const char *name, struct words *direct, struct words *generated);

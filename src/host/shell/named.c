@@ -5,6 +5,7 @@
 #include "gate/tool/inventory.h"
 #include "gate/tool/paths.h"
 #include "gate/tool/protection.h"
+#include "host/containers/containers.h"
 #include "host/units/units.h"
 
 #define PATHS_LIMIT 200
@@ -361,5 +362,8 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
     add_hosts(&n, RESOURCE_HOST);
     add_hosts(&n, RESOURCE_SERVER);
     add_guests(&n);
+    if (ANY(word, &sketch->words, text_matches_any(path_name(*word), WORDS("docker*", "podman*"))) &&
+        !protected_containers_among(c, host, &sketch->words))
+        return false;
     return add_services(&n);
 }

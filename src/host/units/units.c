@@ -3,17 +3,18 @@
 #include "base/lookup.h"
 #include "gate/tool/protection.h"
 
-static const char properties[] = "--property=Id,Names,Description,LoadState,LoadError,ActiveState,SubState,"
-                                 "Result,UnitFileState,FragmentPath,DropInPaths,Type,"
-                                 "RemainAfterExit,MainPID,ExecMainStatus,ExecMainCode,NRestarts,InvocationID,"
-                                 "StateChangeTimestamp,MemoryCurrent,"
-                                 "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,"
-                                 "ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
-                                 "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,"
-                                 "User,Group,WorkingDirectory,RuntimeDirectory,Environment,"
-                                 "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
-                                 "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,"
-                                 "ConflictedBy,Triggers,TriggeredBy,OnSuccess";
+static const char properties[] =
+    "--property=Id,Names,Description,LoadState,LoadError,ActiveState,SubState,"
+    "Result,UnitFileState,FragmentPath,DropInPaths,Type,"
+    "Restart,Where,What,RemainAfterExit,MainPID,ExecMainStatus,ExecMainCode,NRestarts,InvocationID,"
+    "StateChangeTimestamp,MemoryCurrent,"
+    "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,"
+    "ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
+    "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,"
+    "User,Group,WorkingDirectory,RuntimeDirectory,Environment,"
+    "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
+    "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,"
+    "ConflictedBy,Triggers,TriggeredBy,OnSuccess";
 
 const char *syntax_unit(const char *text)
 {

@@ -47,6 +47,7 @@ struct target *unit_target(struct call *c, const struct host *host, const struct
 /* Fails with what systemctl said. Always false. */
 bool systemctl_fail(struct call *c, const struct host *host, const struct output *said);
 
-#define SERVICE_FIELD(args) \
-    FIELD(args, service), .aliases = WORDS("unit"), .required = true, .syntax = syntax_unit, \
-                          .names = RESOURCE_SERVICE, .help = "The unit's name."
+#define OPTIONAL_SERVICE_FIELD(args) \
+    FIELD(args, service), .aliases = WORDS("unit"), .syntax = syntax_unit, .names = RESOURCE_SERVICE, \
+                          .help = "The unit's name."
+#define SERVICE_FIELD(args) OPTIONAL_SERVICE_FIELD(args), .required = true

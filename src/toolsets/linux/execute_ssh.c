@@ -1,5 +1,6 @@
 #include "host/shell/run/running.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/typed_calls.h"
 
 struct execute_args {
     const struct host *host;
@@ -8,12 +9,34 @@ struct execute_args {
     struct judged_command judged;
 };
 
+static void suggest_typed_calls(struct call *c, const char *command)
+{
+    const json_t *calls = typed_calls_for(c->arena, command);
+    size_t count = json_array_size(calls), number = 0;
+
+    EACH_ITEM (one, calls)
+        if (!call_is_offered(c, get_text(one, "tool")))
+            return;
+    EACH_ITEM (one, calls)
+        suggest_call(c,
+                     count == 1 ? "Does the same, with a plan and a check."
+                                : arena_printf(c->arena, "Step %zu of %zu.", ++number, count),
+                     get_text(one, "tool"), get(one, "arguments"));
+    if (count)
+        c->w->failure.hint = arena_printf(c->arena, "Send the call%s in suggested_actions instead. %s",
+                                          count == 1 ? "" : "s", c->w->failure.hint);
+}
+
 static bool execute_resolve(struct call *c, void *args)
 {
     struct execute_args *a = args;
 
     plan_describe(c, "Run on %s: %s", a->host->name, a->command);
-    return command_judge(c, a->host, a->command, &a->judged);
+    if (command_judge(c, a->host, a->command, &a->judged))
+        return true;
+    if (text_is(c->w->failure.rule, "commands.unlisted"))
+        suggest_typed_calls(c, a->command);
+    return false;
 }
 
 static bool execute_plan(struct call *c, void *args)

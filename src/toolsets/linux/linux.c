@@ -1,6 +1,7 @@
 #include "toolsets/linux/linux.h"
 
 #include "base/formats/url.h"
+#include "host/containers/containers.h"
 #include "host/health.h"
 #include "host/shell/rules.h"
 #include "host/units/protected_units.h"
@@ -48,6 +49,11 @@ static const struct prompt prompts[] = {
     {0},
 };
 
+static bool widen(struct call *c, const struct target *target)
+{
+    return protected_units_widen(c, target) && protected_containers_widen(c, target);
+}
+
 const struct toolset linux_toolset = {
     .name = "linux",
     .interviewer = &linux_interviewer,
@@ -66,6 +72,7 @@ const struct toolset linux_toolset = {
                                           &tool_process_list,
                                           &tool_service_list,
                                           &tool_service_status,
+                                          &tool_container_list,
                                           &tool_log_read,
                                           &tool_file_list,
                                           &tool_file_read,
@@ -73,15 +80,19 @@ const struct toolset linux_toolset = {
                                           &tool_restart_service,
                                           &tool_service_control,
                                           &tool_file_write,
+                                          &tool_file_manage,
+                                          &tool_process_signal,
                                           &tool_file_delete,
                                           &tool_space_reclaim,
                                           &tool_package_upgrade,
+                                          &tool_package_manage,
+                                          &tool_container_control,
                                           &tool_host_reboot,
                                           &tool_execute_ssh,
                                           NULL},
     .settings = settings,
     .prompts = prompts,
-    .widen = protected_units_widen,
+    .widen = widen,
     .health =
         (const struct health_family *const[]){
             &health_filesystems, &health_memory, &health_load, &health_units, &health_links, &health_pressure,

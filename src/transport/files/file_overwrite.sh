@@ -19,6 +19,8 @@ put() {
 was=$(mode); meanwhile=$((was & $6)); [ -w $file ] || [ ! -O $file ] || meanwhile=$((meanwhile | 0200))
 [ "$(sum $file)" = "$3" ] || exit 75
 trap '' TERM HUP INT PIPE
-set_mode $meanwhile && put new $5 && set_mode $6 && exit 0
-{ [ "$(sum $file)" = "$3" ] || put old $3; } && set_mode $was && exit 1
+owner=$(stat -L -c %u:%g $file)
+set_owner() { [ "$(stat -L -c %u:%g $file)" = "$1" ] || chown "$1" $file; }
+set_mode $meanwhile && put new $5 && set_owner "${7:-$owner}" && set_mode $6 && exit 0
+{ [ "$(sum $file)" = "$3" ] || put old $3; } && set_owner "$owner" && set_mode $was && exit 1
 trap - EXIT; rm -f new; printf %s "$drafts/old"; exit 76

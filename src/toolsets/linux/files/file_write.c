@@ -2,11 +2,14 @@
 #include "base/formats/path.h"
 #include "base/formats/utf8.h"
 #include "gate/tool/paths.h"
+#include "host/accounts.h"
 #include "host/files/file_edit.h"
 #include "host/files/file_risks.h"
 #include "host/files/line_ends.h"
+#include "host/files/modes.h"
+#include "host/files/names.h"
 #include "host/revert/guard.h"
-#include "host/revert/lockout.h"
+#include "host/revert/guarded_file.h"
 #include "redact/redact.h"
 #include "toolsets/linux/linux.h"
 
@@ -16,7 +19,9 @@
 
 struct write_args {
     const struct host *host;
-    const char *path, *content, *old, *new, *mode, *line_ends;
+    const char *path, *content, *old, *new, *mode, *owner, *line_ends;
+    bool parents;
+    struct words folders;          /* that it makes, or that its undo removes */
     struct file_info file, wanted; /* as it is, and as it shall be */
     struct edit edit;
     const char *sum; /* of what is there now; NULL when nothing is */
@@ -24,13 +29,6 @@ struct write_args {
     bool unseen; /* one side is a secret by its mode, so there is no diff */
     const struct lockout_risk *access;
 };
-
-static const char *syntax_mode(const char *text)
-{
-    return text_matches_any(text, WORDS("[0-7][0-7][0-7]", "[0-7][0-7][0-7][0-7]", "0[0-7][0-7][0-7][0-7]"))
-               ? NULL
-               : "octal, such as 0640";
-}
 
 /* A write whose mode made the file a secret can still be undone. */
 static bool undoes_private_mode(const struct call *c)
@@ -278,6 +276,46 @@ static void choose_mode(const struct call *c, struct write_args *a)
         a->wanted.mode = (mode_t)get_int(c->restore, "mode");
 }
 
+static bool changes_owner(const struct write_args *a)
+{
+    return a->wanted.uid >= 0 &&
+           (!a->file.exists || a->wanted.uid != a->file.uid || a->wanted.gid != a->file.gid);
+}
+
+/* A new file gets its owner's own group, as if that user had written it. */
+static bool choose_owner(struct call *c, struct write_args *a)
+{
+    struct ownership asked;
+
+    if (get_bool(c->restore, "written_owner") && get(c->restore, "uid")) {
+        a->wanted.uid = get_int(c->restore, "uid");
+        a->wanted.gid = get_int(c->restore, "gid");
+    }
+    if (!a->owner)
+        return true;
+    if (!ownership_find(c, a->host, a->owner, NULL, &asked))
+        return false;
+    if (!a->file.exists && (asked.uid < 0 || MAX(asked.gid, asked.login_gid) < 0))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "A new file needs both a user and a group." NEXT "Give owner as user:group.");
+    a->wanted.uid = asked.uid < 0 ? a->file.uid : asked.uid;
+    a->wanted.gid = asked.gid >= 0 ? asked.gid : a->file.exists ? a->file.gid : asked.login_gid;
+    if (changes_owner(a) && !a->mode)
+        a->wanted.mode &= ~(mode_t)(S_ISUID | S_ISGID);
+    return true;
+}
+
+static bool choose_folders(struct call *c, struct write_args *a)
+{
+    a->folders = get_words(c->arena, a->removes ? c->restore : NULL, "folders");
+    if (a->parents && !a->file.exists && !a->file.folder_exists &&
+        !folders_missing(c->w, a->host, path_parent(c->arena, a->file.path), &a->folders))
+        return false;
+    EACH (folder, &a->folders)
+        plan_change(c, a->removes ? "delete" : "create", "directory", *folder);
+    return true;
+}
+
 /* Of a secret that is there for all to read already, an edit of another line says nothing. */
 static bool exposes_secret(struct arena *arena, const struct write_args *a)
 {
@@ -293,25 +331,24 @@ static bool exposes_secret(struct arena *arena, const struct write_args *a)
 static void warn_of_mode(struct call *c, const struct write_args *a)
 {
     const char *mode = file_mode_text(c->arena, a->wanted.mode);
-    mode_t gained = a->wanted.mode & ~a->file.mode;
 
     if (exposes_secret(c->arena, a))
         plan_warn(c, "%s would hold a secret and be world-readable (mode %s).%s", a->file.path, mode,
                   c->restore ? ""
                              : " Give a mode such as 0600, or 0640 if a service reads it through its group.");
-    if (gained & S_IWOTH)
-        plan_warn(c, "With mode %s it is world-writable: any account can change it.", mode);
-    if (gained & (S_ISUID | S_ISGID))
-        plan_warn(c, "Mode %s is setuid or setgid: whoever runs the file gets its owner's or group's rights.",
-                  mode);
+    mode_warn(c, a->file.mode, a->wanted.mode);
+    if ((a->owner || a->mode) &&
+        file_hands_out_root(c->arena, a->file.path, a->wanted.mode, MAX(a->wanted.uid, 0), a->wanted.gid))
+        plan_warn(c, "%s " HANDS_OUT_ROOT, a->file.path);
 }
 
 static void add_warnings(struct call *c, struct write_args *a)
 {
     const char *path = a->file.path;
 
-    if (!a->file.exists && !a->file.folder_exists)
-        plan_block(c, "The folder %s does not exist on %s.", path_parent(c->arena, path), a->host->name);
+    if (!a->file.exists && !a->file.folder_exists && !a->folders.count)
+        plan_block(c, "The folder %s does not exist on %s. parents: true makes it.",
+                   path_parent(c->arena, path), a->host->name);
     if (path_covered_by(path, WORDS("/proc", "/sys", "/dev")))
         plan_block(c,
                    "%s is an interface of the kernel, not a file. Set it through a file under /etc, such as "
@@ -321,20 +358,8 @@ static void add_warnings(struct call *c, struct write_args *a)
         warn_of_mode(c, a);
     if (file_caution(path))
         plan_warn(c, "%s", file_caution(path));
-    if (!a->access)
-        return;
-    if (!a->host->ssh)
-        plan_warn(c,
-                  "This file is part of the %s set-up. No new login can prove that access to this host still "
-                  "works, so a "
-                  "lock-out is not reverted.",
-                  a->access->what);
-    else
-        plan_warn(c, "This file is part of the %s set-up. It is put back unless a new SSH login gets in%s",
-                  a->access->what,
-                  a->access->takes_effect_at_once ? "."
-                                                  : ", now and when opsgate next reloads or restarts its "
-                                                    "service. A reboot before that is not guarded.");
+    if (a->access)
+        guarded_file_warn(c, a->host, a->access);
 }
 
 static void add_undo(struct call *c, const struct write_args *a)
@@ -348,6 +373,10 @@ static void add_undo(struct call *c, const struct write_args *a)
         put_int(saved, "written_mode", a->wanted.mode);
     if (a->unseen)
         put_bool(saved, "unseen", true);
+    if (changes_owner(a))
+        put_bool(saved, "written_owner", true);
+    if (!a->removes && a->folders.count)
+        put_words(saved, "folders", &a->folders);
     if (!a->file.exists)
         return;
     put_text(saved, "hex", hex_encode(c->arena, a->edit.before));
@@ -365,6 +394,13 @@ static void add_change(struct call *c, const struct write_args *a)
     if (a->wanted.mode != a->file.mode && !a->removes) {
         put_text(change, "mode_before", a->file.exists ? file_mode_text(c->arena, a->file.mode) : NULL);
         put_text(change, "mode", file_mode_text(c->arena, a->wanted.mode));
+    }
+    if (changes_owner(a) && !a->removes && (a->owner || a->file.exists)) {
+        put_text(change, "owner_before",
+                 a->file.exists ? arena_printf(c->arena, "%s:%s", a->file.owner, a->file.group) : NULL);
+        put_text(change, "owner",
+                 a->owner ? a->owner
+                          : arena_printf(c->arena, "%" PRId64 ":%" PRId64, a->wanted.uid, a->wanted.gid));
     }
     if (memchr(edit.before.data, '\0', edit.before.length))
         edit.before = utf8_repair(c->arena, edit.before);
@@ -384,7 +420,11 @@ static bool write_plan(struct call *c, void *args)
     if (!load_current(c, a) || !compose(c, a))
         return false;
     choose_mode(c, a);
+    if (!choose_owner(c, a))
+        return false;
     add_change(c, a);
+    if (!choose_folders(c, a))
+        return false;
     add_undo(c, a);
     plan_describe(c, "%s %s on %s.",
                   a->removes      ? "Remove"
@@ -400,7 +440,7 @@ static bool write_plan(struct call *c, void *args)
     /* "No change" would confirm a guess at the file's secrets, so a file with any takes the long way. */
     bool telling =
         !c->restore && redact_find(c->arena, a->edit.before).count && !text_is(a->old, a->new ? a->new : "");
-    bool same = file->mode == a->wanted.mode && bytes_equal(a->edit.before, a->edit.after);
+    bool same = file->mode == a->wanted.mode && !changes_owner(a) && bytes_equal(a->edit.before, a->edit.after);
     if (a->removes ? !file->exists : same && !telling) {
         plan_nothing_to_do(c,
                            c->restore ? "%s on %s is as it was before that plan, so there is nothing to undo."
@@ -416,21 +456,17 @@ static bool write_plan(struct call *c, void *args)
 
 static bool passes_check(struct call *c, const struct write_args *a)
 {
-    struct output said;
-
-    if (!a->access->check || a->removes)
-        return true;
-    return host_run(c->w, a->host, &(struct command){WORDS(a->file.path), a->access->check}, &said) &&
-           (said.status == 0 ||
-            fail(c->w, ERR_FAILED,
-                 "The check of the %s set-up refuses the new content: %.1000s" NEXT "Correct it and try again.",
-                 a->access->what, text_trim(c->arena, said.err.data)));
+    return a->removes || guarded_file_check(c, a->host, a->access, a->file.path);
 }
 
 static bool put_in_place(struct call *c, const struct write_args *a)
 {
-    return file_swap(c->w, a->host, &a->wanted, a->sum ? &a->edit.before : NULL,
-                     a->removes ? NULL : &a->edit.after);
+    const struct bytes *before = a->sum ? &a->edit.before : NULL;
+
+    if (a->removes)
+        return file_swap(c->w, a->host, &a->wanted, before, NULL) && folders_unmake(c, a->host, &a->folders);
+    return folders_make(c->w, a->host, &a->folders) &&
+           file_swap(c->w, a->host, &a->wanted, before, &a->edit.after);
 }
 
 static bool write_guarded(struct call *c, const struct write_args *a)
@@ -491,6 +527,12 @@ static bool write_verify(struct call *c, void *args)
                     "Its filesystem may not keep modes. plan_undo takes the write back.",
                     a->file.path, a->host->name, file_mode_text(c->arena, now.mode),
                     file_mode_text(c->arena, a->wanted.mode));
+    if (now.exists && (a->owner || get_bool(c->restore, "written_owner")) &&
+        (now.uid != a->wanted.uid || now.gid != a->wanted.gid))
+        return fail(c->w, ERR_FAILED,
+                    "%s on %s was written, but belongs to %s:%s." NEXT
+                    "Its filesystem may not keep owners. plan_undo takes the write back.",
+                    a->file.path, a->host->name, now.owner, now.group);
     say(c, "%s %s on %s.%s", a->removes ? "Removed" : "Wrote", a->file.path, a->host->name,
         a->removes ? "" : " A service that uses it may need a reload.");
     put_text(c->result, "path", a->file.path);
@@ -504,8 +546,8 @@ static bool write_verify(struct call *c, void *args)
 
 const struct tool tool_file_write = {
     .name = "file_write",
-    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. Keeps the owner, "
-               "can be undone. Needs approval.",
+    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. "
+               "Can be undone. Needs approval.",
     .example =
         "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
     .tier = TIER_RED,
@@ -514,7 +556,10 @@ const struct tool tool_file_write = {
         {TEXT_FIELD(content), .help = "The whole file."},
         {TEXT_FIELD(old), .help = "Or: exact text that occurs once."},
         {TEXT_FIELD(new), .help = "What replaces old."},
-        {FIELD(struct write_args, mode), .syntax = syntax_mode, .help = "Octal. Default: as it is, or 0644."},
+        {FIELD(struct write_args, mode), .syntax = syntax_octal_mode,
+         .help = "Octal. Default: as it is, or 0644."},
+        {FIELD(struct write_args, owner), .syntax = syntax_owner, .help = "user or user:group."},
+        {FIELD(struct write_args, parents), .help = "Make missing folders."},
         {FIELD(struct write_args, line_ends), .choices = WORDS("lf", "crlf"), .help = "Default: as they are."}),
     .resolve = write_resolve,
     .plan = write_plan,

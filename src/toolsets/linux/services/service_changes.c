@@ -8,6 +8,7 @@
 #include "host/units/unit_reach.h"
 #include "host/units/unit_risks.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/services/unit_upkeep.h"
 
 #define SYSTEMCTL_MS 600000
 /* A simple service counts as started before it has read its config, so it must stay up this long. */
@@ -16,6 +17,9 @@
 struct change_args {
     const struct host *host;
     const char *service, *action;
+    bool now;
+    const char *at_boot; /* with `now`: enable or disable, while `action` has become start or stop */
+    struct upkeep upkeep;
     struct unit unit;
     struct units relatives; /* those that the action starts, stops or reloads too */
     const char *socket;     /* that holds sshd's port, where one does */
@@ -34,6 +38,29 @@ static bool property_is(struct call *c, const struct unit *unit, const char *nam
     return text_is(unit_property(c->arena, unit, name), value);
 }
 
+/* Only what is not so yet is done, so that the undo takes back no more than that. */
+static void split_now(struct call *c, struct change_args *a)
+{
+    bool enables = does(a, WORDS("enable"));
+
+    if (unit_is_up(c->arena, &a->unit) == enables)
+        return;
+    if (property_is(c, &a->unit, "UnitFileState", enables ? "disabled" : "enabled"))
+        a->at_boot = a->action;
+    a->action = enables ? "start" : "stop";
+}
+
+/* What lies under a mount point comes or goes with the mount. */
+static void add_mount_targets(struct call *c, const struct change_args *a, const struct unit *unit)
+{
+    const char *where = unit_property(c->arena, unit, "Where"), *what = unit_property(c->arena, unit, "What");
+
+    if (*where == '/')
+        target_add(c, RESOURCE_PATH, a->host, where)->takes_down = true;
+    if (text_starts(what, "/dev/"))
+        target_add(c, RESOURCE_DISK, a->host, what)->affected_only = true;
+}
+
 static bool resolve_unit(struct call *c, struct change_args *a, const char *const types[],
                          const char *other_types)
 {
@@ -43,14 +70,28 @@ static bool resolve_unit(struct call *c, struct change_args *a, const char *cons
         return unit_refuse_end_of_uptime(c, name);
     if (!text_in(strrchr(name, '.'), types))
         return fail(c->w, ERR_INVALID_ARGUMENT, "%s is not a service." NEXT "%s", name, other_types);
-    return unit_find(c, a->host, name, &a->unit) &&
-           units_reached(c, a->host, &a->unit, a->action, &a->relatives) &&
-           unit_target_with(c, a->host, &a->unit, &a->relatives);
+    if (!unit_find(c, a->host, name, &a->unit))
+        return false;
+    if (a->now)
+        split_now(c, a);
+    if (!units_reached(c, a->host, &a->unit, a->action, &a->relatives))
+        return false;
+    unit_target_with(c, a->host, &a->unit, &a->relatives);
+    add_mount_targets(c, a, &a->unit);
+    if (!text_ends(name, ".service") && does(a, WORDS("stop")))
+        EACH (relative, &a->relatives)
+            add_mount_targets(c, a, relative);
+    return true;
 }
 
 static void weigh_unit(struct call *c, struct change_args *a, const struct unit *unit)
 {
-    if (lockout_of_unit(unit->id)) {
+    const char *mount_point = unit_property(c->arena, unit, "Where");
+
+    if (*mount_point == '/' && lockout_around_file(c->arena, mount_point)) {
+        plan_raise(c, TIER_RED, "Logins or the network rest on %s.", mount_point);
+        a->risks_access = true;
+    } else if (lockout_of_unit(unit->id)) {
         plan_raise(c, TIER_RED, "%s carries SSH, the network or the firewall.", unit->id);
         a->risks_access = true;
     } else if (unit_carries_cluster(unit->id)) {
@@ -179,8 +220,9 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
     if (!winds_down && !property_is(c, &a->unit, "LoadState", "loaded") && !a->files.changed)
         plan_block(c, "%s cannot be used, since its load state is %s. %s", a->unit.id,
                    unit_property(c->arena, &a->unit, "LoadState"),
-                   property_is(c, &a->unit, "LoadState", "masked") ? "Someone masked it on purpose."
-                                                                   : "Correct its unit file.");
+                   property_is(c, &a->unit, "LoadState", "masked")
+                       ? "Someone masked it on purpose. service_control can unmask it."
+                       : "Correct its unit file.");
     if ((does(a, WORDS("start", "restart")) && property_is(c, &a->unit, "RefuseManualStart", "yes")) ||
         (does(a, WORDS("stop", "restart")) && property_is(c, &a->unit, "RefuseManualStop", "yes")))
         plan_block(c, "%s is set to refuse a manual %s.", a->unit.id, a->action);
@@ -271,8 +313,12 @@ static bool change_run(struct call *c, void *args)
     put_text(c->result, "action", a->action);
     if (a->config_tests.count)
         put_text(c->result, "config_test", words_join(c->arena, &a->config_tests, " "));
-    return a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
-                                                                                   : act(c, a);
+    if (!(a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
+                                                                                  : act(c, a)))
+        return false;
+    /* Afterwards, so that a unit which has locked us out is not started at the next boot. */
+    struct command at_boot = command_for(c->arena, a, a->at_boot ? a->at_boot : "", false);
+    return !a->at_boot || host_must(c->w, a->host, &at_boot, NULL);
 }
 
 static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first,
@@ -282,6 +328,8 @@ static bool is_as_asked(struct call *c, const struct change_args *a, const struc
 
     if (does(a, WORDS("enable", "disable")))
         return property_is(c, now, "UnitFileState", "enabled") == does(a, WORDS("enable"));
+    if (a->at_boot && property_is(c, now, "UnitFileState", "enabled") != text_is(a->at_boot, "enable"))
+        return false;
     if (does(a, WORDS("stop")))
         return !unit_is_up(c->arena, now);
     if (property_is(c, now, "Type", "oneshot") && property_is(c, now, "ActiveState", "inactive"))
@@ -306,7 +354,8 @@ static bool change_verify(struct call *c, void *args)
                                       does(a, WORDS("enable", "disable")) ? "UnitFileState" : "ActiveState");
     put_text(c->result, "status", state);
     if (is_as_asked(c, a, first.items, second.items)) {
-        say(c, "%s on %s is %s after the %s.", a->unit.id, a->host->name, state, a->action);
+        say(c, "%s on %s is %s after the %s%s.", a->unit.id, a->host->name, state, a->action,
+            a->at_boot ? arena_printf(c->arena, ", and %sd", a->at_boot) : "");
         return true;
     }
     journal_put_tail(c, a->host, a->unit.id, 15);
@@ -320,9 +369,9 @@ static bool change_verify(struct call *c, void *args)
 static bool restart_resolve(struct call *c, void *args)
 {
     ((struct change_args *)args)->action = "restart";
-    return resolve_unit(
-        c, args, WORDS(".service"),
-        "restart_service takes only services. service_control also takes sockets, timers and paths.");
+    return resolve_unit(c, args, WORDS(".service"),
+                        "restart_service takes only services. service_control also takes other units, such as "
+                        "sockets, timers and mounts.");
 }
 
 static bool restart_plan(struct call *c, void *args)
@@ -355,17 +404,31 @@ const struct tool tool_restart_service = {
 
 static bool control_resolve(struct call *c, void *args)
 {
-    return resolve_unit(c, args, WORDS(".service", ".socket", ".timer", ".path"),
-                        "service_control takes services, sockets, timers and paths.");
+    struct change_args *a = args;
+
+    if (!a->service && !does(a, WORDS("daemon_reload")))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s needs service." NEXT "Give the unit's name. service_list shows them.", a->action);
+    if (a->now && !does(a, WORDS("enable", "disable")))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "now goes with enable and disable." NEXT "Leave it out.");
+    a->upkeep = (struct upkeep){a->host, a->action};
+    if (is_unit_upkeep(a->action))
+        return upkeep_resolve(c, &a->upkeep, a->service);
+    return resolve_unit(
+        c, args, WORDS(".service", ".socket", ".timer", ".path", ".mount", ".automount", ".swap", ".target"),
+        "service_control takes services, sockets, timers, paths, mounts, swap and targets.");
 }
 
 static void undo_by(struct call *c, const struct change_args *a, const char *action)
 {
+    action = !a->at_boot ? action : text_is(a->at_boot, "enable") ? "disable" : "enable";
     json_t *arguments =
         plan_undo(c, "service_control", arena_printf(c->arena, "plan_undo runs %s on it.", action));
 
     put_text(arguments, "service", a->unit.id);
     put_text(arguments, "action", action);
+    if (a->at_boot)
+        put_bool(arguments, "now", true);
 }
 
 static bool plan_boot_state(struct call *c, struct change_args *a)
@@ -383,9 +446,22 @@ static bool plan_boot_state(struct call *c, struct change_args *a)
     return plan_unit(c, a, state, enable ? "enabled" : "disabled");
 }
 
+static void plan_also_at_boot(struct call *c, const struct change_args *a)
+{
+    json_t *change = plan_change(c, "modify", "service", a->unit.id);
+
+    put_text(change, "before", unit_property(c->arena, &a->unit, "UnitFileState"));
+    put_printf(change, "after", "%sd", a->at_boot);
+    plan_describe(c, "%c%s and %s %s on %s.", toupper(*a->action), a->action + 1, a->at_boot, a->unit.id,
+                  a->host->name);
+}
+
 static bool control_plan(struct call *c, void *args)
 {
     struct change_args *a = args;
+
+    if (is_unit_upkeep(a->action))
+        return upkeep_plan(c, &a->upkeep);
     const char *state = unit_property(c->arena, &a->unit, "ActiveState"),
                *triggers = unit_property(c->arena, &a->unit, "TriggeredBy");
     bool up = unit_is_up(c->arena, &a->unit), stop = does(a, WORDS("stop"));
@@ -405,20 +481,44 @@ static bool control_plan(struct call *c, void *args)
     }
     if (stop && *triggers)
         plan_warn(c, "%s can start it again.", triggers);
-    return plan_unit(c, a, state, stop ? "inactive" : "active");
+    if (!plan_unit(c, a, state, stop ? "inactive" : "active"))
+        return false;
+    if (a->now)
+        plan_rests_on(c, "enabled", unit_property(c->arena, &a->unit, "UnitFileState"));
+    if (a->at_boot)
+        plan_also_at_boot(c, a);
+    return true;
+}
+
+static bool control_run(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+
+    return is_unit_upkeep(a->action) ? upkeep_run(c, &a->upkeep) : change_run(c, args);
+}
+
+static bool control_verify(struct call *c, void *args)
+{
+    const struct change_args *a = args;
+
+    return is_unit_upkeep(a->action) ? upkeep_verify(c, &a->upkeep) : change_verify(c, args);
 }
 
 const struct tool tool_service_control = {
     .name = "service_control",
-    .summary = "Start, stop, reload, enable or disable a systemd unit. Needs approval.",
+    .summary = "Control a systemd unit of any kind, or reload systemd. Needs approval.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\",\"action\":\"reload\"}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
-    PARAMS(struct change_args, {HOST_FIELD(struct change_args)}, {SERVICE_FIELD(struct change_args)},
+    PARAMS(struct change_args, {HOST_FIELD(struct change_args)},
+           {OPTIONAL_SERVICE_FIELD(struct change_args), .operand = true},
            {FIELD(struct change_args, action), .required = true,
-            .choices = WORDS("start", "stop", "reload", "enable", "disable"), .help = "What to do."}),
+            .choices = WORDS("start", "stop", "reload", "enable", "disable", "mask", "unmask", "reset_failed",
+                             "daemon_reload"),
+            .help = "What to do."},
+           {FIELD(struct change_args, now), .help = "With enable or disable: start or stop it too."}),
     .resolve = control_resolve,
     .plan = control_plan,
-    .run = change_run,
-    .verify = change_verify,
+    .run = control_run,
+    .verify = control_verify,
 };

@@ -1,69 +1,9 @@
 #include "base/formats/path.h"
 #include "gate/tool/paths.h"
 #include "gate/tool/protection.h"
+#include "host/files/system_paths.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/space/removal.h"
-
-/* Neither these nor anything below them. */
-static const char *const system_trees[] = {
-    "/bin",
-    "/sbin",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/libx32",
-    "/usr",
-    "/etc",
-    "/boot",
-    "/efi",
-    "/dev",
-    "/proc",
-    "/sys",
-    "/run",
-    "/snap",
-    "/nix",
-    "/vmlinuz*",
-    "/initrd.img*",
-    "/var/lib/dpkg",
-    "/var/lib/rpm",
-    "/var/lib/dnf",
-    "/var/lib/zypp",
-    "/var/lib/pacman",
-    "/var/lib/snapd",
-    "/var/lib/systemd",
-    "/var/lib/pve-cluster",
-    "/var/lib/corosync",
-    "/var/lib/ceph",
-    "/var/lib/etcd",
-    "/var/lib/kubelet",
-    "/var/lib/docker",
-    "/var/lib/containerd",
-    "/var/lib/containers",
-    "/var/lib/lxc",
-    "/var/lib/mysql",
-    "/var/spool/cron",
-    NULL,
-};
-
-/* But for what is inside these, which is scratch. */
-static const char *const scratch[] = {"/dev/shm/*", "/var/lib/systemd/coredump/*", NULL};
-
-/* What is in them may go, but not they themselves. */
-static const char *const system_folders[] = {
-    "/",        "/home",     "/root",    "/opt",       "/srv",     "/tmp",       "/mnt",         "/media",
-    "/var",     "/var/lib",  "/var/log", "/var/cache", "/var/tmp", "/var/spool", "/var/backups", "/var/mail",
-    "/var/run", "/var/lock", NULL,
-};
-
-/* Large, tempting, and fatal to what owns them, wherever they are. */
-static const char *const live_data[] = {"*/pg_wal",
-                                        "*/pg_xlog",
-                                        "*/PG_VERSION",
-                                        "*/ibdata1",
-                                        "*/vm-[0-9]*-disk-*",
-                                        "*/base-[0-9]*-disk-*",
-                                        "*/subvol-[0-9]*-disk-*",
-                                        NULL};
 
 struct delete_args {
     const struct host *host;
@@ -91,11 +31,9 @@ static bool judge_name(struct call *c, struct arena *a, const char *path)
                     "%s is a secret, so it is not deleted, nor is a folder that holds it." NEXT
                     "No approval changes that. Name the other files.",
                     path);
-    if (text_in(path, system_folders) || text_is(path_parent(a, path), "/home") ||
-        (path_covered_by(path, system_trees) && !text_matches_any(path, scratch)))
+    if (path_is_system(a, path))
         return refuse_system(c, path, "part of the system");
-    return !path_covered_by(path, live_data) ||
-           refuse_system(c, path, "part of a database or of a guest's disk");
+    return !path_is_live_data(path) || refuse_system(c, path, "part of a database or of a guest's disk");
 }
 
 /* A system folder may be a link to another disk, or be mounted a second time. */
@@ -107,7 +45,7 @@ static bool judge_other_names(struct call *c, const struct host *host, const cha
     for (const char *const *one = c->config->secret; *one; one++)
         if (**one == '/')
             words_add(c->arena, &secrets, *one);
-    if ((!text_matches_any(root, scratch) && !file_same_as(c->w, host, path, &trees, !is_link, &tree)) ||
+    if ((!path_is_scratch(root) && !file_same_as(c->w, host, path, &trees, !is_link, &tree)) ||
         !file_same_as(c->w, host, path, &secrets, !is_link, &secret))
         return false;
     if (tree)

@@ -5,7 +5,6 @@
 #include "toolsets/linux/linux.h"
 #include "transport/shell/survey.h"
 
-#define TICKS_PER_SECOND 100 /* fixed in the kernel's interface */
 #define SAMPLE_MS 400
 
 struct process_args {

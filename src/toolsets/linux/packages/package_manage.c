@@ -1,0 +1,297 @@
+/* package_manage: install, remove, hold, unhold and repair. */
+#include "host/packages/package_risks.h"
+#include "host/reboot.h"
+#include "host/revert/lockout.h"
+#include "toolsets/linux/linux.h"
+#include "toolsets/linux/packages/transaction.h"
+
+struct manage_args {
+    const struct host *host;
+    const char *action;
+    struct words packages;
+
+    struct transaction_plan t;
+    struct words chosen; /* those of `packages` that are not as asked yet */
+};
+
+static bool does(const struct manage_args *a, const char *const actions[])
+{
+    return text_in(a->action, actions);
+}
+
+static bool resolve(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+
+    if (does(a, WORDS("repair")) == (a->packages.count > 0))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s" NEXT "%s",
+                    a->packages.count ? "repair takes no packages." : "This action needs packages.",
+                    a->packages.count ? "Leave them out." : "Give their names.");
+    a->t.host = a->host;
+    whole_host_target(c, a->host);
+    return true;
+}
+
+static bool choose(struct call *c, struct manage_args *a)
+{
+    a->chosen = (struct words){0};
+    EACH (name, &a->packages) {
+        const struct package *present = packages_find(&a->t.installed, *name, NULL, NULL);
+
+        if (!present && !does(a, WORDS("install")) && !c->restore)
+            return fail(c->w, ERR_NOT_FOUND, "The package %s is not installed on %s." NEXT "%s", *name,
+                        a->host->name,
+                        package_guess(c->arena, *name, &a->t.installed)
+                            ? package_guess(c->arena, *name, &a->t.installed)
+                            : "Check its name.");
+        if (present && present->held && does(a, WORDS("remove")))
+            plan_block(c, "The admin holds %s at its version. The action unhold lifts that.", *name);
+        if (does(a, WORDS("install"))
+                ? !present
+                : present && (does(a, WORDS("remove")) || present->held != does(a, WORDS("hold"))))
+            words_add_once(c->arena, &a->chosen, *name);
+    }
+    return true;
+}
+
+static void undo_by(struct call *c, const char *action, const struct words *names, const char *how)
+{
+    json_t *arguments = plan_undo(c, "package_manage", how);
+
+    put_text(arguments, "action", action);
+    put_words(arguments, "packages", names);
+    put_bool(plan_save(c), "undoes", true);
+}
+
+static bool plan_holds(struct call *c, const struct manage_args *a)
+{
+    bool holds = does(a, WORDS("hold"));
+    struct packages concerned = {0};
+
+    EACH (name, &a->chosen) {
+        const struct package *present = packages_find(&a->t.installed, *name, NULL, NULL);
+        json_t *change = plan_change(c, "modify", "package", *name);
+
+        put_printf(change, "before", "%s%s", present->version, holds ? "" : ", held");
+        put_printf(change, "after", "%s%s", present->version, holds ? ", held" : "");
+        packages_add(c->arena, &concerned, *present);
+    }
+    plan_describe(c, "%s %s on %s.", holds ? "Hold" : "Stop holding", words_join(c->arena, &a->chosen, ", "),
+                  a->host->name);
+    plan_rests_on(c, "packages", words_join(c->arena, &a->chosen, " "));
+    plan_warn(c, holds ? "A package that is held gets no security updates either."
+                       : "The next upgrade, also an automatic one, may then change it.");
+    undo_by(c, holds ? "unhold" : "hold", &a->chosen, "plan_undo sets the holds as they were.");
+    return packages_admit(c, a->host, a->t.manager, &concerned);
+}
+
+/* To apt, a name that it does not know may be a pattern for many. */
+static bool check_on_offer(struct call *c, const struct manage_args *a)
+{
+    struct packages known = {0};
+    struct output said;
+
+    if (!host_must(c->w, a->host, &(struct command){WORDS("apt-cache", "pkgnames"), .timeout_ms = 300000},
+                   &said))
+        return false;
+    struct words names = text_split(c->arena, said.out.data, "\n");
+    const char **unknown = FIND(name, &a->chosen, !words_have(&names, *name));
+    if (!unknown)
+        return true;
+    EACH (name, &names)
+        *PUSH(c->arena, &known) = (struct package){*name};
+    const char *guess = package_guess(c->arena, *unknown, &known);
+    return fail(c->w, ERR_NOT_FOUND, "The package lists of %s have no %s." NEXT "%s", a->host->name, *unknown,
+                guess ? guess : "Check its name, or renew the lists with package_upgrade and refresh: true.");
+}
+
+static struct words wish_of(struct arena *arena, const struct manage_args *a)
+{
+    struct words argv =
+        words_of(arena, does(a, WORDS("repair")) ? WORDS("install", "--fix-broken") : WORDS(a->action));
+
+    words_extend(arena, &argv, &a->chosen);
+    return argv;
+}
+
+static bool find_moves(struct call *c, struct manage_args *a)
+{
+    bool installs = does(a, WORDS("install"));
+    struct simulation found;
+
+    if (installs && a->t.lists_age_days < 0)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s has no package lists." NEXT "Fetch them with package_upgrade and refresh: true.",
+                    a->host->name);
+    if ((installs && text_is(a->t.manager->name, "apt") && !check_on_offer(c, a)) ||
+        !transaction_simulate(c, &a->t, wish_of(c->arena, a), &found))
+        return false;
+    a->t.moves = found.moves;
+    const char **missed = FIND(name, &a->chosen, !packages_find(&found.moves, *name, NULL, NULL));
+    return !missed || fail(c->w, ERR_PRECONDITION_FAILED,
+                           "%s would not %s a package named %s." NEXT
+                           "It may be another name for one. Name that package itself.",
+                           a->t.manager->name, a->action, *missed);
+}
+
+static void weigh(struct call *c, const struct manage_args *a, const struct package *p)
+{
+    const struct lockout_area *area = lockout_of_unit(arena_printf(c->arena, "%s.service", p->name));
+    const char *kernel = a->t.kernel ? a->t.kernel : "?";
+
+    if (p->move != MOVE_REMOVE && area)
+        plan_warn(c, "%s may start at once and change %s. No revert guards against a lock-out.", p->name,
+                  area->phrase);
+    if (p->move != MOVE_REMOVE)
+        return;
+    if (strstr(p->name, kernel) ||
+        (text_starts(p->name, "kernel") &&
+         text_starts(kernel, arena_strndup(c->arena, p->version, strcspn(p->version, "-") + 2))))
+        plan_block(c, "It would remove %s, which belongs to the running kernel.", p->name);
+    else if (area && text_is(area->name, "firewall"))
+        plan_warn(c, "Without %s, ports that it keeps shut may be open.", p->name);
+    else if (area || package_carries_access(p->name))
+        plan_block(c, "It would remove %s, on which the boot, logins or the network may rest.", p->name);
+}
+
+static void plan_way_back(struct call *c, const struct manage_args *a, const struct words names[])
+{
+    if (does(a, WORDS("repair")) || (names[MOVE_INSTALL].count && names[MOVE_REMOVE].count))
+        plan_no_undo(c, does(a, WORDS("repair"))
+                            ? "A half-installed state is not kept."
+                            : "It both installs and removes, which no one call takes back.");
+    else if (names[MOVE_REMOVE].count)
+        undo_by(c, "install", &names[MOVE_REMOVE],
+                "plan_undo installs them again, in the versions then on offer. Their configuration files stay "
+                "meanwhile.");
+    else
+        undo_by(c, "remove", &names[MOVE_INSTALL],
+                names[MOVE_UPGRADE].count ? "plan_undo removes the new packages. The upgraded ones stay."
+                                          : "plan_undo removes the new packages.");
+}
+
+static bool plan_moves(struct call *c, struct manage_args *a, const struct packages *unfinished)
+{
+    struct words names[MOVE_REMOVE + 1];
+
+    if (!find_moves(c, a) || !packages_admit(c, a->host, a->t.manager, &a->t.moves) ||
+        (unfinished->count && !packages_admit(c, a->host, a->t.manager, unfinished)))
+        return false;
+    if (!a->t.moves.count && !unfinished->count) {
+        plan_nothing_to_do(c, "No package on %s is half installed, or lacks another.", a->host->name);
+        return true;
+    }
+    transaction_describe(c, &a->t, names);
+    EACH (p, &a->t.moves)
+        weigh(c, a, p);
+    EACH (p, unfinished) {
+        json_t *change = plan_change(c, "modify", "package", p->name);
+
+        put_printf(change, "before", "%s, half installed", p->version);
+        put_text(change, "after", p->version);
+        plan_rests_on(c, arena_printf(c->arena, "unfinished %s", p->name), p->version);
+    }
+    plan_describe(c, "%s on %s with %s: install %zu package%s, upgrade %zu and remove %zu.",
+                  does(a, WORDS("repair"))
+                      ? "Repair the packages"
+                      : arena_printf(c->arena, "%c%s %s", toupper(*a->action), a->action + 1,
+                                     words_join(c->arena, &a->chosen, ", ")),
+                  a->host->name, a->t.manager->name, names[MOVE_INSTALL].count,
+                  plural(names[MOVE_INSTALL].count), names[MOVE_UPGRADE].count, names[MOVE_REMOVE].count);
+    plan_warn(
+        c,
+        "Packages may start, stop or restart their services. Configuration files that were edited are kept.");
+    if (a->t.full_only && names[MOVE_UPGRADE].count)
+        plan_block(c, "%s runs %s, which a partial upgrade can break. Run package_upgrade first.",
+                   a->host->name, a->t.full_only);
+    plan_way_back(c, a, names);
+    return true;
+}
+
+static bool plan(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+    struct packages unfinished = {0};
+
+    if (!transaction_look(c, &a->t))
+        return false;
+    if (!does(a, WORDS("install", "remove")) && !text_is(a->t.manager->name, "apt"))
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "%s works with apt, and %s has %s." NEXT "A person must do this there.", a->action,
+                    a->host->name, a->t.manager->name);
+    if (!transaction_list(c, &a->t, &a->t.installed) || !choose(c, a))
+        return false;
+    EACH (p, &a->t.installed)
+        if (p->unfinished && does(a, WORDS("repair")))
+            packages_add(c->arena, &unfinished, *p);
+        else if (p->unfinished && does(a, WORDS("install", "remove")) &&
+                 !(does(a, WORDS("remove")) && words_have(&a->chosen, p->name)))
+            plan_block(c, "An earlier change left %s half installed. The action repair completes it.", p->name);
+    if (a->packages.count && !a->chosen.count) {
+        plan_nothing_to_do(c, "On %s, %s as asked already.", a->host->name,
+                           a->packages.count == 1 ? "that package is" : "those packages are");
+        return true;
+    }
+    return does(a, WORDS("hold", "unhold")) ? plan_holds(c, a) : plan_moves(c, a, &unfinished);
+}
+
+static bool run(struct call *c, void *args)
+{
+    struct manage_args *a = args;
+    struct words argv = words_of(c->arena, WORDS("apt-mark", a->action)), first = {0};
+
+    if (does(a, WORDS("hold", "unhold"))) {
+        words_extend(c->arena, &argv, &a->chosen);
+        return host_must(c->w, a->host,
+                         &(struct command){words_argv(c->arena, &argv), .changes = true, .timeout_ms = 300000},
+                         NULL);
+    }
+    if (does(a, WORDS("repair")))
+        return transaction_run(c, &a->t, apt_repair_sh, &first);
+    if (does(a, WORDS("remove")) || !text_is(a->t.manager->name, "apt"))
+        return transaction_run(c, &a->t, a->t.manager->apply, &first);
+    words_add(c->arena, &first, words_join(c->arena, &a->chosen, " "));
+    return transaction_run(c, &a->t, apt_add_sh, &first);
+}
+
+static bool verify(struct call *c, void *args)
+{
+    const struct manage_args *a = args;
+    struct packages now;
+
+    if (!transaction_list(c, &a->t, &now))
+        return false;
+    if (does(a, WORDS("hold", "unhold"))) {
+        const struct package *wrong =
+            FIND(p, &now, words_have(&a->chosen, p->name) && p->held != does(a, WORDS("hold")));
+
+        say(c, "On %s, %s %s.", a->host->name, does(a, WORDS("hold")) ? "apt now holds" : "apt no longer holds",
+            words_join(c->arena, &a->chosen, ", "));
+        return !wrong || fail(c->w, ERR_FAILED,
+                              "The %s of %s did not take effect." NEXT "apt-mark showhold lists the holds.",
+                              a->action, wrong->name);
+    }
+    if (!transaction_verify(c, &a->t, &now))
+        return false;
+    const struct package *broken = FIND(p, &now, p->unfinished);
+    if (does(a, WORDS("repair")))
+        say(c, "No package on %s is half installed any more.", a->host->name);
+    return !broken || transaction_fail(c, &a->t, arena_printf(c->arena, "%s is half installed.", broken->name));
+}
+
+const struct tool tool_package_manage = {
+    .name = "package_manage",
+    .summary = "Install, remove or hold packages, or repair a half-finished run. Needs approval.",
+    .example = "{\"host\":\"local\",\"action\":\"install\",\"packages\":[\"rsync\"]}",
+    .tier = TIER_RED,
+    .traits = TOOL_JOB | TOOL_ONE_AT_A_TIME,
+    PARAMS(struct manage_args, {HOST_FIELD(struct manage_args)},
+           {FIELD(struct manage_args, action), .required = true,
+            .choices = WORDS("install", "remove", "hold", "unhold", "repair"), .help = "What to do."},
+           {FIELD(struct manage_args, packages), .aliases = WORDS("package"), .syntax = syntax_package,
+            .names = RESOURCE_SERVICE, .help = "Their names."}),
+    .resolve = resolve,
+    .plan = plan,
+    .run = run,
+    .verify = verify,
+};

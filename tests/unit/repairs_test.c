@@ -1,0 +1,128 @@
+/* Modes as chmod(1) computes them, and the typed calls that stand for a shell line. */
+#include "unit.h"
+
+#include "host/files/modes.h"
+#include "toolsets/linux/typed_calls.h"
+#include <fcntl.h>
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+static const char *some_mode(struct arena *a)
+{
+    struct buf text = {a};
+
+    if (!draw(4))
+        return arena_printf(a, draw(3) ? "%04zo" : "%05zo", draw(010000));
+    for (size_t clauses = 1 + draw(3); clauses--;) {
+        for (size_t whom = draw(3); whom--;)
+            buf_char(&text, "ugoa"[draw(4)]);
+        buf_char(&text, "+-="[draw(3)]);
+        for (size_t rights = draw(4); rights--;)
+            buf_char(&text, "rwxXst"[draw(6)]);
+        buf_add(&text, clauses ? "," : "");
+    }
+    return text.data;
+}
+
+static mode_t after_real_chmod(const char *text, const char *path)
+{
+    const char *const *argv = WORDS("sh", "-c", "umask 022; chmod -- \"$0\" \"$1\" 2>/dev/null; :", text, path);
+    struct stat seen;
+    pid_t pid;
+
+    assert_int_equal(posix_spawnp(&pid, "sh", NULL, NULL, (char *const *)argv, environ), 0);
+    assert_int_equal(waitpid(pid, NULL, 0), pid);
+    assert_int_equal(stat(path, &seen), 0);
+    return seen.st_mode;
+}
+
+TEST(a_mode_is_what_chmod_makes_of_it)
+{
+    const char *folder = scratch_folder(a), *file = arena_printf(a, "%s/file", folder),
+               *inner = arena_printf(a, "%s/inner", folder);
+
+    assert_int_equal(close(creat(file, 0600)), 0);
+    assert_int_equal(mkdir(inner, 0700), 0);
+    for (int round = 0; round < 300; round++) {
+        const char *text = some_mode(a), *path = draw(2) ? file : inner;
+        mode_t old = (mode_t)draw(010000) | (path == file ? S_IFREG : S_IFDIR);
+
+        assert_null(syntax_mode(text));
+        assert_int_equal(chmod(path, old & 07777), 0);
+        assert_string_equal(arena_printf(a, "%o %s %o", old, text, mode_after(text, old)),
+                            arena_printf(a, "%o %s %o", old, text, after_real_chmod(text, path)));
+    }
+}
+
+TEST(what_is_no_mode_is_refused)
+{
+    for (const char *const *text = WORDS("", "64", "0888", "106440", "rwx", "u", "u+x,", ",u+x", "u+z", "u=g",
+                                         "u+x o-w", "--reference=/etc");
+         *text; text++)
+        assert_non_null(syntax_mode(*text));
+}
+
+static const char *calls_of(struct arena *a, const char *line)
+{
+    const json_t *all = typed_calls_for(a, line);
+    struct words calls = {0};
+
+    EACH_ITEM (call, all)
+        words_addf(a, &calls, "%s %s", get_text(call, "tool"),
+                   text_swap(a, json_compact(a, get(call, "arguments")), "\"", '\''));
+    return words_join(a, &calls, "; ");
+}
+
+TEST(a_line_becomes_the_calls_that_do_the_same)
+{
+    static const char *const lines[][2] = {
+        {"sudo chmod -R u=rwX,go= '/srv/my app'",
+         "file_manage {'action':'chmod','path':'/srv/my app','mode':'u=rwX,go=','recursive':true}"},
+        {"chmod -x /a", "file_manage {'action':'chmod','path':'/a','mode':'-x'}"},
+        {"cd /srv && chown app:app x", "file_manage {'action':'chown','path':'/srv/x','owner':'app:app'}"},
+        {"chattr -i /a", "file_manage {'action':'attr','path':'/a','attribute':'-i'}"},
+        {"mkdir -pm 750 /a/b", "file_manage {'action':'mkdir','path':'/a/b','mode':'750'}"},
+        {"ln -sf ../available/shop /etc/enabled/",
+         "file_manage {'action':'link','target':'../available/shop','path':'/etc/enabled/shop'}"},
+        {"cp -p /a /b", "file_manage {'action':'copy','path':'/a','to':'/b'}"},
+        {"kill -9 12 13",
+         "process_signal {'pid':12,'signal':'KILL'}; process_signal {'pid':13,'signal':'KILL'}"},
+        {"kill -s SIGHUP 12", "process_signal {'pid':12,'signal':'HUP'}"},
+        {"apt-get install -y curl jq", "package_manage {'action':'install','packages':['curl','jq']}"},
+        {"dpkg --configure -a", "package_manage {'action':'repair'}"},
+        {"docker container rm old", "container_control {'action':'remove','container':'old'}"},
+        {"service cron restart", "restart_service {'service':'cron'}"},
+        {"systemctl unmask a && systemctl daemon-reload; systemctl enable --now a",
+         "service_control {'action':'unmask','service':'a'}; service_control {'action':'daemon_reload'}; "
+         "service_control {'action':'enable','service':'a','now':true}"},
+    };
+
+    for (size_t i = 0; i < COUNT(lines); i++)
+        assert_string_equal(calls_of(a, lines[i][0]), lines[i][1]);
+}
+
+TEST(a_line_without_an_exact_counterpart_gets_none)
+{
+    for (const char *const *line = WORDS(
+             "chmod 644 relative", "chmod 644 /etc/*.conf", "chmod --reference=/a /b", "chmod 644",
+             "chown -L -R a /b", "ln /a /b", "rm -rf /a", "cp -r /a /b", "mv /a /b /c", "kill -0 12",
+             "kill -9 -12", "kill 1", "kill -s", "kill", "systemctl", "systemctl --user stop a",
+             "systemctl isolate a", "systemctl restart a.timer", "chmod 644 /a && make",
+             "chmod 644 /a || rm /a", "sudo -u bob rm /a", "sudo", "X=1 rm /a", "rm /a/../b", "rm $X",
+             "apt install curl-", "apt-get purge curl", "apt", "docker rm -v old", "docker exec a b", "docker");
+         *line; line++)
+        assert_string_equal(arena_printf(a, "%s%s", *line, calls_of(a, *line)), *line);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_mode_is_what_chmod_makes_of_it),
+        cmocka_unit_test(what_is_no_mode_is_refused),
+        cmocka_unit_test(a_line_becomes_the_calls_that_do_the_same),
+        cmocka_unit_test(a_line_without_an_exact_counterpart_gets_none),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
