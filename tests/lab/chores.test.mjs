@@ -5,14 +5,10 @@ import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { until } from '../support/wait.mjs';
 import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
+import { DEB } from './packages.mjs';
 
 const MIB = 2 ** 20;
 const host = 'web';
-
-// deb NAME VERSION [CONTROL LINE]; what is in /root/NAME-VERSION already goes into the package.
-const DEB = `deb() { d=/root/$1-$2; mkdir -p $d/DEBIAN
-  printf 'Package: %s\\nVersion: %s\\nArchitecture: all\\nMaintainer: lab\\nDescription: lab\\n%s\\n' $1 $2 "$3" | grep . >$d/DEBIAN/control
-  dpkg-deb -Znone --build $d /root/$1_$2.deb >/dev/null; }`;
 
 const PACKAGES = `set -e; ${DEB}
 for v in 1 2; do mkdir -p /root/shop-$v/DEBIAN /root/shop-$v/etc /root/shop-$v/lib/systemd/system
