@@ -37,10 +37,12 @@ static const struct {
     /* Proxies */
     {"stats", "auth :$"},
     {"Bearer", "?"},
+    {"dns acme_dns", "cloudflare|digitalocean|hetzner|duckdns|gandi|linode|vultr ?"},
     /* Databases and queues */
     {"sentinel", "auth-pass * $"},
     {"user", "* on|off ... >$"},
     {"SETUSER", "* ... >$"},
+    {"-setcookie", "$"},
     {"IDENTIFIED", "BY '$"},
     {"IDENTIFIED", "BY ?"},
     {"IDENTIFIED", "WITH|VIA * BY|AS|USING '$"},
@@ -55,6 +57,7 @@ static const struct {
     {"echo printf",
      "-n|-e|%s $ | ... --stdin|--password-stdin|--passphrase-fd|cryptsetup|kinit|vncpasswd|smbpasswd"},
     {"rootpw", "--plaintext $"},
+    {"passwordeval PassCmd", "echo|\"echo|'echo $"},
     {"echo printf", "$ | sudo -S"},
     {"htpasswd", "-b|-bc|-cb|-bB|-Bb|-bm|-bcB|-cbB|-Bbc * * $"},
     {"htpasswd", "-nb|-bn|-nbB|-Bbn * $"},

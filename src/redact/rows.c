@@ -1,7 +1,7 @@
 /* Files of credentials that have no names in them, only columns. Each is known by the shape of a whole line. */
 #include "redact/scan.h"
 
-#define MOST_FIELDS 4
+#define MOST_FIELDS 5
 
 static const char digests[] = "md5 sha1 sha256 sha384 sha512 aes128 aes256 aes128cmac M";
 
@@ -93,7 +93,7 @@ static struct bytes user_list(const struct row *row)
 static struct bytes ppp_secrets(const struct row *row)
 {
     const struct argument *fields = row->fields;
-    bool any_server = row->count >= 3 && listed("* pptpd l2tpd", fields[1].text);
+    bool any_server = (row->count == 3 || row->count == 4) && listed("* pptpd l2tpd", fields[1].text);
     bool any_address = row->count == 4 && listed("*", fields[3].text);
 
     return (any_server || any_address) && is_user(fields[0].text) && is_user(fields[1].text) &&
@@ -150,8 +150,59 @@ static struct bytes user_and_password(const struct row *row)
                : no_secret;
 }
 
+/* rsyslog: selector :ommysql:host,database,user,password;template */
+static struct bytes syslog_database(const struct row *row)
+{
+    struct bytes action = row->fields[1].text;
+    bool is_database =
+        row->count == 2 && (starts_with(action, ":ommysql:") || starts_with(action, ":ompgsql:"));
+    const char *at = is_database ? action.data : NULL;
+
+    for (int commas = 3; at && commas; commas--) {
+        at = memchr(at, ',', (size_t)(end_of(action) - at));
+        at = at ? at + 1 : NULL;
+    }
+    const char *end = at ? memchr(at, ';', (size_t)(end_of(action) - at)) : NULL;
+    return at ? between(at, end ? end : end_of(action)) : no_secret;
+}
+
+/* Sendmail: AuthInfo:relay "U:user" "P:password" */
+static struct bytes auth_info(const struct row *row)
+{
+    for (size_t i = 1; i < row->count && starts_with(row->fields[0].text, "AuthInfo:"); i++)
+        if (starts_with(row->fields[i].text, "P:") || starts_with(row->fields[i].text, "P="))
+            return between(row->fields[i].text.data + 2, end_of(row->fields[i].text));
+    return no_secret;
+}
+
+/* Monit: allow user:password. An IPv6 address has more colons. */
+static struct bytes monit_login(const struct row *row)
+{
+    struct bytes password = row->count > 1 && listed("allow", row->fields[0].text)
+                                ? after_colons(row->fields[1].text, 1)
+                                : no_secret;
+
+    return password.data && is_user(column(row->fields[1].text, 0)) && !has_byte(password, ':') &&
+                   is_random(password)
+               ? password
+               : no_secret;
+}
+
+/* Expect: send "password\r" */
+static struct bytes typed_answer(const struct row *row)
+{
+    struct bytes typed =
+        row->count > 1 && listed("send", row->fields[0].text) ? row->fields[row->count - 1].text : no_secret;
+
+    if (typed.length < 8 || !row->fields[row->count - 1].quoted || end_of(typed)[-2] != '\\')
+        return no_secret;
+    typed.length -= 2;
+    return !has_byte(typed, ' ') && is_random(typed) ? typed : no_secret;
+}
+
 static struct bytes (*const shapes[])(const struct row *row) = {
-    pgpass, mail_relay, user_list, ppp_secrets, time_keys, radius_server, nagios_macro, user_and_password,
+    pgpass,       mail_relay,        user_list,       ppp_secrets, time_keys,   radius_server,
+    nagios_macro, user_and_password, syslog_database, auth_info,   monit_login, typed_answer,
 };
 
 void scan_row(struct scan *s)

@@ -32,6 +32,13 @@ TEST(values_are_masked_and_their_names_kept)
         "'secret' => '%s',",
         "PrivateKey = %s",
         "wpa-psk %s",
+        "*.* :ommysql:db,Syslog,rsyslog,%s;format",
+        "AuthInfo:relay.example.org \"U:me\" \"I:me\" \"P:%s\" \"M:PLAIN\"",
+        "  allow admin:%s read-only",
+        "send -- \"%s\\r\"",
+        "passwordeval \"echo %s\"",
+        "-setcookie %s",
+        "    dns cloudflare %s",
         "APP_KEY=%s",
         "//srv/share /mnt cifs user=me,password=%s 0 0",
         "key: 1\nclient_secret: |\n  %s\nother: 2",
@@ -55,6 +62,9 @@ TEST(ordinary_text_is_left_alone)
 {
     static const char *const texts[] = {
         "PasswordAuthentication no",
+        "allow fd00:5f3a:9c1e::/48;",
+        "send \"show running-config\\r\"",
+        "dns cloudflare {env.CF_API_TOKEN}",
         "passwd:         files systemd",
         "password\t[success=1 default=ignore]\tpam_unix.so obscure yescrypt",
         "password requisite pam_deny.so",
