@@ -79,7 +79,9 @@ async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
     { action: 'link', path: to, target: path }, { action: 'mkdir', path: to }]) await plan('file_manage', { host, path, ...more });
   await plan('file_manage', { host, action: 'attr', path: to, attribute: '+i' }, 'NOT_FOUND');
   for (const secret of secretFiles) {
-    for (const more of [{ action: 'copy', to }, { action: 'move', to }, { action: 'remove' }]) await plan('file_manage', { host, path: secret, ...more }, 'PERMISSION_DENIED');
+    for (const more of [{ action: 'copy', to }, { action: 'move', to }, { action: 'remove' }]) {
+      await plan('file_manage', { host, path: secret, ...more }, secret.startsWith('/proc/') ? 'PRECONDITION_FAILED' : 'PERMISSION_DENIED');
+    }
   }
 }
 
