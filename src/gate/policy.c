@@ -80,9 +80,10 @@ bool policy_admits_role(struct call_state *cs, enum role needed)
 static bool refuse_black(struct call_state *cs)
 {
     if (cs->plan.raised == TIER_BLACK)
-        return deny(&cs->work, "black",
-                    "%s" NEXT "opsgate never does this, with any approval. A person must do it by other means.",
-                    cs->plan.raised_because);
+        return deny(&cs->work, "black", "%s" NEXT "%s", cs->plan.raised_because,
+                    get(cs->call.result, "suggested_actions")
+                        ? "It never runs in this form. Send what is in suggested_actions instead."
+                        : "opsgate never does this, with any approval. A person must do it by other means.");
     if (cs->action.tier == TIER_BLACK)
         return deny(&cs->work, "black",
                     "%s is in the black tier, so it never runs." NEXT

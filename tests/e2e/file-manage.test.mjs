@@ -224,6 +224,8 @@ test('a refused shell line comes back as calls that are ready to send', (t) => {
   const { suggested_actions } = failed(gate.call('execute_ssh', { command }), 'PERMISSION_DENIED', /calls in suggested_actions/);
   for (const [tool, args] of suggested_actions.map((one) => one.command.split(/ (.*)/))) apply(JSON.parse(args), tool);
   assert.equal(fs.statSync(gate.file('run/app')).mode & 0o777, 0o750);
+  const blocklisted = failed(gate.call('execute_ssh', { command: `chown -R daemon ${gate.file('run')}` }), 'PERMISSION_DENIED', /never runs in this form/);
+  assert.match(blocklisted.suggested_actions[0].command, /^file_manage .*"owner":"daemon","recursive":true/);
   gate.configure({ policy: [{ tool: 'file_manage', tier: 'black' }] });
   assert.deepEqual(failed(gate.call('execute_ssh', { command }), 'PERMISSION_DENIED', 'commands.unlisted').suggested_actions, []);
 });

@@ -104,13 +104,15 @@ TEST(a_line_becomes_the_calls_that_do_the_same)
 
 TEST(a_line_without_an_exact_counterpart_gets_none)
 {
-    for (const char *const *line = WORDS(
-             "chmod 644 relative", "chmod 644 /etc/*.conf", "chmod --reference=/a /b", "chmod 644",
-             "chown -L -R a /b", "ln /a /b", "rm -rf /a", "cp -r /a /b", "mv /a /b /c", "kill -0 12",
-             "kill -9 -12", "kill 1", "kill -s", "kill", "systemctl", "systemctl --user stop a",
-             "systemctl isolate a", "systemctl restart a.timer", "chmod 644 /a && make",
-             "chmod 644 /a || rm /a", "sudo -u bob rm /a", "sudo", "X=1 rm /a", "rm /a/../b", "rm $X",
-             "apt install curl-", "apt-get purge curl", "apt", "docker rm -v old", "docker exec a b", "docker");
+    for (const char *const *line =
+             WORDS("chmod 644 relative", "chmod 644 /etc/*.conf", "chmod --reference=/a /b", "chmod 644",
+                   "chown -L -R a /b", "ln /a /b", "rm -rf /a", "cp -r /a /b", "mv /a /b /c", "kill -0 12",
+                   "kill -9 -12", "kill 1", "kill -s", "kill", "systemctl", "systemctl --user stop a",
+                   "systemctl isolate a", "systemctl restart a.timer", "chmod 644 /a && make",
+                   "chmod 644 /a || rm /a", "sudo -u bob rm /a", "sudo", "X=1 rm /a", "rm /a/../b", "rm $X",
+                   "chown -R app /usr", "chmod -R 777 /srv/app", "rm /etc/passwd", "mv /etc /old",
+                   "systemctl start poweroff.target", "apt install curl-", "apt-get purge curl", "apt",
+                   "docker rm -v old", "docker exec a b", "docker");
          *line; line++)
         assert_string_equal(arena_printf(a, "%s%s", *line, calls_of(a, *line)), *line);
 }

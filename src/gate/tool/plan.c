@@ -139,7 +139,11 @@ void plan_reaches_anything(struct call *c)
 
 void plan_nothing_to_do(struct call *c, const char *format, ...)
 {
-    plan_of(c)->nothing_to_do = FORMATTED(c->arena, format);
+    struct plan *plan = plan_of(c);
+
+    plan->nothing_to_do = FORMATTED(c->arena, format);
+    if (!plan->description)
+        plan->description = plan->nothing_to_do;
 }
 
 /* `label` names the fact to a person. */

@@ -255,6 +255,7 @@ bool command_judge(struct call *c, const struct host *host, const char *text, st
         return false;
     const char *blocked = ret->changes ? blocklist_reason(c->arena, text, &sketch) : NULL;
     if (blocked) {
+        ret->blocklisted = true;
         plan_raise(c, TIER_BLACK, "%s", blocked);
         return true;
     }

@@ -8,7 +8,7 @@ struct judged_command {
     const char *text;
     const char *script; /* what an approval rests on */
     bool changes;       /* or may: it is unlisted, or only commands.allow admits it */
-    bool unlisted;
+    bool unlisted, blocklisted;
     bool may_stray; /* a part of it may leave the process group, or become root */
     struct wiring wiring;
 };

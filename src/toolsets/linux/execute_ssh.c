@@ -22,7 +22,7 @@ static void suggest_typed_calls(struct call *c, const char *command)
                      count == 1 ? "Does the same, with a plan and a check."
                                 : arena_printf(c->arena, "Step %zu of %zu.", ++number, count),
                      get_text(one, "tool"), get(one, "arguments"));
-    if (count)
+    if (count && c->w->failure.code)
         c->w->failure.hint = arena_printf(c->arena, "Send the call%s in suggested_actions instead. %s",
                                           count == 1 ? "" : "s", c->w->failure.hint);
 }
@@ -32,11 +32,10 @@ static bool execute_resolve(struct call *c, void *args)
     struct execute_args *a = args;
 
     plan_describe(c, "Run on %s: %s", a->host->name, a->command);
-    if (command_judge(c, a->host, a->command, &a->judged))
-        return true;
-    if (text_is(c->w->failure.rule, "commands.unlisted"))
+    bool judged = command_judge(c, a->host, a->command, &a->judged);
+    if (judged ? a->judged.blocklisted : text_is(c->w->failure.rule, "commands.unlisted"))
         suggest_typed_calls(c, a->command);
-    return false;
+    return judged;
 }
 
 static bool execute_plan(struct call *c, void *args)

@@ -3,7 +3,9 @@
 #include "base/formats/path.h"
 #include "host/accounts.h"
 #include "host/files/modes.h"
+#include "host/files/system_paths.h"
 #include "host/shell/grammar.h"
+#include "host/units/unit_risks.h"
 #include "host/units/units.h"
 #include "toolsets/linux/packages/transaction.h"
 
@@ -55,6 +57,15 @@ static bool put_path(const struct typed *t, json_t *arguments, const char *key, 
     return *whole == '/' && !strstr(whole, "/..");
 }
 
+/* What file_manage would refuse by the path alone. */
+static bool is_beyond_it(struct arena *a, const json_t *arguments)
+{
+    const char *path = path_clean(a, get_text(arguments, "path"));
+
+    return (get_bool(arguments, "recursive") && path_has_many_owners(a, path)) ||
+           (text_in(get_text(arguments, "action"), WORDS("move", "remove")) && path_must_stay(a, path));
+}
+
 /* One call of file_manage for each operand that is left. `key` is optional. */
 static bool for_each_path(struct typed *t, const char *action, const char *key, const char *value,
                           bool recursive)
@@ -68,6 +79,8 @@ static bool for_each_path(struct typed *t, const char *action, const char *key, 
             put_text(arguments, key, value);
         if (recursive)
             put_bool(arguments, "recursive", true);
+        if (is_beyond_it(t->arena, arguments))
+            return false;
     }
     return t->operands.count;
 }
@@ -77,6 +90,9 @@ static bool change_rights(struct typed *t)
     bool is_mode = text_is(t->program, "chmod"), is_group = text_is(t->program, "chgrp");
     const char *value = take(t);
 
+    /* A tree that is open to everyone is a repair that nobody should be led to. */
+    if (is_mode && value && has_option(t, WORDS("-R", "--recursive")) && (mode_after(value, S_IFREG) & S_IWOTH))
+        return false;
     return value &&
            !(is_mode    ? syntax_mode
              : is_group ? syntax_account
@@ -130,7 +146,7 @@ static bool carry_file(struct typed *t)
         return false;
     json_t *arguments = add_call(t, "file_manage", copies ? "copy" : "move");
     return put_path(t, arguments, "path", t->operands.items[0]) &&
-           put_path(t, arguments, "to", t->operands.items[1]);
+           put_path(t, arguments, "to", t->operands.items[1]) && !is_beyond_it(t->arena, arguments);
 }
 
 static bool send_signal(struct typed *t)
@@ -173,7 +189,8 @@ static bool control_units(struct typed *t, const char *verb)
         json_t *arguments = add_call(t, restarts ? "restart_service" : "service_control",
                                      restarts ? NULL : text_swap(t->arena, verb, "-", '_'));
 
-        if (syntax_unit(*unit) || (restarts && !text_ends(unit_full_name(t->arena, *unit), ".service")))
+        if (syntax_unit(*unit) || unit_name_ends_uptime(unit_full_name(t->arena, *unit)) ||
+            (restarts && !text_ends(unit_full_name(t->arena, *unit), ".service")))
             return false;
         put_text(arguments, "service", *unit);
         if (now)

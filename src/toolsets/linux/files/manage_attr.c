@@ -40,7 +40,7 @@ bool attr_plan(struct call *c, void *args)
     put_printf(manage_undo(c, "attr", a->at.path, "plan_undo sets the attribute as it was."), "attribute",
                "%c%c", sets ? '-' : '+', a->attribute[1]);
     if (is_set == sets)
-        plan_nothing_to_do(c, "%s on %s is %s already.", a->at.path, a->host->name, state_text(c, a, sets));
+        plan_nothing_to_do(c, "%s on %s is %s, as asked.", a->at.path, a->host->name, state_text(c, a, sets));
     else if (sets)
         plan_warn(
             c, "Not even root can then replace or remove it, so package upgrades and log rotation fail on it.");
