@@ -20,6 +20,7 @@ static const struct named_list {
     {"protected.containers", RESOURCE_CONTAINER, WORDS(NULL),
      "for runtime in docker podman; do $runtime ps -a --no-trunc --format '{{.Names}} {{.ID}} {{printf "
      "\"%.12s\" .ID}} {{.Labels}}'; done | tr ',=:[]' ' '"},
+    {"protected.users", RESOURCE_USER, WORDS(NULL), "cut -d: -f1,3 /etc/passwd | tr : ' '"},
     {"protected.disks", RESOURCE_DISK, WORDS("/sys/class/block/*", "/dev/disk/*/*", "/dev/mapper/*"),
      "lsblk -rno SERIAL,WWN; cat /sys/block/*/wwid /sys/block/*/device/wwid /sys/block/*/serial"},
     {"protected.arrays", RESOURCE_ARRAY,

@@ -93,6 +93,61 @@ test('typed repairs', { skip: labMissing() }, async (t) => {
     assert.equal(guest.sh('findmnt -no FSTYPE /srv/cache; systemctl show -P NeedDaemonReload srv-cache.mount'), 'tmpfs\nno\n');
   });
 
+  await labCase('an account is added, given rights and locked, and each step is undone', async () => {
+    const [first, second] = ['a', 'b'].map((name) => guest.sh(`ssh-keygen -qt ed25519 -N '' -C "bob's ${name}" -f /root/${name}; cat /root/${name}.pub`).trim());
+    const fingerprint = guest.sh('ssh-keygen -lf /root/a.pub').split(' ')[1], user = 'bob.b';
+    const asBob = (command) => guest.sh(`ssh -qi /root/a -o StrictHostKeyChecking=no -o BatchMode=yes ${user}@127.0.0.1 '${command}' 2>/dev/null || echo refused`).trim();
+    const row = async () => succeeded(await call('user_list', { user })).users[0];
+    const added = await mend('user_manage', { action: 'add', user, key: first, groups: ['adm'] });
+    guest.sh(`echo ${user}:canary-password | chpasswd`);
+    const before = await row();
+    assert.deepEqual([before.groups, before.locked, before.login, before.fingerprints], [['adm'], false, 'password or key', [`${fingerprint} bob's a (ssh-ed25519)`]]);
+
+    for (const [args, command, seen, warning] of [
+      [{ action: 'sudo' }, 'sudo -n id -u', '0', /hands out root/],
+      [{ action: 'lock' }, 'echo in', 'refused', /keep the rights/],
+      [{ action: 'remove_key', key: fingerprint }, 'echo in', 'refused', /keep the rights/],
+      [{ action: 'groups', groups: ['docker'] }, 'id -Gn', `${user} adm docker`, /member of docker can become root/],
+      [{ action: 'add_key', key: second }, 'wc -l <.ssh/authorized_keys', '2', /private half/],
+    ]) {
+      const done = await mend('user_manage', { user, ...args });
+      assert.match(done.warned, warning);
+      assert.equal(asBob(command), seen);
+      await undo(done);
+      assert.deepEqual(await row(), before);
+    }
+    assert.equal(asBob('sudo -n true || echo no'), 'no');
+    failed(guarded({ users: [`${before.uid}`] }, 'user_manage', { action: 'lock', user }), 'PERMISSION_DENIED', 'protected');
+    failed(await call('user_manage', { action: 'groups', user, groups: ['dokcer'] }), 'NOT_FOUND', /Did you mean docker/);
+    guest.sh(`systemctl stop user@${before.uid}`);
+    await undo(added);
+    failed(await call('user_list', { user }), 'NOT_FOUND');
+  });
+
+  await labCase("opsgate's own account keeps its way in", async () => {
+    const [key] = succeeded(await call('user_list', { user: 'ops' })).users[0].fingerprints, user = 'ops';
+    for (const args of [{ action: 'lock' }, { action: 'delete' }, { action: 'shell', shell: '/bin/false' }, { action: 'remove_key', key }]) {
+      failed(await call('user_manage', { user, ...args }), 'PERMISSION_DENIED', 'own_account');
+    }
+    guest.sh("printf '#!/bin/sh\\nexit 1\\n' >/bin/shut; chmod +x /bin/shut; echo /bin/shut >>/etc/shells");
+    failed(await approve(call('user_manage', { user, action: 'shell', shell: '/bin/shut' })), 'FAILED', /so it was reverted/);
+    assert.doesNotMatch(guest.sh('getent passwd ops'), /shut/);
+  });
+
+  await labCase('a sysctl, the time zone and the name are set for good, and undone', async () => {
+    guest.sh('printf "127.0.0.1 localhost\\n127.0.1.1\\t%s\\n" "$(cat /etc/hostname)" >/etc/hosts');
+    const state = () => guest.sh('cat /proc/sys/net/ipv4/ip_local_port_range /etc/sysctl.d/zz-* 2>/dev/null; date +%Z; uname -n; cat /etc/hostname; tail -n 1 /etc/hosts');
+    const before = state(), done = [];
+    for (const args of [{ action: 'sysctl', name: 'net.ipv4.ip_local_port_range', value: '20000 60000' }, { action: 'timezone', value: 'Asia/Tokyo' }, { action: 'hostname', value: 'shop.lab' }]) {
+      done.unshift(await mend('system_configure', args));
+    }
+    assert.equal(state(), '20000\t60000\nnet.ipv4.ip_local_port_range = 20000 60000\nJST\nshop.lab\nshop.lab\n127.0.1.1\tshop.lab shop\n');
+    for (const one of done) await undo(one);
+    failed(await call('system_configure', { action: 'sysctl', name: 'vm.swapiness', value: 1 }), 'NOT_FOUND', /Did you mean vm.swappiness/);
+    failed(await approve(call('system_configure', { action: 'sysctl', name: 'vm.swappiness', value: 999 })), 'FAILED', /reverted/);
+    assert.equal(state(), before);
+  });
+
   await labCase('a half-installed package is repaired, and one is installed, held and taken back', async () => {
     guest.sh(`${PACKAGES}; dpkg -i stuck_1.deb >/dev/null 2>&1 || :; : >/run/mended`);
     const listed = () => guest.sh('dpkg-query -W -f \'${db:Status-Abbrev}${Package} \' stuck "tool*" | grep -o "[ih]i [a-z-]*" | xargs');

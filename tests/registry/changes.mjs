@@ -20,6 +20,8 @@ function linux({ gate, config, bystander }) {
     'package_upgrade': { host },
     'package_manage': { host, action: 'hold', packages: ['curl'] },
     ...Object.fromEntries([['start', 'down'], ['stop', 'up'], ['restart', 'up'], ['remove', 'down']].map(([action, container]) => [`container_control ${action}`, { host, container }])),
+    'user_manage': { host, action: 'shell', user: 'daemon', shell: '/bin/false' },
+    'system_configure': { host, action: 'timezone', value: 'Europe/Berlin' },
     'host_reboot': { host },
     'execute_ssh': { host, command: 'touch /etc/new' },
     'run_system_role': { host, role_name: 'banner', role_vars },

@@ -25,6 +25,7 @@ const READS = {
     'ps*': ':', 'exec*psql*': 'case $(cat) in SELECT*) echo "0|https://old.localhost";; *) false;; esac' },
   'sshd': { '-T*': "printf '%s\\n' 'port 22' 'listenaddress 0.0.0.0:22' 'passwordauthentication yes' 'pubkeyauthentication yes' 'permitrootlogin yes'" },
   'curl': { '*versions.json': `echo '${JSON.stringify(JSON.parse(versionsJson('4.0.1')))}'` },
+  'timedatectl': { 'show*': 'echo UTC', 'list-timezones': 'echo Europe/Berlin' },
   'iptables': { '*-L*': 'exit 1' },
   'dig': { '*-t\\ A': 'echo 127.0.0.1', '*': ':' },
   'smartctl': { '*--json*': `echo '{"smart_support":{"available":true},"ata_smart_data":{"capabilities":{"self_tests_supported":true}}}'` },

@@ -48,6 +48,12 @@ async function linux({ read, plan }, { pid }) {
   await plan('package_upgrade', { host }, 'FAILED');
   for (const action of ['install', 'remove', 'hold', 'unhold']) await plan('package_manage', { host, action, packages: ['no-such-package'] }, 'NOT_FOUND');
   await plan('package_manage', { host, action: 'repair' }, 'FAILED');
+  await read('user_list', { host });
+  for (const more of [{ action: 'add', user: 'newcomer' }, { action: 'lock' }, { action: 'unlock' }, { action: 'groups', groups: ['adm'] }, { action: 'shell', shell: '/bin/false' },
+    { action: 'sudo' }, { action: 'delete', user: 'nobody' }]) await plan('user_manage', { host, user: 'daemon', ...more });
+  for (const action of ['add_key', 'remove_key']) await plan('user_manage', { host, action, user: 'daemon', key: 'none' }, 'INVALID_ARGUMENT');
+  await plan('system_configure', { host, action: 'sysctl', name: 'net.ipv4.tcp_fastopen_key', value: '0' }, 'PERMISSION_DENIED');
+  for (const action of ['timezone', 'hostname']) await plan('system_configure', { host, action, value: 'UTC' }, 'FAILED');
   await read('container_list', { host }, 'FAILED');
   for (const action of ['start', 'stop', 'restart', 'remove']) await plan('container_control', { host, action, container: 'app' }, 'FAILED');
   await plan('restart_service', { host, service });

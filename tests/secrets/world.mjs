@@ -33,7 +33,7 @@ function makeMachine(t, canaries) {
     'sys/class/net/eth1/mtu': '1500\n',
     'etc/netplan/50-site.yaml': `network:\n  version: 2\n  ethernets:\n    eth1:\n      mtu: 1500\n      auth:\n        password: ${canaries.plant('found', 'netplan')}\n`,
     'usr/sbin/netplan': '', 'etc/fstab': `//localhost/x /mnt cifs username=a,password=${canaries.plant('found', 'fstab')} 0 0\n` });
-  for (const program of ['apt-get', 'dnf', 'zypper', 'docker', 'shutdown', 'reboot', 'mdadm', 'nvme', 'smartctl', 'exportfs', 'zpool', 'netplan']) {
+  for (const program of ['apt-get', 'dnf', 'zypper', 'docker', 'shutdown', 'reboot', 'mdadm', 'nvme', 'smartctl', 'exportfs', 'zpool', 'netplan', 'timedatectl', 'hostnamectl']) {
     machine.standIn(program, `echo '${canaries.line(`error-of-${program}`, program === 'docker')}' >&2; exit 99`);
   }
   machine.standIn('sshd', '[ "$1" = -T ] && printf "%s\\n" "port 22" "listenaddress 0.0.0.0:22" "passwordauthentication yes" "pubkeyauthentication yes" "permitrootlogin yes"');

@@ -90,6 +90,11 @@ TEST(a_line_becomes_the_calls_that_do_the_same)
          "process_signal {'pid':12,'signal':'KILL'}; process_signal {'pid':13,'signal':'KILL'}"},
         {"kill -s SIGHUP 12", "process_signal {'pid':12,'signal':'HUP'}"},
         {"apt-get install -y curl jq", "package_manage {'action':'install','packages':['curl','jq']}"},
+        {"usermod -aG adm,docker bob",
+         "user_manage {'action':'groups','user':'bob','groups':['adm','docker']}"},
+        {"sysctl -w vm.swappiness=10",
+         "system_configure {'action':'sysctl','name':'vm.swappiness','value':'10'}"},
+        {"timedatectl set-timezone UTC", "system_configure {'action':'timezone','value':'UTC'}"},
         {"dpkg --configure -a", "package_manage {'action':'repair'}"},
         {"docker container rm old", "container_control {'action':'remove','container':'old'}"},
         {"service cron restart", "restart_service {'service':'cron'}"},
@@ -110,9 +115,9 @@ TEST(a_line_without_an_exact_counterpart_gets_none)
                    "kill -9 -12", "kill 1", "kill -s", "kill", "systemctl", "systemctl --user stop a",
                    "systemctl isolate a", "systemctl restart a.timer", "chmod 644 /a && make",
                    "chmod 644 /a || rm /a", "sudo -u bob rm /a", "sudo", "X=1 rm /a", "rm /a/../b", "rm $X",
-                   "chown -R app /usr", "chmod -R 777 /srv/app", "rm /etc/passwd", "mv /etc /old",
-                   "systemctl start poweroff.target", "apt install curl-", "apt-get purge curl", "apt",
-                   "docker rm -v old", "docker exec a b", "docker");
+                   "usermod -G adm bob", "chown -R app /usr", "chmod -R 777 /srv/app", "rm /etc/passwd",
+                   "mv /etc /old", "systemctl start poweroff.target", "apt install curl-", "apt-get purge curl",
+                   "apt", "docker rm -v old", "docker exec a b", "docker");
          *line; line++)
         assert_string_equal(arena_printf(a, "%s%s", *line, calls_of(a, *line)), *line);
 }

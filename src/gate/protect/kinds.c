@@ -55,6 +55,7 @@ static const struct kind {
     [RESOURCE_DISK] = {"disk", "disks", patterns_of_names, plain_device},
     [RESOURCE_SERVER] = {"server", "servers", patterns_of_names},
     [RESOURCE_CONTAINER] = {"container", "containers", patterns_of_names},
+    [RESOURCE_USER] = {"user", "users", patterns_of_names},
     [RESOURCE_OTHER] = {"resource"},
 };
 

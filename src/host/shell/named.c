@@ -362,6 +362,10 @@ bool named_add_targets(struct call *c, const struct host *host, const struct ske
     add_hosts(&n, RESOURCE_HOST);
     add_hosts(&n, RESOURCE_SERVER);
     add_guests(&n);
+    if (ANY(word, &sketch->words,
+            text_matches_any(path_name(*word), WORDS("user*", "*user", "*passwd", "chage", "chsh"))))
+        EACH (word, &sketch->words)
+            target_add_candidate(c, (struct target){RESOURCE_USER, host, *word});
     if (ANY(word, &sketch->words, text_matches_any(path_name(*word), WORDS("docker*", "podman*"))) &&
         !protected_containers_among(c, host, &sketch->words))
         return false;

@@ -15,6 +15,7 @@ static const char *const typed_tools[][2] = {
     {"chmod", "file_manage changes a mode"},
     {"chown", "file_manage changes an owner"},
     {"ln -s", "file_manage makes a link"},
+    {"user*", "user_manage adds, locks, changes and deletes an account"},
     {"kill", "process_signal sends a signal to one process"},
     {"pkill", "process_list finds a process, and process_signal sends it a signal"},
     {"killall", "process_list finds a process, and process_signal sends it a signal"},

@@ -11,7 +11,8 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_package_updates, tool_health_run_check, tool_health_get_alerts, tool_health_acknowledge_alert,
     tool_restart_service, tool_service_control, tool_file_write, tool_execute_ssh, tool_file_delete,
     tool_space_reclaim, tool_package_upgrade, tool_host_reboot, tool_endpoint_check, tool_file_manage,
-    tool_process_signal, tool_package_manage, tool_container_list, tool_container_control;
+    tool_process_signal, tool_package_manage, tool_container_list, tool_container_control, tool_user_list,
+    tool_user_manage, tool_system_configure;
 
 extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,

@@ -221,7 +221,7 @@ static bool manage_packages(struct typed *t)
                    text_is(t->program, "apt-mark") ? WORDS("hold", "unhold") : WORDS("install", "remove")) &&
            t->operands.count &&
            has_only(t, WORDS("-y", "--yes", "--assumeyes", "-q", "--quiet", "-n", "--non-interactive")) &&
-           ALL(name, &t->operands, !syntax_package(*name));
+           ALL(name, &t->operands, !syntax_package(*name) && !text_ends(*name, "-"));
 }
 
 static bool dpkg(struct typed *t)
@@ -240,6 +240,47 @@ static bool control_containers(struct typed *t)
     return text_in(verb, WORDS("start", "stop", "restart", "rm")) && t->operands.count && !t->options.count;
 }
 
+/* Without -a, usermod's -G also takes groups away, and its -L leaves keys working. Neither has a counterpart.
+ */
+static bool change_user(struct typed *t)
+{
+    bool joins = t->options.count == 2 && has_option(t, WORDS("-a", "--append")) &&
+                 has_option(t, WORDS("-G", "--groups"));
+
+    if (t->operands.count != 2 || !(joins || (t->options.count == 1 && has_option(t, WORDS("-s", "--shell")))))
+        return false;
+    json_t *arguments = add_call(t, "user_manage", joins ? "groups" : "shell");
+    struct words groups = text_split(t->arena, t->operands.items[0], ",");
+    put_text(arguments, "user", t->operands.items[1]);
+    if (joins)
+        put_words(arguments, "groups", &groups);
+    return joins || put_path(t, arguments, "shell", t->operands.items[0]);
+}
+
+static bool sysctl(struct typed *t)
+{
+    EACH (setting, &t->operands) {
+        const char *sign = strchr(*setting, '=');
+        json_t *arguments = add_call(t, "system_configure", "sysctl");
+
+        if (!sign || !sign[1])
+            return false;
+        put_text(arguments, "name", arena_strndup(t->arena, *setting, (size_t)(sign - *setting)));
+        put_text(arguments, "value", sign + 1);
+    }
+    return t->operands.count && has_only(t, WORDS("-w", "--write", "-q"));
+}
+
+static bool set_zone_or_name(struct typed *t)
+{
+    const char *verb = take(t);
+
+    if (t->operands.count != 1 || t->options.count || !text_in(verb, WORDS("set-timezone", "set-hostname")))
+        return false;
+    put_text(add_call(t, "system_configure", text_after(verb, "set-")), "value", t->operands.items[0]);
+    return true;
+}
+
 static const struct {
     const char *const *programs;
     bool (*translate)(struct typed *t);
@@ -255,6 +296,9 @@ static const struct {
     {WORDS("service"), service},
     {WORDS("apt", "apt-get", "apt-mark", "dnf", "yum", "zypper"), manage_packages},
     {WORDS("dpkg"), dpkg},
+    {WORDS("sysctl"), sysctl},
+    {WORDS("timedatectl", "hostnamectl"), set_zone_or_name},
+    {WORDS("usermod"), change_user},
     {WORDS("docker", "podman"), control_containers},
 };
 

@@ -6,12 +6,10 @@
 
 #define ASK_MS 300000
 
-/* To apt, a dash at the end means that the package is to go. */
 const char *syntax_package(const char *text)
 {
-    return isalnum((unsigned char)*text) && text_made_of(text, "._+-") && !text_ends(text, "-")
-               ? NULL
-               : "a package's name, without a version";
+    return isalnum((unsigned char)*text) && text_made_of(text, "._+-") ? NULL
+                                                                       : "a package's name, without a version";
 }
 
 bool transaction_look(struct call *c, struct transaction_plan *t)
