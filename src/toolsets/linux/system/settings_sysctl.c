@@ -69,7 +69,8 @@ bool sysctl_resolve(struct call *c, void *args)
                     "%s is no name of a kernel setting." NEXT "Give one, such as vm.swappiness.", a->name);
     if (path_refusal(c->arena, c->config, path) == PATH_SECRET)
         return path_refuse_secret(c, path, path);
-    if (!*(a->value = plain_value(c->arena, a->value)))
+    a->value = plain_value(c->arena, a->value);
+    if (text_is(a->value, ""))
         return fail(c->w, ERR_INVALID_ARGUMENT, "value is blank." NEXT "Give the new setting.");
     target_add(c, RESOURCE_PATH, a->host, path);
     target_add(c, RESOURCE_PATH, a->host, OWN_FILE);
