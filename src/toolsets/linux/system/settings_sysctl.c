@@ -79,7 +79,7 @@ bool sysctl_resolve(struct call *c, void *args)
 
 static bool fail_unknown(struct call *c, const struct setting_args *a, const struct survey *s)
 {
-    struct words known = survey_paths(s, "/proc/sys/*");
+    struct words known = survey_paths(s, "%s/*", path_parent(c->arena, kernel_file(c->arena, a->name)));
 
     EACH (path, &known)
         *path = text_swap(c->arena, *path + strlen("/proc/sys/"), "/", '.');
