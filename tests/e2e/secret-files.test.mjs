@@ -36,11 +36,12 @@ test("the system's other folders of settings are judged like /etc", { skip: sand
 
 test('a copy of a secret file is a secret', async (t) => {
   const gate = new Gate(t);
-  gate.configure({ files: { readable: [gate.files, '/etc'], secret: [`${gate.files}/*.token`, gate.file('vault')] } });
+  gate.configure({ files: { readable: [gate.files, '/etc'], secret: [`${gate.files}/*.token`, gate.file('vault'), gate.file('site-2/keys'), gate.file('db/dump-1')] } });
   const made = (...names) => names.map((name) => gate.file(name, 'x\n'));
   await expectVerdicts(gate, {
     secret: [...made('.env~', 'app.env.bak', '.htpasswd.old', '#.env#', '.app.env.swp', '.env-staging', '.pgpass.before-move', '.my.cnf.dpkg-old', 'key.pem.2024-05-01',
-      '.netrc copy', 'site.p12.OLD', 'api.token.bak', 'api.token~', 'vault.old/one', 'vault_backup_2023/one'), '/etc/mysql/debian.cnf.orig', '/etc/wireguard.bak/wg0.conf'],
+      '.netrc copy', 'site.p12.OLD', 'api.token.bak', 'api.token~', 'vault.old/one', 'vault_backup_2023/one', 'site-2/keys.old/one', 'db.bak/dump-1'),
+      '/etc/mysql/debian.cnf.orig', '/etc/wireguard.bak/wg0.conf'],
     open: made('app.conf.bak', 'environment', 'id_rsa.pub', 'id_rsa.pub.bak', 'org.gnome.keyring.service', 'process.env.js', 'vault-agent.hcl', 'api.token.md'),
   });
 });

@@ -94,6 +94,7 @@ static const char *const copy_marks[] = {"bak*",  "bkp",   "bk",    "backup*", "
                                          "dpkg",  "dist",  "ucf",   "rpm*",    "pac[ns]*", "disabled",
                                          "gz",    "xz",    "bz2",   "zst",     "[0-9]*",   NULL};
 #define BETWEEN_MARKS ".-_~# ()"
+#define MOST_MIXED_NAMES 6
 
 /* org.gnome.keyring.service and process.env.js are no copies. */
 static const char *const other_kinds[] = {"*.pub",   "*.service", "*.socket", "*.conf", "*.d",  "*.log",
@@ -115,16 +116,6 @@ static const char *original_name(struct arena *a, const char *name)
         original[end = mark - 1] = '\0';
     }
     return original;
-}
-
-static const char *original_path(struct arena *a, const char *path)
-{
-    struct words names = text_split(a, path, "/");
-    struct buf original = {a};
-
-    EACH (name, &names)
-        buf_printf(&original, "/%s", original_name(a, *name));
-    return buf_text(&original);
 }
 
 /* Whatever follows a secret's name, as in .env-staging or .pgpass.before-move, makes no less of a secret. */
@@ -152,14 +143,38 @@ static bool is_listed(struct arena *a, const struct config *config, const char *
            path_covered_by(path, words_argv(a, &config->secret_files));
 }
 
+/*
+ * Any name of a path may be that of a copy, while another only looks like one, as in /srv/app-2/keys.old. So
+ * each mixture of names as spelt and as they were is tried, among the last few that bear a mark.
+ */
+static bool is_copy_of_listed(struct arena *a, const struct config *config, const char *path)
+{
+    struct words spelt = text_split(a, path, "/"), originals = {0};
+    size_t marked[MOST_MIXED_NAMES], count = 0;
+
+    EACH (name, &spelt)
+        words_add(a, &originals, original_name(a, *name));
+    for (size_t i = spelt.count; i-- > 0 && count < MOST_MIXED_NAMES;)
+        if (!text_is(spelt.items[i], originals.items[i]))
+            marked[count++] = i;
+    if (count && is_listed(a, config, arena_printf(a, "/%s", words_join(a, &originals, "/"))))
+        return true;
+    for (unsigned mixture = 1; mixture < 1U << count; mixture++) {
+        struct words names = words_of(a, words_argv(a, &spelt));
+
+        for (size_t i = 0; i < count; i++)
+            if (mixture >> i & 1)
+                names.items[marked[i]] = originals.items[marked[i]];
+        if (is_listed(a, config, arena_printf(a, "/%s", words_join(a, &names, "/"))))
+            return true;
+    }
+    return false;
+}
+
 bool path_is_secret(struct arena *a, const struct config *config, const char *path)
 {
-    const char *copied_file = path_join(a, path_parent(a, path), original_name(a, path_name(path)));
-    const char *copied_folder = original_path(a, path);
-
     return is_listed(a, config, path) || is_secret_name(a, path_name(path)) ||
-           (!text_is(copied_file, path) && is_listed(a, config, copied_file)) ||
-           (!text_is(copied_folder, copied_file) && is_listed(a, config, copied_folder));
+           is_copy_of_listed(a, config, path);
 }
 
 bool path_is_log(const char *path)
