@@ -33,6 +33,10 @@ static void take_toolsets(struct arena *a, struct gate *gate, const struct tools
         if (wanted)
             *PUSH(a, &on) = *toolsets;
     }
+    EACH (toolset, &on)
+        EACH (entry, &gate->tools)
+            if (!entry->on && (*toolset)->borrows && text_in(entry->tool->name, (*toolset)->borrows))
+                *entry = (struct registered_tool){entry->tool, *toolset, true};
     *PUSH(a, &on) = NULL;
     gate->toolsets = on.items;
 }

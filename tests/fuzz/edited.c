@@ -8,9 +8,9 @@
 #include "host/memory.h"
 #include "host/mount_table.h"
 #include "host/sshd/config.h"
-#include "toolsets/cloud/secure/ufw.h"
+#include "host/firewall/ufw.h"
 #include "toolsets/linux/logs/log_time.h"
-#include "toolsets/storage/network/yaml_edit.h"
+#include "toolsets/linux/network/yaml_edit.h"
 #include "toolsets/storage/shares/exports.h"
 
 static struct export_lines exports_of(struct arena *a, const char *text)

@@ -22,6 +22,7 @@ function linux({ gate, config, bystander }) {
     ...Object.fromEntries([['start', 'down'], ['stop', 'up'], ['restart', 'up'], ['remove', 'down']].map(([action, container]) => [`container_control ${action}`, { host, container }])),
     'user_manage': { host, action: 'shell', user: 'daemon', shell: '/bin/false' },
     'system_configure': { host, action: 'timezone', value: 'Europe/Berlin' },
+    'host_secure harden': { host },
     'host_reboot': { host },
     'execute_ssh': { host, command: 'touch /etc/new' },
     'run_system_role': { host, role_name: 'banner', role_vars },

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "host/sshd/config.h"
-#include "toolsets/cloud/secure/ufw.h"
+#include "host/firewall/ufw.h"
 
 #define TUPLE "### tuple ### "
 #define ALL_RULES " 0.0.0.0/0 any 0.0.0.0/0 "

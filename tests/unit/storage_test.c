@@ -2,7 +2,7 @@
 
 #include "host/files/file_edit.h"
 #include "host/mount_table.h"
-#include "toolsets/storage/network/yaml_edit.h"
+#include "toolsets/linux/network/yaml_edit.h"
 #include "toolsets/storage/shares/exports.h"
 
 static const char *reformatted(struct arena *a, const char *text)

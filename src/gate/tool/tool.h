@@ -155,6 +155,7 @@ struct toolset {
     const char *name;
     const struct tool *const *tools; /* these lists end in NULL, or in {0} */
     const struct setting *settings;  /* its keys in the config file */
+    const char *const *borrows;      /* names of other toolsets' tools, which are on whenever this one is */
     bool always_on;                  /* the config cannot name it */
     const struct prompt *prompts;
     const struct health_family *const *health;

@@ -90,9 +90,13 @@ const struct toolset linux_toolset = {
                                           &tool_container_control,
                                           &tool_user_manage,
                                           &tool_system_configure,
+                                          &tool_network_configure,
+                                          &tool_host_secure,
                                           &tool_host_reboot,
                                           &tool_execute_ssh,
                                           NULL},
+    /* These two need all that the storage toolset knows of what uses a disk. */
+    .borrows = WORDS("filesystem_mount", "filesystem_unmount"),
     .settings = settings,
     .prompts = prompts,
     .widen = widen,

@@ -14,6 +14,8 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_process_signal, tool_package_manage, tool_container_list, tool_container_control, tool_user_list,
     tool_user_manage, tool_system_configure;
 
+extern const struct tool tool_network_configure, tool_host_secure;
+
 extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
     health_clock, health_kernel_log, health_reboot, health_updates, health_certificates;

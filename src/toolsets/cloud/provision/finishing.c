@@ -1,7 +1,7 @@
 #include "toolsets/cloud/provision/finishing.h"
 
 #include "toolsets/cloud/secure/firewall.h"
-#include "toolsets/cloud/secure/harden.h"
+#include "host/secure/harden.h"
 
 /* The server is not there yet, so the protected list can only be matched by name. */
 static void add_targets(struct call *c, enum resource kind, const char *const names[])
@@ -55,7 +55,7 @@ static bool raise_firewall(struct call *c, struct finishing *f)
 
 static bool harden_logins(struct call *c, struct finishing *f)
 {
-    struct hardening hardening = {f->server};
+    struct hardening hardening = {f->server->host};
 
     return harden_prepare(c, &hardening) && harden_run(c, &hardening) && harden_verify(c, &hardening);
 }

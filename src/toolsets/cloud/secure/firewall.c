@@ -2,7 +2,7 @@
 
 #include "base/lookup.h"
 #include "host/packages/packages.h"
-#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/firewall/ufw_changes.h"
 
 #define ADD(list, ...) words_add_once(a, list, arena_printf(a, __VA_ARGS__))
 
@@ -12,13 +12,6 @@ const char *const *firewall_ports(const struct server *server)
     static const char *const coolify[] = {"80", "443", "8000", "6001", "6002", NULL};
 
     return server_is_bare(server) ? bare : coolify;
-}
-
-void firewall_target(struct call *c, const struct host *host)
-{
-    words_add(c->arena, &target_add(c, RESOURCE_SERVICE, host, "ufw.service")->aliases, "ufw");
-    for (const char *const *path = WORDS(UFW_FILES); *path; path++)
-        target_add(c, RESOURCE_PATH, host, *path);
 }
 
 /* A port that has rules already keeps them: the admin may have opened it to a few senders only. */
@@ -217,7 +210,7 @@ bool firewall_plan(struct call *c, struct firewall_request *r)
         put_text(undo, "protocol", r->protocol);
     }
     ufw_change_save(plan_save(c), &inverse);
-    firewall_target(c, r->before.host);
+    ufw_target(c, r->before.host);
     describe(c, r);
     if (!r->before.ufw.installed)
         plan_change(c, "create", "package", "ufw");
@@ -247,7 +240,7 @@ bool firewall_verify(struct call *c, const struct firewall_request *r)
     struct words commands = ufw_commands(c->arena, &r->change);
     struct posture now;
 
-    if (!posture_take(c->w, r->server->host, &now) || !ufw_change_verify(c, &now, &r->change))
+    if (!posture_take(c->w, r->server->host, &now) || !ufw_change_verify(c, now.host, &now.ufw, &r->change))
         return false;
     say(c, "ufw on %s is %s, and a new login got in after: %s.", r->server->name,
         now.ufw.active ? "active" : "off", words_join(c->arena, &commands, "; "));

@@ -1,7 +1,7 @@
 /* firewall-setup, firewall-add and firewall-remove. As with hardening, firewall_plan() may be left out. */
 #pragma once
 
-#include "toolsets/cloud/secure/posture.h"
+#include "host/secure/posture.h"
 #include "toolsets/cloud/servers.h"
 
 struct firewall_request {
@@ -17,7 +17,6 @@ struct firewall_request {
 
 /* The TCP ports that a server of this mode offers, besides SSH. */
 const char *const *firewall_ports(const struct server *server);
-void firewall_target(struct call *c, const struct host *host);
 
 /* Reads only. */
 bool firewall_prepare(struct call *c, struct firewall_request *r);

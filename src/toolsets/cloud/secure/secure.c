@@ -3,13 +3,13 @@
 #include "toolsets/cloud/coolify/domain.h"
 #include "toolsets/cloud/secure/audit.h"
 #include "toolsets/cloud/secure/firewall.h"
-#include "toolsets/cloud/secure/harden.h"
+#include "toolsets/cloud/secure/server_hardening.h"
 
 struct secure_args {
     const char *action, *server, *protocol, *domain;
     int64_t port, offset;
     bool ssl;
-    struct hardening hardening;
+    struct server_hardening ssh;
     struct firewall_request firewall;
     struct domain_request naming;
 };
@@ -45,7 +45,7 @@ static bool secure_resolve(struct call *c, void *args)
 
     if (!server)
         return false;
-    a->hardening = (struct hardening){server, (int)a->port};
+    a->ssh = (struct server_hardening){{server->host, (int)a->port}, server};
     a->firewall = (struct firewall_request){
         server, a->action, a->port ? arena_printf(c->arena, "%" PRId64, a->port) : NULL, a->protocol};
     a->naming = (struct domain_request){a->action, server->host, server->ip, a->domain, a->ssl};
@@ -58,7 +58,7 @@ static bool secure_plan(struct call *c, void *args)
 
     if (is_domain(a))
         return domain_plan(c, &a->naming);
-    return is_hardening(a) ? harden_plan(c, &a->hardening) : firewall_plan(c, &a->firewall);
+    return is_hardening(a) ? server_hardening_plan(c, &a->ssh) : firewall_plan(c, &a->firewall);
 }
 
 static bool secure_run(struct call *c, void *args)
@@ -71,7 +71,7 @@ static bool secure_run(struct call *c, void *args)
         return audit_security(c, a->firewall.server);
     if (text_is(a->action, "firewall-status"))
         return audit_firewall(c, a->firewall.server, a->offset);
-    return is_hardening(a) ? harden_run(c, &a->hardening) : firewall_run(c, &a->firewall);
+    return is_hardening(a) ? harden_run(c, &a->ssh.hardening) : firewall_run(c, &a->firewall);
 }
 
 static bool secure_verify(struct call *c, void *args)
@@ -80,7 +80,7 @@ static bool secure_verify(struct call *c, void *args)
 
     if (is_domain(a))
         return domain_verify(c, &a->naming);
-    return is_hardening(a) ? harden_verify(c, &a->hardening) : firewall_verify(c, &a->firewall);
+    return is_hardening(a) ? harden_verify(c, &a->ssh.hardening) : firewall_verify(c, &a->firewall);
 }
 
 const struct tool tool_server_secure = {

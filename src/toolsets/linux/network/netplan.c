@@ -1,6 +1,6 @@
-#include "toolsets/storage/network/netplan.h"
+#include "toolsets/linux/network/netplan.h"
 
-#include "toolsets/storage/network/yaml_edit.h"
+#include "toolsets/linux/network/yaml_edit.h"
 
 #define SECTIONS WORDS("ethernets", "bonds", "vlans", "bridges", "wifis", "tunnels", "vrfs")
 

@@ -1,4 +1,4 @@
-#include "toolsets/cloud/secure/posture.h"
+#include "host/secure/posture.h"
 
 #include "base/lookup.h"
 #include "transport/shell/identity.h"
@@ -164,7 +164,7 @@ bool posture_take(struct work *w, const struct host *host, struct posture *ret)
     if (!text_is(text_value(a, facts, "uid", '='), "0"))
         return fail(w, ERR_PRECONDITION_FAILED,
                     "Only root can see the SSH and firewall settings of %s." NEXT
-                    "Under cloud.ssh, log in as root or as a user with sudo.",
+                    "Log in as root, or set sudo: true for this host (for a cloud server, under cloud.ssh).",
                     host->name);
     if (text_int(text_value(a, facts, "chain", '=')) > 1)
         return fail(w, ERR_FAILED,

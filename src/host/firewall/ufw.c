@@ -1,4 +1,4 @@
-#include "toolsets/cloud/secure/ufw.h"
+#include "host/firewall/ufw.h"
 
 #include "base/digest.h"
 #include "base/lookup.h"

@@ -1,4 +1,4 @@
-#include "toolsets/storage/network/yaml_edit.h"
+#include "toolsets/linux/network/yaml_edit.h"
 
 #include "config/yaml_tree.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/files/file_edit.h"
-#include "toolsets/cloud/secure/posture.h"
+#include "host/secure/posture.h"
 
 struct jail {
     struct file_edit file;

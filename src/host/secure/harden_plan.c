@@ -1,8 +1,6 @@
 /* What hardening will change, and what stands in its way. */
-#include "toolsets/cloud/coolify/coolify.h"
-#include "toolsets/cloud/secure/firewall.h"
-#include "toolsets/cloud/secure/harden.h"
-#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/secure/harden.h"
+#include "host/firewall/ufw_changes.h"
 
 static void block(struct call *c, struct hardening *h, const char *format, ...) PRINTF(3);
 
@@ -105,11 +103,8 @@ static void judge_new_port(struct call *c, struct hardening *h, const char *port
     if (taken || (taken = listener_on(&p->listeners, port, "tcp")))
         block(c, h, "Port %s is taken by %s. Choose another.", port,
               *taken->owner ? taken->owner : "a program");
-    else if (!c->restore && text_in(port, firewall_ports(h->server)))
-        block(c, h, "Port %s is kept for %s. Choose another.", port,
-              server_is_bare(h->server) ? "the web" : "Coolify");
     if (ufw_shuts(&after, port, "tcp"))
-        block(c, h, "ufw would keep port %s shut. firewall-status shows its rules.", port);
+        block(c, h, "ufw would keep port %s shut. firewall_list shows its rules.", port);
 }
 
 static void judge_addresses(struct call *c, struct hardening *h)
@@ -131,10 +126,8 @@ static void judge_addresses(struct call *c, struct hardening *h)
                   p->sshd.socket, listener->address);
 }
 
-static bool prepare_move(struct call *c, struct hardening *h)
+static void prepare_move(struct call *c, struct hardening *h)
 {
-    struct coolify_install coolify = {0};
-
     compose_ufw(c->arena, h);
     EACH (port, &h->ports)
         if (!words_have(&h->before.sshd.ports, *port))
@@ -142,12 +135,6 @@ static bool prepare_move(struct call *c, struct hardening *h)
     judge_addresses(c, h);
     if (h->before.has_firewalld)
         block(c, h, "firewalld is running, and only ufw's rules can be moved with the port. Leave port out.");
-    if (!server_is_bare(h->server) && !coolify_inspect(c->w, h->before.host, &coolify))
-        return false;
-    h->tells_coolify = coolify.version != NULL;
-    if (h->tells_coolify && !coolify.database_running)
-        block(c, h, "coolify-db is not running, so Coolify cannot be told the new SSH port. Start it first.");
-    return true;
 }
 
 static void restore(struct call *c, struct hardening *h, struct file_edit *file)
@@ -158,21 +145,23 @@ static void restore(struct call *c, struct hardening *h, struct file_edit *file)
 
 bool harden_prepare(struct call *c, struct hardening *h)
 {
-    *h = (struct hardening){h->server, h->port};
-    if (!posture_take(c->w, h->server->host, &h->before) || !posture_knows_sshd(c->w, &h->before))
+    *h = (struct hardening){h->host, h->port, h->store_port};
+    if (!posture_take(c->w, h->host, &h->before) || !posture_knows_sshd(c->w, &h->before))
         return false;
     if (!h->before.has_systemd)
         return fail(c->w, ERR_UNSUPPORTED,
-                    "%s does not run systemd." NEXT "Change its sshd_config with file_write.", h->server->name);
+                    "%s does not run systemd." NEXT "Change its sshd_config with file_write.", h->host->name);
     if (h->before.sshd.pending_ports)
         block(c, h,
               "sshd listens on port %s, but its files say %s. A restart would move it, and so would a revert. "
               "Make the files name the port in use first.",
               words_join(c->arena, &h->before.sshd.ports, ", "), h->before.sshd.pending_ports);
     choose_ports(c, h);
-    if (!compose_other_files(c, h) || !compose_own_files(c, h) || (h->moves && !prepare_move(c, h)) ||
+    if (!compose_other_files(c, h) || !compose_own_files(c, h) ||
         !jail_prepare(c, &h->before, &h->ports, &h->jail))
         return false;
+    if (h->moves)
+        prepare_move(c, h);
     if (!c->restore)
         return true;
     EACH (file, &h->files)
@@ -192,7 +181,7 @@ bool harden_changes_sshd(const struct hardening *h)
 static void plan_move(struct call *c, const struct hardening *h)
 {
     const struct posture *p = &h->before;
-    json_t *change = plan_change(c, "modify", "ssh_port", h->server->name);
+    json_t *change = plan_change(c, "modify", "ssh_port", h->host->name);
 
     put_text(change, "before", words_join(c->arena, &p->sshd.ports, ", "));
     put_text(change, "after", words_join(c->arena, &h->ports, ", "));
@@ -200,10 +189,7 @@ static void plan_move(struct call *c, const struct hardening *h)
     put_int(plan_save(c), "dialled", p->dialled);
     ufw_change_plan(c, &p->ufw, &h->ufw);
     if (h->ufw.add.count || h->ufw.drop.count)
-        firewall_target(c, p->host);
-    if (h->tells_coolify)
-        put_text(plan_change(c, "modify", "coolify_setting", "the SSH port of its own host"), "after",
-                 h->ports.items[0]);
+        ufw_target(c, p->host);
     plan_warn(c,
               "opsgate will dial port %d from now on, and other SSH clients must be told. A firewall at the "
               "provider must let it through.",
@@ -222,25 +208,21 @@ static void plan_sshd(struct call *c, const struct hardening *h)
         return;
     }
     if (sshd_password_way(c->arena, p->sshd.effective))
-        plan_warn(c, "Whoever logs in with a password now will need a key. opsgate's own login uses one.");
+        plan_warn(c, "Whoever logs in with a password now will need a key.%s", p->host->ssh ? " opsgate's own login uses one." : "");
+    if (!p->host->ssh && !p->sshd.keys)
+        plan_block(c, "The account that runs opsgate here has no SSH key, and no new login can prove another way in. Add one with user_manage first.");
     EACH (exception, &exceptions)
         plan_warn(c, "Passwords stay on under %s.", *exception);
 }
 
 bool harden_plan(struct call *c, struct hardening *h)
 {
-    if (!harden_prepare(c, h))
-        return false;
     const struct posture *p = &h->before;
-    json_t *undo =
-        plan_undo(c, "server_secure", "plan_undo puts the old settings and port back. Packages stay.");
 
-    put_text(undo, "action", "secure-setup");
-    put_text(undo, "server", h->server->name);
     plan_describe(c,
                   c->restore ? "Put back the earlier SSH and fail2ban settings of %s%s."
                              : "Allow only key logins on %s, and run fail2ban%s.",
-                  h->server->name, h->moves ? arena_printf(c->arena, ", with SSH on port %d", h->port) : "");
+                  h->host->name, h->moves ? arena_printf(c->arena, ", with SSH on port %d", h->port) : "");
     plan_rests_on(c, "ports", words_join(c->arena, &p->sshd.ports, " "));
     EACH (blocker, &h->blockers)
         plan_block(c, "%s", *blocker);
@@ -257,7 +239,7 @@ bool harden_plan(struct call *c, struct hardening *h)
         plan_block(c, "sshd has %s from a file that it reads before %s. Take that line out.", weakness,
                    SSHD_OWN_FILE);
     else if (!h->blockers.count && !harden_changes_sshd(h) && jail_is_as_asked(p, &h->jail)) {
-        plan_nothing_to_do(c, "%s is set up that way already.", h->server->name);
+        plan_nothing_to_do(c, "%s is set up that way already.", h->host->name);
         harden_report(c, p);
     }
     return jail_plan(c, p, &h->jail);

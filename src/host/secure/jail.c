@@ -1,7 +1,7 @@
-#include "toolsets/cloud/secure/jail.h"
+#include "host/secure/jail.h"
 
 #include "host/packages/packages.h"
-#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/firewall/ufw_changes.h"
 
 /* fail2ban reads jail.d/NAME.local last, so this holds without a change to the admin's jail.local. */
 #define JAIL_FILE "/etc/fail2ban/jail.d/opsgate.local"

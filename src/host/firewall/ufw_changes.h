@@ -2,11 +2,12 @@
 #pragma once
 
 #include "host/revert/guard.h"
-#include "toolsets/cloud/secure/posture.h"
+#include "host/firewall/ufw.h"
 
+void ufw_target(struct call *c, const struct host *host);
 void ufw_change_plan(struct call *c, const struct ufw *before, const struct ufw_change *change);
 /* Makes the guard's revert put ufw back as it is in `before`. */
 void ufw_change_cover(struct arena *a, struct guard *guard, const struct ufw *before);
 bool ufw_change_run(struct call *c, struct guard *guard, const struct ufw_change *change);
 /* Fails with ERR_FAILED unless `now` shows the change. */
-bool ufw_change_verify(struct call *c, const struct posture *now, const struct ufw_change *change);
+bool ufw_change_verify(struct call *c, const struct host *host, const struct ufw *now, const struct ufw_change *change);

@@ -1,20 +1,21 @@
 /*
- * secure-setup: key logins only, fail2ban, and perhaps another SSH port. Work that has its approval already
- * calls harden_prepare(), harden_run() and harden_verify(), and leaves harden_plan() out.
+ * Key logins only, fail2ban, and perhaps another SSH port. harden_prepare() comes first. Work that has its approval
+ * already leaves harden_plan() out.
  */
 #pragma once
 
-#include "toolsets/cloud/secure/jail.h"
-#include "toolsets/cloud/servers.h"
+#include "host/secure/jail.h"
 
 struct hardening {
-    struct server *server;
+    const struct host *host;
     int port; /* to move sshd to; 0 leaves it where it is */
+    /* For a move, once a login on the new port got in: makes opsgate dial it from now on, and renews `host`. */
+    bool (*store_port)(struct call *c, struct hardening *h);
 
     /* From harden_prepare(). */
     struct posture before;
     struct words blockers;
-    bool moves, tells_coolify;
+    bool moves;
     struct words ports; /* that sshd will have */
     struct {
         struct file_edit *items;
@@ -26,6 +27,7 @@ struct hardening {
 
 /* Reads only. */
 bool harden_prepare(struct call *c, struct hardening *h);
+/* After plan_undo(). */
 bool harden_plan(struct call *c, struct hardening *h);
 bool harden_run(struct call *c, struct hardening *h);
 bool harden_verify(struct call *c, const struct hardening *h);

@@ -2,11 +2,10 @@
  * A move takes two guarded changes. The first adds the new port, and a login there proves it; only then is the
  * port stored and the old one dropped. So wherever opsgate dies, the stored port is one that sshd listens on.
  */
-#include "toolsets/cloud/secure/harden.h"
+#include "host/secure/harden.h"
 
 #include "host/revert/lockout.h"
-#include "toolsets/cloud/coolify/coolify.h"
-#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/firewall/ufw_changes.h"
 
 /* A file that opsgate does not know of may be read before ours, or add a port. */
 static bool judge_settings(struct call *c, const struct hardening *h, const char *effective, bool bridging)
@@ -41,7 +40,7 @@ static bool change_sshd(struct call *c, const struct hardening *h, bool bridging
 {
     struct ufw_change ufw =
         bridging ? (struct ufw_change){.add = h->ufw.add} : (struct ufw_change){.drop = h->ufw.drop};
-    struct guard guard = {h->server->host, .proves = words_of(c->arena, WORDS(LOCKOUT_SSHD))};
+    struct guard guard = {h->host, .proves = words_of(c->arena, WORDS(LOCKOUT_SSHD))};
     struct host way_in = *guard.host;
 
     if (bridging)
@@ -56,30 +55,15 @@ static bool change_sshd(struct call *c, const struct hardening *h, bool bridging
                         &way_in);
 }
 
-static bool tell_coolify(struct call *c, const struct hardening *h)
-{
-    const char *stored;
-
-    return coolify_sql(c->w, h->server->host,
-                       &(struct coolify_query){"UPDATE servers SET port = :'port' WHERE id = 0; "
-                                               "SELECT port FROM servers WHERE id = 0;",
-                                               WORDS("port", h->ports.items[0]), .changes = true},
-                       &stored) &&
-           (text_is(text_trim(c->arena, stored), h->ports.items[0]) ||
-            fail(c->w, ERR_FAILED,
-                 "Coolify's database has no entry for its own host." NEXT
-                 "Let Coolify finish its first start."));
-}
-
 static bool fail_partly(struct call *c, const char *state)
 {
     struct failure cause = c->w->failure;
 
     return fail(c->w, cause.code == ERR_OUTCOME_UNKNOWN ? cause.code : ERR_FAILED,
-                "%s %s" NEXT "%s Running secure-setup again does the rest.", state, cause.message, cause.hint);
+                "%s %s" NEXT "%s Running the same call again does the rest.", state, cause.message, cause.hint);
 }
 
-static bool move(struct call *c, const struct hardening *h)
+static bool move(struct call *c, struct hardening *h)
 {
     if (!change_sshd(c, h, true)) {
         struct failure cause = c->w->failure;
@@ -89,8 +73,7 @@ static bool move(struct call *c, const struct hardening *h)
                     cause.cause == CAUSE_LOCKED_OUT ? " A firewall at the provider may shut that port." : "");
     }
     put_bool(c->result, "sshHardening", true);
-    if (server_save_ssh_port(c, h->server, h->port) && (!h->tells_coolify || tell_coolify(c, h)) &&
-        change_sshd(c, h, false))
+    if (h->store_port(c, h) && change_sshd(c, h, false))
         return true;
     return fail_partly(c, arena_printf(c->arena, "sshd listens on port %d, and still on %s.", h->port,
                                        words_join(c->arena, &h->before.sshd.ports, ", ")));
@@ -102,7 +85,7 @@ bool harden_run(struct call *c, struct hardening *h)
         return fail(c->w, ERR_PRECONDITION_FAILED, "%s" NEXT "Nothing was changed.", h->blockers.items[0]);
     if (h->moves ? !move(c, h) : harden_changes_sshd(h) && !change_sshd(c, h, false))
         return false;
-    if (jail_run(c, h->server->host, &h->before, &h->jail))
+    if (jail_run(c, h->host, &h->before, &h->jail))
         return true;
     put_bool(c->result, "sshHardening", !c->restore);
     put_bool(c->result, "fail2ban", false);
@@ -117,7 +100,7 @@ static bool verify_ports(struct call *c, const struct hardening *h, const struct
             return fail(c->w, ERR_FAILED,
                         "A login on port %d got in, but %s still listens on port %s." NEXT
                         "Look for a port in sshd's own command line, as in /etc/default/ssh.",
-                        h->port, h->server->name, *port);
+                        h->port, h->host->name, *port);
     return true;
 }
 
@@ -126,30 +109,30 @@ void harden_report(struct call *c, const struct posture *now)
     put_bool(c->result, "sshHardening", !sshd_weakness(c->arena, now->sshd.effective));
     put_bool(c->result, "fail2ban", now->fail2ban.active);
     put_int(c->result, "sshKeyCount", now->sshd.keys);
-    put_int(c->result, "sshPort", now->dialled);
+    put_int(c->result, "sshPort", now->host->ssh ? now->dialled : text_int(now->sshd.ports.items[0]));
 }
 
 bool harden_verify(struct call *c, const struct hardening *h)
 {
     struct posture now;
 
-    if (!posture_take(c->w, h->server->host, &now) || !posture_knows_sshd(c->w, &now))
+    if (!posture_take(c->w, h->host, &now) || !posture_knows_sshd(c->w, &now))
         return false;
     harden_report(c, &now);
     if (!judge_settings(c, h, now.sshd.effective, false) || !verify_ports(c, h, &now) ||
-        !ufw_change_verify(c, &now, &h->ufw))
+        !ufw_change_verify(c, now.host, &now.ufw, &h->ufw))
         return false;
     if (now.fail2ban.active != h->jail.active)
         return fail(c->w, ERR_FAILED,
                     "The SSH settings are in place, but fail2ban is %s." NEXT
-                    "Read the system log with server_logs.",
+                    "Read its log with log_read.",
                     now.fail2ban.active ? "still running" : "not running");
     struct words exceptions = posture_exceptions(c->arena, &now, PASSWORD_KEYS);
     EACH (exception, &exceptions)
         note(c, "Passwords are on under %s.", *exception);
     say(c,
-        c->restore ? "%s has its earlier SSH and fail2ban settings again. A new login on port %d got in."
-                   : "%s has password logins turned off, and runs fail2ban. A new login on port %d got in.",
-        h->server->name, now.dialled);
+        c->restore ? "%s has its earlier SSH and fail2ban settings again.%s"
+                   : "%s has password logins turned off, and runs fail2ban.%s",
+        h->host->name, h->host->ssh ? arena_printf(c->arena, " A new login on port %d got in.", now.dialled) : "");
     return true;
 }

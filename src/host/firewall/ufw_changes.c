@@ -1,4 +1,11 @@
-#include "toolsets/cloud/secure/ufw_changes.h"
+#include "host/firewall/ufw_changes.h"
+
+void ufw_target(struct call *c, const struct host *host)
+{
+    words_add(c->arena, &target_add(c, RESOURCE_SERVICE, host, "ufw.service")->aliases, "ufw");
+    for (const char *const *path = WORDS(UFW_FILES); *path; path++)
+        target_add(c, RESOURCE_PATH, host, *path);
+}
 
 void ufw_change_cover(struct arena *a, struct guard *guard, const struct ufw *before)
 {
@@ -36,13 +43,13 @@ void ufw_change_plan(struct call *c, const struct ufw *before, const struct ufw_
     plan_rests_on(c, "ufw", ufw_listing(c->arena, before));
 }
 
-bool ufw_change_verify(struct call *c, const struct posture *now, const struct ufw_change *change)
+bool ufw_change_verify(struct call *c, const struct host *host, const struct ufw *now, const struct ufw_change *change)
 {
-    struct ufw_change left = ufw_needed(c->arena, &now->ufw, change);
+    struct ufw_change left = ufw_needed(c->arena, now, change);
     struct words commands = ufw_commands(c->arena, &left);
 
     return !commands.count ||
            fail(c->w, ERR_FAILED,
-                "ufw on %s took \"%s\", but does not show its effect." NEXT "Look at it with firewall-status.",
-                now->host->name, commands.items[0]);
+                "ufw on %s took \"%s\", but does not show its effect." NEXT "Look at it with firewall_list.",
+                host->name, commands.items[0]);
 }

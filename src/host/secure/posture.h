@@ -3,7 +3,7 @@
 
 #include "gate/tool/call.h"
 #include "host/sshd/config.h"
-#include "toolsets/cloud/secure/ufw.h"
+#include "host/firewall/ufw.h"
 #include "transport/shell/survey.h"
 
 struct posture {
