@@ -37,6 +37,7 @@ async function linux({ read, plan }, { pid }) {
   for (const tool of ['system_get_status', 'system_get_inventory', 'system_get_performance', 'network_list', 'network_sockets', 'service_list']) await read(tool, { host });
   await read('health_run_check', { host });
   await read('endpoint_check', { endpoint: 'site' });
+  await read('network_probe', { host, target: 'dns:localhost' });
   await read('system_get_status', { host: 'listed' }, 'UNAVAILABLE');
   await read('process_list', { host, text: 'witness-process' });
   await read('service_status', { host, service });

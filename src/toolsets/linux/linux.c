@@ -68,6 +68,7 @@ const struct toolset linux_toolset = {
                                           &tool_health_acknowledge_alert,
                                           &tool_network_list,
                                           &tool_network_sockets,
+                                          &tool_network_probe,
                                           &tool_endpoint_check,
                                           &tool_process_list,
                                           &tool_service_list,

@@ -172,16 +172,16 @@ static bool run(struct call *c, void *args)
     }
     put_bool(c->result, "up", up);
     if (up)
-        say(c, "%s is up.", a->endpoint);
+        say(c, "%s is up, seen from the gate.", a->endpoint);
     else
-        say(c, "%s.", words_join(c->arena, &lines, "; "));
+        say(c, "Seen from the gate, %s.", words_join(c->arena, &lines, "; "));
     put(c->result, "checks", rows);
     return true;
 }
 
 const struct tool tool_endpoint_check = {
     .name = "endpoint_check",
-    .summary = "Is it up? DNS, port, HTTP status, certificate expiry.",
+    .summary = "Is it up, seen from the gate? DNS, port, HTTP status, certificate expiry.",
     .example = "{\"endpoint\":\"https://shop.example/health\"}",
     .tier = TIER_GREEN,
     PARAMS(struct endpoint_args,

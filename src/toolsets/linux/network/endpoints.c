@@ -1,10 +1,10 @@
 #include "toolsets/linux/network/endpoints.h"
 
-#include "base/clock.h"
 #include "base/formats/url.h"
 #include "base/workers.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
+#include "host/probe/certificate.h"
 #include "transport/shell/addresses.h"
 
 static const char *check_url(struct arena *a, const json_t *value)
@@ -134,7 +134,5 @@ void sites_visit(struct call *c, struct sites *sites)
 
 int64_t site_days_left(const struct site *site)
 {
-    int64_t left_ms = site->seen.certificate.expires_s * 1000 - clock_now_ms();
-
-    return left_ms / DAY_MS - (left_ms < 0);
+    return certificate_days_left(site->seen.certificate.expires_s);
 }
