@@ -14,28 +14,83 @@ struct target *whole_host_target(struct call *c, const struct host *host)
 void reboot_due_want(struct survey *s)
 {
     survey_want_files(s, WORDS("/proc/sys/kernel/osrelease", "/run/reboot-required.pkgs"));
-    survey_want_names(s, WORDS("/run/reboot-required", "/run/reboot-needed", "/boot/vmlinuz-[0-9]*"));
+    survey_want_names(
+        s, WORDS("/run/reboot-required", "/run/reboot-needed", "/boot/vmlinuz-*", "/lib/modules/[0-9]*"));
+    survey_want(s, "renewed packages", &(struct command){.script = reboot_renewed_sh});
+}
+
+static size_t run_length(const char *at, bool of_digits)
+{
+    size_t length = 0;
+
+    while (of_digits ? isdigit((unsigned char)at[length]) : isalpha((unsigned char)at[length]))
+        length++;
+    return length;
+}
+
+int kernel_compare(const char *one, const char *other)
+{
+    for (;;) {
+        while (*one && !isalnum((unsigned char)*one))
+            one++;
+        while (*other && !isalnum((unsigned char)*other))
+            other++;
+        if (!*one || !*other)
+            return (*one != 0) - (*other != 0);
+        bool is_number = isdigit((unsigned char)*one);
+        if (is_number != (isdigit((unsigned char)*other) != 0))
+            return is_number ? 1 : -1;
+        one += strspn(one, "0");
+        other += strspn(other, "0");
+        size_t length = run_length(one, is_number), other_length = run_length(other, is_number);
+        int by_length = (length > other_length) - (length < other_length),
+            order = is_number && by_length ? by_length : strncmp(one, other, MIN(length, other_length));
+        if (order || by_length)
+            return order ? order : by_length;
+        one += length;
+        other += length;
+    }
+}
+
+static const char *newer_kernel(struct arena *a, const struct survey *s, const char *running)
+{
+    struct words kernels = survey_paths(s, "/boot/vmlinuz-[0-9]*");
+    const char *flavour = strrchr(running, '-'), *newest = running;
+
+    EACH (kernel, &kernels) {
+        const char *version = path_name(*kernel) + strlen("vmlinuz-");
+
+        if (kernel_compare(version, newest) > 0 &&
+            (!flavour || !isalpha((unsigned char)flavour[1]) || text_ends(version, flavour)))
+            newest = version;
+    }
+    if (newest != running)
+        return arena_printf(a, "The kernel %s is installed, and %s is running.", newest, running);
+    /* On Alpine and Arch the kernel's file has no version in its name, and an upgrade takes the old modules
+     * away. */
+    if (survey_paths(s, "/boot/vmlinuz-[a-z]*").count && survey_paths(s, "/lib/modules/*").count &&
+        !survey_has(s, "/lib/modules/%s", running))
+        return arena_printf(a, "The kernel %s is running, and another has replaced it.", running);
+    return NULL;
 }
 
 const char *reboot_due(struct arena *a, const struct survey *s)
 {
     const char *running = survey_file(s, "/proc/sys/kernel/osrelease"),
-               *packages = survey_file(s, "/run/reboot-required.pkgs"), *why = NULL;
-    struct words kernels = survey_paths(s, "/boot/vmlinuz-*");
+               *packages = survey_file(s, "/run/reboot-required.pkgs"),
+               *why = running ? newer_kernel(a, s, running) : NULL;
+    const struct output *said = survey_output(s, "renewed packages");
+    struct words lines = text_split(a, said ? said->out.data : NULL, "\n"), renewed = {0};
 
     if (survey_has(s, "/run/reboot-required") || survey_has(s, "/run/reboot-needed"))
         return arena_printf(a, "The package manager asks for one. %s",
                             packages ? text_swap(a, packages, "\n", ' ') : "");
-    if (!running)
-        return NULL;
-    EACH (kernel, &kernels) {
-        const char *version = path_name(*kernel) + strlen("vmlinuz-"), *flavour = strrchr(running, '-');
-
-        if (strverscmp(version, running) > 0 &&
-            (!flavour || !isalpha((unsigned char)flavour[1]) || text_ends(version, flavour)))
-            why = arena_printf(a, "The kernel %s is installed, and %s is running.", version, running);
-    }
-    return why;
+    EACH (line, &lines)
+        if (text_starts(*line, "renewed "))
+            words_add(a, &renewed, text_after(*line, "renewed "));
+    return why || !renewed.count ? why
+                                 : arena_printf(a, "These were installed since the last boot: %s.",
+                                                words_join(a, &renewed, ", "));
 }
 
 void votes_want(struct survey *s)

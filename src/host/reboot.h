@@ -11,6 +11,9 @@ void reboot_due_want(struct survey *s);
 /* Why a reboot is due, or NULL. */
 const char *reboot_due(struct arena *a, const struct survey *s);
 
+/* Orders the releases of kernels as rpm does: 553.40.1.el8 is newer than 553.el8. */
+int kernel_compare(const char *one, const char *other);
+
 struct votes {
     int64_t present, needed, own;
 };

@@ -101,6 +101,7 @@ test('a full filesystem is found under an odd name, and odd replies are not heal
   standIn('apt', 'echo "curl/stable 2 amd64 [upgradable from: 1]"');
   standIn('date', ':');
   write('var/lib/apt/lists/main_Packages');
+  write('var/lib/dpkg/status', 'Package: curl');
   const { checks } = succeeded(await gate.run('health_run_check', { profile: 'deep' }));
   const status = (id) => checks.find(({ check_id }) => check_id === id)?.status;
   assert.deepEqual(['filesystem_var_disk 1', 'filesystems', 'failed_units', 'package_updates'].map(status), ['CRIT', 'UNKNOWN', 'UNKNOWN', 'UNKNOWN']);

@@ -1,4 +1,4 @@
-// Package managers and reboots meet only stand-ins here; the lab has the real apt and a real reboot.
+// apt and reboots meet only stand-ins here. package-managers.test.mjs has the real managers, and the lab a real reboot.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -12,49 +12,38 @@ const skip = sandboxMissing();
 const LOWERED = { policy: [{ tool: 'host_reboot', tier: 'red' }, { tool: 'reboot_node', tier: 'red' }] };
 const rows = (plan) => plan.changes.map(({ action, resource_id, before, after }) => [action, resource_id, before, after].join(' '));
 
-// Each manager offers curl in the version that the file `offer` holds, and a real run installs what it is asked for.
-const MANAGERS = {
-  'apt-get': { lists: 'var/lib/apt/lists/main_Packages', query: 'dpkg-query', pinned: /install .*curl:x86_64=2-1 --no-remove$/, dry: '--simulate',
-    table: '1 upgraded, 0 newly installed, 0 to remove\nInst curl [1-1] ($offer Debian-Security:12/stable-security [x86_64])' },
-  dnf: { lists: 'var/cache/dnf/base/repodata/repomd.xml', query: 'rpm', pinned: /install curl-2-1\.x86_64$/, dry: '--assumeno',
-    table: 'Upgrading:\n curl x86_64 $offer updates 1 M\n\nTransaction Summary' },
-  zypper: { lists: 'var/cache/zypp/solv/main/solv', query: 'rpm', pinned: /install .*curl\.x86_64=2-1$/, dry: '--dry-run',
-    table: '<install-summary><to-upgrade><solvable type="package" name="curl" edition="$offer" arch="x86_64"/></to-upgrade></install-summary>' },
-};
-
-function withManager(t, program, config) {
-  const box = sandbox(t, config);
-  const { lists, query, dry, table } = MANAGERS[program];
-  box.write(lists);
+// It offers curl in the version that the file `offer` holds, and a real run installs what it is asked for.
+function withApt(t) {
+  const box = sandbox(t);
+  box.write('var/lib/apt/lists/main_Packages');
   box.write('offer', '2-1');
   box.write('installed', '1-1');
-  if (program === 'apt-get') box.write('var/lib/dpkg/status', 'Package: curl');
-  if (program === 'zypper') box.absent('dnf');
+  box.write('var/lib/dpkg/status', 'Package: curl');
   box.standIn('systemctl', 'exit 127');
-  box.standIn(query, `case $1 in -L|-ql) printf '%s\\n' /etc /etc/curl.conf /usr/lib/systemd/system/fetch.service;;
+  box.standIn('apt', ':');
+  box.standIn('dpkg-query', `case $1 in -L) printf '%s\\n' /etc /etc/curl.conf /usr/lib/systemd/system/fetch.service;;
     *) echo "ii curl x86_64 $(cat $root/installed)"; echo 'ii vim x86_64 9-1';; esac`);
-  box.standIn(program, `offer=$(cat $root/offer); echo "$*" >>$root/calls
-    case $* in *${dry}*) case $* in *install*2-1*) offer=$(cat $root/drift 2>/dev/null || echo 2-1);; esac; cat <<END\n${table}\nEND
+  box.standIn('apt-get', `offer=$(cat $root/offer); echo "$*" >>$root/calls
+    case $* in *--simulate*) case $* in *install*2-1*) offer=$(cat $root/drift 2>/dev/null || echo 2-1);; esac
+      echo '1 upgraded, 0 newly installed, 0 to remove'; echo "Inst curl [1-1] ($offer Debian-Security:12/stable-security [x86_64])"
     ;; *) [ -e $root/idle ] || echo 2-1 >$root/installed; echo last words;; esac`);
   return { ...box, calls: () => fs.readFileSync(box.at('calls'), 'utf8').trim().split('\n') };
 }
 
 describe('patching and rebooting', { concurrency: 3 }, () => {
-  for (const program of Object.keys(MANAGERS)) {
-    test(`${program} is asked for the approved version, and the result is read back`, { skip }, async (t) => {
-      const { gate, calls } = withManager(t, program);
-      const { plan, plan_id } = failed(await gate.run('package_upgrade', { security_only: true }), 'APPROVAL_REQUIRED');
-      assert.deepEqual(rows(plan), ['modify curl 1-1 2-1']);
-      gate.approve(plan_id);
-      const done = succeeded(await gate.run('plan_apply', { plan_id, wait_seconds: 200 }));
-      assert.deepEqual([done.packages_changed, done.notes], [1, undefined]);
-      assert.equal(typeof done.reboot_required, 'boolean');
-      assert.match(calls().at(-1), MANAGERS[program].pinned);
-    });
-  }
+  test('apt is asked for the approved version, and the result is read back', { skip }, async (t) => {
+    const { gate, calls } = withApt(t);
+    const { plan, plan_id } = failed(await gate.run('package_upgrade', { security_only: true }), 'APPROVAL_REQUIRED');
+    assert.deepEqual(rows(plan), ['modify curl 1-1 2-1']);
+    gate.approve(plan_id);
+    const done = succeeded(await gate.run('plan_apply', { plan_id, wait_seconds: 200 }));
+    assert.deepEqual([done.packages_changed, done.notes], [1, undefined]);
+    assert.equal(typeof done.reboot_required, 'boolean');
+    assert.match(calls().at(-1), /install .*curl:x86_64=2-1 --no-remove$/);
+  });
 
   test('another version than the approved one is never installed, and an idle run is no success', { skip }, async (t) => {
-    const { gate, at, write } = withManager(t, 'apt-get');
+    const { gate, at, write } = withApt(t);
     const { plan_id } = failed(await gate.run('package_upgrade'), 'APPROVAL_REQUIRED');
     gate.approve(plan_id);
     write('offer', '3-1');
@@ -70,7 +59,7 @@ describe('patching and rebooting', { concurrency: 3 }, () => {
   });
 
   test('protected things, unknown names and partial upgrades of Proxmox are refused', { skip }, async (t) => {
-    const { gate, standIn, calls } = withManager(t, 'apt-get');
+    const { gate, standIn, calls } = withApt(t);
     for (const protection of [{ services: ['curl'] }, { services: ['fetch'] }, { paths: ['/etc/curl.conf'] }, { guests: ['local'] }]) {
       gate.configure({ protected: protection });
       failed(await gate.run('package_upgrade'), 'PERMISSION_DENIED', 'protected');

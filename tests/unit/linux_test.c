@@ -30,7 +30,8 @@ TEST(each_package_manager_is_understood)
     assert_string_equal(
         packages(a, "dnf 9 1\n\npython3.11.x86_64  3.11.7-1.el9  appstream\na-long-name.noarch\n    2-1  "
                     "baseos\nObsoleting Packages\n"
-                    "new.noarch 1-1 baseos\nsecurity\npython3.11.x86_64  3.11.7-1.el9  appstream\n"),
+                    "new.noarch 1-1 baseos\nsecurity\npython3.11.x86_64  3.11.7-1.el9  appstream\n"
+                    "advisories\nbaseos\nappstream\n"),
         "[{'name':'python3.11','available':'3.11.7-1.el9','security':true},{'name':'a-long-name','available':'"
         "2-1','security':false}]");
     assert_string_equal(packages(a, "zypper 9 1\nS | Repository | Name | Current Version | Available Version | "

@@ -135,6 +135,35 @@ TEST(no_output_makes_an_argument_that_is_not_a_name)
         }
 }
 
+TEST(kernels_are_ordered_as_rpm_orders_them)
+{
+    const char *const *rising =
+        WORDS("4.18.0-513.24.1.el8_9.x86_64", "4.18.0-553.el8_10.x86_64", "4.18.0-553.5.1.el8_10.x86_64",
+              "4.18.0-553.40.1.el8_10.x86_64", "6.1.0-9-amd64", "6.1.0-10-amd64", "6.12.43+deb13-amd64",
+              "6.12.43+deb13.1-amd64");
+
+    (void)a;
+    for (int one = 0; rising[one]; one++)
+        for (int other = 0; rising[other]; other++) {
+            int order = kernel_compare(rising[one], rising[other]);
+
+            assert_int_equal((order > 0) - (order < 0), (one > other) - (one < other));
+        }
+}
+
+TEST(what_rpm_misses_never_reads_as_an_option_or_a_file_to_install)
+{
+    struct rpm_faults faults = rpm_faults_parse(
+        a, "Unsatisfied dependencies for a-1-1.noarch:\n\tlibz.so.1()(64bit) is needed by (installed) "
+           "a-1-1.noarch\n"
+           "\t--root=/x is needed by (installed) a-1-1.noarch\n\t/tmp/x.rpm is needed by (installed) "
+           "a-1-1.noarch\n\tb conflicts with (installed) a-1-1.noarch\ntwice c noarch 1-1\n");
+
+    assert_string_equal(words_join(a, &faults.needed, ", "), "libz.so.1()(64bit)");
+    assert_int_equal(faults.others.count, 3);
+    assert_non_null(packages_find(&faults.leftovers, "c", "noarch", "1-1"));
+}
+
 TEST(votes_include_a_qdevice_and_weights)
 {
     struct votes votes;
@@ -158,6 +187,8 @@ int main(void)
         cmocka_unit_test(dnf_5_lists_each_old_version),
         cmocka_unit_test(zypper_lists_packages_among_patches),
         cmocka_unit_test(no_output_makes_an_argument_that_is_not_a_name),
+        cmocka_unit_test(kernels_are_ordered_as_rpm_orders_them),
+        cmocka_unit_test(what_rpm_misses_never_reads_as_an_option_or_a_file_to_install),
         cmocka_unit_test(votes_include_a_qdevice_and_weights),
     };
 

@@ -103,15 +103,20 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
     struct words lines = text_split(a, printed, "\n"), row = {0};
     struct simulation s = {true}, replaced = {true};
     const char *heading = NULL;
-    bool ended = false;
+    bool in_table = false, ended = false;
 
     EACH (line, &lines) {
         struct words f = text_split(a, *line, " ");
 
         if ((ended = text_starts(*line, "Transaction Summary") || text_starts(*line, "Nothing to do")))
             break;
-        if (isupper((unsigned char)**line) && text_ends(*line, ":") && !text_ends(*line, "repositories:"))
-            heading = *line;
+        /* Warnings come before the table, and have headings too. Rows of modules and groups name no package. */
+        in_table |= f.count > 1 && text_is(f.items[0], "Package") && text_starts(f.items[1], "Arch");
+        if (in_table && isupper((unsigned char)**line) && text_ends(*line, ":"))
+            heading =
+                text_matches_any(*line, WORDS("* module*s:", "* [Gg]roups:")) && !text_ends(*line, "packages:")
+                    ? NULL
+                    : *line;
         if (**line != ' ' || !heading || !f.count)
             continue;
         if (text_is(f.items[0], "replacing")) {
@@ -124,7 +129,8 @@ struct simulation dnf_parse(struct arena *a, const char *printed)
             row = (struct words){0};
         }
     }
-    s.understood &= ended && !row.count && replaced.understood;
+    s.understood &=
+        ended && (in_table || !strstr(printed, "Transaction Summary")) && !row.count && replaced.understood;
     /* The old version of a package that comes anew is no removal, unless, as with kernels, it has a row of its
      * own. */
     EACH (old, &replaced.moves)
@@ -138,6 +144,30 @@ static const char *attribute(struct arena *a, const char *tag, const char *name)
     return between(a, tag, arena_printf(a, " %s=\"", name), "\"");
 }
 
+/* Its errors and the problems that it asks about, as plain text. */
+static const char *zypper_complaint(struct arena *a, const char *printed)
+{
+    static const char *const entities[][2] = {
+        {"&apos;", "'"}, {"&quot;", "\""}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}};
+    struct words tags = text_split(a, printed, "<");
+    struct buf text = {a};
+
+    EACH (tag, &tags) {
+        if (!text_starts(*tag, "message type=\"error\">") && !text_starts(*tag, "description>Problem"))
+            continue;
+        for (const char *at = strchr(*tag, '>') + 1; *at;) {
+            size_t i = 0;
+
+            while (i < COUNT(entities) && !text_starts(at, entities[i][0]))
+                i++;
+            buf_append(&text, i < COUNT(entities) ? entities[i][1] : at, 1);
+            at += i < COUNT(entities) ? strlen(entities[i][0]) : 1;
+        }
+        buf_char(&text, ' ');
+    }
+    return text.data;
+}
+
 /* <to-upgrade><solvable type="package" name="audit" edition="4.0-6" edition-old="4.0-5" arch="x86_64"> */
 struct simulation zypper_parse(struct arena *a, const char *printed)
 {
@@ -147,6 +177,7 @@ struct simulation zypper_parse(struct arena *a, const char *printed)
 
     /* A conflict is put as a question, which ends the run. */
     s.understood &= tags.count || !strstr(printed, "type=\"error\"");
+    s.complaint = zypper_complaint(a, printed);
     EACH (tag, &tags) {
         if (text_starts(*tag, "to-"))
             section = *tag;
@@ -165,4 +196,30 @@ struct simulation zypper_parse(struct arena *a, const char *printed)
             add_move(a, &s, p);
     }
     return s;
+}
+
+/* "\tlibssl.so.3()(64bit) is needed by (installed) curl-8.6-1.x86_64", and "twice NAME ARCH VERSION". */
+struct rpm_faults rpm_faults_parse(struct arena *a, const char *printed)
+{
+    struct words lines = text_split(a, printed, "\n");
+    struct simulation leftovers = {true};
+    struct word_set needed = {0};
+    struct words others = {0};
+
+    EACH (line, &lines) {
+        struct words f = text_split(a, *line, " ");
+        const char *need = between(a, *line, "\t", " is needed by ");
+
+        if (f.count == 4 && text_is(f.items[0], "twice"))
+            add_move(a, &leftovers, (struct package){f.items[1], f.items[2], f.items[3], MOVE_REMOVE});
+        /* It goes back to the manager as an argument, so it may not read as an option or a pattern. */
+        else if (need && (isalnum((unsigned char)*need) || *need == '/' || *need == '(') &&
+                 text_made_of(need, "._+~^:-/()<=> ") && !text_ends(need, ".rpm") && !strstr(need, "://"))
+            set_add(a, &needed, need);
+        else if (!text_starts(*line, "Unsatisfied dependencies"))
+            words_add(a, &others, text_trim(a, *line));
+    }
+    if (!leftovers.understood)
+        words_add(a, &others, "a package with an odd name is there twice");
+    return (struct rpm_faults){leftovers.moves, needed.words, others};
 }

@@ -1,8 +1,6 @@
 #include "host/packages/packages.h"
 
 #define RUN_MS (INT64_C(4) * 3600000)
-/* Each line: state, name, architecture, version. */
-#define RPM_LIST "exec rpm -qa --qf 'ii %{NAME} %{ARCH} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\\n'"
 #define EACH_ONES_FILES(list) "for name; do echo \"${name%:*}\"; " list " \"$name\" | grep ^/; done; :"
 
 static struct words apt_choose(struct arena *a, const struct wish *wish)
@@ -55,11 +53,13 @@ static struct words dnf_pin(struct arena *a, const struct packages *moves)
     return argv;
 }
 
+/* Unasked, zypper skips the patches that suggest a reboot, as those for the kernel do. */
 static struct words zypper_choose(struct arena *a, const struct wish *wish)
 {
-    struct words argv = words_of(a, wish->security_only ? WORDS("patch", "--category", "security")
-                                    : wish->full && !wish->names.count ? WORDS("dist-upgrade")
-                                                                       : WORDS("update"));
+    struct words argv =
+        words_of(a, wish->security_only ? WORDS("patch", "--with-interactive", "--category", "security")
+                    : wish->full && !wish->names.count ? WORDS("dist-upgrade")
+                                                       : WORDS("update"));
 
     words_extend(a, &argv, &wish->names);
     return argv;
@@ -75,19 +75,41 @@ static struct words zypper_pin(struct arena *a, const struct packages *moves)
 }
 
 static const struct manager managers[] = {
-    {"apt", "exec apt-get -q -o APT::Update::Error-Mode=any update",
-     "exec apt-get --simulate -o APT::Get::AutomaticRemove=false \"$@\"", apt_apply_sh,
-     "exec dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Architecture} ${Version}\\n'",
-     EACH_ONES_FILES("dpkg-query -L"), apt_choose, apt_pin, apt_parse},
-    {"dnf", "exec dnf -y makecache --refresh", "exec dnf --cacheonly --assumeno \"$@\" 2>&1",
-     "exec dnf -y '--setopt=*.metadata_expire=-1' \"$@\"", RPM_LIST, EACH_ONES_FILES("rpm -ql"), dnf_choose,
-     dnf_pin, dnf_parse},
-    {"zypper", "exec zypper --non-interactive refresh",
-     "verb=$1; shift; exec zypper --non-interactive --no-refresh --xmlout \"$verb\" --dry-run \"$@\"",
-     /* 102 and 103 are successes that ask for a reboot, or for another run. */
-     "zypper --non-interactive --no-refresh \"$@\"; status=$?; case $status in 10[23]) ;; *) exit $status;; "
-     "esac",
-     RPM_LIST, EACH_ONES_FILES("rpm -ql"), zypper_choose, zypper_pin, zypper_parse},
+    {.name = "apt",
+     .refresh = "exec apt-get -q -o APT::Update::Error-Mode=any update",
+     .list_installed = "exec dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Architecture} ${Version}\\n'",
+     .list_files = EACH_ONES_FILES("dpkg-query -L"),
+     .list_offered = "exec apt-cache pkgnames",
+     .simulate = "exec apt-get --simulate -o APT::Get::AutomaticRemove=false \"$@\"",
+     .apply = apt_apply_sh,
+     .hold = "exec apt-mark \"$@\"",
+     .choose = apt_choose,
+     .pin = apt_pin,
+     .parse = apt_parse},
+    {.name = "dnf",
+     .refresh = dnf_refresh_sh,
+     .list_installed = dnf_list_sh,
+     .list_files = EACH_ONES_FILES("rpm -ql"),
+     .list_offered = "exec dnf --cacheonly -q repoquery --qf '%{name}\\n'",
+     .simulate = "exec dnf --cacheonly --assumeno \"$@\" 2>&1",
+     .apply = "shift; exec dnf -y '--setopt=*.metadata_expire=-1' \"$@\"",
+     .hold = dnf_hold_sh,
+     .choose = dnf_choose,
+     .pin = dnf_pin,
+     .parse = dnf_parse},
+    {.name = "zypper",
+     .refresh = "ZYPP_LOCK_TIMEOUT=600 exec zypper --non-interactive refresh",
+     .list_installed = zypper_list_sh,
+     .list_files = EACH_ONES_FILES("rpm -ql"),
+     .list_offered = "all=$(zypper --non-interactive --no-refresh --xmlout search --type package) && "
+                     "echo \"$all\" | sed -n 's/^<solvable.* name=\"\\([^\"]*\\)\".*/\\1/p'",
+     .simulate = "verb=$1; shift; ZYPP_LOCK_TIMEOUT=30 "
+                 "exec zypper --non-interactive --no-refresh --xmlout \"$verb\" --dry-run \"$@\"",
+     .apply = zypper_apply_sh,
+     .hold = zypper_hold_sh,
+     .choose = zypper_choose,
+     .pin = zypper_pin,
+     .parse = zypper_parse},
 };
 
 static void show_line(void *call, const char *line)
@@ -126,18 +148,31 @@ const struct manager *manager_named(const char *name)
 
 struct packages packages_parse_installed(struct arena *a, const char *printed)
 {
-    struct words lines = text_split(a, printed, "\n");
+    struct words lines = text_split(a, printed, "\n"), patterns = {0};
+    struct word_set held = {0};
     struct packages installed = {0};
 
+    EACH (line, &lines) {
+        const char *hold = text_after(*line, "hold ");
+
+        if (hold && strpbrk(hold, "*?["))
+            words_add(a, &patterns, hold);
+        else if (hold)
+            set_add(a, &held, hold);
+    }
     EACH (line, &lines) {
         struct words f = text_split(a, *line, " ");
 
         /* dpkg also lists those of which nothing, or only the configuration, is left. */
-        if (f.count == 4 && !strchr("nc", f.items[0][1]))
-            packages_add(
-                a, &installed,
-                (struct package){f.items[1], f.items[2], f.items[3] + (text_starts(f.items[3], "0:") ? 2 : 0),
-                                 .held = *f.items[0] == 'h', .unfinished = !strchr("iWt", f.items[0][1])});
+        if (f.count != 4 || strchr("nc", f.items[0][1]))
+            continue;
+        const char *name = f.items[1], **pattern = FIND(glob, &patterns, text_matches(name, *glob));
+        packages_add(a, &installed,
+                     (struct package){name, f.items[2], f.items[3] + (text_starts(f.items[3], "0:") ? 2 : 0),
+                                      .unfinished = !strchr("iWt", f.items[0][1]),
+                                      .held_by = pattern                                      ? *pattern
+                                                 : *f.items[0] == 'h' || set_has(&held, name) ? name
+                                                                                              : NULL});
     }
     return installed;
 }

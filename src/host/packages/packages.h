@@ -14,10 +14,11 @@ struct package {
     const char *name, *arch;
     const char *version; /* the one that comes; of a removal, the one that goes */
     enum move move;
-    const char *from;      /* of an upgrade; NULL when the manager does not say */
-    bool security;         /* apt alone tells */
-    bool dependency;       /* dnf alone tells */
-    bool held, unfinished; /* of one that dpkg has installed */
+    const char *from;    /* of an upgrade; NULL when the manager does not say */
+    bool security;       /* apt alone tells */
+    bool dependency;     /* dnf alone tells */
+    bool unfinished;     /* of one that dpkg has installed */
+    const char *held_by; /* of an installed one: its own name, or a pattern; NULL when it is not held */
 };
 
 /* Grows only through packages_add(). */
@@ -31,6 +32,8 @@ struct simulation {
     bool understood; /* false when the output is an error, or in a form that is not known */
     struct packages moves;
     struct words left_out; /* upgrades that the manager holds back */
+    bool only_itself;      /* it updates itself first, and the rest takes another run */
+    const char *complaint; /* why it is not understood, where the output does not say so in plain text */
 };
 
 struct wish {
@@ -41,8 +44,11 @@ struct wish {
 
 struct manager {
     const char *name;
-    /* Shell text. `simulate` and `apply` take the words of `choose` or `pin`. */
-    const char *refresh, *simulate, *apply, *list_installed, *list_files;
+    /* All shell text. */
+    const char *refresh, *list_installed, *list_files, *list_offered;
+    const char *simulate; /* takes the words of `choose` or `pin` */
+    const char *apply;    /* takes the names that were asked for as one word, and then those of `pin` */
+    const char *hold;     /* takes hold or unhold, and names */
     struct words (*choose)(struct arena *a, const struct wish *wish);
     /* Asks for these very versions. */
     struct words (*pin)(struct arena *a, const struct packages *moves);
@@ -65,7 +71,14 @@ void packages_add(struct arena *a, struct packages *list, struct package package
 const struct package *packages_find(const struct packages *list, const char *name, const char *arch,
                                     const char *version);
 
+struct rpm_faults {
+    struct packages leftovers; /* old versions that an interrupted run did not get to remove */
+    struct words needed;       /* what installed packages require in vain, as install takes it */
+    struct words others;       /* in rpm's words */
+};
+
 /* package_output.c; all pure. */
+struct rpm_faults rpm_faults_parse(struct arena *a, const char *printed);
 struct simulation apt_parse(struct arena *a, const char *printed);
 struct simulation dnf_parse(struct arena *a, const char *printed);
 struct simulation zypper_parse(struct arena *a, const char *printed);

@@ -3,4 +3,6 @@
 count=$1 text=$2; shift 2; command -v journalctl >/dev/null || exec journalctl
 [ -O /run/systemd/journal ] || journalctl --lines 1 >/dev/null
 if [ -z "$text" ]; then exec journalctl "$@" --lines "$count"; fi
+# The pipe would hide a refusal.
+journalctl "$@" --lines 0 >/dev/null || exit
 journalctl "$@" | grep -a -i -F -e "$text" -e '"MESSAGE":[' | head -n "$count"

@@ -7,4 +7,7 @@ cat >new; [ "$(sum new)" = "$5" ] || { echo 'the content did not arrive whole' >
 [ -z "$7" ] || [ "$(stat -c %u:%g new)" = "$7" ] || chown "$7" new
 chmod "$6" new; sync new 2>/dev/null || :
 unmoved "../$2" "$3" || exit 75
-mv -f new "../$2"; sync .. 2>/dev/null || :
+mv -f new "../$2"
+# Under SELinux a new file has the label of its draft, and rules that go by its name have not been applied.
+[ -n "$3" ] || ! command -v restorecon >/dev/null || restorecon -- "$folder/$2" 2>/dev/null || :
+sync .. 2>/dev/null || :

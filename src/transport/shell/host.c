@@ -249,6 +249,12 @@ bool host_fail(struct work *w, const struct host *host, const char *program, con
     if (output->status == 127 && strstr(said, "not found"))
         return fail(w, ERR_UNSUPPORTED, "%s is not installed on %s." NEXT "Install it there to use this tool.",
                     missing_program(w->arena, said), host->name);
+    if (strstr(said, "systemd-run: unrecognized option") || strstr(said, "journalctl: unrecognized option"))
+        return fail(
+            w, ERR_UNSUPPORTED,
+            "The systemd of %s is too old: %.200s" NEXT
+            "This tool needs systemd 236 or later, as from RHEL 8, SLES 15 SP3, Ubuntu 18.04 and Debian 10.",
+            host->name, said);
     return fail(w, ERR_FAILED, "%s on %s failed with status %d: %.*s" NEXT "%s", program, host->name,
                 output->status, (int)utf8_fit(bytes_of(said), 2000), said,
                 lacks_rights ? "The account lacks the rights. Log in as root, or set sudo: true for this host."

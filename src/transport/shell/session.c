@@ -159,9 +159,10 @@ static bool fail_to_open(struct work *w, const struct host *host, const char *er
 {
     if (host->sudo && strstr(errors, "sudo"))
         return fail(w, ERR_UNAVAILABLE,
-                    "sudo does not work on %s: %s" NEXT
-                    "Give the user a NOPASSWD rule, or remove sudo from this host's settings.",
-                    host->name, text_last_line(w->arena, errors));
+                    "sudo does not work on %s: %s" NEXT "%s, or remove sudo from this host's settings.",
+                    host->name, text_last_line(w->arena, errors),
+                    strstr(errors, "must have a tty") ? "Add `Defaults:USER !requiretty` to sudoers"
+                                                      : "Give the user a NOPASSWD rule");
     if (host->ssh)
         return ssh_fail(w, host, errors);
     return fail(w, ERR_UNAVAILABLE, "No shell starts on this machine: %s" NEXT "Check /bin/sh.", errors);

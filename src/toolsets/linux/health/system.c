@@ -180,22 +180,25 @@ static bool judge_updates(struct health_run *k)
 
     if (!updates_seen(k->c, k->host, k->survey, &u))
         return false;
-    size_t all = json_array_size(u.packages), due = u.knows_security ? u.security_count : all;
+    size_t all = json_array_size(u.packages), due = u.security_count + u.unrated_count;
     int64_t days = u.lists_age_seconds / 86400;
     const char *age =
         u.lists_age_seconds < 0
             ? arena_printf(k->arena, "The age of the lists of %s is not known.", u.manager)
             : arena_printf(k->arena, "The lists of %s are %" PRId64 " days old.", u.manager, days);
-    health_report(k,
-                  (struct finding){
-                      "package_updates", "Package updates",
-                      due                                    ? HEALTH_WARN
-                      : u.lists_age_seconds < 0 || days > 30 ? HEALTH_UNKNOWN
-                                                             : HEALTH_OK,
-                      arena_printf(k->arena, "%zu pending%s", all,
-                                   u.knows_security ? arena_printf(k->arena, ", %zu for security", due) : ""),
-                      "no security update pending, by fresh lists", "Known holes stay open.", age,
-                      "Refresh the lists and install the updates.", call_line(k->c, "package_updates", NULL)});
+    const char *kinds = !u.knows_security ? ""
+                        : u.unrated_count
+                            ? arena_printf(k->arena, ", %zu known to be for security, %zu not known",
+                                           u.security_count, u.unrated_count)
+                            : arena_printf(k->arena, ", %zu for security", due);
+    health_report(k, (struct finding){"package_updates", "Package updates",
+                                      due                                    ? HEALTH_WARN
+                                      : u.lists_age_seconds < 0 || days > 30 ? HEALTH_UNKNOWN
+                                                                             : HEALTH_OK,
+                                      arena_printf(k->arena, "%zu pending%s", all, kinds),
+                                      "no security update pending, by fresh lists", "Known holes stay open.",
+                                      age, "Refresh the lists and install the updates.",
+                                      call_line(k->c, "package_updates", NULL)});
     return true;
 }
 

@@ -11,12 +11,18 @@ struct manage_args {
     struct words packages;
 
     struct transaction_plan t;
-    struct words chosen; /* those of `packages` that are not as asked yet */
+    struct words chosen;      /* those of `packages` that are not as asked yet */
+    struct rpm_faults faults; /* for a repair with dnf or zypper */
 };
 
 static bool does(const struct manage_args *a, const char *const actions[])
 {
     return text_in(a->action, actions);
+}
+
+static bool uses_apt(const struct manage_args *a)
+{
+    return text_is(a->t.manager->name, "apt");
 }
 
 static bool resolve(struct call *c, void *args)
@@ -44,11 +50,16 @@ static bool choose(struct call *c, struct manage_args *a)
                         package_guess(c->arena, *name, &a->t.installed)
                             ? package_guess(c->arena, *name, &a->t.installed)
                             : "Check its name.");
-        if (present && present->held && does(a, WORDS("remove")))
+        bool is_held = present && present->held_by;
+        if (is_held && does(a, WORDS("remove")))
             plan_block(c, "The admin holds %s at its version. The action unhold lifts that.", *name);
+        if (is_held && does(a, WORDS("unhold")) && !text_is(present->held_by, *name))
+            plan_block(
+                c, "%s is held by the pattern %s, which may hold others too. A person must change that lock.",
+                *name, present->held_by);
         if (does(a, WORDS("install"))
                 ? !present
-                : present && (does(a, WORDS("remove")) || present->held != does(a, WORDS("hold"))))
+                : present && (does(a, WORDS("remove")) || is_held != does(a, WORDS("hold"))))
             words_add_once(c->arena, &a->chosen, *name);
     }
     return true;
@@ -61,6 +72,24 @@ static void undo_by(struct call *c, const char *action, const struct words *name
     put_text(arguments, "action", action);
     put_words(arguments, "packages", names);
     put_bool(plan_save(c), "undoes", true);
+}
+
+static bool check_can_hold(struct call *c, const struct manage_args *a)
+{
+    struct output said = {0};
+
+    if (text_is(a->t.manager->name, "dnf") &&
+        !host_run(c->w, a->host,
+                  &(struct command){WORDS("dnf", "-q", "--disablerepo=*", "versionlock", "list"),
+                                    .timeout_ms = 300000},
+                  &said))
+        return false;
+    if (said.status && strstr(said.err.data, "No such command"))
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "dnf on %s lacks the plugin that holds packages." NEXT
+                    "Install python3-dnf-plugin-versionlock with this tool first.",
+                    a->host->name);
+    return !said.status || host_fail(c->w, a->host, "dnf versionlock", &said);
 }
 
 static bool plan_holds(struct call *c, const struct manage_args *a)
@@ -82,16 +111,15 @@ static bool plan_holds(struct call *c, const struct manage_args *a)
     plan_warn(c, holds ? "A package that is held gets no security updates either."
                        : "The next upgrade, also an automatic one, may then change it.");
     undo_by(c, holds ? "unhold" : "hold", &a->chosen, "plan_undo sets the holds as they were.");
-    return packages_admit(c, a->host, a->t.manager, &concerned);
+    return check_can_hold(c, a) && packages_admit(c, a->host, a->t.manager, &concerned);
 }
 
-/* To apt, a name that it does not know may be a pattern for many. */
 static bool check_on_offer(struct call *c, const struct manage_args *a)
 {
     struct packages known = {0};
     struct output said;
 
-    if (!host_must(c->w, a->host, &(struct command){WORDS("apt-cache", "pkgnames"), .timeout_ms = 300000},
+    if (!host_must(c->w, a->host, &(struct command){.script = a->t.manager->list_offered, .timeout_ms = 300000},
                    &said))
         return false;
     struct words names = text_split(c->arena, said.out.data, "\n");
@@ -105,13 +133,47 @@ static bool check_on_offer(struct call *c, const struct manage_args *a)
                 guess ? guess : "Check its name, or renew the lists with package_upgrade and refresh: true.");
 }
 
+/* Leftovers go first, since what they lack need not be installed. */
+static struct words repair_wish(struct arena *arena, const struct manage_args *a)
+{
+    struct words argv = words_of(arena, WORDS("install", uses_apt(a) ? "--fix-broken" : NULL));
+
+    if (a->faults.leftovers.count)
+        return a->t.manager->pin(arena, &a->faults.leftovers);
+    words_extend(arena, &argv, &a->faults.needed);
+    return argv;
+}
+
 static struct words wish_of(struct arena *arena, const struct manage_args *a)
 {
-    struct words argv =
-        words_of(arena, does(a, WORDS("repair")) ? WORDS("install", "--fix-broken") : WORDS(a->action));
+    struct words argv = words_of(arena, WORDS(a->action));
 
     words_extend(arena, &argv, &a->chosen);
-    return argv;
+    return does(a, WORDS("repair")) ? repair_wish(arena, a) : argv;
+}
+
+static bool read_faults(struct call *c, const struct manage_args *a, struct rpm_faults *ret)
+{
+    struct output said;
+
+    if (!host_must(c->w, a->host, &(struct command){.script = rpm_faults_sh, .timeout_ms = 300000}, &said))
+        return false;
+    *ret = rpm_faults_parse(c->arena, said.out.data);
+    return true;
+}
+
+static bool can_be_repaired(const struct rpm_faults *faults)
+{
+    return faults->leftovers.count || faults->needed.count;
+}
+
+static bool fail_beyond_repair(struct call *c, const struct manage_args *a, enum error code,
+                               const struct words *faults)
+{
+    return fail(c->w, code,
+                "On %s, rpm finds faults that repair cannot mend: %.1500s." NEXT
+                "Decide which package should go, and remove it.",
+                a->host->name, words_join(c->arena, faults, "; "));
 }
 
 static bool find_moves(struct call *c, struct manage_args *a)
@@ -123,9 +185,18 @@ static bool find_moves(struct call *c, struct manage_args *a)
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s has no package lists." NEXT "Fetch them with package_upgrade and refresh: true.",
                     a->host->name);
-    if ((installs && text_is(a->t.manager->name, "apt") && !check_on_offer(c, a)) ||
-        !transaction_simulate(c, &a->t, wish_of(c->arena, a), &found))
+    /* To apt, a name that it does not know may be a pattern for many. */
+    if (installs && uses_apt(a) && !check_on_offer(c, a))
         return false;
+    if (!transaction_simulate(c, &a->t, wish_of(c->arena, a), &found)) {
+        struct failure failure = c->w->failure;
+
+        /* An unknown name is the better answer, and the list of all names takes long. */
+        if (installs && !uses_apt(a) && failure.code == ERR_FAILED && work_clear_error(c->w) &&
+            (check_on_offer(c, a) || c->w->failure.code != ERR_NOT_FOUND))
+            c->w->failure = failure;
+        return false;
+    }
     a->t.moves = found.moves;
     const char **missed = FIND(name, &a->chosen, !packages_find(&found.moves, *name, NULL, NULL));
     return !missed || fail(c->w, ERR_PRECONDITION_FAILED,
@@ -142,7 +213,7 @@ static void weigh(struct call *c, const struct manage_args *a, const struct pack
     if (p->move != MOVE_REMOVE && area)
         plan_warn(c, "%s may start at once and change %s. No revert guards against a lock-out.", p->name,
                   area->phrase);
-    if (p->move != MOVE_REMOVE)
+    if (!transaction_loses(&a->t, p))
         return;
     if (strstr(p->name, kernel) ||
         (text_starts(p->name, "kernel") &&
@@ -177,6 +248,8 @@ static bool plan_moves(struct call *c, struct manage_args *a, const struct packa
     if (!find_moves(c, a) || !packages_admit(c, a->host, a->t.manager, &a->t.moves) ||
         (unfinished->count && !packages_admit(c, a->host, a->t.manager, unfinished)))
         return false;
+    if (!a->t.moves.count && can_be_repaired(&a->faults))
+        return fail_beyond_repair(c, a, ERR_PRECONDITION_FAILED, &a->faults.needed);
     if (!a->t.moves.count && !unfinished->count) {
         plan_nothing_to_do(c, "No package on %s is half installed, or lacks another.", a->host->name);
         return true;
@@ -208,6 +281,24 @@ static bool plan_moves(struct call *c, struct manage_args *a, const struct packa
     return true;
 }
 
+static bool plan_rpm_repair(struct call *c, struct manage_args *a)
+{
+    if (!read_faults(c, a, &a->faults))
+        return false;
+    a->t.leftovers = a->faults.leftovers;
+    if (!can_be_repaired(&a->faults) && a->faults.others.count)
+        return fail_beyond_repair(c, a, ERR_PRECONDITION_FAILED, &a->faults.others);
+    if (!can_be_repaired(&a->faults)) {
+        plan_nothing_to_do(c, "No package on %s is installed twice, or lacks another.", a->host->name);
+        return true;
+    }
+    if (a->faults.leftovers.count)
+        plan_warn(
+            c, "An interrupted run left %zu package%s in two versions. The one that was installed last stays.",
+            a->faults.leftovers.count, plural(a->faults.leftovers.count));
+    return plan_moves(c, a, &(struct packages){0});
+}
+
 static bool plan(struct call *c, void *args)
 {
     struct manage_args *a = args;
@@ -215,12 +306,10 @@ static bool plan(struct call *c, void *args)
 
     if (!transaction_look(c, &a->t))
         return false;
-    if (!does(a, WORDS("install", "remove")) && !text_is(a->t.manager->name, "apt"))
-        return fail(c->w, ERR_UNSUPPORTED,
-                    "%s works with apt, and %s has %s." NEXT "A person must do this there.", a->action,
-                    a->host->name, a->t.manager->name);
     if (!transaction_list(c, &a->t, &a->t.installed) || !choose(c, a))
         return false;
+    if (does(a, WORDS("repair")) && !uses_apt(a))
+        return plan_rpm_repair(c, a);
     EACH (p, &a->t.installed)
         if (p->unfinished && does(a, WORDS("repair")))
             packages_add(c->arena, &unfinished, *p);
@@ -238,20 +327,38 @@ static bool plan(struct call *c, void *args)
 static bool run(struct call *c, void *args)
 {
     struct manage_args *a = args;
-    struct words argv = words_of(c->arena, WORDS("apt-mark", a->action)), first = {0};
+    struct words argv = words_of(c->arena, WORDS(a->action));
 
     if (does(a, WORDS("hold", "unhold"))) {
         words_extend(c->arena, &argv, &a->chosen);
         return host_must(c->w, a->host,
-                         &(struct command){words_argv(c->arena, &argv), .changes = true, .timeout_ms = 300000},
+                         &(struct command){words_argv(c->arena, &argv), a->t.manager->hold, .changes = true,
+                                           .timeout_ms = 300000, .name = a->t.manager->name},
                          NULL);
     }
-    if (does(a, WORDS("repair")))
-        return transaction_run(c, &a->t, apt_repair_sh, &first);
-    if (does(a, WORDS("remove")) || !text_is(a->t.manager->name, "apt"))
-        return transaction_run(c, &a->t, a->t.manager->apply, &first);
-    words_add(c->arena, &first, words_join(c->arena, &a->chosen, " "));
-    return transaction_run(c, &a->t, apt_add_sh, &first);
+    return transaction_run(c, &a->t,
+                           does(a, WORDS("repair")) && uses_apt(a) ? apt_repair_sh : a->t.manager->apply,
+                           does(a, WORDS("install")) ? &a->chosen : &(struct words){0});
+}
+
+static bool verify_rpm_repair(struct call *c, const struct manage_args *a)
+{
+    struct rpm_faults left;
+
+    if (!read_faults(c, a, &left))
+        return false;
+    if (a->faults.leftovers.count && !left.leftovers.count && left.needed.count) {
+        say(c, "The old versions are gone from %s, but packages there still lack others. Repair again.",
+            a->host->name);
+        suggest(c, "It installs what is missing.", "package_manage", WORDS("action", "repair"));
+        return true;
+    }
+    if (can_be_repaired(&left))
+        return transaction_fail(c, &a->t, "rpm still finds packages that are there twice, or lack another.");
+    if (left.others.count)
+        return fail_beyond_repair(c, a, ERR_FAILED, &left.others);
+    say(c, "No package on %s is installed twice, or lacks another, any more.", a->host->name);
+    return true;
 }
 
 static bool verify(struct call *c, void *args)
@@ -263,16 +370,19 @@ static bool verify(struct call *c, void *args)
         return false;
     if (does(a, WORDS("hold", "unhold"))) {
         const struct package *wrong =
-            FIND(p, &now, words_have(&a->chosen, p->name) && p->held != does(a, WORDS("hold")));
+            FIND(p, &now, words_have(&a->chosen, p->name) && (p->held_by != NULL) != does(a, WORDS("hold")));
 
-        say(c, "On %s, %s %s.", a->host->name, does(a, WORDS("hold")) ? "apt now holds" : "apt no longer holds",
-            words_join(c->arena, &a->chosen, ", "));
-        return !wrong || fail(c->w, ERR_FAILED,
-                              "The %s of %s did not take effect." NEXT "apt-mark showhold lists the holds.",
-                              a->action, wrong->name);
+        say(c, "On %s, %s %s %s.", a->host->name, a->t.manager->name,
+            does(a, WORDS("hold")) ? "now holds" : "no longer holds", words_join(c->arena, &a->chosen, ", "));
+        return !wrong ||
+               fail(c->w, ERR_FAILED,
+                    "The %s of %s did not take effect." NEXT "A person must look at the holds of %s there.",
+                    a->action, wrong->name, a->t.manager->name);
     }
     if (!transaction_verify(c, &a->t, &now))
         return false;
+    if (does(a, WORDS("repair")) && !uses_apt(a))
+        return verify_rpm_repair(c, a);
     const struct package *broken = FIND(p, &now, p->unfinished);
     if (does(a, WORDS("repair")))
         say(c, "No package on %s is half installed any more.", a->host->name);

@@ -2,6 +2,7 @@
 #include "host/reboot.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/packages/transaction.h"
+#include "toolsets/linux/packages/updates.h"
 
 #define STALE_DAYS 2
 
@@ -10,6 +11,7 @@ struct upgrade_args {
     struct words packages;
     bool security_only, refresh;
     struct transaction_plan t;
+    bool takes_another_run;
 };
 
 static bool resolve(struct call *c, void *args)
@@ -40,8 +42,8 @@ static bool check_names(struct call *c, const struct upgrade_args *a)
     struct word_set asked = set_of(c->arena, &a->packages);
 
     EACH (p, &a->t.installed) {
-        if (p->held && set_has(&asked, p->name))
-            plan_block(c, "The admin holds %s at its version (apt-mark hold).", p->name);
+        if (p->held_by && set_has(&asked, p->name))
+            plan_block(c, "The admin holds %s at its version. package_manage with unhold lifts that.", p->name);
         if (p->unfinished)
             plan_block(c, "An earlier change to the packages was left unfinished: package_manage with repair "
                           "runs dpkg --configure -a.");
@@ -52,27 +54,52 @@ static bool check_names(struct call *c, const struct upgrade_args *a)
     return true;
 }
 
+static bool uses(const struct upgrade_args *a, const char *manager)
+{
+    return text_is(a->t.manager->name, manager);
+}
+
+/* One patch for a held package makes zypper refuse them all. Only newer versions of it can skip that patch. */
+static bool simulate(struct call *c, const struct upgrade_args *a, struct wish wish, struct simulation *ret)
+{
+    struct words argv = a->t.manager->choose(c->arena, &wish);
+
+    if (transaction_simulate(c, &a->t, argv, ret))
+        return true;
+    struct failure refusal = c->w->failure;
+    if (!wish.security_only || !uses(a, "zypper") || refusal.code != ERR_FAILED ||
+        !strstr(refusal.message, "remove lock"))
+        return false;
+    work_clear_error(c->w);
+    words_add(c->arena, &argv, "--skip-not-applicable-patches");
+    return transaction_simulate(c, &a->t, argv, ret) || work_adopt(c->w, &refusal);
+}
+
 /* Only dnf can choose by name and for security at once, and apt cannot choose for security at all. */
-static bool find_moves(struct call *c, const struct upgrade_args *a, struct simulation *ret)
+static bool find_moves(struct call *c, const struct upgrade_args *a, const struct updates *pending,
+                       struct simulation *ret)
 {
     struct wish wish = {a->packages, a->security_only, a->t.full_only != NULL};
-    bool is_apt = text_is(a->t.manager->name, "apt");
 
-    if (a->security_only && !text_is(a->t.manager->name, "dnf") && (is_apt || a->packages.count)) {
-        if (!transaction_simulate(c, &a->t,
-                                  a->t.manager->choose(c->arena, &(struct wish){.security_only = true}), ret))
-            return false;
-        struct word_set asked = set_of(c->arena, &a->packages), chosen = {0};
-        EACH (p, &ret->moves)
-            if (p->move == MOVE_UPGRADE && (p->security || !is_apt) &&
-                (!a->packages.count || set_has(&asked, p->name)))
-                set_add(c->arena, &chosen, p->name);
-        wish = (struct wish){chosen.words};
-        *ret = (struct simulation){0};
-        if (!wish.names.count)
-            return true;
-    }
-    return transaction_simulate(c, &a->t, a->t.manager->choose(c->arena, &wish), ret);
+    if (!a->security_only || uses(a, "dnf") || (uses(a, "zypper") && !a->packages.count))
+        return simulate(c, a, wish, ret);
+    if (!simulate(c, a, (struct wish){.security_only = true}, ret))
+        return false;
+    if (ret->only_itself)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "zypper on %s patches itself before it tells of other patches." NEXT
+                    "Ask for security_only without packages first.",
+                    a->host->name);
+    struct word_set asked = set_of(c->arena, &a->packages), fixed = {0}, chosen = {0};
+    EACH_ITEM (package, pending->packages)
+        if (get_bool(package, "security"))
+            set_add(c->arena, &fixed, get_text(package, "name"));
+    EACH (p, &ret->moves)
+        if (p->move == MOVE_UPGRADE && (p->security || set_has(&fixed, p->name) || uses(a, "zypper")) &&
+            (!a->packages.count || set_has(&asked, p->name)))
+            set_add(c->arena, &chosen, p->name);
+    *ret = (struct simulation){0};
+    return !chosen.words.count || simulate(c, a, (struct wish){chosen.words}, ret);
 }
 
 static void plan_moves(struct call *c, const struct upgrade_args *a)
@@ -89,12 +116,35 @@ static void plan_moves(struct call *c, const struct upgrade_args *a)
     plan_no_undo(c, "The old versions may no longer be on offer.");
 }
 
-static void remark(struct call *c, const struct upgrade_args *a, const struct words *left_out)
+/* What stays as it is, so that a short plan is not taken for a host that lacks nothing. */
+static void remark(struct call *c, const struct upgrade_args *a, const struct updates *pending,
+                   const struct simulation *found)
 {
     void (*tell)(struct call *, const char *, ...) PRINTF(2) = a->t.moves.count ? plan_warn : note;
+    struct word_set asked = set_of(c->arena, &a->packages), left_out = set_of(c->arena, &found->left_out);
+    size_t unrated = 0;
 
-    if (left_out->count)
-        tell(c, "%s holds these back: %s.", a->t.manager->name, words_join(c->arena, left_out, ", "));
+    EACH_ITEM (package, pending->packages) {
+        const char *name = get_text(package, "name");
+        const struct package *present = packages_find(&a->t.installed, name, NULL, NULL);
+        bool is_rated = get(package, "security");
+
+        if (packages_find(&a->t.moves, name, NULL, NULL) || (a->packages.count && !set_has(&asked, name)))
+            continue;
+        if (!a->security_only || get_bool(package, "security") || (!is_rated && present && present->held_by))
+            set_add(c->arena, &left_out, name);
+        else
+            unrated += pending->knows_security && !is_rated;
+    }
+    if (left_out.words.count)
+        tell(c, "%s holds these back: %s.", a->t.manager->name, words_join(c->arena, &left_out.words, ", "));
+    if (unrated)
+        tell(c,
+             "It leaves out %zu update%s that may be for security: their repositories publish no advisories. "
+             "Without security_only they are installed.",
+             unrated, plural(unrated));
+    if (found->only_itself)
+        tell(c, "zypper patches itself first. Other patches take a second run.");
     if (a->t.lists_age_days >= STALE_DAYS)
         tell(c, "The package lists are %" PRId64 " days old. refresh: true renews them.", a->t.lists_age_days);
 }
@@ -103,6 +153,7 @@ static bool plan(struct call *c, void *args)
 {
     struct upgrade_args *a = args;
     struct simulation found;
+    struct updates pending = {0};
 
     if (!transaction_look(c, &a->t))
         return false;
@@ -121,15 +172,25 @@ static bool plan(struct call *c, void *args)
                     "%s runs %s, which a partial upgrade can break." NEXT
                     "Leave out packages and security_only, for a full upgrade.",
                     a->host->name, a->t.full_only);
-    if (!transaction_list(c, &a->t, &a->t.installed) || !check_names(c, a) || !find_moves(c, a, &found) ||
-        !packages_admit(c, a->host, a->t.manager, &found.moves))
+    if (!transaction_list(c, &a->t, &a->t.installed) || !check_names(c, a))
+        return false;
+    /* The plan is blocked by now, and zypper would refuse to simulate it. */
+    if (!uses(a, "apt") && FIND(p, &a->t.installed, p->held_by && words_have(&a->packages, p->name))) {
+        plan_describe(c, "Upgrade %s on %s.", words_join(c->arena, &a->packages, ", "), a->host->name);
+        plan_no_undo(c, "The old versions may no longer be on offer.");
+        return true;
+    }
+    /* apt's own simulation names what it keeps back. */
+    if (((a->security_only || !uses(a, "apt")) && !updates_read(c, a->host, true, &pending)) ||
+        !find_moves(c, a, &pending, &found) || !packages_admit(c, a->host, a->t.manager, &found.moves))
         return false;
     a->t.moves = found.moves;
+    a->takes_another_run = found.only_itself;
     if (a->t.moves.count)
         plan_moves(c, a);
     else
         plan_nothing_to_do(c, "There is nothing to upgrade on %s, by the lists that it has.", a->host->name);
-    remark(c, a, &found.left_out);
+    remark(c, a, &pending, &found);
     return true;
 }
 
@@ -147,6 +208,11 @@ static bool verify(struct call *c, void *args)
     const struct upgrade_args *a = args;
     struct packages now;
 
+    if (a->takes_another_run) {
+        note(c,
+             "This run was only for zypper itself. Other security patches may still be needed: run it again.");
+        suggest(c, "It plans the remaining patches.", "package_upgrade", WORDS("security_only", "true"));
+    }
     if (!a->refresh)
         return transaction_list(c, &a->t, &now) && transaction_verify(c, &a->t, &now);
     if (a->t.ended.status)

@@ -5,6 +5,8 @@
 #include "host/reboot.h"
 
 #define ASK_MS 300000
+#define ZYPPER_LOCKED 7
+#define ZYPPER_RUN_AGAIN 103
 
 const char *syntax_package(const char *text)
 {
@@ -27,6 +29,11 @@ bool transaction_look(struct call *c, struct transaction_plan *t)
     if (!(t->manager = manager_named(text_value(c->arena, facts, "manager", '='))))
         return fail(c->w, ERR_UNSUPPORTED,
                     "%s has none of apt, dnf and zypper." NEXT "Use its own package manager.", t->host->name);
+    const char *image = text_value(c->arena, facts, "image", '=');
+    if (image)
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "The system of %s is read-only, and changes as a whole." NEXT "A person must use %s there.",
+                    t->host->name, image);
     return text_is(text_value(c->arena, facts, "user", '='), "0") ||
            fail(c->w, ERR_PRECONDITION_FAILED,
                 "Changing packages needs root on %s." NEXT "Set sudo: true for this host.", t->host->name);
@@ -58,13 +65,22 @@ bool transaction_simulate(struct call *c, const struct transaction_plan *t, stru
                   &said))
         return false;
     *ret = t->manager->parse(c->arena, said.out.data);
+    bool is_zypper = text_is(t->manager->name, "zypper");
+    ret->only_itself = is_zypper && said.status == ZYPPER_RUN_AGAIN;
+    if (is_zypper && said.status == ZYPPER_LOCKED)
+        return fail(c->w, ERR_CONFLICT,
+                    "Another program is using zypper on %s, so nothing was changed. %.500s" NEXT
+                    "Try again when it has ended.",
+                    t->host->name, ret->complaint ? ret->complaint : "");
     /* dnf tells with the status 1 that it was told no. */
     if (ret->understood && !said.truncated && (!said.status || !text_is(t->manager->name, "apt")))
         return true;
     return fail(c->w, ERR_FAILED,
                 "%s on %s finds no way to do this, so nothing was changed: %s %s" NEXT
                 "Resolve what it reports, or refresh the lists with package_upgrade and refresh: true.",
-                t->manager->name, t->host->name, end_of(c->arena, said.out), end_of(c->arena, said.err));
+                t->manager->name, t->host->name,
+                end_of(c->arena, ret->complaint ? bytes_of(ret->complaint) : said.out),
+                end_of(c->arena, said.err));
 }
 
 /*
@@ -103,6 +119,11 @@ static const char *moves_text(struct arena *a, const struct packages *moves)
     return words_join(a, &lines, "\n");
 }
 
+bool transaction_loses(const struct transaction_plan *t, const struct package *p)
+{
+    return p->move == MOVE_REMOVE && !packages_find(&t->leftovers, p->name, p->arch, p->version);
+}
+
 static void plan_move(struct call *c, const struct transaction_plan *t, const struct package *p)
 {
     static const char *const actions[] = {
@@ -116,7 +137,7 @@ static void plan_move(struct call *c, const struct transaction_plan *t, const st
     put_text(change, p->move == MOVE_REMOVE ? "before" : "after", p->version);
     if (p->security)
         put_bool(change, "security", true);
-    if (p->move == MOVE_REMOVE && package_is_vital(p->name))
+    if (transaction_loses(t, p) && package_is_vital(p->name))
         plan_block(c, "It would remove %s, which the host cannot do without. Check its package sources.",
                    p->name);
 }
@@ -150,7 +171,7 @@ bool transaction_start(struct call *c, struct transaction_plan *t, const char *s
     return packages_run(c, t->host, script, argv, &t->ended);
 }
 
-bool transaction_run(struct call *c, struct transaction_plan *t, const char *script, const struct words *first)
+bool transaction_run(struct call *c, struct transaction_plan *t, const char *script, const struct words *asked)
 {
     struct words pinned = t->manager->pin(c->arena, &t->moves), argv = {0};
     struct simulation again;
@@ -163,7 +184,7 @@ bool transaction_run(struct call *c, struct transaction_plan *t, const char *scr
             "Asked for the approved versions, %s would do something else than the plan says, so nothing "
             "was changed." NEXT "Ask for a new plan, or for fewer packages.",
             t->manager->name);
-    words_extend(c->arena, &argv, first);
+    words_add(c->arena, &argv, words_join(c->arena, asked, " "));
     words_extend(c->arena, &argv, &pinned);
     return transaction_start(c, t, script, &argv);
 }

@@ -15,6 +15,7 @@ struct transaction_plan {
     int64_t lists_age_days; /* -1 without lists */
 
     struct packages installed, moves; /* the tool fills these in */
+    struct packages leftovers;        /* old versions whose removal leaves the package installed */
     struct output ended;
 };
 
@@ -26,11 +27,13 @@ bool transaction_look(struct call *c, struct transaction_plan *t);
 bool transaction_list(struct call *c, const struct transaction_plan *t, struct packages *ret);
 bool transaction_simulate(struct call *c, const struct transaction_plan *t, struct words argv,
                           struct simulation *ret);
+/* Whether the host is without the package after this move. */
+bool transaction_loses(const struct transaction_plan *t, const struct package *p);
 /* Puts the moves into the plan, and gives their names by kind. */
 void transaction_describe(struct call *c, const struct transaction_plan *t,
                           struct words ret_names[MOVE_REMOVE + 1]);
-/* Runs `script` with the words `first` and the pinned moves, if the manager would do just those. */
-bool transaction_run(struct call *c, struct transaction_plan *t, const char *script, const struct words *first);
+/* Runs `script`, which is like the manager's `apply`, if the manager would do just the planned moves. */
+bool transaction_run(struct call *c, struct transaction_plan *t, const char *script, const struct words *asked);
 /* For a script that moves no package. */
 bool transaction_start(struct call *c, struct transaction_plan *t, const char *script,
                        const struct words *argv);

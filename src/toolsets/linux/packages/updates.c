@@ -1,5 +1,6 @@
 #include "toolsets/linux/packages/updates.h"
 
+#include "base/lookup.h"
 #include "toolsets/linux/linux.h"
 
 void updates_want(struct survey *s)
@@ -25,23 +26,50 @@ static void mark_security(struct updates *u, json_t *package)
     put_bool(package, "security", true);
 }
 
-/* libssl3/stable-security 3.0.15-1 amd64 [upgradable from: 3.0.14-1] */
-static void parse_apt(struct arena *a, struct updates *u, const char *line)
+/*
+ * A package's versions follow each other, the newest first. A fix for security may be in one between the
+ * candidate and the installed one, which is usual on Ubuntu:
+ *   libssl3/noble-updates 3.0.13-2 amd64 [upgradable from: 3.0.13-0]
+ *   libssl3/noble-security 3.0.13-1 amd64
+ *   libssl3/now 3.0.13-0 amd64 [installed,upgradable to: 3.0.13-2]
+ */
+static void parse_apt(struct arena *a, struct updates *u, const struct words *lines)
 {
-    struct words f = text_split(a, line, " []");
-    const char *suites = f.count >= 6 ? strchr(f.items[0], '/') : NULL;
+    json_t *package = NULL;
 
-    if (!suites)
-        return;
-    json_t *package = add_package(u, arena_strndup(a, f.items[0], (size_t)(suites - f.items[0])),
-                                  f.items[f.count - 1], f.items[1]);
-    if (strstr(suites, "security"))
-        mark_security(u, package);
+    EACH (line, lines) {
+        struct words f = text_split(a, *line, " []");
+        const char *suites = f.count >= 3 ? strchr(f.items[0], '/') : NULL;
+
+        if (!suites)
+            continue;
+        const char *name = arena_strndup(a, f.items[0], (size_t)(suites - f.items[0]));
+        if (strstr(*line, "[upgradable from: "))
+            package = add_package(u, name, f.items[f.count - 1], f.items[1]);
+        else if (!text_is(name, get_text(package, "name")) ||
+                 text_is(f.items[1], get_text(package, "installed")))
+            package = NULL;
+        if (package && strstr(suites, "security"))
+            mark_security(u, package);
+    }
+}
+
+/* dnf knows what is for security only from a repository's advisories, and CentOS and many others publish none.
+ */
+static struct word_set take_advised(struct arena *a, struct words *lines)
+{
+    const char **heading = FIND(line, lines, text_is(*line, "advisories"));
+    size_t at = heading ? (size_t)(heading - lines->items) : lines->count;
+    struct words names = {heading ? heading + 1 : NULL, heading ? lines->count - at - 1 : 0};
+
+    lines->count = at;
+    return set_of(a, &names);
 }
 
 /* openssl.x86_64  1:3.0.7-28.el9  baseos; a long name pushes the rest to the next line. */
-static void parse_dnf(struct arena *a, struct updates *u, const struct words *lines)
+static void parse_dnf(struct arena *a, struct updates *u, struct words *lines)
 {
+    struct word_set advised = take_advised(a, lines);
     json_t *by_name = new_object(a);
     bool security = false, obsoletes = false;
 
@@ -54,12 +82,15 @@ static void parse_dnf(struct arena *a, struct updates *u, const struct words *li
         obsoletes = text_starts(line, "Obsoleting") || (obsoletes && !text_is(line, "security"));
         if (obsoletes || f.count != 3 || !strchr(f.items[0], '.'))
             continue;
-        if (security)
+        if (security) {
             mark_security(u, get(by_name, f.items[0]));
-        else
-            put(by_name, f.items[0],
-                add_package(u, arena_strndup(a, f.items[0], (size_t)(strrchr(f.items[0], '.') - f.items[0])),
-                            NULL, f.items[1]));
+            continue;
+        }
+        json_t *package = add_package(
+            u, arena_strndup(a, f.items[0], (size_t)(strrchr(f.items[0], '.') - f.items[0])), NULL, f.items[1]);
+        put(by_name, f.items[0], package);
+        if (!set_has(&advised, f.items[2]))
+            json_object_del(package, "security");
     }
 }
 
@@ -90,16 +121,18 @@ struct updates updates_parse(struct arena *a, const char *printed)
                  head = text_split(a, lines.count ? lines.items[0] : NULL, " ");
     struct updates u = {head.count ? head.items[0] : NULL, new_array(a), .lists_age_seconds = -1};
 
-    u.knows_security = text_in(u.manager, WORDS("apt", "dnf"));
+    u.knows_security = text_in(u.manager, WORDS("apt", "dnf", "yum"));
     if (head.count == 3 && text_int(head.items[1]) > 0 && text_int(head.items[2]) > 0)
         u.lists_age_seconds = MAX(text_int(head.items[1]) - text_int(head.items[2]), 0);
-    if (text_is(u.manager, "dnf"))
+    if (text_in(u.manager, WORDS("dnf", "yum")))
         parse_dnf(a, &u, &lines);
+    else if (text_is(u.manager, "apt"))
+        parse_apt(a, &u, &lines);
     else
         EACH (line, &lines)
-            (text_is(u.manager, "apt")      ? parse_apt
-             : text_is(u.manager, "zypper") ? parse_zypper
-                                            : parse_apk)(a, &u, *line);
+            (text_is(u.manager, "zypper") ? parse_zypper : parse_apk)(a, &u, *line);
+    EACH_ITEM (package, u.packages)
+        u.unrated_count += !get(package, "security");
     return u;
 }
 
@@ -122,6 +155,14 @@ bool updates_seen(struct call *c, const struct host *host, const struct survey *
     return true;
 }
 
+bool updates_read(struct call *c, const struct host *host, bool also_refused, struct updates *ret)
+{
+    struct survey *s = survey_new(c->w, host);
+
+    survey_want(s, "the package manager", &(struct command){WORDS(also_refused ? "all" : ""), updates_list_sh});
+    return survey_take(s, 55000) && updates_seen(c, host, s, ret);
+}
+
 struct updates_args {
     const struct host *host;
     bool security_only;
@@ -131,12 +172,10 @@ struct updates_args {
 static bool updates_run(struct call *c, void *args)
 {
     const struct updates_args *a = args;
-    struct survey *s = survey_new(c->w, a->host);
     json_t *rows = new_array(c->arena);
     struct updates u;
 
-    updates_want(s);
-    if (!survey_take(s, 55000) || !updates_seen(c, a->host, s, &u))
+    if (!updates_read(c, a->host, false, &u))
         return false;
     if (a->security_only && !u.knows_security)
         return fail(c->w, ERR_UNSUPPORTED,
@@ -149,8 +188,15 @@ static bool updates_run(struct call *c, void *args)
     say(c, "%zu update%s on %s, by the lists that it has.", json_array_size(u.packages),
         plural(json_array_size(u.packages)), a->host->name);
     put_text(c->result, "manager", u.manager);
-    if (u.knows_security)
+    if (u.knows_security && (u.security_count || !u.unrated_count))
         put_int(c->result, "security_updates", (int64_t)u.security_count);
+    if (u.knows_security && u.unrated_count) {
+        put_int(c->result, "security_unknown", (int64_t)u.unrated_count);
+        note(c,
+             "For %zu of the updates it is not known whether they are for security: their repositories publish "
+             "no advisories.",
+             u.unrated_count);
+    }
     if (u.lists_age_seconds >= 0)
         put_int(c->result, "lists_age_seconds", u.lists_age_seconds);
     if (u.lists_age_seconds >= INT64_C(7) * 86400)

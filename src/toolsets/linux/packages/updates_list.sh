@@ -1,14 +1,23 @@
-# Prints "<manager> <now> <time of the newest list>", the updates, and for dnf "security" and those of that kind.
-has() { command -v "$1" >/dev/null; }
-say() { name=$1; shift; echo "$name $(date +%s) $(stat -c %Y "$@" 2>/dev/null | sort -n | tail -n 1)"; }
-if has apt; then
-  set -- /var/lib/apt/lists/*_Packages*
-  if [ -e "$1" ] || [ -h "$1" ]; then say apt "$@" /var/lib/apt/lists/partial; else say apt /nonexistent; exit; fi
-  exec apt list --upgradable -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Cmd::Disable-Script-Warning=1
-elif has dnf || has yum; then
-  dnf=$(command -v dnf || command -v yum); say dnf /var/cache/*dnf*/*/repodata/repomd.xml /var/cache/yum/*/*/*/repomd.xml
-  $dnf -C -q check-update || [ $? = 100 ] || exit 1; echo security
-  $dnf -C -q check-update --security || [ $? = 100 ]
-elif has zypper; then say zypper /var/cache/zypp/solv/*/solv; exec zypper --no-refresh --non-interactive -q list-updates
-elif has apk; then say apk /var/cache/apk/APKINDEX*; exec apk --no-network version -l '<'
-fi
+# Prints "<manager> <now> <time of the newest list>" and the updates, also those of held packages. For dnf there follow
+# "security" and those of that kind, then "advisories" and the repositories that have any.
+# With $1, zypper also lists the newer versions that it would not take.
+# shellcheck disable=SC2154,SC2086
+. ./../../../host/packages/manager_find.sh
+[ -n "$manager" ] || exit 0
+echo "$manager $(date +%s) $lists"
+case $manager in
+apt)
+  [ -z "$lists" ] ||
+    exec apt list --upgradable --all-versions -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= -o APT::Cmd::Disable-Script-Warning=1;;
+dnf | yum)
+  unlocked=; [ ! -s /etc/$manager/plugins/versionlock.list ] || unlocked=--disableplugin=versionlock
+  $manager -C -q $unlocked check-update || [ $? = 100 ] || exit 1; echo security
+  $manager -C -q $unlocked check-update --security || [ $? = 100 ] || exit 1; echo advisories
+  grep -ls 'type="updateinfo"' /var/cache/*dnf*/*/repodata/repomd.xml /var/cache/yum/*/*/*/repomd.xml |
+    sed -e 's|-[0-9a-f]*/repodata/repomd.xml$||' -e 's|/repomd.xml$||' -e 's|.*/||';;
+zypper)
+  list() { ZYPP_LOCK_TIMEOUT=20 zypper --no-refresh --non-interactive -q list-updates "$@"; }
+  list ${1:+--all} || exit
+  if [ -z "$1" ] && [ -s /etc/zypp/locks ]; then all=$(list --all) && echo "$all" | sed -n '/^vl/p'; fi;;
+apk) exec apk --no-network version -l '<';;
+esac
