@@ -321,6 +321,8 @@ static bool plan(struct call *c, void *args)
                            a->packages.count == 1 ? "that package is" : "those packages are");
         return true;
     }
+    if (does(a, WORDS("remove")) && transaction_is_held_up(c, &a->t, &a->chosen))
+        return true;
     return does(a, WORDS("hold", "unhold")) ? plan_holds(c, a) : plan_moves(c, a, &unfinished);
 }
 

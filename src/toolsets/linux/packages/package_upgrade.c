@@ -174,12 +174,8 @@ static bool plan(struct call *c, void *args)
                     a->host->name, a->t.full_only);
     if (!transaction_list(c, &a->t, &a->t.installed) || !check_names(c, a))
         return false;
-    /* The plan is blocked by now, and zypper would refuse to simulate it. */
-    if (!uses(a, "apt") && FIND(p, &a->t.installed, p->held_by && words_have(&a->packages, p->name))) {
-        plan_describe(c, "Upgrade %s on %s.", words_join(c->arena, &a->packages, ", "), a->host->name);
-        plan_no_undo(c, "The old versions may no longer be on offer.");
+    if (transaction_is_held_up(c, &a->t, &a->packages))
         return true;
-    }
     /* apt's own simulation names what it keeps back. */
     if (((a->security_only || !uses(a, "apt")) && !updates_read(c, a->host, true, &pending)) ||
         !find_moves(c, a, &pending, &found) || !packages_admit(c, a->host, a->t.manager, &found.moves))

@@ -119,6 +119,17 @@ static const char *moves_text(struct arena *a, const struct packages *moves)
     return words_join(a, &lines, "\n");
 }
 
+bool transaction_is_held_up(struct call *c, const struct transaction_plan *t, const struct words *names)
+{
+    const struct package *held = FIND(p, &t->installed, p->held_by && words_have(names, p->name));
+
+    if (!held || !text_is(t->manager->name, "zypper"))
+        return false;
+    plan_describe(c, "Change %s on %s.", words_join(c->arena, names, ", "), t->host->name);
+    plan_no_undo(c, "Nothing can be planned while a hold is in the way.");
+    return true;
+}
+
 bool transaction_loses(const struct transaction_plan *t, const struct package *p)
 {
     return p->move == MOVE_REMOVE && !packages_find(&t->leftovers, p->name, p->arch, p->version);

@@ -27,6 +27,9 @@ bool transaction_look(struct call *c, struct transaction_plan *t);
 bool transaction_list(struct call *c, const struct transaction_plan *t, struct packages *ret);
 bool transaction_simulate(struct call *c, const struct transaction_plan *t, struct words argv,
                           struct simulation *ret);
+/* Whether zypper holds one of these, and so would refuse to simulate. The tool has blocked the plan for that.
+ */
+bool transaction_is_held_up(struct call *c, const struct transaction_plan *t, const struct words *names);
 /* Whether the host is without the package after this move. */
 bool transaction_loses(const struct transaction_plan *t, const struct package *p);
 /* Puts the moves into the plan, and gives their names by kind. */
