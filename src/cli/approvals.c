@@ -1,6 +1,8 @@
 /* Where a person decides. */
+#include "base/clock.h"
 #include "cli/command.h"
 #include "cli/render.h"
+#include "gate/admin/grants.h"
 
 #include <termios.h>
 
@@ -18,6 +20,17 @@ static json_t *fetch_question(struct cli *cli, const char *id, bool preview, str
 
     put_bool(params, "preview", preview);
     json_t *envelope = cli_admin(cli, "review", params);
+    if (cli->grant_span && get(envelope, "no_grant")) {
+        work_fail(cli->w, ERR_PRECONDITION_FAILED, NULL, "%s" NEXT "Approve it without --for.",
+                  get_text(envelope, "no_grant"));
+        envelope = cli_failure(cli);
+    } else if (cli->grant_span && !envelope_error(envelope)) {
+        json_t *terms = put_array(get(envelope, "plan"), "grant");
+
+        push_text(terms,
+                  arena_printf(cli->arena, "Your approval also holds for the next %s.", cli->grant_span));
+        json_array_extend(terms, get(envelope, "grant_terms"));
+    }
     *ret = (struct question){id, get(envelope, "plan"), get_text(envelope, "name_to_type")};
     return envelope;
 }
@@ -95,6 +108,7 @@ static json_t *decide(struct cli *cli, const char *id, bool approved, enum via v
 
     put_text(params, "via", via_name(via));
     put_text(params, "reason", reason);
+    put_text(params, "for", approved ? cli->grant_span : NULL);
     return cli_admin(cli, approved ? "approve" : "deny", params);
 }
 
@@ -149,20 +163,32 @@ static int review_each(struct cli *cli, const json_t *flags)
 
 static int approve(struct cli *cli, const json_t *flags)
 {
+    cli->grant_span = get_text(flags, "for");
     if (get(flags, "id"))
         return review(cli, get_text(flags, "id"), flags);
-    if (cli->yes || !isatty(STDIN_FILENO)) {
+    if (cli->yes || cli->grant_span || !isatty(STDIN_FILENO)) {
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
-                  "Without a person at a terminal, approve needs a plan's id." NEXT
-                  "`opsgate plans` shows them.");
+                  "%s, approve needs a plan's id." NEXT "`opsgate plans` shows them.",
+                  cli->grant_span ? "With --for" : "Without a person at a terminal");
         return cli_fail(cli);
     }
     return review_each(cli, flags);
 }
 
+static const char *syntax_span(const char *text)
+{
+    int64_t ms;
+
+    return clock_parse_duration(text, &ms) && ms >= 1000 && ms <= GRANT_LIMIT_MS
+               ? NULL
+               : "a time such as 30m, of at most 8h";
+}
+
 const struct subcommand command_approve = {
     "approve", "Review a plan and approve it", WORDS("id"),
     FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."},
+          {"for", PARAM_TEXT, .syntax = syntax_span,
+           .help = "Also let the asker repeat it for this long; at most 8h."},
           {"preview", PARAM_BOOL, .help = "First run a role in check mode, and show what it would change."}),
     approve};
 
@@ -175,3 +201,22 @@ const struct subcommand command_deny = {"deny", "Refuse a plan", WORDS("id"),
                                         FLAGS({"id", PARAM_TEXT, .required = true, .help = "The plan."},
                                               {"reason", PARAM_TEXT, .help = "Whoever asked is told this."}),
                                         refuse};
+
+static int grants(struct cli *cli, const json_t *flags)
+{
+    json_t *params = new_object(cli->arena);
+
+    put(params, "grant_id", get(flags, "id"));
+    if (text_is(get_text(flags, "action"), "revoke") == (get(flags, "id") != NULL))
+        return cli_finish(cli, cli_admin(cli, get(flags, "id") ? "revoke_grant" : "grants", params));
+    work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
+              "That is not how opsgate grants is used." NEXT
+              "Write `opsgate grants`, or `opsgate grants revoke ID`.");
+    return cli_fail(cli);
+}
+
+const struct subcommand command_grants = {
+    "grants", "List what may be repeated without asking, or revoke a grant", WORDS("action", "id"),
+    FLAGS({"action", PARAM_TEXT, .choices = WORDS("list", "revoke"), .help = "The default is list."},
+          {"id", PARAM_TEXT, .help = "The grant to revoke."}),
+    grants};

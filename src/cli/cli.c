@@ -12,29 +12,12 @@
 #include <signal.h>
 
 const struct subcommand *const subcommands[] = {
-    &command_init,
-    &command_serve,
-    &command_connect,
-    &command_doctor,
-    &command_plans,
-    &command_approve,
-    &command_deny,
-    &command_console,
-    &command_pause,
-    &command_resume,
-    &command_token,
-    &command_log,
-    &command_store,
-    &command_tools,
-    &command_call,
-    &command_explain,
-    &command_completion,
-    &command_complete,
-    &command_reference,
-    &command_manual,
-    &command_interface,
-    &command_run_job,
-    NULL,
+    &command_init,    &command_serve,      &command_connect,  &command_doctor,
+    &command_plans,   &command_approve,    &command_deny,     &command_grants,
+    &command_console, &command_pause,      &command_resume,   &command_token,
+    &command_log,     &command_store,      &command_tools,    &command_call,
+    &command_explain, &command_completion, &command_complete, &command_reference,
+    &command_manual,  &command_interface,  &command_run_job,  NULL,
 };
 
 bool cli_open_gate(struct cli *cli)

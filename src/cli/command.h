@@ -12,7 +12,8 @@ struct cli {
     const struct gate *gate; /* set by cli_open_gate() */
     const char *config_file;
     bool json, yes, help;
-    json_t *gathered; /* while set, cli_finish() puts the envelope here and prints nothing */
+    json_t *gathered;       /* while set, cli_finish() puts the envelope here and prints nothing */
+    const char *grant_span; /* of `approve --for` */
 };
 
 /* A subcommand that is not a tool. `run` gets its flags and operands by name, as texts, and gives the exit
@@ -38,7 +39,7 @@ extern const struct subcommand *const subcommands[];
 extern const struct subcommand command_serve, command_call, command_explain, command_tools, command_plans,
     command_approve, command_deny, command_log, command_connect, command_doctor, command_completion,
     command_complete, command_reference, command_manual, command_interface, command_run_job, command_token,
-    command_console, command_pause, command_resume, command_init, command_store;
+    command_console, command_pause, command_resume, command_init, command_store, command_grants;
 
 /* cli.c */
 bool cli_open_gate(struct cli *cli);

@@ -64,8 +64,9 @@ static void describe_settings(struct arena *a, json_t *keys, const struct settin
 const char *setting_type_name(const struct setting *setting)
 {
     static const char *const names[] = {
-        [SET_TEXT] = "text",   [SET_PATH] = "path",         [SET_BOOL] = "boolean", [SET_INT] = "integer",
-        [SET_REAL] = "number", [SET_DURATION] = "duration", [SET_MAP] = "map",      [SET_NAMED] = "names",
+        [SET_TEXT] = "text",   [SET_PATH] = "path",   [SET_BOOL] = "boolean",
+        [SET_INT] = "integer", [SET_REAL] = "number", [SET_DURATION] = "duration",
+        [SET_MAP] = "map",     [SET_NAMED] = "names", [SET_DATA] = "any",
     };
 
     return names[setting->type];

@@ -39,18 +39,20 @@ void render_json(struct arena *a, const json_t *value)
 
 void render_plan(struct arena *a, FILE *out, const json_t *view)
 {
-    struct words lines = text_split(a, review_text(a, view), "\n");
+    struct words lines = bytes_split(a, bytes_of(review_text(a, view)), '\n');
 
     EACH (each, &lines) {
         const char *line = *each;
 
         render_text(a, out,
-                    text_starts(line, "  | +")                                       ? PAINT_GREEN
-                    : text_starts(line, "  | -") || text_starts(line, "Blocked:")    ? PAINT_RED
-                    : text_starts(line, "  | @")                                     ? PAINT_CYAN
-                    : text_starts(line, "Warning:") || text_starts(line, "No undo:") ? PAINT_YELLOW
-                    : text_starts(line, "Plan:")                                     ? PAINT_BOLD
-                                                                                     : PAINT_NONE,
+                    text_starts(line, "  | +")                                    ? PAINT_GREEN
+                    : text_starts(line, "  | -") || text_starts(line, "Blocked:") ? PAINT_RED
+                    : text_starts(line, "  | @")                                  ? PAINT_CYAN
+                    : text_starts(line, "Warning:") || text_starts(line, "No undo:") ||
+                            text_starts(line, "Not sure:") || text_starts(line, "Grant:")
+                        ? PAINT_YELLOW
+                    : text_starts(line, "Plan:") || text_starts(line, "Step ") ? PAINT_BOLD
+                                                                               : PAINT_NONE,
                     line);
         fputc('\n', out);
     }

@@ -89,7 +89,12 @@ static const char *check_rule(struct arena *a, const json_t *rule)
     (void)a;
     if (get(rule, "hosts") && !json_array_size(get(rule, "hosts")))
         return "has a rule with an empty list of hosts";
-    return get(rule, "tier") || get(rule, "approval") ? NULL : "has a rule with neither tier nor approval";
+    if (get_int(rule, "approvers") > 1 && (text_in(get_text(rule, "tier"), WORDS("green", "yellow")) ||
+                                           text_in(get_text(rule, "approval"), WORDS("chat", "hook"))))
+        return "has a rule that asks for two people, and also lets it run without them";
+    return get(rule, "tier") || get(rule, "approval") || get(rule, "approvers")
+               ? NULL
+               : "has a rule with neither tier nor approval, and no approvers";
 }
 
 static const char *check_one_name(struct arena *a, const json_t *value)
@@ -140,6 +145,7 @@ static const struct setting rule_settings[] = {
     PATTERNS("hosts", hosts),
     {"tier", SET_TEXT, .choices = tiers},
     {"approval", SET_TEXT, .choices = approvals},
+    {"approvers", SET_INT, .min = 1, .max = 2},
     {0},
 };
 
@@ -294,6 +300,7 @@ static bool take_policy(struct work *w, struct config *config)
             tier_named(get_text(entry, "tier")),
             position(get_text(entry, "approval"), approvals),
             (int)get_int(entry, "line"),
+            (int)get_int(entry, "approvers"),
         };
 
         if (rule.approval == APPROVAL_HOOK && !config->approval.hook)

@@ -20,6 +20,7 @@ struct policy_rule {
     enum tier tier;
     enum approval approval;
     int line;
+    int approvers; /* 0 when it does not say */
 };
 
 struct config {
@@ -47,6 +48,7 @@ struct config {
     struct hosts hosts;            /* `local` comes first */
     struct words inventory_groups; /* the empty ones too */
     const char *const *readable, *const *secret;
+    bool outside_asks;                  /* a person may open a folder beyond `readable` */
     struct words trusted, secret_files; /* paths on this machine */
 };
 

@@ -111,6 +111,8 @@ static json_t *convert_named(struct conversion *v, const struct setting *s, cons
         json_t *value = convert(v, &entry, item, name);
         if (!value)
             return NULL;
+        if (s->keeps_line)
+            put_int(value, "line", (int64_t)item->line);
         put(map, item->key, value);
     }
     return map;
@@ -178,13 +180,37 @@ static json_t *convert_scalar(struct conversion *v, const struct setting *s, con
     }
 }
 
+/* Only what cannot be mistaken gets a type, so that a mode of 0644 or a version 1.10 stays as it is. */
+static json_t *convert_data(struct arena *a, const struct node *node)
+{
+    json_t *data = node->kind == NODE_MAP ? new_object(a) : new_array(a);
+    int64_t number;
+
+    if (node->kind == NODE_NULL)
+        return json_null();
+    if (node->kind == NODE_SCALAR && !node->quoted && text_in(node->text, WORDS("true", "false")))
+        return json_boolean(text_is(node->text, "true"));
+    if (node->kind == NODE_SCALAR)
+        return keep(a, !node->quoted && text_to_int(node->text, &number) &&
+                               text_is(node->text, arena_printf(a, "%" PRId64, number))
+                           ? json_integer(number)
+                           : json_text(node->text));
+    EACH (item, node)
+        if (node->kind == NODE_MAP)
+            put(data, item->key, convert_data(a, item));
+        else
+            json_array_append(data, convert_data(a, item));
+    return data;
+}
+
 static json_t *convert_one(struct conversion *v, const struct setting *s, const struct node *node,
                            const char *where)
 {
     if (s->type == SET_NAMED)
         return convert_named(v, s, node, where);
-    json_t *value =
-        s->type == SET_MAP ? convert_map(v, s->members, node, where) : convert_scalar(v, s, node, where);
+    json_t *value = s->type == SET_MAP    ? convert_map(v, s->members, node, where)
+                    : s->type == SET_DATA ? convert_data(v->arena, node)
+                                          : convert_scalar(v, s, node, where);
     const char *problem = value && s->check ? s->check(v->arena, value) : NULL;
     return problem ? refuse(v, node, where, problem) : value;
 }

@@ -13,6 +13,7 @@ enum setting_type {
     SET_DURATION, /* becomes milliseconds */
     SET_MAP,      /* the keys in `members` */
     SET_NAMED,    /* names that the user picks, each a map of `members` */
+    SET_DATA,     /* anything, for others to check; its texts are kept as they are written */
 };
 
 struct setting {
@@ -20,6 +21,7 @@ struct setting {
     enum setting_type type;
     bool list; /* one value alone counts as a list of one; each map in a list gains its `line` */
     bool required;
+    bool keeps_line;      /* of a SET_NAMED: each of its maps gains its `line` too */
     bool stands_alone;    /* of a map's first member: a single value in place of the map is this key's */
     bool trusted;         /* a path that opsgate relies on, so no tool may change it */
     bool secret;          /* a trusted path whose content no tool may show */

@@ -19,6 +19,7 @@ static bool approved_by(const struct stored_plan *plan, enum approval whom)
         return whom == APPROVAL_CHAT;
     case VIA_HOOK:
         return whom == APPROVAL_HOOK;
+    case VIA_GRANT:
     case VIA_NONE:
         break;
     }
@@ -30,11 +31,15 @@ bool approved_by_person(const struct stored_plan *plan)
     return approved_by(plan, APPROVAL_HUMAN);
 }
 
-/* A lenient yes holds only while the policy still allows that way. */
+/* A lenient yes holds only while the policy still allows that way, and a grant's only while it stands. */
 bool approval_stands(const struct call_state *cs)
 {
     if (cs->verdict.tier < TIER_RED)
         return cs->stored.state == PLAN_APPROVED;
+    if (cs->verdict.approvers > 1)
+        return approved_by_person(&cs->stored) && cs->stored.first_approver;
+    if (cs->stored.decided_via == VIA_GRANT)
+        return cs->stored.state == PLAN_APPROVED && cs->grant;
     return approved_by_person(&cs->stored) || approved_by(&cs->stored, cs->verdict.approval);
 }
 
@@ -57,6 +62,14 @@ static bool fail_pending(struct call_state *cs, bool chat_may)
                     "Plan %s needs approval. Nothing was changed." NEXT
                     "Show the user the plan. If they agree, repeat the call with confirmed: true.",
                     id);
+    if (cs->verdict.approvers > 1)
+        return fail(
+            &cs->work, ERR_APPROVAL_REQUIRED,
+            "Plan %s needs the approval of two people other than %s%s. Nothing was changed." NEXT
+            "Each of them reviews it %sby running `%s`. Then call plan_apply.",
+            id, cs->stored.principal,
+            cs->stored.first_approver ? arena_printf(a, ", and has that of %s", cs->stored.first_approver) : "",
+            url ? arena_printf(a, "at %s or ", url) : "", command);
     return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                 "Plan %s needs a person's approval. Nothing was changed." NEXT
                 "Ask the user to review it %sby running `%s` themselves, and then call plan_apply. You cannot "
@@ -69,7 +82,8 @@ static bool ask_person(struct call_state *cs, bool chat_may)
     const struct caller *caller = cs->call.caller;
     struct question question;
 
-    if (!caller->ask)
+    /* Whoever could be asked here is the asker, and so not one of two approvers. */
+    if (!caller->ask || cs->verdict.approvers > 1)
         return fail_pending(cs, chat_may);
     if (!plans_move(&cs->work, cs->call.store, &cs->stored, PLAN_PENDING) ||
         !review_question(&cs->work, cs->call.gate, cs->stored.id, &question))
@@ -123,6 +137,11 @@ bool approval_obtain(struct call_state *cs)
         return plans_move(w, store, &cs->stored, PLAN_APPROVED);
     if (cs->verdict.approval == APPROVAL_HOOK && hook.verdict == HOOK_APPROVES)
         return plans_decide(w, store, &cs->stored, true, "hook", VIA_HOOK, NULL);
+    if (!hook_asks && !grant_find(cs))
+        return false;
+    if (cs->grant)
+        return plans_decide(w, store, &cs->stored, true, arena_printf(w->arena, "grant %s", cs->grant),
+                            VIA_GRANT, NULL);
     if (chat_may && cs->options.confirmed)
         return plans_decide(w, store, &cs->stored, true, cs->call.caller->principal, VIA_CHAT, NULL);
     return ask_person(cs, chat_may);

@@ -4,6 +4,7 @@
 #include "base/lookup.h"
 #include "gate/describe.h"
 #include "gate/parts/rollout.h"
+#include "gate/sequence/sequence.h"
 #include "gate/tool/inventory.h"
 #include "gate/tool/protection.h"
 
@@ -262,8 +263,8 @@ static bool is_added_by_client(const struct call_state *cs, const char *key, con
            (text_is(key, "action") && text_is(json_string_value(value), "sendMessage")) ||
            (text_is(key, "tool") &&
             text_ends(json_is_string(value) ? json_string_value(value) : "", cs->tool->name)) ||
-           /* A read that policy made red is answered with this. */
-           text_is(key, "confirmed");
+           /* Models that have learnt these from changes give them to reads too, which may have to ask. */
+           text_in(key, WORDS("confirmed", "reason"));
 }
 
 /* What a model writes for an argument that it must fill in and does not want. */
@@ -487,7 +488,22 @@ bool arguments_decode(struct call_state *cs)
             take_option(cs, *param, all);
         else if ((*param)->type == PARAM_HOST)
             settle_host(cs, *param);
-    return true;
+    if (text_is(cs->options.reason, ""))
+        cs->options.reason = NULL;
+    if (cs->tool->steps)
+        sequence_adopt(cs);
+    return cs->options.reason || cs->undo_of || !(cs->tool->traits & TOOL_NEEDS_REASON) ||
+           refuse(cs, "reason", "given");
+}
+
+const struct tool *call_tool(const struct call *c)
+{
+    return call_state_of(c)->tool;
+}
+
+const json_t *call_arguments(const struct call *c)
+{
+    return call_state_of(c)->arguments;
 }
 
 bool call_has(const struct call *c, const char *name)

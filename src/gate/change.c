@@ -46,6 +46,8 @@ bool change_recheck(struct call_state *cs)
             return change_fail_stale(cs, cs->plan.nothing_to_do);
         if (!text_is(cs->plan.fingerprint, cs->stored.fingerprint))
             return change_fail_stale(cs, basis_difference(cs));
+        if (cs->verdict.approvers > MAX(cs->stored.approvers, 1))
+            return change_fail_stale(cs, "The policy now asks for two approvers.");
         return !cs->plan.blockers.words.count || fail_blocked(cs);
     }
     enum error code = cs->work.failure.code;
@@ -78,11 +80,13 @@ static bool add_plan(struct call_state *cs, const char *request)
         .undo_of = cs->undo_of,
         .undoable = cs->plan.undo != NULL,
         .has_parts = cs->parts != NULL,
+        .approvers = cs->verdict.approvers,
     };
     result_shrink(w->arena, cs->stored.view, 256 * KIB);
     if (cs->plan.on_this_machine)
         plan_bind(store, &cs->stored);
-    put(exact, "arguments", cs->arguments);
+    put(exact, "arguments", keep(w->arena, json_copy(cs->arguments)));
+    put_text(get(exact, "arguments"), "reason", cs->options.reason);
     put(exact, "restore", cs->call.restore);
     put_bool(exact, "unfinished", cs->call.restores_unfinished);
     put_bool(exact, "offers_preview", cs->plan.offers_preview);
@@ -128,8 +132,10 @@ static bool find_or_add_plan(struct call_state *cs, const char *request, struct 
     if (found.state == PLAN_RUNNING)
         return fail_as_running(cs, &found);
     bool open = plan_is_open(&found);
-    if (open && text_is(found.fingerprint, cs->plan.fingerprint) &&
-        text_is(found.tier, tier_name(cs->verdict.tier)))
+    /* Nobody has seen a dry run, so the call that follows it may still bring the reason. */
+    bool lacks_reason = found.state == PLAN_DRAFT && cs->options.reason && !get(found.view, "reason");
+    if (open && !lacks_reason && found.approvers == cs->verdict.approvers &&
+        text_is(found.fingerprint, cs->plan.fingerprint) && text_is(found.tier, tier_name(cs->verdict.tier)))
         cs->stored = found;
     else if ((open && !plans_retire(&cs->work, cs->call.store, &found)) || !add_plan(cs, request))
         return false;
@@ -168,7 +174,7 @@ static bool answer_dry_run(struct call_state *cs)
     return true;
 }
 
-static bool answer_nothing_to_do(struct call_state *cs)
+bool change_answer_nothing_to_do(struct call_state *cs)
 {
     say(&cs->call, "%s", cs->plan.nothing_to_do);
     put_bool(cs->call.result, "changed", false);
@@ -228,7 +234,7 @@ bool change_request(struct call_state *cs)
     if (cs->plan.blockers.words.count)
         return fail_blocked(cs);
     if (cs->plan.nothing_to_do)
-        return answer_nothing_to_do(cs);
+        return change_answer_nothing_to_do(cs);
     if (!find_or_add_plan(cs, request, &earlier))
         return false;
     return earlier.id ? idempotency_replay(cs, &earlier) : ask_and_start(cs);

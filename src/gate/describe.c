@@ -7,6 +7,8 @@ static const struct param confirmed = {FIELD(struct call_options, confirmed),
                                        .help = "The user agreed to the plan in this chat."};
 static const struct param idempotency_key = {FIELD(struct call_options, idempotency_key), .max_bytes = 200,
                                              .help = "Makes a retry safe."};
+static const struct param reason = {FIELD(struct call_options, reason), .free_text = true, .max_bytes = 2000,
+                                    .help = "Why; for the approver."};
 static const struct param wait_seconds = {FIELD(struct call_options, wait_seconds), .preset = "45", .max = 3600,
                                           .help = "Then it returns a job_id."};
 
@@ -38,6 +40,7 @@ struct params tool_params(struct arena *a, const struct tool *tool)
                                .help = "plan changes nothing."};
         *PUSH(a, &all) = mode;
     }
+    *PUSH(a, &all) = &reason;
     *PUSH(a, &all) = &dry_run;
     *PUSH(a, &all) = &confirmed;
     *PUSH(a, &all) = &idempotency_key;
@@ -47,7 +50,8 @@ struct params tool_params(struct arena *a, const struct tool *tool)
 
 static bool is_common(const struct param *param)
 {
-    return param == &dry_run || param == &confirmed || param == &idempotency_key || param == &wait_seconds;
+    return param == &reason || param == &dry_run || param == &confirmed || param == &idempotency_key ||
+           param == &wait_seconds;
 }
 
 bool param_is_option(const struct tool *tool, const struct param *param)
@@ -176,10 +180,13 @@ json_t *tool_schema(struct arena *a, const struct tool *tool, const struct confi
 
     put_text(schema, "type", "object");
     put_object(schema, "properties");
-    /* Both are always accepted, and are listed only where they do something. */
+    /* These are always accepted, and are listed only where they do something. */
     EACH (param, &params)
         if ((*param != &confirmed || chat_may_approve(config)) &&
+            (*param != &reason || !(tool_traits(tool) & (TOOL_FORWARDS | TOOL_OWN_STATE))) &&
             (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
             add_property(a, schema, *param, made);
+    if (tool->traits & TOOL_NEEDS_REASON)
+        push_text(put_array(schema, "required"), reason.name);
     return schema;
 }

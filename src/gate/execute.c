@@ -21,6 +21,7 @@ static bool confirm_locks(struct call_state *cs, const struct lease *lease)
 static bool confirm_approval(struct call_state *cs)
 {
     return plans_get(&cs->work, cs->call.store, cs->stored.id, &cs->stored) &&
+           (cs->stored.decided_via != VIA_GRANT || cs->is_part || grant_use(cs)) &&
            (approval_stands(cs) ||
             fail(&cs->work, ERR_CONFLICT,
                  "Plan %s is %s, and may not run as it is." NEXT "Ask again for a new plan.", cs->stored.id,
@@ -37,6 +38,7 @@ static struct permit *record_intent(struct call_state *cs, const struct lease *l
         return NULL;
     put_text(cs->detail, "approved_by", cs->stored.decided_by);
     put_text(cs->detail, "approved_via", via_name(cs->stored.decided_via));
+    put_text(cs->detail, "grant_id", cs->grant);
     put_text(cs->detail, "undo_of", cs->undo_of);
     put_text(cs->detail, "job_id", cs->job_id);
     put(cs->detail, "changes", get(cs->stored.view, "changes"));
@@ -61,7 +63,8 @@ static bool run_permitted(struct call_state *cs, struct lease *lease, struct per
 
     permit_revoke(permit);
     /* A failure before any change was sent leaves nothing to take back. */
-    if (!succeeded && !permit_was_used(permit))
+    cs->sent_change = permit_was_used(permit);
+    if (!succeeded && !cs->sent_change)
         cs->plan.undo = NULL;
     put_text(cs->call.result, "plan_id", cs->stored.id);
     if (succeeded && !call_is_read(cs) && !get(cs->call.result, "changed"))
@@ -72,6 +75,12 @@ static bool run_permitted(struct call_state *cs, struct lease *lease, struct per
         suggest(&cs->call, "Looks at the target, and takes back what was done.", "plan_undo",
                 WORDS("plan_id", cs->stored.id));
     return succeeded;
+}
+
+static bool unlock(struct call_state *cs, struct work *w)
+{
+    return cs->lender ? locks_give_back(w, cs->call.store, cs->stored.id, cs->lender)
+                      : locks_release(w, cs->call.store, cs->stored.id);
 }
 
 static bool record_outcome_and_unlock(struct call_state *cs, struct work *w, const struct lease *lease)
@@ -86,16 +95,17 @@ static bool record_outcome_and_unlock(struct call_state *cs, struct work *w, con
            record_call(cs, w, record_outcome(cs)) && plans_finish(w, store, id, end, result_envelope(cs)) &&
            (undo_is_ready(cs) ? undo_keep(cs, w) : plans_erase_secrets(w, store, id)) &&
            (end != PLAN_APPLIED || locks_mark_settled(w, store, id)) &&
-           (end != PLAN_UNKNOWN || locks_mark_unsettled(w, store, id)) && locks_release(w, store, id) &&
+           (end != PLAN_UNKNOWN || locks_mark_unsettled(w, store, id)) && unlock(cs, w) &&
            transaction_commit(&t);
 }
 
-bool execute_locked(struct call_state *cs)
+/* `holds` is whether the plan is still what was approved. */
+static bool execute(struct call_state *cs, bool holds)
 {
     struct work aside = {cs->work.arena};
     struct store *store = cs->call.store;
     struct lease *lease = lease_new(cs);
-    bool ready = change_recheck(cs) && plan_admits_hosts(cs) && (!cs->kind->lock || cs->kind->lock(cs)) &&
+    bool ready = holds && plan_admits_hosts(cs) && (!cs->kind->lock || cs->kind->lock(cs)) &&
                  (!work_stopped(&cs->work) || work_fail_stopped(&cs->work)) && confirm_locks(cs, lease);
     struct permit *permit = ready ? record_intent(cs, lease) : NULL;
     bool succeeded = permit && run_permitted(cs, lease, permit);
@@ -103,7 +113,7 @@ bool execute_locked(struct call_state *cs)
     if (cs->kind->unlock)
         cs->kind->unlock(cs);
     if (!permit) {
-        if (!locks_release(&aside, store, cs->stored.id))
+        if (!unlock(cs, &aside))
             store_abandon(cs->lock_owner, cs->stored.id);
         return false;
     }
@@ -115,6 +125,16 @@ bool execute_locked(struct call_state *cs)
     if (!cs->is_part)
         store_scrub(store);
     return succeeded;
+}
+
+bool execute_locked(struct call_state *cs)
+{
+    return execute(cs, change_recheck(cs));
+}
+
+bool execute_planned(struct call_state *cs)
+{
+    return execute(cs, true);
 }
 
 bool execute_plan(struct call_state *cs)

@@ -73,6 +73,7 @@ json_t *basis_of(const struct call_state *cs)
 
     put(basis, "locks", locks_to_json(a, &cs->plan.locks));
     put_words(basis, "shown", &shown);
+    put(basis, "reach", cs->is_part ? NULL : grant_reach_to_json(a, &cs->plan.reach));
     EACH_MEMBER (name, value, cs->plan.facts)
         put_printf(facts, name, "%.16s", digest(cs, json_canonical(a, value)));
     return basis;

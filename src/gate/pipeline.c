@@ -211,7 +211,10 @@ static bool dispatch(struct call_state *cs)
 bool pipeline_forward(struct call_state *outer, struct call_state *inner)
 {
     if (pipeline_admit(inner)) {
+        const char *reason = inner->stored.id ? inner->options.reason : outer->options.reason;
+
         inner->options = outer->options;
+        inner->options.reason = reason;
         dispatch(inner);
     }
     outer->host = inner->host;

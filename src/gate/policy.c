@@ -38,9 +38,13 @@ static struct verdict verdict_on(const struct call_state *cs, const struct host 
         if (!found && policy_rule_names(rule, cs->tool, get_text(cs->arguments, "action")) &&
             rule_covers(rule, host))
             found = rule;
-    return (struct verdict){policy_tier_under(found, cs->tool, cs->action.tier, cs->plan.raised),
-                            found && found->approval ? found->approval : config->approval.by,
-                            found && found->tier ? "policy" : "tier"};
+    enum tier own = cs->lowered && cs->action.tier == TIER_RED ? TIER_YELLOW : cs->action.tier;
+    struct verdict verdict = {policy_tier_under(found, cs->tool, own, cs->plan.raised),
+                              found && found->approval ? found->approval : config->approval.by,
+                              found && found->tier ? "policy" : "tier"};
+    if (!found || found->approvers < 2 || (call_is_read(cs) && verdict.tier < TIER_RED))
+        return verdict;
+    return (struct verdict){MAX(verdict.tier, TIER_RED), APPROVAL_HUMAN, "policy", found->approvers};
 }
 
 static const struct host *place_of(const struct target *target)
@@ -53,6 +57,7 @@ struct verdict verdict_stricter(struct verdict one, struct verdict other)
     struct verdict stricter = other.tier > one.tier ? other : one;
 
     stricter.approval = one.approval == other.approval ? one.approval : APPROVAL_HUMAN;
+    stricter.approvers = MAX(one.approvers, other.approvers);
     return stricter;
 }
 
@@ -100,7 +105,7 @@ bool policy_judge(struct call_state *cs)
     bool undecided = (cs->action.traits & TOOL_MAY_READ) && cs->stage < STAGE_RESOLVED;
 
     cs->verdict = strictest_verdict(cs);
-    if (cs->verdict.tier < TIER_RED && (cs->undo_of || cs->plan.follows_unknown))
+    if (cs->verdict.tier < TIER_RED && !cs->rolls_back && (cs->undo_of || cs->plan.follows_unknown))
         cs->verdict =
             (struct verdict){TIER_RED, cs->verdict.approval, cs->undo_of ? "undo" : "unknown_outcome"};
     if (cs->plan.raised == TIER_BLACK)

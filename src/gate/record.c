@@ -17,16 +17,56 @@ static void mask_own_secrets(struct call_state *cs, json_t *shown)
     }
 }
 
+static void conceal(struct call_state *cs, const struct tool *tool, json_t *arguments)
+{
+    struct arena *a = cs->work.arena;
+    struct words secrets = tool->secrets ? tool->secrets(a, cs->call.config, arguments) : (struct words){0};
+
+    for (const struct param *param = tool->params; param && param->name; param++)
+        if (param->in_diff && get(arguments, param->name))
+            put_printf(arguments, param->name, "(%zu bytes)", json_string_length(get(arguments, param->name)));
+    if (secrets.count)
+        known_secrets_mask_json(arguments, &secrets);
+}
+
+static json_t *own_copy(struct arena *a, const json_t *value)
+{
+    return keep(a, json_deep_copy(json_unwrapped(a, value)));
+}
+
+/* Each step is shown as a call of its tool would be. They may not have been checked yet. */
+static json_t *concealed_steps(struct call_state *cs, const json_t *given)
+{
+    struct arena *a = cs->work.arena;
+    json_t *shown = new_array(a);
+
+    EACH_ITEM (item, json_unwrapped(a, given)) {
+        const json_t *given_step = json_unwrapped(a, item);
+        const char *name = get_text(given_step, "tool");
+        const struct registered_tool *entry = name ? gate_find(cs->call.gate, name) : NULL;
+        json_t *one = push_object(shown), *arguments = own_copy(a, get(given_step, "arguments"));
+
+        put_text(one, "tool", name);
+        if (entry && !entry->tool->steps && json_is_object(arguments)) {
+            conceal(cs, entry->tool, arguments);
+            put(one, "arguments", arguments);
+        }
+        put(one, "expect", own_copy(a, get(given_step, "expect")));
+        put(one, "within", own_copy(a, get(given_step, "within")));
+    }
+    return shown;
+}
+
 json_t *record_arguments(struct call_state *cs)
 {
     struct arena *a = cs->work.arena;
     const json_t *exact = cs->arguments ? cs->arguments : cs->given;
     json_t *shown = json_is_object(exact) ? keep(a, json_deep_copy(exact)) : new_object(a);
 
-    for (const struct param *param = cs->tool ? cs->tool->params : NULL; param && param->name; param++)
-        if (param->in_diff && get(shown, param->name))
-            put_printf(shown, param->name, "(%zu bytes)", json_string_length(get(shown, param->name)));
-    mask_own_secrets(cs, shown);
+    if (cs->tool)
+        conceal(cs, cs->tool, shown);
+    if (cs->tool && cs->tool->steps && get(shown, "steps"))
+        put(shown, "steps", concealed_steps(cs, get(shown, "steps")));
     redact_json_strictly(shown);
     result_shrink(a, shown, PART_LIMIT);
     return shown;
@@ -75,6 +115,7 @@ struct record record_of(struct call_state *cs, const char *outcome)
     const char *name =
         cs->tool ? cs->tool->name : arena_strndup(a, cs->asked_name, utf8_fit(bytes_of(cs->asked_name), 100));
 
+    put_text(detail, "reason", cs->options.reason);
     put_text(detail, "code", failure->code ? error_name(failure->code) : NULL);
     put_text(detail, "rule", failure->rule);
     put_text(detail, "message",

@@ -125,6 +125,9 @@ struct gate *gate_open(struct work *w, const char *config_file, const struct too
     own_secrets_load(&gate->config);
     gate->store = store_new(a, &gate->config);
     take_toolsets(a, gate, toolsets, false);
+    for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++)
+        if ((*toolset)->add_tools && !(*toolset)->add_tools(w, gate))
+            return NULL;
     return check_policy(w, gate) && protect_check_hosts(w, gate) && fleet_check_config(w, gate) ? gate : NULL;
 }
 

@@ -23,6 +23,12 @@ enum stage {
     STAGE_DELEGATED, /* a job or another call has begun it */
 };
 
+/* What a grant would have to allow, for a plan to run under it. See grants.c. */
+struct reach {
+    struct word_set allows, tolerates;
+    const char *never; /* why no grant covers it */
+};
+
 /* What the tool has said through gate/tool/plan.h. It is made anew at each planning. */
 struct plan {
     struct {
@@ -33,26 +39,31 @@ struct plan {
     json_t *changes, *facts;
     json_t *whole_diffs; /* by the index of the change, for the approver */
     struct word_set warnings, blockers;
-    json_t *shown; /* the warnings and affected targets, by what makes each the same one */
+    struct word_set raisings; /* the warnings that say why its tier was raised */
+    json_t *shown;            /* the warnings and affected targets, by what makes each the same one */
     enum tier raised;
     const char *raised_because;
-    bool destroys, offers_preview;
+    bool destroys, offers_preview, risks_lockout;
     json_t *undo; /* {tool, arguments, restore} */
     const char *undo_how, *undo_awaits;
+    json_t *after_undo; /* a call, as `undo` is */
+    const char *after_undo_how;
 
     /* Filled in by the gate. */
     struct locks locks;
     struct word_set hosts;
     bool on_this_machine, follows_unknown;
-    json_t *gate_facts;  /* how to name, to a person, the facts that the gate added */
-    json_t *view_extras; /* laid over the plan's view */
+    json_t *gate_facts;      /* how to name, to a person, the facts that the gate added */
+    json_t *view_extras;     /* laid over the plan's view */
+    json_t *approver_extras; /* and these in their place, for the approver */
+    struct reach reach;
     const char *digest_key, *facts_digest, *fingerprint;
 };
 
 /* The arguments of every change, which are no part of what is asked for. */
 struct call_options {
     bool dry_run, confirmed;
-    const char *idempotency_key;
+    const char *idempotency_key, *reason;
     int64_t wait_seconds;
 };
 
@@ -60,6 +71,7 @@ struct verdict {
     enum tier tier;
     enum approval approval;
     const char *rule; /* what set the tier */
+    int approvers;    /* how many people it takes, if more than one */
 };
 
 /* From the most lenient to the strictest. */
@@ -119,6 +131,11 @@ struct call_state {
     int64_t lock_owner;        /* store_owner() from before the locks were taken */
     struct parts *parts;       /* of a call that is made of them */
     bool is_part;
+    const char *lender; /* of a step: the plan that holds its locks before and after it */
+    bool rolls_back;    /* an undo that was approved with its plan */
+    bool lowered;       /* a step of a runbook that the admin has made yellow */
+    const char *grant;  /* the id of the one that was seen to cover it */
+    bool sent_change;
 
     json_t *detail;       /* more for the record */
     const char *verbatim; /* a part of the result that is not masked */
@@ -162,6 +179,8 @@ enum tier policy_tier_under(const struct policy_rule *rule, const struct tool *t
 bool change_request(struct call_state *cs);
 /* Plans again, and fails with ERR_CONFLICT when the stored plan no longer holds. */
 MUST_CHECK bool change_recheck(struct call_state *cs);
+/* Always true. */
+bool change_answer_nothing_to_do(struct call_state *cs);
 /* Retires the stored plan. `how` is optional. Always false. */
 bool change_fail_stale(struct call_state *cs, const char *how);
 /* Tells the asker of a denial and its reason. Always false. */
@@ -175,10 +194,22 @@ MUST_CHECK bool approval_obtain(struct call_state *cs);
 MUST_CHECK bool approval_stands(const struct call_state *cs);
 MUST_CHECK bool approved_by_person(const struct stored_plan *plan);
 
+/* grants.c */
+/* For a planned call of one tool. */
+struct reach grant_reach_of(const struct call_state *cs, struct arena *a);
+void grant_reach_join(struct arena *a, struct reach *all, const struct reach *more);
+json_t *grant_reach_to_json(struct arena *a, const struct reach *reach);
+/* Sets `grant` to one of the caller's that covers the plan, or to NULL. */
+MUST_CHECK bool grant_find(struct call_state *cs);
+/* The same as the intent is recorded, where it counts as a use. */
+MUST_CHECK bool grant_use(struct call_state *cs);
+
 /* execute.c */
 bool execute_plan(struct call_state *cs);
 /* The same, when the plan holds its locks already. It releases them. */
 bool execute_locked(struct call_state *cs);
+/* The same, when it has also been planned under them. */
+bool execute_planned(struct call_state *cs);
 
 /* jobs.c */
 bool job_start(struct call_state *cs);

@@ -32,6 +32,8 @@ void plan_begin(struct call_state *cs);
 MUST_CHECK bool plan_complete(struct call_state *cs);
 /* A `root:` host takes reads and dry runs only. */
 MUST_CHECK bool plan_admits_hosts(struct call_state *cs);
+/* "path /etc/hosts on web1" */
+const char *target_text(struct arena *a, const struct target *target);
 json_t *plan_view(struct call_state *cs, bool for_approver);
 
 /* hook.c */

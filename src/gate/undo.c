@@ -3,19 +3,26 @@
  * there whatever happens next, and plan_undo sends that call through the whole pipeline.
  */
 #include "base/clock.h"
-#include "gate/parts/parts.h"
+#include "gate/sequence/sequence.h"
 #include "gate/tool/stored.h"
 
 #define UNDO_KEPT_MS (30 * DAY_MS)
+
+static json_t *undo_call(struct call *c, const char *tool)
+{
+    json_t *call = new_object(c->arena);
+
+    put_text(call, "tool", tool);
+    put(put_object(call, "arguments"), "host", get(call_state_of(c)->arguments, "host"));
+    return call;
+}
 
 json_t *plan_undo(struct call *c, const char *tool, const char *how)
 {
     struct plan *plan = &call_state_of(c)->plan;
 
-    plan->undo = new_object(c->arena);
+    plan->undo = undo_call(c, tool);
     plan->undo_how = how;
-    put_text(plan->undo, "tool", tool);
-    put(put_object(plan->undo, "arguments"), "host", get(call_state_of(c)->arguments, "host"));
     return get(plan->undo, "arguments");
 }
 
@@ -28,6 +35,21 @@ void plan_no_undo(struct call *c, const char *why)
 {
     call_state_of(c)->plan.undo = NULL;
     call_state_of(c)->plan.undo_how = why;
+}
+
+json_t *plan_after_undo(struct call *c, const char *tool, const char *how)
+{
+    struct plan *plan = &call_state_of(c)->plan;
+
+    plan->after_undo = undo_call(c, tool);
+    plan->after_undo_how = how;
+    put_bool(put_object(plan->after_undo, "restore"), "follows_undo", true);
+    return get(plan->after_undo, "arguments");
+}
+
+bool call_follows_undo(const struct call *c)
+{
+    return get_bool(c->restore, "follows_undo");
 }
 
 void plan_undo_awaits(struct call *c, const char *argument)
@@ -82,7 +104,7 @@ bool undo_admits(struct call_state *cs)
                     "Plan %s has been undone already, by plan %s." NEXT
                     "A change is undone once. Make the change that you want as a new call.",
                     cs->undo_of, other.id);
-    if (cs->call.restores_unfinished)
+    if (cs->call.restores_unfinished && !call_follows_undo(&cs->call))
         plan_warn(
             &cs->call,
             "Plan %s was not seen to succeed, so what is there now may not be its work. Check that it is.",
@@ -116,7 +138,7 @@ bool plan_forward_undo(struct call *c, const struct stored_plan *plan)
                     "Plan %s is %s, so there is nothing to undo." NEXT
                     "Only a plan that has run can be undone.",
                     plan->id, plan_state_name(plan->state));
-    if (plan->has_parts ? !parts_undo_call(c, plan, &undo)
+    if (plan->has_parts ? !(plan_is_sequence(plan) ? sequence_undo_call : parts_undo_call)(c, plan, &undo)
                         : !plans_secret(c->w, c->store, plan->id, "undo", &undo))
         return false;
     if (!undo)

@@ -28,8 +28,8 @@ struct locks locks_from_json(struct arena *a, const json_t *rows)
     return locks;
 }
 
-bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
-                const char *tool)
+bool locks_borrow(struct work *w, struct store *s, const struct locks *locks, const char *lender,
+                  const char *plan_id, const char *tool)
 {
     SCOPED(transaction_done) struct transaction t = {0};
     json_t *holder;
@@ -37,8 +37,9 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
     if (!transaction_begin(&t, w, s, WRITTEN))
         return false;
     EACH (lock, locks) {
-        if (!sql_row(w, s, "SELECT plan_id, tool FROM locks WHERE " OVERLAPS,
-                     VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item)), &holder))
+        if (!sql_row(w, s, "SELECT plan_id, tool FROM locks WHERE " OVERLAPS " AND plan_id != ?3",
+                     VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item), TEXT(lender)),
+                     &holder))
             return false;
         if (holder)
             return fail(w, ERR_CONFLICT,
@@ -47,11 +48,25 @@ bool locks_take(struct work *w, struct store *s, const struct locks *locks, cons
                         lock->label, get_text(holder, "tool"), get_text(holder, "plan_id"));
     }
     EACH (lock, locks)
-        if (!sql_run(w, s, "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        if (!sql_run(w, s,
+                     "INSERT INTO locks VALUES (?, ?, ?, ?, ?) ON CONFLICT (scope, item) DO UPDATE SET plan_id "
+                     "= excluded.plan_id",
                      VALUES(TEXT(machine_scope(w->arena, s, lock->scope)), TEXT(lock->item), TEXT(plan_id),
                             TEXT(tool), INT(store_owner(s)))))
             return false;
     return transaction_commit(&t);
+}
+
+bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
+                const char *tool)
+{
+    return locks_borrow(w, s, locks, "", plan_id, tool);
+}
+
+bool locks_give_back(struct work *w, struct store *s, const char *plan_id, const char *lender)
+{
+    return sql_run(w, s, "UPDATE locks SET plan_id = ? WHERE plan_id = ? AND owner = ?",
+                   VALUES(TEXT(lender), TEXT(plan_id), INT(store_owner(s))));
 }
 
 bool locks_are_held(struct work *w, struct store *s, const struct locks *locks, const char *plan_id, bool *ret)

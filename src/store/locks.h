@@ -20,6 +20,10 @@ struct locks locks_from_json(struct arena *a, const json_t *rows);
 /* All or none, without waiting. Fails with ERR_CONFLICT, naming the holder. */
 MUST_CHECK bool locks_take(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
                            const char *tool);
+/* For a step: those that its plan holds pass to it, and the others are taken. */
+MUST_CHECK bool locks_borrow(struct work *w, struct store *s, const struct locks *locks, const char *lender,
+                             const char *plan_id, const char *tool);
+bool locks_give_back(struct work *w, struct store *s, const char *plan_id, const char *lender);
 /* Whether this process has taken every one of them for the plan. */
 MUST_CHECK bool locks_are_held(struct work *w, struct store *s, const struct locks *locks, const char *plan_id,
                                bool *ret);

@@ -7,7 +7,7 @@
 
 static const char *const via_names[] = {
     [VIA_TERMINAL] = "terminal", [VIA_YES_FLAG] = "--yes", [VIA_DIALOG] = "dialog", [VIA_CONSOLE] = "console",
-    [VIA_API] = "api",           [VIA_CHAT] = "chat",      [VIA_HOOK] = "hook",
+    [VIA_API] = "api",           [VIA_CHAT] = "chat",      [VIA_HOOK] = "hook",     [VIA_GRANT] = "grant",
 };
 
 const char *via_name(enum via via)
@@ -104,6 +104,8 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
         .undo_of = get_text(row, "undo_of"),
         .decided_by = get_text(row, "decided_by"),
         .decided_via = via_named(get_text(row, "decided_via")),
+        .approvers = (int)get_int(row, "approvers"),
+        .first_approver = get_text(row, "first_approver"),
         .reason = get_text(row, "reason"),
         .job_id = get_text(row, "job_id"),
         .result = json_revive(a, get_text(row, "result")),
@@ -148,13 +150,14 @@ bool plans_add(struct work *w, struct store *s, const struct stored_plan *p)
            sql_run(
                w, s,
                "INSERT INTO plans (id, state, principal, source, tool, host, tier, request, fingerprint, view,"
-               " created, expires, undo_of, machine, boot, token, hosts, undoable, has_parts)"
-               " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+               " created, expires, undo_of, machine, boot, token, hosts, undoable, has_parts, approvers,"
+               " first_approver) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                VALUES(TEXT(p->id), TEXT(plan_state_name(p->state)), TEXT(p->principal), TEXT(p->source),
                       TEXT(p->tool), TEXT(p->host), TEXT(p->tier), TEXT(p->request), TEXT(p->fingerprint),
                       TEXT(json_compact(w->arena, p->view)), INT(p->created_ms), INT(p->expires_ms),
                       TEXT(p->undo_of), TEXT(p->machine), TEXT(p->boot), TEXT(p->token),
-                      TEXT(words_join(w->arena, &p->hosts, "\n")), INT(p->undoable), INT(p->has_parts)));
+                      TEXT(words_join(w->arena, &p->hosts, "\n")), INT(p->undoable), INT(p->has_parts),
+                      INT(p->approvers), TEXT(p->first_approver)));
 }
 
 bool plans_get(struct work *w, struct store *s, const char *id, struct stored_plan *ret)
@@ -277,6 +280,16 @@ bool plans_note_approver(struct work *w, struct store *s, const char *id, const 
            sql_run(w, s, "UPDATE plans SET approver_token = ? WHERE id = ?", VALUES(TEXT(token), TEXT(id)));
 }
 
+bool plans_note_first_approver(struct work *w, struct store *s, struct stored_plan *plan, const char *by,
+                               const char *token)
+{
+    plan->first_approver = by;
+    return tokens_check_unrevoked(w, s, token) &&
+           sql_run(w, s, "UPDATE plans SET first_approver = ?, first_approver_token = ? WHERE id = ?",
+                   VALUES(TEXT(by), TEXT(token), TEXT(plan->id))) &&
+           plans_move(w, s, plan, PLAN_PENDING);
+}
+
 bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
                     struct stored_plans *ret)
 {
@@ -293,10 +306,15 @@ bool plans_withdraw(struct work *w, struct store *s, const char *token, const ch
                      ret) &&
            add_plans(
                w,
-               sql_rows(w, s,
-                        "UPDATE plans SET state = 'pending', decided_by = NULL, decided_via = NULL,"
-                        " approver_token = NULL WHERE state = 'approved' AND approver_token = ? RETURNING *",
-                        VALUES(TEXT(token))),
+               sql_rows(
+                   w, s,
+                   "UPDATE plans SET state = 'pending', decided_by = NULL, decided_via = NULL,"
+                   " approver_token = NULL,"
+                   " first_approver = CASE WHEN first_approver_token = ?1 THEN NULL ELSE first_approver END,"
+                   " first_approver_token = nullif(first_approver_token, ?1)"
+                   " WHERE state IN ('pending', 'approved') AND first_approver_token = ?1"
+                   " OR state = 'approved' AND approver_token = ?1 RETURNING *",
+                   VALUES(TEXT(token))),
                ret);
 }
 

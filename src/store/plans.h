@@ -20,7 +20,17 @@ enum plan_state {
 const char *plan_state_name(enum plan_state state);
 
 /* How a plan was approved or denied. */
-enum via { VIA_NONE, VIA_TERMINAL, VIA_YES_FLAG, VIA_DIALOG, VIA_CONSOLE, VIA_API, VIA_CHAT, VIA_HOOK };
+enum via {
+    VIA_NONE,
+    VIA_TERMINAL,
+    VIA_YES_FLAG,
+    VIA_DIALOG,
+    VIA_CONSOLE,
+    VIA_API,
+    VIA_CHAT,
+    VIA_HOOK,
+    VIA_GRANT
+};
 
 /* NULL for VIA_NONE, which is also what an unknown name gives. */
 const char *via_name(enum via via);
@@ -40,6 +50,8 @@ struct DESIGNATED stored_plan {
     const char *undo_of;
     const char *decided_by, *reason;
     enum via decided_via;
+    int approvers;              /* how many people it needs, if more than one */
+    const char *first_approver; /* of two */
     const char *job_id;
     json_t *result;
     const char *machine, *boot; /* see plan_bind() */
@@ -91,6 +103,9 @@ MUST_CHECK bool plans_decide(struct work *w, struct store *s, struct stored_plan
 
 /* Notes which token gave the approval. NULL: none did. */
 bool plans_note_approver(struct work *w, struct store *s, const char *id, const char *token);
+/* The plan goes on waiting, for the second. */
+bool plans_note_first_approver(struct work *w, struct store *s, struct stored_plan *plan, const char *by,
+                               const char *token);
 /* For a revocation: the token's open plans end, and those that it approved wait again. `*ret` has both. */
 bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
                     struct stored_plans *ret);

@@ -13,6 +13,7 @@ function linux({ gate, config, bystander }) {
     'restart_service': { host, service: 'app' },
     'service_control': { host, service: 'app', action: 'stop' },
     'file_write': { host, path: '/etc/app.conf', content: 'new\n' },
+    'plan_create': { reason: 'To walk it.', host, steps: ['/etc/app.conf', '/etc/other.conf'].map((path) => ({ tool: 'file_write', arguments: { path, content: 'new\n' } })) },
     'file_manage': { host, action: 'move', path: '/etc/app.conf', to: '/etc/app.conf.old' },
     'process_signal': { host, pid: bystander, signal: 'STOP' },
     'file_delete': { host, paths: ['/var/log/app.log.1'] },

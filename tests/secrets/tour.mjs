@@ -81,6 +81,9 @@ async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
   const edited = await apply('file_write', { host: 'pve1', path, old: 'port = 1', new: `port = 2\napi_key = ${canaries.plant('given', 'new content')}` });
   await read('plan_get', { plan_id: edited.plan_id });
   await apply('plan_undo', { plan_id: edited.plan_id });
+  const steps = [{ tool: 'file_write', arguments: { path, old: 'port = 1', new: `port = 3\napi_key = ${canaries.plant('given', 'a step')}` } }, { tool: 'file_read', arguments: { path } },
+    { tool: 'execute_ssh', arguments: { command: `cat ${path}` }, expect: { stdout: 'other' } }];
+  await apply('plan_create', { reason: 'To see a rollback.', host: 'pve1', steps }, 'FAILED');
   await plan('file_write', { host, path, content: 'nothing\n' });
   await plan('file_delete', { host, paths: [path] });
   const to = gate.file('elsewhere');

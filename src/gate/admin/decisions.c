@@ -1,7 +1,8 @@
 /* What only a person does: deciding on plans, and ending a pause. */
+#include "base/clock.h"
+#include "gate/admin/grants.h"
 #include "gate/admin/pause.h"
 #include "gate/admin/request.h"
-#include "gate/admin/review.h"
 #include "store/jobs.h"
 
 static bool refuse_non_approver(struct admin_request *r, const char *operation)
@@ -32,6 +33,8 @@ static bool admit_approver(struct admin_request *r, const char *operation)
 bool admin_review(struct admin_request *r)
 {
     struct question question;
+    struct stored_plan plan;
+    struct words terms;
 
     if (!admit_approver(r, "approve") ||
         !review_question(r->w, r->gate, get_text(r->params, "plan_id"), &question))
@@ -41,6 +44,12 @@ bool admin_review(struct admin_request *r)
     put_text(r->result, "plan_id", question.plan_id);
     put(r->result, "plan", question.plan);
     put_text(r->result, "name_to_type", question.name_to_type);
+    if (!plans_get(r->w, r->store, question.plan_id, &plan))
+        return false;
+    if (grant_terms(r->w, r->gate, &plan, &terms))
+        put_words(r->result, "grant_terms", &terms);
+    else
+        put_text(r->result, "no_grant", work_clear_error(r->w));
     return true;
 }
 
@@ -55,13 +64,26 @@ static bool decide(struct admin_request *r, bool approved)
                                                                              : VIA_API,
                                 get_text(r->params, "reason"),
                                 r->caller->token};
+    const char *span = get_text(r->params, "for");
     struct stored_plan plan;
+    struct grant grant = {.id = NULL};
+    int64_t span_ms = 0;
 
+    if (span && (!clock_parse_duration(span, &span_ms) || span_ms < 1000 || span_ms > GRANT_LIMIT_MS))
+        return fail(r->w, ERR_INVALID_ARGUMENT,
+                    "A grant cannot last for %.100s." NEXT "Give a time such as 30m, of at most 8h.", span);
+    grant.expires_ms = clock_now_ms() + span_ms;
+    decision.grant = span ? &grant : NULL;
     if (!review_decide(r->w, r->gate, get_text(r->params, "plan_id"), &decision, &plan))
         return false;
     put_text(r->result, "message",
-             approved ? "Approved. It has not run yet: whoever asked runs it with plan_apply."
-                      : "Denied. It will never run.");
+             !approved ? "Denied. It will never run."
+             : plan.state == PLAN_PENDING
+                 ? "Your approval is noted. The plan waits for a second person's."
+                 : "Approved. It has not run yet: whoever asked runs it with plan_apply.");
+    put_text(r->result, "grant_id", grant.id);
+    put_text(r->result, "grant_expires_at",
+             grant.id ? clock_iso_seconds(r->arena, grant.expires_ms / 1000) : NULL);
     put_text(r->result, "plan_id", plan.id);
     put_text(r->result, "state", plan_state_name(plan.state));
     put_text(r->result, "description", get_text(plan.view, "description"));

@@ -13,7 +13,7 @@ bool admin_reaches_plan(const struct admin_request *r, const struct stored_plan 
     struct inventory all = inventory_list(r->w, r->gate, INVENTORY_KNOWN);
 
     EACH (name, &plan->hosts)
-        if (!caller_reaches(r->caller, hosts_find(&all.hosts, *name)))
+        if (!caller_reaches(r->caller, hosts_find(&all.hosts, *name)) && !words_have(&r->caller->hosts, *name))
             return false;
     return plan->hosts.count || (entry && words_have(&r->caller->hosts, entry->toolset->name));
 }

@@ -17,6 +17,7 @@ struct admin_request {
 typedef bool admin_operation(struct admin_request *r);
 
 admin_operation admin_plans, admin_plan, admin_review, admin_approve, admin_deny, admin_pause, admin_resume;
+admin_operation admin_grants, admin_revoke_grant;
 admin_operation admin_status, admin_tools, admin_config, admin_records, admin_verify, admin_jobs, admin_fleet;
 
 /* Records a refusal that deny() has just made. Always false. */

@@ -4,12 +4,15 @@
 #include "gate/gate.h"
 #include "gate/tool/stored.h"
 
+struct grant;
+
 struct decision {
     bool approved;
     const char *by, *source;
     enum via via;
-    const char *reason; /* optional; the asker receives it */
-    const char *token;  /* the approver's, as in struct caller */
+    const char *reason;  /* optional; the asker receives it */
+    const char *token;   /* the approver's, as in struct caller */
+    struct grant *grant; /* optional: one to give with it. Its `expires_ms` is set, and the rest is filled in */
 };
 
 /* Fails with ERR_CONFLICT when the plan can no longer run. */

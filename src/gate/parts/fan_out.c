@@ -77,6 +77,7 @@ static bool visit(struct fan *fan, struct part *part)
     own->call.config = &fan->config;
     own->protected_hosts = whole->protected_hosts;
     own->is_part = true;
+    own->lowered = whole->tool->definition && whole->tool->steps && whole->action.tier == TIER_YELLOW;
     if ((!part->undo_of || take_undo(own, part)) && pipeline_admit(own))
         own->options = (struct call_options){.dry_run = whole->options.dry_run};
     return fan->how->visit(own, whole, part);
@@ -96,7 +97,11 @@ static void show_progress(struct call_state *cs, const struct fan *fan)
 {
     size_t done = fan->how->done + fan->done, total = fan->how->total ? fan->how->total : fan->list->count;
 
-    progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done", fan->how->doing, done, total);
+    if (fan->how->counts_steps)
+        progress(&cs->call, (int)(fan->how->done * 100 / total), "%s", fan->how->doing);
+    else
+        progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done", fan->how->doing, done,
+                 total);
 }
 
 static void await_threads(struct call_state *cs, struct fan *fan, size_t threads)
@@ -111,6 +116,8 @@ static void await_threads(struct call_state *cs, struct fan *fan, size_t threads
         }
         fan->stopped = fan->stopped || work_stopped(&cs->work);
         show_progress(cs, fan);
+        if (fan->how->tick)
+            fan->how->tick(cs);
     }
 }
 

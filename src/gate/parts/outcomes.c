@@ -1,6 +1,7 @@
 /* What became of each part, from its result or from the store, and how to undo those that made a change. */
 #include "base/formats/ranges.h"
 #include "gate/parts/rollout.h"
+#include "gate/sequence/sequence.h"
 #include "gate/tool/stored.h"
 
 struct stored_part {
@@ -14,7 +15,7 @@ struct stored_parts {
     size_t count;
 };
 
-static enum part_outcome outcome_of_envelope(const json_t *envelope)
+enum part_outcome part_outcome_of_envelope(const json_t *envelope)
 {
     enum error code = envelope_error(envelope);
 
@@ -23,10 +24,17 @@ static enum part_outcome outcome_of_envelope(const json_t *envelope)
     return get_bool(envelope, "changed") ? PART_CHANGED : PART_UNCHANGED;
 }
 
+enum part_outcome part_outcome_of_stored(const struct stored_plan *part)
+{
+    return plan_has_run(part)            ? part_outcome_of_envelope(part->result)
+           : part->state == PLAN_RUNNING ? PART_UNKNOWN
+                                         : PART_NOT_TRIED;
+}
+
 enum part_outcome part_outcome(const struct part *part)
 {
     return part->plan.nothing_to_do ? PART_UNCHANGED
-           : part->result           ? outcome_of_envelope(part->result)
+           : part->result           ? part_outcome_of_envelope(part->result)
                                     : PART_NOT_TRIED;
 }
 
@@ -59,9 +67,7 @@ static bool load_part(struct call *c, const char *id, struct stored_part *ret)
         return work_adopt(c->w, &w.failure);
     ret->id = id;
     ret->name = arena_strdup(c->arena, part.host);
-    ret->outcome = plan_has_run(&part)          ? outcome_of_envelope(part.result)
-                   : part.state == PLAN_RUNNING ? PART_UNKNOWN
-                                                : PART_NOT_TRIED;
+    ret->outcome = part_outcome_of_stored(&part);
     ret->undone = undo.id != NULL;
     ret->lasts = ret->outcome == PART_CHANGED && !part.undoable;
     return true;
@@ -84,6 +90,10 @@ bool plan_recall_parts(struct call *c, const struct stored_plan *plan)
     struct word_set stored = {0};
     struct stored_parts parts;
 
+    if (get(plan->result, "host_count") || get(plan->result, "steps"))
+        return true;
+    if (plan_is_sequence(plan))
+        return sequence_recall(c, plan);
     if (!load_parts(c, plan, &parts))
         return false;
     EACH (part, &parts) {

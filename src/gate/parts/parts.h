@@ -3,7 +3,8 @@
  * or run, each part passes the whole pipeline as a call of its own, so nothing is allowed inside that is
  * refused outside. A part that runs is a stored plan, `ID-N`, with its own locks, intent, outcome and undo.
  *
- * A struct call_kind puts these functions together and says in which order parts run: see rollout.c.
+ * A struct call_kind puts these functions together and says in which order parts run: see rollout.c, and
+ * gate/sequence/ for a plan of steps.
  */
 #pragma once
 
@@ -25,6 +26,7 @@ struct part_plan {
         const char *id, *address;
         int port;
     } machine; /* that its host leads to, for a change */
+    struct reach reach;
 };
 
 struct part {
@@ -39,7 +41,8 @@ struct part {
     const struct part *same_as; /* an earlier part, which does its work */
     const char *plan_id;
     bool locked;
-    json_t *result; /* its envelope; NULL while it has not been tried */
+    json_t *result;         /* its envelope; NULL while it has not been tried */
+    struct step_part *step; /* what a plan of steps knows of it besides */
 };
 
 struct part_list {
@@ -59,8 +62,10 @@ struct parts {
 struct fan_out {
     /* On a thread of its own. `own` may have been refused already. False lets no further part begin. */
     bool (*visit)(struct call_state *own, const struct call_state *whole, struct part *part);
-    const char *doing;  /* for progress */
-    size_t done, total; /* of a larger whole; a `total` of 0 means these parts alone */
+    const char *doing;                      /* for progress */
+    size_t done, total;                     /* of a larger whole; a `total` of 0 means these parts alone */
+    bool counts_steps;                      /* and not hosts */
+    void (*tick)(struct call_state *whole); /* optional; on the calling thread, a few times a second */
 };
 
 struct part *parts_add(struct call_state *cs, const char *name, const char *tool, const json_t *arguments);
@@ -71,6 +76,16 @@ bool parts_fan_out(struct call_state *cs, const struct part_list *list, const st
 json_t *part_keep(struct part *part, const json_t *value);
 
 /* planning.c */
+/* For a visit. The first begins afresh, and the second is false when the part cannot be planned. */
+void part_forget_plan(struct part *part);
+bool part_try_plan(struct call_state *own, struct part *part);
+/* Keeps what `own` has found: its plan, or its failure. */
+void part_keep_plan(struct call_state *own, struct part *part);
+struct part_plan part_plan_of(struct call_state *own, struct arena *a);
+/* An undo passes over a part that failed or died, and now cannot be planned. */
+void part_leave_out(struct call_state *own, struct part *part);
+/* Sets `same_as` where two of them are for one machine. */
+void parts_find_same_machines(struct arena *a, const struct part_list *list);
 /* Plans every part, and sets the call's verdict to the strictest. A refusal of one refuses the whole. */
 MUST_CHECK bool parts_plan(struct call_state *cs);
 bool parts_need_plan(const struct parts *parts);
@@ -81,13 +96,20 @@ struct hook_answer parts_ask_hook(struct call_state *cs);
 /* running.c */
 MUST_CHECK bool parts_lock(struct call_state *cs);
 void parts_unlock(struct call_state *cs);
-/* The next parts from position `from` of `to_run`: at most `most`, which need no lock of one another. */
-struct part_list parts_next_batch(struct call_state *cs, size_t from, size_t most);
+/* The next parts from position `from`: at most `most`, which need no lock of one another. */
+struct part_list parts_next_batch(struct arena *a, const struct part_list *list, size_t from, size_t most);
+/* For a visit: stores the part as a plan that has the approval of its whole. */
+bool part_store(struct call_state *own, const struct call_state *whole, const char *id,
+                const struct part_plan *plan);
+/* For a visit, after it has run or failed to: records it and keeps its result. */
+void part_finish(struct call_state *own, struct part *part);
 void parts_run(struct call_state *cs, const struct part_list *batch, const char *doing, size_t done);
 
 /* outcomes.c */
 enum part_outcome { PART_CHANGED, PART_UNCHANGED, PART_FAILED, PART_UNKNOWN, PART_NOT_TRIED, PART_OUTCOMES };
 
+enum part_outcome part_outcome_of_envelope(const json_t *envelope);
+enum part_outcome part_outcome_of_stored(const struct stored_plan *part);
 enum part_outcome part_outcome(const struct part *part);
 /* Puts the lists of names into the result, and returns their sizes in words: "3 changed, 1 failed". */
 const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PART_OUTCOMES]);

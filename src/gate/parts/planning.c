@@ -30,13 +30,17 @@ static bool find_machine(struct call_state *own, struct part *part)
     return true;
 }
 
-static void keep_plan(struct call_state *own, struct part *part)
+static json_t *shared(struct arena *a, const json_t *value)
+{
+    return keep(a, json_incref((json_t *)value));
+}
+
+struct part_plan part_plan_of(struct call_state *own, struct arena *a)
 {
     const struct plan *plan = &own->plan;
-    struct arena *a = &part->arena;
-    json_t *basis = part_keep(part, basis_of(own));
-
-    part->plan = (struct part_plan){
+    json_t *basis = shared(a, basis_of(own));
+    struct part_plan kept = {
+        .verdict = own->verdict,
         .needs_plan = call_needs_plan(own),
         .changes_host = !call_is_read(own),
         .undoable = plan->undo != NULL,
@@ -50,19 +54,52 @@ static void keep_plan(struct call_state *own, struct part *part)
         .locks = locks_from_json(a, get(basis, "locks")),
         .fingerprint = arena_strdup(a, plan->fingerprint),
         .facts_digest = arena_strdup(a, plan->facts_digest),
-        .arguments = part_keep(part, own->arguments),
-        .view = part_keep(part, plan_view(own, false)),
+        .arguments = shared(a, own->arguments),
+        .view = shared(a, plan_view(own, false)),
         .basis = basis,
-        .hook_input = own->call.config->approval.hook ? part_keep(part, hook_input(own)) : NULL,
-        .changes = part_keep(part, plan->changes),
-        .whole_diffs = part_keep(part, plan->whole_diffs),
-        .shown = part_keep(part, plan->shown),
-        .machine = part->plan.machine,
+        .hook_input = own->call.config->approval.hook ? shared(a, hook_input(own)) : NULL,
+        .changes = shared(a, plan->changes),
+        .whole_diffs = shared(a, plan->whole_diffs),
+        .shown = shared(a, plan->shown),
     };
+
+    grant_reach_join(a, &kept.reach, &plan->reach);
+    return kept;
+}
+
+void part_forget_plan(struct part *part)
+{
+    arena_done(&part->arena);
+    part->plan = (struct part_plan){0};
+    part->result = NULL;
+}
+
+bool part_try_plan(struct call_state *own, struct part *part)
+{
+    if (own->work.failure.code || !pipeline_resolve(own) || !pipeline_plan(own) ||
+        !(call_is_read(own) || !own->host || find_machine(own, part)))
+        return false;
+    if (own->host && own->host->root && !call_is_read(own) && !own->options.dry_run)
+        plan_block(&own->call, "%s is a folder of files, where nothing is changed.", own->host->name);
+    return true;
+}
+
+void part_keep_plan(struct call_state *own, struct part *part)
+{
+    struct work kept = {&part->arena};
+    struct part_plan plan = {.verdict = own->verdict};
+
+    if (own->work.failure.code)
+        work_adopt(&kept, &own->work.failure);
+    else
+        plan = part_plan_of(own, &part->arena);
+    plan.failure = kept.failure;
+    plan.machine = part->plan.machine;
+    part->plan = plan;
 }
 
 /* A failed or dead part may have left its host in any state. That must not hold up the undo of the others. */
-static void leave_out(struct call_state *own, struct part *part)
+void part_leave_out(struct call_state *own, struct part *part)
 {
     const char *cause = own->work.failure.code ? own->work.failure.message
                                                : words_join(own->work.arena, &own->plan.blockers.words, " ");
@@ -77,25 +114,37 @@ static void leave_out(struct call_state *own, struct part *part)
 
 static bool plan_part(struct call_state *own, const struct call_state *whole, struct part *part)
 {
-    struct work kept = {&part->arena};
-
-    arena_done(&part->arena);
-    part->plan = (struct part_plan){0};
-    part->result = NULL;
-    if (!own->work.failure.code && pipeline_resolve(own) && pipeline_plan(own) &&
-        (call_is_read(own) || !own->host || find_machine(own, part))) {
-        if (own->host && own->host->root && !call_is_read(own) && !own->options.dry_run)
-            plan_block(&own->call, "%s is a folder of files, where nothing is changed.", own->host->name);
-        keep_plan(own, part);
-    } else {
-        work_adopt(&kept, &own->work.failure);
-        part->plan.failure = kept.failure;
-    }
+    part_forget_plan(part);
+    part_try_plan(own, part);
+    part_keep_plan(own, part);
     if (own->call.restores_unfinished && whole->parts->all.count > 1 &&
         (own->work.failure.code || own->plan.blockers.words.count))
-        leave_out(own, part);
+        part_leave_out(own, part);
     part->plan.verdict = own->verdict;
     return true;
+}
+
+/* As for protection, ports at one address lead to different machines. */
+void parts_find_same_machines(struct arena *a, const struct part_list *list)
+{
+    struct lookup by_machine = {0}, by_port = {0};
+
+    EACH (each, list) {
+        struct part *part = *each;
+        const char *machine = part->plan.machine.id, *address = part->plan.machine.address;
+
+        part->same_as = NULL;
+        if (!machine)
+            continue;
+        const char *port = arena_printf(a, "%s|%s|%d", machine, address, part->plan.machine.port);
+        const struct part *first = lookup_find(&by_machine, machine);
+        part->same_as = lookup_find(&by_port, port);
+        if (!part->same_as && first && !text_is(first->plan.machine.address, address))
+            part->same_as = first;
+        if (!part->same_as)
+            lookup_add(a, &by_port, port, part);
+        lookup_add(a, &by_machine, machine, part);
+    }
 }
 
 bool parts_need_plan(const struct parts *parts)
@@ -181,6 +230,7 @@ bool parts_complete_plan(struct call_state *cs)
         EACH_MEMBER (identity, text, (*part)->plan.shown)
             fingerprint_note_shown(cs, arena_printf(a, "%s %s", identity, (*part)->name),
                                    arena_printf(a, "On %s: %s", (*part)->name, json_string_value(text)));
+        grant_reach_join(a, &cs->plan.reach, &(*part)->plan.reach);
         if (!(*part)->plan.undoable)
             cs->plan.undo = NULL;
     }
@@ -204,7 +254,7 @@ struct hook_answer parts_ask_hook(struct call_state *cs)
 {
     struct hook_answer strictest = {HOOK_NONE};
 
-    if (json_is_false(get(get(cs->call.config->settings, "fleet"), "hook_each")))
+    if (!cs->tool->steps && json_is_false(get(get(cs->call.config->settings, "fleet"), "hook_each")))
         return strictest;
     bool asked_all = parts_fan_out(cs, &cs->parts->all, &(struct fan_out){ask_hook_on_part, "Asking the hook"});
     EACH (part, &cs->parts->all) {

@@ -100,51 +100,37 @@ static bool resolve(struct call_state *cs)
     return true;
 }
 
-/* As for protection, ports at one address lead to different machines. */
-static void find_same_machines(struct call_state *cs)
+size_t rollout_batch(const struct config *config, unsigned traits, size_t hosts)
 {
-    struct arena *a = cs->work.arena;
-    struct lookup by_machine = {0}, by_port = {0};
+    size_t quarter = MIN((hosts + 3) / 4, USUAL_BATCH);
 
-    EACH (each, &cs->parts->all) {
-        struct part *part = *each;
-        const char *machine = part->plan.machine.id, *address = part->plan.machine.address;
+    return traits & TOOL_ONE_AT_A_TIME
+               ? 1
+               : (size_t)config_number(config, "fleet", "batch", (int64_t)MAX(quarter, 1));
+}
 
-        part->same_as = NULL;
-        if (!machine)
-            continue;
-        const char *port = arena_printf(a, "%s|%s|%d", machine, address, part->plan.machine.port);
-        const struct part *first = lookup_find(&by_machine, machine);
-        part->same_as = lookup_find(&by_port, port);
-        if (!part->same_as && first && !text_is(first->plan.machine.address, address))
-            part->same_as = first;
-        if (!part->same_as)
-            lookup_add(a, &by_port, port, part);
-        lookup_add(a, &by_machine, machine, part);
-    }
+void rollout_weigh(struct call_state *cs, size_t changed_hosts)
+{
+    if (cs->verdict.tier < TIER_RED &&
+        (int64_t)changed_hosts > config_number(cs->call.config, "fleet", "unasked", 1))
+        cs->verdict = (struct verdict){TIER_RED, cs->verdict.approval, "many_hosts"};
 }
 
 static bool plan(struct call_state *cs)
 {
-    const struct config *config = cs->call.config;
     struct parts *parts = cs->parts;
 
     if (!parts_plan(cs))
         return false;
-    find_same_machines(cs);
+    parts_find_same_machines(cs->work.arena, &parts->all);
     parts->to_run = (struct part_list){0};
     EACH (part, &parts->all) {
         set_add(cs->work.arena, &cs->plan.hosts, (*part)->name);
         if (!(*part)->plan.failure.code && !(*part)->same_as && !(*part)->plan.nothing_to_do)
             *PUSH(cs->work.arena, &parts->to_run) = *part;
     }
-    size_t quarter = MIN((parts->to_run.count + 3) / 4, USUAL_BATCH);
-    parts->batch = cs->action.traits & TOOL_ONE_AT_A_TIME
-                       ? 1
-                       : (size_t)config_number(config, "fleet", "batch", (int64_t)MAX(quarter, 1));
-    if (cs->verdict.tier < TIER_RED && !cs->only_reads &&
-        (int64_t)parts->to_run.count > config_number(config, "fleet", "unasked", 1))
-        cs->verdict = (struct verdict){TIER_RED, cs->verdict.approval, "many_hosts"};
+    parts->batch = rollout_batch(cs->call.config, cs->action.traits, parts->to_run.count);
+    rollout_weigh(cs, cs->only_reads ? 0 : parts->to_run.count);
     if (cs->explains && !parts_need_plan(parts))
         return true;
     rollout_describe(cs);
@@ -213,7 +199,10 @@ static bool run(struct call_state *cs)
     size_t at_once = parts_at_once(cs->call.config), usual = MIN(parts->batch, at_once);
 
     for (size_t done = 0; done < parts->to_run.count;) {
-        struct part_list batch = parts_next_batch(cs, done, cs->only_reads ? SIZE_MAX : done ? usual : 1);
+        struct part_list batch = parts_next_batch(cs->work.arena, &parts->to_run, done,
+                                                  cs->only_reads ? SIZE_MAX
+                                                  : done         ? usual
+                                                                 : 1);
 
         parts_run(cs, &batch, done ? "Rolling out" : "Canary", done);
         if (!cs->only_reads && !all_went_well(&batch))

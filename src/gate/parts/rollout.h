@@ -10,6 +10,11 @@ struct rollout {
 
 extern const struct call_kind rollout_kind;
 
+/* How many hosts change at once, after the first. */
+size_t rollout_batch(const struct config *config, unsigned traits, size_t hosts);
+/* What would run unasked on one host needs approval on many. */
+void rollout_weigh(struct call_state *cs, size_t changed_hosts);
+
 /* host_list.c */
 /* When `value` names several hosts, makes the call a roll-out and gives that value's normal form. Else NULL. */
 bool rollout_select(struct call_state *cs, const json_t *value, json_t **ret);

@@ -49,40 +49,45 @@ void parts_unlock(struct call_state *cs)
     }
 }
 
-struct part_list parts_next_batch(struct call_state *cs, size_t from, size_t most)
+struct part_list parts_next_batch(struct arena *a, const struct part_list *list, size_t from, size_t most)
 {
-    const struct part_list *to_run = &cs->parts->to_run;
-    struct part_list batch = {to_run->items + from};
-    json_t *scopes = new_object(cs->work.arena);
+    struct part_list batch = {list->items + from};
+    json_t *scopes = new_object(a);
 
-    while (batch.count < MIN(most, to_run->count - from) && claim_scopes(scopes, batch.items[batch.count]))
+    while (batch.count < MIN(most, list->count - from) && claim_scopes(scopes, batch.items[batch.count]))
         batch.count++;
     return batch;
 }
 
-static bool store_part(struct call_state *own, const struct stored_plan *whole, const struct part *part)
+bool part_store(struct call_state *own, const struct call_state *call, const char *id,
+                const struct part_plan *plan)
 {
     SCOPED(transaction_done) struct transaction t = {0};
+    const struct stored_plan *whole = &call->stored;
     struct work *w = &own->work;
     int64_t now = clock_now_ms();
 
+    own->job_id = call->job_id;
+    own->lock_owner = call->lock_owner;
+    own->grant = call->grant;
     own->stored = (struct stored_plan){
-        .id = part->plan_id,
+        .id = id,
         .state = PLAN_DRAFT,
         .principal = whole->principal,
         .token = whole->token,
         .source = whole->source,
         .tool = own->tool->name,
         .host = own->host ? own->host->name : NULL,
-        .hosts = part->plan.hosts,
+        .hosts = plan->hosts,
         .tier = whole->tier,
-        .request = part->plan_id,
-        .fingerprint = part->plan.fingerprint,
-        .view = keep(w->arena, json_deep_copy(part->plan.view)),
+        .request = id,
+        .fingerprint = plan->fingerprint,
+        .view = keep(w->arena, json_deep_copy(plan->view)),
         .created_ms = now,
         .expires_ms = now + own->call.config->approval.ttl_ms,
         .undo_of = own->undo_of,
-        .undoable = part->plan.undoable,
+        .undoable = plan->undoable,
+        .first_approver = whole->first_approver,
     };
     put_text(own->stored.view, "part_of", whole->id);
     result_shrink(w->arena, own->stored.view, 64 * KIB);
@@ -93,23 +98,26 @@ static bool store_part(struct call_state *own, const struct stored_plan *whole, 
            transaction_commit(&t);
 }
 
-static bool run_part(struct call_state *own, const struct call_state *whole, struct part *part)
+void part_finish(struct call_state *own, struct part *part)
 {
-    own->job_id = whole->job_id;
-    own->lock_owner = whole->lock_owner;
-    own->stored_basis = part->plan.basis;
-    put_text(own->detail, "part_of", whole->stored.id);
-    if (!own->work.failure.code && store_part(own, &whole->stored, part) &&
-        (part->locked ||
-         locks_take(&own->work, own->call.store, &part->plan.locks, part->plan_id, part->tool))) {
-        part->locked = false;
-        execute_locked(own);
-    }
     if (plan_is_open(&own->stored))
         plans_move(&(struct work){own->work.arena}, own->call.store, &own->stored, PLAN_STALE);
     json_object_del(own->call.result, "plan_id");
     const json_t *envelope = pipeline_finish(own);
     part->result = call_has_begun(own) || !work_stopped(&own->work) ? part_keep(part, envelope) : NULL;
+}
+
+static bool run_part(struct call_state *own, const struct call_state *whole, struct part *part)
+{
+    own->stored_basis = part->plan.basis;
+    put_text(own->detail, "part_of", whole->stored.id);
+    if (!own->work.failure.code && part_store(own, whole, part->plan_id, &part->plan) &&
+        (part->locked ||
+         locks_take(&own->work, own->call.store, &part->plan.locks, part->plan_id, part->tool))) {
+        part->locked = false;
+        execute_locked(own);
+    }
+    part_finish(own, part);
     return true;
 }
 

@@ -40,6 +40,9 @@ void result_page(struct call *c, const char *key, const json_t *all, int64_t off
 
 /* Whether this caller is offered that tool. */
 bool call_is_offered(const struct call *c, const char *tool);
+const struct tool *call_tool(const struct call *c);
+/* In their normal form, without those that every change takes. */
+const json_t *call_arguments(const struct call *c);
 /* Whether the argument was given or has a default. */
 bool call_has(const struct call *c, const char *name);
 /* Whether this call changes nothing, as far as is known yet. */

@@ -18,7 +18,8 @@ void plan_begin(struct call_state *cs)
                              .whole_diffs = new_object(a),
                              .shown = new_object(a),
                              .gate_facts = new_object(a),
-                             .view_extras = new_object(a)};
+                             .view_extras = new_object(a),
+                             .approver_extras = new_object(a)};
 }
 
 struct target *target_add(struct call *c, enum resource kind, const struct host *host, const char *name)
@@ -113,6 +114,7 @@ void plan_raise(struct call *c, enum tier tier, const char *format, ...)
     const char *because = FORMATTED(c->arena, format);
 
     add_warning(c, because, because);
+    set_add(c->arena, &plan->raisings, because);
     if (tier > plan->raised) {
         plan->raised = tier;
         plan->raised_because = because;
@@ -122,6 +124,11 @@ void plan_raise(struct call *c, enum tier tier, const char *format, ...)
 void plan_destroys(struct call *c)
 {
     plan_of(c)->destroys = true;
+}
+
+void plan_risks_lockout(struct call *c)
+{
+    plan_of(c)->risks_lockout = true;
 }
 
 void plan_reaches_anything(struct call *c)
@@ -200,6 +207,8 @@ bool plan_complete(struct call_state *cs)
         if (!(*target)->affected_only && !add_lock(cs, *target))
             return false;
     }
+    if (!cs->parts)
+        cs->plan.reach = grant_reach_of(cs, cs->work.arena);
     return fingerprint_take(cs);
 }
 
@@ -212,6 +221,15 @@ bool plan_admits_hosts(struct call_state *cs)
                         "Use dry_run there, or reach the host with ssh.",
                         (*target)->host->name);
     return true;
+}
+
+const char *target_text(struct arena *a, const struct target *target)
+{
+    const char *place = target->host ? target->host->name : target->scope;
+
+    return target->kind == RESOURCE_HOST || !place
+               ? arena_printf(a, "%s %s", resource_name(target->kind), target->name)
+               : arena_printf(a, "%s %s on %s", resource_name(target->kind), target->name, place);
 }
 
 static void put_targets(json_t *view, const struct plan *plan)
@@ -249,6 +267,7 @@ json_t *plan_view(struct call_state *cs, bool for_approver)
     put_text(view, "tool", cs->tool->name);
     put_text(view, "tier", tier_name(cs->verdict.tier));
     put_text(view, "description", plan->description ? plan->description : cs->tool->summary);
+    put_text(view, "reason", cs->options.reason);
     put(view, "arguments", for_approver ? approver_arguments(cs) : record_arguments(cs));
     put_targets(view, plan);
     json_object_update_recursive(view, keep(a, json_deep_copy(plan->view_extras)));
@@ -260,6 +279,8 @@ json_t *plan_view(struct call_state *cs, bool for_approver)
     put_bool(view, "undoable", plan->undo != NULL);
     put_text(view, "undo", plan->undo_how ? plan->undo_how : "It cannot be undone.");
     put_text(view, "undo_of", cs->undo_of);
+    if (cs->verdict.tier == TIER_RED && cs->verdict.approvers > 1)
+        put_int(view, "approvers", cs->verdict.approvers);
     if (plan->offers_preview && !cs->previews)
         put_bool(view, "preview_on_request", true);
     put_printf(view, "fingerprint", "%.16s", plan->fingerprint);
@@ -267,6 +288,7 @@ json_t *plan_view(struct call_state *cs, bool for_approver)
         redact_json(view);
         return view;
     }
+    json_object_update(view, plan->approver_extras);
     EACH_MEMBER (at, diff, plan->whole_diffs)
         put(json_array_get(get(view, "changes"), (size_t)text_int(at)), "diff", diff);
     return view;

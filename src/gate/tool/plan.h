@@ -46,6 +46,8 @@ void plan_rests_on(struct call *c, const char *name, const char *value);
 void plan_raise(struct call *c, enum tier tier, const char *format, ...) PRINTF(3);
 /* These arguments destroy data or cost money, though the tool does not always. */
 void plan_destroys(struct call *c);
+/* It could cut opsgate off from the host. No grant covers it, and a plan of steps is guarded as a whole. */
+void plan_risks_lockout(struct call *c);
 /* What it will touch cannot be known, so the plan lists what is protected. */
 void plan_reaches_anything(struct call *c);
 /* Things are as asked already. The call succeeds with `changed: false`, and nothing runs. */
@@ -61,3 +63,10 @@ void plan_undo_awaits(struct call *c, const char *argument);
 bool plan_undo_supply(struct call *c, const char *value);
 /* Why there is no undo. */
 void plan_no_undo(struct call *c, const char *why);
+/*
+ * For a change without an undo that makes a program read its files, such as a reload: the call to make once the
+ * steps before it have been undone. Put its arguments into the result.
+ */
+json_t *plan_after_undo(struct call *c, const char *tool, const char *how);
+/* Whether this is such a call. What has been stopped meanwhile is then left alone. */
+bool call_follows_undo(const struct call *c);

@@ -75,6 +75,7 @@ json_t *plan_summary(struct arena *a, const struct stored_plan *plan)
     put_text(summary, "created_at", clock_iso(a, plan->created_ms));
     put_text(summary, "expires_at", plan_is_open(plan) ? clock_iso(a, plan->expires_ms) : NULL);
     put_text(summary, plan->state == PLAN_DENIED ? "denied_by" : "approved_by", plan->decided_by);
+    put_text(summary, "first_approver", plan->state == PLAN_PENDING ? plan->first_approver : NULL);
     put_text(summary, "via", via_name(plan->decided_via));
     put_text(summary, "reason", plan->reason);
     put_text(summary, "job_id", plan->job_id);

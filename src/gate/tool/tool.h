@@ -97,6 +97,8 @@ enum trait {
     TOOL_FREE_FORM = 1 << 10,   /* the effect that is meant is not known, so the program's status is all */
     TOOL_NO_READBACK = 1 << 11, /* the target cannot always be asked, and the result then says so */
     TOOL_OWN_STATE = 1 << 12,   /* it changes only opsgate's state, where the commit is the proof */
+
+    TOOL_NEEDS_REASON = 1 << 16, /* for it, `reason` is not optional */
 };
 
 #define TOOL_NEEDS_NO_VERIFY (TOOL_RUN_VERIFIES | TOOL_FREE_FORM | TOOL_NO_READBACK | TOOL_OWN_STATE)
@@ -135,6 +137,12 @@ struct tool {
     step *run;
     step *verify; /* fails with ERR_FAILED unless the effect is there to be seen */
 
+    /* In place of those four, for a plan of steps. Gives {steps, on_failure, host}, or NULL after fail(). */
+    const json_t *(*steps)(struct call *c);
+    /* Optional. What an `expect` may name of its result, though a call made now might not show it. */
+    const char *const *fields;
+    const json_t *definition; /* of a tool that the config defines */
+
     /* Optional. The secrets among the arguments that their names do not give away; they may be unchecked. */
     struct words (*secrets)(struct arena *a, const struct config *config, const json_t *arguments);
 };
@@ -146,6 +154,7 @@ struct prompt {
     bool standing;              /* rules for a whole session: a client's system prompt, where it takes one */
 };
 
+struct escort;
 struct gate;
 struct health_family;
 struct interviewer;
@@ -179,4 +188,7 @@ struct toolset {
     bool (*find_host)(struct call *c, const char *name, const struct host **ret);
     /* Optional. Sees each target on a host before it is judged, and adds what it knows to stand behind it. */
     bool (*widen)(struct call *c, const struct target *target);
+    const struct escort *escort; /* optional: what it does around a plan of steps */
+    /* Optional. Adds the tools that the config defines. A failure stops the start. */
+    bool (*add_tools)(struct work *w, struct gate *gate);
 };

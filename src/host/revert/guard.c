@@ -9,6 +9,7 @@ enum verdict { UNREACHED, UNDECIDED, KEPT, REVERTED, PARTLY_REVERTED };
 
 void guard_announce(struct call *c, const struct host *host)
 {
+    plan_risks_lockout(c);
     if (host->ssh)
         plan_warn(c, "It is reverted unless a new SSH login gets in within %" PRId64 " s.",
                   host->revert_ms / 1000);

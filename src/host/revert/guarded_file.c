@@ -4,6 +4,7 @@
 
 void guarded_file_warn(struct call *c, const struct host *host, const struct lockout_risk *risk)
 {
+    plan_risks_lockout(c);
     if (!host->ssh)
         plan_warn(c,
                   "This file is part of the %s set-up. No new login can prove that access to this host still "

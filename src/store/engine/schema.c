@@ -116,6 +116,13 @@ const char *const store_migrations[] = {
     "ALTER TABLE plans ADD COLUMN has_parts INTEGER NOT NULL DEFAULT 0;"
     "UPDATE plans SET undoable = 1 WHERE instr(view, '\"undoable\":true,\"undo\":') > 0;"
     "UPDATE plans SET has_parts = 1 WHERE host IS NULL AND instr(view, '\"host_count\":') > 0;",
+
+    "ALTER TABLE plans ADD COLUMN approvers INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE plans ADD COLUMN first_approver TEXT;"
+    "ALTER TABLE plans ADD COLUMN first_approver_token TEXT;"
+    "CREATE TABLE grants (id TEXT PRIMARY KEY, principal TEXT NOT NULL, token TEXT, approver TEXT NOT NULL,"
+    " approver_token TEXT, plan_id TEXT NOT NULL, machine TEXT, reach TEXT NOT NULL, created INTEGER NOT NULL,"
+    " expires INTEGER NOT NULL, uses INTEGER NOT NULL DEFAULT 0);",
 };
 
 const size_t store_version = COUNT(store_migrations);

@@ -1,4 +1,5 @@
 #include "gate/tool/caller.h"
+#include "gate/tool/plan_steps.h"
 #include "gate/tool/stored.h"
 #include "store/upkeep/sweep.h"
 #include "toolsets/builtin/builtin.h"
@@ -34,8 +35,7 @@ static bool get_run(struct call *c, void *args)
     json_object_del(c->result, "description");
     put(c->result, "plan", plan.view);
     put(c->result, "result", plan.result);
-    if (plan.state == PLAN_UNKNOWN && plan.has_parts && !get(plan.result, "host_count") &&
-        !plan_recall_parts(c, &plan))
+    if (plan.state == PLAN_UNKNOWN && plan.has_parts && !plan_recall_parts(c, &plan))
         return false;
     if (plan.state == PLAN_PENDING) {
         put_text(c->result, "approve_command", plan_approve_command(c, plan.id));
@@ -92,4 +92,42 @@ const struct tool tool_plan_undo = {
     .traits = TOOL_FORWARDS,
     PLAN_PARAMS,
     .run = undo_run,
+};
+
+static const json_t *call_steps(struct call *c)
+{
+    return call_arguments(c);
+}
+
+struct create_args {
+    const json_t *steps;
+    const char *host, *on_failure;
+};
+
+const struct tool tool_plan_create = {
+    .name = "plan_create",
+    .summary = "Run up to 20 calls in order, under one approval. A read is a check. If a step fails, all are "
+               "rolled back.",
+    .example = "{\"reason\":\"The port is wrong.\",\"host\":\"local\",\"steps\":["
+               "{\"tool\":\"file_write\",\"arguments\":{\"path\":\"/etc/"
+               "app.conf\",\"old\":\"eighty\",\"new\":\"80\"}},"
+               "{\"tool\":\"restart_service\",\"arguments\":{\"service\":\"app\"}},"
+               "{\"tool\":\"execute_ssh\",\"arguments\":{\"command\":\"ss -ltn\"},"
+               "\"expect\":{\"stdout\":{\"contains\":\":80 \"}},\"within\":10}]}",
+    .tier = TIER_YELLOW,
+    .traits = TOOL_JOB | TOOL_CANCELLABLE | TOOL_NEEDS_REASON,
+    PARAMS(struct create_args,
+           {FIELD(struct create_args, steps), .required = true, .list = true, .min = 1, .max = STEPS_LIMIT,
+            .help = "The calls.",
+            .members =
+                (const struct param[]){
+                    {"tool", PARAM_TEXT, .required = true, .help = "Its name."},
+                    {"arguments", PARAM_JSON, .aliases = WORDS("args"), .help = "As for that tool."},
+                    {"expect", PARAM_JSON, .help = "Result field: a value, or {\"contains\": text}."},
+                    {"within", PARAM_INT, .max = WITHIN_LIMIT, .help = "Seconds for a check to come true."},
+                    {0}}},
+           {FIELD(struct create_args, host), .help = "For steps that name none. In a group, one goes first."},
+           {FIELD(struct create_args, on_failure), .choices = WORDS("rollback", "stop"), .preset = "rollback",
+            .help = "stop leaves what was done."}),
+    .steps = call_steps,
 };

@@ -72,4 +72,5 @@ const struct tool tool_execute_ssh = {
     .resolve = execute_resolve,
     .plan = execute_plan,
     .run = execute_run,
+    .fields = WORDS("exitCode", "stdout", "stderr"),
 };

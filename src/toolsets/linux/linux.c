@@ -101,6 +101,7 @@ const struct toolset linux_toolset = {
     .settings = settings,
     .prompts = prompts,
     .widen = widen,
+    .escort = &linux_escort,
     .health =
         (const struct health_family *const[]){
             &health_filesystems, &health_memory, &health_load, &health_units, &health_links, &health_pressure,

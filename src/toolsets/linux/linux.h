@@ -19,3 +19,5 @@ extern const struct tool tool_network_configure, tool_host_secure;
 extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
     health_clock, health_kernel_log, health_reboot, health_updates, health_certificates;
+
+extern const struct escort linux_escort;

@@ -14,7 +14,7 @@ struct run_args {
     const json_t *role_vars;
     struct request request;
     struct words units; /* that the variables name, or that go along with those */
-    struct role_guard guard;
+    struct area_guard guard;
 };
 
 static bool resolve(struct call *c, void *args)
@@ -104,12 +104,12 @@ static bool apply(struct call *c, struct run_args *a)
     struct ansible_play play = request_play(c, &a->request);
     struct ansible_report report;
 
-    if (!role_guard_arm(&a->guard))
+    if (a->guard.areas && !area_guard_arm(&a->guard))
         return false;
-    bool applied = request_run(c, &a->request, &play, role_guard_postpone, &a->guard, &report) &&
+    bool applied = request_run(c, &a->request, &play, area_guard_postpone, &a->guard, &report) &&
                    outcome_tell(c, &a->request, &play, &report);
     struct failure failure = c->w->failure;
-    if (role_guard_settle(&a->guard))
+    if (area_guard_settle(&a->guard))
         return applied;
     put_text(c->result, "status", "error");
     note(c, "The revert covers only the files that the plan names. The role's other changes stay.");

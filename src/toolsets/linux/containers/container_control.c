@@ -115,6 +115,13 @@ static void plan_restart(struct call *c, const struct control_args *a)
 {
     const struct container *one = &a->found;
 
+    json_t *again =
+        plan_after_undo(c, "container_control",
+                        container_is_up(one) ? "It is restarted once the steps before it are undone."
+                                             : "It is stopped once the steps before it are undone.");
+
+    put_text(again, "action", container_is_up(one) ? "restart" : "stop");
+    put_text(again, "container", one->id);
     plan_no_undo(c, "A restart cannot be taken back.");
     /* A stop ends with 0, 137 or 143, and a container without a restart policy may be a job that is done once.
      */

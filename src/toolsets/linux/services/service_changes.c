@@ -105,6 +105,7 @@ static void weigh_unit(struct call *c, struct change_args *a, const struct unit 
 
 static void warn_of_lockout(struct call *c, struct change_args *a)
 {
+    plan_risks_lockout(c);
     if (does(a, WORDS("enable", "disable")))
         plan_warn(c, "This takes effect at the next boot, when no revert can guard against a lock-out.");
     else
@@ -374,12 +375,33 @@ static bool restart_resolve(struct call *c, void *args)
                         "sockets, timers and mounts.");
 }
 
+/* What was not running before is not left running on files that are gone. */
+static void repeat_after_undo(struct call *c, const struct change_args *a)
+{
+    bool restarts = does(a, WORDS("restart")), was_up = unit_is_up(c->arena, &a->unit);
+    const char *action = !restarts ? "reload" : was_up ? NULL : "stop";
+
+    if (property_is(c, &a->unit, "Type", "oneshot") && !was_up)
+        return;
+    json_t *arguments = plan_after_undo(c, action ? "service_control" : "restart_service",
+                                        !restarts ? "It is reloaded once the steps before it are undone."
+                                        : was_up  ? "It is restarted once the steps before it are undone."
+                                                  : "It is stopped once the steps before it are undone.");
+    put_text(arguments, "service", a->unit.id);
+    put_text(arguments, "action", action);
+}
+
 static bool restart_plan(struct call *c, void *args)
 {
     struct change_args *a = args;
     const char *state = unit_property(c->arena, &a->unit, "ActiveState");
 
     plan_no_undo(c, "A restart cannot be taken back.");
+    repeat_after_undo(c, a);
+    if (call_follows_undo(c) && text_is(state, "inactive")) {
+        plan_nothing_to_do(c, "%s on %s is stopped.", a->unit.id, a->host->name);
+        return true;
+    }
     if (property_is(c, &a->unit, "Type", "oneshot"))
         plan_raise(c, TIER_RED, "%s is a one-shot unit: a restart does its job again.", a->unit.id);
     else if (text_in(state, WORDS("inactive", "deactivating")))
@@ -400,6 +422,7 @@ const struct tool tool_restart_service = {
     .plan = restart_plan,
     .run = change_run,
     .verify = change_verify,
+    .fields = WORDS("status", "unit"),
 };
 
 static bool control_resolve(struct call *c, void *args)
@@ -468,8 +491,13 @@ static bool control_plan(struct call *c, void *args)
 
     if (does(a, WORDS("enable", "disable")))
         return plan_boot_state(c, a);
+    if (does(a, WORDS("reload")) && !up && call_follows_undo(c)) {
+        plan_nothing_to_do(c, "%s on %s is not running.", a->unit.id, a->host->name);
+        return true;
+    }
     if (does(a, WORDS("reload"))) {
         plan_no_undo(c, "A reload cannot be taken back.");
+        repeat_after_undo(c, a);
         if (!up || !property_is(c, &a->unit, "CanReload", "yes"))
             plan_block(c, "%s %s. Use restart_service.", a->unit.id, up ? "cannot reload" : "is not running");
     } else if (stop ? !up : text_is(state, "active")) {
@@ -521,4 +549,5 @@ const struct tool tool_service_control = {
     .plan = control_plan,
     .run = control_run,
     .verify = control_verify,
+    .fields = WORDS("status", "unit"),
 };

@@ -73,6 +73,9 @@ static bool plan_reload(struct call *c, const struct upkeep *u)
                  : "No loaded unit is known to be out of date.");
     put_text(change, "after", "as the files say");
     plan_no_undo(c, "systemd does not keep what it had loaded.");
+    put_text(
+        plan_after_undo(c, "service_control", "systemd reads them again once the steps before it are undone."),
+        "action", "daemon_reload");
     if (ANY(name, &u->changed, lockout_of_unit(*name)))
         plan_warn(c, "A unit that carries SSH, the network or the firewall is among them. Its next start goes "
                      "by the new file.");
@@ -107,6 +110,8 @@ static void plan_masking(struct call *c, struct upkeep *u)
     } else if (unit_is_up(c->arena, &u->unit)) {
         plan_warn(c, "It goes on running, and can no longer be started or restarted.");
     }
+    if (lockout_of_unit(id))
+        plan_risks_lockout(c);
     if (lockout_of_unit(id))
         plan_warn(c,
                   "%s carries SSH, the network or the firewall. This takes effect at its next start or the "
