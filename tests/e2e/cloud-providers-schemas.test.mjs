@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { PROVIDERS } from '../fakes/cloud/server.mjs';
@@ -30,13 +31,23 @@ async function startPrism(t, description, upstream) {
   return prism;
 }
 
+/** Linode's description is an excerpt without the account's settings, and Vultr's lacks the 500 of a locked server. */
+function completed(provider, file, gate) {
+  const description = JSON.parse(fs.readFileSync(file, 'utf8'));
+  const reply = (key, type) => ({ description: key, content: { 'application/json': { schema: { type: 'object', required: [key], properties: { [key]: { type } } } } } });
+  if (provider === 'linode') description.paths['/account/settings'] = { get: { responses: { 200: reply('backups_enabled', 'boolean') } } };
+  else if (provider === 'vultr') description.paths['/instances/{instance-id}/reboot'].post.responses[500] = reply('error', 'string');
+  else return file;
+  return gate.file('description.json', JSON.stringify(description));
+}
+
 describe('Prism', { concurrency: 2 }, () => {
   for (const provider of PROVIDERS) {
     const { file, skip } = sharedData(`cloud/${provider}.openapi.json`);
 
     test(`${provider}: the client and the fake keep to the API description`, { skip, timeout: 300_000 }, async (t) => {
       const { cloud, gate, probe, configure } = await startAccount(t, provider, { pageSize: 2 });
-      const prism = await startPrism(t, file, cloud.url);
+      const prism = await startPrism(t, completed(provider, file, gate), cloud.url);
       configure({ url: prism.url });
       for (let n = 0; n < 3; n++) cloud.add({ backups: n === 0 });
 

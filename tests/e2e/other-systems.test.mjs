@@ -3,10 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
-import { distributionsMissing, startHost, startRpmHost } from '../support/distribution.mjs';
+import { distributionsMissing, standIn, startHost, startRpmHost } from '../support/distribution.mjs';
 import { failed, Gate, ROOT, succeeded } from '../support/gate.mjs';
 
-const standIn = (program, script) => `cat >/usr/local/sbin/${program} <<'END'\n#!/bin/sh\n${script}\nEND\nchmod +x /usr/local/sbin/${program}\n`;
 const TOOLBOXES = {
   // Debian builds it without flock, so the real one gets the options that it has on Alpine.
   busybox: `for program in $(busybox --list | grep -vx 'rpm.*\\|dpkg.*'); do ln -s /usr/bin/busybox /usr/local/sbin/$program; done

@@ -24,6 +24,9 @@ const MOUNT = `set -e; mount -t tmpfs none /mnt; mkdir /mnt/written /mnt/work /m
   exec "$@"`;
 const CHROOT = ['chroot', '/mnt/root', 'env', '-i', 'HOME=/root', 'PATH=/usr/local/sbin:/usr/sbin:/usr/bin'];
 
+/** Shell text that puts a script in the place of a program. */
+export const standIn = (program, script) => `cat >/usr/local/sbin/${program} <<'END'\n#!/bin/sh\n${script}\nEND\nchmod +x /usr/local/sbin/${program}\n`;
+
 /** `setUp` is shell text for the host, which the gate knows as `box`. `user` is who logs in. */
 export async function startHost(t, setUp, { config = {}, user = 'root', settings = {} } = {}) {
   const { host, pid } = await startSshd(t, ['unshare', '--mount', 'sh', '-c', MOUNT, TREE]);

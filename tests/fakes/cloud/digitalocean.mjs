@@ -59,7 +59,7 @@ export default {
     'GET /sizes': (c, r) => list(c, r, 'sizes', c.sizes, (s) => size(c, s)),
     'GET /account/keys': (c, r) => list(c, r, 'ssh_keys', c.keys, key),
     'POST /account/keys': (c, { body }) => [201, { ssh_key: key(c.addKey(body.name, body.public_key)) }],
-    'GET /droplets': (c, r) => list(c, r, 'droplets', c.listed(r.query.tag_name), (m) => droplet(c, m)),
+    'GET /droplets': (c, r) => list(c, r, 'droplets', c.listed(r.query.tag_name).filter((m) => Boolean(m.gpu) === (r.query.type === 'gpus')), (m) => droplet(c, m)),
     'POST /droplets': create,
     'GET /droplets/*': (c, r, id) => [200, { droplet: droplet(c, c.machine(id)) }],
     'DELETE /droplets/*': (c, r, id) => c.delete(id) && [204],

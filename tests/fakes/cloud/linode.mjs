@@ -7,6 +7,7 @@ const time = (date) => date.toISOString().slice(0, 19);
 const price = (monthly) => ({ monthly, hourly: monthly / 672 });
 
 const type = (s) => ({ id: s.id, label: `Linode ${s.gb}GB`, vcpus: s.vcpu, memory: s.gb * 1024, disk: s.disk * 1024, class: 'standard',
+  addons: { backups: { price: price(5), region_prices: [{ id: 'br-gru', ...price(7) }] } },
   price: s.hourly ? { monthly: null, hourly: s.hourly } : price(s.price),
   region_prices: Object.entries(s.prices ?? {}).map(([id, monthly]) => ({ id, ...price(monthly) })) });
 
@@ -57,6 +58,7 @@ export default {
   routes: {
     'GET /regions': (c, r) => list(c, r, c.regions, ({ id, closed }) => ({ id, status: 'ok', capabilities: closed ? ['Linodes'] : ['Linodes', 'Metadata'] })),
     'GET /regions/*/availability': (c, r, region) => [200, c.sizes.filter((s) => s.soldOut).map(({ id }) => ({ region, plan: id, available: false }))],
+    'GET /account/settings': (c) => [200, { backups_enabled: Boolean(c.options.backupsForAll) }],
     'GET /linode/types': (c, r) => list(c, r, c.sizes, type),
     'GET /linode/instances': (c, r) => list(c, r, c.listed(filter(r).tags), (m) => instance(c, m)),
     'POST /linode/instances': create,

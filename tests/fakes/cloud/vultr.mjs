@@ -1,4 +1,4 @@
-const STATUS = { unauthorized: 401, forbidden: 403, missing: 404, rate: 429, down: 503 };
+const STATUS = { unauthorized: 401, forbidden: 403, missing: 404, rate: 429, locked: 500, down: 503 };
 const STATES = { booting: ['pending', 'running', 'none'], installing: ['active', 'running', 'installingbooting'], running: ['active', 'running', 'ok'],
   rebooting: ['active', 'running', 'ok'], deleting: ['active', 'stopped', 'locked'], off: ['active', 'stopped', 'ok'] };
 

@@ -91,6 +91,11 @@ static const char *dns_problem(struct arena *a, const struct domain_request *r, 
         return arena_printf(
             a, "%s finds no A or AAAA record for %s. Point an A record at %s, and allow it time to spread.",
             r->host->name, r->domain, r->ip);
+    if (words_have(&found->elsewhere, "127.0.1.1"))
+        return arena_printf(a,
+                            "%s answers for %s from its own /etc/hosts, so the DNS records were not seen. "
+                            "Check from elsewhere that they point at %s.",
+                            r->host->name, r->domain, r->ip);
     if (found->elsewhere.count == found->all.count)
         return arena_printf(
             a, "%s points at %s, not at %s. That is right only if a proxy there forwards to this server.",

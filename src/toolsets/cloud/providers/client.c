@@ -48,6 +48,10 @@ static bool is_maintenance(struct account *account, const struct rest_reply *rep
 
 static bool is_passing(struct account *account, const struct rest_reply *reply)
 {
+    if (reply->status == 400)
+        return account->driver->has_stray_400 &&
+               text_is(rest_header(account->arena, reply, "Server"), "nginx") &&
+               text_starts(rest_header(account->arena, reply, "Content-Type"), "text/html");
     return (reply->status == 408 || reply->status >= 500) && !is_maintenance(account, reply);
 }
 
@@ -61,12 +65,15 @@ static struct verdict judge(struct account *account, const struct ask *ask, cons
 {
     int status = reply->status;
 
+    /* Vultr says so with a 500. */
+    if (ask->method && account->occupied && status >= 500)
+        return (struct verdict){ERR_CONFLICT, "Try again when the provider's other job has ended."};
     if (ask->method && is_passing(account, reply))
         return (struct verdict){ERR_OUTCOME_UNKNOWN,
                                 "The change may have happened all the same: look before trying again."};
     if (status == 429)
         return (struct verdict){ERR_UNAVAILABLE, "Its rate limit outlasted the wait. Try again later."};
-    if (status == 408 || status >= 500)
+    if (status >= 500 || is_passing(account, reply))
         return (struct verdict){ERR_UNAVAILABLE, "Try again later, and see the provider's status page."};
     if (is_page || status < 400)
         return (struct verdict){ERR_UNAVAILABLE,

@@ -133,6 +133,7 @@ static const struct driver driver = {
     .key_member = "public_key",
     .machines = {"/droplets", "droplet", "droplets"},
     .read_machine = read_machine,
+    .other_machines = "?type=gpus",
     .narrow = narrow,
     .write_order = write_order,
     .reboot_path = "/actions",

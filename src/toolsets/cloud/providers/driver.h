@@ -33,6 +33,7 @@ struct driver {
     /* The query for the page after `page`, or NULL after the last. */
     const char *(*next_page)(struct arena *a, const json_t *reply, int64_t page);
     struct complaint (*read_complaint)(struct arena *a, const json_t *reply);
+    bool has_stray_400; /* its nginx now and then answers a good request with a page and this status */
     /* Optional: for a provider whose changes give a job, to be polled at /actions/ID. */
     const char *(*job_of)(struct arena *a, const json_t *reply);
     const char *job_done, *job_failed; /* its `status` at the end */
@@ -46,6 +47,7 @@ struct driver {
 
     struct collection machines;
     void (*read_machine)(struct arena *a, const json_t *item, struct machine *ret);
+    const char *other_machines; /* optional: the query for those that a plain listing leaves out */
     /* Optional. Narrows a listing to a tag; the caller checks the tags anyway. */
     void (*narrow)(struct arena *a, const char *tag, struct ask *listing);
     const char *not_in_names; /* optional */

@@ -45,6 +45,35 @@ static bool monthly_in(const json_t *type, const char *region, double *ret)
     return is_hourly;
 }
 
+/* With the account's `backups_enabled`, every new Linode gets paid backups, whatever its order says. */
+static bool add_backups(struct account *account, const json_t *types, const char *region, struct sizes *sizes)
+{
+    const json_t *settings;
+
+    if (!client_get(account, "/account/settings", NULL, &settings)) {
+        if (account->status != 401 && account->status != 403)
+            return false;
+        work_clear_error(account->w);
+        EACH (size, sizes)
+            size->price_parts =
+                "without the backups that the account may add, whose setting this token may not read";
+        return true;
+    }
+    if (!get_bool(settings, "backups_enabled"))
+        return true;
+    EACH (size, sizes) {
+        double backups;
+
+        if (!monthly_in(get(get(reply_find(types, "id", size->id), "addons"), "backups"), region, &backups))
+            continue;
+        size->price_parts =
+            arena_printf(account->arena, "server %.2f + backups %.2f, which the account adds to each",
+                         size->price.monthly, backups);
+        size->price.monthly += backups;
+    }
+    return true;
+}
+
 static bool sizes(struct account *account, const char *region, struct sizes *ret)
 {
     struct arena *a = account->arena;
@@ -67,7 +96,7 @@ static bool sizes(struct account *account, const char *region, struct sizes *ret
                 .price = {monthly, "USD"},
                 .in_stock = !json_is_false(get(reply_find(stock, "plan", get_text(type, "id")), "available")),
             };
-    return true;
+    return add_backups(account, types, region, ret);
 }
 
 /* Its times are UTC and do not say so. */
@@ -165,6 +194,7 @@ static const struct driver driver = {
     .page_size = "page_size=500",
     .next_page = next_page,
     .read_complaint = read_complaint,
+    .has_stray_400 = true,
     .regions = {"/regions", .many = "data"},
     .read_region = read_region,
     .sizes = sizes,

@@ -1,4 +1,5 @@
 /* Ordering, finding, rebooting and deleting machines. */
+#include "base/lookup.h"
 #include "host/wait.h"
 #include "toolsets/cloud/providers/client.h"
 
@@ -56,19 +57,28 @@ bool machine_list(struct account *account, const char *tag, struct machines *ret
 {
     const struct driver *driver = account->driver;
     struct ask listing = {.path = driver->machines.path};
-    const json_t *items;
+    const json_t *items, *others = NULL;
 
     *ret = (struct machines){0};
     if (tag && driver->narrow)
         driver->narrow(account->arena, tag, &listing);
     if (!client_list(account, &listing, driver->machines.many, &items))
         return false;
-    EACH_ITEM (item, items) {
+    if (driver->other_machines &&
+        !client_list(account,
+                     &(struct ask){.path = arena_printf(account->arena, "%s%s", driver->machines.path,
+                                                        driver->other_machines)},
+                     driver->machines.many, &others))
+        return false;
+    json_t *all = keep(account->arena, json_copy((json_t *)items));
+    struct word_set seen = {0};
+    json_array_extend(all, (json_t *)others);
+    EACH_ITEM (item, all) {
         struct machine machine;
 
         if (!take_machine(account, item, &machine))
             return false;
-        if (!tag || words_have(&machine.tags, tag))
+        if (set_add(account->arena, &seen, machine.id) && (!tag || words_have(&machine.tags, tag)))
             *PUSH(account->arena, ret) = machine;
     }
     return true;

@@ -16,7 +16,10 @@ if [ "$admin_email" ]; then
 fi
 step 'running the installer'
 [ "$user" != root ] || ! grep -qs "$key .*coolify" ~/.ssh/authorized_keys || printf '\n%s\n' "$key" >>~/.ssh/authorized_keys
+# On a new server, unattended-upgrades may hold the lock, and the installer's apt-get would not wait for it.
+patience=/etc/apt/apt.conf.d/90opsgate-first-boot
+echo 'DPkg::Lock::Timeout "600";' >$patience
 bash "$installer" </dev/null
-rm "$installer"
+rm "$installer" $patience
 step 'opening the ports of Coolify'
 if command -v ufw; then allow 22 80 443 8000 6001 6002; fi

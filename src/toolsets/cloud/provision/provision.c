@@ -103,6 +103,8 @@ static void check_size(struct call *c, const struct provision_args *a, const str
         plan_block(
             c, "%s has %" PRId64 " MB of memory, and Coolify needs 2 GB. Choose a larger size, or mode bare.",
             size->id, size->ram_mb);
+    else if (!server_is_bare(&a->server) && size->vcpu == 1)
+        plan_warn(c, "%s has 1 CPU, and Coolify asks for 2. Builds may stall the server.", size->id);
 }
 
 static const char *admin_email(const struct call *c)
