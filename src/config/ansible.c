@@ -29,7 +29,8 @@ static bool is_name(const char *name)
 
 json_t *ansible_group(struct ansible *v, const char *name)
 {
-    if (!is_name(name) && !ansible_refuse(v, "`%.100s` cannot be the name of a group", name))
+    if (!is_name(text_swap(v->arena, name, "+=%", '_')) &&
+        !ansible_refuse(v, "`%.100s` cannot be the name of a group", name))
         return NULL;
     json_t *group = put_object(v->groups, name);
     put_object(group, "vars");
@@ -105,7 +106,13 @@ static bool take_yaml_group(struct ansible *v, const char *name, const json_t *v
 
 static bool take_yaml_section(struct ansible *v, const char *group, const char *key, const json_t *value)
 {
-    if (!text_in(key, WORDS("hosts", "vars", "children")))
+    struct words known = words_of(v->arena, WORDS("hosts", "vars", "children"));
+
+    /* Ansible skips any other key. One that may hold hosts, or that was meant for the login, is a mistake. */
+    if (!words_have(&known, key) && !json_is_object(value) && !text_nearest(key, &known) &&
+        !text_starts(key, "ansible_"))
+        return true;
+    if (!words_have(&known, key))
         return ansible_refuse(v, "the group %s has the key %.100s, and not hosts, vars or children", group,
                               key);
     const json_t *map = map_of(v, value, key, group);

@@ -144,6 +144,16 @@ static void take_become(struct login *l)
         put_bool(l->entry, "sudo", true);
 }
 
+/* Only roles need it, so a value that is no plain path leaves the host usable, and the search to Ansible. */
+static void take_python(const struct login *l)
+{
+    struct login aside = {l->arena, l->name, l->folder, l->layers, new_object(l->arena)};
+    const char *path = value_of(&aside, "ansible_python_interpreter");
+
+    if (text_starts(path, "/") && text_made_of(path, "/._-+"))
+        put_text(l->entry, "python", path);
+}
+
 void ansible_login(struct arena *a, const char *name, const json_t *layers, const char *folder, json_t *entry)
 {
     struct login l = {a, name, folder, layers, entry};
@@ -152,6 +162,7 @@ void ansible_login(struct arena *a, const char *name, const json_t *layers, cons
 
     connection = plain ? plain : connection;
     take_become(&l);
+    take_python(&l);
     if (text_is(connection, "local")) {
         put_bool(entry, "is_local", true);
         return;

@@ -87,7 +87,10 @@ bool job_await(struct call_state *cs, const char *job_id)
 
     if (!call_advance(cs, STAGE_DELEGATED))
         return false;
-    job_wait(&cs->call, job_id, cs->options.wait_seconds);
+    /* Clients give up on a call after 60 s, and planning or a dialog may have used some of that. */
+    int64_t seconds = cs->options.wait_seconds, left = 55 - (clock_steady_ms() - cs->began_ms) / 1000;
+    job_wait(&cs->call, job_id,
+             text_is(cs->call.caller->source, "llm") && seconds <= 55 ? MIN(seconds, left) : seconds);
     put_text(cs->call.result, "job_id", job_id);
     if (!jobs_get(&cs->work, cs->call.store, job_id, &job))
         return fail(&cs->work, ERR_OUTCOME_UNKNOWN,

@@ -65,6 +65,15 @@ json_t *mcp_get_prompt(struct mcp_request *r)
     return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "There is no such prompt. prompts/list shows them.");
 }
 
+static bool has_argument(const struct gate *gate, const char *prompt_name, const char *name)
+{
+    EACH_PROMPT (prompt, gate)
+        for (const struct param *param = prompt->params; param && param->name; param++)
+            if (text_is(prompt->name, prompt_name) && text_is(param->name, name))
+                return true;
+    return false;
+}
+
 json_t *mcp_complete(struct mcp_request *r)
 {
     const json_t *argument = get(r->params, "argument");
@@ -75,6 +84,9 @@ json_t *mcp_complete(struct mcp_request *r)
     if (!typed)
         return mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS,
                          "completion/complete needs params.argument with a name and a value.");
+    /* The protocol suggests an error for an unknown prompt, and its conformance suite wants a result. */
+    if (!has_argument(r->link.gate, get_text(get(r->params, "ref"), "name"), get_text(argument, "name")))
+        return result;
     struct inventory all = inventory_list(&(struct work){&r->arena}, r->link.gate, INVENTORY_KNOWN);
     EACH (host, &all.hosts) {
         if (!caller_reaches(r->link.caller, host) || !text_is(get_text(argument, "name"), "host") ||

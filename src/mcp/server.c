@@ -183,7 +183,11 @@ json_t *mcp_unsupported_version(struct arena *a, const json_t *id, const json_t 
         "This protocol version is not served in a request's _meta. Earlier ones begin with initialize.");
     json_t *data = put_object(get(response, "error"), "data");
 
-    put_revisions(data, "supported");
+    /* A client picks from this list to try again, and an earlier revision would be refused in the same way. */
+    if (mcp_revision_named(json_string_value(requested)))
+        push_text(put_array(data, "supported"), revisions[REVISION_2026_07]);
+    else
+        put_revisions(data, "supported");
     put(data, "requested", requested);
     return response;
 }
@@ -355,9 +359,14 @@ json_t *mcp_not_json(struct arena *a, const char *why)
 
 json_t *mcp_serve(struct mcp_request *r)
 {
-    if (!r->message)
-        return mcp_not_json(&r->arena, r->not_json);
-    return json_is_array(r->message) ? serve_batch(r) : serve_one(r, r->message);
+    json_t *response = !r->message                 ? mcp_not_json(&r->arena, r->not_json)
+                       : json_is_array(r->message) ? serve_batch(r)
+                                                   : serve_one(r, r->message);
+
+    /* JSON-RPC wants a null where the id could not be read. Since 2025-11-25, MCP leaves it out. */
+    if (get(response, "error") && !get(response, "id") && r->revision < REVISION_2025_11)
+        put_null(response, "id");
+    return response;
 }
 
 json_t *mcp_turn_away(struct mcp_request *r)

@@ -122,6 +122,19 @@ test('bad messages get a clear error, and the next request is answered', async (
   assert.equal((await raw.next()).id, 'crlf');
 });
 
+test('errors and completions say only what is so', async (t) => {
+  const raw = new RawClient(new Gate(t));
+  const { error } = await raw.request('tools/list', { _meta: { ...MODERN, 'io.modelcontextprotocol/protocolVersion': '2025-11-25' } });
+  assert.deepEqual(error.data.supported, ['2026-07-28']);
+  for (const [revision, id] of [['2025-06-18', null], ['2025-11-25', undefined]]) {
+    await raw.initialize(revision);
+    raw.write('{"jsonrpc":');
+    assert.equal((await raw.next()).id, id);
+  }
+  const complete = async (name) => (await raw.request('completion/complete', { ref: { type: 'ref/prompt', name }, argument: { name: 'host', value: '' } })).result.completion.values;
+  assert.deepEqual([await complete('diagnose_host'), await complete('no_such_prompt')], [['local'], []]);
+});
+
 test('each era keeps to its own methods and versions', async (t) => {
   const raw = new RawClient(new Gate(t));
   const { error } = await raw.request('tools/list', { _meta: { ...MODERN, 'io.modelcontextprotocol/protocolVersion': '2031-01-01' } });

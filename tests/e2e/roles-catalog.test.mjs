@@ -147,7 +147,8 @@ test('variables that are more than data, or that the role would not read, are re
   refused({ banner_repeat: 'often' }, /whole number/);
   refused({ banner_repeat: 4 }, /one of 1, 2, 3/);
   refused({ banner_loud: [] }, /true or false/);
-  refused({ banner_links: 'x' }, /a list/);
+  refused({ banner_links: {} }, /a list/);
+  refused({ banner_links: 'x' }, /banner_links\[0\] must be a dict/);
   refused({ banner_links: [{ title: 'x' }] }, /banner_links\[0\].url must be given/);
   refused({ banner_links: [{ url: 'x', titel: 'x' }] }, /mean title/);
   refused({ banner_links: [{ url: 'x', title: 'x', icon: 'x' }] }, /at most one of title, icon/);

@@ -15,6 +15,7 @@ struct reader {
     struct call *c;
     const struct request *request;
     const char *unreadable_source;
+    bool reads_files; /* into variables, from where their content can get into any diff */
     json_t *verdicts; /* by path: why its content is not shown, or "" */
 };
 
@@ -35,7 +36,7 @@ static const char *judge_path(struct reader *k, const char *path)
 }
 
 /* The one path policy holds here too. Modes and owners are visible anywhere. */
-static const char *why_hidden(struct reader *k, const json_t *edit)
+static const char *why_hidden(struct reader *k, const json_t *result, const json_t *edit)
 {
     const char *path = get_text(edit, "path"), *before = get_text(edit, "before");
 
@@ -44,7 +45,7 @@ static const char *why_hidden(struct reader *k, const json_t *edit)
     const char *why = path ? get_text(k->verdicts, path) : "the task does not say which file it is";
     if (!before || get_bool(edit, "attributes"))
         return get_text(edit, "unshown");
-    if (k->unreadable_source)
+    if (k->unreadable_source && (k->reads_files || !get_bool(result, "own_text")))
         return arena_printf(k->c->arena, "%s names a file whose content may not be shown",
                             k->unreadable_source);
     /* A new file's text comes from the role and its variables, and shows nothing of the host. */
@@ -62,7 +63,7 @@ static void add_findings(struct reader *k, const json_t *result, struct check *c
     if (!json_array_size(get(result, "edits")))
         *PUSH(a, &check->findings) = (struct finding){task};
     EACH_ITEM (edit, get(result, "edits")) {
-        struct finding finding = {task, .no_diff = known_secrets_mask(a, why_hidden(k, edit), secrets)};
+        struct finding finding = {task, .no_diff = known_secrets_mask(a, why_hidden(k, result, edit), secrets)};
 
         if (get_text(edit, "path"))
             finding.path = known_secrets_mask(a, get_text(edit, "path"), secrets);
@@ -116,6 +117,10 @@ static void add_caveats(struct reader *k, const struct ansible_report *report, s
     if (report->results_cut)
         words_add(a, &check->caveats, "The diffs are larger than 32 MiB, so some are missing.");
     check->conclusive = !check->caveats.count;
+    const char *reads = tasks_with(k, report, "skipped_read");
+    if (reads)
+        words_addf(a, &check->caveats, "Check mode skipped these tasks, which never report a change: %s.",
+                   reads);
     if (ran)
         words_addf(a, &check->caveats, "These tasks ignore check mode, and really ran: %s.", ran);
 }
@@ -154,9 +159,31 @@ bool check_state(struct call *c, const struct request *r, const char **ret)
     return true;
 }
 
+static bool reads_files(struct arena *a, const char *code)
+{
+    const json_t *words = identifiers_in(a, code);
+
+    for (const char *const *word = WORDS("slurp", "cat", "with_file", "with_lines", "with_ini", "with_csvfile");
+         *word; word++)
+        if (get(words, *word))
+            return true;
+    /* Only these lookups are known to give no content. */
+    for (const char *const *call = WORDS("lookup(", "query(", " q("); *call; call++)
+        for (const char *at = code; (at = strstr(at, *call)); at++) {
+            const char *name = at + strlen(*call) + strspn(at + strlen(*call), " \"'\\");
+
+            name = text_starts(name, "ansible.builtin.") ? text_after(name, "ansible.builtin.") : name;
+            if (!text_in(arena_strndup(a, name, text_name_length(name)),
+                         WORDS("first_found", "vars", "varnames", "env", "fileglob", "dict", "subelements")))
+                return true;
+        }
+    return false;
+}
+
 bool check_run(struct call *c, const struct request *r, struct check *ret)
 {
-    struct reader k = {c, r, risks_unreadable_source(c, r), new_object(c->arena)};
+    struct reader k = {c, r, risks_unreadable_source(c, r), reads_files(c->arena, r->source.code),
+                       new_object(c->arena)};
     struct ansible_report report;
 
     if (!run_check_mode(c, r, &report))

@@ -1,6 +1,7 @@
 #include "toolsets/roles/request.h"
 
 #include "base/formats/path.h"
+#include "base/lookup.h"
 #include "redact/known_secrets.h"
 #include "toolsets/roles/catalog/spec.h"
 #include "toolsets/roles/risks.h"
@@ -39,6 +40,12 @@ static bool check_entry_point(struct call *c, const struct request *r)
                 r->role->name, r->entry_point, text_suggest(c->arena, r->entry_point, &known));
 }
 
+static bool fail_many_secrets(struct call *c)
+{
+    return fail(c->w, ERR_INVALID_ARGUMENT,
+                "role_vars holds more than 5,000 lines of secrets." NEXT "Split it into several runs.");
+}
+
 bool request_admit(struct call *c, struct request *r, const char *entry_point, const json_t *variables)
 {
     bool braces_pass = text_is(json_string_value(roles_setting(c->config, "templates")), "literal");
@@ -55,12 +62,22 @@ bool request_admit(struct call *c, struct request *r, const char *entry_point, c
     json_object_update(preset, r->interface.fixed);
     r->secrets = variables_secrets(c->arena, variables, options);
     if (r->secrets.count > KNOWN_SECRETS_LIMIT)
-        return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "role_vars holds more than 5,000 lines of secrets." NEXT "Split it into several runs.");
+        return fail_many_secrets(c);
     if (!variables_are_known(c->w, r->role, &r->interface, r->entry_point, &r->source, variables,
                              &r->undocumented) ||
         !spec_apply(c->w, options, preset, r->variables))
         return false;
+    /* A secret that was made a list has parts, and each can turn up alone. */
+    if (!json_equal(r->variables, (json_t *)variables)) {
+        struct words parts = variables_secrets(c->arena, r->variables, options);
+        struct word_set all = set_of(c->arena, &r->secrets);
+
+        EACH (part, &parts)
+            set_add(c->arena, &all, *part);
+        if (all.words.count > KNOWN_SECRETS_LIMIT)
+            return fail_many_secrets(c);
+        r->secrets = all.words;
+    }
     r->effective = keep(c->arena, json_copy(r->variables));
     json_object_update_missing(r->effective, r->interface.defaults);
     json_object_update_missing(r->effective, r->source.inherited);

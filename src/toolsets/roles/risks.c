@@ -12,12 +12,20 @@
 #define PATHS_LIMIT 1000
 #define FLAGS_LIMIT 40
 
-/* Files on the machine that runs Ansible, by the usual names for them. */
-static bool is_controller_path(const struct leaf *leaf)
+/* Files on the machine that runs Ansible, by the usual names for them. A bare `template` may name a format. */
+static bool is_template(const struct leaf *leaf)
 {
     const char *text = json_string_value(leaf->value);
 
-    return text && *text && text_matches_any(leaf->key, WORDS("*_template", "*_fetch_dir"));
+    return text && *text &&
+           (text_matches_any(leaf->key, WORDS("*_template", "*_templates", "*template_src", "*_dropins")) ||
+            (text_ends(text, ".j2") && !strchr(text, '\n')) ||
+            (text_is(leaf->key, "template") && strpbrk(text, "./")));
+}
+
+static bool is_controller_path(const struct leaf *leaf)
+{
+    return is_template(leaf) || (json_string_length(leaf->value) && text_ends(leaf->key, "_fetch_dir"));
 }
 
 static void add_affected(struct call *c, struct word_set *seen, enum resource kind, const struct host *host,
@@ -67,9 +75,8 @@ static const char *controller_path(struct call *c, const struct request *r, cons
     if (!strchr("/~", *text) && !strstr(text, ".."))
         return NULL;
     return fs_absolute(c->arena, text,
-                       text_ends(leaf->key, "_template")
-                           ? path_join(c->arena, r->role->folder, "templates")
-                           : path_join(c->arena, c->config->state_dir, "ansible/run/play"));
+                       is_template(leaf) ? path_join(c->arena, r->role->folder, "templates")
+                                         : path_join(c->arena, c->config->state_dir, "ansible/run/play"));
 }
 
 static bool is_default(const struct request *r, const struct leaf *leaf)
@@ -132,19 +139,27 @@ static bool is_switched(const json_t *value, bool to)
            yes == to;
 }
 
+static bool purges(const struct leaf *leaf)
+{
+    return text_matches_any(leaf->key, WORDS("*_purge", "*_purge_*", "*_remove_unauthorized_*")) &&
+           is_switched(leaf->value, true);
+}
+
 static const char *risk_of(const struct request *r, const struct leaf *leaf)
 {
     const char *text = json_string_value(leaf->value), *key = leaf->key;
 
     if (text_is(key, "previous") && text_is(text, "replaced"))
         return "is `replaced`, which wipes all existing rules and settings of this kind first";
+    if (purges(leaf))
+        return "is on, so the role deletes what is there and is not given here";
     if (strstr(key, "reboot") && is_switched(leaf->value, true))
         return "lets the role reboot the host";
     if (text_ends(key, "_secure_logging") && is_switched(leaf->value, false))
         return "is off, so the role no longer hides secrets in its output";
     if (text_ends(key, "_safe_mode") && is_switched(leaf->value, false))
         return "is off, so the role may destroy existing data";
-    if (is_controller_path(leaf) && !text_ends(key, "_template"))
+    if (is_controller_path(leaf) && !is_template(leaf))
         return "names a folder on opsgate's own machine that the role may write in. A relative one is kept "
                "under `fetched` in opsgate's state folder";
     /* The rest is about text that the caller chose. */
@@ -164,7 +179,8 @@ static const char *risk_of(const struct request *r, const struct leaf *leaf)
 
 static bool destroys_data(const struct request *r, const struct leaf *leaf)
 {
-    return (text_ends(leaf->key, "_safe_mode") && is_switched(leaf->value, false)) ||
+    return (purges(leaf) && !is_default(r, leaf)) ||
+           (text_ends(leaf->key, "_safe_mode") && is_switched(leaf->value, false)) ||
            (text_is(r->role->short_name, "storage") && text_is(json_string_value(leaf->value), "absent"));
 }
 
@@ -187,6 +203,28 @@ const char *risks_unreadable_source(struct call *c, const struct request *r)
             return leaf->where;
     }
     return NULL;
+}
+
+/* A README's prose has words that only look like variables. Still, code can put a name together, so this
+ * refuses nothing. */
+static void flag_unread(struct call *c, const struct request *r)
+{
+    json_t *in_code = identifiers_in(c->arena, r->source.code);
+    struct words known = interface_variables(c->arena, r->role, &r->interface, r->entry_point), read = {0};
+
+    json_object_update(in_code, r->interface.defaults);
+    json_object_update(in_code, r->source.inherited);
+    json_object_update(in_code, (json_t *)interface_options(&r->interface, r->entry_point));
+    EACH (name, &known)
+        if (json_object_get(in_code, *name))
+            words_add(c->arena, &read, *name);
+    EACH_MEMBER (name, value, r->variables)
+        if (!json_object_get(in_code, name)) {
+            const char *nearest = text_nearest(name, &read);
+
+            plan_warn(c, "Only the README mentions %s, and the role's code does not, so it may do nothing.%s",
+                      name, nearest ? arena_printf(c->arena, " Did you mean %s?", nearest) : "");
+        }
 }
 
 static void flag_role(struct call *c, const struct request *r)
@@ -216,6 +254,7 @@ void risks_flag(struct call *c, const struct request *r)
     size_t flagged = 0;
 
     flag_role(c, r);
+    flag_unread(c, r);
     EACH (leaf, &leaves) {
         const char *risk = risk_of(r, leaf);
 

@@ -56,7 +56,8 @@ static bool plan_preview(struct call *c, const struct request *r, json_t *role_c
     bool freely = request_previews_freely(c, r);
     if (!freely && !preview_offer(c)) {
         put_text(role_change, "preview",
-                 "Not run, since check mode runs the role's code. The approver can ask for it.");
+                 "Not run, since check mode runs the role's code. The approver can ask for it in a terminal, "
+                 "with `opsgate approve`, or in the console.");
         return true;
     }
     if (!check_run(c, r, &check))

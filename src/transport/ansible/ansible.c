@@ -52,7 +52,8 @@ static void take_result(struct listener *l, json_t *event, size_t bytes)
 {
     const char *status = get_text(event, "status");
     bool plumbing = get_bool(event, "plumbing");
-    bool qualifies_check = get_bool(event, "unchecked") || get_bool(event, "really_ran");
+    bool qualifies_check =
+        get_bool(event, "unchecked") || get_bool(event, "skipped_read") || get_bool(event, "really_ran");
 
     take_paths(l, event);
     if (!plumbing || text_is(status, "failed"))

@@ -13,6 +13,7 @@ from ansible.plugins.callback import CallbackBase
 PLUMBING = {"gather_facts", "include", "include_role", "include_tasks", "meta", "validate_argument_spec"}
 COMMANDS = {"command", "raw", "script", "shell"}
 PACKAGERS = {"apt", "dnf", "dnf5", "package", "yum", "zypper"}
+EDITORS = {"blockinfile", "copy", "ini_file", "lineinfile", "replace", "template"}
 UNSHOWN = {"dst_binary": "binary", "src_binary": "binary", "dst_larger": "too large", "src_larger": "too large"}
 MESSAGE_LIMIT = 20000
 
@@ -126,9 +127,21 @@ def is_unchecked(task: Any, data: Result) -> bool:
     return bool(skipped) and "ansible_check_mode" in str(task.when)
 
 
+def never_changes(task: Any) -> bool:
+    return any(str(condition).lower() in ("false", "no") for condition in task.changed_when or [])
+
+
+def has_own_text(task: Any) -> bool:
+    """Whether its diff holds only its arguments or a file of the role, and no file that a variable could name."""
+    source = str(task.args.get("src") or "")
+    is_plain = not source.startswith(("/", "~")) and not any(sign in source for sign in ("{", ".."))
+    return module_of(task) in EDITORS and is_plain and not task.args.get("remote_src") and "_variable_params" not in task.args
+
+
 def report(result: Any, status: str) -> None:
     task, data = task_and_data(result)
     changed = status == "ok" and bool(data.get("changed"))
+    unchecked = is_unchecked(task, {**data, "was_skipped": status == "skipped" and "results" not in data})
     emit(
         "result",
         task=name_of(task),
@@ -137,7 +150,9 @@ def report(result: Any, status: str) -> None:
         edits=edits_of(task, data) if status != "skipped" else [],
         fetched=fetched_by(task, data),
         message=None if status in ("ok", "skipped") else message_of(data),
-        unchecked=is_unchecked(task, {**data, "was_skipped": status == "skipped" and "results" not in data}),
+        own_text=has_own_text(task),
+        unchecked=unchecked and not never_changes(task),
+        skipped_read=unchecked and never_changes(task),
         really_ran=status != "skipped" and not task.check_mode,
     )
 

@@ -9,6 +9,17 @@ static json_t *refuse(struct work *w, const char *where, const char *must_be)
     return NULL;
 }
 
+/* As Ansible's validator reads one value where it wants a list. */
+static json_t *as_list(struct arena *a, const char *text)
+{
+    struct words parts = bytes_split(a, bytes_of(text), ',');
+    json_t *list = new_array(a);
+
+    EACH (part, &parts)
+        push_text(list, *part);
+    return list;
+}
+
 static json_t *as_type(struct work *w, const char *type, json_t *value, const char *where)
 {
     struct arena *a = w->arena;
@@ -18,7 +29,10 @@ static json_t *as_type(struct work *w, const char *type, json_t *value, const ch
     double real;
 
     if (text_is(type, "list"))
-        return json_is_array(value) ? value : refuse(w, where, "a list");
+        return json_is_array(value) ? value : nested ? refuse(w, where, "a list") : as_list(a, text);
+    /* To Python, and so to Ansible, true is a number. */
+    if (text_is(type, "int") && json_is_boolean(value))
+        return value;
     if (text_is(type, "dict"))
         return json_is_object(value) ? value : refuse(w, where, "a dict (an object)");
     if (text_is(type, "bool"))
@@ -130,7 +144,7 @@ static json_t *check_value(struct work *w, const json_t *option, json_t *value, 
 {
     if (!text_is(get_text(option, "type"), "list"))
         return check_one(w, option, get_text(option, "type"), value, where);
-    if (!as_type(w, "list", value, where))
+    if (!(value = as_type(w, "list", value, where)))
         return NULL;
     EACH_ITEM (item, value) {
         json_t *checked = check_one(w, option, get_text(option, "elements"), item,
