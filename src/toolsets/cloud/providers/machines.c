@@ -74,7 +74,7 @@ bool machine_list(struct account *account, const char *tag, struct machines *ret
     struct word_set seen = {0};
     json_array_extend(all, (json_t *)others);
     EACH_ITEM (item, all) {
-        struct machine machine;
+        struct machine machine = {0};
 
         if (!take_machine(account, item, &machine))
             return false;
