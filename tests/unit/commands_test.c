@@ -4,6 +4,7 @@
 #include "host/shell/blocklist.h"
 #include "host/shell/judge.h"
 #include "host/shell/rules.h"
+#include "host/shell/script/foresee.h"
 #include "host/shell/scripts.h"
 #include "host/shell/table.h"
 #include "unit.h"
@@ -27,20 +28,38 @@ static struct words lines_of(struct arena *a, const char *file)
     return commands;
 }
 
-/* Paths are judged by their spelling here. */
+static bool at_home(void *context, const char *name, const char **ret)
+{
+    (void)context;
+    *ret = text_is(name, "HOME") ? "/root" : "other";
+    return true;
+}
+
+/* Paths are judged by their spelling here, and one that is yet to be computed only as a secret. */
 static const char *fault_of(struct arena *a, const char *command)
 {
     struct config config = {.readable = WORDS("/etc", "/var/log", "/proc", "/sys", "/usr"),
                             .secret = WORDS(NULL)};
     struct findings findings;
-    struct line line;
-    const char *fault = line_parse(a, command, &line);
+    struct foresight seen;
+    struct script script;
+    const char *fault = script_parse(a, command, &script);
 
-    if (fault || !line_judge(a, &line, &(struct words){0}, &findings))
-        return fault ? fault : findings.fault;
-    EACH (read, &findings.reads)
-        fault = fault ? fault : path_refusal(a, &config, path_clean(a, read->path));
-    return fault;
+    if (fault)
+        return fault;
+    assert_true(script_foresee(a, &script, &(struct words){0}, &(struct script_host){.look_up = at_home}, &seen));
+    if (seen.fault)
+        return seen.fault;
+    EACH (line, &seen.lines) {
+        assert_true(line_judge(a, line, &(struct words){0}, &findings));
+        EACH (read, &findings.reads) {
+            const char *why = path_refusal(a, &config, path_clean(a, read->path));
+
+            if (why == PATH_SECRET || (why && !strchr(read->path, '$')))
+                return why;
+        }
+    }
+    return NULL;
 }
 
 static void expect_all(struct arena *a, const char *file, bool allowed)
@@ -146,6 +165,8 @@ TEST(the_blocklist_goes_by_invocation)
                                           "systemctl --force reboot",
                                           "systemctl start reboot.target",
                                           "2>/dev/null reboot",
+                                          "true # it's fine\nreboot",
+                                          "echo `true #`; reboot",
                                           NULL};
     static const char *const not_blocked[] = {"last reboot > /tmp/x",
                                               "sudo grep reboot /tmp/x",
@@ -231,10 +252,14 @@ TEST(a_real_shell_gets_the_words_that_were_judged)
         struct findings findings;
         struct line line;
 
-        if (line_parse(a, command, &line) || !line_judge(a, &line, &(struct words){0}, &findings))
+        if (line_parse(a, command, &line) || line.count > 1 || !line_judge(a, &line, &(struct words){0}, &findings))
             continue;
         accepted++;
-        buf_printf(&typed, "%s\n", command);
+        /* Those are bash's, and have a test of their own. */
+        if (!text_matches_any(command, WORDS("*{*}*", "*$'*")))
+            buf_printf(&typed, "%s\n", command);
+        else
+            buf_printf(&typed, "%s\n", line_rebuild(a, &line));
         buf_printf(&rebuilt, "%s\n", line_rebuild(a, &line));
         EACH (word, &line.items->words)
             if (word >= line.items->words.items + 2)

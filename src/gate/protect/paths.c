@@ -289,14 +289,31 @@ static bool is_link_below(struct arena *a, const struct path_facts *land, const 
                      get_text(get(land->stats, path_parent(a, real)), "id")));
 }
 
+/* A search opens no device below its folder, and no link unless it is told to. */
+static bool pass_over(struct arena *a, const struct opened *opened, const struct file_info *file, bool is_link,
+                      const char *why)
+{
+    struct path_read *read = opened->read;
+    bool is_opened = (!file->exists || S_ISREG(file->mode)) && (!is_link || read->follows_links);
+
+    if (!read->may_pass_over || opened->path == read->path || (is_opened && why == PATH_OUTSIDE))
+        return false;
+    if (is_opened)
+        words_add(a, &read->secrets, opened->path);
+    return read->has_passed_over = true;
+}
+
 static bool admit_opened(struct call *c, const struct file_view *file_view, const struct path_facts *land,
                          const struct opened *opened, const char *real)
 {
     SCOPED(arena_done) struct arena scratch = {0};
     struct file_info file = info_of(&scratch, land, real);
     const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
+    bool is_protected = lies_in(&scratch, land, real, &land->protected);
 
-    if (why || lies_in(&scratch, land, real, &land->protected)) {
+    if (why && !is_protected && pass_over(c->arena, opened, &file, is_link_below(&scratch, land, opened, real), why))
+        return true;
+    if (why || is_protected) {
         words_add(c->arena,
                   &target_add(c, RESOURCE_PATH, file_view->run ? NULL : file_view->host, real)->aliases,
                   opened->path);

@@ -223,6 +223,16 @@ bool protect_as_resolved(struct call_state *cs)
     return check_targets(cs, 0) && widen_targets(cs) && check_targets(cs, named);
 }
 
+bool protection_admits_late_targets(struct call *c)
+{
+    struct call_state *cs = call_state_of(c);
+    size_t named = cs->plan.targets.count, from = named;
+
+    while (from && !cs->plan.targets.items[from - 1]->widened)
+        from--;
+    return !applies(cs) || from == named || (check_targets(cs, from) && widen_targets(cs) && check_targets(cs, named));
+}
+
 bool target_is_protected(struct call *c, const struct target *target)
 {
     return listing_of(call_state_of(c), target) != NULL;

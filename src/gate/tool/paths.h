@@ -47,6 +47,9 @@ struct path_read {
         struct read_file *items;
         size_t count;
     } files; /* filled in: the regular files that it stands for */
+    /* What may not be read below it is then no refusal. With `has_passed_over`, open nothing but `files`. */
+    bool may_pass_over, has_passed_over;
+    struct words secrets; /* filled in: those that were passed over */
 };
 
 struct path_reads {

@@ -16,6 +16,9 @@ bool host_is_protected(const struct call *c, const struct host *host);
 bool name_is_hidden(struct call *c, enum resource kind, const char *name);
 bool target_is_hidden(struct call *c, const struct target *target);
 
+/* For a read that learns of more targets while it runs: refuses those that it has added since `resolve`. */
+MUST_CHECK bool protection_admits_late_targets(struct call *c);
+
 /* To spare the lookups that only protection would need. */
 bool protection_hides_reads(const struct call *c);
 bool protection_covers_any(const struct call *c, enum resource kind);

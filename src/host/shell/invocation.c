@@ -1,9 +1,11 @@
 #include "host/shell/invocation.h"
 
 #include "base/formats/path.h"
+#include "host/shell/computed.h"
 #include "host/shell/ps.h"
 
 #define SHORTEST_ABBREVIATION 5 /* with its dashes */
+#define NAMED_SUBCOMMANDS 10
 
 struct sorter {
     struct arena *arena;
@@ -75,7 +77,33 @@ static const struct option *find_option(const struct sorter *s, const char *name
 
 static const char *unlisted_option(const struct sorter *s, const char *name)
 {
-    return arena_printf(s->arena, "`%s` is not a read-only option of %s", name, s->ret->name);
+    return arena_printf(s->arena, "`%s` is not among the options of %s that are known to only read", name,
+                        s->ret->name);
+}
+
+static const char *unlisted_subcommand(const struct sorter *s, const char *name)
+{
+    size_t level = s->subcommands.count + 1;
+    struct words listed = {0};
+
+    EACH (form, s->forms)
+        if (form->count > level && form->entry->runs && form_continues(form, &s->subcommands))
+            EACH (one, &form->items[level])
+                if (!ANY(longer, &form->items[level], longer > one && text_starts(*longer, *one)))
+                    words_add_once(s->arena, &listed, *one);
+    const char *more = listed.count > NAMED_SUBCOMMANDS ? " and more" : "";
+    listed.count = MIN(listed.count, NAMED_SUBCOMMANDS);
+    if (!listed.count)
+        return arena_printf(s->arena, "`%s` is not known to only read", s->ret->name);
+    return arena_printf(s->arena, "%s the subcommands of %s that are known to only read (%s%s)",
+                        name ? arena_printf(s->arena, "`%s` is not among", name) : "it lacks one of", s->ret->name,
+                        words_join(s->arena, &listed, ", "), more);
+}
+
+/* Whether its first `length` bytes were typed. */
+static bool is_typed(const struct word *word, size_t length)
+{
+    return !word->origin || length <= word->typed;
 }
 
 /* Up to the `;`, or the `+` after `{}`. */
@@ -87,8 +115,8 @@ static const char *take_exec(struct sorter *s, const struct option *option)
         if (s->at > first &&
             (text_is(s->at->text, ";") || (text_is(s->at->text, "+") && text_is(s->at[-1].text, "{}")))) {
             *PUSH(s->arena, &s->ret->values) =
-                (struct value){&option->value, first->text, first, (size_t)(s->at++ - first)};
-            return NULL;
+                (struct value){&option->value, first->text, first, (size_t)(s->at - first), .source = first};
+            return s->at++->origin ? computed_as(s->arena, s->at - 1, "the end of -exec") : NULL;
         }
     return arena_printf(s->arena, "`%s` has no end", option->name);
 }
@@ -112,7 +140,7 @@ static const char *take_value(struct sorter *s, const struct option *option, con
     if (attached && (!slot->kind || slot->kind == KIND_PAIR || slot->kind == KIND_EXEC))
         return arena_printf(s->arena, "`%s` takes no value like `%s`", option->name, attached);
     if (attached)
-        *PUSH(s->arena, &s->ret->values) = (struct value){slot, attached};
+        *PUSH(s->arena, &s->ret->values) = (struct value){slot, attached, .source = s->at - 1};
     if (attached || !slot->kind || slot->optional)
         return NULL;
     if (slot->kind == KIND_EXEC)
@@ -125,7 +153,7 @@ static const char *take_value(struct sorter *s, const struct option *option, con
         if (looks_like_option(s->at->text) && !takes_dashes(slot))
             return arena_printf(s->arena, "`%s` is no value for %s", s->at->text, option->name);
         *PUSH(s->arena, &s->ret->values) =
-            (struct value){slot, s->at->text, s->at, .is_late = s->operands.count > 0};
+            (struct value){slot, s->at->text, s->at, .is_late = s->operands.count > 0, .source = s->at};
     }
     return NULL;
 }
@@ -136,19 +164,26 @@ static const char *take_long(struct sorter *s, struct word *word)
     const char *name = arena_strndup(s->arena, word->text, strcspn(word->text, "="));
     const struct option *option = find_option(s, name);
 
+    if (!is_typed(word, strlen(name) + 1))
+        return computed_as(s->arena, word, "an option");
     if (!option)
         return unlisted_option(s, name);
     if (!text_is(name, option->name))
         word->text = arena_printf(s->arena, "%s%s", option->name, sign ? sign : "");
+    word->typed += strlen(option->name) - strlen(name);
     return take_value(s, option, sign ? sign + 1 : NULL);
 }
 
-static const char *take_cluster(struct sorter *s, const char *cluster)
+static const char *take_cluster(struct sorter *s, const struct word *word)
 {
+    const char *cluster = word->text;
+
     for (const char *letter = cluster + 1; *letter; letter++) {
         const char name[] = {'-', *letter, '\0'};
         const struct option *option = find_option(s, name);
 
+        if (!is_typed(word, (size_t)(letter - cluster) + 1))
+            return computed_as(s->arena, word, "an option");
         if (!option && isdigit((unsigned char)*letter) && (s->ret->manners & MANNER_NUMERIC))
             continue;
         /* In the old form `head -5c`, the letter takes no value. */
@@ -178,13 +213,15 @@ static const char *take_option(struct sorter *s)
     struct word *word = s->at++;
     bool whole = s->ret->manners & MANNER_WHOLE;
 
+    if (!is_typed(word, 2))
+        return computed_as(s->arena, word, "an option");
     if (!s->operands.count && descend(s, word->text))
-        return NULL;
+        return word->origin ? computed_as(s->arena, word, "an option") : NULL;
     if (text_is(word->text, "--") && !whole && takes_names(s->ret->entry)) {
         s->options_ended = true;
         return NULL;
     }
-    return whole || word->text[1] == '-' ? take_long(s, word) : take_cluster(s, word->text);
+    return whole || word->text[1] == '-' ? take_long(s, word) : take_cluster(s, word);
 }
 
 static const char *take_operand(struct sorter *s)
@@ -192,14 +229,14 @@ static const char *take_operand(struct sorter *s)
     struct word *word = s->at++;
 
     if (!s->operands.count && descend(s, word->text))
-        return NULL;
+        return word->origin ? computed_as(s->arena, word, "a subcommand") : NULL;
     const struct entry *entry = s->ret->entry;
     if (!entry)
-        return arena_printf(s->arena, "`%s` is not a read-only subcommand of %s", word->text, s->ret->name);
+        return word->origin ? computed_as(s->arena, word, "a subcommand") : unlisted_subcommand(s, word->text);
     bool is_command = s->operands.count < entry->operands.count &&
                       entry->operands.items[s->operands.count].kind == KIND_COMMAND;
     *PUSH(s->arena, &s->operands) =
-        (struct value){NULL, word->text, word, is_command ? (size_t)(s->end - word) : 0, true};
+        (struct value){NULL, word->text, word, is_command ? (size_t)(s->end - word) : 0, true, .source = word};
     s->options_ended |= (s->ret->manners & MANNER_ORDERED) != 0;
     if (is_command)
         s->at = s->end;
@@ -256,7 +293,7 @@ const char *invocation_sort(struct arena *a, const struct forms *forms, struct w
     const char *fault = NULL;
 
     *ret = (struct invocation){path_name(words[0].text)};
-    if (count == 2 && text_in(words[1].text, WORDS("--help", "--version")))
+    if (count == 2 && !words[1].origin && text_in(words[1].text, WORDS("--help", "--version")))
         return NULL;
     descend(&s, NULL);
     if (ret->manners & MANNER_PS)
@@ -268,7 +305,11 @@ const char *invocation_sort(struct arena *a, const struct forms *forms, struct w
         fault = is_option ? take_option(&s) : take_operand(&s);
     }
     if (!fault && !ret->entry)
-        return arena_printf(a, "`%s` is not listed without a read-only subcommand", ret->name);
+        fault = unlisted_subcommand(&s, NULL);
     fault = fault ? fault : missing_option(&s);
-    return fault ? fault : place_operands(&s);
+    fault = fault ? fault : place_operands(&s);
+    const char *remark = s.entries.count ? s.entries.items[s.entries.count - 1]->remark : NULL;
+    if (fault && remark)
+        return arena_printf(a, "%s, since %s", fault, remark);
+    return fault ? fault : computed_fault(a, ret);
 }

@@ -12,6 +12,7 @@ struct value {
     size_t count;      /* of the words from there on that make up a command */
     bool is_operand;
     bool is_late; /* an option's value after an operand: some C libraries take it for an operand */
+    const struct word *source; /* the word that it is, or is a part of */
 };
 
 struct values {

@@ -1,7 +1,7 @@
 #include "host/shell/judge.h"
 
 #include "base/formats/path.h"
-#include "host/shell/invocation.h"
+#include "host/shell/computed.h"
 #include "host/shell/rules.h"
 #include "host/shell/scripts.h"
 
@@ -17,6 +17,7 @@ struct judge {
     int depth;
     const struct words *found_in; /* under find -exec: the folders whose files stand for {} */
     bool fed;                     /* under xargs */
+    bool computed;                /* a value from the host can reach this stage, as a word or as input */
     struct handling *handling;
 };
 
@@ -28,7 +29,7 @@ static const char *absolute(const struct judge *j, const char *path)
 }
 
 /* Only what changes the form of the output. Other character sets would change how scripts are read. */
-static const char *setting_fault(struct arena *a, const char *setting)
+const char *setting_fault(struct arena *a, const char *setting)
 {
     const char *value = strchr(setting, '=') + 1;
     bool is_plain = text_made_of(value, "_-+./") && *value != '/' && !strstr(value, "..");
@@ -156,7 +157,7 @@ static const char *judge_value(struct judge *j, const struct invocation *invocat
 {
     switch (value->slot->kind) {
     case KIND_CHOICE:
-        if (is_chosen(&value->slot->choices, value->text))
+        if (value->source->origin == ORIGIN_UNKNOWN || is_chosen(&value->slot->choices, value->text))
             return NULL;
         return arena_printf(j->arena, "with `%s`, %s is not known to only read and to keep secrets",
                             value->text, invocation->name);
@@ -236,10 +237,22 @@ static const char *stray_value_fault(const struct judge *j, const struct invocat
         reads |= reads_content(invocation->entry->operands.items[i].kind);
     EACH (value, &invocation->values)
         if (reads && value->word && !value->is_operand && (value->is_late || value->slot->kind == KIND_TEXT) &&
-            could_be_file(j, value->text))
+            value->word->origin != ORIGIN_UNKNOWN && could_be_file(j, value->text))
             return arena_printf(j->arena, "`%s` could be taken for a file there (join it to its option)",
                                 value->text);
     return NULL;
+}
+
+static bool takes_input(const struct invocation *invocation)
+{
+    bool has_files = invocation->entry && ANY(slot, &invocation->entry->operands, reads_content(slot->kind));
+
+    if (ANY(value, &invocation->values, text_is(value->text, "-") && value->slot->kind >= KIND_DEVICE))
+        return true;
+    if (has_files)
+        return !(invocation->effects & EFFECT_DEEP) &&
+               !ANY(value, &invocation->values, value->is_operand && reads_content(value->slot->kind));
+    return (invocation->manners & MANNER_FEEDS) || text_matches_any(invocation->name, WORDS("tr", "numfmt", "openssl *"));
 }
 
 static void note_handling(struct judge *j, const struct invocation *invocation)
@@ -263,6 +276,7 @@ static void note_handling(struct judge *j, const struct invocation *invocation)
     if (wraps)
         return;
     h->manners |= invocation->manners;
+    h->takes_input |= takes_input(invocation);
     h->names_files |= (invocation->effects & EFFECT_NAMES) != 0;
     h->reshapes |= !(invocation->manners & MANNER_LINES) || (invocation->effects & EFFECT_RESHAPES);
     h->inspects |= (reads || (invocation->effects & EFFECT_DEEP)) &&
@@ -307,6 +321,15 @@ static const struct forms *find_program(const char *word)
     return table_find(table_builtin(), word);
 }
 
+/* With a template, which was judged, docker prints no environment. */
+static const char *guard_of(const struct invocation *invocation)
+{
+    if (!(invocation->manners & MANNER_GUARDED) ||
+        ANY(value, &invocation->values, value->slot->kind == KIND_TEMPLATE))
+        return NULL;
+    return text_starts(invocation->name, "git") ? git_guard_sh : inspect_guard_sh;
+}
+
 static const char *judge_listed(struct judge *j, struct word *words, size_t count)
 {
     const struct forms *forms = find_program(words[0].text);
@@ -314,33 +337,43 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
     const char *fault;
 
     if (!forms)
-        return text_is(words[0].text, "cd")
-                   ? "`cd` is listed only at the start, with an absolute path and a command after it"
-                   : arena_printf(j->arena, "`%s` is not a program that is known to only read", words[0].text);
+        return arena_printf(j->arena, "`%s` is not a program that is known to only read", words[0].text);
     if ((fault = invocation_sort(j->arena, forms, words, count, &invocation)) ||
         (fault = found_fault(j, &invocation, words, count)) || (fault = fed_fault(j, &invocation)) ||
         (fault = stray_value_fault(j, &invocation)))
         return fault;
     j->handling->program = (size_t)(words - j->stage->words.items);
+    words->guard = guard_of(&invocation);
     j->stage->homeless |= (invocation.manners & MANNER_HOMELESS) != 0;
     j->stage->builtin |= (invocation.manners & MANNER_BUILTIN) && j->depth == 1;
     return judge_values(j, &invocation);
+}
+
+static bool is_setting(const struct word *word)
+{
+    size_t length = setting_name_length(word->text);
+
+    return length && (!word->origin || length < word->typed);
 }
 
 static const char *judge_command(struct judge *j, struct word *words, size_t count)
 {
     const char *fault = NULL;
 
-    for (; j->depth && count > 1 && !fault && setting_name_length(words->text); count--)
+    for (; j->depth && count > 1 && !fault && is_setting(words); count--)
         fault = setting_fault(j->arena, words++->text);
-    if (fault)
-        return fault;
+    if (fault || words->origin)
+        return fault ? fault : computed_as(j->arena, words, "a program");
+    j->handling->sends |= sends_to_network(words, count);
     if (j->depth == NESTING_LIMIT)
         return arena_printf(j->arena, "`%s` is wrapped too deeply", words->text);
     struct words texts = phrase_texts(j->arena, words, count);
     bool admin_may = !j->fed && !j->found_in;
     j->depth++;
     fault = judge_listed(j, words, count);
+    if (!fault && sends_to_network(words, count) && (j->computed || j->found_in || j->fed))
+        fault = arena_printf(j->arena, "`%s` sends to the network, so it takes no word or input that comes from the host",
+                             words->text);
     j->depth--;
     if (!fault || !admin_may || !rules_allow(j->arena, j->allowed, &texts))
         return fault;
@@ -368,6 +401,19 @@ static const char *judge_stage(struct judge *j, struct stage *stage)
     return NULL;
 }
 
+static bool prints_only_its_words(const struct stage *stage)
+{
+    return !stage->computed && text_in(stage->words.items->text, WORDS("echo", "printf", "true"));
+}
+
+/* A search that is run file by file can leave some out. */
+static void let_searches_pass_over(const struct line *line, struct findings *findings)
+{
+    for (const struct handling *h = findings->stages; h < findings->stages + line->count; h++)
+        for (size_t i = 0; i < h->read_count; i++)
+            h->reads[i].may_pass_over = !findings->fault && (h->manners & MANNER_SEARCHES) && !h->keeps_files;
+}
+
 bool line_judge(struct arena *a, struct line *line, const struct words *allowed, struct findings *ret)
 {
     struct judge j = {a, allowed, line->folder, .ret = ret};
@@ -376,16 +422,21 @@ bool line_judge(struct arena *a, struct line *line, const struct words *allowed,
     *ret = (struct findings){arena_alloc(a, (line->count + 1) * sizeof *ret->stages), .folder = line->folder};
     for (size_t at = 0; at < line->count && !ret->fault; at++) {
         size_t before = ret->reads.count;
+        bool is_piped = at && text_is(line->items[at - 1].joint, "|");
 
+        j.computed = line->items[at].computed ||
+                     (is_piped ? j.computed || !prints_only_its_words(&line->items[at - 1]) : line->is_fed);
         j.handling = &ret->stages[at];
         ret->fault = judge_stage(&j, &line->items[at]);
         j.handling->read_count = ret->reads.count - before;
         /* What comes down the pipe is the caller's to choose. */
-        j.handling->inspects |= at && text_is(line->items[at - 1].joint, "|");
-        j.handling->keeps_files |= at && text_is(line->items[at - 1].joint, "|");
+        is_piped |= !at && line->is_fed && j.handling->takes_input;
+        j.handling->inspects |= is_piped;
+        j.handling->keeps_files |= is_piped;
     }
     for (size_t at = 0; at < line->count && ret->reads.count; taken += ret->stages[at++].read_count)
         ret->stages[at].reads = ret->reads.items + taken;
+    let_searches_pass_over(line, ret);
     return !ret->fault;
 }
 

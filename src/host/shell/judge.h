@@ -18,6 +18,8 @@ struct handling {
     bool reshapes;    /* it takes lines apart */
     bool names_files; /* it tells its files apart */
     bool keeps_files; /* nothing can stand in for them */
+    bool takes_input;
+    bool sends; /* to the network */
     bool by_admin;
 };
 
@@ -36,5 +38,7 @@ struct findings {
  * the program takes them as they were judged.
  */
 bool line_judge(struct arena *a, struct line *line, const struct words *allowed, struct findings *ret);
+/* NULL when NAME=value is a setting that any program may be given. */
+const char *setting_fault(struct arena *a, const char *setting);
 /* Whether the table admits this one invocation, whatever files it names. */
 bool invocation_only_reads(struct arena *a, const struct words *words);

@@ -4,6 +4,8 @@
  */
 #include "host/shell/ps.h"
 
+#include "host/shell/computed.h"
+
 #define BSD_FLAGS "HLMSTVXZacfghjlmnrsuvwx"
 #define BSD_VALUED "OUkopqt"
 #define UNIX_FLAGS "AFHLMNPTVZacdefjlmwxy"
@@ -66,12 +68,26 @@ static size_t take_cluster(struct arena *a, struct word *word, const char *next)
     return !value_is_safe(*rest, rest[1] ? rest + 1 : next) ? 0 : rest[1] ? 1 : 2;
 }
 
+/* In the place of an option, only process numbers and the value of a long one may be computed. */
+static bool is_option_typed(const struct word *word)
+{
+    const char *rest = word->text + word->typed;
+
+    return !word->origin || strcspn(word->text, "=") < word->typed || word->origin == ORIGIN_UNKNOWN ||
+           !rest[strspn(rest, DIGITS ",")];
+}
+
 const char *ps_fault(struct arena *a, struct word *words, size_t count)
 {
     for (size_t i = 0, taken; i < count; i += taken) {
         const char *word = words[i].text, *next = i + 1 < count ? words[i + 1].text : "";
 
-        taken = text_starts(word, "--") ? take_long(a, word, next) : take_cluster(a, &words[i], next);
+        if (!is_option_typed(&words[i]))
+            return computed_as(a, &words[i], "an option");
+        if (words[i].origin == ORIGIN_UNKNOWN)
+            taken = 1;
+        else
+            taken = text_starts(word, "--") ? take_long(a, word, next) : take_cluster(a, &words[i], next);
         if (!taken)
             return arena_printf(a, "`%s` is unknown to ps, or can make it print the processes' environments",
                                 word);

@@ -1,7 +1,7 @@
 #include "host/shell/rules.h"
 
 #include "base/formats/path.h"
-#include "host/shell/grammar.h"
+#include "host/shell/script/syntax.h"
 
 #include <fnmatch.h>
 
@@ -9,10 +9,13 @@
 
 static const char *rule_parse(struct arena *a, const char *rule, struct words *ret)
 {
+    struct script script;
     struct line line;
-    const char *fault = line_parse(a, rule, &line);
+    const char *fault = script_parse(a, rule, &script);
 
     *ret = (struct words){0};
+    if (!fault)
+        fault = script.has_brace_list ? "it has a brace list" : script_flatten(a, &script, &line);
     if (fault)
         return arena_printf(a, "must be a program and its words, but %s", fault);
     if (line.count > 1 || line.folder || line.items->settings.count || line.items->redirections.count)

@@ -1,7 +1,6 @@
 #include "host/shell/sketch.h"
 
 #include "base/formats/path.h"
-#include "host/shell/grammar.h"
 
 #define FOLDERS_LIMIT 200
 #define DEPTH_LIMIT 8
@@ -237,7 +236,9 @@ static void read_text(struct arena *a, struct sketch *sketch, const char *text, 
 
     sketch->too_tangled |= depth > DEPTH_LIMIT || sketch->words.count > 50000;
     for (const char *at = text; *at && !sketch->too_tangled;) {
-        if (!strchr(" \t\r<>;&|()`\n", *at)) {
+        if (*at == '#' && !r.in_word && sketch->skips_comments) {
+            at += strcspn(at, "\n");
+        } else if (!strchr(" \t\r<>;&|()`\n", *at)) {
             at = take_part(&r, at);
         } else if (*at == '>' || *at == '<') {
             r.in_word &= !text_in(buf_text(&r.word), WORDS("0", "1", "2"));
@@ -261,7 +262,25 @@ struct sketch sketch_of(struct arena *a, const char *text)
     struct sketch sketch = {0};
 
     read_text(a, &sketch, text, 0);
+    /* A quote in a comment would hide what follows it, and a # that starts no comment the rest of its line. */
+    sketch.skips_comments = true;
+    if (strchr(text, '#'))
+        read_text(a, &sketch, text, 0);
     return sketch;
+}
+
+struct sketch sketch_of_line(struct arena *a, const struct line *line)
+{
+    struct buf text = {a};
+
+    if (line->folder)
+        buf_printf(&text, "cd %s; ", shell_word(a, line->folder));
+    EACH (stage, line) {
+        struct words words = phrase_texts(a, stage->words.items, stage->words.count);
+
+        buf_printf(&text, "%s %s ", shell_line(a, words_argv(a, &words)), stage->joint ? stage->joint : "");
+    }
+    return sketch_of(a, buf_text(&text));
 }
 
 struct words sketch_folders(struct arena *a, const struct sketch *sketch)

@@ -13,7 +13,7 @@ static const char *const effects[] = {"needs", "deep",     "follows", "reshapes"
                                       "never", "inspects", "names",   NULL};
 static const char *const manners[] = {
     "whole",   "ordered",  "plain",  "numeric",  "lines",   "builtin", "confides", "elevates", "feeds", "ps",
-    "unpacks", "homeless", "copies", "compares", "filters", "joins",   "searches", "digests",  NULL};
+    "unpacks", "homeless", "copies", "compares", "filters", "joins",   "searches", "digests", "guarded", NULL};
 
 static int position(const char *word, const char *const list[])
 {
@@ -101,6 +101,10 @@ static const char *parse_body(struct arena *a, const char *line, struct entry *e
     bool lists_manners = words.count && text_is(words.items[0], "is");
     unsigned effect = 0;
 
+    if (words.count && text_is(words.items[0], "since")) {
+        entry->remark = words_join(a, &(struct words){words.items + 1, words.count - 1}, " ");
+        return NULL;
+    }
     for (size_t i = lists_manners; i < words.count; i++) {
         const char *word = words.items[i];
         int found = position(word, lists_manners ? manners : effects);

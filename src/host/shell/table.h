@@ -70,11 +70,13 @@ enum manner {
     MANNER_JOINS = 1 << 15,
     MANNER_SEARCHES = 1 << 16,
     MANNER_DIGESTS = 1 << 17,
+    MANNER_GUARDED = 1 << 18,
 };
 
 struct entry {
     bool runs; /* else it only lends its options to its subcommands */
     unsigned manners;
+    const char *remark; /* why it, or more of it, is not listed */
     struct {
         struct slot *items;
         size_t count;

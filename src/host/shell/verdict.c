@@ -106,11 +106,7 @@ static bool check_denied_as_found(struct call *c, const struct line *line, const
         struct words words = phrase_texts(c->arena, line->items[at].words.items, line->items[at].words.count);
         struct words rules = setting_words(c, "deny"),
                      opened = words_of(c->arena, words_argv(c->arena, &words) + h->program);
-        const char *text = shell_line(c->arena, words_argv(c->arena, &words));
-        struct sketch sketch =
-            sketch_of(c->arena, line->folder ? arena_printf(c->arena, "cd %s; %s",
-                                                            shell_word(c->arena, line->folder), text)
-                                             : text);
+        struct sketch sketch = sketch_of_line(c->arena, &(struct line){line->folder, &line->items[at], 1});
 
         for (size_t i = 0; i < h->read_count; i++)
             EACH (file, &h->reads[i].files)
@@ -146,10 +142,12 @@ static bool expand_globs(const struct file_view *file_view, struct line *line, b
         EACH (word, &stage->words) {
             struct words names = is_expanded(line, word) ? *matches++ : (struct words){0};
 
+            stage->computed |= names.count > 0;
+            word->glob = NULL;
             if (!names.count)
-                words_add(a, &names, word->text);
+                *PUSH(a, &words) = *word;
             EACH (name, &names)
-                *PUSH(a, &words) = (struct word){*name};
+                *PUSH(a, &words) = (struct word){*name, .origin = word->origin};
         }
         stage->words = words;
     }
@@ -172,7 +170,21 @@ static const char *unseen_files(const struct line *line, const struct findings *
 struct reading {
     struct line line;
     struct findings findings;
+    struct sketch sketch;
+    bool is_open; /* a line of a script, with values that are yet to come */
 };
+
+static struct reading reading_of(struct arena *a, const char *text)
+{
+    struct reading r = {0};
+    struct script script;
+
+    r.findings.fault = script_parse(a, text, &script);
+    if (!r.findings.fault &&
+        (script_flatten(a, &script, &r.line) || ANY(stage, &r.line, is_builtin(stage->words.items->text))))
+        r.findings.fault = "a script's values and branches cannot be seen in a guest beforehand";
+    return r;
+}
 
 /* Without a `file_view`, by its words alone. */
 static bool read_command(struct call *c, const struct file_view *file_view, struct judged_command *command,
@@ -182,7 +194,8 @@ static bool read_command(struct call *c, const struct file_view *file_view, stru
     struct findings *findings = &ret->findings;
     bool changed = false;
 
-    *findings = (struct findings){.fault = line_parse(c->arena, command->text, &ret->line)};
+    if (!findings->fault)
+        ret->sketch = sketch_of_line(c->arena, &ret->line);
     if (!findings->fault && line_judge(c->arena, &ret->line, &allowed, findings)) {
         struct file_view in_folder = file_view ? *file_view : (struct file_view){0};
 
@@ -194,6 +207,9 @@ static bool read_command(struct call *c, const struct file_view *file_view, stru
     }
     if (changed)
         line_judge(c->arena, &ret->line, &allowed, findings);
+    if (findings->fault)
+        ret->sketch = sketch_of(c->arena, command->text);
+    command->takes_input = !findings->fault && findings->stages->takes_input;
     command->script = findings->fault ? command->text : line_rebuild(c->arena, &ret->line);
     command->unlisted = findings->fault;
     command->changes = findings->fault || findings->by_admin;
@@ -207,7 +223,7 @@ static bool admit_files(struct call *c, struct file_view file_view, struct judge
     file_view.folder = r->findings.folder;
     file_view.elevated = r->findings.elevated;
     return paths_admit(c, &file_view, &r->findings.reads) && check_denied_as_found(c, &r->line, &r->findings) &&
-           wiring_make(c, &file_view, &r->line, &r->findings, command->script, &command->wiring);
+           (r->is_open || wiring_make(c, &file_view, &r->line, &r->findings, command->script, &command->wiring));
 }
 
 static bool refuse_unlisted(struct call *c, const char *tool, const char *fault)
@@ -243,30 +259,139 @@ static bool admit_read(struct call *c, const struct host *host, const struct ske
             (host ? named_add_targets(c, host, sketch, false) : named_add_as_spelt(c, sketch)));
 }
 
+/* Such a file is judged once it has its name. Until then, only what is a secret under any name is refused. */
+static bool set_aside_open_reads(struct call *c, struct path_reads *reads)
+{
+    EACH (read, reads) {
+        if (!strchr(read->path, '$'))
+            continue;
+        read->unseen = true;
+        if (!paths_admit_as_spelt(c, &(struct path_reads){read, 1}))
+            return false;
+        *read = (struct path_read){"/dev/null"};
+    }
+    return true;
+}
+
+/* A line of a script takes the same way as a command by itself, but must be a read. */
+static bool admit_line(struct call *c, const struct host *host, struct reading *r, struct judged_command *ret)
+{
+    struct file_view file_view = {c->w, host};
+
+    *ret = (struct judged_command){""};
+    if (!read_command(c, &file_view, ret, r))
+        return false;
+    if (ret->changes)
+        return deny(c->w, "commands.unlisted",
+                    "With the values that it got, a command of the script is not a listed read: %s." NEXT
+                    "Print the value, and send that command by itself.",
+                    r->findings.fault ? r->findings.fault : "only commands.allow admits it");
+    return check_denied(c, &r->sketch) && admit_read(c, host, &r->sketch) &&
+           (!r->is_open || set_aside_open_reads(c, &r->findings.reads)) && admit_files(c, file_view, ret, r);
+}
+
+bool command_admit_line(struct call *c, const struct host *host, const struct judged_command *command,
+                        struct line line, struct judged_command *ret)
+{
+    struct reading r = {line};
+
+    if (!admit_line(c, host, &r, ret) || !protection_admits_late_targets(c))
+        return false;
+    /* Whether it needs an approval was settled before the script began. */
+    for (size_t at = 0; at < line.count; at++)
+        if (r.findings.stages[at].sends && !set_has(&command->sends, stage_text(c->arena, &line.items[at])))
+            return deny(c->w, "commands.unlisted",
+                        "`%s` sends to the network, and could not be foreseen in the script." NEXT
+                        "Send that command by itself.",
+                        stage_text(c->arena, &line.items[at]));
+    return true;
+}
+
+bool command_match(struct call *c, const struct host *host, const char *folder, const char *glob,
+                   struct words *ret)
+{
+    struct arena *a = c->arena;
+    struct words globs = words_of(a, WORDS(glob)), names = {0};
+    struct sketch sketch = {.words = words_of(a, WORDS(folder && *glob != '/' ? path_join(a, folder, glob) : glob))};
+
+    if (!admit_read(c, host, &sketch) || !protection_admits_late_targets(c) ||
+        !files_expand(&(struct file_view){c->w, host, folder}, &globs, &names))
+        return false;
+    EACH (name, &names)
+        words_add(a, ret, masking_apply(a, &(struct masking){0}, bytes_of(*name)).data);
+    return true;
+}
+
+bool command_look_up(struct call *c, const struct host *host, const char *name, const char **ret)
+{
+    struct output said;
+
+    if (!host_must(c->w, host, &(struct command){WORDS(name), session_value_sh, .name = "The shell"}, &said))
+        return false;
+    *ret = said.out.length ? masking_apply(c->arena, &(struct masking){0}, bytes_of(said.out.data + 1)).data : NULL;
+    return true;
+}
+
+struct asker {
+    struct call *call;
+    const struct host *host;
+};
+
+static bool look_up(void *context, const char *name, const char **ret)
+{
+    const struct asker *asker = context;
+
+    return command_look_up(asker->call, asker->host, name, ret);
+}
+
+/* Sets `interpreted` and admits all that can be judged already, or else sets `*ret_fault`. */
+static bool judge_script(struct call *c, const struct host *host, struct judged_command *command,
+                         const char **ret_fault)
+{
+    struct script *script = NEW(c->arena, struct script);
+    struct words allowed = setting_words(c, "allow");
+    struct script_host asked = {&(struct asker){c, host}, .look_up = look_up};
+    struct judged_command one;
+    struct foresight seen;
+
+    if ((*ret_fault = script_parse(c->arena, command->text, script)))
+        return true;
+    if (!script_foresee(c->arena, script, &allowed, &asked, &seen))
+        return false;
+    if ((*ret_fault = seen.fault))
+        return true;
+    *command = (struct judged_command){command->text, command->text, .interpreted = script, .sends = seen.sends};
+    call_only_reads(c);
+    return ALL(line, &seen.lines, admit_line(c, host, &(struct reading){*line, .is_open = line_is_open(line)}, &one));
+}
+
 bool command_judge(struct call *c, const struct host *host, const char *text, struct judged_command *ret)
 {
-    struct sketch sketch = sketch_of(c->arena, text);
     struct file_view file_view = {c->w, host};
-    struct reading r;
+    struct reading r = reading_of(c->arena, text);
 
     *ret = (struct judged_command){text};
     if (!text[strspn(text, " \t\r\n")])
         return fail(c->w, ERR_INVALID_ARGUMENT, "The command is empty." NEXT "Give one, such as df -h.");
-    if (!read_command(c, host ? &file_view : NULL, ret, &r) || !check_denied(c, &sketch))
+    if (host && r.findings.fault && !judge_script(c, host, ret, &r.findings.fault))
         return false;
-    const char *blocked = ret->changes ? blocklist_reason(c->arena, text, &sketch) : NULL;
+    if (ret->interpreted)
+        return true;
+    if (!read_command(c, host ? &file_view : NULL, ret, &r) || !check_denied(c, &r.sketch))
+        return false;
+    const char *blocked = ret->changes ? blocklist_reason(c->arena, text, &r.sketch) : NULL;
     if (blocked) {
         ret->blocklisted = true;
         plan_raise(c, TIER_BLACK, "%s", blocked);
         return true;
     }
-    return (ret->changes ? admit_change(c, host, &sketch, r.findings.fault) : admit_read(c, host, &sketch)) &&
+    return (ret->changes ? admit_change(c, host, &r.sketch, r.findings.fault) : admit_read(c, host, &r.sketch)) &&
            (host ? admit_files(c, file_view, ret, &r) : paths_admit_as_spelt(c, &r.findings.reads));
 }
 
 bool command_inspect(struct call *c, struct file_view file_view, struct judged_command *command)
 {
-    struct reading r;
+    struct reading r = reading_of(c->arena, command->text);
 
     return read_command(c, &file_view, command, &r) && admit_files(c, file_view, command, &r);
 }

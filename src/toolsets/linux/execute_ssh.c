@@ -59,14 +59,14 @@ static bool execute_run(struct call *c, void *args)
 const struct tool tool_execute_ssh = {
     .name = "execute_ssh",
     .summary =
-        "Run a shell command. Read-only programs run at once, with pipes, globs, && and ;. Anything else "
-        "is refused or needs approval.",
+        "Run a shell command or script. Read-only programs run at once, with pipes, variables, $(...), if and "
+        "for. Anything else is refused or needs approval.",
     .example = "{\"host\":\"local\",\"command\":\"df -h | sort -k5 -rn | head\"}",
     .tier = TIER_YELLOW,
     .traits = TOOL_MAY_READ | TOOL_FREE_FORM,
     PARAMS(struct execute_args, {HOST_FIELD(struct execute_args)},
            {FIELD(struct execute_args, command), .aliases = WORDS("cmd"), .required = true, .free_text = true,
-            .help = "No $variables or $(...)."},
+            .help = "For sh."},
            {FIELD(struct execute_args, timeout), .preset = "30000", .min = 100, .max = 600000,
             .help = "In ms, 100 to 600000."}),
     .resolve = execute_resolve,

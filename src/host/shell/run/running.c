@@ -6,6 +6,8 @@
 #include "transport/shell/relay.h"
 #include "transport/shell/session.h"
 
+#include <signal.h>
+
 #define OUTPUT_LIMIT (8 * MIB)
 /* Up to this, what passes between two scripts is held whole, which needs no connections of their own. */
 #define HELD_LIMIT (2 * MIB)
@@ -13,6 +15,8 @@
 #define GRACE_MS 3000
 /* Masking looks this far past what is shown, so that no secret is cut in two. */
 #define MARGIN (64 * KIB)
+#define SENT_LIMIT 2000 /* commands of one script */
+#define NAMED_SECRETS 5
 
 static const char *take_session(struct arena *a, struct bytes *errors)
 {
@@ -47,7 +51,11 @@ struct run {
     int64_t deadline;
     const char *mark;
     struct shown out, err;
-    size_t printed;
+    size_t wanted; /* of each */
+    size_t printed, sent;
+    struct word_set passed_over;
+    int failed_with; /* the last stage of the pipeline that has */
+    bool may_stray;
     bool began, timed_out, flooded, fed_masked;
 };
 
@@ -125,7 +133,7 @@ static struct command command_for(const struct run *r, const struct segment *seg
 
 static void keep_shown(struct run *r, struct shown *shown, const struct masking *masking, struct bytes text)
 {
-    size_t wanted = r->call->config->result_bytes + MARGIN;
+    size_t wanted = r->wanted;
     struct buf start = {r->w->arena};
 
     r->printed += text.length;
@@ -137,6 +145,13 @@ static void keep_shown(struct run *r, struct shown *shown, const struct masking 
     shown->is_cut = text.length > wanted || shown->text.length > wanted;
 }
 
+/* For pipefail. A stage that was ended by SIGPIPE had a reader that wanted no more. */
+static void note_status(struct run *r, int status)
+{
+    if (status > 0 && status != 128 + SIGPIPE)
+        r->failed_with = status;
+}
+
 /* Takes the errors of a script that has ended or was stopped. */
 static void settle(struct run *r, const struct segment *segment, struct output *said)
 {
@@ -144,7 +159,8 @@ static void settle(struct run *r, const struct segment *segment, struct output *
     const char *session = r->place->run ? NULL : take_session(r->w->arena, &said->err);
 
     r->began |= began;
-    if (session && said->status < 0 && began && (r->command->may_stray || r->place->entry))
+    note_status(r, said->status);
+    if (session && said->status < 0 && began && (r->may_stray || r->place->entry))
         sweep(r->call, r->place->host, session, r->mark);
     keep_shown(r, &r->err, &segment->err, said->err);
 }
@@ -260,7 +276,7 @@ static bool run_chain(struct run *r, const struct pipeline *pipeline, const stru
     if (!changes && !r->place->run)
         return run_streamed(r, chain, input, ret);
     /* Whole lines can be masked afterwards, and in a guest each guess would need an approval. */
-    if (!changes && (was_clean || !pipeline->reshapes) && !pipeline->sources.count) {
+    if (!changes && (was_clean || !pipeline->reshapes) && !pipeline->sources.count && !pipeline->is_narrowed) {
         ran = run_segment(r, &pipeline->as_written, (struct command){.limit = OUTPUT_LIMIT}, true, ret);
         ret->out = masking_apply(r->w->arena, &pipeline->as_written.out, ret->out);
         return ran;
@@ -293,18 +309,23 @@ static bool run_sources(struct run *r, const struct pipeline *pipeline, struct o
     return ran;
 }
 
-static bool run_pipeline(struct run *r, const struct pipeline *pipeline, int *ret_status)
+static bool run_pipeline(struct run *r, const struct pipeline *pipeline, struct bytes input, int *ret_status)
 {
     const struct chain *chain = &pipeline->chain;
     struct output said;
     bool ran = run_sources(r, pipeline, &said);
 
+    r->failed_with = pipeline->sources.count || pipeline->is_narrowed ? said.status : 0;
+    EACH (path, &pipeline->passed_over)
+        set_add(r->call->arena, &r->passed_over, *path);
     if (ran && chain->count && said.truncated)
         return fail_too_much(r, OUTPUT_LIMIT);
     if (ran && chain->count)
-        ran = run_chain(r, pipeline, chain, said.out, &said);
+        ran = run_chain(r, pipeline, chain, input.length ? input : said.out, &said);
     keep_shown(r, &r->out, chain->count ? &chain->items[chain->count - 1].out : &(struct masking){0}, said.out);
     r->flooded |= said.truncated;
+    if (pipeline->pipefail && !said.status)
+        said.status = r->failed_with;
     *ret_status = ran && !r->timed_out ? said.status : -1;
     return ran;
 }
@@ -322,6 +343,16 @@ static bool put_stream(struct call *c, const char *key, struct shown *shown, siz
     return length < text.length || shown->is_cut;
 }
 
+static void note_passed_over(const struct run *r)
+{
+    const struct words *all = &r->passed_over.words;
+    struct words named = {all->items, MIN(all->count, NAMED_SECRETS)};
+
+    if (all->count)
+        note(r->call, "The search passed over %zu secret file%s: %s%s.", all->count, plural(all->count),
+             words_join(r->call->arena, &named, ", "), all->count > named.count ? " and more" : "");
+}
+
 static void put_output(struct run *r, int status)
 {
     struct call *c = r->call;
@@ -333,6 +364,7 @@ static void put_output(struct run *r, int status)
     if (r->fed_masked)
         note(c, "Secrets were masked before the command searched or processed the text, so it saw " REDACTED
                 " in their place.");
+    note_passed_over(r);
     size_t room = result_room(c);
     bool cut = put_stream(c, "stderr", &r->err, room - MIN(r->out.text.length * 2, room * 3 / 4));
     cut |= put_stream(c, "stdout", &r->out, result_room(c));
@@ -371,6 +403,95 @@ static bool conclude(struct run *r, int status, int64_t timeout_ms)
     return true;
 }
 
+static bool run_wiring(struct run *r, const struct judged_command *command, struct bytes input, int *ret_status)
+{
+    const char *joint = ";";
+    bool ran = true;
+
+    *ret_status = 0;
+    r->may_stray = command->may_stray;
+    EACH (pipeline, &command->wiring) {
+        struct scope scope;
+
+        scope_enter(r, &scope);
+        if (ran && *ret_status >= 0 && (text_is(joint, ";") || text_is(joint, *ret_status ? "||" : "&&")))
+            ran = run_pipeline(r, pipeline, input, ret_status);
+        scope_leave(r, &scope);
+        joint = pipeline->joint;
+    }
+    return ran;
+}
+
+static bool fail_beyond_bounds(struct run *r, const char *why)
+{
+    return deny(r->w, "commands.unlisted",
+                "The script was stopped: %s." NEXT "What it had printed is in stdout. Give it less to do at once.",
+                why);
+}
+
+static bool run_step(void *context, struct arena *scratch, struct script_step *one)
+{
+    struct run *r = context;
+    struct judged_command judged;
+
+    if (work_stopped(r->w))
+        return work_fail_stopped(r->w);
+    if ((r->timed_out = clock_steady_ms() >= r->deadline) ||
+        !command_admit_line(r->call, r->place->host, r->command, one->line, &judged))
+        return false;
+    if (step_answer(scratch, one)) {
+        one->out = one->out.length ? masking_apply(scratch, &(struct masking){0}, one->out) : one->out;
+        return r->began = true;
+    }
+    if (++r->sent > SENT_LIMIT)
+        return fail_beyond_bounds(r, "it runs more than 2,000 commands on the host");
+    r->out = r->err = (struct shown){{scratch}};
+    one->took_input = one->line.is_fed && judged.takes_input;
+    bool ran = run_wiring(r, &judged, one->took_input ? one->input : bytes_of(""), &one->status);
+    one->out = buf_bytes(&r->out.text);
+    one->err = buf_bytes(&r->err.text);
+    return ran && one->status >= 0;
+}
+
+static bool match(void *context, const char *folder, const char *glob, struct words *ret)
+{
+    struct run *r = context;
+
+    return !(r->timed_out = clock_steady_ms() >= r->deadline) &&
+           command_match(r->call, r->place->host, folder, glob, ret);
+}
+
+static bool look_up(void *context, const char *name, const char **ret)
+{
+    const struct run *r = context;
+
+    return command_look_up(r->call, r->place->host, name, ret);
+}
+
+static struct shown shown_of(const struct run *r, struct bytes text)
+{
+    struct shown shown = {{r->call->arena}, text.length >= r->wanted};
+
+    buf_append(&shown.text, text.data, text.length);
+    return shown;
+}
+
+static bool run_script(struct run *r, int *ret_status)
+{
+    struct script_host host = {r, false, r->wanted, run_step, match, look_up};
+
+    /* The script may use any part of what a line prints. */
+    r->wanted = SIZE_MAX;
+    struct ending ending = script_run(r->call->arena, r->command->interpreted, &host);
+    r->wanted = host.shown_bytes;
+    r->out = shown_of(r, ending.out);
+    r->err = shown_of(r, ending.err);
+    r->printed = ending.printed;
+    r->fed_masked |= ending.saw_masks;
+    *ret_status = ending.status;
+    return ending.fault ? fail_beyond_bounds(r, ending.fault) : !r->w->failure.code;
+}
+
 bool command_run(struct call *c, const struct place *place, const struct judged_command *command,
                  int64_t timeout_ms)
 {
@@ -381,20 +502,11 @@ bool command_run(struct call *c, const struct place *place, const struct judged_
                     clock_steady_ms() + timeout_ms,
                     random_hex(c->arena, 8),
                     {{c->arena}},
-                    {{c->arena}}};
-    const char *joint = ";";
-    bool ran = true;
-    int status = 0;
+                    {{c->arena}},
+                    c->config->result_bytes + MARGIN};
+    int status;
+    bool ran = command->interpreted ? run_script(&r, &status) : run_wiring(&r, command, bytes_of(""), &status);
 
-    EACH (pipeline, &command->wiring) {
-        struct scope scope;
-
-        scope_enter(&r, &scope);
-        if (ran && status >= 0 && (text_is(joint, ";") || text_is(joint, status ? "||" : "&&")))
-            ran = run_pipeline(&r, pipeline, &status);
-        scope_leave(&r, &scope);
-        joint = pipeline->joint;
-    }
     if (ran || r.began)
         put_output(&r, status);
     return ran && conclude(&r, status, timeout_ms);

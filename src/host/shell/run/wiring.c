@@ -148,7 +148,7 @@ static struct masking masking_after(const struct wirer *w, const struct handling
 
 static const char *script_of(const struct wirer *w, const struct stage *stages, size_t count)
 {
-    struct line part = {w->line->folder};
+    struct line part = {w->line->folder, .pipefail = w->line->pipefail};
 
     for (size_t i = 0; i < count; i++) {
         struct stage *stage = PUSH(w->call->arena, &part);
@@ -329,7 +329,8 @@ static bool split_search(const struct wirer *w, size_t at, struct pipeline *pipe
     for (const struct path_read *read = h->reads; read < h->reads + h->read_count; read++) {
         if (!read->spelt && read->files.count && is_opened(read))
             return refuse(w, read->files.items, "would open it under another name", "Give its whole name.");
-        if (read->spelt && !read->files.count)
+        words_extend(w->call->arena, &pipeline->passed_over, &read->secrets);
+        if (read->spelt && !read->files.count && !read->has_passed_over)
             search_later(&s, read->spelt);
         EACH (file, &read->files) {
             if (!read->spelt || (file->is_link && !read->follows_links))
@@ -364,6 +365,14 @@ static bool give_masked(const struct wirer *w, size_t at, struct pipeline *pipel
     return true;
 }
 
+static bool passes_over(const struct handling *h)
+{
+    for (size_t i = 0; i < h->read_count; i++)
+        if (h->reads[i].has_passed_over)
+            return true;
+    return false;
+}
+
 static bool wire(const struct wirer *w, size_t from, size_t until, struct pipeline *pipeline)
 {
     struct arena *a = w->call->arena;
@@ -372,12 +381,13 @@ static bool wire(const struct wirer *w, size_t from, size_t until, struct pipeli
     for (size_t at = from; at < until; at++) {
         const struct handling *h = &w->stages[at];
         const struct read_file *file = first_to_mask(w, h);
-        struct masking masking = file ? (struct masking){0} : masking_after(w, h);
+        struct masking masking = file || passes_over(h) ? (struct masking){0} : masking_after(w, h);
 
         if (file && (h->keeps_files || !(takes_stream(h) || (h->manners & MANNER_SEARCHES))))
             return refuse(w, file, "cannot be given the file with that masked",
                           "Search it with grep, or pipe it in with cat.");
-        if (!file)
+        pipeline->is_narrowed |= passes_over(h);
+        if (!file && !passes_over(h))
             *PUSH(a, &open) = w->line->items[at];
         else if (!give_masked(w, at, pipeline, &open))
             return false;
@@ -390,6 +400,7 @@ static bool wire(const struct wirer *w, size_t from, size_t until, struct pipeli
     }
     pipeline->as_written =
         segment_of(w, w->line->items + from, until - from, (struct masking){&w->secrets->excerpts, true});
+    pipeline->pipefail = w->line->pipefail;
     pipeline->joint = w->line->items[until - 1].joint;
     return pipeline->chain.count <= CHAIN_LIMIT ||
            fail(w->call->w, ERR_INVALID_ARGUMENT,
@@ -398,7 +409,7 @@ static bool wire(const struct wirer *w, size_t from, size_t until, struct pipeli
 
 static bool is_plain(const struct pipeline *pipeline)
 {
-    return !pipeline->sources.count && pipeline->chain.count == 1 && !pipeline->chain.items->out.excerpts;
+    return !pipeline->sources.count && !pipeline->is_narrowed && pipeline->chain.count == 1 && !pipeline->chain.items->out.excerpts;
 }
 
 /* One script needs one round trip. */

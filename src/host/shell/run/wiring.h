@@ -33,6 +33,9 @@ struct pipeline {
     const char *joint; /* to the next: && || ; */
     bool changes;
     bool reshapes;
+    bool pipefail;
+    struct words passed_over; /* secret files */
+    bool is_narrowed;         /* a search leaves files out, so it must never run as it was written */
     struct segment as_written;
 };
 

@@ -1,0 +1,80 @@
+#include "host/shell/computed.h"
+
+#include "base/formats/path.h"
+
+const char *computed_as(struct arena *a, const struct word *word, const char *place)
+{
+    return arena_printf(a, "`%.100s` is computed, and %s must be typed out", word->text, place);
+}
+
+static bool lists_words(const struct slot *slot)
+{
+    return slot->kind == KIND_CHOICE && ALL(choice, &slot->choices, !strpbrk(*choice, "*?[!"));
+}
+
+/* echo, printf and test have no options in the table, and lsof, less and tail have some that start with +. */
+static bool could_be_option(const struct invocation *invocation, const struct value *value)
+{
+    const struct slot *slot = value->slot;
+
+    if (!value->is_operand || value->word->typed)
+        return false;
+    if (!(invocation->manners & MANNER_PLAIN))
+        return *value->text == '+' && slot->kind != KIND_PATTERN && slot->kind != KIND_ANY &&
+               !words_have(&slot->choices, "+*");
+    for (const struct value *before = invocation->values.items; before < value; before++)
+        if (*before->text != '-')
+            return false;
+    return text_in(value->text, WORDS("--help", "--version")) ||
+           (text_matches(value->text, "-[a-zA-Z]*") && text_made_of(value->text + 1, ""));
+}
+
+static const char *place_of(const struct invocation *invocation, const struct value *value)
+{
+    switch (value->slot->kind) {
+    case KIND_AWK:
+    case KIND_SED:
+    case KIND_JQ:
+    case KIND_TEMPLATE:
+    case KIND_FORMAT:
+        return value->source->origin >= ORIGIN_HOST ? "a script or a format (awk -v and jq --arg take values)" : NULL;
+    case KIND_AWK_SETTING:
+        return strcspn(value->source->text, "=") >= value->source->typed ? "the name of an awk variable" : NULL;
+    default:
+        return lists_words(value->slot)               ? "a word that chooses what a program does"
+               : could_be_option(invocation, value) ? "an option"
+                                                      : NULL;
+    }
+}
+
+const char *computed_fault(struct arena *a, const struct invocation *invocation)
+{
+    EACH (value, &invocation->values) {
+        const char *place = value->source->origin ? place_of(invocation, value) : NULL;
+
+        if (place)
+            return computed_as(a, value->source, place);
+    }
+    return NULL;
+}
+
+static bool has_word(const struct word *words, size_t count, const char *const globs[])
+{
+    for (size_t i = 1; i < count; i++)
+        if (text_matches_any(words[i].text, globs))
+            return true;
+    return false;
+}
+
+bool sends_to_network(const struct word *words, size_t count)
+{
+    const char *program = path_name(words->text);
+
+    if (text_is(program, "openssl"))
+        return has_word(words, count, WORDS("s_client"));
+    if (text_is(program, "getent"))
+        return has_word(words, count, WORDS("*hosts*", "networks"));
+    return text_matches_any(program, WORDS("curl", "wget", "nc", "nc.*", "ncat", "netcat", "nmap", "telnet", "dig",
+                                           "host", "nslookup", "ping*", "arp", "arping", "trace*", "mtr", "pg_isready",
+                                           "redis-cli", "valkey-cli", "mysqladmin", "mariadb-admin"));
+}
