@@ -19,7 +19,8 @@ test('a file that only its owner may read is a secret, unless it is a log', asyn
     secret: [gate.file('app/settings', 'x\n', 0o600), gate.file('app/login.conf', 'x\n', 0o400), gate.file('catalog', 'x\n', 0o700)],
     open: [...['app.log', 'app.log.1', 'error_log', 'logs/current'].map((name) => gate.file(name, 'x\n', 0o600)), gate.file('shared', 'x\n', 0o640), '/proc/self/personality'],
   });
-  failed(await client.call('execute_ssh', { command: `grep -r x ${gate.file('app')}` }), 'PERMISSION_DENIED', /only its owner/);
+  failed(await client.call('execute_ssh', { command: `find ${gate.file('app')} -exec cat {} +` }), 'PERMISSION_DENIED', /only its owner/);
+  assert.equal(succeeded(await client.call('execute_ssh', { command: `grep -r x ${gate.file('app')}` })).stdout, '');
 });
 
 test("the system's other folders of settings are judged like /etc", { skip: sandboxMissing() }, async (t) => {

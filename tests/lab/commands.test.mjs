@@ -77,12 +77,24 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
   await labCase('our reads', (t) => compare(t, guest, client, linesOf(path.join(ROOT, 'tests/data/commands/reads.txt'))));
   await labCase('the outside list of ordinary commands', { skip: shared.skip }, (t) => compare(t, guest, client, linesOf(shared.file)));
 
+  await labCase('a script finds the limits of a unit', async () => {
+    const command = `set -euo pipefail
+      for unit in ssh none; do
+        pid=$(systemctl show -p MainPID --value "$unit")
+        if [ "$pid" -gt 0 ]; then sudo grep 'open files' /proc/$pid/limits | awk '{print $4}'; else echo "no $unit for $USER in" ~; fi
+      done`;
+    const limit = guest.sh('systemctl show -p LimitNOFILESoft --value ssh');
+    assert.equal(succeeded(await client.call('execute_ssh', { host: 'ops', command, timeout: 120_000 })).stdout, `${limit}no none for ops in /home/ops\n`);
+  });
+
   await labCase('sudo does not get past the path policy', async () => {
     guest.sh('mkdir -m 700 /var/log/closed; ln -s /etc/shadow /var/log/closed/link; echo open >/var/log/closed/plain; ' +
       'echo hidden | gzip >/etc/packed.gz; chmod 600 /etc/packed.gz');
     const run = (command) => client.call('execute_ssh', { host: 'ops', command });
     assert.equal(succeeded(await run('sudo cat /var/log/closed/plain')).stdout, 'open\n');
-    for (const command of ['sudo cat /var/log/closed/link', 'sudo grep -R root /var/log/closed', 'sudo cat /etc/sudoers', 'sudo zcat /etc/packed']) {
+    const search = succeeded(await run('sudo grep -R -e root -e open /var/log/closed'));
+    assert.deepEqual([search.stdout, search.notes], ['/var/log/closed/plain:open\n', ['The search passed over 1 secret file: /var/log/closed/link.']]);
+    for (const command of ['sudo cat /var/log/closed/link', 'sudo cat $(ls -d /var/log/closed)/link', 'sudo cat /etc/sudoers', 'sudo zcat /etc/packed']) {
       failed(await run(command), 'PERMISSION_DENIED', 'files.secret');
     }
   });
@@ -114,6 +126,6 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
     const run = (command) => client.call('execute_ssh', { host: 'root', command });
     assert.equal(succeeded(await run('grep -rh shop /etc/nginx/sites-*')).stdout, 'server_name shop.example;\n');
     assert.equal(succeeded(await run('cat /etc/no/such/file')).exitCode, 1);
-    failed(await run('grep -r root /var/log/closed'), 'PERMISSION_DENIED', 'files.secret');
+    assert.equal(succeeded(await run('grep -r -e root -e open /var/log/closed')).stdout, '/var/log/closed/plain:open\n');
   });
 });

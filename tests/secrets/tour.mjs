@@ -72,7 +72,8 @@ async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
   await read('file_read', { host: 'local,pve1', path });
   await read('log_read', { host, path: gate.file('app.log') });
   for (const command of [`cat ${path}`, `grep -h = ${path} | cut -d= -f2-`, `tail -n 3 ${path}`]) await read('execute_ssh', { host, command }, command.includes('cut') && 'PERMISSION_DENIED');
-  await read('execute_ssh', { host, command: `grep -r . ${gate.file('own')}` }, 'PERMISSION_DENIED');
+  await read('execute_ssh', { host, command: `grep -r . ${gate.file('own')}` });
+  await read('execute_ssh', { host, command: `while IFS= read -r line; do echo "\${line#*=}"; done <${path}` });
   for (const secret of secretFiles) {
     for (const tool of ['file_read', 'log_read']) await read(tool, { host, path: secret }, 'PERMISSION_DENIED');
     await read('execute_ssh', { host, command: `cat ${secret}` }, 'PERMISSION_DENIED');
