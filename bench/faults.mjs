@@ -5,6 +5,7 @@ import { playRound, race } from '../tests/faults/round.mjs';
 
 const [kills = 1000, firstSeed = 1] = process.argv.slice(2, 4).map(Number);
 const only = new RegExp(process.argv[4] ?? '');
+const chosen = process.argv[5] && { changes: Object.keys(CHANGES).filter((name) => name.includes(process.argv[5])) };
 /** The files and the undo data of many more would fill the rig's small disk. */
 const ROUNDS_A_RIG = 15;
 /** Rounds of each fault, for every 100 kills. */
@@ -43,13 +44,13 @@ for (const [store, shares] of Object.entries(SHARES)) {
       // A run can be shorter than the one whose steps were counted. Such a round is judged too, and made up for.
       for (let seed = firstSeed; row && !stopped && row.rounds - row['step not reached'] < kills * share / 100; seed++) {
         if (row.rounds % ROUNDS_A_RIG === 0) rig = await freshRig();
-        tally(row, await playRound(rig, fault, seed));
+        tally(row, await playRound(rig, fault, seed, chosen));
         if (row.rounds % 20 === 0) console.error(`${store}: ${fault}: ${JSON.stringify(row)}`);
       }
     }
     const row = begin('50 racers');
     if (row) rig = await freshRig();
-    for (const change of row ? Object.keys(CHANGES) : []) {
+    for (const change of row ? Object.keys(CHANGES).filter((name) => !CHANGES[name].rollsBack) : []) {
       const raced = await race(rig, change, 50);
       if (raced.codes.join() !== `${'CONFLICT,'.repeat(49)}ok`) raced.broken.push('not one winner and 49 conflicts');
       tally(row, { ...raced, change, struck: true });

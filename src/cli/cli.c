@@ -4,6 +4,7 @@
 #include "base/system/process.h"
 #include "cli/command.h"
 #include "cli/render.h"
+#include "http/remote.h"
 #include "redact/redact.h"
 #include "transport/shell/host.h"
 
@@ -127,6 +128,23 @@ static int refuse_unknown(struct cli *cli, const char *const words[])
     return cli_fail(cli);
 }
 
+/* Only the config knows these. A gate elsewhere has its own, which `opsgate call` reaches. */
+static int run_runbook(struct cli *cli, const char *const words[])
+{
+    size_t used = 0;
+
+    for (const char *const *word = words; *word && !text_is(*word, "--"); word++)
+        if (flags_take_common(cli, word) < 0)
+            return cli_fail(cli);
+    if (remote_is_set())
+        return refuse_unknown(cli, words);
+    if (!cli_open_gate(cli))
+        return cli_fail(cli);
+    cli->catalogue = cli->gate;
+    const struct tool *tool = cli_find_tool(cli, words, &used);
+    return tool ? run_tool(cli, tool, words + used) : refuse_unknown(cli, words);
+}
+
 static int dispatch(struct cli *cli, const char *const words[])
 {
     size_t used = 0;
@@ -148,7 +166,7 @@ static int dispatch(struct cli *cli, const char *const words[])
     if (tool)
         return run_tool(cli, tool, words + used);
     const struct subcommand *subcommand = cli_find_subcommand(*words);
-    return subcommand ? run_subcommand(cli, subcommand, words + 1) : refuse_unknown(cli, words);
+    return subcommand ? run_subcommand(cli, subcommand, words + 1) : run_runbook(cli, words);
 }
 
 /* Else a file or a host's pipe would get such a number, and what is printed. Writes to these still fail. */

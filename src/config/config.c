@@ -176,7 +176,10 @@ static const struct setting core_settings[] = {
     {"policy", SET_MAP, .list = true, .members = rule_settings, .check = check_rule},
     {"protected", SET_MAP, .members = protected_settings},
     {"files", SET_MAP,
-     .members = (const struct setting[]){PATTERNS("readable", paths), PATTERNS("secret", secrets), {0}}},
+     .members = (const struct setting[]){PATTERNS("readable", paths),
+                                         PATTERNS("secret", secrets),
+                                         {"outside", SET_TEXT, .choices = WORDS("ask", "deny")},
+                                         {0}}},
     {"limits", SET_MAP, .members = limit_settings},
     {"pass_env", SET_TEXT, .list = true, .check = check_variable},
     {"inventory", SET_PATH, .list = true, .trusted = true},
@@ -343,6 +346,8 @@ static void take_values(struct arena *a, struct config *config)
     config->approval.ttl_ms = config_number(config, "approval", "ttl", 3600000);
     config->approval.hook = get_text(approval, "hook");
     config->readable = get(files, "readable") ? list_of(a, files, "readable") : usual_readable;
+    config->outside_asks =
+        get(files, "outside") ? text_is(get_text(files, "outside"), "ask") : !get(files, "readable");
     config->secret = list_of(a, files, "secret");
 }
 

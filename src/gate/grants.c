@@ -9,6 +9,8 @@
 
 static const char *why_never(const struct call_state *cs)
 {
+    if (cs->plan.reach.opens.words.count)
+        return "opens a folder, which lasts for an hour by itself";
     if (cs->action.traits & TOOL_FREE_FORM)
         return "is a free-form command";
     if (cs->plan.risks_lockout)
@@ -22,7 +24,7 @@ struct reach grant_reach_of(const struct call_state *cs, struct arena *a)
 {
     const char *action = get_text(cs->arguments, "action"), *host = cs->host ? cs->host->name : NULL;
     const char *verb = arena_printf(a, "%s%s%s", cs->tool->name, action ? " " : "", action ? action : "");
-    struct reach reach = {.never = why_never(cs)};
+    struct reach reach = {.never = why_never(cs), .opens = cs->plan.reach.opens};
     struct word_set names = {0};
 
     EACH (target, &cs->plan.targets) {
@@ -50,6 +52,8 @@ void grant_reach_join(struct arena *a, struct reach *all, const struct reach *mo
         set_add(a, &all->allows, arena_strdup(a, *line));
     EACH (line, &more->tolerates.words)
         set_add(a, &all->tolerates, arena_strdup(a, *line));
+    EACH (line, &more->opens.words)
+        set_add(a, &all->opens, arena_strdup(a, *line));
     all->never = all->never ? all->never : more->never;
 }
 
@@ -58,6 +62,8 @@ json_t *grant_reach_to_json(struct arena *a, const struct reach *reach)
     json_t *stored = new_object(a);
 
     put_text(stored, "never", reach->never);
+    if (reach->opens.words.count)
+        put_words(stored, "opens", &reach->opens.words);
     if (reach->never)
         return stored;
     put_words(stored, "allows", &reach->allows.words);

@@ -108,6 +108,8 @@ bool policy_judge(struct call_state *cs)
     if (cs->verdict.tier < TIER_RED && !cs->rolls_back && (cs->undo_of || cs->plan.follows_unknown))
         cs->verdict =
             (struct verdict){TIER_RED, cs->verdict.approval, cs->undo_of ? "undo" : "unknown_outcome"};
+    if (cs->plan.reach.opens.words.count && cs->verdict.tier < TIER_BLACK)
+        cs->verdict = (struct verdict){TIER_RED, APPROVAL_HUMAN, "files.outside", cs->verdict.approvers};
     if (cs->plan.raised == TIER_BLACK)
         cs->verdict.tier = TIER_BLACK;
     if (cs->verdict.tier == TIER_BLACK)

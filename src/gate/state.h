@@ -26,7 +26,8 @@ enum stage {
 /* What a grant would have to allow, for a plan to run under it. See grants.c. */
 struct reach {
     struct word_set allows, tolerates;
-    const char *never; /* why no grant covers it */
+    const char *never;     /* why no grant covers it */
+    struct word_set opens; /* "HOST FOLDER": what its approval lets the asker read for a while */
 };
 
 /* What the tool has said through gate/tool/plan.h. It is made anew at each planning. */
@@ -44,7 +45,8 @@ struct plan {
     enum tier raised;
     const char *raised_because;
     bool destroys, offers_preview, risks_lockout;
-    json_t *undo; /* {tool, arguments, restore} */
+    bool hides_diffs; /* from all but the approver */
+    json_t *undo;     /* {tool, arguments, restore} */
     const char *undo_how, *undo_awaits;
     json_t *after_undo; /* a call, as `undo` is */
     const char *after_undo_how;
@@ -136,6 +138,7 @@ struct call_state {
     bool lowered;       /* a step of a runbook that the admin has made yellow */
     const char *grant;  /* the id of the one that was seen to cover it */
     bool sent_change;
+    struct words *open_folders; /* as in struct reach; NULL until they are looked up */
 
     json_t *detail;       /* more for the record */
     const char *verbatim; /* a part of the result that is not masked */

@@ -41,6 +41,10 @@ describe('faults', { skip: fleetMissing() || faketimeMissing(), concurrency: 2 }
         assert.deepEqual([second.code, effects], ['OUTCOME_UNKNOWN', ['whole']]);
       }
     });
+    await t.test('a plan of steps that is killed on its way forward or back can be undone', async () => {
+      await play(rig, 'kill', 1, { ...LOCAL, changes: ['steps'], when: firstHostChanged(rig) });
+      await play(rig, 'kill', 3, { ...LOCAL, changes: ['steps that roll back'] });
+    });
     for (const fault of ['full disk', 'read-only state', 'clock ahead', 'clock back']) await t.test(fault, () => play(rig, fault, 2, LOCAL));
     await t.test('of 50 processes, one runs the plan', async () => {
       assert.deepEqual(await race(rig, 'command', 50), { codes: [...Array(49).fill('CONFLICT'), 'ok'], effects: ['whole'], broken: [] });

@@ -10,9 +10,11 @@ function rows(rig, since) {
     UNION ALL SELECT 'plan', id, state, coalesce(host, '') FROM plans WHERE id IN (SELECT plan_id FROM audit WHERE seq > ${since}) OR state = 'running'
     UNION ALL SELECT 'job', plan_id, state, '' FROM jobs
       WHERE plan_id IN (SELECT plan_id FROM audit WHERE seq > ${since}) OR state IN ('queued', 'running')
-    UNION ALL SELECT 'lock', plan_id, item, scope FROM locks`).split('\n').map((line) => line.split('|'));
+    UNION ALL SELECT 'lock', plan_id, item, scope FROM locks
+    UNION ALL SELECT 'step', id, CASE WHEN undo_of IS NULL THEN 'does' ELSE 'undoes' END, coalesce(host, '') FROM plans
+      WHERE id IN (SELECT plan_id FROM audit WHERE seq > ${since}) AND view LIKE '%"step":2,%' AND id LIKE '%-%'`).split('\n').map((line) => line.split('|'));
   const of = (kind) => found.filter((row) => row[0] === kind).map(([, plan, state, about]) => ({ plan, state, about }));
-  return { records: of('record'), plans: of('plan'), jobs: of('job'), locks: of('lock') };
+  return { records: of('record'), plans: of('plan'), jobs: of('job'), locks: of('lock'), steps: of('step') };
 }
 
 /** `none`, `whole`, `part` or `twice`, for each host. */
@@ -23,15 +25,17 @@ export function effects(rig, { change, name }) {
   });
 }
 
-function* judgeHost(rig, round, { records, plans }, host, effect) {
-  const intents = records.filter(({ state, about }) => state === 'intent' && about === host);
+function* judgeHost(rig, round, { records, plans, steps }, host, effect) {
+  const begun = records.filter(({ state, about }) => state === 'intent' && about === host);
+  const ofStep = (way) => begun.filter(({ plan }) => steps.some((step) => step.plan === plan && step.state === way));
+  const intents = round.change.inSteps ? ofStep('does') : begun, mayBeUndone = ofStep('undoes').length > 0;
   const fate = plans.find(({ plan }) => plan === intents[0]?.plan)?.state;
   if (effect !== 'none' && !intents.length) yield 'an effect has no intent';
   if (effect === 'twice' || intents.length > 1) yield 'a plan ran twice';
   if (effect === 'part' && !mayStopShort(round)) yield 'a file is half written';
-  if (fate === 'applied' && effect !== 'whole' && !mayStopShort(round)) yield 'the record claims an effect that is not there';
+  if (fate === 'applied' && effect !== 'whole' && !mayBeUndone && !mayStopShort(round)) yield 'the record claims an effect that is not there';
   if (fate === 'failed' && effect === 'whole') yield 'the record denies an effect';
-  const drafts = fs.readdirSync(rig.at(host, '')).filter((file) => file.startsWith('.opsgate.'));
+  const drafts = fs.readdirSync(rig.at(host, ''), { recursive: true }).filter((file) => /(^|\.d\/)\.opsgate\.[^/]*$/.test(file));
   if (drafts.length && !round.fault.stopsCommands) yield 'a draft is left behind';
   for (const draft of drafts) fs.rmSync(rig.at(host, draft), { recursive: true });
 }
@@ -49,13 +53,15 @@ function* judgeStore({ records, plans, jobs, locks }) {
 export function* judgeAnswer({ change, fault, isRepeat }, answer, seen) {
   if (answer?.success && !answer.state && !mayStopShort({ change, fault }) && seen.some((effect) => effect !== 'whole')) yield 'success without the effect';
   if (!answer?.code || answer.code === 'OUTCOME_UNKNOWN' || (isRepeat && answer.code === 'CONFLICT')) return;
+  if (answer.rolled_back && seen.some((effect) => effect !== 'none')) yield 'a rollback was reported, and the change stands';
+  if (answer.stands) return;
   const admitted = [...answer.changed_hosts ?? [], ...answer.unknown_hosts ?? []];
   if (change.hosts.some((host, at) => seen[at] === 'whole' && !admitted.includes(host))) yield 'a failure was reported, and the change was made';
 }
 
 /** A file's old content is in place, or `plan_undo` puts it back, however its change ended. */
 export async function judgeUndo(rig, round) {
-  const isBack = () => effects(rig, round).every((effect) => effect === 'none');
+  const isBack = () => effects(rig, round).every((effect) => effect === 'none') && !round.change.hosts.some((host) => fs.existsSync(rig.at(host, `${round.name}.d`)));
   if (round.change.tool !== 'file_write' || isBack()) return [];
   // The parts of a roll-out are named ID-N.
   const plan_id = rows(rig, round.since).records.find(({ state }) => state === 'intent')?.plan.split('-')[0];

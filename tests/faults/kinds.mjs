@@ -19,7 +19,21 @@ export const CHANGES = {
   'job over SSH': { ...mark, tool: 'probe_firm_job', hosts: ['web1'], isJob: true },
   'roll-out': { ...mark, tool: 'probe_mark', hosts: GROUP, isJob: true },
   'roll-out of a file': { ...write, hosts: GROUP, isJob: true },
+  'steps': { ...write, hosts: ['local'], isJob: true, inSteps: true },
+  'steps over a group': { ...write, hosts: GROUP, isJob: true, inSteps: true },
+  'steps that roll back': { ...write, hosts: ['local'], isJob: true, inSteps: true, rollsBack: true },
 };
+
+/**
+ * The change as the middle of three steps and a check. The steps around it make a folder and a file in it, which `plan_undo` or
+ * the rollback must remove.
+ */
+export function asSteps({ tool, args, rollsBack }, { host, path }) {
+  return { reason: 'To be struck.', host, steps: [
+    { tool: 'file_manage', arguments: { action: 'mkdir', path: `${path}.d` } }, { tool, arguments: { path, ...args } },
+    { tool: 'file_write', arguments: { path: `${path}.d/more`, content: 'more\n' } },
+    { tool: 'file_read', arguments: { path: `${path}.d/more` }, expect: { content: rollsBack ? 'less' : 'more' } }] };
+}
 
 function signal(pid, name) {
   try {

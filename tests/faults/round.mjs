@@ -6,7 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { failed, succeeded } from '../support/gate.mjs';
 import { effects, judge, judgeAnswer, judgeUndo } from './judge.mjs';
-import { CHANGES, FAULTS } from './kinds.mjs';
+import { asSteps, CHANGES, FAULTS } from './kinds.mjs';
 import { preload, TRIPWIRE } from './rig.mjs';
 
 // A login costs several times a whole round on this machine, and the pipeline is the same.
@@ -21,14 +21,15 @@ let made = 0;
 export async function prepare(rig, changeName, approved, fault = {}) {
   const change = CHANGES[changeName], name = `target-${++made}`;
   const target = { host: change.hosts.join(), path: rig.pathOn(change.hosts[0], name) };
-  const call = (tool, args, flags, env) => rig.opsgate(['call', tool, '-', ...flags], { input: JSON.stringify({ ...args, wait_seconds: 150 }), env });
+  const call = (called, given, flags, env) => rig.opsgate(['call', called, '-', ...flags], { input: JSON.stringify({ ...given, wait_seconds: 150 }), env });
+  const [tool, args] = change.inSteps ? ['plan_create', asSteps(change, target)] : [change.tool, { ...target, ...change.args }];
   const round = { change, name, fault, since: Number(rig.sql('SELECT max(seq) FROM audit')),
-    send: (env) => call(change.tool, { ...target, ...change.args, idempotency_key: name }, ['--yes'], env),
+    send: (env) => call(tool, { ...args, idempotency_key: name }, ['--yes'], env),
     changeAgain: () => call('probe_mark', { ...target, host: change.hosts.at(-1) }, ['--yes']) };
   for (const host of change.hosts) fs.writeFileSync(rig.at(host, name), change.before);
   if (change.inPlace) fs.linkSync(rig.at('local', name), rig.at('local', `${name}.link`));
   if (approved) {
-    const { plan_id } = failed(await call(change.tool, { ...target, ...change.args }, []), 'APPROVAL_REQUIRED');
+    const { plan_id } = failed(await call(tool, args, []), 'APPROVAL_REQUIRED');
     succeeded(await rig.opsgate(['approve', plan_id, '--yes']));
     round.send = (env) => call('plan_apply', { plan_id }, [], env);
   }
@@ -59,7 +60,9 @@ async function sendHeld(rig, round, victim, step, onStep) {
 async function stretchesOf(rig, changeName, approved, victim) {
   const list = path.join(rig.home, 'steps'), stretches = [];
   fs.writeFileSync(list, '');
-  succeeded(await sendTripped(rig, await prepare(rig, changeName, approved), victim, 0, list));
+  const answer = await sendTripped(rig, await prepare(rig, changeName, approved), victim, 0, list);
+  if (CHANGES[changeName].rollsBack) failed(answer, 'FAILED', /was rolled back/);
+  else succeeded(answer);
   const isPage = fs.readFileSync(list, 'utf8').trim().split('\n').map((name) => name.endsWith('pwrite64'));
   isPage.forEach((page, at) => (page && isPage[at - 1] ? stretches.at(-1).push(at + 1) : stretches.push([at + 1])));
   return stretches;
@@ -100,7 +103,7 @@ export async function playRound(rig, faultName, seed, { changes = MOSTLY_LOCAL, 
   broken.push(...await judgeUndo(rig, round));
   const next = await round.changeAgain();
   if (!next.success) broken.push(`the target takes no further change: ${next.error}`);
-  for (const host of round.change.hosts) for (const name of [round.name, `${round.name}.link`]) fs.rmSync(rig.at(host, name), { force: true });
+  for (const host of round.change.hosts) for (const name of [round.name, `${round.name}.link`, `${round.name}.d`]) fs.rmSync(rig.at(host, name), { force: true, recursive: true });
   return { fault: faultName, seed, change: changeName, approved, victim, step, struck, answer, second, effects: first, broken: [...new Set(broken)] };
 }
 

@@ -36,5 +36,5 @@ export function changeView({ action, resource_type: type, resource_id: id, diff,
   return h('section', { class: 'change' },
     h('header', {}, badge(action), h('span', { class: 'muted' }, type), h('code', {}, id)),
     diff && diffView(diff),
-    facts(Object.entries(rest)));
+    facts(Object.entries(rest).filter(([name]) => name !== 'step')));
 }

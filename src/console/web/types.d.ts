@@ -9,20 +9,27 @@ type Status = {
 type PlanSummary = {
   plan_id: string; state: string; tool: string; host?: string; tier: string; principal: string; source: string;
   description: string; created_at: string; expires_at?: string; approved_by?: string; denied_by?: string; reason?: string;
+  first_approver?: string;
 };
 
 type Change = { action: string; resource_type: string; resource_id: string; diff?: string; [more: string]: unknown };
+
+type Step = {
+  step: number; tool: string; description: string; arguments?: Record<string, unknown>; check?: string; provisional?: string;
+  undoable?: boolean; undo?: string;
+};
 
 type Plan = {
   id: string; tool: string; tier: string; description: string; principal: string; source: string; expires_at: string;
   arguments: Record<string, unknown>; targets: { kind: string; name: string; host?: string; affected_only?: boolean }[];
   changes: Change[]; warnings: string[]; blocking_resources?: string[]; undoable: boolean; undo: string;
-  undo_of?: string; preview_on_request?: boolean;
+  undo_of?: string; preview_on_request?: boolean; reason?: string; only_reads?: boolean; steps?: Step[]; on_failure?: string;
+  approvers?: number; first_approver?: string;
 };
 
 type StoredPlan = PlanSummary & { plan: Plan; may_decide: boolean; outcome?: string };
 
-type Question = { plan_id: string; plan: Plan; name_to_type?: string };
+type Question = { plan_id: string; plan: Plan; name_to_type?: string; grant_terms?: string[] };
 
 type AuditRecord = {
   seq: number; time: string; principal: string; source: string; tool: string; host?: string; tier: string;
@@ -48,7 +55,7 @@ type Host = {
 
 type Fleet = { now: number; step_ms: number; every_ms: number; hosts: Host[] };
 
-type Said = { message?: string; notes?: string[]; plan_id?: string };
+type Said = { message?: string; notes?: string[]; plan_id?: string; state?: string };
 
 type Answers = {
   login: { proof: string }; logout: Said; status: Status; plans: { plans: PlanSummary[]; total: number };

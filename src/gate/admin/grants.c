@@ -47,6 +47,12 @@ static json_t *grant_view(struct arena *a, const struct grant *grant)
     put_text(view, "expires_at", clock_iso_seconds(a, grant->expires_ms / 1000));
     put_int(view, "uses", grant->uses);
     put(view, "allows", keep(a, json_deep_copy(get(grant->reach, "allows"))));
+    EACH_ITEM (entry, get(grant->reach, "opens")) {
+        const char *host = json_string_value(entry), *folder = strchr(host, ' ');
+
+        push_text(put_array(view, "allows"),
+                  arena_printf(a, "read:%s on %.*s", folder, (int)(folder - host), host));
+    }
     redact_json(view);
     return view;
 }
@@ -64,8 +70,8 @@ static bool record_grant(struct work *w, struct store *store, const char *tool, 
                                       .plan_id = grant->plan_id});
 }
 
-bool grant_give(struct work *w, const struct gate *gate, const struct stored_plan *plan,
-                const struct decision *decision, struct grant *grant)
+static bool add_grant(struct work *w, const struct gate *gate, const struct stored_plan *plan,
+                      const struct decision *decision, const json_t *reach, struct grant *grant)
 {
     *grant = (struct grant){
         .id = random_hex(w->arena, 4),
@@ -75,12 +81,30 @@ bool grant_give(struct work *w, const struct gate *gate, const struct stored_pla
         .approver_token = decision->token,
         .plan_id = plan->id,
         .machine = plan->machine,
-        .reach = reach_of(w, gate, plan),
+        .reach = reach,
         .created_ms = clock_now_ms(),
         .expires_ms = grant->expires_ms,
     };
     return grant->reach && grants_add(w, gate->store, grant) &&
            record_grant(w, gate->store, "grant", decision->by, decision->source, grant);
+}
+
+bool grant_give(struct work *w, const struct gate *gate, const struct stored_plan *plan,
+                const struct decision *decision, struct grant *grant)
+{
+    return add_grant(w, gate, plan, decision, reach_of(w, gate, plan), grant);
+}
+
+bool grant_open_folders(struct work *w, const struct gate *gate, const struct stored_plan *plan,
+                        const struct decision *decision)
+{
+    json_t *basis, *reach = new_object(w->arena);
+
+    if (!plans_secret(w, gate->store, plan->id, "basis", &basis))
+        return false;
+    put(reach, "opens", get(get(basis, "reach"), "opens"));
+    return !get(reach, "opens") ||
+           add_grant(w, gate, plan, decision, reach, &(struct grant){.expires_ms = clock_now_ms() + HOUR_MS});
 }
 
 static bool is_party_to(const struct caller *caller, const struct grant *grant)

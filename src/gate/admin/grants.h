@@ -12,3 +12,6 @@ bool grant_terms(struct work *w, const struct gate *gate, const struct stored_pl
 /* Within the transaction of the approval. */
 bool grant_give(struct work *w, const struct gate *gate, const struct stored_plan *plan,
                 const struct decision *decision, struct grant *grant);
+/* The same for the folders that the plan asks to read, if any. */
+bool grant_open_folders(struct work *w, const struct gate *gate, const struct stored_plan *plan,
+                        const struct decision *decision);

@@ -30,7 +30,8 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
     put_text(view, "source", plan.source);
     put_text(view, "expires_at", clock_iso_seconds(w->arena, plan.expires_ms / 1000));
     put_text(view, "first_approver", plan.first_approver);
-    *ret = (struct question){plan.id, view, plan.undoable ? NULL : first_target(view)};
+    *ret = (struct question){plan.id, view,
+                             plan.undoable || get_bool(view, "only_reads") ? NULL : first_target(view)};
     return true;
 }
 
@@ -92,7 +93,7 @@ bool review_decide(struct work *w, const struct gate *gate, const char *plan_id,
                             .plan_id = ret->id,
                             .detail = detail};
     if (!audit_add(w, gate->store, &record) || (d->grant && !grant_give(w, gate, ret, d, d->grant)) ||
-        !transaction_commit(&t))
+        (ret->state == PLAN_APPROVED && !grant_open_folders(w, gate, ret, d)) || !transaction_commit(&t))
         return false;
     if (!d->approved)
         store_scrub(gate->store);

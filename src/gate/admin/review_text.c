@@ -118,7 +118,8 @@ const char *review_text(struct arena *a, const json_t *view)
         add_line(&out, "Warning:", json_string_value(warning));
     EACH_ITEM (blocker, get(view, "blocking_resources"))
         add_line(&out, "Blocked:", json_string_value(blocker));
-    add_line(&out, get_bool(view, "undoable") ? "Undo:" : "No undo:", get_text(view, "undo"));
+    add_line(&out, get_bool(view, "undoable") || get_bool(view, "only_reads") ? "Undo:" : "No undo:",
+             get_text(view, "undo"));
     if (get(view, "preview_on_request") && get(view, "id"))
         add_line(&out, "Preview:", arena_printf(a, "opsgate approve %s --preview", get_text(view, "id")));
     add_approvers(&out, view);

@@ -1,16 +1,34 @@
 #include "gate/tool/paths.h"
 
 #include "base/formats/path.h"
-#include "gate/steps.h"
-#include "gate/tool/protection.h"
+#include "gate/protect/protect.h"
 
 const char PATH_SECRET[] = "it is a secret", PATH_OUTSIDE[] = "it is outside files.readable";
+
+/* A job of at(1) holds the environment of whoever made it. */
+static bool is_crontab(const char *path)
+{
+    return path_within(path, "/var/spool/cron") &&
+           !path_covered_by(path, WORDS("/var/spool/cron/atjobs", "/var/spool/cron/atspool"));
+}
+
+/* Made to be seen by all, wherever they lie. An admin's own files.readable is taken as the whole list. */
+static bool is_public(const struct config *config, const char *path)
+{
+    if (get(get(config->settings, "files"), "readable"))
+        return false;
+    return is_crontab(path) ||
+           text_matches_any(path, WORDS("*.crt", "*.pub", "*/fullchain.pem", "*/chain.pem", "*/cert.pem",
+                                        "/run/*.pid", "/run/reboot-required*", "/run/nologin", "/run/motd*",
+                                        "/run/systemd/resolve/*.conf", "/run/systemd/generator/*",
+                                        "/run/systemd/system/*"));
+}
 
 const char *path_refusal(struct arena *a, const struct config *config, const char *path)
 {
     if (path_is_secret(a, config, path))
         return PATH_SECRET;
-    return path_covered_by(path, config->readable) ? NULL : PATH_OUTSIDE;
+    return path_covered_by(path, config->readable) || is_public(config, path) ? NULL : PATH_OUTSIDE;
 }
 
 static bool is_among_settings(const char *path)
@@ -23,7 +41,7 @@ static bool is_among_settings(const char *path)
 static const char *privacy_of(const struct file_info *file)
 {
     /* Proxmox and the kernel keep much from other users that is no secret, and so do most writers of logs. */
-    if (path_covered_by(file->path, WORDS("/etc/pve", "/proc", "/sys", "/dev")))
+    if (path_covered_by(file->path, WORDS("/etc/pve", "/proc", "/sys", "/dev")) || is_crontab(file->path))
         return NULL;
     if (is_among_settings(file->path))
         return (file->exists && !(file->mode & S_IROTH)) ||
@@ -59,8 +77,10 @@ static bool refuse(struct call *c, const char *path, const char *real, const cha
         c->w, outside ? "files.readable" : "files.secret",
         "The content of %s%s may not be read or written: %s." NEXT "%s", path,
         text_is(path, real) ? "" : arena_printf(c->arena, " (which is %s)", real), why,
-        outside ? "The admin can add its folder to files.readable. file_list shows names and sizes anywhere."
-                : "No approval changes that. file_list shows its name, size and mode.");
+        outside && c->config->outside_asks ? "file_read on a file of a host asks a person to open its folder. "
+                                             "The admin can add that to files.readable."
+        : outside ? "The admin can add its folder to files.readable. file_list shows names and sizes anywhere."
+                  : "No approval changes that. file_list shows its name, size and mode.");
 }
 
 static bool refusal_as_resolved(struct call *c, const struct host *host, const char *spelt,
@@ -88,8 +108,26 @@ static bool refusal_as_resolved(struct call *c, const struct host *host, const c
     return true;
 }
 
-static bool admit(struct call *c, const struct host *host, const char *path, mode_t assumed,
-                  struct file_info *ret)
+static bool admits_outside(struct call_state *cs, const struct host *host, const struct file_info *file,
+                           enum path_use use)
+{
+    if (folder_is_open(cs, host, file->path))
+        return true;
+    if (use == PATH_READ)
+        return folder_ask(cs, host, file->path, S_ISDIR(file->mode));
+    if (use == PATH_UNASKED || !cs->call.config->outside_asks)
+        return false;
+    cs->plan.hides_diffs |= file->exists;
+    return true;
+}
+
+bool path_content_is_hidden(const struct call *c)
+{
+    return call_state_of(c)->plan.hides_diffs;
+}
+
+bool path_admit_for(struct call *c, const struct host *host, const char *path, enum path_use use,
+                    struct file_info *ret)
 {
     const char *spelt = path_clean(c->arena, path), *why;
 
@@ -99,21 +137,18 @@ static bool admit(struct call *c, const struct host *host, const char *path, mod
         return false;
     words_add(c->arena, &target_add(c, RESOURCE_PATH, host, ret->path)->aliases, spelt);
     struct file_info judged = *ret;
-    judged.mode |= assumed;
+    judged.mode |= use == PATH_CHANGE_DESPITE_MODE ? S_IROTH : 0;
     if (!refusal_as_resolved(c, host, spelt, &judged, &why))
         return false;
+    if (why == PATH_OUTSIDE && admits_outside(call_state_of(c), host, ret, use))
+        return true;
     /* Of two reasons to refuse, "protected" is the one that no setting of files.readable lifts. */
     return !why || (protect_as_resolved(call_state_of(c)) && refuse(c, path, ret->path, why));
 }
 
 bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret)
 {
-    return admit(c, host, path, 0, ret);
-}
-
-bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path, struct file_info *ret)
-{
-    return admit(c, host, path, S_IROTH, ret);
+    return path_admit_for(c, host, path, PATH_UNASKED, ret);
 }
 
 bool path_require_file(struct call *c, const struct host *host, const struct file_info *file)
@@ -311,6 +346,9 @@ static bool admit_opened(struct call *c, const struct file_view *file_view, cons
     const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
     bool is_protected = lies_in(&scratch, land, real, &land->protected);
 
+    if (why == PATH_OUTSIDE && !file_view->run && (!file.exists || S_ISREG(file.mode) || S_ISDIR(file.mode)) &&
+        admits_outside(call_state_of(c), file_view->host, &file, PATH_READ))
+        why = NULL;
     if (why && !is_protected && pass_over(c->arena, opened, &file, is_link_below(&scratch, land, opened, real), why))
         return true;
     if (why || is_protected) {

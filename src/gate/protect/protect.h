@@ -18,6 +18,12 @@ const char *protect_listing(struct arena *a, const struct config *config, const 
 /* protect.c. `why` follows "is protected". Always false. */
 bool protect_refuse(struct call_state *cs, const struct target *target, const char *why);
 
+/* open_folders.c, for a resolved path outside files.readable */
+/* Whether a person has opened its folder to the caller, or is about to be asked to. */
+bool folder_is_open(struct call_state *cs, const struct host *host, const char *path);
+/* Makes the call one that asks a person for that. False where it cannot. */
+bool folder_ask(struct call_state *cs, const struct host *host, const char *path, bool is_folder);
+
 /* hosts.c */
 /* Fails on an entry of protected.hosts that can match no host. */
 bool protect_check_hosts(struct work *w, const struct gate *gate);

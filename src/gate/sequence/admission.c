@@ -17,6 +17,38 @@ const char *step_problem(struct arena *a, const struct gate *gate, const json_t 
     return expect_problem(a, get(spelt, "expect"));
 }
 
+static bool gives(const struct param *param, const json_t *arguments)
+{
+    EACH_MEMBER (key, value, arguments)
+        if ((text_is(key, param->name) || text_in(key, param->aliases)) && !json_is_null(value))
+            return true;
+    return false;
+}
+
+const char *step_misspelling(struct arena *a, const struct gate *gate, const json_t *spelt)
+{
+    const char *name = get_text(spelt, "tool");
+    const struct registered_tool *entry = gate_find(gate, name);
+    struct words known = {0};
+
+    EACH (other, &gate->tools)
+        words_add(a, &known, other->tool->name);
+    if (!entry)
+        return arena_printf(a, "There is no tool %s. %s", name, text_suggest(a, name, &known));
+    struct params params = tool_params(a, entry->tool);
+    known = (struct words){0};
+    EACH (param, &params) {
+        if ((*param)->required && !gives(*param, get(spelt, "arguments")))
+            return arena_printf(a, "%s needs %s.", name, (*param)->name);
+        words_add(a, &known, (*param)->name);
+        words_add_all(a, &known, (*param)->aliases);
+    }
+    EACH_MEMBER (key, value, get(spelt, "arguments"))
+        if (!words_have(&known, key))
+            return arena_printf(a, "%s has no argument %s. %s", name, key, text_suggest(a, key, &known));
+    return NULL;
+}
+
 struct sequence_step *sequence_add_step(struct arena *a, struct sequence_steps *steps, size_t number)
 {
     struct sequence_step *added = *PUSH(a, steps) = NEW(a, struct sequence_step);
@@ -52,21 +84,13 @@ bool sequence_fail_at(struct call_state *cs, const char *label, const struct fai
     return false;
 }
 
-static bool names_its_host(const struct param *host, const json_t *arguments)
-{
-    EACH_MEMBER (key, value, arguments)
-        if ((text_is(key, host->name) || text_in(key, host->aliases)) && !json_is_null(value))
-            return true;
-    return false;
-}
-
 static json_t *arguments_on_host(struct arena *a, const struct registered_tool *entry, const json_t *given,
                                  const json_t *host)
 {
     json_t *arguments = given ? keep(a, json_copy((json_t *)given)) : new_object(a);
 
     for (const struct param *param = entry ? entry->tool->params : NULL; param && param->name; param++)
-        if (param->type == PARAM_HOST && text_is(param->name, "host") && !names_its_host(param, arguments))
+        if (param->type == PARAM_HOST && text_is(param->name, "host") && !gives(param, arguments))
             put(arguments, "host", host);
     return arguments;
 }

@@ -97,6 +97,9 @@ const char *check_fault(struct arena *a, const json_t *envelope, const json_t *e
             return arena_printf(a, "It was expected that %s %s, but it is %.300s.", field,
                                 wanted_text(a, wanted), found ? json_compact(a, found) : "absent");
     }
+    /* A probe answers with success, and says apart from that what it found. */
+    if (!expect && json_is_false(get(envelope, "ok")))
+        return arena_strdup(a, get_text(envelope, "message"));
     if (status && !get(expect, EXIT_CODE) && !(json_is_integer(status) && json_integer_value(status) == 0))
         return arena_printf(a, "The command exited with %s.", json_compact(a, status));
     return NULL;

@@ -237,6 +237,17 @@ static bool judge_whole(struct call_state *cs)
     return true;
 }
 
+static void rest_on_change(struct call_state *cs, const struct part *part)
+{
+    struct arena *a = cs->work.arena;
+
+    put_printf(cs->plan.facts, text_lower(a, step_label(a, part)), "%s %s", part->plan.facts_digest,
+               part->step->postponed ? "postponed" : "");
+    EACH (lock, &part->plan.locks)
+        *PUSH(a, &cs->plan.locks) = (struct lock){arena_strdup(a, lock->scope), arena_strdup(a, lock->item),
+                                                  arena_strdup(a, lock->label)};
+}
+
 /* A plain read is no part of what is approved, so nothing rests on it. */
 static void rest_on_part(struct call_state *cs, const struct part *part)
 {
@@ -251,11 +262,8 @@ static void rest_on_part(struct call_state *cs, const struct part *part)
         set_add(a, &cs->plan.hosts, part->step->toolset);
     if (!part->plan.needs_plan)
         return;
-    put_printf(cs->plan.facts, text_lower(a, label), "%s %s", part->plan.facts_digest,
-               part->step->postponed ? "postponed" : "");
-    EACH (lock, &part->plan.locks)
-        *PUSH(a, &cs->plan.locks) = (struct lock){arena_strdup(a, lock->scope), arena_strdup(a, lock->item),
-                                                  arena_strdup(a, lock->label)};
+    if (part->plan.changes_host)
+        rest_on_change(cs, part);
     EACH_MEMBER (identity, text, part->plan.shown)
         fingerprint_note_shown(cs, arena_printf(a, "%s %s", identity, label),
                                arena_printf(a, "%s: %s", label, json_string_value(text)));

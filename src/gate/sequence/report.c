@@ -74,7 +74,7 @@ static struct lookup mark_undone(struct call_state *cs)
     EACH (part, &cs->parts->to_run) {
         const struct part *undo = (*part)->plan_id ? lookup_find(&undos, (*part)->plan_id) : NULL;
 
-        (*part)->step->undone = undo && !undo->step->fault;
+        (*part)->step->undone = undo ? !undo->step->fault : get_bool((*part)->result, "rolled_back");
     }
     return undos;
 }

@@ -101,6 +101,30 @@ static void add_details(struct viewing *v, const struct sequence_step *one, cons
             json_array_append(lasts ? v->lasting_targets : v->targets, target);
 }
 
+static const char *call_in_words(struct arena *a, const struct sequence_step *one, const struct part *part)
+{
+    const char *action = get_text(part->plan.arguments, "action"), *host = one->group ? one->group : part->step->host;
+    const json_t *target = json_array_get(get(part->plan.view, "targets"), 0);
+    struct buf words = {a};
+
+    buf_printf(&words, "%s %s", one->changes ? "Call" : "Check with", get_text(part->plan.view, "tool"));
+    if (action)
+        buf_printf(&words, " %s", action);
+    if (target && !text_is(get_text(target, "kind"), "host"))
+        buf_printf(&words, " for %s", get_text(target, "name"));
+    buf_printf(&words, "%s%s.", host ? " on " : "", host ? host : "");
+    return buf_text(&words);
+}
+
+static const char *undo_in_words(const struct viewing *v)
+{
+    if (v->lasting.count)
+        return arena_printf(v->arena, "Step%s %s cannot be undone.", plural(v->lasting.count), words_join(v->arena, &v->lasting, ", "));
+    return ANY(part, &v->cs->parts->to_run, (*part)->step->is_blind && (*part)->plan.changes_host)
+               ? "plan_undo takes it back, with one approval. For a step that cannot be planned yet, that is not certain."
+               : "plan_undo takes back all of it, with one approval.";
+}
+
 static void add_step(struct viewing *v, const struct sequence_step *one)
 {
     struct arena *a = v->arena;
@@ -113,11 +137,7 @@ static void add_step(struct viewing *v, const struct sequence_step *one)
 
     /* Its tool's summary says what the tool can do, not what this call does. */
     if (planned && text_is((*planned)->plan.description, gate_find(v->cs->call.gate, tool)->tool->summary))
-        own.description = arena_printf(a, "%s %s%s%s.", one->changes ? "Call" : "Check with", tool,
-                                       (*planned)->step->host ? " on " : "",
-                                       one->group               ? one->group
-                                       : (*planned)->step->host ? (*planned)->name
-                                                                : "");
+        own.description = call_in_words(a, one, *planned);
     put_int(row, "step", (int64_t)one->number);
     put_text(row, "tool", tool);
     put_text(row, "description", own.description);
@@ -199,8 +219,5 @@ void sequence_describe(struct call_state *cs)
     if (!cs->parts->to_run.count)
         plan->nothing_to_do = cs->undo_of ? "All is as it was before that plan, so there is nothing to undo."
                                           : "Every step finds things as asked already.";
-    plan->undo_how = cs->only_reads    ? "It changes nothing."
-                     : v.lasting.count ? arena_printf(a, "Step%s %s cannot be undone.", plural(v.lasting.count),
-                                                      words_join(a, &v.lasting, ", "))
-                                       : "plan_undo takes back all of it, with one approval.";
+    plan->undo_how = undo_in_words(&v);
 }

@@ -11,9 +11,22 @@
  * `resolve`, and read the file only through the `ret` that it gives.
  */
 MUST_CHECK bool path_admit(struct call *c, const struct host *host, const char *path, struct file_info *ret);
-/* The same, as if all could read the file. The caller must show nothing of it that was not known before. */
-MUST_CHECK bool path_admit_despite_mode(struct call *c, const struct host *host, const char *path,
-                                        struct file_info *ret);
+
+/* What becomes of a path outside files.readable whose folder nobody has opened, where files.outside is `ask`.
+ */
+enum path_use {
+    PATH_UNASKED, /* it is refused */
+    PATH_READ,    /* the call asks a person to open the folder */
+    PATH_CHANGE,  /* it is admitted, and only the approver sees the plan's diffs */
+    /* The same, and as if all could read the file. The caller must show nothing of it that was not known
+       before. */
+    PATH_CHANGE_DESPITE_MODE,
+};
+
+MUST_CHECK bool path_admit_for(struct call *c, const struct host *host, const char *path, enum path_use use,
+                               struct file_info *ret);
+/* After PATH_CHANGE: nothing in the plan or in its refusal may then depend on a guess at the content. */
+bool path_content_is_hidden(const struct call *c);
 /* Fails unless the admitted path is a regular file. */
 MUST_CHECK bool path_require_file(struct call *c, const struct host *host, const struct file_info *file);
 /* From the most hidden to the least. A private file is a secret only by its mode, or by its folder's. */

@@ -77,7 +77,9 @@ void plan_diff(struct call *c, json_t *change, const struct edit *edit)
     /* Masked sides are compared as masked, or the diff would tell whether a guess at a secret was right. */
     before.text = before.shown;
     masked.text = masked.shown;
-    put_text(change, "diff", diff_unified(a, before, masked));
+    put_text(change, "diff",
+             plan_of(c)->hides_diffs ? "Only the approver sees it, since the file is outside files.readable.\n"
+                                     : diff_unified(a, before, masked));
 }
 
 static void add_warning(struct call *c, const char *identity, const char *text)
@@ -252,7 +254,7 @@ static json_t *approver_arguments(struct call_state *cs)
     json_t *arguments = keep(cs->work.arena, json_deep_copy(cs->arguments));
 
     for (const struct param *param = cs->tool->params; param && param->name; param++)
-        if (param->in_diff && json_object_size(cs->plan.whole_diffs))
+        if (param->in_diff && json_object_size(cs->plan.whole_diffs) && !cs->plan.hides_diffs)
             json_object_del(arguments, param->name);
     return arguments;
 }
@@ -277,7 +279,12 @@ json_t *plan_view(struct call_state *cs, bool for_approver)
     if (plan->blockers.words.count)
         put_words(view, "blocking_resources", &plan->blockers.words);
     put_bool(view, "undoable", plan->undo != NULL);
-    put_text(view, "undo", plan->undo_how ? plan->undo_how : "It cannot be undone.");
+    put_text(view, "undo",
+             call_is_read(cs) ? "It changes nothing."
+             : plan->undo_how ? plan->undo_how
+                              : "It cannot be undone.");
+    if (call_is_read(cs))
+        put_bool(view, "only_reads", true);
     put_text(view, "undo_of", cs->undo_of);
     if (cs->verdict.tier == TIER_RED && cs->verdict.approvers > 1)
         put_int(view, "approvers", cs->verdict.approvers);

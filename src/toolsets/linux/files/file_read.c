@@ -17,7 +17,7 @@ static bool read_resolve(struct call *c, void *args)
 {
     struct read_args *a = args;
 
-    return path_admit(c, a->host, a->path, &a->file);
+    return path_admit_for(c, a->host, a->path, PATH_READ, &a->file);
 }
 
 /*

@@ -26,7 +26,8 @@ struct write_args {
     struct edit edit;
     const char *sum; /* of what is there now; NULL when nothing is */
     bool removes;
-    bool unseen; /* one side is a secret by its mode, so there is no diff */
+    bool unseen;             /* one side is a secret by its mode, so there is no diff */
+    struct failure withheld; /* why the edit cannot be made, where that is told only after an approval */
     const struct lockout_risk *access;
 };
 
@@ -54,7 +55,8 @@ static bool write_resolve(struct call *c, void *args)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "line_ends goes with content. A replacement keeps the file's line ends." NEXT
                     "Leave it out.");
-    if (!(undoes_private_mode(c) ? path_admit_despite_mode : path_admit)(c, a->host, a->path, &a->file))
+    if (!path_admit_for(c, a->host, a->path, undoes_private_mode(c) ? PATH_CHANGE_DESPITE_MODE : PATH_CHANGE,
+                        &a->file))
         return false;
     /* The name may be a link from a folder that means something into one that does not. */
     const char *spelt = path_clean(c->arena, a->path), *unit = unit_configured_by(c->arena, a->file.path);
@@ -245,11 +247,11 @@ static bool compose(struct call *c, struct write_args *a)
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "The new text holds " REDACTED ", which would be written over a real secret." NEXT
                     "Use old and new on a part of the file that leaves the masked values out.");
+    guard_other_encoding(c, a);
     if (a->content)
         compose_whole(c, a);
     else if (!apply_replacement(c, a))
         return false;
-    guard_other_encoding(c, a);
     if (a->edit.after.length > SIZE_LIMIT)
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
@@ -259,6 +261,17 @@ static bool compose(struct call *c, struct write_args *a)
                 "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
                 "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
                 a->file.path);
+}
+
+/* Whether `old` occurs in a file that the caller may not read would let it guess the content, unasked. */
+static bool withhold_failure(struct call *c, struct write_args *a)
+{
+    if (!path_content_is_hidden(c) || !a->old)
+        return false;
+    a->withheld = c->w->failure;
+    work_clear_error(c->w);
+    a->edit = (struct edit){a->file.path, a->edit.before, a->edit.before};
+    return true;
 }
 
 static void choose_mode(const struct call *c, struct write_args *a)
@@ -332,7 +345,7 @@ static void warn_of_mode(struct call *c, const struct write_args *a)
 {
     const char *mode = file_mode_text(c->arena, a->wanted.mode);
 
-    if (exposes_secret(c->arena, a))
+    if (!(path_content_is_hidden(c) && a->old) && exposes_secret(c->arena, a))
         plan_warn(c, "%s would hold a secret and be world-readable (mode %s).%s", a->file.path, mode,
                   c->restore ? ""
                              : " Give a mode such as 0600, or 0640 if a service reads it through its group.");
@@ -417,7 +430,7 @@ static bool write_plan(struct call *c, void *args)
     const struct file_info *file = &a->file;
     struct file_sharing sharing;
 
-    if (!load_current(c, a) || !compose(c, a))
+    if (!load_current(c, a) || !(compose(c, a) || withhold_failure(c, a)))
         return false;
     choose_mode(c, a);
     if (!choose_owner(c, a))
@@ -438,8 +451,8 @@ static bool write_plan(struct call *c, void *args)
                   arena_printf(c->arena, "%" PRId64 ":%" PRId64 " %o", owned->uid, owned->gid, owned->mode));
     add_warnings(c, a);
     /* "No change" would confirm a guess at the file's secrets, so a file with any takes the long way. */
-    bool telling =
-        !c->restore && redact_find(c->arena, a->edit.before).count && !text_is(a->old, a->new ? a->new : "");
+    bool telling = !c->restore && (path_content_is_hidden(c) || (redact_find(c->arena, a->edit.before).count &&
+                                                                 !text_is(a->old, a->new ? a->new : "")));
     bool same = file->mode == a->wanted.mode && !changes_owner(a) && bytes_equal(a->edit.before, a->edit.after);
     if (a->removes ? !file->exists : same && !telling) {
         plan_nothing_to_do(c,
@@ -493,6 +506,8 @@ static bool write_run(struct call *c, void *args)
     const struct write_args *a = args;
     struct work aside = work_for_cleanup(c->w);
 
+    if (a->withheld.code)
+        return work_adopt(c->w, &a->withheld);
     if (a->access && a->host->ssh)
         return write_guarded(c, a);
     if (!put_in_place(c, a))

@@ -26,7 +26,7 @@ static bool log_resolve(struct call *c, void *args)
                     "unit and priority belong to the journal, and cannot go with path." NEXT
                     "Use `text` to filter a file.");
     if (a->path)
-        return path_admit(c, a->host, a->path, &a->file);
+        return path_admit_for(c, a->host, a->path, PATH_READ, &a->file);
     if (!a->unit || text_is(a->unit, "kernel"))
         return true;
     if (unit_find(c, a->host, a->unit, &unit)) {

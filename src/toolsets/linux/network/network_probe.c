@@ -356,4 +356,6 @@ const struct tool tool_network_probe = {
            {FIELD(struct probe_args, method), .choices = WORDS("GET", "HEAD"), .help = "Default: GET."}),
     .resolve = probe_resolve,
     .run = probe_run,
+    .fields = WORDS("ok", "problem", "status", "body", "headers", "certificate", "addresses", "names",
+                    "port_open", "replies", "route"),
 };

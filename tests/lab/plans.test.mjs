@@ -1,0 +1,44 @@
+// Plans of steps on a real host, through an MCP client.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { cases } from './cases.mjs';
+import { labMissing, startGuest } from './guest.mjs';
+
+const write = (path, content) => ({ tool: 'file_write', arguments: { path, content } });
+const reload = { tool: 'service_control', arguments: { service: 'nginx', action: 'reload' } };
+const fetch = (contains, within) => ({ tool: 'network_probe', arguments: { target: 'http://localhost:8080/' }, expect: { status: 200, body: { contains } }, within });
+
+test('plans of steps', { skip: labMissing() }, async (t) => {
+  const guest = await startGuest();
+  t.after(() => guest.stop());
+  const gate = new Gate(t, { files: {}, commands: { unlisted: 'ask' }, hosts: { web: { ...guest.host(), revert_after: '15s' } } }), client = await gate.client();
+  const approvals = () => gate.log().filter(({ tool }) => tool === 'approve').length;
+  const approve = async (asking) => {
+    const { plan_id } = failed(await asking, 'APPROVAL_REQUIRED');
+    gate.approve(plan_id);
+    return client.call('plan_apply', { plan_id, wait_seconds: 280 });
+  };
+  const run = (...steps) => approve(client.call('plan_create', { reason: 'The shop needs it.', host: 'web', steps }));
+
+  const labCase = cases(t);
+  await labCase('a new site takes one approval, and with a wrong upstream nginx serves what it did before', async () => {
+    const site = '/etc/nginx/sites-available/shop', served = () => guest.sh('curl -s http://localhost:8080/');
+    guest.sh('systemctl start nginx');
+    succeeded(await run(write(site, 'server { listen 8080; return 200 "the shop"; }\n'),
+      { tool: 'file_manage', arguments: { action: 'link', path: '/etc/nginx/sites-enabled/shop', target: '../sites-available/shop' } }, reload, fetch('the shop', 20)));
+    assert.deepEqual([served(), approvals()], ['the shop', 1]);
+
+    const wrong = failed(await run(write(site, 'server { listen 8080; location / { proxy_pass http://127.0.0.1:9; } }\n'), reload, fetch('the shop')), 'FAILED', /Step 3 failed.*502/);
+    assert.deepEqual([wrong.rolled_back, served(), approvals()], [true, 'the shop', 2]);
+  });
+
+  await labCase('a plan that cuts the connection in its third step takes itself back', async () => {
+    guest.write('/etc/shop.conf', 'old\n');
+    const cut = "nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; policy drop; }'";
+    guest.hangUp();
+    const result = await run(write('/etc/shop.conf', 'new\n'), write('/etc/shop.more', 'x\n'), { tool: 'execute_ssh', arguments: { command: cut, timeout: 5000 } });
+    assert.match(result.error, /No new login to web got in.*reverted/);
+    assert.equal(guest.sh('cat /etc/shop.*; nft list tables'), 'old\n');
+  });
+});
