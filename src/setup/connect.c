@@ -7,6 +7,7 @@
 #include "config/secret.h"
 #include "config/table.h"
 #include "http/remote.h"
+#include "setup/client_habits.h"
 #include "setup/merge.h"
 
 #include <sys/stat.h>
@@ -16,11 +17,9 @@ enum shape { SHAPE_PLAIN, SHAPE_TYPED, SHAPE_MCPHOST, SHAPE_TOML };
 static const struct client {
     const char *name, *file, *section;
     enum shape shape;
-    const char *elsewhere;
 } clients[] = {
     {"claude-code", "~/.claude.json", "mcpServers", SHAPE_TYPED},
-    {"claude-desktop", "~/.config/Claude/claude_desktop_config.json", "mcpServers", SHAPE_PLAIN,
-     "On a Mac the file is in ~/Library/Application Support/Claude/, and on Windows in %APPDATA%\\Claude\\."},
+    {"claude-desktop", "~/.config/Claude/claude_desktop_config.json", "mcpServers", SHAPE_PLAIN},
     {"cursor", "~/.cursor/mcp.json", "mcpServers", SHAPE_PLAIN},
     {"vscode", ".vscode/mcp.json", "servers", SHAPE_TYPED},
     {"codex", "~/.codex/config.toml", NULL, SHAPE_TOML},
@@ -111,7 +110,7 @@ static json_t *local_model(const struct cli *cli, bool is_new)
     json_t *usual = new_object(cli->arena);
 
     if (is_new) {
-        put_text(usual, "model", "ollama:gpt-oss:20b");
+        put_text(usual, "model", "ollama/gpt-oss:20b");
         put_real(usual, "temperature", 0.2);
     }
     for (const struct toolset *const *toolset = cli->gate->toolsets; *toolset; toolset++)
@@ -130,16 +129,17 @@ static const char *merge(struct cli *cli, const struct client *client, const cha
                       client->shape == SHAPE_MCPHOST ? local_model(cli, !old.length) : NULL);
 }
 
-static int write_setup(struct cli *cli, const struct client *client, const json_t *entry)
+static int write_setup(struct cli *cli, const struct client *client, const struct client_setup *setup,
+                       const json_t *entry)
 {
     struct arena *a = cli->arena;
-    const char *file = fs_real(a, fs_absolute(a, client->file, NULL)), *backup = NULL;
+    const char *file = fs_real(a, fs_absolute(a, client_file(a, setup, client->file), NULL)), *backup = NULL;
     struct stat seen = {.st_mode = 0600};
     struct bytes old;
     int status = fs_read(a, file, 256 * MIB, &old);
     const char *merged = status == 0 || status == -ENOENT ? merge(cli, client, file, old, entry) : "";
 
-    if (!merged)
+    if (!merged || !client_file_hides_none(cli->w, setup, file))
         return cli_fail(cli);
     if (status == 0 && bytes_equal(old, bytes_of(merged)))
         return cli_finish(cli, cli_success(cli, "%s has this set-up already.", file));
@@ -154,31 +154,59 @@ static int write_setup(struct cli *cli, const struct client *client, const json_
                   strerror(-status));
         return cli_fail(cli);
     }
-    json_t *envelope = cli_success(cli, "Added opsgate. Restart the client to load it.");
+    const char *also = client_environment_note(setup);
+    json_t *envelope = cli_success(cli, "Added opsgate. Restart the client to load it.%s%s", also ? " " : "",
+                                   also ? also : "");
     put_text(envelope, "file", file);
     put_text(envelope, "backup", backup);
     return cli_finish(cli, envelope);
 }
 
-static int print_setup(struct cli *cli, const struct client *client, const json_t *entry,
-                       const struct words *line)
+/* `line` is NULL for an entry with a URL. */
+static int print_setup(struct cli *cli, const struct client *client, const struct client_setup *setup,
+                       const json_t *entry, const struct words *line)
 {
-    const char *text = merge(cli, client, client->file, bytes_of(""), entry);
-    json_t *envelope = cli_success(cli, "Add this to %s, or run this again with --write.", client->file);
+    struct arena *a = cli->arena;
+    const char *file = client_file(a, setup, client->file),
+               *text = merge(cli, client, file, bytes_of(""), entry);
+    const char *next =
+        !line ? "Set OPSGATE_TOKEN there to a token from `opsgate token add`, one that is no approver."
+        : setup->is_elsewhere ? "ssh must log in from there without a question, so log in once by hand first."
+                              : client_environment_note(setup);
+    json_t *envelope =
+        cli_success(cli, "Add this to %s%s.%s%s", file,
+                    setup->is_elsewhere ? " on the client's machine" : ", or run this again with --write",
+                    next ? " " : "", next ? next : "");
 
-    put_text(envelope, "file", client->file);
+    put_text(envelope, "file", file);
     put(envelope, "server", entry);
     put_text(envelope, "config", text);
     if (cli->json)
         return cli_finish(cli, envelope);
     /* Only the set-up goes to standard output, so that it can be piped. */
     fprintf(stderr, "%s\n", get_text(envelope, "message"));
-    if (client->elsewhere)
-        fprintf(stderr, "%s\n", client->elsewhere);
-    if (client == clients)
+    if (!setup->os && (setup->is_elsewhere || text_is(client->name, "claude-desktop")))
+        fputs("For a client on macOS or Windows, add --os macos or --os windows.\n", stderr);
+    if (client == clients && line && !text_is(setup->os, "windows"))
         fprintf(stderr, "Or run: claude mcp add --scope user opsgate -- %s\n",
-                shell_line(cli->arena, words_argv(cli->arena, line)));
+                shell_line(a, words_argv(a, line)));
     return fputs(text, stdout) < 0;
+}
+
+static bool flags_agree(struct work *w, const json_t *flags)
+{
+    bool is_foreign = get(flags, "os") && !text_is(get_text(flags, "os"), "linux");
+
+    if (get(flags, "url") && (get(flags, "ssh") || get(flags, "token_file") || get_bool(flags, "write")))
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "--url only prints a set-up, and goes with none of --ssh, --token-file and --write." NEXT
+                    "Leave those out.");
+    if (is_foreign && (get_bool(flags, "write") || (!get(flags, "ssh") && !get(flags, "url"))))
+        return fail(w, ERR_INVALID_ARGUMENT,
+                    "opsgate does not run on %s, so a client there needs a way to this machine." NEXT
+                    "Give --ssh [user@]host or --url, without --write.",
+                    get_text(flags, "os"));
+    return true;
 }
 
 static int connect_client(struct cli *cli, const json_t *flags)
@@ -198,15 +226,24 @@ static int connect_client(struct cli *cli, const json_t *flags)
     else if (get(flags, "token_file") && !remote_is_set())
         work_fail(cli->w, ERR_INVALID_ARGUMENT, NULL,
                   "--token-file is for a shared gate." NEXT "Set OPSGATE_URL to its address.");
-    if (!client || cli->w->failure.code || !cli_open_gate(cli))
+    if (!client || cli->w->failure.code || !flags_agree(cli->w, flags) || !cli_open_gate(cli))
         return cli_fail(cli);
+    struct client_setup setup = {client->name, get_text(flags, "os"),
+                                 get(flags, "url") || (get(flags, "ssh") && !get_bool(flags, "write"))};
+    if (get(flags, "url")) {
+        const json_t *by_url = client_url_entry(cli->w, &setup, get_text(flags, "url"));
+
+        return by_url ? print_setup(cli, client, &setup, by_url, NULL) : cli_fail(cli);
+    }
     struct words settings =
         remote_is_set() ? (struct words){0} : local_settings(cli->arena, &cli->gate->config);
     if (remote_is_set() && !relay_settings(cli->w, get_text(flags, "token_file"), &settings))
         return cli_fail(cli);
     struct words line = server_line(cli, &settings, get_text(flags, "ssh"));
-    const json_t *entry = entry_for(cli->arena, client, &line);
-    return get_bool(flags, "write") ? write_setup(cli, client, entry) : print_setup(cli, client, entry, &line);
+    json_t *entry = entry_for(cli->arena, client, &line);
+    client_pass_environment(&setup, entry);
+    return get_bool(flags, "write") ? write_setup(cli, client, &setup, entry)
+                                    : print_setup(cli, client, &setup, entry, &line);
 }
 
 static const char *syntax_destination(const char *text)
@@ -216,10 +253,13 @@ static const char *syntax_destination(const char *text)
 
 const struct subcommand command_connect = {
     "connect", "Print or write the set-up for an MCP client", WORDS("client"),
-    FLAGS({"client", PARAM_TEXT,
-           .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
-          {"write", PARAM_BOOL, .help = "Merge it into the client's file, and keep a backup."},
-          {"token_file", PARAM_TEXT, .help = "With OPSGATE_URL: the file that holds the client's token."},
-          {"ssh", PARAM_TEXT, .syntax = syntax_destination,
-           .help = "For a client elsewhere, which reaches this machine as [user@]host."}),
+    FLAGS(
+        {"client", PARAM_TEXT,
+         .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
+        {"write", PARAM_BOOL, .help = "Merge it into the client's file, and keep a backup."},
+        {"token_file", PARAM_TEXT, .help = "With OPSGATE_URL: the file that holds the client's token."},
+        {"ssh", PARAM_TEXT, .syntax = syntax_destination,
+         .help = "For a client elsewhere, which reaches this machine as [user@]host."},
+        {"url", PARAM_TEXT, .help = "For a client elsewhere, which reaches the shared gate at this address."},
+        {"os", PARAM_TEXT, .choices = WORDS("linux", "macos", "windows"), .help = "Of that client's machine."}),
     connect_client};

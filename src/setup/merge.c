@@ -71,12 +71,21 @@ static bool sets_ours_inline(const char *table, const char *key)
     return text_is(table, "mcp_servers") && text_matches_any(key, WORDS("opsgate", "opsgate.*"));
 }
 
-/* Replaces `command` and `args` in our table. JSON's strings and lists are valid TOML. */
+static const char *toml_keys(struct arena *a, const json_t *entry)
+{
+    struct buf keys = {a};
+
+    EACH_MEMBER (key, value, entry)
+        buf_printf(&keys, "%s = %s\n", key, json_compact(a, value));
+    return buf_text(&keys);
+}
+
+/* Replaces `command` and `args` in our table, where `env_vars` stays the user's. JSON's strings and lists are
+ * valid TOML. */
 const char *merge_toml(struct work *w, const char *file, struct bytes old, const json_t *entry)
 {
     struct arena *a = w->arena;
-    const char *keys = arena_printf(a, "command = %s\nargs = %s\n", json_compact(a, get(entry, "command")),
-                                    json_compact(a, get(entry, "args")));
+    const char *keys = toml_keys(a, entry);
     const char *table = "";
     struct buf merged = {a};
     bool placed = false;
@@ -88,6 +97,12 @@ const char *merge_toml(struct work *w, const char *file, struct bytes old, const
         const char *statement = arena_strndup(a, old.data + at, length), *name = name_in(a, statement);
         bool is_header = statement[strspn(statement, " \t")] == '[';
 
+        if (!is_header && text_is(table, OUR_TABLE) && text_is(name, "env_vars") && get(entry, name)) {
+            json_t *rest = keep(a, json_copy((json_t *)entry));
+
+            json_object_del(rest, name);
+            return merge_toml(w, file, old, rest);
+        }
         if (is_header)
             table = name;
         else if (sets_ours_inline(table, name))
@@ -131,7 +146,7 @@ const char *merge_json(struct work *w, const char *file, struct bytes old, const
     json_t *ours = put_object(put_object(all, section), "opsgate");
     if (get(ours, "url") || get(ours, "httpUrl"))
         return leave(w, file, HAS_URL);
-    json_object_update(ours, (json_t *)entry);
+    json_object_update_recursive(ours, (json_t *)entry);
     json_object_update_missing(all, (json_t *)defaults);
     return written_out(w->arena, all);
 }

@@ -1,14 +1,15 @@
 // The makers' own clients, set up by `opsgate connect --write`, with a script in the model's place.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { Gate, succeeded } from '../support/gate.mjs';
-import { CACHE, listen } from '../support/shared.mjs';
+import { CACHE, listen, SharedGate } from '../support/shared.mjs';
 import { startSshd } from '../support/sshd.mjs';
+import { until } from '../support/wait.mjs';
 import { anthropic, google, openai } from './dialects.mjs';
 
 assert.deepEqual(Object.keys(os.networkInterfaces()), ['lo'], 'the clients run only where there is no network: use scripts/try-clients, as root');
@@ -57,7 +58,7 @@ function answer({ dialect }, calls, seen, request, response) {
 }
 
 async function run(gate, { command: [program, ...args], env }) {
-  const PATH = `${path.dirname(process.execPath)}:/usr/bin:/bin`;
+  const PATH = `${gate.file('bin')}:${path.dirname(process.execPath)}:/usr/bin:/bin`;
   const child = spawn(program, args, { cwd: gate.files, env: { PATH, HOME: gate.home, ...env }, stdio: ['ignore', 'pipe', 'pipe'], timeout: 300_000 });
   const [[status], ...said] = await Promise.all([once(child, 'close'), child.stdout.toArray(), child.stderr.toArray()]);
   const text = Buffer.concat(said.flat()).toString();
@@ -95,5 +96,46 @@ for (const [name, describe] of Object.entries(CLIENTS)) {
     calls.splice(0, 2, ['plan_apply', { plan_id: plans[0].plan_id }]);
     await run(gate, client);
     assert.equal(fs.readFileSync(file, 'utf8'), 'workers = 8\n', seen.results[0]);
+  });
+}
+
+/** Runs the client in a home of its own, from the set-up that `connect` printed. The model reads one file. */
+async function readsFromElsewhere(t, describe, laptop, printed, file, env) {
+  const seen = {};
+  const client = describe(await listen(t, (request, response) => answer(client, [['file_read', { path: file }]], seen, request, response)));
+  const [name, before] = client.file;
+  laptop.file(`../${name}`, name.endsWith('.toml') ? `${before}\n${printed}` : JSON.stringify({ ...JSON.parse(before), ...JSON.parse(printed) }));
+  const said = await run(laptop, { ...client, env: { ...client.env, ...env } });
+  assert.match(seen.results?.[0] ?? said, /workers = 2/);
+}
+
+for (const [name, describe] of Object.entries(CLIENTS)) {
+  test(`${name} reaches opsgate over SSH, with a key that only the agent has`, async (t) => {
+    const { host } = await startSshd(t);
+    const gate = new Gate(t), laptop = new Gate(t, null), SSH_AUTH_SOCK = laptop.file('agent');
+    const agent = spawn('ssh-agent', ['-D', '-a', SSH_AUTH_SOCK], { stdio: 'ignore' });
+    t.after(() => agent.kill());
+    await until('the agent listens', () => fs.existsSync(SSH_AUTH_SOCK));
+    execFileSync('ssh-add', ['-q', host.identity], { env: { SSH_AUTH_SOCK } });
+    // ssh finds ~/.ssh/config by the account, and not by HOME.
+    laptop.file('bin/ssh', `#!/bin/sh\nexec /usr/bin/ssh -F /dev/null -p ${host.port} -o IdentityFile=none -o UserKnownHostsFile=${host.known_hosts} "$@"\n`, 0o755);
+    const { config } = succeeded(gate.json(['connect', name, '--ssh', host.ssh, '--os', 'macos']));
+    await readsFromElsewhere(t, describe, laptop, config, gate.file('shop.conf', 'workers = 2\n'), { SSH_AUTH_SOCK });
+  });
+
+  test(`${name} reaches a shared gate by its URL`, async (t) => {
+    const gate = await new SharedGate(t).start();
+    const { config } = succeeded(gate.json(['connect', name, '--url', gate.url]));
+    await readsFromElsewhere(t, describe, new Gate(t, null), config, gate.file('shop.conf', 'workers = 2\n'), { OPSGATE_TOKEN: gate.token('laptop') });
+  });
+
+  test(`${name} finds its set-up in a folder that a variable names`, async (t) => {
+    const gate = new Gate(t), seen = {}, folder = gate.file('moved');
+    const client = describe(await listen(t, (request, response) => answer(client, [], seen, request, response)));
+    const env = { CLAUDE_CONFIG_DIR: folder, CODEX_HOME: `${folder}/.codex`, GEMINI_CLI_HOME: folder };
+    gate.file(`moved/${client.file[0]}`, client.file[1]);
+    succeeded(gate.json(['connect', name, '--write'], { env }));
+    const said = await run(gate, { ...client, env: { ...client.env, ...env } });
+    assert.ok(seen.tools, said);
   });
 }

@@ -103,7 +103,7 @@ test("connect gives each client's own shape", (t) => {
   const plain = { command: gate.program, args: ['serve'] };
   for (const [client, expected] of Object.entries({
     'claude-code': { mcpServers: { opsgate: { type: 'stdio', ...plain } } }, 'claude-desktop': { mcpServers: { opsgate: plain } }, cursor: { mcpServers: { opsgate: plain } },
-    vscode: { servers: { opsgate: { type: 'stdio', ...plain } } }, gemini: { mcpServers: { opsgate: plain } }, mcphost: { mcpServers: { opsgate: { type: 'local', command: [gate.program, 'serve'] } }, model: 'ollama:gpt-oss:20b', temperature: 0.2 },
+    vscode: { servers: { opsgate: { type: 'stdio', ...plain } } }, gemini: { mcpServers: { opsgate: plain } }, mcphost: { mcpServers: { opsgate: { type: 'local', command: [gate.program, 'serve'] } }, model: 'ollama/gpt-oss:20b', temperature: 0.2 },
   })) assert.deepEqual(JSON.parse(gate.cli(['connect', client]).stdout), expected);
   assert.equal(gate.cli(['connect', 'codex']).stdout, `[mcp_servers.opsgate]\ncommand = "${gate.program}"\nargs = ["serve"]\n`);
   const { server } = gate.json(['connect', 'cursor', '--ssh', 'me@box', '--config', gate.file('my config', '')]);

@@ -227,7 +227,7 @@ test('the rules are an MCP prompt, and the system prompt of mcphost', async (t) 
   assert.match(messages[0].content.text, /get_role_documentation before you propose/);
   const { file } = succeeded(gate.json(['connect', 'mcphost', '--write']));
   const written = JSON.parse(fs.readFileSync(file));
-  assert.deepEqual([written.model, written['system-prompt'], written.mcpServers.opsgate.type], ['ollama:gpt-oss:20b', messages[0].content.text, 'local']);
+  assert.deepEqual([written.model, written['system-prompt'], written.mcpServers.opsgate.type], ['ollama/gpt-oss:20b', messages[0].content.text, 'local']);
   fs.writeFileSync(file, '{"model": "mine", "temperature": 0.7}');
   succeeded(gate.json(['connect', 'mcphost', '--write']));
   assert.match(fs.readFileSync(file, 'utf8'), /"model": "mine",\n {2}"temperature": 0.7,/);
