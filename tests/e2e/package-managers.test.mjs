@@ -8,6 +8,8 @@ import { until } from '../support/wait.mjs';
 const skip = distributionsMissing();
 const rows = (plan) => plan.changes.map(({ action, resource_id, before, after }) => [action, resource_id, before, after].filter(Boolean).join(' ')).sort();
 const names = ({ packages }) => packages.map(({ name }) => name).sort();
+const holdLock = (file) => `python3 -c "import fcntl; lock = open('${file}', 'w'); fcntl.lockf(lock, fcntl.LOCK_EX); print(flush=True); open(0).read()"`;
+const logged = (sh, pattern) => until(`the log says ${pattern}`, () => pattern.test(sh('cat /run/opsgate/package-upgrade/log 2>/dev/null || :')), 120_000);
 const AUTOMATIC = {
   dnf: { mark: 'dnf -q -C mark remove app-lib', list: "dnf -q -C repoquery --installed --qf '%{name} %{reason}' | awk '/dependency/ { print $1 }' | sort | xargs" },
   zypper: { mark: 'mkdir -p /var/lib/zypp; echo app-lib >/var/lib/zypp/AutoInstalled', list: "grep -v '^#' /var/lib/zypp/AutoInstalled | sort | xargs" },
@@ -125,7 +127,7 @@ describe('package managers', { concurrency: 2, skip }, () => {
 
   test('a reboot waits for rpm, and a refresh for another zypper', async (t) => {
     const { call, apply, keep, sh } = await startRpmHost(t, 'zypper', { config: { policy: [{ tool: 'host_reboot', tier: 'red' }] } });
-    const releaseRpm = await keep(`python3 -c "import fcntl; lock = open('/var/lib/rpm/.rpm.lock', 'w'); fcntl.lockf(lock, fcntl.LOCK_EX); print(flush=True); open(0).read()"`);
+    const releaseRpm = await keep(holdLock('/var/lib/rpm/.rpm.lock'));
     failed(await call('host_reboot'), 'PRECONDITION_FAILED', /Packages are being installed/);
     await releaseRpm();
 
@@ -137,13 +139,23 @@ describe('package managers', { concurrency: 2, skip }, () => {
     succeeded(await refreshed);
   });
 
+  test('dnf waits for another dnf', async (t) => {
+    const { apply, keep, sh, versions } = await startRpmHost(t, 'dnf');
+    const release = await keep('echo $$ >/var/lib/dnf/rpmdb_lock.pid; echo held; cat');
+    const upgraded = apply('package_upgrade', { packages: ['openssl'] });
+    await logged(sh, /Waiting for process with pid/);
+    await release();
+    succeeded(await upgraded);
+    assert.equal(versions('openssl'), 'openssl-2');
+  });
+
   test('a system that changes only as a whole is refused', async (t) => {
     const { call } = await startRpmHost(t, 'dnf', { more: ': >/run/ostree-booted' });
     failed(await call('package_upgrade'), 'UNSUPPORTED', /rpm-ostree/);
   });
 
-  test('apt finds a security update that a later one hides, as on Ubuntu', async (t) => {
-    const { call, apply, sh } = await startHost(t, `cd /tmp; rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/*; mkdir -p deb/DEBIAN
+  test('apt finds a security update that a later one hides, as on Ubuntu, and waits for the lock', async (t) => {
+    const { call, apply, keep, sh } = await startHost(t, `cd /tmp; rm -rf /etc/apt/sources.list /etc/apt/sources.list.d/*; mkdir -p deb/DEBIAN
       publish() { suite=/srv/apt/dists/$1; mkdir -p $suite/main/binary-all; deb=$2_$3.deb
         printf 'Package: %s\\nVersion: %s\\nArchitecture: all\\nMaintainer: Test <test@localhost>\\nDescription: A sample\\n' $2 $3 >deb/DEBIAN/control
         dpkg-deb -b deb /srv/apt/$deb
@@ -157,7 +169,10 @@ describe('package managers', { concurrency: 2, skip }, () => {
     const pending = succeeded(await call('package_updates'));
     assert.deepEqual(pending.packages, [{ name: 'hidden', installed: '1', available: '1.2', security: true },
       { name: 'mended', installed: '1.1', available: '1.2', security: false }]);
-    succeeded(await apply('package_upgrade', { security_only: true }));
+    const release = await keep(holdLock('/var/lib/dpkg/lock-frontend')), upgraded = apply('package_upgrade', { security_only: true });
+    await logged(sh, /Waiting for cache lock/);
+    await release();
+    succeeded(await upgraded);
     assert.equal(sh("dpkg-query -W -f '${Version} ' hidden mended"), '1.2 1.1');
 
     succeeded(await apply('package_manage', { action: 'hold', packages: ['mended'] }));
