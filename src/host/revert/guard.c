@@ -162,3 +162,12 @@ bool guard_settle(struct call *c, const struct guard *guard, bool done, const st
     return fail(c->w, ERR_FAILED, "%s %s" NEXT "%s",
                 guard->reverted ? guard->reverted : "The change was reverted.", cause.message, cause.hint);
 }
+
+bool guard_run(struct call *c, struct guard *guard, step *act, void *args)
+{
+    if (!guard_arm(c->w, guard))
+        return false;
+    if (!act(c, args) && c->w->failure.code == ERR_OUTCOME_UNKNOWN)
+        work_clear_error(c->w);
+    return guard_settle(c, guard, !c->w->failure.code, guard->host);
+}

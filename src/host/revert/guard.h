@@ -47,3 +47,8 @@ MUST_CHECK bool guard_keep_unproven(struct work *w, const struct guard *guard, c
 MUST_CHECK bool guard_settle(struct call *c, const struct guard *guard, bool done, const struct host *way_in);
 /* Disarms without proof, when nothing was changed after all. It leaves the work's failure as it is. */
 void guard_drop(struct work *w, const struct guard *guard);
+/*
+ * Arms the revert, runs `act` and settles. A connection that breaks during `act` is expected: the new login,
+ * and the tool's check after it, tell the outcome.
+ */
+MUST_CHECK bool guard_run(struct call *c, struct guard *guard, step *act, void *args);

@@ -84,6 +84,22 @@ bool units_listed(struct call *c, const struct host *host, const struct survey *
     return any || systemctl_fail(c, host, said);
 }
 
+struct units units_parse(struct arena *a, const char *printed)
+{
+    struct units units = {0};
+
+    for (const char *block = printed; *block;) {
+        const char *gap = strstr(block, "\n\n"),
+                   *text = gap ? arena_strndup(a, block, (size_t)(gap - block)) : block;
+        const char *id = text_value(a, text, "Id", '=');
+
+        if (id)
+            *PUSH(a, &units) = (struct unit){id, text};
+        block = gap ? gap + 2 : "";
+    }
+    return units;
+}
+
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret)
 {
     struct words argv = words_of(c->arena, WORDS("systemctl", "show", properties, "--"));
@@ -95,15 +111,7 @@ bool units_show(struct call *c, const struct host *host, const struct words *nam
     words_extend(c->arena, &argv, names);
     if (!host_run(c->w, host, &(struct command){words_argv(c->arena, &argv)}, &said))
         return false;
-    for (const char *block = said.out.data; said.status == 0 && *block;) {
-        const char *gap = strstr(block, "\n\n"),
-                   *text = gap ? arena_strndup(c->arena, block, (size_t)(gap - block)) : block;
-        const char *id = text_value(c->arena, text, "Id", '=');
-
-        if (id)
-            *PUSH(c->arena, ret) = (struct unit){id, text};
-        block = gap ? gap + 2 : "";
-    }
+    *ret = units_parse(c->arena, said.status == 0 ? said.out.data : "");
     return ret->count == names->count || systemctl_fail(c, host, &said);
 }
 

@@ -31,6 +31,8 @@ struct units {
     size_t count;
 };
 
+/* Those in what `systemctl show` printed. */
+struct units units_parse(struct arena *a, const char *printed);
 /* Takes full names, and gives a unit for each, also for one that does not exist. */
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret);
 /* As units_show(), for those of any words that could name a unit. Without systemd there are none. */

@@ -2,8 +2,7 @@
 
 #include "base/formats/path.h"
 #include "host/files/file_risks.h"
-#include "host/mount_table.h"
-#include "transport/shell/survey.h"
+#include "host/files/folder_ends.h"
 
 #define NODES_LIMIT 100000
 #define LINE_END "//\n"
@@ -63,22 +62,16 @@ static bool parse_node(struct arena *a, const char *line, size_t length, struct 
     return true;
 }
 
-/* find's -xdev does not see a bind mount of the same filesystem. */
 static bool find_mounts(struct call *c, struct location *at)
 {
-    struct survey *s = survey_new(c->w, at->host);
+    struct mount_table mounts;
 
-    survey_want_files(s, WORDS("/proc/mounts"));
-    if (!survey_take(s, 0))
+    if (!folder_ends_load(c->w, at->host, &mounts))
         return false;
-    struct mount_table mounts = parse_mounts(c->arena, survey_file(s, "/proc/mounts"));
     EACH (mount, &mounts)
         if (path_within(mount->path, at->path))
             words_add(c->arena, &at->nodes.mounts, mount->path);
-    return mounts.count ||
-           fail(c->w, ERR_UNSUPPORTED,
-                "%s shows no mounts, so where a folder ends cannot be told." NEXT "Check its /proc.",
-                at->host->name);
+    return true;
 }
 
 static bool fail_too_many(struct call *c, const struct location *at)

@@ -254,8 +254,9 @@ static struct command command_for(struct arena *arena, const struct change_args 
         .timeout_ms = a->risks_access && a->host->ssh ? a->host->revert_ms / 2 : SYSTEMCTL_MS};
 }
 
-static bool act(struct call *c, const struct change_args *a)
+static bool act(struct call *c, void *args)
 {
+    const struct change_args *a = args;
     struct command command = command_for(c->arena, a, a->action, a->files.changed);
     struct output said;
 
@@ -292,21 +293,10 @@ static struct guard guard_for(struct arena *arena, const struct change_args *a)
     return guard;
 }
 
-static bool act_with_revert(struct call *c, const struct change_args *a)
-{
-    struct guard guard = guard_for(c->arena, a);
-
-    if (!guard_arm(c->w, &guard))
-        return false;
-    /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
-    if (!act(c, a) && c->w->failure.code == ERR_OUTCOME_UNKNOWN)
-        work_clear_error(c->w);
-    return guard_settle(c, &guard, !c->w->failure.code, a->host);
-}
-
 static bool change_run(struct call *c, void *args)
 {
     const struct change_args *a = args;
+    struct guard guard = guard_for(c->arena, a);
 
     put_text(c->result, "node", a->host->name);
     put_text(c->result, "service", a->service);
@@ -314,8 +304,9 @@ static bool change_run(struct call *c, void *args)
     put_text(c->result, "action", a->action);
     if (a->config_tests.count)
         put_text(c->result, "config_test", words_join(c->arena, &a->config_tests, " "));
-    if (!(a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable")) ? act_with_revert(c, a)
-                                                                                  : act(c, a)))
+    if (!(a->risks_access && a->host->ssh && !does(a, WORDS("enable", "disable"))
+              ? guard_run(c, &guard, act, args)
+              : act(c, args)))
         return false;
     /* Afterwards, so that a unit which has locked us out is not started at the next boot. */
     struct command at_boot = command_for(c->arena, a, a->at_boot ? a->at_boot : "", false);

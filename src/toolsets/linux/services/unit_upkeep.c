@@ -32,15 +32,10 @@ static bool find_changed(struct call *c, const struct host *host, struct words *
         return false;
     if (said.status != 0)
         return systemctl_fail(c, host, &said);
-    for (const char *block = said.out.data; *block;) {
-        const char *gap = strstr(block, "\n\n"),
-                   *text = gap ? arena_strndup(c->arena, block, (size_t)(gap - block)) : block;
-
-        if (text_is(text_value(c->arena, text, "NeedDaemonReload", '='), "yes") &&
-            text_value(c->arena, text, "Id", '='))
-            words_add(c->arena, ret, text_value(c->arena, text, "Id", '='));
-        block = gap ? gap + 2 : "";
-    }
+    struct units units = units_parse(c->arena, said.out.data);
+    EACH (unit, &units)
+        if (text_is(unit_property(c->arena, unit, "NeedDaemonReload"), "yes"))
+            words_add(c->arena, ret, unit->id);
     words_sort(ret);
     return true;
 }

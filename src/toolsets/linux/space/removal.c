@@ -1,6 +1,7 @@
 #include "toolsets/linux/space/removal.h"
 
 #include "base/formats/path.h"
+#include "host/files/folder_ends.h"
 #include "host/kernel.h"
 #include "transport/files/files.h"
 #include "transport/shell/survey.h"
@@ -195,17 +196,10 @@ struct listed_file *removal_folder(struct arena *a, const struct removal *r, con
 
 bool removal_list(struct call *c, struct removal *r)
 {
-    struct survey *s = survey_new(c->w, r->host);
     struct gathering gathering = {c, r};
 
-    survey_want_files(s, WORDS("/proc/mounts"));
-    if (!survey_take(s, 0))
+    if (!folder_ends_load(c->w, r->host, &r->mounts))
         return false;
-    r->mounts = parse_mounts(c->arena, survey_file(s, "/proc/mounts"));
-    if (!r->mounts.count)
-        return fail(c->w, ERR_UNSUPPORTED,
-                    "%s shows no mounts, so where a folder ends cannot be told." NEXT "Check its /proc.",
-                    r->host->name);
     EACH (mount, &r->mounts)
         if (removal_root_of(r, mount->path) && !words_have(&r->roots, mount->path))
             words_add(c->arena, &r->other_mounts, mount->path);
