@@ -28,7 +28,9 @@ json_t *plan_undo(struct call *c, const char *tool, const char *how)
 
 json_t *plan_save(struct call *c)
 {
-    return put_object(call_state_of(c)->plan.undo, "restore");
+    const struct plan *plan = &call_state_of(c)->plan;
+
+    return put_object(plan->undo ? plan->undo : plan->after_undo, "restore");
 }
 
 void plan_no_undo(struct call *c, const char *why)

@@ -21,6 +21,7 @@ function linux({ gate, config, bystander }) {
     'package_upgrade': { host },
     'package_manage': { host, action: 'hold', packages: ['curl'] },
     ...Object.fromEntries([['start', 'down'], ['stop', 'up'], ['restart', 'up'], ['remove', 'down']].map(([action, container]) => [`container_control ${action}`, { host, container }])),
+    ...Object.fromEntries(['pull', 'up', 'down'].map((action) => [`container_control ${action}`, { host, folder: '/srv/data' }])),
     'user_manage': { host, action: 'shell', user: 'daemon', shell: '/bin/false' },
     'system_configure': { host, action: 'timezone', value: 'Europe/Berlin' },
     'host_secure harden': { host },

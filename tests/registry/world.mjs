@@ -12,7 +12,8 @@ import { Gate, ROOT } from '../support/gate.mjs';
 import { SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { startSshd } from '../support/sshd.mjs';
 
-const CONTAINERS = [['up', 'running'], ['down', 'exited']].map(([Name, Status], at) => ({ Id: `${at}`.repeat(64), Name, State: { Status } }));
+const CONTAINERS = [['up', 'running'], ['down', 'exited']].map(([Name, Status], at) => ({ Id: `${at}`.repeat(64), Name, State: { Status },
+  Config: { Labels: Object.fromEntries(Object.entries({ 'project': 'shop', 'service': 'web', 'project.working_dir': '/srv/data' }).map(([key, value]) => [`com.docker.compose.${key}`, value])) } }));
 
 /** The reads that each program answers, as patterns of `case`. Any other use of it counts as a change. */
 const READS = {
@@ -21,6 +22,7 @@ const READS = {
   'apt-get': { '*--simulate*': "printf '%s\\n' '1 upgraded, 0 newly installed, 0 to remove' 'Inst curl [1-1] (2-1 Debian:12/stable [x86_64])'" },
   'dpkg-query': { '-L*': 'echo /usr/bin/curl', '*': "echo 'ii curl x86_64 1-1'" },
   'docker': { 'ps\\ --all\\ --quiet\\ --no-trunc': 'echo both', 'container\\ inspect\\ both': `echo '${JSON.stringify(CONTAINERS)}'`, '--version': ':',
+    'compose*config*': `echo '{"name":"shop","services":{"web":{"image":"shop"}}}'`, 'compose\\ version|compose*--dry-run*|image\\ inspect*': ':',
     'container\\ inspect*': "printf '%s\\n' '/coolify true coolify:4.0.0 sha256:1 2026-01-01T00:00:00Z' '/coolify-db true postgres:15 sha256:2 2026-01-01T00:00:00Z'",
     'ps*': ':', 'exec*psql*': 'case $(cat) in SELECT*) echo "0|https://old.localhost";; *) false;; esac' },
   'sshd': { '-T*': "printf '%s\\n' 'port 22' 'listenaddress 0.0.0.0:22' 'passwordauthentication yes' 'pubkeyauthentication yes' 'permitrootlogin yes'" },

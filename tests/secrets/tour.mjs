@@ -56,7 +56,7 @@ async function linux({ read, plan }, { pid }) {
   await plan('system_configure', { host, action: 'sysctl', name: 'net.ipv4.tcp_fastopen_key', value: '0' }, 'PERMISSION_DENIED');
   for (const action of ['timezone', 'hostname']) await plan('system_configure', { host, action, value: 'UTC' }, 'FAILED');
   await read('container_list', { host }, 'FAILED');
-  for (const action of ['start', 'stop', 'restart', 'remove']) await plan('container_control', { host, action, container: 'app' }, 'FAILED');
+  for (const action of ['start', 'stop', 'restart', 'remove', 'pull', 'up', 'down']) await plan('container_control', { host, action, container: 'app' }, 'FAILED');
   await plan('restart_service', { host, service });
   for (const action of ['start', 'stop', 'reload', 'enable', 'disable', 'mask', 'unmask', 'reset_failed', 'daemon_reload']) await plan('service_control', { host, service, action });
   await plan('process_signal', { host, pid });
@@ -90,6 +90,7 @@ async function files({ read, plan, apply }, { gate, secretFiles }, canaries) {
   const to = gate.file('elsewhere');
   for (const more of [{ action: 'chmod', mode: '0604' }, { action: 'chown', owner: '1' }, { action: 'move', to }, { action: 'copy', to }, { action: 'remove' },
     { action: 'link', path: to, target: path }, { action: 'mkdir', path: to }]) await plan('file_manage', { host, path, ...more });
+  await plan('file_manage', { host, action: 'acl', path: to, acl: 'u:0:r' }, 'NOT_FOUND');
   await plan('file_manage', { host, action: 'attr', path: to, attribute: '+i' }, 'NOT_FOUND');
   for (const secret of secretFiles) {
     for (const more of [{ action: 'copy', to }, { action: 'move', to }, { action: 'remove' }]) {

@@ -1,6 +1,9 @@
-/* Modes as chmod(1) computes them, and the typed calls that stand for a shell line. */
+/* Modes and ACLs as chmod(1) and setfacl(1) compute them, tables of cron, and the typed calls that stand for a
+ * shell line. */
 #include "unit.h"
 
+#include "host/files/acl.h"
+#include "host/files/crontab.h"
 #include "host/files/modes.h"
 #include "toolsets/linux/typed_calls.h"
 #include <fcntl.h>
@@ -95,6 +98,10 @@ TEST(a_line_becomes_the_calls_that_do_the_same)
         {"sysctl -w vm.swappiness=10",
          "system_configure {'action':'sysctl','name':'vm.swappiness','value':'10'}"},
         {"timedatectl set-timezone UTC", "system_configure {'action':'timezone','value':'UTC'}"},
+        {"setfacl -R -dm u:app:rX /a",
+         "file_manage {'action':'acl','path':'/a','acl':'d:u:app:rX','recursive':true}"},
+        {"setfacl -x g:dev /a", "file_manage {'action':'acl','path':'/a','acl':'g:dev'}"},
+        {"cd /srv/shop && docker compose up -d", "container_control {'action':'up','folder':'/srv/shop'}"},
         {"dpkg --configure -a", "package_manage {'action':'repair'}"},
         {"docker container rm old", "container_control {'action':'remove','container':'old'}"},
         {"service cron restart", "restart_service {'service':'cron'}"},
@@ -117,9 +124,69 @@ TEST(a_line_without_an_exact_counterpart_gets_none)
                    "chmod 644 /a || rm /a", "sudo -u bob rm /a", "sudo", "X=1 rm /a", "rm /a/../b", "rm $X",
                    "usermod -G adm bob", "chown -R app /usr", "chmod -R 777 /srv/app", "rm /etc/passwd",
                    "mv /etc /old", "systemctl start poweroff.target", "apt install curl-", "apt-get purge curl",
-                   "apt", "docker rm -v old", "docker exec a b", "docker");
+                   "apt", "docker rm -v old", "setfacl -m u:app /a", "setfacl -b /a", "docker compose up -d",
+                   "cd /a && docker compose down -v", "docker exec a b", "docker");
          *line; line++)
         assert_string_equal(arena_printf(a, "%s%s", *line, calls_of(a, *line)), *line);
+}
+
+TEST(an_acl_is_what_setfacl_makes_of_it)
+{
+    static const struct {
+        mode_t mode, mode_after;
+        const char *before, *change, *after;
+    } all[] = {
+        {S_IFREG | 0600, 0640, "u::rw,g::-,o::-", "u:33:rX",
+         "user::rw-,user:33:r--,group::---,mask::r--,other::---"},
+        {S_IFREG | 04750, 04770, "u::rwx,g::rx,o::-", "g:4:rwX,d:g:4:r",
+         "user::rwx,group::r-x,group:4:rwx,mask::rwx,other::---"},
+        {S_IFREG | 0660, 0640, "u::rw,u:33:rw,g::r,m::rw,o::-", "u:33",
+         "user::rw-,group::r--,mask::r--,other::---"},
+        {S_IFREG | 0644, 0644, "u::rw,g::r,o::r", "u:33:7,m:r",
+         "user::rw-,user:33:rwx,group::r--,mask::r--,other::r--"},
+        {S_IFREG | 0600, 0600, "u::rw,u:1:rw,g::-,m::-,o::-", "u:33",
+         "user::rw-,user:1:rw-,group::---,mask::---,other::---"},
+        {S_IFDIR | 0750, 0750, "u::rwx,g::rx,o::-", "d:u:33:wX",
+         "user::rwx,group::r-x,other::---,default:user::rwx,default:user:33:-wx,default:group::r-x,default:"
+         "mask::rwx,default:other::---"},
+    };
+    struct acl before, change;
+
+    for (size_t i = 0; i < COUNT(all); i++) {
+        assert_true(acl_parse(a, all[i].before, &before) && acl_parse(a, all[i].change, &change));
+        struct acl after = acl_changed(a, &before, &change, all[i].mode);
+        assert_string_equal(acl_text(a, after), all[i].after);
+        assert_int_equal(acl_mode(&after, all[i].mode) & 07777, all[i].mode_after);
+    }
+    for (const char *const *text =
+             WORDS("", "app:rw", "u:app:read", "u::", "m:app:r", "d", "d:", "u:-x:r", "u:a:r:x", "u:app:8");
+         *text; text++)
+        assert_non_null(syntax_acl(*text));
+}
+
+TEST(a_wider_mask_is_seen_to_give_others_rights)
+{
+    struct acl before, change;
+
+    assert_true(acl_parse(a, "u::rw,u:1:rw,g::-,m::-,o::-", &before) && acl_parse(a, "u:33:r", &change));
+    struct acl after = acl_changed(a, &before, &change, S_IFREG | 0600);
+    assert_int_equal(acl_gain(&before, &after, &change), 6);
+    assert_int_equal(acl_gain(&after, &before, NULL), 0);
+}
+
+TEST(what_cron_would_ignore_is_named)
+{
+    static const char *const tables[][2] = {
+        {"# x\nPATH=/bin\nMAILTO = \"\"\n\n*/5 0-23/2 1,15 jan-mar MON root a=b\n@reboot\troot /x\n", ""},
+        {"\n0 24 * * * root x\n", "line 2 has a time that is none"},
+        {"0 3 * * root /bin/x\n", "line 1 needs a user and a command after its time"},
+        {"0 3 * * * /bin/x --all\n", "line 1 needs a user and a command after its time"},
+        {"0 3 * * * root x\r\n", "line 1 ends in a carriage return"},
+        {"0 3 * * * root x", "its last line does not end"},
+    };
+
+    for (size_t i = 0; i < COUNT(tables); i++)
+        assert_string_equal(crontab_problem(a, tables[i][0]) ?: "", tables[i][1]);
 }
 
 int main(void)
@@ -127,6 +194,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mode_is_what_chmod_makes_of_it),
         cmocka_unit_test(what_is_no_mode_is_refused),
+        cmocka_unit_test(an_acl_is_what_setfacl_makes_of_it),
+        cmocka_unit_test(a_wider_mask_is_seen_to_give_others_rights),
+        cmocka_unit_test(what_cron_would_ignore_is_named),
         cmocka_unit_test(a_line_becomes_the_calls_that_do_the_same),
         cmocka_unit_test(a_line_without_an_exact_counterpart_gets_none),
     };

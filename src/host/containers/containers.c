@@ -1,9 +1,13 @@
 #include "host/containers/containers.h"
 
 #include "gate/tool/protection.h"
+#include "host/wait.h"
 #include "transport/shell/host.h"
 
 #define SHORT_ID 12
+#define SHORTEST_ID 4
+#define SETTLE_MS 3000
+#define HEALTH_MS 60000
 
 static const char *text_if_any(const json_t *object, const char *key)
 {
@@ -52,6 +56,9 @@ bool containers_parse(struct arena *a, const char *runtime, struct bytes printed
             .project = text_if_any(labels, "com.docker.compose.project"),
             .service = text_if_any(labels, "com.docker.compose.service"),
             .folder = text_if_any(labels, "com.docker.compose.project.working_dir"),
+            .files = text_if_any(labels, "com.docker.compose.project.config_files"),
+            .env_files = text_if_any(labels, "com.docker.compose.project.environment_file"),
+            .is_one_off = text_is(get_text(labels, "com.docker.compose.oneoff"), "True"),
             .exit_code = get_int(state, "ExitCode"),
             .restarts = get_int(one, "RestartCount"),
             .out_of_memory = get_bool(state, "OOMKilled"),
@@ -95,6 +102,97 @@ bool containers_load(struct call *c, const struct host *host, struct containers 
     return true;
 }
 
+const char *syntax_container(const char *text)
+{
+    return isalnum((unsigned char)*text) && text_made_of(text, "_.-") ? NULL : "a container's name or id";
+}
+
+bool container_find(struct call *c, const struct host *host, const struct containers *all, const char *name,
+                    struct container *ret)
+{
+    bool is_name = ANY(one, all, text_is(one->name, name));
+    struct words known = {0}, meant = {0};
+
+    EACH (one, all) {
+        struct target target = container_as_target(c->arena, host, one);
+
+        if (!target_is_hidden(c, &target))
+            words_add(c->arena, &known, one->name);
+        if (is_name ? text_is(one->name, name) : strlen(name) >= SHORTEST_ID && text_starts(one->id, name)) {
+            words_addf(c->arena, &meant, "%.12s (%s)", one->id, one->runtime);
+            *ret = *one;
+        }
+    }
+    if (meant.count > 1)
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s could mean %s." NEXT "Give one of those ids.", name,
+                    words_join(c->arena, &meant, " or "));
+    return meant.count || fail(c->w, ERR_NOT_FOUND, "There is no container %s on %s." NEXT "%s", name,
+                               host->name, known.count ? text_suggest(c->arena, name, &known) : "It has none.");
+}
+
+void container_target(struct call *c, const struct host *host, const struct container *container)
+{
+    *target_add(c, RESOURCE_CONTAINER, host, container->name) = container_as_target(c->arena, host, container);
+}
+
+const char *container_unnamed_volume(const struct container *container)
+{
+    const char **found =
+        FIND(volume, &container->volumes, strlen(*volume) == 64 && strspn(*volume, DIGITS "abcdef") == 64);
+
+    return found ? *found : NULL;
+}
+
+struct container container_now(const struct containers *all, const struct container *earlier)
+{
+    const struct container *one = FIND(other, all, text_is(other->id, earlier->id));
+
+    return one ? *one : (struct container){.name = earlier->name, .state = "removed"};
+}
+
+bool container_held(const struct container *started, const struct container *now)
+{
+    return text_is(now->state, "running") && text_is(now->started, started->started) &&
+           !text_is(now->health, "unhealthy");
+}
+
+bool containers_settle(struct call *c, const struct host *host, const struct containers *started,
+                       struct containers *ret)
+{
+    const char *awaited = NULL;
+
+    if (!work_sleep(c->w, SETTLE_MS))
+        return false;
+    for (struct wait wait = wait_for(HEALTH_MS, 2000, 5000); wait_next(c->w, &wait);) {
+        if (!containers_load(c, host, ret))
+            return false;
+        awaited = NULL;
+        EACH (one, started) {
+            struct container now = container_now(ret, one);
+
+            awaited = container_held(one, &now) && text_is(now.health, "starting") ? one->name : awaited;
+        }
+        if (!awaited)
+            return true;
+        progress(c, -1, "Waiting for the health check of %s", awaited);
+    }
+    if (awaited)
+        note(c, "The health check of %s has not passed within a minute. container_list shows how it ends.",
+             awaited);
+    return !c->w->failure.code;
+}
+
+const char *container_state_text(struct arena *a, const struct container *container)
+{
+    return container->health ? arena_printf(a, "%s (%s)", container->state, container->health)
+                             : container->state;
+}
+
+void container_suggest_log(struct call *c, const struct container *container)
+{
+    suggest(c, "Shows its last lines.", "log_read", WORDS("container", container->name));
+}
+
 bool container_is_up(const struct container *container)
 {
     return text_in(container->state, WORDS("running", "paused", "restarting", "stopping"));
@@ -102,10 +200,12 @@ bool container_is_up(const struct container *container)
 
 struct target container_as_target(struct arena *a, const struct host *host, const struct container *container)
 {
-    struct target target = {RESOURCE_CONTAINER, host, container->name,
-                            words_of(a, WORDS(container->id, arena_strndup(a, container->id, SHORT_ID)))};
+    struct target target = {RESOURCE_CONTAINER, host, container->name};
 
-    words_add_all(a, &target.aliases, WORDS(container->project, container->service));
+    /* One that is yet to be made has none. */
+    if (container->id)
+        words_add_all(a, &target.aliases, WORDS(container->id, arena_strndup(a, container->id, SHORT_ID)));
+    words_add_all(a, &target.aliases, WORDS(container->project, container->service, container->folder));
     return target;
 }
 
@@ -134,6 +234,28 @@ bool protected_containers_among(struct call *c, const struct host *host, const s
     return true;
 }
 
+/* A runtime that does not answer runs none that could be told, and must stay open to repair. */
+static bool load_if_it_answers(struct call *c, const struct host *host, struct containers *ret)
+{
+    return load_candidates(c, host, ret) || (c->w->failure.code == ERR_FAILED && work_clear_error(c->w));
+}
+
+bool protected_container_running(struct call *c, const struct host *host, const char *runtime, const char **ret)
+{
+    struct containers all;
+
+    *ret = NULL;
+    if (!load_if_it_answers(c, host, &all))
+        return false;
+    EACH (one, &all) {
+        struct target target = container_as_target(c->arena, host, one);
+
+        if (container_is_up(one) && text_is(one->runtime, runtime) && target_is_protected(c, &target))
+            *ret = one->name;
+    }
+    return true;
+}
+
 bool protected_containers_widen(struct call *c, const struct target *target)
 {
     bool is_runtime =
@@ -143,9 +265,8 @@ bool protected_containers_widen(struct call *c, const struct target *target)
 
     if (call_changes_nothing(c) || (!is_runtime && !(target->kind == RESOURCE_HOST && target->takes_down)))
         return true;
-    /* A runtime that does not answer runs none that could be told, and must stay open to repair. */
-    if (!load_candidates(c, target->host, &all))
-        return c->w->failure.code == ERR_FAILED && work_clear_error(c->w);
+    if (!load_if_it_answers(c, target->host, &all))
+        return false;
     EACH (one, &all)
         if (container_is_up(one))
             target_add_candidate(c, container_as_target(c->arena, target->host, one));

@@ -55,7 +55,7 @@ const char *file_caution(const char *path)
     if (path_covered_by(path, WORDS("/etc/pve/firewall", "/etc/pve/*/host.fw", "/etc/pve/corosync.conf")))
         return "Proxmox applies this file by itself across the cluster. It can lock you out, and no revert "
                "guards against that.";
-    if (path_covered_by(path, run_as_programs))
+    if (path_covered_by(path, run_as_programs) || path_within(path, "/var/spool/cron"))
         return "What this file says is run as a program, often by root, without a further approval.";
     return NULL;
 }

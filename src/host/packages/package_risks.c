@@ -2,6 +2,7 @@
 
 #include "base/formats/path.h"
 #include "gate/tool/protection.h"
+#include "host/containers/containers.h"
 #include "host/units/units.h"
 
 bool package_is_vital(const char *name)
@@ -78,6 +79,29 @@ static bool admit_files(struct call *c, const struct words *lines, const struct 
     return true;
 }
 
+/* The runtime whose containers stop with this move, or NULL. Podman has no daemon for an upgrade to restart. */
+static const char *runtime_stopped_by(const struct package *p)
+{
+    if (p->move != MOVE_INSTALL && text_in(p->name, WORDS("docker", "docker.io", "docker-ce", "docker-ee",
+                                                          "docker-engine", "docker-stable", "moby-engine",
+                                                          "containerd", "containerd.io", "moby-containerd")))
+        return "docker";
+    return p->move == MOVE_REMOVE && text_is(p->name, "podman") ? "podman" : NULL;
+}
+
+static bool admit_runtimes(struct call *c, const struct host *host, const struct packages *moves)
+{
+    EACH (p, moves) {
+        const char *running = NULL;
+
+        if (runtime_stopped_by(p) && !protected_container_running(c, host, runtime_stopped_by(p), &running))
+            return false;
+        if (running)
+            return refuse(c, p->name, "container", running);
+    }
+    return true;
+}
+
 bool packages_admit(struct call *c, const struct host *host, const struct manager *manager,
                     const struct packages *moves)
 {
@@ -86,6 +110,8 @@ bool packages_admit(struct call *c, const struct host *host, const struct manage
     struct protected_paths paths;
     struct output said;
 
+    if (!admit_runtimes(c, host, moves))
+        return false;
     if (!services.count && !protection_covers_any(c, RESOURCE_PATH))
         return true;
     EACH (p, moves) {

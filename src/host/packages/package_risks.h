@@ -4,7 +4,7 @@
 #include "gate/tool/plan.h"
 #include "host/packages/packages.h"
 
-/* Refuses packages that hold a protected service or file. */
+/* Refuses packages that hold a protected service or file, or the runtime of a protected container. */
 bool packages_admit(struct call *c, const struct host *host, const struct manager *manager,
                     const struct packages *moves);
 /* Without it there is no way in, or no system. */

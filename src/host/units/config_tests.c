@@ -226,8 +226,8 @@ static struct bytes exports(struct arena *a, const json_t *environment)
     return buf_bytes(&text);
 }
 
-/* Masked before it is cut, while a secret still has its name. Most programs end with the cause. */
-static const char *last_words(struct arena *a, const struct output *said)
+/* Masked before it is cut, while a secret still has its name. */
+const char *config_last_words(struct arena *a, const struct output *said)
 {
     struct bytes all = redact(a, utf8_repair(a, *text_trim(a, said->err.data) ? said->err : said->out));
 
@@ -292,7 +292,7 @@ bool config_test(struct call *c, const struct host *host, const struct unit *uni
         if (!run_as_unit(c, host, &start, command, &said))
             return false;
         ret->verdict = said.status == 0 ? CONFIG_PASSED : CONFIG_UNTESTED;
-        ret->detail = said.status == 0 ? NULL : last_words(a, &said);
+        ret->detail = said.status == 0 ? NULL : config_last_words(a, &said);
         /* A helper program that is missing leaves the tests after it. */
         if (said.status == 0 || said.status == STATUS_NOT_FOUND)
             continue;
@@ -301,7 +301,7 @@ bool config_test(struct call *c, const struct host *host, const struct unit *uni
         if (!*ret->detail && tests.explains.count) {
             if (!run_as_unit(c, host, &start, &tests.explains, &explained))
                 return false;
-            ret->detail = explained.status ? last_words(a, &explained) : "";
+            ret->detail = explained.status ? config_last_words(a, &explained) : "";
         }
         const char *why = excuse(a, unit, &start, ret->detail);
         *ret = (struct config_result){why ? CONFIG_UNTESTED : CONFIG_FAILED, ret->command,

@@ -30,3 +30,5 @@ struct config_result {
 /* Runs them as the unit's user, in its environment. `files` is as for unit_start_parse(). */
 bool config_test(struct call *c, const struct host *host, const struct unit *unit, const char *files,
                  struct config_result *ret);
+/* The end of what a test printed, masked. Most programs end with the cause. */
+const char *config_last_words(struct arena *a, const struct output *said);

@@ -2,6 +2,7 @@
 
 #include "base/formats/path.h"
 #include "host/accounts.h"
+#include "host/files/acl.h"
 #include "host/files/modes.h"
 #include "host/files/system_paths.h"
 #include "host/shell/grammar.h"
@@ -110,6 +111,23 @@ static bool change_attribute(struct typed *t)
     const char *value = t->options.count == 1 ? t->options.items[0] : t->options.count ? NULL : take(t);
 
     return text_in(value, WORDS("+i", "-i", "+a", "-a")) && for_each_path(t, "attr", "attribute", value, false);
+}
+
+static bool change_acl(struct typed *t)
+{
+    bool removes = has_option(t, WORDS("-x", "--remove"));
+    struct words entries = text_split(t->arena, take(t), ",");
+    struct acl list;
+
+    if (has_option(t, WORDS("-d", "--default")))
+        EACH (entry, &entries)
+            *entry = arena_printf(t->arena, "d:%s", *entry);
+    const char *text = words_join(t->arena, &entries, ",");
+    return removes != has_option(t, WORDS("-m", "--modify")) &&
+           has_only(t, WORDS("-m", "--modify", "-x", "--remove", "-d", "--default", "-R", "--recursive")) &&
+           !syntax_acl(text) && acl_parse(t->arena, text, &list) &&
+           ALL(entry, &list, entry->removes == removes) &&
+           for_each_path(t, "acl", "acl", text, has_option(t, WORDS("-R", "--recursive")));
 }
 
 static bool make_folders(struct typed *t)
@@ -230,10 +248,22 @@ static bool dpkg(struct typed *t)
            t->options.count == 2 && !t->operands.count && add_call(t, "package_manage", "repair");
 }
 
+/* Only in the folder of a leading cd, since -f may name other files than the project's own. */
+static bool control_project(struct typed *t)
+{
+    const char *verb = take(t);
+
+    return text_in(verb, WORDS("up", "down", "pull")) && !t->operands.count &&
+           has_only(t, text_is(verb, "up") ? WORDS("-d", "--detach") : WORDS(NULL)) && t->folder &&
+           put_path(t, add_call(t, "container_control", verb), "folder", t->folder);
+}
+
 static bool control_containers(struct typed *t)
 {
     const char *verb = take(t);
 
+    if (text_is(verb, "compose") && text_is(t->program, "docker"))
+        return control_project(t);
     verb = text_is(verb, "container") ? take(t) : verb;
     EACH (name, &t->operands)
         put_text(add_call(t, "container_control", text_is(verb, "rm") ? "remove" : verb), "container", *name);
@@ -286,6 +316,7 @@ static const struct {
     bool (*translate)(struct typed *t);
 } counterparts[] = {
     {WORDS("chmod", "chown", "chgrp"), change_rights},
+    {WORDS("setfacl"), change_acl},
     {WORDS("chattr"), change_attribute},
     {WORDS("mkdir"), make_folders},
     {WORDS("rm", "rmdir", "unlink"), remove_names},
@@ -300,6 +331,7 @@ static const struct {
     {WORDS("timedatectl", "hostnamectl"), set_zone_or_name},
     {WORDS("usermod"), change_user},
     {WORDS("docker", "podman"), control_containers},
+    {WORDS("docker-compose"), control_project},
 };
 
 static bool sort_words(struct typed *t, const struct word *word, const struct word *end)

@@ -1,67 +1,42 @@
-#include "gate/tool/protection.h"
-#include "host/containers/containers.h"
+/* container_control, and its actions on one container. */
 #include "host/revert/guard.h"
-#include "host/wait.h"
+#include "toolsets/linux/containers/control.h"
 #include "toolsets/linux/linux.h"
-
-#define RUNTIME_MS 600000
-/* A container counts as running before its program has read its config, so it must stay up this long. */
-#define SETTLE_MS 3000
-#define HEALTH_MS 60000
-#define SHORTEST_ID 4
-
-struct control_args {
-    const struct host *host;
-    const char *action, *container;
-    struct container found;
-};
-
-static const char *syntax_container(const char *text)
-{
-    return isalnum((unsigned char)*text) && text_made_of(text, "_.-") ? NULL : "a container's name or id";
-}
 
 static bool does(const struct control_args *a, const char *action)
 {
     return text_is(a->action, action);
 }
 
-/* As for the runtimes, a name goes before the start of an id. */
-static bool find(struct call *c, struct control_args *a)
+static bool is_on_project(const struct control_args *a)
 {
-    struct words known = {0}, meant = {0};
-    struct containers all;
-
-    if (!containers_load(c, a->host, &all))
-        return false;
-    bool is_name = ANY(one, &all, text_is(one->name, a->container));
-    EACH (one, &all) {
-        struct target target = container_as_target(c->arena, a->host, one);
-
-        if (!target_is_hidden(c, &target))
-            words_add(c->arena, &known, one->name);
-        if (is_name ? text_is(one->name, a->container)
-                    : strlen(a->container) >= SHORTEST_ID && text_starts(one->id, a->container)) {
-            words_addf(c->arena, &meant, "%.12s (%s)", one->id, one->runtime);
-            a->found = *one;
-        }
-    }
-    if (meant.count > 1)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s could mean %s." NEXT "Give one of those ids.", a->container,
-                    words_join(c->arena, &meant, " or "));
-    return meant.count ||
-           fail(c->w, ERR_NOT_FOUND, "There is no container %s on %s." NEXT "%s", a->container, a->host->name,
-                known.count ? text_suggest(c->arena, a->container, &known) : "It has none.");
+    return does(a, "up") || does(a, "down");
 }
 
 static bool resolve(struct call *c, void *args)
 {
     struct control_args *a = args;
+    struct containers all;
 
-    if (!find(c, a))
+    /* Its undo has the images. */
+    if (does(a, "pull") && c->restore)
+        return target_add(c, RESOURCE_OTHER, a->host, "images");
+    if (!is_on_project(a) && !does(a, "pull") && (a->folder || !a->container))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s takes one container, and no folder." NEXT "container_list shows them.", a->action);
+    if (!a->container == !a->folder)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s takes either container or folder." NEXT "container_list shows both.", a->action);
+    if (is_on_project(a) || a->folder)
+        return project_resolve(c, a);
+    if (!containers_load(c, a->host, &all))
         return false;
-    *target_add(c, RESOURCE_CONTAINER, a->host, a->found.name) =
-        container_as_target(c->arena, a->host, &a->found);
+    if (does(a, "pull") && !ANY(one, &all, text_is(one->name, a->container)) &&
+        ANY(one, &all, text_is(one->project, a->container)))
+        return project_resolve(c, a);
+    if (!container_find(c, a->host, &all, a->container, &a->found))
+        return false;
+    container_target(c, a->host, &a->found);
     return true;
 }
 
@@ -90,9 +65,7 @@ static void plan_loss(struct call *c, const struct container *one)
 static void plan_stop(struct call *c, const struct control_args *a)
 {
     const struct container *one = &a->found;
-    /* The runtime gives an unnamed volume an id for a name. */
-    const char **unnamed =
-        FIND(volume, &one->volumes, strlen(*volume) == 64 && strspn(*volume, DIGITS "abcdef") == 64);
+    const char *unnamed = container_unnamed_volume(one);
 
     if (!container_is_up(one))
         plan_nothing_to_do(c, "%s on %s is %s already.", one->name, a->host->name, one->state);
@@ -108,7 +81,7 @@ static void plan_stop(struct call *c, const struct control_args *a)
         plan_block(c,
                    "It was started with --rm, so the stop would remove its volume %.12s too. Use restart, "
                    "which keeps both.",
-                   *unnamed);
+                   unnamed);
 }
 
 static void plan_restart(struct call *c, const struct control_args *a)
@@ -139,8 +112,10 @@ static bool plan(struct call *c, void *args)
 {
     const struct control_args *a = args;
     const struct container *one = &a->found;
-    json_t *change = plan_change(c, does(a, "remove") ? "delete" : "modify", "container", one->name);
 
+    if (is_on_project(a) || does(a, "pull"))
+        return (does(a, "pull") ? pull_plan : project_plan)(c, args);
+    json_t *change = plan_change(c, does(a, "remove") ? "delete" : "modify", "container", one->name);
     plan_describe(c, "%c%s the container %s on %s.", toupper(*a->action), a->action + 1, one->name,
                   a->host->name);
     put_text(change, "image", one->image);
@@ -169,8 +144,14 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-static bool act(struct call *c, const struct control_args *a, int64_t timeout_ms)
+static bool is_guarded(const struct control_args *a)
 {
+    return risks_access(a) && a->host->ssh;
+}
+
+static bool act(struct call *c, void *args)
+{
+    const struct control_args *a = args;
     const char *verb = does(a, "remove")                                       ? "rm"
                        : does(a, "start") && text_is(a->found.state, "paused") ? "unpause"
                                                                                : a->action;
@@ -178,81 +159,49 @@ static bool act(struct call *c, const struct control_args *a, int64_t timeout_ms
     progress(c, -1, "%s %s %s", a->found.runtime, verb, a->found.name);
     return host_must(c->w, a->host,
                      &(struct command){WORDS(a->found.runtime, verb, a->found.id), .changes = true,
-                                       .timeout_ms = timeout_ms},
+                                       .timeout_ms = is_guarded(a) ? a->host->revert_ms / 2 : RUNTIME_MS},
                      NULL);
 }
 
 static bool run(struct call *c, void *args)
 {
     const struct control_args *a = args;
+
+    put_text(c->result, "action", a->action);
+    if (is_on_project(a) || does(a, "pull"))
+        return (does(a, "pull") ? pull_run : project_run)(c, args);
     struct guard guard = {
         a->host,
         .then = words_of(c->arena, WORDS(shell_line(c->arena, WORDS(a->found.runtime, "start", a->found.id)))),
         .reverted = "The container was started again."};
-
     put_text(c->result, "container", a->found.name);
-    put_text(c->result, "action", a->action);
-    if (!risks_access(a) || !a->host->ssh)
-        return act(c, a, RUNTIME_MS);
-    if (!guard_arm(c->w, &guard))
-        return false;
-    /* A connection that broke is expected here; the new login and the check after it tell the outcome. */
-    if (!act(c, a, a->host->revert_ms / 2) && c->w->failure.code == ERR_OUTCOME_UNKNOWN)
-        work_clear_error(c->w);
-    return guard_settle(c, &guard, !c->w->failure.code, a->host);
-}
-
-/* One that is gone has the state "removed". */
-static bool look(struct call *c, const struct control_args *a, struct container *ret)
-{
-    struct containers all;
-
-    if (!containers_load(c, a->host, &all))
-        return false;
-    const struct container *one = FIND(other, &all, text_is(other->id, a->found.id));
-    *ret = one ? *one : (struct container){.state = "removed"};
-    return true;
-}
-
-static bool stays_up(struct call *c, const struct control_args *a, struct container *now, bool *ret)
-{
-    const char *started = now->started;
-    bool is_new_run = !does(a, "restart") || !text_is(started, a->found.started);
-
-    if (!work_sleep(c->w, SETTLE_MS))
-        return false;
-    for (struct wait wait = wait_for(HEALTH_MS, 2000, 5000); wait_next(c->w, &wait);) {
-        if (!look(c, a, now))
-            return false;
-        *ret = is_new_run && text_is(now->state, "running") && text_is(now->started, started) &&
-               !text_is(now->health, "unhealthy");
-        if (!*ret || !text_is(now->health, "starting"))
-            return true;
-        progress(c, -1, "Waiting for the health check of %s", a->found.name);
-    }
-    note(c, "Its own health check has not passed within a minute. container_list shows how it ends.");
-    return !c->w->failure.code;
+    return is_guarded(a) ? guard_run(c, &guard, act, args) : act(c, args);
 }
 
 static bool verify(struct call *c, void *args)
 {
     const struct control_args *a = args;
-    struct container now;
+    struct containers all;
 
-    if (!look(c, a, &now))
+    if (is_on_project(a) || does(a, "pull"))
+        return (does(a, "pull") ? pull_verify : project_verify)(c, args);
+    if (!containers_load(c, a->host, &all))
         return false;
+    struct container first = container_now(&all, &a->found), now = first;
     bool held = does(a, "remove") ? !now.id : !container_is_up(&now);
-    if ((does(a, "start") || does(a, "restart")) && !stays_up(c, a, &now, &held))
-        return false;
-    const char *state = now.health ? arena_printf(c->arena, "%s (%s)", now.state, now.health) : now.state;
+    if (does(a, "start") || does(a, "restart")) {
+        if (!containers_settle(c, a->host, &(struct containers){&first, 1}, &all))
+            return false;
+        now = container_now(&all, &a->found);
+        held = container_held(&first, &now) && (does(a, "start") || !text_is(first.started, a->found.started));
+    }
+    const char *state = container_state_text(c->arena, &now);
     put_text(c->result, "status", now.state);
     put_text(c->result, "health", now.health);
     say(c, "%s on %s is %s after the %s.", a->found.name, a->host->name, state, a->action);
     if (held)
         return true;
-    suggest(
-        c, "Shows its last lines.", "execute_ssh",
-        WORDS("command", shell_line(c->arena, WORDS(a->found.runtime, "logs", "--tail", "50", a->found.name))));
+    container_suggest_log(c, &a->found);
     return fail(c->w, ERR_FAILED,
                 "The %s of %s on %s did not hold: it is %s, with the exit code %" PRId64 " and %" PRId64
                 " restarts." NEXT "Read its log, and remove the cause before trying again.",
@@ -261,18 +210,23 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_container_control = {
     .name = "container_control",
-    .summary = "Start, stop, restart or remove a container. Volumes stay. Most need approval.",
+    .summary = "Control a container or a Compose project. Volumes stay. Most need approval.",
     .example = "{\"host\":\"local\",\"action\":\"restart\",\"container\":\"shop-web-1\"}",
     .actions = (const struct action[]){{"start", TIER_RED},
                                        {"stop", TIER_RED},
                                        {"restart", TIER_YELLOW},
                                        {"remove", TIER_RED, .traits = TOOL_DESTROYS},
+                                       {"pull", TIER_RED},
+                                       {"up", TIER_RED},
+                                       {"down", TIER_RED, .traits = TOOL_DESTROYS},
                                        {0}},
     .traits = TOOL_JOB,
     PARAMS(struct control_args, {HOST_FIELD(struct control_args)},
            {FIELD(struct control_args, action), .required = true, .help = "What to do."},
-           {FIELD(struct control_args, container), .aliases = WORDS("name"), .required = true,
-            .syntax = syntax_container, .names = RESOURCE_CONTAINER, .help = "Its name or id."}),
+           {FIELD(struct control_args, container), .aliases = WORDS("name", "project"), .operand = true,
+            .syntax = syntax_container, .names = RESOURCE_CONTAINER, .help = "Its name or id."},
+           {FIELD(struct control_args, folder), .aliases = WORDS("path"), .syntax = syntax_path,
+            .help = "Or, for pull, up, down: the project's."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

@@ -68,9 +68,7 @@ static bool run(struct call *c, void *args)
     say(c, "%zu container%s on %s, of which %zu %s failed or unhealthy.", json_array_size(rows),
         plural(json_array_size(rows)), a->host->name, troubled, troubled == 1 ? "is" : "are");
     if (worst)
-        suggest(
-            c, "Shows its last lines.", "execute_ssh",
-            WORDS("command", shell_line(c->arena, WORDS(worst->runtime, "logs", "--tail", "50", worst->name))));
+        container_suggest_log(c, worst);
     result_page(c, "containers", rows, a->offset, 0);
     return true;
 }

@@ -18,6 +18,7 @@ static const struct manner {
 } manners[] = {
     {"chmod", true, WORDS("mode"), WORDS("recursive"), rights_plan, rights_run, rights_verify},
     {"chown", true, WORDS("owner", "group"), WORDS("recursive"), rights_plan, rights_run, rights_verify},
+    {"acl", true, WORDS("acl"), WORDS("recursive"), rights_plan, rights_run, rights_verify},
     {"attr", true, WORDS("attribute"), NULL, attr_plan, attr_run, attr_verify},
     {"mkdir", true, NULL, WORDS("mode", "owner", "group"), mkdir_plan, mkdir_run, mkdir_verify},
     {"link", false, WORDS("target"), NULL, link_plan, link_run, link_verify},
@@ -38,7 +39,7 @@ static const struct manner *manner_of(const struct manage_args *a)
 static bool check_arguments(struct call *c, const struct manage_args *a, const struct manner *manner)
 {
     struct words needs = words_of(c->arena, manner->needs),
-                 all = words_of(c->arena, WORDS("mode", "owner", "group", "target", "to", "attribute",
+                 all = words_of(c->arena, WORDS("mode", "owner", "group", "target", "to", "attribute", "acl",
                                                 a->recursive ? "recursive" : NULL));
 
     EACH (name, &all)
@@ -172,7 +173,8 @@ static bool plan(struct call *c, void *args)
 
     a->guarded_paths = (struct words){0};
     a->content = (struct bytes){0};
-    return ownership_find(c, a->host, a->owner, a->group, &a->ownership) && manner_of(a)->plan(c, a);
+    return ownership_find(c, a->host, a->owner, a->group, &a->ownership) && manage_acl_resolve(c, a) &&
+           manner_of(a)->plan(c, a);
 }
 
 static bool passes_checks(struct call *c, const struct manage_args *a, const struct guard *guard)
@@ -220,21 +222,23 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_file_manage = {
     .name = "file_manage",
-    .summary = "chmod, chown, chattr, mkdir, symlink, move, copy or remove, with an undo. Needs approval.",
+    .summary =
+        "chmod, chown, setfacl, chattr, mkdir, symlink, move, copy or remove, with an undo. Needs approval.",
     .example =
         "{\"host\":\"local\",\"action\":\"chown\",\"path\":\"/srv/app\",\"owner\":\"app\",\"recursive\":true}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
     PARAMS(struct manage_args, {HOST_FIELD(struct manage_args)},
            {MANAGE_FIELD(action), .required = true, .help = "What to do.",
-            .choices = WORDS("chmod", "chown", "attr", "mkdir", "link", "move", "copy", "remove")},
+            .choices = WORDS("chmod", "chown", "acl", "attr", "mkdir", "link", "move", "copy", "remove")},
            {PATH_FIELD(struct manage_args)},
            {MANAGE_FIELD(mode), .syntax = syntax_mode, .help = "chmod, mkdir: 0640, or u+x."},
            {MANAGE_FIELD(owner), .syntax = syntax_owner, .help = "chown, mkdir."},
            {MANAGE_FIELD(group), .syntax = syntax_account, .help = "chown, mkdir."},
-           {MANAGE_FIELD(recursive), .help = "chmod, chown."},
+           {MANAGE_FIELD(recursive), .help = "chmod, chown, acl."},
            {MANAGE_FIELD(target), .max_bytes = 4095, .help = "link: points to this."},
            {MANAGE_FIELD(to), .syntax = syntax_path, .names = RESOURCE_PATH, .help = "move, copy."},
+           {MANAGE_FIELD(acl), .syntax = syntax_acl, .help = "u:app:rw,d:g:dev:rX; u:app removes."},
            {MANAGE_FIELD(attribute), .choices = WORDS("+i", "-i", "+a", "-a"), .help = "attr."}),
     .resolve = resolve,
     .plan = plan,

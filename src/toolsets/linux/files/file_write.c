@@ -3,6 +3,8 @@
 #include "base/formats/utf8.h"
 #include "gate/tool/paths.h"
 #include "host/accounts.h"
+#include "host/files/crontab.h"
+#include "host/files/file_check.h"
 #include "host/files/file_edit.h"
 #include "host/files/file_risks.h"
 #include "host/files/line_ends.h"
@@ -29,12 +31,38 @@ struct write_args {
     bool unseen;             /* one side is a secret by its mode, so there is no diff */
     struct failure withheld; /* why the edit cannot be made, where that is told only after an approval */
     const struct lockout_risk *access;
+    const char *cron_user; /* for a crontab, which `edit` then has without its header */
+    struct bytes found;    /* what is there now, whole */
+    bool is_checked;
+    struct file_check check;
 };
 
 /* A write whose mode made the file a secret can still be undone. */
 static bool undoes_private_mode(const struct call *c)
 {
     return get(c->restore, "written_mode") && !(get_int(c->restore, "written_mode") & S_IROTH);
+}
+
+static bool resolve_crontab(struct call *c, struct write_args *a)
+{
+    const char *user = crontab_user(c->arena, a->file.path);
+    struct ownership found;
+
+    if (!user)
+        return true;
+    struct target *target = target_add(c, RESOURCE_USER, a->host, user);
+    target->affected_only = true;
+    if (c->restore)
+        return true;
+    if (a->mode || a->owner || a->parents)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "crontab gives a table its mode, owner and place." NEXT
+                    "Leave out mode, owner and parents.");
+    if (!ownership_find(c, a->host, user, NULL, &found))
+        return false;
+    words_addf(c->arena, &target->aliases, "%" PRId64, found.uid);
+    a->cron_user = user;
+    return true;
 }
 
 static bool write_resolve(struct call *c, void *args)
@@ -61,6 +89,12 @@ static bool write_resolve(struct call *c, void *args)
     /* The name may be a link from a folder that means something into one that does not. */
     const char *spelt = path_clean(c->arena, a->path), *unit = unit_configured_by(c->arena, a->file.path);
     a->access = lockout_of_file(c->arena, lockout_of_file(c->arena, a->file.path) ? a->file.path : spelt);
+    /* An undo puts back what was there, also if that was broken. */
+    a->is_checked = !c->restore && !a->access &&
+                    (file_check_find(c->arena, a->host, a->file.path, &a->check) ||
+                     file_check_find(c->arena, a->host, spelt, &a->check));
+    if (!resolve_crontab(c, a))
+        return false;
     if (!unit && !(unit = unit_configured_by(c->arena, spelt)))
         return true;
     target_add(c, RESOURCE_SERVICE, a->host, unit)->affected_only = true;
@@ -69,7 +103,8 @@ static bool write_resolve(struct call *c, void *args)
 
 static bool load_current(struct call *c, struct write_args *a)
 {
-    a->edit = (struct edit){a->file.path, bytes_of(""), bytes_of("")};
+    a->found = bytes_of("");
+    a->edit = (struct edit){a->file.path, a->found, a->found};
     if (!a->file.exists && !a->file.obstacle && !a->old)
         return true;
     if (!path_require_file(c, a->host, &a->file) ||
@@ -81,7 +116,10 @@ static bool load_current(struct call *c, struct write_args *a)
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s is %s." NEXT "file_write changes text files of up to 1 MiB.", a->file.path,
                     a->edit.before.length > SIZE_LIMIT ? "larger than 1 MiB" : "not text");
-    a->sum = digest_sha256(c->arena, a->edit.before);
+    a->found = a->edit.before;
+    a->sum = digest_sha256(c->arena, a->found);
+    if (a->cron_user)
+        a->edit.before = crontab_body(a->found);
     return true;
 }
 
@@ -185,7 +223,10 @@ static void compose_undo(struct call *c, struct write_args *a)
     a->removes = !get(c->restore, "hex");
     a->edit.after = hex_decode(c->arena, a->removes ? "" : get_text(c->restore, "hex"));
     bool is_old = a->removes ? !a->file.exists : a->file.exists && bytes_equal(a->edit.before, a->edit.after);
-    bool is_known = is_old || text_is(get_text(c->restore, "written_sum"), a->sum);
+    bool is_known =
+        is_old || text_is(get_text(c->restore, "written_sum"), a->sum) ||
+        (a->sum && crontab_user(c->arena, a->file.path) &&
+         text_is(get_text(c->restore, "written_sum"), digest_sha256(c->arena, crontab_body(a->found))));
 
     a->unseen = get_bool(c->restore, "unseen") ||
                 (!is_known && a->file.exists && undoes_private_mode(c) && !(a->file.mode & S_IROTH));
@@ -231,7 +272,7 @@ static void compose_whole(struct call *c, struct write_args *a)
         plan_warn(
             c, "%s holds secrets that file_read masks. A whole write replaces them too; old and new would not.",
             a->file.path);
-    a->edit.after = bytes_of(text);
+    a->edit.after = a->cron_user ? crontab_body(bytes_of(text)) : bytes_of(text);
     a->edit.supplied_length = a->edit.after.length;
 }
 
@@ -252,15 +293,20 @@ static bool compose(struct call *c, struct write_args *a)
         compose_whole(c, a);
     else if (!apply_replacement(c, a))
         return false;
+    file_check_text(c, a->file.path, a->edit.before, a->edit.after);
     if (a->edit.after.length > SIZE_LIMIT)
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
                     a->file.path);
-    return a->content || !unmasks_secret(c->arena, &a->edit) ||
-           fail(c->w, ERR_PRECONDITION_FAILED,
-                "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
-                "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
-                a->file.path);
+    if (!a->content && unmasks_secret(c->arena, &a->edit))
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
+                    "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
+                    a->file.path);
+    /* cron passes over a last line that does not end. */
+    if (a->cron_user && a->edit.after.length && !text_ends(a->edit.after.data, "\n"))
+        a->edit.after = bytes_of(arena_printf(c->arena, "%s\n", a->edit.after.data));
+    return true;
 }
 
 /* Whether `old` occurs in a file that the caller may not read would let it guess the content, unasked. */
@@ -278,7 +324,7 @@ static void choose_mode(const struct call *c, struct write_args *a)
 {
     a->wanted = a->file;
     if (!a->file.exists) {
-        a->wanted.mode = S_IFREG | 0644;
+        a->wanted.mode = S_IFREG | (a->cron_user ? 0600 : 0644);
         a->wanted.uid = get(c->restore, "uid") ? get_int(c->restore, "uid") : -1;
         a->wanted.gid = get_int(c->restore, "gid");
     }
@@ -360,8 +406,9 @@ static void add_warnings(struct call *c, struct write_args *a)
     const char *path = a->file.path;
 
     if (!a->file.exists && !a->file.folder_exists && !a->folders.count)
-        plan_block(c, "The folder %s does not exist on %s. parents: true makes it.",
-                   path_parent(c->arena, path), a->host->name);
+        plan_block(c, "The folder %s does not exist on %s. %s", path_parent(c->arena, path), a->host->name,
+                   a->cron_user ? "cron is not installed, or keeps its tables elsewhere."
+                                : "parents: true makes it.");
     if (path_covered_by(path, WORDS("/proc", "/sys", "/dev")))
         plan_block(c,
                    "%s is an interface of the kernel, not a file. Set it through a file under /etc, such as "
@@ -392,7 +439,7 @@ static void add_undo(struct call *c, const struct write_args *a)
         put_words(saved, "folders", &a->folders);
     if (!a->file.exists)
         return;
-    put_text(saved, "hex", hex_encode(c->arena, a->edit.before));
+    put_text(saved, "hex", hex_encode(c->arena, a->found));
     put_int(saved, "mode", a->file.mode);
     put_int(saved, "uid", a->file.uid);
     put_int(saved, "gid", a->file.gid);
@@ -415,6 +462,10 @@ static void add_change(struct call *c, const struct write_args *a)
                  a->owner ? a->owner
                           : arena_printf(c->arena, "%" PRId64 ":%" PRId64, a->wanted.uid, a->wanted.gid));
     }
+    put_text(change, "checked_by",
+             a->cron_user    ? "crontab"
+             : a->is_checked ? file_check_name(c->arena, &a->check)
+                             : NULL);
     if (memchr(edit.before.data, '\0', edit.before.length))
         edit.before = utf8_repair(c->arena, edit.before);
     if (a->unseen)
@@ -467,9 +518,11 @@ static bool write_plan(struct call *c, void *args)
     return true;
 }
 
-static bool passes_check(struct call *c, const struct write_args *a)
+static bool passes_check(struct call *c, struct write_args *a)
 {
-    return a->removes || guarded_file_check(c, a->host, a->access, a->file.path);
+    if (a->is_checked)
+        return file_check_after(c, &a->check);
+    return a->removes || !a->access || guarded_file_check(c, a->host, a->access, a->file.path);
 }
 
 static bool put_in_place(struct call *c, const struct write_args *a)
@@ -482,7 +535,7 @@ static bool put_in_place(struct call *c, const struct write_args *a)
            file_swap(c->w, a->host, &a->wanted, before, &a->edit.after);
 }
 
-static bool write_guarded(struct call *c, const struct write_args *a)
+static bool write_guarded(struct call *c, struct write_args *a)
 {
     struct guard guard = {a->host, words_of(c->arena, WORDS(a->file.path)), .reverted = PUT_BACK};
 
@@ -503,20 +556,26 @@ static bool write_guarded(struct call *c, const struct write_args *a)
 
 static bool write_run(struct call *c, void *args)
 {
-    const struct write_args *a = args;
+    struct write_args *a = args;
     struct work aside = work_for_cleanup(c->w);
 
     if (a->withheld.code)
         return work_adopt(c->w, &a->withheld);
+    if (a->cron_user)
+        return crontab_install(c->w, a->host, &a->file, a->sum, a->edit.after);
     if (a->access && a->host->ssh)
         return write_guarded(c, a);
-    if (!put_in_place(c, a))
+    if ((a->is_checked && !file_check_before(c, &a->check, a->file.exists)) || !put_in_place(c, a))
         return false;
-    if (!a->access || passes_check(c, a))
+    if (passes_check(c, a))
         return true;
     struct failure cause = c->w->failure;
-    if (file_swap(&aside, a->host, &a->file, &a->edit.after, a->sum ? &a->edit.before : NULL))
-        return fail(c->w, ERR_FAILED, PUT_BACK " %s" NEXT "%s", cause.message, cause.hint);
+    if (file_swap(&aside, a->host, &a->file, &a->edit.after, a->sum ? &a->edit.before : NULL)) {
+        work_clear_error(c->w);
+        folders_unmake(c, a->host, &a->folders);
+        return fail(c->w, ERR_FAILED, "%s %s" NEXT "%s", a->sum ? PUT_BACK : "The new file was removed again.",
+                    cause.message, cause.hint);
+    }
     return fail(c->w, ERR_OUTCOME_UNKNOWN,
                 "The new file may still be in place. %s" NEXT "Read the file now, before its service does.",
                 cause.message);
@@ -531,7 +590,7 @@ static bool write_verify(struct call *c, void *args)
     if (!file_inspect(c->w, a->host, a->file.path, &now) ||
         (now.exists && !file_fetch(c->w, a->host, &now, (struct file_range){0, SIZE_LIMIT + 1}, &content)))
         return false;
-    if (now.exists == a->removes || !bytes_equal(content, a->edit.after))
+    if (now.exists == a->removes || !bytes_equal(a->cron_user ? crontab_body(content) : content, a->edit.after))
         return fail(c->w, ERR_FAILED,
                     "%s on %s was written, but reads back differently." NEXT
                     "Something else changes it too. Read it before trying again.",
@@ -548,8 +607,13 @@ static bool write_verify(struct call *c, void *args)
                     "%s on %s was written, but belongs to %s:%s." NEXT
                     "Its filesystem may not keep owners. plan_undo takes the write back.",
                     a->file.path, a->host->name, now.owner, now.group);
-    say(c, "%s %s on %s.%s", a->removes ? "Removed" : "Wrote", a->file.path, a->host->name,
-        a->removes ? "" : " A service that uses it may need a reload.");
+    const char *fault = a->is_checked ? file_check_report(c, &a->check) : "";
+    say(c, "%s %s on %s.%s",
+        a->removes     ? "Removed"
+        : a->cron_user ? "Installed"
+                       : "Wrote",
+        a->file.path, a->host->name,
+        *fault || a->removes || a->cron_user ? fault : " A service that uses it may need a reload.");
     put_text(c->result, "path", a->file.path);
     put_int(c->result, "size_bytes", (int64_t)content.length);
     put_text(c->result, "mode", now.exists ? file_mode_text(c->arena, now.mode) : NULL);

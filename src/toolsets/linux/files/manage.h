@@ -3,14 +3,16 @@
 
 #include "gate/tool/plan.h"
 #include "host/accounts.h"
+#include "host/files/acl.h"
 #include "toolsets/linux/files/nodes.h"
 
-/* A new mode or owner for one name. */
+/* A new mode, owner or ACL for one name. */
 struct rights_change {
     const struct node *node;
     const char *folder;
     mode_t mode;
     int64_t uid, gid;
+    const char *acl; /* when the node has one */
 };
 
 struct rights_changes {
@@ -20,13 +22,15 @@ struct rights_changes {
 
 struct manage_args {
     const struct host *host;
-    const char *action, *path, *mode, *owner, *group, *target, *to, *attribute;
+    const char *action, *path, *mode, *owner, *group, *target, *to, *attribute, *acl;
     bool recursive;
 
     struct location at, destination; /* of `path`, and of `to` */
     struct ownership ownership;
+    struct acl asked;      /* `acl`, with numbers for its names */
+    json_t *account_names; /* those names */
 
-    /* chmod and chown. Those that could lock us out go first, under the revert. */
+    /* chmod, chown and acl. Those that could lock us out go first, under the revert. */
     struct rights_changes guarded, plain;
 
     /* The actions on names. */
@@ -38,6 +42,12 @@ struct manage_args {
 
 /* manage_rights.c */
 step rights_plan, rights_run, rights_verify;
+/* manage_acl.c */
+bool manage_acl_resolve(struct call *c, struct manage_args *a);
+/* Gives each node that was listed its `acl`. */
+bool manage_acl_load(struct call *c, struct location *at);
+/* With the names that the call used. */
+const char *manage_acl_shown(struct call *c, const struct manage_args *a, const char *text);
 /* manage_attr.c */
 step attr_plan, attr_run, attr_verify;
 /* manage_names.c */

@@ -1,4 +1,4 @@
-/* chmod and chown, of one name or of a tree. The undo holds each name's old mode and owner. */
+/* chmod, chown and acl, of one name or of a tree. The undo holds each name's old rights. */
 #include "base/digest.h"
 #include "base/formats/path.h"
 #include "base/lookup.h"
@@ -36,8 +36,29 @@ static const char *key_of(struct arena *a, const struct manage_args *args, const
     return text_made_of(rest, "/._- ") ? rest : arena_printf(a, "#%s", hex_encode(a, bytes_of(rest)));
 }
 
+static bool list(struct call *c, const struct manage_args *a, struct location *at)
+{
+    return location_list(c, at, a->recursive) && (at->nodes.count || location_fail_absent(c, at)) &&
+           (!text_is(a->action, "acl") || manage_acl_load(c, at));
+}
+
+static struct rights_change wanted_acl(struct call *c, const struct manage_args *a, const struct node *node)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *old = get_text(get(c->restore, "old"), key_of(&scratch, a, node));
+    struct acl acl;
+
+    /* A file may have taken a folder's name. */
+    acl_parse(&scratch, old && (S_ISDIR(node->mode) || !strstr(old, "default")) ? old : node->acl, &acl);
+    acl = acl_changed(&scratch, &acl, &a->asked, node->mode);
+    return (struct rights_change){node,      NULL,      acl_mode(&acl, node->mode),
+                                  node->uid, node->gid, arena_strdup(c->arena, acl_text(&scratch, acl))};
+}
+
 static struct rights_change wanted_for(struct call *c, const struct manage_args *a, const struct node *node)
 {
+    if (node->acl)
+        return wanted_acl(c, a, node);
     struct rights_change wanted = {node, NULL, node->mode, node->uid, node->gid};
     struct words old = text_split(
         c->arena, c->restore ? get_text(get(c->restore, "old"), key_of(c->arena, a, node)) : NULL, " :");
@@ -94,6 +115,25 @@ static void weigh_reading(struct call *c, const struct manage_args *a, const str
         warn(c, told, node->path, "is a secret, which the new owner or group can read.");
 }
 
+static void weigh_acl(struct call *c, const struct manage_args *a, const struct rights_change *change,
+                      struct word_set *told)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    const struct node *node = change->node;
+    struct acl before, after;
+
+    acl_parse(&scratch, node->acl, &before);
+    acl_parse(&scratch, change->acl, &after);
+    mode_t gain = acl_gain(&before, &after, NULL);
+    if ((gain & S_IROTH) && S_ISREG(node->mode) &&
+        node_exposure(c, &a->at, node->path, node->mode) <= EXPOSURE_PRIVATE)
+        warn(c, told, node->path, "is a secret, which another account can then read.");
+    if ((gain & S_IWOTH) && file_hands_out_root(&scratch, node->path, node->mode | S_IWOTH, 0, 0))
+        warn(c, told, node->path, HANDS_OUT_ROOT);
+    if (!c->restore && acl_gain(&before, &after, &a->asked))
+        warn(c, told, node->path, "gets a wider mask, so entries that were not named gain rights too.");
+}
+
 static void weigh(struct call *c, const struct manage_args *a, const struct rights_change *change,
                   struct word_set *told)
 {
@@ -101,6 +141,8 @@ static void weigh(struct call *c, const struct manage_args *a, const struct righ
 
     weigh_reading(c, a, change, told);
     mode_warn(c, node->mode, change->mode);
+    if (change->acl)
+        weigh_acl(c, a, change, told);
     if (!S_ISDIR(node->mode) && change->uid == 0 && (change->mode & S_ISUID) &&
         (node->uid != 0 || !(node->mode & S_ISUID)))
         warn(c, told, node->path, "would run as root for whoever starts it. This can hand out root.");
@@ -163,6 +205,11 @@ static bool admit_other_names(struct call *c, const struct manage_args *a, const
     return !same || protection_refuse(c, "change", *same);
 }
 
+static const char *rights_text(struct call *c, const struct manage_args *a, mode_t mode, const char *acl)
+{
+    return acl ? manage_acl_shown(c, a, acl) : file_mode_text(c->arena, mode);
+}
+
 /* One line for all names that go from the same rights to the same rights. */
 static void show(struct call *c, const struct manage_args *a, const struct rights_changes *all)
 {
@@ -171,9 +218,9 @@ static void show(struct call *c, const struct manage_args *a, const struct right
 
     EACH (one, all) {
         const char *before = arena_printf(c->arena, "%s %s", one->node->owner,
-                                          file_mode_text(c->arena, one->node->mode)),
+                                          rights_text(c, a, one->node->mode, one->node->acl)),
                    *after = arena_printf(c->arena, "%s %s", owner_after(c, a, one),
-                                         file_mode_text(c->arena, one->mode)),
+                                         rights_text(c, a, one->mode, one->acl)),
                    *type = file_type_name(one->node->mode),
                    *kind = arena_printf(c->arena, "%s %s %s", type, before, after);
         json_t *change = lookup_find(&kinds, kind);
@@ -194,18 +241,22 @@ static void show(struct call *c, const struct manage_args *a, const struct right
 
 static void keep_old_rights(struct call *c, const struct manage_args *a, const struct rights_changes *all)
 {
-    put_bool(manage_undo(c, a->action, a->at.path, "plan_undo gives each name its old mode and owner."),
-             "recursive", a->recursive);
+    put_bool(manage_undo(c, a->action, a->at.path, "plan_undo gives each name its old rights."), "recursive",
+             a->recursive);
     json_t *old = put_object(plan_save(c), "old"), *given = put_object(plan_save(c), "given");
     size_t changed_since = 0;
 
     EACH (one, all) {
         const char *key = key_of(c->arena, a, one->node),
-                   *now = arena_printf(c->arena, "%u %" PRId64 ":%" PRId64, one->node->mode, one->node->uid,
-                                       one->node->gid);
+                   *now = one->acl ? one->node->acl
+                                   : arena_printf(c->arena, "%u %" PRId64 ":%" PRId64, one->node->mode,
+                                                  one->node->uid, one->node->gid);
 
         put_text(old, key, now);
-        put_printf(given, key, "%u %" PRId64 ":%" PRId64, one->mode, one->uid, one->gid);
+        if (one->acl)
+            put_text(given, key, one->acl);
+        else
+            put_printf(given, key, "%u %" PRId64 ":%" PRId64, one->mode, one->uid, one->gid);
         changed_since += c->restore && !text_is(get_text(get(c->restore, "given"), key), now);
     }
     plan_rests_on(c, "modes and owners",
@@ -229,7 +280,8 @@ static int by_folder(const void *one, const void *other)
 static bool go_together(const struct rights_change *one, const struct rights_change *other)
 {
     return text_is(one->folder, other->folder) && one->mode == other->mode && one->uid == other->uid &&
-           one->gid == other->gid && changes_owner(one) == changes_owner(other);
+           one->gid == other->gid && changes_owner(one) == changes_owner(other) &&
+           text_is(one->acl, other->acl);
 }
 
 /* For the changes from `*next` on, which it raises. `checked` has each name compared with what was seen first.
@@ -244,7 +296,7 @@ static struct words next_orders(struct arena *a, const struct rights_changes *al
         bool sets_mode = first->mode & (S_ISUID | S_ISGID);
 
         words_addf(a, &orders, "d%s", first->folder);
-        bytes += strlen(first->folder) + 40;
+        bytes += strlen(first->folder) + 40 + (first->acl ? strlen(first->acl) : 0);
         do {
             const struct node *node = all->items[(*next)++].node;
 
@@ -257,8 +309,10 @@ static struct words next_orders(struct arena *a, const struct rights_changes *al
             words_addf(a, &orders, "i%s", words_join(a, &seen, "\n"));
         if (changes_owner(first))
             words_addf(a, &orders, "o%s", ids_text(a, first->uid, first->gid));
+        if (first->acl)
+            words_addf(a, &orders, "a%s", first->acl);
         /* With five digits, a folder's setgid bit is cleared too. */
-        if (sets_mode && !S_ISLNK(first->mode))
+        else if (sets_mode && !S_ISLNK(first->mode))
             words_addf(a, &orders, "m0%s", file_mode_text(a, first->mode));
     }
     return orders;
@@ -275,8 +329,8 @@ static const char *way_back(struct arena *a, const struct rights_changes *guarde
 
         *changed =
             (struct node){one->node->path, one->node->id, .mode = one->mode, .uid = one->uid, .gid = one->gid};
-        *PUSH(a, &back) =
-            (struct rights_change){changed, one->folder, one->node->mode, one->node->uid, one->node->gid};
+        *PUSH(a, &back) = (struct rights_change){changed,        one->folder,    one->node->mode,
+                                                 one->node->uid, one->node->gid, one->node->acl};
     }
     struct words orders = next_orders(a, &back, &next, false);
     const char *line = shell_call(a, rights_set_sh, words_argv(a, &orders));
@@ -311,8 +365,9 @@ static bool reaches_content(const struct rights_change *change)
 {
     mode_t before = change->node->mode;
 
-    return S_ISDIR(before) && (changes_owner(change) || (before & ~change->mode & (0111 | S_ISVTX)) ||
-                               ((change->mode & ~before & 0022) && !(change->mode & S_ISVTX)));
+    return S_ISDIR(before) &&
+           (changes_owner(change) || change->acl || (before & ~change->mode & (0111 | S_ISVTX)) ||
+            ((change->mode & ~before & 0022) && !(change->mode & S_ISVTX)));
 }
 
 bool rights_plan(struct call *c, void *args)
@@ -326,14 +381,15 @@ bool rights_plan(struct call *c, void *args)
                     "%s is part of the system, and what is in it needs different modes and owners." NEXT
                     "No approval changes that. Name a folder in it, or leave out recursive.",
                     a->at.path);
-    if (!location_list(c, &a->at, a->recursive))
+    if (!list(c, a, &a->at))
         return false;
-    if (!a->at.nodes.count)
-        return location_fail_absent(c, &a->at);
+    if (!S_ISDIR(a->at.nodes.items->mode) && ANY(entry, &a->asked, entry->is_default))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s is no folder, so it has no default entries." NEXT "Leave those out.", a->at.path);
     EACH (node, &a->at.nodes) {
         struct rights_change wanted = wanted_for(c, a, node);
 
-        if (wanted.mode == node->mode && !changes_owner(&wanted))
+        if (wanted.mode == node->mode && !changes_owner(&wanted) && text_is(wanted.acl, node->acl))
             continue;
         wanted.folder = path_parent(c->arena, node->path);
         *PUSH(c->arena, &all) = wanted;
@@ -350,7 +406,10 @@ bool rights_plan(struct call *c, void *args)
     if (!a->recursive && reaches_content(all.items))
         target_add(c, RESOURCE_PATH, a->host, a->at.path)->takes_down = true;
     plan_describe(c, "%s the %s of %s on %s%s.", c->restore ? "Restore" : "Change",
-                  text_is(a->action, "chmod") ? "mode" : "owner", a->at.path, a->host->name,
+                  text_is(a->action, "chmod") ? "mode"
+                  : text_is(a->action, "acl") ? "ACL"
+                                              : "owner",
+                  a->at.path, a->host->name,
                   a->recursive
                       ? arena_printf(c->arena, " and below it: %zu of %zu names", all.count, a->at.nodes.count)
                       : "");
@@ -406,7 +465,8 @@ static const struct rights_change *first_not_done(const struct rights_changes *a
 
         /* One that has gone meanwhile says nothing against the change. */
         if (node && text_is(node->path, one->node->path) &&
-            (node->mode != one->mode || node->uid != one->uid || node->gid != one->gid))
+            (node->mode != one->mode || node->uid != one->uid || node->gid != one->gid ||
+             !text_is(node->acl, one->acl)))
             return one;
     }
     return NULL;
@@ -418,20 +478,20 @@ bool rights_verify(struct call *c, void *args)
     struct location now = a->at;
     size_t count = a->guarded.count + a->plain.count;
 
-    if (!location_list(c, &now, a->recursive))
+    if (!list(c, a, &now))
         return false;
-    if (!now.nodes.count)
-        return location_fail_absent(c, &now);
     struct lookup by_id = LOOKUP_BY(c->arena, &now.nodes, id);
     const struct rights_change *wrong = first_not_done(&a->guarded, &by_id);
     if (wrong || (wrong = first_not_done(&a->plain, &by_id)))
         return fail(
             c->w, ERR_FAILED,
-            "%s on %s does not have the new mode and owner: it is a %s." NEXT
+            "%s on %s does not have the new rights: it is a %s." NEXT
             "Its filesystem may not keep them, or something sets them back. plan_undo takes the change back.",
             wrong->node->path, a->host->name, node_text(c->arena, lookup_find(&by_id, wrong->node->id)));
     say(c, "Changed %zu name%s. %s on %s is now a %s.", count, plural(count), now.path, a->host->name,
         node_text(c->arena, now.nodes.items));
+    if (now.nodes.items->acl)
+        put_text(c->result, "acl", manage_acl_shown(c, a, now.nodes.items->acl));
     put_int(c->result, "names_changed", (int64_t)count);
     return true;
 }

@@ -7,6 +7,7 @@
 struct node {
     const char *path, *id; /* device and inode */
     const char *owner;     /* user:group, by their names where they have any */
+    const char *acl;       /* only where it was asked for; a link has none */
     mode_t mode;
     int64_t links, size, uid, gid, modified;
 };

@@ -1,13 +1,15 @@
 #include "host/units/journal.h"
 #include "host/units/units.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/logs/container_log.h"
 #include "toolsets/linux/logs/log_file.h"
 
 struct log_args {
     const struct host *host;
-    const char *unit, *path, *priority, *since, *until, *text, *cursor;
+    const char *unit, *path, *container, *priority, *since, *until, *text, *cursor;
     int64_t limit;
     struct file_info file;
+    struct container found;
     struct failure no_such_unit;
 };
 
@@ -16,11 +18,26 @@ static const char *syntax_cursor(const char *text)
     return text_made_of(text, "=;") ? NULL : "a next_cursor of an earlier call";
 }
 
+static bool resolve_container(struct call *c, struct log_args *a)
+{
+    struct containers all;
+
+    if (a->path || a->unit || a->priority)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "container cannot go with unit, path or priority." NEXT "Use `text` to filter its log.");
+    if (!containers_load(c, a->host, &all) || !container_find(c, a->host, &all, a->container, &a->found))
+        return false;
+    container_target(c, a->host, &a->found);
+    return true;
+}
+
 static bool log_resolve(struct call *c, void *args)
 {
     struct log_args *a = args;
     struct unit unit;
 
+    if (a->container)
+        return resolve_container(c, a);
     if (a->path && (a->unit || a->priority))
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "unit and priority belong to the journal, and cannot go with path." NEXT
@@ -81,20 +98,22 @@ static bool log_run(struct call *c, void *args)
 
     if (a->path)
         return read_file(c, a);
-    if (!journal_read(c, a->host, &query, &entries, &cursor))
+    if (!(a->container ? container_log_read(c, a->host, &a->found, &query, &entries, &cursor)
+                       : journal_read(c, a->host, &query, &entries, &cursor)))
         return false;
     if (a->no_such_unit.code && !json_array_size(entries)) {
         c->w->failure = a->no_such_unit;
         return false;
     }
     put_text(c->result, "unit", a->unit);
+    put_text(c->result, "container", a->found.name);
     put_page(c, "entries", entries, cursor);
     return true;
 }
 
 const struct tool tool_log_read = {
     .name = "log_read",
-    .summary = "Read the latest entries of the journal, or with `path` of a log file.",
+    .summary = "Read the latest entries of the journal, a log file or a container.",
     .example = "{\"host\":\"local\",\"unit\":\"nginx\",\"priority\":\"warning\",\"since\":\"2h\"}",
     .tier = TIER_GREEN,
     PARAMS(struct log_args, {HOST_FIELD(struct log_args)},
@@ -102,6 +121,8 @@ const struct tool tool_log_read = {
             .names = RESOURCE_SERVICE, .help = "A systemd unit, or kernel."},
            {FIELD(struct log_args, path), .syntax = syntax_path, .names = RESOURCE_PATH,
             .help = "A file, also .gz."},
+           {FIELD(struct log_args, container), .syntax = syntax_container, .names = RESOURCE_CONTAINER,
+            .help = "Its name or id."},
            {FIELD(struct log_args, priority), .choices = journal_priorities, .help = "This and worse."},
            {FIELD(struct log_args, since), .syntax = syntax_moment, .help = "ISO time, or an age: 2h."},
            {FIELD(struct log_args, until), .syntax = syntax_moment, .help = "As since."},
