@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 import { scriptsOf } from '../support/commands.mjs';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { sandbox, sandboxMissing } from '../support/sandbox.mjs';
@@ -69,6 +70,19 @@ describe('scripts', { concurrency: 2 }, () => {
     assert.deepEqual(fs.readdirSync(gate.files).sort(), ['link', 'site.key', 'value']);
   });
 
+  test('a folder outside is asked for beforehand when it is typed, and refused when it is computed', async (t) => {
+    const gate = new Gate(t, { files: { outside: 'ask' } });
+    const { run, out } = await shell(gate);
+    gate.file('app/a.conf', 'one\n');
+    fs.writeFileSync(`${gate.home}/far`, 'canary\n');
+    fs.symlinkSync(`${gate.home}/far`, gate.file('app/link'));
+    const computed = `cat $(echo ${gate.file('app/a.conf')})`, loop = `for f in ${gate.files}/app/*.conf; do cat "$f"; done`;
+    failed(await run(computed), 'PERMISSION_DENIED', /file_read .* asks a person/);
+    gate.approve(failed(await run(loop), 'APPROVAL_REQUIRED').plan_id);
+    assert.deepEqual([await out(loop), await out(computed), await out(`grep -rh . ${gate.file('app')}`)], ['one\n', 'one\n', 'one\n']);
+    failed(await run(`cat $(echo ${gate.file('app/link')})`), 'PERMISSION_DENIED', 'files.readable');
+  });
+
   test('a value is masked before the script has it', async (t) => {
     const { gate, run } = await shell(new Gate(t));
     const file = gate.file('app.conf', `port = 80\ndb_password = ${SECRET}\n`);
@@ -82,6 +96,17 @@ describe('scripts', { concurrency: 2 }, () => {
     for (const command of [`for g in k7 zz; do echo "db_password = $g"; done | diff - ${file}`, `cut -d= -f2 <${file}`, `cut -d= -f2 $(echo ${file})`]) {
       failed(await run(command), 'PERMISSION_DENIED', 'files.secret');
     }
+  });
+
+  test('a script cannot spell out a secret by guessing', async (t) => {
+    const { gate, run, out } = await shell(new Gate(t));
+    const log = gate.file('old.log.gz', gzipSync(`GET /a?access_token=${SECRET}\n`));
+    assert.equal(await out(`known=; for c in j k 6 7; do zgrep -q "token=$known$c" ${log} && known=$known$c; done; echo "<$known>"`), '<>\n');
+    const plain = gate.file('app.log', `GET /a?access_token=${SECRET}\n`);
+    failed(await run(`for c in j k; do echo "GET /a?access_token=$c" | cmp - ${plain}; done`), 'PERMISSION_DENIED', 'files.secret');
+    // Beforehand, k seems to be the function's own.
+    failed(await run('k=a; f() { false && local k; k=${k}b; }; f; pgrep -f "password=$k"'), 'PERMISSION_DENIED', /must be known beforehand/);
+    assert.equal(await out('for name in no-such-1; do pgrep -cf "^$name"; done; pgrep -c $(echo no-such-2)'), '0\n0\n');
   });
 
   test('nothing from the host reaches a program that sends', { skip: sandboxMissing() }, async (t) => {

@@ -68,6 +68,8 @@ static const char *grown(struct arena *a, const char *form, int depth, bool for_
         "for y in 1 2 3; do @C && continue; @C || break; @L; done", "{ @L; }", "( @L )", "( @L; exit 3 )",
         "{ @L; } >/dev/null", "{ ! { @L; }; }", "case \"$x\" in q*|'') @L;; *:*) @L;; esac",
         "{ @L; echo; } | while read -r x y; do @L; done", "( set -e; @L; @L )",
+        /* bash 5.2 misreads a here-document within $( ). */
+        for_bash ? "true" : "{ read -r x y <<END # it's\n$y $n \\$\nEND\n}",
         for_bash ? "[[ $x == q* || ! -n $y ]]" : "true");
     struct buf text = {a};
 
@@ -104,6 +106,9 @@ static void compare_with(struct arena *a, const char *const shell[], bool for_ba
         assert_string_equal(ending.status < 0 ? script : "", "");
         /* Shells differ on set -e around a substitution, and on $? after one in the same command. */
         if (strstr(script, "$( ") && (strstr(script, "set -e") || strstr(script, "$?")))
+            continue;
+        /* So they do on a set -e that comes after a `!`. */
+        if (strstr(script, "! {") && strstr(script, "set -e"))
             continue;
         words_add(a, &scripts, script);
         words_addf(a, &expected, "%s=%d", ending.out.data, ending.status);

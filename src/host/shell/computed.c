@@ -4,7 +4,7 @@
 
 const char *computed_as(struct arena *a, const struct word *word, const char *place)
 {
-    return arena_printf(a, "`%.100s` is computed, and %s must be typed out", word->text, place);
+    return arena_printf(a, "`%.100s` is computed, and only what is typed out may be %s", word->text, place);
 }
 
 static bool lists_words(const struct slot *slot)
@@ -29,8 +29,15 @@ static bool could_be_option(const struct invocation *invocation, const struct va
            (text_matches(value->text, "-[a-zA-Z]*") && text_made_of(value->text + 1, ""));
 }
 
+bool is_unmasked_filter(const struct invocation *invocation, const struct value *value)
+{
+    return value->slot->kind == KIND_FILTER && (!value->is_operand || (invocation->effects & EFFECT_INSPECTS));
+}
+
 static const char *place_of(const struct invocation *invocation, const struct value *value)
 {
+    if (is_unmasked_filter(invocation, value) && value->source->origin >= ORIGIN_HOST)
+        return "a pattern for text that is not masked yet (pipe the output into grep instead)";
     switch (value->slot->kind) {
     case KIND_AWK:
     case KIND_SED:

@@ -129,7 +129,7 @@ static bool looks_like_option(const char *text)
 
 static bool takes_dashes(const struct slot *slot)
 {
-    return slot->kind == KIND_ANY || slot->kind == KIND_PATTERN;
+    return slot->kind == KIND_ANY || slot->kind == KIND_PATTERN || slot->kind == KIND_FILTER;
 }
 
 static const char *take_value(struct sorter *s, const struct option *option, const char *attached)

@@ -166,6 +166,10 @@ static const char *judge_value(struct judge *j, const struct invocation *invocat
             return NULL;
         return arena_printf(j->arena, "`%s` reacts to being opened", value->text);
     case KIND_FILE:
+        if ((invocation->manners & MANNER_INCLUDES) && value->source->origin != ORIGIN_UNKNOWN &&
+            (text_is(value->text, "-") || strstr(value->text, "..") || !path_within(absolute(j, value->text), "/etc")))
+            return arena_printf(j->arena, "`%s` could have %s show other files, so it must lie in /etc",
+                                value->text, invocation->name);
         /* binutils take their arguments from the file after an @. */
         return *value->text == '@' ? arena_printf(j->arena, "`%s` may name a file of options", value->text)
                                    : NULL;
@@ -219,7 +223,7 @@ static const char *fed_fault(const struct judge *j, const struct invocation *inv
         (entry && entry->operands.count == 1 && entry->operands.items[0].kind == KIND_PATH &&
          entry->operands.items[0].repeats && !(invocation->manners & (MANNER_WHOLE | MANNER_ORDERED))))
         return NULL;
-    return arena_printf(j->arena, "`xargs` would give %s operands that cannot be judged (find -exec can be)",
+    return arena_printf(j->arena, "`xargs` would give %s operands that cannot be judged (those of find -exec, or of a for loop, can be)",
                         invocation->name);
 }
 
@@ -252,7 +256,7 @@ static bool takes_input(const struct invocation *invocation)
     if (has_files)
         return !(invocation->effects & EFFECT_DEEP) &&
                !ANY(value, &invocation->values, value->is_operand && reads_content(value->slot->kind));
-    return (invocation->manners & MANNER_FEEDS) || text_matches_any(invocation->name, WORDS("tr", "numfmt", "openssl *"));
+    return (invocation->manners & MANNER_FEEDS) || text_matches_any(invocation->name, WORDS("tr", "bc", "numfmt", "openssl *"));
 }
 
 static void note_handling(struct judge *j, const struct invocation *invocation)
@@ -263,6 +267,9 @@ static void note_handling(struct judge *j, const struct invocation *invocation)
     EACH (value, &invocation->values) {
         enum kind kind = value->slot->kind;
 
+        if (is_unmasked_filter(invocation, value))
+            words_add(j->arena, &h->filters, value->text);
+        h->may_guess |= value->source->origin && !reads_content(kind);
         wraps |= (kind == KIND_COMMAND && !j->fed) || kind == KIND_EXEC;
         if (!reads_content(kind))
             continue;
@@ -433,6 +440,7 @@ bool line_judge(struct arena *a, struct line *line, const struct words *allowed,
         is_piped |= !at && line->is_fed && j.handling->takes_input;
         j.handling->inspects |= is_piped;
         j.handling->keeps_files |= is_piped;
+        j.handling->may_guess |= is_piped || (j.computed && (j.handling->manners & MANNER_COMPARES));
     }
     for (size_t at = 0; at < line->count && ret->reads.count; taken += ret->stages[at++].read_count)
         ret->stages[at].reads = ret->reads.items + taken;

@@ -19,7 +19,9 @@ struct handling {
     bool names_files; /* it tells its files apart */
     bool keeps_files; /* nothing can stand in for them */
     bool takes_input;
-    bool sends; /* to the network */
+    bool sends;           /* to the network */
+    bool may_guess;       /* what it looks for is computed */
+    struct words filters; /* that it tests against text which is not masked */
     bool by_admin;
 };
 

@@ -9,6 +9,7 @@ enum kind {
     KIND_ANY,
     KIND_CHOICE,
     KIND_PATTERN,
+    KIND_FILTER,
     KIND_PAIR,
     KIND_PATH,
     KIND_DEVICE,
@@ -71,6 +72,7 @@ enum manner {
     MANNER_SEARCHES = 1 << 16,
     MANNER_DIGESTS = 1 << 17,
     MANNER_GUARDED = 1 << 18,
+    MANNER_INCLUDES = 1 << 19,
 };
 
 struct entry {

@@ -259,16 +259,24 @@ static bool admit_read(struct call *c, const struct host *host, const struct ske
             (host ? named_add_targets(c, host, sketch, false) : named_add_as_spelt(c, sketch)));
 }
 
-/* Such a file is judged once it has its name. Until then, only what is a secret under any name is refused. */
+/*
+ * Such a file is judged once it has its name. Until then, what is a secret under any name is refused. A person
+ * can only be asked beforehand, so a folder outside files.readable that was typed out is judged now.
+ */
 static bool set_aside_open_reads(struct call *c, struct path_reads *reads)
 {
     EACH (read, reads) {
+        const char *path = path_clean(c->arena, read->path), *open = strchr(path, '$');
+
         if (!strchr(read->path, '$'))
             continue;
+        bool lies_outside = open && !read->unseen && path_refusal(c->arena, c->config, path) == PATH_OUTSIDE &&
+                            strchr(path + 1, '/') && strchr(path + 1, '/') < open;
         read->unseen = true;
         if (!paths_admit_as_spelt(c, &(struct path_reads){read, 1}))
             return false;
-        *read = (struct path_read){"/dev/null"};
+        *read = (struct path_read){
+            lies_outside ? arena_strndup(c->arena, path, (size_t)(open - path) + strcspn(open, "/")) : "/dev/null"};
     }
     return true;
 }
@@ -297,14 +305,13 @@ bool command_admit_line(struct call *c, const struct host *host, const struct ju
 
     if (!admit_line(c, host, &r, ret) || !protection_admits_late_targets(c))
         return false;
-    /* Whether it needs an approval was settled before the script began. */
-    for (size_t at = 0; at < line.count; at++)
-        if (r.findings.stages[at].sends && !set_has(&command->sends, stage_text(c->arena, &line.items[at])))
-            return deny(c->w, "commands.unlisted",
-                        "`%s` sends to the network, and could not be foreseen in the script." NEXT
-                        "Send that command by itself.",
-                        stage_text(c->arena, &line.items[at]));
-    return true;
+    /* Whether a probe needs an approval was settled before the script began. */
+    struct words fixed = line_fixed_parts(c->arena, &r.line, &r.findings);
+    const char *const *unforeseen = FIND(part, &fixed, !set_has(&command->fixed, *part));
+    return !unforeseen || deny(c->w, "commands.unlisted",
+                               "The script came to `%s`, whose words must be known beforehand." NEXT
+                               "Send that command by itself.",
+                               *unforeseen);
 }
 
 bool command_match(struct call *c, const struct host *host, const char *folder, const char *glob,
@@ -360,7 +367,7 @@ static bool judge_script(struct call *c, const struct host *host, struct judged_
         return false;
     if ((*ret_fault = seen.fault))
         return true;
-    *command = (struct judged_command){command->text, command->text, .interpreted = script, .sends = seen.sends};
+    *command = (struct judged_command){command->text, command->text, .interpreted = script, .fixed = seen.fixed};
     call_only_reads(c);
     return ALL(line, &seen.lines, admit_line(c, host, &(struct reading){*line, .is_open = line_is_open(line)}, &one));
 }

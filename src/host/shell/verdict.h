@@ -15,7 +15,7 @@ struct judged_command {
     struct wiring wiring;
     /* In place of the wiring, for a listed script that is more than a line. */
     const struct script *interpreted;
-    struct word_set sends;
+    struct word_set fixed; /* as foreseen */
 };
 
 /*

@@ -1,8 +1,9 @@
-# Runs `docker inspect` or its like, and lets no value of the environment leave the host. Lists of arguments are put on
+# Runs `docker inspect` or its like, and lets no value of the environment, and no config of a swarm, leave the host. Lists of arguments are put on
 # one line, where masking knows a password by the option before it.
 printed=$("$@"); status=$?
 [ -z "$printed" ] || printf '%s\n' "$printed" | awk '{
   out = ""
+  gsub(/"Data": *"[^"]*"/, "\"Data\": \"[REDACTED]\"")
   for (rest = $0; rest != ""; rest = substr(rest, taken + 1)) {
     if (list == "") {
       found = match(rest, /"(Env|CreateCommand|Args|Cmd|Entrypoint|Test)" *: *\[/)

@@ -62,7 +62,7 @@ static bool compares_with_guess(const struct handling *h)
 
 static bool wants_masked(const struct wirer *w, const struct handling *h, const struct read_file *file)
 {
-    bool picks_from_log = is_running_text(file) && !h->reshapes;
+    bool picks_from_log = is_running_text(file) && !h->reshapes && !h->may_guess;
 
     switch (secrets_content(w->secrets, file)) {
     case CONTENT_CLEAN:

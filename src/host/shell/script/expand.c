@@ -241,9 +241,11 @@ static bool add_matches(struct shell *sh, const struct word *word, struct phrase
     struct words names = {0};
 
     if (sh->foresees) {
-        const char *folder = arena_strndup(sh->arena, word->text, strcspn(word->text, "*?["));
+        const char *ending = word->text + strlen(word->text);
 
-        words_addf(sh->arena, &names, "%s$(...)", folder);
+        while (ending > word->text && !strchr("*?]", ending[-1]))
+            ending--;
+        words_addf(sh->arena, &names, "%.*s$(...)%s", (int)strcspn(word->text, "*?["), word->text, ending);
     } else if (!sh->host->match(sh->host->context, shell_folder(sh), word->glob, &names)) {
         sh->flow = FLOW_STOP;
         return false;

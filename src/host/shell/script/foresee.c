@@ -10,11 +10,24 @@ struct seer {
     struct foresight *ret;
 };
 
-const char *stage_text(struct arena *a, const struct stage *stage)
+static const char *stage_text(struct arena *a, const struct stage *stage)
 {
     struct words words = phrase_texts(a, stage->words.items, stage->words.count);
 
     return shell_line(a, words_argv(a, &words));
+}
+
+struct words line_fixed_parts(struct arena *a, const struct line *line, const struct findings *findings)
+{
+    struct words parts = {0};
+
+    for (size_t at = 0; at < line->count; at++) {
+        if (findings->stages[at].sends)
+            words_add(a, &parts, stage_text(a, &line->items[at]));
+        EACH (filter, &findings->stages[at].filters)
+            words_addf(a, &parts, "%s ... %s", line->items[at].words.items[findings->stages[at].program].text, *filter);
+    }
+    return parts;
 }
 
 bool line_is_open(const struct line *line)
@@ -51,9 +64,10 @@ static const char *judge(struct seer *s, struct arena *scratch, struct line line
             return arena_printf(scratch,
                                 "commands.allow admits `%s` only where there is no variable, branch or loop",
                                 stage_text(scratch, &line.items[at]));
-        if (findings.stages[at].sends)
-            set_add(s->arena, &s->ret->sends, stage_text(s->arena, &line.items[at]));
     }
+    struct words fixed = line_fixed_parts(s->arena, &line, &findings);
+    EACH (part, &fixed)
+        set_add(s->arena, &s->ret->fixed, *part);
     return NULL;
 }
 

@@ -9,7 +9,7 @@ struct foresight {
         struct line *items;
         size_t count;
     } lines;               /* each once, with its words as they were given */
-    struct word_set sends; /* the stages that send to the network, by stage_text() */
+    struct word_set fixed; /* by line_fixed_parts() */
     const char *fault;     /* why the script is not listed */
 };
 
@@ -18,4 +18,5 @@ bool script_foresee(struct arena *a, const struct script *script, const struct w
                     const struct script_host *host, struct foresight *ret);
 /* Whether it has a value that is yet to come. */
 bool line_is_open(const struct line *line);
-const char *stage_text(struct arena *a, const struct stage *stage);
+/* What of a judged line may run only if it was foreseen: a stage that sends, and an unmasked filter. */
+struct words line_fixed_parts(struct arena *a, const struct line *line, const struct findings *findings);

@@ -123,7 +123,7 @@ static bool take_input(struct shell *sh, const struct node *node, struct bytes *
         return shell_capture(sh, node->input.items->command, ret);
     if (node->input_kind == INPUT_TEXT) {
         if (expand_text(sh, &node->input, &text))
-            *ret = bytes_of(arena_printf(sh->arena, "%s\n", text.text));
+            *ret = bytes_of(node->input.count ? arena_printf(sh->arena, "%s\n", text.text) : "");
         return !sh->flow;
     }
     if (!add_opener(sh, node, &line) || !line.count)
@@ -505,7 +505,10 @@ static void run_redirected(struct shell *sh, const struct node *node)
         return;
     if (node->input_kind)
         sh->streams = (struct streams){&input, sh->streams.out, sh->streams.err};
+    size_t since = sh->clock;
     run_by_kind(sh, node);
+    /* The file may turn out to be missing. */
+    variables_forget(sh, node->input_kind == INPUT_FILE ? since : SIZE_MAX);
     sh->streams.in = NULL;
 }
 

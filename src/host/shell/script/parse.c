@@ -13,8 +13,13 @@ static void skip_blanks(struct parser *p)
 
 static void skip_lines(struct parser *p)
 {
-    for (skip_blanks(p); *p->at == '\n'; skip_blanks(p))
-        p->at++;
+    for (skip_blanks(p); *p->at == '\n'; skip_blanks(p)) {
+        bool starts_document = p->at == p->document.line_end;
+
+        p->at = starts_document ? p->document.after : p->at + 1;
+        if (starts_document)
+            p->document.line_end = NULL;
+    }
 }
 
 static bool is_at(const struct parser *p, const char *keyword)
@@ -106,9 +111,11 @@ static bool read_redirection(struct parser *p, struct node *node)
 
     length += strspn(start + length, "<>&|");
     const char *sign = arena_strndup(p->arena, start, length);
-    if (text_is(sign, "<<"))
-        return parser_reject(p, 2, "a here-document (use echo or printf)");
     p->at += length;
+    if (text_is(sign, "<<") && !node->input_kind) {
+        node->input_kind = INPUT_TEXT;
+        return parse_document(p, &node->input);
+    }
     if (text_is(sign, "<") && !node->input_kind && take(p, "<("))
         return read_input_command(p, node);
     if (!expect_token(p, &target))
@@ -343,8 +350,30 @@ static bool starts_function(struct parser *p)
     return true;
 }
 
+/* The one file that scripts source in order to read it. Its values are taken as data, and nothing in it runs. */
+static bool read_source(struct parser *p, struct node *ret)
+{
+    struct buf loop = {p->arena};
+
+    if (!take(p, "/etc/os-release"))
+        return parser_reject(p, strcspn(p->at, " \t\n;"), "a file whose commands would run without being judged");
+    buf_add(&loop, "while IFS== read -r _key _value; do _value=${_value#[\\\"\\']}; case $_key in ");
+    for (const char *const *key = WORDS("NAME", "PRETTY_NAME", "ID", "ID_LIKE", "VERSION", "VERSION_ID",
+                                        "VERSION_CODENAME", "UBUNTU_CODENAME");
+         *key; key++)
+        buf_printf(&loop, "%s) %s=${_value%%[\\\"\\']};; ", *key, *key);
+    buf_add(&loop, "esac; done </etc/os-release");
+    const char *resumed = p->at;
+    p->at = buf_text(&loop);
+    bool was_read = parse_list(p, ret);
+    p->at = resumed;
+    return was_read;
+}
+
 static bool read_compound(struct parser *p, struct node *ret)
 {
+    if (take(p, ".") || take(p, "source"))
+        return read_source(p, ret);
     if (take(p, "if"))
         return read_if(p, ret);
     if (take(p, "for"))
@@ -439,5 +468,7 @@ const char *script_parse(struct arena *a, const char *text, struct script *ret)
     struct parser p = {a, buf_text(&plain), ret};
     if (parse_list(&p, &ret->body) && *p.at)
         parser_reject(&p, MAX(text_name_length(p.at), 1), "out of place");
+    if (!p.fault && p.document.line_end)
+        return "a here-document begins within a word";
     return p.fault || ret->body.children.count ? p.fault : "it has no command";
 }

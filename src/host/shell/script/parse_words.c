@@ -278,6 +278,51 @@ bool parse_token(struct parser *p, struct token *ret)
     return true;
 }
 
+static bool read_document_text(struct parser *p, const char *text, struct token *ret)
+{
+    const char *resumed = p->at;
+
+    for (p->at = text; *p->at;)
+        if (text_starts(p->at, "\\\""))
+            add_text(p, ret, p->at++, 1, true);
+        else if (!read_part(p, ret, true))
+            return false;
+    p->at = resumed;
+    return true;
+}
+
+bool parse_document(struct parser *p, struct token *ret)
+{
+    const char *opening = p->at - 2;
+    bool strips_tabs = *p->at == '-';
+    struct words lines = {0};
+    struct token delimiter;
+
+    p->at += strips_tabs;
+    p->at += strspn(p->at, " \t");
+    if (!parse_token(p, &delimiter))
+        return false;
+    const char *last = token_text(p->arena, &delimiter), *line_end = strchr(p->at, '\n');
+    for (const char *at = p->document.line_end || !delimiter.count ? NULL : line_end; at && *at++;) {
+        at += strips_tabs ? strspn(at, "\t") : 0;
+        words_add(p->arena, &lines, arena_strndup(p->arena, at, strcspn(at, "\n")));
+        at += strcspn(at, "\n");
+        if (!text_is(lines.items[lines.count - 1], last))
+            continue;
+        lines.count--;
+        const char *text = words_join(p->arena, &lines, "\n");
+        bool is_plain = ANY(part, &delimiter, part->quoted);
+        *ret = is_plain && lines.count ? token_of(p->arena, text) : (struct token){0};
+        if (!is_plain && !read_document_text(p, text, ret))
+            return false;
+        p->document.line_end = line_end;
+        p->document.after = at;
+        return true;
+    }
+    p->at = opening;
+    return parser_reject(p, 2, "a here-document without an end, or the second of its line");
+}
+
 static bool is_sign(const struct part *part, const char *sign)
 {
     return part->kind == PART_TEXT && !part->quoted && text_is(part->text, sign);

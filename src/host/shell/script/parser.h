@@ -10,6 +10,9 @@ struct parser {
     struct lookup functions; /* those that are complete, so that none can call itself */
     int depth;
     size_t listed_parts; /* made by brace lists */
+    struct {
+        const char *line_end, *after;
+    } document; /* a here-document that was read ahead, and is yet to be stepped over */
     const char *fault;
 };
 
@@ -26,4 +29,6 @@ bool parse_token(struct parser *p, struct token *ret);
 bool parse_arithmetic(struct parser *p, struct token *ret);
 /* Adds the words that the next one stands for, with its brace lists written out. */
 bool parse_words(struct parser *p, struct tokens *to);
+/* After `<<`: reads the delimiter, and gives the lines below without their last line break. */
+bool parse_document(struct parser *p, struct token *ret);
 struct token token_of(struct arena *a, const char *text);
