@@ -25,7 +25,7 @@ static const char *app_name(struct arena *a, const char *text)
 }
 
 /* [route:]ACTION[_LOG] PROTOCOL PORT TO SOURCE_PORT FROM [APP SOURCE_APP] [DIRECTION[_IFACE]] [comment=HEX] */
-static struct ufw_rule read_rule(struct arena *a, const char *text)
+struct ufw_rule ufw_read_rule(struct arena *a, const char *text)
 {
     struct words fields = text_split(a, text, " \t");
     const char **field = fields.items;
@@ -48,7 +48,8 @@ static struct ufw_rule read_rule(struct arena *a, const char *text)
                             .app = count >= 8 && !text_is(field[6], "-") ? app_name(a, field[6]) : NULL,
                             .log = log ? log + 1 : NULL,
                             .comment = comment ? hex_decode(a, comment).data : NULL,
-                            .v6 = strchr(field[3], ':') != NULL};
+                            .v6 = strchr(field[3], ':') != NULL,
+ .way = way, .source_app = count >= 8 && !text_is(field[7], "-") ? app_name(a, field[7]) : NULL};
     return text_in(rule.action, WORDS("allow", "limit", "deny", "reject")) ? rule : (struct ufw_rule){text};
 }
 
@@ -60,7 +61,7 @@ void ufw_read_rules(struct arena *a, const char *text, struct ufw_rules *rules)
         const char *tuple = text_after(*line, "### tuple ###");
 
         if (tuple)
-            *PUSH(a, rules) = read_rule(a, text_trim(a, tuple));
+            *PUSH(a, rules) = ufw_read_rule(a, text_trim(a, tuple));
     }
 }
 
@@ -327,7 +328,7 @@ static struct ufw_rules load_rules(struct arena *a, const json_t *array)
     struct ufw_rules rules = {0};
 
     EACH_ITEM (saved, array)
-        *PUSH(a, &rules) = read_rule(a, get_text(saved, "tuple"));
+        *PUSH(a, &rules) = ufw_read_rule(a, get_text(saved, "tuple"));
     return rules;
 }
 

@@ -8,7 +8,8 @@
 
 #define UFW_RULE_FILES "/etc/ufw/user.rules", "/etc/ufw/user6.rules"
 #define UFW_DEFAULTS "/etc/default/ufw"
-#define UFW_FILES UFW_RULE_FILES, UFW_DEFAULTS, "/etc/ufw/ufw.conf"
+#define UFW_CONF "/etc/ufw/ufw.conf"
+#define UFW_FILES UFW_RULE_FILES, UFW_DEFAULTS, UFW_CONF
 
 /* "any" stands for every protocol, port or address. A rule that was not understood has only `raw`. */
 struct ufw_rule {
@@ -18,6 +19,8 @@ struct ufw_rule {
     const char *direction; /* in, out or routed */
     const char *interface, *app, *log, *comment;
     bool v6;
+    const char *way; /* as in the tuple: "in", "out_eth0", "in_eth0!out_eth1" */
+    const char *source_app;
 };
 
 struct ufw_rules {
@@ -38,6 +41,8 @@ struct ufw_change {
     bool enable, disable;
 };
 
+/* From what follows "### tuple ###". */
+struct ufw_rule ufw_read_rule(struct arena *a, const char *text);
 void ufw_read_rules(struct arena *a, const char *text, struct ufw_rules *rules);
 /* NULL reads as a fresh install's. */
 void ufw_read_defaults(struct arena *a, const char *text, struct ufw *ufw);

@@ -1,5 +1,6 @@
 /* restart_service and service_control. */
 #include "base/lookup.h"
+#include "host/firewall/unit_rules.h"
 #include "host/revert/guard.h"
 #include "host/revert/lockout.h"
 #include "host/units/config_tests.h"
@@ -238,6 +239,8 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
         warn_of_lockout(c, a);
     if (a->files.changed)
         plan_reload(c, a);
+    if (!winds_down)
+        firewall_plan_unit(c, a->host, a->unit.id);
     return plan_sshd_socket(c, a) && (!does(a, WORDS("restart", "reload")) || plan_config_tests(c, a, change));
 }
 
