@@ -87,6 +87,7 @@ const struct toolset linux_toolset = {
                                           &tool_process_signal,
                                           &tool_file_delete,
                                           &tool_space_reclaim,
+&tool_volume_grow,
                                           &tool_package_upgrade,
                                           &tool_package_manage,
                                           &tool_container_control,

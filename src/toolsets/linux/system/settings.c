@@ -69,6 +69,8 @@ static bool resolve(struct call *c, void *args)
 
     if (text_is(a->action, "sysctl"))
         return sysctl_resolve(c, a);
+    if (text_is(a->action, "swap"))
+        return swap_resolve(c, a);
     if (a->name)
         return fail(c->w, ERR_INVALID_ARGUMENT, "%s does not take name." NEXT "Give the new setting as value.",
                     a->action);
@@ -157,6 +159,8 @@ static bool plan(struct call *c, void *args)
 
     if (text_is(a->action, "sysctl"))
         return sysctl_plan(c, a);
+    if (text_is(a->action, "swap"))
+        return swap_plan(c, a);
     if (!look(c, a, &a->before))
         return false;
     setting_describe(c, a, subject(a));
@@ -173,6 +177,8 @@ static bool run(struct call *c, void *args)
 
     if (text_is(a->action, "sysctl"))
         return sysctl_run(c, args);
+    if (text_is(a->action, "swap"))
+        return swap_run(c, args);
     if (is_zone(a))
         return ask_systemd(c, a, WORDS("timedatectl", "set-timezone", a->value), true, &unused);
     return ask_systemd(c, a, WORDS("hostnamectl", "--static", "--transient", "set-hostname", a->value), true,
@@ -185,21 +191,24 @@ static bool verify(struct call *c, void *args)
     const struct setting_args *a = args;
     const char *now;
 
+    if (text_is(a->action, "swap"))
+        return swap_verify(c, args);
     return text_is(a->action, "sysctl") ? sysctl_verify(c, args)
                                         : look(c, a, &now) && setting_confirm(c, a, subject(a), now);
 }
 
 const struct tool tool_system_configure = {
     .name = "system_configure",
-    .summary = "Set a sysctl, the time zone or the host name, now and after a reboot. Needs approval.",
+    .summary = "Set a sysctl, the time zone, the host name or swap, for good.",
     .example = "{\"host\":\"local\",\"action\":\"sysctl\",\"name\":\"vm.swappiness\",\"value\":\"10\"}",
     .tier = TIER_RED,
+    .traits = TOOL_JOB,
     PARAMS(struct setting_args, {HOST_FIELD(struct setting_args)},
            {FIELD(struct setting_args, action), .required = true,
-            .choices = WORDS("sysctl", "timezone", "hostname"), .help = "What to set."},
-           {FIELD(struct setting_args, name), .aliases = WORDS("key"), .help = "Of the sysctl."},
+            .choices = WORDS("sysctl", "timezone", "hostname", "swap"), .help = "What to set."},
+           {FIELD(struct setting_args, name), .aliases = WORDS("key", "path"), .help = "Of the sysctl or swap file."},
            {FIELD(struct setting_args, value), .aliases = WORDS("timezone", "hostname"), .required = true,
-            .max_bytes = 1000, .help = "The new setting."}),
+            .max_bytes = 1000, .help = "For swap: 2G, on, off, 0."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

@@ -10,10 +10,14 @@ struct setting_args {
 
     const char *before;
     struct file_edit file; /* that goes with the setting, if one does */
+    struct swap *swap;
 };
 
 /* settings_sysctl.c */
 step sysctl_resolve, sysctl_plan, sysctl_run, sysctl_verify;
+
+/* settings_swap.c */
+step swap_resolve, swap_plan, swap_run, swap_verify;
 
 /* settings.c. Puts the change and its undo into the plan, and gives the undo's arguments. */
 json_t *setting_describe(struct call *c, const struct setting_args *a, const char *what);
