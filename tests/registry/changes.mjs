@@ -24,6 +24,8 @@ function linux({ gate, config, bystander }) {
     ...Object.fromEntries(['pull', 'up', 'down'].map((action) => [`container_control ${action}`, { host, folder: '/srv/data' }])),
     'user_manage': { host, action: 'shell', user: 'daemon', shell: '/bin/false' },
     'system_configure': { host, action: 'timezone', value: 'Europe/Berlin' },
+    'firewall_manage': { host, action: 'deny', port: 8080 },
+    'volume_grow': { host, path: '/srv/mounted' },
     'host_secure harden': { host },
     'host_reboot': { host },
     'execute_ssh': { host, command: 'touch /etc/new' },

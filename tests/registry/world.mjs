@@ -28,13 +28,16 @@ const READS = {
   'sshd': { '-T*': "printf '%s\\n' 'port 22' 'listenaddress 0.0.0.0:22' 'passwordauthentication yes' 'pubkeyauthentication yes' 'permitrootlogin yes'" },
   'curl': { '*versions.json': `echo '${JSON.stringify(JSON.parse(versionsJson('4.0.1')))}'` },
   'timedatectl': { 'show*': 'echo UTC', 'list-timezones': 'echo Europe/Berlin' },
-  'iptables': { '*-L*': 'exit 1' },
+  'iptables': { '*-L*': 'exit 1', '-V': ':' },
+  'iptables-save': { '""': "printf '%s\\n' '*filter' ':INPUT ACCEPT [0:0]' COMMIT" },
+  'findmnt': { '*TARGET*': 'echo /srv/mounted', '*FSTYPE*': 'echo ext4', '*SOURCE*': 'echo /dev/md124', '*OPTIONS*': 'echo rw' },
+  'dumpe2fs': { '-h*': "printf '%s\\n' 'Block count: 1000' 'Block size: 4096'" },
   'dig': { '*-t\\ A': 'echo 127.0.0.1', '*': ':' },
   'smartctl': { '*--json*': `echo '{"smart_support":{"available":true},"ata_smart_data":{"capabilities":{"self_tests_supported":true}}}'` },
   'xfs_quota': { '*report*|*quota\\ -*': 'echo "#1000  4  0  0  00 [--------]"' },
   'xfs_io': { '-r*': 'echo projid = 0' },
   'wipefs': { '--noheadings*': 'case $* in *md125*) echo md125,xfs,0f0f0f0f-0000-4000-8000-000000000000,;; esac' },
-  'mdadm': {}, 'mkfs.xfs': {}, 'exportfs': {}, 'netplan': {}, 'shutdown': {}, 'reboot': {}, 'nvme': {}, 'qm': {}, 'ufw': {},
+  'iptables-restore': {}, 'resize2fs': {}, 'mdadm': {}, 'mkfs.xfs': {}, 'exportfs': {}, 'netplan': {}, 'shutdown': {}, 'reboot': {}, 'nvme': {}, 'qm': {}, 'ufw': {},
 };
 
 function makeMachine(t) {
@@ -53,7 +56,7 @@ function makeMachine(t) {
     const answers = Object.entries(reads).map(([pattern, answer]) => `${pattern}) ${answer} && exit;;`).join('\n');
     machine.standIn(program, `case $* in\n${answers}\nesac\necho "${program} $*" >>"$state/sent"; exit 99`);
   }
-  machine.write({ sent: '' });
+  machine.write({ 'sent': '', 'sys/class/block/md124/size': 2 ** 21 });
   fs.utimesSync(machine.at('var/log/app.log.1'), 1, 1);
   return machine;
 }
@@ -64,7 +67,7 @@ function overlaid(machine) {
     for folder in etc usr var srv data; do cp -a "$0/$folder" /mnt/own; done
     mount -t overlay -o lowerdir=/mnt/own:/,upperdir=/mnt/written,workdir=/mnt/work none /mnt/root
     for folder in proc sys dev tmp; do mount --rbind /$folder /mnt/root/$folder; done
-    for folder in sys/block sys/class/net proc/1/mountinfo; do mount --bind "$0/$folder" /mnt/root/$folder; done
+    for folder in sys/block sys/class/block sys/class/net proc/1/mountinfo; do mount --bind "$0/$folder" /mnt/root/$folder; done
     mount --bind "$0/stand-ins" /mnt/root/usr/local/sbin; mount --bind /mnt /mnt/root/mnt
     exec chroot /mnt/root "$@"`;
   return ['unshare', '--mount', 'sh', '-c', script, machine.root];

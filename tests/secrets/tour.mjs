@@ -61,6 +61,10 @@ async function linux({ read, plan }, { pid }) {
   for (const action of ['start', 'stop', 'reload', 'enable', 'disable', 'mask', 'unmask', 'reset_failed', 'daemon_reload']) await plan('service_control', { host, service, action });
   await plan('process_signal', { host, pid });
   await plan('space_reclaim', { host, what: 'journal' });
+  await read('firewall_list', { host });
+  for (const action of ['allow', 'deny', 'delete']) await plan('firewall_manage', { host, action, port: 8080 });
+  await plan('volume_grow', { host, path: '/proc' }, 'UNSUPPORTED');
+  await plan('system_configure', { host, action: 'swap', name: '/no-such-swap', value: 'on' }, 'NOT_FOUND');
   await read('host_secure', { host: 'pve1', action: 'audit' });
   await plan('host_secure', { host: 'pve1', action: 'harden' });
   await plan('host_reboot', { host: 'pve1' }, 'PRECONDITION_FAILED');

@@ -38,6 +38,9 @@ function makeMachine(t, canaries) {
   }
   machine.standIn('sshd', '[ "$1" = -T ] && printf "%s\\n" "port 22" "listenaddress 0.0.0.0:22" "passwordauthentication yes" "pubkeyauthentication yes" "permitrootlogin yes"');
   machine.standIn('iptables', 'exit 1');
+  machine.standIn('iptables-save', `printf '%s\\n' '*filter' ':INPUT DROP [0:0]' COMMIT '*raw' \\
+    '-A PREROUTING -p tcp --dport 8080 -m comment --comment "${canaries.line('firewall-rule')}" -j DROP' COMMIT`);
+  for (const program of ['ip6tables-save', 'nft', 'firewall-cmd']) machine.standIn(program, 'exit 127');
   machine.standIn('ufw', 'case $1 in status) echo Status: inactive;; show) echo "(None)";; *) exit 99;; esac');
   machine.standIn('systemctl', SYSTEMCTL(canaries.line('unit')));
   machine.standIn('journalctl', `case $* in *json*) echo '${JSON.stringify({ MESSAGE: journal, PRIORITY: '3', __CURSOR: 's=1',

@@ -104,6 +104,34 @@ TEST(a_line_becomes_the_calls_that_do_the_same)
         {"cd /srv/shop && docker compose up -d", "container_control {'action':'up','folder':'/srv/shop'}"},
         {"dpkg --configure -a", "package_manage {'action':'repair'}"},
         {"docker container rm old", "container_control {'action':'remove','container':'old'}"},
+        {"ufw allow 80/tcp",
+         "firewall_manage {'action':'allow','port':'80','protocol':'tcp','firewall':'ufw'}"},
+        {"ufw deny from 192.0.2.7", "firewall_manage {'action':'deny','from':'192.0.2.7','firewall':'ufw'}"},
+        {"ufw allow from 192.0.2.0/24 to any port 1:9 proto udp",
+         "firewall_manage "
+         "{'action':'allow','port':'1-9','protocol':'udp','from':'192.0.2.0/24','firewall':'ufw'}"},
+        {"ufw delete deny 80", "firewall_manage {'action':'delete','rule':'deny 80','firewall':'ufw'}"},
+        {"firewall-cmd --permanent --zone=home --add-port=80/tcp && firewall-cmd --reload",
+         "firewall_manage "
+         "{'action':'allow','port':'80','protocol':'tcp','firewall':'firewalld','chain':'home'}"},
+        {"firewall-cmd --remove-service=http",
+         "firewall_manage {'action':'delete','rule':'service http','firewall':'firewalld'}"},
+        {"iptables -I INPUT -p tcp --dport 80 -j ACCEPT",
+         "firewall_manage {'action':'allow','port':'80','protocol':'tcp','firewall':'iptables'}"},
+        {"iptables -t nat -D OUTPUT -j REDIRECT",
+         "firewall_manage {'action':'delete','rule':'-j REDIRECT','firewall':'iptables','chain':'nat OUTPUT'}"},
+        {"nft add rule inet filter input udp dport 53 drop",
+         "firewall_manage {'action':'deny','port':'53','protocol':'udp','firewall':'nftables','chain':'inet "
+         "filter input'}"},
+        {"lvextend -L+2G vg/db && resize2fs /dev/vg/db", "volume_grow {'path':'/dev/vg/db','by':'2G'}"},
+        {"growpart /dev/nvme0n1 2 && xfs_growfs /", "volume_grow {'path':'/dev/nvme0n1p2','by':'all'}"},
+        {"mount /dev/sdb1 /data",
+         "filesystem_mount {'array_id':'/dev/sdb1','mountpoint':'/data','persist':false}"},
+        {"mount -o remount,rw /", "filesystem_mount {'mountpoint':'/','options':'rw','persist':false}"},
+        {"umount /data", "filesystem_unmount {'mountpoint':'/data','persist':false}"},
+        {"swapoff /dev/sda2", "system_configure {'action':'swap','name':'/dev/sda2','value':'off'}"},
+        {"fallocate -l 1G /swap && mkswap /swap && swapon /swap",
+         "system_configure {'action':'swap','name':'/swap','value':'1G'}"},
         {"service cron restart", "restart_service {'service':'cron'}"},
         {"systemctl unmask a && systemctl daemon-reload; systemctl enable --now a",
          "service_control {'action':'unmask','service':'a'}; service_control {'action':'daemon_reload'}; "
@@ -189,6 +217,20 @@ TEST(what_cron_would_ignore_is_named)
         assert_string_equal(crontab_problem(a, tables[i][0]) ?: "", tables[i][1]);
 }
 
+TEST(a_firewall_or_disk_command_without_an_exact_counterpart_gets_none)
+{
+    for (const char *const *line =
+             WORDS("ufw", "ufw disable", "ufw delete 3", "ufw allow out 80", "ufw allow 80,443/tcp",
+                   "ufw allow from any port 80", "ufw limit 22/tcp", "firewall-cmd --reload",
+                   "firewall-cmd --add-service=mdns", "iptables -D INPUT 2", "iptables -F",
+                   "iptables -A INPUT -j DROP", "iptables -A INPUT -i eth0 -p tcp --dport 80 -j DROP",
+                   "nft flush ruleset", "lvextend -L 2G vg/db", "lvresize -L -1G vg/db", "resize2fs /dev/sda1",
+                   "growpart /dev/sda 1", "mount -a", "mount /dev/sdb /etc", "umount -l /data", "umount /",
+                   "mkswap /dev/sdb", "fallocate -l 1G /big", "swapoff -a");
+         *line; line++)
+        assert_string_equal(arena_printf(a, "%s%s", *line, calls_of(a, *line)), *line);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +241,7 @@ int main(void)
         cmocka_unit_test(what_cron_would_ignore_is_named),
         cmocka_unit_test(a_line_becomes_the_calls_that_do_the_same),
         cmocka_unit_test(a_line_without_an_exact_counterpart_gets_none),
+        cmocka_unit_test(a_firewall_or_disk_command_without_an_exact_counterpart_gets_none),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -197,6 +197,7 @@ void steps_save(const struct firewall *f, const struct rule_steps *steps, json_t
         put_int(saved, "families", one->chain->families);
         put_text(saved, "rule", one->rule.raw);
         put_int(saved, "index", (int64_t)one->index);
+        put_text(saved, "previous", one->previous.key);
         put_text(saved, "next", one->next.key);
     }
 }
@@ -227,7 +228,7 @@ const char *steps_invert(struct arena *a, const struct firewall *f, const json_t
         struct draft d = draft_of(a, steps, chain, saved);
         struct filter_rule rule = f->driver->read(a, get_text(old, "rule"));
         size_t index = (size_t)get_int(old, "index"), own = place_of(&d.rules, rule.key, index),
-               next = place_of(&d.rules, get_text(old, "next"), index);
+               next = place_of(&d.rules, get_text(old, "next"), index), previous = place_of(&d.rules, get_text(old, "previous"), index);
         /* A rule that stood twice comes back twice. */
         bool is_back = own != SIZE_MAX &&
                        !ANY(one, steps, one->chain == chain && one->adds && text_is(one->rule.key, rule.key));
@@ -235,7 +236,7 @@ const char *steps_invert(struct arena *a, const struct firewall *f, const json_t
         if (was_added && own != SIZE_MAX)
             take_step(&d, own, NULL);
         else if (!was_added && !is_back)
-            take_step(&d, next != SIZE_MAX ? next : MIN(index, d.rules.count), &rule);
+            take_step(&d, next != SIZE_MAX ? next : previous != SIZE_MAX ? previous + 1 : MIN(index, d.rules.count), &rule);
     }
     return NULL;
 }

@@ -9,6 +9,7 @@
 #include "host/units/unit_risks.h"
 #include "host/units/units.h"
 #include "toolsets/linux/packages/transaction.h"
+#include "toolsets/linux/typed_system_calls.h"
 
 #define CALLS_LIMIT 20
 
@@ -368,7 +369,9 @@ static bool translate(struct typed *t, const struct stage *stage)
     for (size_t i = 0; i < COUNT(counterparts); i++)
         if (text_in(t->program, counterparts[i].programs))
             return sort_words(t, word + 1, end) && counterparts[i].translate(t);
-    return false;
+    while (++word < end && !word->glob)
+        words_add(t->arena, &t->operands, word->text);
+    return word == end && typed_system_call(t->arena, t->program, t->operands, t->calls);
 }
 
 json_t *typed_calls_for(struct arena *a, const char *text)
@@ -378,7 +381,7 @@ json_t *typed_calls_for(struct arena *a, const char *text)
 
     if (line_parse(a, text, &line) ||
         !ALL(stage, &line, translate(&(struct typed){a, .folder = line.folder, .calls = calls}, stage)) ||
-        json_array_size(calls) > CALLS_LIMIT)
+        typed_calls_are_open(calls) || json_array_size(calls) > CALLS_LIMIT)
         json_array_clear(calls);
     return calls;
 }

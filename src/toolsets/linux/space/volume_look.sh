@@ -5,8 +5,8 @@ point=$(findmnt -n -f -o TARGET $by "$1") || exit 0
 about() { findmnt -n -v -o "$1" --mountpoint "$point" | tail -n 1; }
 type=$(about FSTYPE) device=$(readlink -f "$(about SOURCE)")
 printf '%s\n' "uid=$(id -u)" "point=$point" "type=$type" "options=$(about OPTIONS)"
-[ -b "$device" ] || exit 0
 block=/sys/class/block/${device##*/}
+case $device in /dev/*) [ -d "$block" ] || exit 0 ;; *) exit 0 ;; esac
 printf '%s\n' "device=$device" "sectors=$(cat "$block/size")" "mapping=$(cat "$block/dm/uuid" 2>/dev/null)"
 case $type in
 ext[34]) dumpe2fs -h "$device" | sed -n 's/^Block count: */blocks=/p; s/^Block size: */block_size=/p' ;;

@@ -259,7 +259,7 @@ static bool plan_new_mount(struct call *c, struct mount_args *a)
     else if (by_entry && a->options)
         a->arguments = words_of(c->arena, WORDS("-o", a->options));
     weigh_source(c, a, &options);
-    return mounting_check_folder(c, &a->m, by_entry || c->restore);
+    return mounting_check_folder(c, &a->m, a->entry || c->restore);
 }
 
 static bool plan(struct call *c, void *args)

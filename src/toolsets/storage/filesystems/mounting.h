@@ -22,7 +22,7 @@ bool mounting_load(struct call *c, const struct host *host, const char *mountpoi
 /* By an array's name, or a disk's path, serial or tag. It becomes a target. */
 bool mounting_find_device(struct call *c, struct mounting *m, const char *id);
 const char *mounting_label(struct arena *a, const struct mounting *m);
-/* What `is_usual` lies there at every boot, so it may hide files. */
+/* Where a mount `is_usual`, as by an entry in /etc/fstab, it may hide files. */
 bool mounting_check_folder(struct call *c, const struct mounting *m, bool is_usual);
 const char *mounting_line(struct arena *a, const struct mounting *m, const char *source, const char *type,
                           const char *options);
