@@ -56,7 +56,7 @@ function makeMachine(t) {
     const answers = Object.entries(reads).map(([pattern, answer]) => `${pattern}) ${answer} && exit;;`).join('\n');
     machine.standIn(program, `case $* in\n${answers}\nesac\necho "${program} $*" >>"$state/sent"; exit 99`);
   }
-  machine.write({ 'sent': '', 'sys/class/block/md124/size': 2 ** 21 });
+  machine.write({ 'sent': '', 'sys/class/block/md124/size': '2097152' });
   fs.utimesSync(machine.at('var/log/app.log.1'), 1, 1);
   return machine;
 }
