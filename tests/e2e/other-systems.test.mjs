@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
+import { cloudGate } from '../support/cloud.mjs';
 import { distributionsMissing, standIn, startHost, startRpmHost } from '../support/distribution.mjs';
 import { failed, Gate, ROOT, succeeded } from '../support/gate.mjs';
 
@@ -38,13 +39,16 @@ describe('other systems', { concurrency: 2, skip: distributionsMissing() }, () =
       succeeded(await apply('package_upgrade', { packages: ['openssl'] }));
       assert.equal(versions('openssl'), 'openssl-2');
     });
+  }
 
+  for (const [name, more] of Object.entries({ ...TOOLBOXES, GNU: ':' })) {
     test(`with ${name}, a restore puts files and links in place`, async (t) => {
       const { sh } = await startHost(t, `${more}\n${standIn('restorecon', 'echo "$*" >>/tmp/labelled')}
         mkdir -p /tmp/restore/new/etc/site /etc/site; echo old >/etc/site/gone; cd /tmp/restore/new/etc/site
         echo new >conf; chown 70 conf; chmod 640 conf; ln -s nowhere link`);
-      sh(`set -- /tmp/restore /etc/site\n${fs.readFileSync(path.join(ROOT, 'src/toolsets/cloud/backups/restore_replace.sh'))}`);
-      assert.equal(sh("cd /etc/site; ls | xargs; stat -c '%u %a' conf; readlink link; cat /tmp/labelled"), 'conf link\n70 640\nnowhere\n-R -- /etc/site');
+      sh(`echo new >/tmp/restore/new/etc/alone; echo old | tee /etc/alone >/etc/later; set -- /tmp/restore /etc/site /etc/alone /etc/later\n${fs.readFileSync(path.join(ROOT, 'src/toolsets/cloud/backups/restore_replace.sh'))}`);
+      assert.equal(sh("cd /etc/site; ls | xargs; stat -c '%u %a' conf; readlink link; cat /etc/alone /tmp/labelled; [ ! -e /etc/later ]"),
+        'conf link\n70 640\nnowhere\nnew\n-R -- /etc/site\n-R -- /etc/alone');
     });
   }
 
@@ -65,6 +69,25 @@ describe('other systems', { concurrency: 2, skip: distributionsMissing() }, () =
     const { apply, sh } = await startHost(t, standIn('restorecon', 'echo "$2" >>/tmp/labelled'));
     for (const content of ['one\n', 'two\n']) succeeded(await apply('file_write', { path: '/etc/new.conf', content }));
     assert.equal(sh('cat /tmp/labelled'), '/etc/new.conf');
+  });
+
+  test('hardening goes by how fail2ban can ban, by SELinux, and by a real apt', async (t) => {
+    const sshd = 'printf "%s\\n" "port 22" "listenaddress 0.0.0.0:22" "passwordauthentication yes" "pubkeyauthentication yes"';
+    const { sh, host } = await startHost(t, `mkdir -p /run/systemd/system /etc/ssh /etc/fail2ban/jail.d; echo Port 22 >/etc/ssh/sshd_config
+      echo 'banaction = nftables' >/etc/fail2ban/jail.d/defaults-debian.conf
+      ${standIn('sshd', sshd)}${standIn('ss', ':')}${standIn('systemctl', ':')}`);
+    const gate = cloudGate(t, host, { servers: [{ mode: 'bare' }] });
+    const plan = async (more) => JSON.stringify(succeeded(await gate.run('server_secure', { action: 'secure-setup', dry_run: true, ...more })).plan);
+    const usual = await plan({ port: 2222 });
+    assert.match(usual, /\+banaction = iptables-multiport/);
+    assert.doesNotMatch(usual, /semanage|nor apt/);
+    sh("echo 'banaction = ufw' >/etc/fail2ban/jail.local");
+    assert.doesNotMatch(await plan(), /banaction/);
+
+    sh(`rm /etc/fail2ban/jail.local; : >/var/lib/dpkg/status; ${standIn('nft', ':')}${standIn('getenforce', 'echo Enforcing')}`);
+    const other = await plan({ port: 2222 });
+    assert.match(other, /semanage port -a -t ssh_port_t -p tcp 2222[^]*neither fail2ban nor apt/);
+    assert.doesNotMatch(other, /banaction/);
   });
 
   test('systemd 219 and yum are called unsupported, and never an empty answer', async (t) => {

@@ -44,7 +44,7 @@ export async function startHost(t, setUp, { config = {}, user = 'root', settings
   const call = (tool, args = {}, ...flags) => gate.run(tool, { host: 'box', ...args }, ...flags);
   const apply = (tool, args) => call(tool, { ...args, wait_seconds: 300 }, '--yes');
   return {
-    gate, sh, call, apply,
+    gate, host, sh, call, apply,
     configure: (other) => gate.configure({ hosts, ...other }),
     plan: async (tool, args) => succeeded(await call(tool, { ...args, dry_run: true })).plan,
     undo: async ({ plan_id }) => succeeded(await gate.run('plan_undo', { plan_id, wait_seconds: 300 }, '--yes')),

@@ -4,8 +4,8 @@
  */
 #include "host/secure/harden.h"
 
-#include "host/revert/lockout.h"
 #include "host/firewall/ufw_changes.h"
+#include "host/revert/lockout.h"
 
 /* A file that opsgate does not know of may be read before ours, or add a port. */
 static bool judge_settings(struct call *c, const struct hardening *h, const char *effective, bool bridging)
@@ -70,7 +70,10 @@ static bool move(struct call *c, struct hardening *h)
 
         return fail(c->w, cause.code, "%s%s" NEXT "%s%s",
                     cause.code == ERR_OUTCOME_UNKNOWN ? "" : "SSH was not moved. ", cause.message, cause.hint,
-                    cause.cause == CAUSE_LOCKED_OUT ? " A firewall at the provider may shut that port." : "");
+                    h->before.enforces_selinux
+                        ? " SELinux may keep sshd from that port: see `semanage port -l`."
+                    : cause.cause == CAUSE_LOCKED_OUT ? " A firewall at the provider may shut that port."
+                                                      : "");
     }
     put_bool(c->result, "sshHardening", true);
     if (h->store_port(c, h) && change_sshd(c, h, false))
@@ -124,8 +127,7 @@ bool harden_verify(struct call *c, const struct hardening *h)
         return false;
     if (now.fail2ban.active != h->jail.active)
         return fail(c->w, ERR_FAILED,
-                    "The SSH settings are in place, but fail2ban is %s." NEXT
-                    "Read its log with log_read.",
+                    "The SSH settings are in place, but fail2ban is %s." NEXT "Read its log with log_read.",
                     now.fail2ban.active ? "still running" : "not running");
     struct words exceptions = posture_exceptions(c->arena, &now, PASSWORD_KEYS);
     EACH (exception, &exceptions)
@@ -133,6 +135,7 @@ bool harden_verify(struct call *c, const struct hardening *h)
     say(c,
         c->restore ? "%s has its earlier SSH and fail2ban settings again.%s"
                    : "%s has password logins turned off, and runs fail2ban.%s",
-        h->host->name, h->host->ssh ? arena_printf(c->arena, " A new login on port %d got in.", now.dialled) : "");
+        h->host->name,
+        h->host->ssh ? arena_printf(c->arena, " A new login on port %d got in.", now.dialled) : "");
     return true;
 }

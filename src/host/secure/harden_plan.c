@@ -1,6 +1,6 @@
 /* What hardening will change, and what stands in its way. */
-#include "host/secure/harden.h"
 #include "host/firewall/ufw_changes.h"
+#include "host/secure/harden.h"
 
 static void block(struct call *c, struct hardening *h, const char *format, ...) PRINTF(3);
 
@@ -194,6 +194,11 @@ static void plan_move(struct call *c, const struct hardening *h)
               "opsgate will dial port %d from now on, and other SSH clients must be told. A firewall at the "
               "provider must let it through.",
               h->port);
+    if (p->enforces_selinux && !c->restore && h->port != 22)
+        plan_warn(c,
+                  "SELinux lets sshd bind only its own ports, so the move is reverted unless this has been run "
+                  "there: semanage port -a -t ssh_port_t -p tcp %d",
+                  h->port);
 }
 
 static void plan_sshd(struct call *c, const struct hardening *h)
@@ -208,9 +213,11 @@ static void plan_sshd(struct call *c, const struct hardening *h)
         return;
     }
     if (sshd_password_way(c->arena, p->sshd.effective))
-        plan_warn(c, "Whoever logs in with a password now will need a key.%s", p->host->ssh ? " opsgate's own login uses one." : "");
+        plan_warn(c, "Whoever logs in with a password now will need a key.%s",
+                  p->host->ssh ? " opsgate's own login uses one." : "");
     if (!p->host->ssh && !p->sshd.keys)
-        plan_block(c, "The account that runs opsgate here has no SSH key, and no new login can prove another way in. Add one with user_manage first.");
+        plan_block(c, "The account that runs opsgate here has no SSH key, and no new login can prove another "
+                      "way in. Add one with user_manage first.");
     EACH (exception, &exceptions)
         plan_warn(c, "Passwords stay on under %s.", *exception);
 }

@@ -1,7 +1,7 @@
 #include "host/secure/jail.h"
 
-#include "host/packages/packages.h"
 #include "host/firewall/ufw_changes.h"
+#include "host/packages/packages.h"
 
 /* fail2ban reads jail.d/NAME.local last, so this holds without a change to the admin's jail.local. */
 #define JAIL_FILE "/etc/fail2ban/jail.d/opsgate.local"
@@ -18,6 +18,9 @@ bool jail_prepare(struct call *c, const struct posture *p, const struct words *p
     if (!file_edit_load(c->w, p->host, JAIL_FILE, &ret->file))
         return false;
     ret->file.after = arena_printf(c->arena, jail_format, words_join(c->arena, ports, ","), p->sshd.service);
+    /* Debian 13 has it ban through nft, and every ban would fail unseen. */
+    if (p->fail2ban.needs_iptables)
+        ret->file.after = arena_printf(c->arena, "%sbanaction = iptables-multiport\n", ret->file.after);
     ret->active = !c->restore || get_bool(c->restore, "fail2ban_active");
     ret->enabled = !c->restore || get_bool(c->restore, "fail2ban_enabled");
     return true;
@@ -31,7 +34,10 @@ bool jail_is_as_asked(const struct posture *p, const struct jail *jail)
 
 static bool lacks_packages(const struct posture *p, const struct jail *jail)
 {
-    return jail->active && (!p->fail2ban.installed || (p->has_apt && !p->fail2ban.reads_journal));
+    bool cannot_ban = p->fail2ban.needs_iptables && !p->has_iptables;
+
+    return jail->active &&
+           (!p->fail2ban.installed || (p->has_apt && (!p->fail2ban.reads_journal || cannot_ban)));
 }
 
 bool jail_plan(struct call *c, const struct posture *p, const struct jail *jail)

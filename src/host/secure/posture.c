@@ -180,6 +180,10 @@ bool posture_take(struct work *w, const struct host *host, struct posture *ret)
                             endpoint.port,
                             s,
                             .has_apt = text_value(a, facts, "apt-get", '=') != NULL,
+                            .has_iptables = text_value(a, facts, "iptables", '=') != NULL,
+                            .enforces_selinux = text_is(text_value(a, facts, "selinux", '='), "Enforcing"),
+                            .fail2ban.needs_iptables =
+                                !text_value(a, facts, "nft", '=') && !text_value(a, facts, "banaction", '='),
                             .sshd.keys = text_int(text_value(a, facts, "keys", '=')),
                             .fail2ban.installed = text_value(a, facts, "fail2ban-client", '=') != NULL,
                             .fail2ban.reads_journal = survey_has(s, JOURNAL_MODULE),

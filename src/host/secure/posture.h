@@ -2,15 +2,15 @@
 #pragma once
 
 #include "gate/tool/call.h"
-#include "host/sshd/config.h"
 #include "host/firewall/ufw.h"
+#include "host/sshd/config.h"
 #include "transport/shell/survey.h"
 
 struct posture {
     const struct host *host;
     int dialled;                 /* the port that we log in on */
     const struct survey *survey; /* holds sshd's files */
-    bool has_systemd, has_apt, has_firewalld;
+    bool has_systemd, has_apt, has_firewalld, has_iptables, enforces_selinux;
     struct {
         const char *effective; /* what `sshd -T` printed; NULL when it failed, and then `fault` says why */
         const char *fault;
@@ -26,7 +26,8 @@ struct posture {
     struct ufw ufw;
     struct {
         bool installed, active, enabled;
-        bool reads_journal; /* Debian's Python has the module for that */
+        bool reads_journal;  /* Debian's Python has the module for that */
+        bool needs_iptables; /* there is no nft, and the admin has chosen no other way to ban */
     } fail2ban;
     struct listeners listeners, published;
     const char *docker_fault; /* why `published` is not known */
