@@ -17,11 +17,13 @@ struct mount_table fstab_entries_at(struct arena *a, const struct file_edit *fst
 
 const char *fstab_line_of(struct arena *a, const struct file_edit *fstab, const struct mount_table *entries)
 {
-    return entries->count ? text_trim(a, arena_strndup(a, fstab->before + entries->items->at, entries->items->length))
-                          : NULL;
+    return entries->count
+               ? text_trim(a, arena_strndup(a, fstab->before + entries->items->at, entries->items->length))
+               : NULL;
 }
 
-static const char *replaced(struct arena *a, const char *text, const struct mount_table *entries, const char *line)
+static const char *replaced(struct arena *a, const char *text, const struct mount_table *entries,
+                            const char *line)
 {
     struct buf kept = {a};
     size_t done = 0;

@@ -1,6 +1,7 @@
 /*
- * firewalld. A zone is a chain, and each of its services, ports and rich rules is a rule: "service ssh", "port 80/tcp",
- * "rule ...". firewalld.richlanguage(5) gives their order: by priority, and at 0 what denies before what allows.
+ * firewalld. A zone is a chain, and each of its services, ports and rich rules is a rule: "service ssh", "port
+ * 80/tcp", "rule ...". firewalld.richlanguage(5) gives their order: by priority, and at 0 what denies before
+ * what allows.
  */
 #include "host/firewall/firewalls.h"
 
@@ -35,7 +36,8 @@ static void read_rich_word(struct arena *a, struct filter_rule *rule, const char
     } else if (text_in(word, WORDS("accept", "drop", "reject"))) {
         rule->effect = text_is(word, "accept") ? EFFECT_ADMITS : EFFECT_STOPS;
     } else {
-        rule->conditional |= !text_matches_any(word, WORDS("rule", "source", "port", "protocol", "service", "type=*"));
+        rule->conditional |=
+            !text_matches_any(word, WORDS("rule", "source", "port", "protocol", "service", "type=*"));
     }
 }
 
@@ -51,8 +53,10 @@ static struct filter_rule read_rule(struct arena *a, const char *raw)
     } else if (port && slash) {
         rule.effect = EFFECT_ADMITS;
         rule.traffic.protocol = slash + 1;
-        rule.conditional = !(rule.traffic.ports = port_list_normal(a, arena_strndup(a, port, (size_t)(slash - port))));
-    } else if ((rule.target = text_after(raw, "service ")) || (rule.traffic.protocol = text_after(raw, "protocol "))) {
+        rule.conditional =
+            !(rule.traffic.ports = port_list_normal(a, arena_strndup(a, port, (size_t)(slash - port))));
+    } else if ((rule.target = text_after(raw, "service ")) ||
+               (rule.traffic.protocol = text_after(raw, "protocol "))) {
         rule.effect = EFFECT_ADMITS;
         rule.named = rule.target != NULL;
     }
@@ -116,7 +120,8 @@ static void read_setting(struct arena *a, struct chain *zone, const char *line, 
     }
 }
 
-void firewalld_read(struct arena *a, const char *zones, const struct firewalld_facts *facts, struct ruleset *set)
+void firewalld_read(struct arena *a, const char *zones, const struct firewalld_facts *facts,
+                    struct ruleset *set)
 {
     struct words lines = text_split(a, zones, "\n"), services = text_split(a, facts->services, "\n");
     struct chain *zone = NULL;
@@ -133,7 +138,8 @@ void firewalld_read(struct arena *a, const char *zones, const struct firewalld_f
         else if (zone)
             read_setting(a, zone, text, &services);
     }
-    struct chain **usual = FIND(one, &set->chains, facts->interface && words_have(&(*one)->interfaces, facts->interface));
+    struct chain **usual =
+        FIND(one, &set->chains, facts->interface && words_have(&(*one)->interfaces, facts->interface));
     EACH (one, &set->chains) {
         bool is_default = text_is((*one)->name, facts->default_zone);
 
@@ -142,8 +148,8 @@ void firewalld_read(struct arena *a, const char *zones, const struct firewalld_f
     }
 }
 
-static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic, enum effect effect,
-                         const struct filter_rule *next)
+static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic,
+                         enum effect effect, const struct filter_rule *next)
 {
     bool admits = effect == EFFECT_ADMITS, overtakes = next && next->rank < admits;
     struct buf text = {a};
@@ -178,7 +184,8 @@ static const char *const *command_for(struct arena *a, const struct rule_step *o
 }
 
 /* No reload follows, since it would drop the live rules that were never saved. */
-static struct firewall_commands commands(struct arena *a, const struct firewall *f, const struct rule_steps *steps)
+static struct firewall_commands commands(struct arena *a, const struct firewall *f,
+                                         const struct rule_steps *steps)
 {
     struct firewall_commands all = {0};
 
@@ -189,7 +196,8 @@ static struct firewall_commands commands(struct arena *a, const struct firewall 
 }
 
 /* To add what is there, or remove what is not, only warns. */
-static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps, struct guard *guard)
+static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                  struct guard *guard)
 {
     (void)f;
     for (size_t i = steps->count; i--;)

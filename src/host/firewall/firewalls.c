@@ -11,7 +11,9 @@
 #define MISSING 127
 #define MOST_INCLUDES 50
 #define FIREWALLD_CONF "/etc/firewalld/firewalld.conf"
-#define UNITS "ufw.service", "firewalld.service", "nftables.service", "netfilter-persistent.service", "iptables.service", "ip6tables.service"
+#define UNITS \
+    "ufw.service", "firewalld.service", "nftables.service", "netfilter-persistent.service", \
+        "iptables.service", "ip6tables.service"
 #define NFTABLES_FILES "/etc/nftables.conf", "/etc/sysconfig/nftables.conf"
 /* Of Debian, RHEL and Arch. */
 #define IPV4_FILES "/etc/iptables/rules.v4", "/etc/sysconfig/iptables", "/etc/iptables/iptables.rules"
@@ -69,13 +71,15 @@ static bool take_unit(const struct look *l, struct firewall *f, const char *unit
     return true;
 }
 
-static const char *saved_text(const struct look *l, const struct survey *s, struct firewall *f, const char *path)
+static const char *saved_text(const struct look *l, const struct survey *s, struct firewall *f,
+                              const char *path)
 {
     const char *text = survey_file(s, "%s", path);
 
     if (!text || words_have(&f->files, path))
         return NULL;
-    if (path_refusal(l->c->arena, l->c->config, path) == PATH_SECRET || name_is_hidden(l->c, RESOURCE_PATH, path)) {
+    if (path_refusal(l->c->arena, l->c->config, path) == PATH_SECRET ||
+        name_is_hidden(l->c, RESOURCE_PATH, path)) {
         words_addf(l->c->arena, &l->all->gaps, "The saved rules in %s may not be shown.", path);
         return NULL;
     }
@@ -93,12 +97,14 @@ static void see_iptables_family(const struct look *l, struct firewall *f, enum f
         return;
     f->active = true;
     if (strstr(survey_output(l->s, v4 ? "iptables-save" : "ip6tables-save")->err.data, "legacy tables present"))
-        words_addf(a, &l->all->gaps, "%s-legacy has rules too, which were not read.", v4 ? "iptables" : "ip6tables");
+        words_addf(a, &l->all->gaps, "%s-legacy has rules too, which were not read.",
+                   v4 ? "iptables" : "ip6tables");
     iptables_read(a, live, family, NULL, &f->live);
     struct chain *input = ruleset_ensure(a, &f->live, "", "INPUT", family);
     if (!input->policy)
         *input = (struct chain){"INPUT", "", family, "ACCEPT", .incoming = true, .absent = true};
-    if (!take_unit(l, f, "netfilter-persistent.service") && !take_unit(l, f, v4 ? "iptables.service" : "ip6tables.service"))
+    if (!take_unit(l, f, "netfilter-persistent.service") &&
+        !take_unit(l, f, v4 ? "iptables.service" : "ip6tables.service"))
         return;
     for (const char *const *path = v4 ? WORDS(IPV4_FILES) : WORDS(IPV6_FILES); *path && !text; path++)
         if ((text = saved_text(l, l->s, f, *path)))
@@ -174,7 +180,8 @@ static void see_ufw(const struct look *l, struct firewall *iptables)
 {
     struct arena *a = l->c->arena;
     struct firewall f = {&ufw_driver, ruleset_find(a, &iptables->live, "ufw-user-input", FAMILY_V4) != NULL};
-    const char *conf = survey_file(l->s, UFW_CONF), *enabled = conf ? text_value(a, conf, "ENABLED", '=') : NULL;
+    const char *conf = survey_file(l->s, UFW_CONF),
+               *enabled = conf ? text_value(a, conf, "ENABLED", '=') : NULL;
 
     if (!text_value(a, l->facts, "ufw", '='))
         return;
@@ -204,13 +211,15 @@ static void see_firewalld(const struct look *l, struct firewall *iptables)
 {
     struct arena *a = l->c->arena;
     const char *live = printed(l, "firewall-cmd"), *saved = printed(l, "firewall-cmd --permanent"),
-               *conf = survey_file(l->s, FIREWALLD_CONF), *zone = conf ? text_value(a, conf, "DefaultZone", '=') : NULL;
+               *conf = survey_file(l->s, FIREWALLD_CONF),
+               *zone = conf ? text_value(a, conf, "DefaultZone", '=') : NULL;
     struct firewall f = {&firewalld_driver, live != NULL};
 
     if (!live && !saved)
         return;
     struct firewalld_facts facts = {zone ? text_trim(a, zone) : "public",
-                                    default_interface(a, survey_file(l->s, "/proc/net/route")), printed(l, "grep")};
+                                    default_interface(a, survey_file(l->s, "/proc/net/route")),
+                                    printed(l, "grep")};
     firewalld_read(a, live, &facts, &f.live);
     firewalld_read(a, saved, &facts, &f.saved);
     take_unit(l, &f, "firewalld.service");
@@ -224,18 +233,21 @@ static const struct survey *survey_of(struct work *w, const struct host *host, c
 {
     struct survey *s = survey_new(w, host);
 
-    survey_want_files(s, WORDS(UFW_FILES, FIREWALLD_CONF, NFTABLES_FILES, IPV4_FILES, IPV6_FILES, "/proc/net/route"));
+    survey_want_files(
+        s, WORDS(UFW_FILES, FIREWALLD_CONF, NFTABLES_FILES, IPV4_FILES, IPV6_FILES, "/proc/net/route"));
     survey_want(s, "id", &(struct command){WORDS("facts"), firewall_facts_sh});
-    survey_want(s, "units",
-                &(struct command){WORDS("systemctl", "show", "-p", "Id,ActiveState,UnitFileState,ExecStart", UNITS)});
+    survey_want(
+        s, "units",
+        &(struct command){WORDS("systemctl", "show", "-p", "Id,ActiveState,UnitFileState,ExecStart", UNITS)});
     survey_want(s, "nft", &(struct command){WORDS("nft", "--handle", "--stateless", "list", "ruleset")});
     survey_want(s, "iptables-save", &(struct command){WORDS("iptables-save")});
     survey_want(s, "ip6tables-save", &(struct command){WORDS("ip6tables-save")});
     survey_want(s, "ss", &(struct command){WORDS("ss", "-Hlntup")});
     survey_want(s, "grep", &(struct command){WORDS("services"), firewalld_services_sh});
     survey_want_last(s, "firewall-cmd", &(struct command){WORDS("live"), firewalld_zones_sh});
-    survey_want_last(s, "firewall-cmd --permanent",
-                     &(struct command){WORDS(text_is(unit, "firewalld.service") ? "offline" : "saved"), firewalld_zones_sh});
+    survey_want_last(
+        s, "firewall-cmd --permanent",
+        &(struct command){WORDS(text_is(unit, "firewalld.service") ? "offline" : "saved"), firewalld_zones_sh});
     return survey_take(s, LOOK_MS) ? s : NULL;
 }
 
@@ -248,7 +260,8 @@ bool firewalls_look(struct call *c, const struct host *host, const char *unit, s
         return false;
     if (!text_is(text_value(c->arena, l.facts, "uid", '='), "0"))
         return fail(c->w, ERR_PRECONDITION_FAILED,
-                    "Only root can see the firewall of %s." NEXT "Log in as root, or set sudo: true for this host.",
+                    "Only root can see the firewall of %s." NEXT
+                    "Log in as root, or set sudo: true for this host.",
                     host->name);
     const struct output *sockets = survey_output(l.s, "ss");
     *ret = (struct firewalls){.survey = l.s,
@@ -263,13 +276,14 @@ bool firewalls_look(struct call *c, const struct host *host, const char *unit, s
         *PUSH(c->arena, ret) = iptables;
     if (ANY(f, ret, f->active))
         return true;
-    return ret->gaps.count ? fail(c->w, ERR_FAILED,
-                                  "The firewall of %s cannot be seen. %s" NEXT "Remove that cause, then try again.",
-                                  host->name, ret->gaps.items[0])
-                           : fail(c->w, ERR_UNSUPPORTED,
-                                  "%s has neither nft nor iptables, so its rules cannot be seen." NEXT
-                                  "Install nftables with package_manage.",
-                                  host->name);
+    return ret->gaps.count
+               ? fail(c->w, ERR_FAILED,
+                      "The firewall of %s cannot be seen. %s" NEXT "Remove that cause, then try again.",
+                      host->name, ret->gaps.items[0])
+               : fail(c->w, ERR_UNSUPPORTED,
+                      "%s has neither nft nor iptables, so its rules cannot be seen." NEXT
+                      "Install nftables with package_manage.",
+                      host->name);
 }
 
 const struct firewall *firewalls_named(const struct firewalls *all, const char *name)
@@ -288,7 +302,9 @@ const struct firewall *firewalls_in_charge(const struct firewalls *all)
 
     found = found ? found : FIND(f, all, f->active && ANY(chain, &f->live.chains, chain_filters(*chain)));
     return found ? found
-                 : FIND(f, all, f->active && f->unit && ANY(chain, &f->live.chains, (*chain)->incoming && !(*chain)->absent));
+                 : FIND(f, all,
+                        f->active && f->unit &&
+                            ANY(chain, &f->live.chains, (*chain)->incoming && !(*chain)->absent));
 }
 
 const char *rule_id(struct arena *a, const struct firewall *f, const struct chain *chain,
@@ -299,8 +315,9 @@ const char *rule_id(struct arena *a, const struct firewall *f, const struct chai
 
 const char *chain_label(struct arena *a, const struct firewall *f, const struct chain *chain)
 {
-    return chain->families == FAMILY_V6 && f->driver != &nftables_driver ? arena_printf(a, "%s (IPv6)", chain->name)
-                                                                         : chain->name;
+    return chain->families == FAMILY_V6 && f->driver != &nftables_driver
+               ? arena_printf(a, "%s (IPv6)", chain->name)
+               : chain->name;
 }
 
 struct ruleset steps_chains(struct arena *a, const struct rule_steps *steps, bool saved)

@@ -1,12 +1,13 @@
-/* iptables, through the text of iptables-save and iptables-restore, so that no rule has to be split into words. */
+/* iptables, through the text of iptables-save and iptables-restore, so that no rule has to be split into words.
+ */
 #include "host/firewall/firewalls.h"
 
 /* DOCKER-USER is the admin's. */
 static bool is_managed(const char *chain)
 {
     return chain && !text_is(chain, "DOCKER-USER") &&
-           text_matches_any(chain, WORDS("ufw-*", "ufw6-*", "DOCKER*", "KUBE-*", "CNI-*", "cali-*", "CILIUM*", "FLANNEL*",
-                                         "LIBVIRT_*", "NETAVARK*", "PVEFW-*", "ts-*"));
+           text_matches_any(chain, WORDS("ufw-*", "ufw6-*", "DOCKER*", "KUBE-*", "CNI-*", "cali-*", "CILIUM*",
+                                         "FLANNEL*", "LIBVIRT_*", "NETAVARK*", "PVEFW-*", "ts-*"));
 }
 
 static void read_target(struct filter_rule *rule, const char *target)
@@ -63,7 +64,8 @@ static struct filter_rule read_rule(struct arena *a, const char *raw)
         words_add(a, &telling, option);
         if (text_is(option, "!"))
             continue;
-        if (negated ? !(text_is(option, "-i") && text_is(value, "lo")) : !read_option(a, &rule, option, value)) {
+        if (negated ? !(text_is(option, "-i") && text_is(value, "lo"))
+                    : !read_option(a, &rule, option, value)) {
             rule.conditional = true;
             continue;
         }
@@ -75,7 +77,8 @@ static struct filter_rule read_rule(struct arena *a, const char *raw)
     return rule;
 }
 
-static void read_chain(struct arena *a, const char *line, const char *table, enum family family, struct ruleset *set)
+static void read_chain(struct arena *a, const char *line, const char *table, enum family family,
+                       struct ruleset *set)
 {
     struct words fields = text_split(a, line + 1, " \t");
 
@@ -96,7 +99,8 @@ void iptables_read(struct arena *a, const char *text, enum family family, const 
         length = strcspn(text + at, "\n");
         const char *line = text_trim(a, arena_strndup(a, text + at, length));
         /* A saved file may have counters first. */
-        const char *added = text_after(*line == '[' && strstr(line, "] ") ? strstr(line, "] ") + 2 : line, "-A ");
+        const char *added =
+            text_after(*line == '[' && strstr(line, "] ") ? strstr(line, "] ") + 2 : line, "-A ");
 
         if (*line == '*') {
             table = text_is(line, "*filter") ? "" : line + 1;
@@ -125,15 +129,17 @@ void iptables_read(struct arena *a, const char *text, enum family family, const 
 }
 
 /* In the order in which iptables-save prints it. The host's own programs keep their way to a denied port. */
-static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic, enum effect effect,
-                         const struct filter_rule *next)
+static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic,
+                         enum effect effect, const struct filter_rule *next)
 {
     struct buf text = {a};
 
     (void)next;
     if (traffic->source)
         buf_printf(&text, "-s %s%s ", traffic->source,
-                   strchr(traffic->source, '/') ? "" : chain->families == FAMILY_V4 ? "/32" : "/128");
+                   strchr(traffic->source, '/')   ? ""
+                   : chain->families == FAMILY_V4 ? "/32"
+                                                  : "/128");
     else if (effect == EFFECT_STOPS && chain->incoming)
         buf_add(&text, "! -i lo ");
     if (traffic->protocol)
@@ -163,12 +169,14 @@ static struct command batch(struct arena *a, const struct chain *chain, const st
 {
     struct words argv = words_of(a, WORDS(restorer(chain->families), "--noflush", "-w"));
 
-    return (struct command){words_argv(a, &argv),
-                            .input = bytes_of(arena_printf(a, "*%s\n%sCOMMIT\n", *chain->table ? chain->table : "filter",
-                                                           buf_text(lines)))};
+    return (struct command){
+        words_argv(a, &argv),
+        .input = bytes_of(
+            arena_printf(a, "*%s\n%sCOMMIT\n", *chain->table ? chain->table : "filter", buf_text(lines)))};
 }
 
-static struct firewall_commands commands(struct arena *a, const struct firewall *f, const struct rule_steps *steps)
+static struct firewall_commands commands(struct arena *a, const struct firewall *f,
+                                         const struct rule_steps *steps)
 {
     struct ruleset touched = steps_chains(a, steps, false);
     struct firewall_commands all = {0};
@@ -187,7 +195,8 @@ static struct firewall_commands commands(struct arena *a, const struct firewall 
     return all;
 }
 
-static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps, struct guard *guard)
+static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                  struct guard *guard)
 {
     struct ruleset touched = steps_chains(a, steps, false);
 
@@ -208,7 +217,10 @@ static void cover(struct arena *a, const struct firewall *f, const struct rule_s
 static struct command check(struct arena *a, const struct firewall *f, const char *file)
 {
     struct chain **chain = FIND(one, &f->saved.chains, text_is((*one)->file, file));
-    struct words argv = words_of(a, WORDS(restorer(chain ? (*chain)->families : strchr(file, '6') ? FAMILY_V6 : FAMILY_V4), file));
+    struct words argv = words_of(a, WORDS(restorer(chain               ? (*chain)->families
+                                                   : strchr(file, '6') ? FAMILY_V6
+                                                                       : FAMILY_V4),
+                                          file));
 
     return (struct command){words_argv(a, &argv), iptables_check_sh, .name = argv.items[0]};
 }

@@ -5,8 +5,8 @@
 
 static const char *ports_of(struct arena *a, const char *text)
 {
-    static const char *const services[][2] = {{"ssh", "22"},   {"smtp", "25"},   {"domain", "53"},
-                                              {"http", "80"},  {"https", "443"}, {"mysql", "3306"},
+    static const char *const services[][2] = {{"ssh", "22"},         {"smtp", "25"},   {"domain", "53"},
+                                              {"http", "80"},        {"https", "443"}, {"mysql", "3306"},
                                               {"postgresql", "5432"}};
     struct words parts = text_split(a, text, ",");
 
@@ -199,7 +199,9 @@ static void read_table(struct reader *r, const struct statement *head, const str
     const char *name = head->words.items[head->words.count - 1],
                *family = head->words.count > 1 ? head->words.items[head->words.count - 2] : "table";
     const char *table = arena_printf(r->a, "%s %s", text_is(family, "table") ? "ip" : family, name);
-    enum family families = text_starts(table, "ip ") ? FAMILY_V4 : text_starts(table, "ip6 ") ? FAMILY_V6 : FAMILY_BOTH;
+    enum family families = text_starts(table, "ip ")    ? FAMILY_V4
+                           : text_starts(table, "ip6 ") ? FAMILY_V6
+                                                        : FAMILY_BOTH;
     bool dormant = false;
 
     for (struct statement s; next_statement(r, &s);) {
@@ -209,9 +211,12 @@ static void read_table(struct reader *r, const struct statement *head, const str
         if (!s.opens)
             continue;
         const struct chain *twin =
-            of_iptables ? ruleset_find(r->a, of_iptables, text_is(name, "filter") ? own : arena_printf(r->a, "%s %s", name, own), families)
-                        : NULL;
-        struct chain *chain = ruleset_ensure(r->a, twin && !twin->absent ? NEW(r->a, struct ruleset) : set, table, own, families);
+            of_iptables
+                ? ruleset_find(r->a, of_iptables,
+                               text_is(name, "filter") ? own : arena_printf(r->a, "%s %s", name, own), families)
+                : NULL;
+        struct chain *chain =
+            ruleset_ensure(r->a, twin && !twin->absent ? NEW(r->a, struct ruleset) : set, table, own, families);
         chain->managed = text_matches_any(name, WORDS("firewalld*", "docker-bridges", "netavark", "kube-proxy",
                                                       "libvirt_network", "proxmox-firewall*"));
         read_chain(r, chain);
@@ -220,8 +225,8 @@ static void read_table(struct reader *r, const struct statement *head, const str
     leave_block(r);
 }
 
-struct words nftables_read(struct arena *a, const char *text, const char *file, const struct ruleset *of_iptables,
-                           struct ruleset *set)
+struct words nftables_read(struct arena *a, const char *text, const char *file,
+                           const struct ruleset *of_iptables, struct ruleset *set)
 {
     struct reader r = {a, text, file, (size_t)(text_after_bom(text) - text)};
 
@@ -248,8 +253,8 @@ void nftables_offer_chain(struct arena *a, struct ruleset *set)
 }
 
 /* The host's own programs keep their way to a denied port. */
-static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic, enum effect effect,
-                         const struct filter_rule *next)
+static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic,
+                         enum effect effect, const struct filter_rule *next)
 {
     struct buf text = {a};
 
@@ -267,7 +272,8 @@ static const char *spell(struct arena *a, const struct chain *chain, const struc
 static void add_own_chain(struct buf *lines, const struct chain *chain)
 {
     if (text_is(chain->table, OWN_TABLE))
-        buf_add(lines, "add table " OWN_TABLE "\nadd chain " OWN_TABLE " input { type filter hook input priority 0; }\n");
+        buf_add(lines, "add table " OWN_TABLE "\nadd chain " OWN_TABLE
+                       " input { type filter hook input priority 0; }\n");
 }
 
 static bool ends_empty(const struct chain *chain, const struct rule_steps *steps)
@@ -280,8 +286,10 @@ static bool ends_empty(const struct chain *chain, const struct rule_steps *steps
     return !left;
 }
 
-/* All in one transaction. A rule that was just added has no handle yet, so a place is told by the rule before it. */
-static struct firewall_commands commands(struct arena *a, const struct firewall *f, const struct rule_steps *steps)
+/* All in one transaction. A rule that was just added has no handle yet, so a place is told by the rule before
+ * it. */
+static struct firewall_commands commands(struct arena *a, const struct firewall *f,
+                                         const struct rule_steps *steps)
 {
     static const char *const argv[] = {"nft", "-f", "/dev/stdin", NULL};
     struct ruleset touched = steps_chains(a, steps, false);
@@ -296,7 +304,8 @@ static struct firewall_commands commands(struct arena *a, const struct firewall 
             add_own_chain(&lines, *chain);
         EACH (one, steps)
             if (one->chain == *chain && !one->adds)
-                buf_printf(&lines, "delete rule %s handle %s\n", name, one->rule.handle ? one->rule.handle : "");
+                buf_printf(&lines, "delete rule %s handle %s\n", name,
+                           one->rule.handle ? one->rule.handle : "");
             else if (one->chain == *chain && one->next.raw && one->previous.handle)
                 buf_printf(&lines, "add rule %s position %s %s\n", name, one->previous.handle, one->rule.raw);
             else if (one->chain == *chain)
@@ -326,7 +335,8 @@ static const char *chains_as_they_are(struct arena *a, const struct rule_steps *
     return buf_text(&lines);
 }
 
-static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps, struct guard *guard)
+static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                  struct guard *guard)
 {
     (void)f;
     words_add(a, &guard->then,

@@ -60,7 +60,9 @@ bool network_holds(const char *outer, const char *inner)
 
 enum family network_family(const char *network)
 {
-    return !network || text_is(network, SOME_SOURCES) ? FAMILY_BOTH : strchr(network, ':') ? FAMILY_V6 : FAMILY_V4;
+    return !network || text_is(network, SOME_SOURCES) ? FAMILY_BOTH
+           : strchr(network, ':')                     ? FAMILY_V6
+                                                      : FAMILY_V4;
 }
 
 struct range {
@@ -165,8 +167,9 @@ bool rule_is_for(const struct filter_rule *rule, const struct traffic *traffic)
 {
     const struct traffic *own = &rule->traffic;
 
-    return rule_is_plain(rule) && own->families == traffic->families && text_is(own->protocol, traffic->protocol) &&
-           text_is(own->ports, traffic->ports) && text_is(own->source, traffic->source);
+    return rule_is_plain(rule) && own->families == traffic->families &&
+           text_is(own->protocol, traffic->protocol) && text_is(own->ports, traffic->ports) &&
+           text_is(own->source, traffic->source);
 }
 
 const char *traffic_text(struct arena *a, const struct traffic *traffic)
@@ -183,9 +186,10 @@ const char *traffic_text(struct arena *a, const struct traffic *traffic)
 
 void rule_set_key(struct arena *a, struct filter_rule *rule, const struct words *words)
 {
-    rule->key = rule_is_plain(rule) ? arena_printf(a, "%d %d %" PRId64 " %s", rule->effect, rule->traffic.families,
-                                                   rule->rank, traffic_text(a, &rule->traffic))
-                                    : words_join(a, words, " ");
+    rule->key = rule_is_plain(rule)
+                    ? arena_printf(a, "%d %d %" PRId64 " %s", rule->effect, rule->traffic.families, rule->rank,
+                                   traffic_text(a, &rule->traffic))
+                    : words_join(a, words, " ");
 }
 
 static const char *chain_key(struct arena *a, const char *name, enum family families)
@@ -256,7 +260,8 @@ static const struct filter_rule *decider(struct arena *a, const struct ruleset *
         if (!rule->target)
             return NULL;
         const struct chain *inner = ruleset_find(
-            a, set, arena_printf(a, "%s%s%s", chain->table, *chain->table ? " " : "", rule->target), chain->families);
+            a, set, arena_printf(a, "%s%s%s", chain->table, *chain->table ? " " : "", rule->target),
+            chain->families);
         const struct filter_rule *found =
             inner && ++*jumps < JUMPS_FOLLOWED ? decider(a, set, inner, traffic, jumps) : NULL;
         if (found)
@@ -265,8 +270,8 @@ static const struct filter_rule *decider(struct arena *a, const struct ruleset *
     return NULL;
 }
 
-bool chain_shuts(struct arena *a, const struct ruleset *set, const struct chain *chain, const struct traffic *traffic,
-                 const struct filter_rule **ret_by)
+bool chain_shuts(struct arena *a, const struct ruleset *set, const struct chain *chain,
+                 const struct traffic *traffic, const struct filter_rule **ret_by)
 {
     struct traffic one = *traffic;
 

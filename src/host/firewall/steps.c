@@ -67,16 +67,17 @@ static void add_to_chain(struct draft d, const struct firewall_driver *driver, c
         else
             i++;
     place = rules_place(&d.rules, traffic, effect);
-    struct filter_rule rule = driver->read(
-        d.a, driver->spell(d.a, d.chain, traffic, effect, place < d.rules.count ? &d.rules.items[place] : NULL));
+    struct filter_rule rule =
+        driver->read(d.a, driver->spell(d.a, d.chain, traffic, effect,
+                                        place < d.rules.count ? &d.rules.items[place] : NULL));
     if (driver->ranks)
         for (place = 0; place < d.rules.count && d.rules.items[place].rank <= rule.rank;)
             place++;
     take_step(&d, place, &rule);
 }
 
-void steps_add_rule(struct arena *a, const struct firewall *f, const struct chain *chain, const struct traffic *traffic,
-                    enum effect effect, struct rule_steps *steps)
+void steps_add_rule(struct arena *a, const struct firewall *f, const struct chain *chain,
+                    const struct traffic *traffic, enum effect effect, struct rule_steps *steps)
 {
     const struct chain *twin = ruleset_find(a, &f->saved, chain->name, chain->families);
 
@@ -130,7 +131,8 @@ static struct splice removal(const char *text, const struct filter_rule *rule)
     if (!starts_line(text, rule->at) || !strchr("#\n", text[end]))
         return (struct splice){rule->at, end - rule->at, ""};
     end += strcspn(text + end, "\n");
-    return (struct splice){line_start(text, rule->at), end + (text[end] == '\n') - line_start(text, rule->at), ""};
+    return (struct splice){line_start(text, rule->at), end + (text[end] == '\n') - line_start(text, rule->at),
+                           ""};
 }
 
 /* The comments above a rule stay with it. */
@@ -160,8 +162,8 @@ static int by_place(const void *a, const void *b)
                                 : (one->length > other->length) - (one->length < other->length);
 }
 
-const char *steps_edit_file(struct arena *a, const struct firewall *f, const struct rule_steps *steps, const char *file,
-                            const char *text)
+const char *steps_edit_file(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                            const char *file, const char *text)
 {
     struct {
         struct splice *items;
@@ -213,7 +215,8 @@ static size_t place_of(const struct filter_rules *rules, const char *key, size_t
     return best;
 }
 
-const char *steps_invert(struct arena *a, const struct firewall *f, const json_t *array, struct rule_steps *steps)
+const char *steps_invert(struct arena *a, const struct firewall *f, const json_t *array,
+                         struct rule_steps *steps)
 {
     for (size_t at = json_array_size(array); at--;) {
         const json_t *old = json_array_get(array, at);
@@ -228,7 +231,8 @@ const char *steps_invert(struct arena *a, const struct firewall *f, const json_t
         struct draft d = draft_of(a, steps, chain, saved);
         struct filter_rule rule = f->driver->read(a, get_text(old, "rule"));
         size_t index = (size_t)get_int(old, "index"), own = place_of(&d.rules, rule.key, index),
-               next = place_of(&d.rules, get_text(old, "next"), index), previous = place_of(&d.rules, get_text(old, "previous"), index);
+               next = place_of(&d.rules, get_text(old, "next"), index),
+               previous = place_of(&d.rules, get_text(old, "previous"), index);
         /* A rule that stood twice comes back twice. */
         bool is_back = own != SIZE_MAX &&
                        !ANY(one, steps, one->chain == chain && one->adds && text_is(one->rule.key, rule.key));
@@ -236,7 +240,11 @@ const char *steps_invert(struct arena *a, const struct firewall *f, const json_t
         if (was_added && own != SIZE_MAX)
             take_step(&d, own, NULL);
         else if (!was_added && !is_back)
-            take_step(&d, next != SIZE_MAX ? next : previous != SIZE_MAX ? previous + 1 : MIN(index, d.rules.count), &rule);
+            take_step(&d,
+                      next != SIZE_MAX       ? next
+                      : previous != SIZE_MAX ? previous + 1
+                                             : MIN(index, d.rules.count),
+                      &rule);
     }
     return NULL;
 }

@@ -16,7 +16,8 @@ static struct filter_rule read_rule(struct arena *a, const char *raw)
 {
     struct words tuples = text_split(a, raw, "\n"), ports = {0};
     struct ufw_rule first = first_tuple(a, raw);
-    struct filter_rule rule = {raw, ufw_rule_text(a, &first), .traffic = {FAMILY_BOTH, unless_any(first.protocol)},
+    struct filter_rule rule = {raw, ufw_rule_text(a, &first),
+                               .traffic = {FAMILY_BOTH, unless_any(first.protocol)},
                                .named = first.app || first.source_app, .conditional = !first.action};
     struct words words = words_of(a, WORDS(rule.text, first.way, first.source_app));
 
@@ -43,7 +44,8 @@ static bool is_same_application(const struct ufw_rule *one, const struct ufw_rul
 {
     return (one->app || one->source_app) && text_is(one->app, other->app) &&
            text_is(one->source_app, other->source_app) && text_is(one->from, other->from) &&
-           text_is(one->to, other->to) && text_is(one->way, other->way) && text_is(one->direction, other->direction);
+           text_is(one->to, other->to) && text_is(one->way, other->way) &&
+           text_is(one->direction, other->direction);
 }
 
 static void read_chain(struct arena *a, const char *text, const struct ufw *defaults, struct chain *chain)
@@ -67,7 +69,8 @@ static void read_chain(struct arena *a, const char *text, const struct ufw *defa
 void ufw_read_chains(struct arena *a, const struct survey *s, struct ruleset *set)
 {
     const char *const files[] = {UFW_RULE_FILES};
-    const char *settings = survey_file(s, UFW_DEFAULTS), *v6 = settings ? text_value(a, settings, "IPV6", '=') : NULL;
+    const char *settings = survey_file(s, UFW_DEFAULTS),
+               *v6 = settings ? text_value(a, settings, "IPV6", '=') : NULL;
     struct ufw defaults;
 
     ufw_read_defaults(a, settings, &defaults);
@@ -81,8 +84,8 @@ static const char *everyone(const struct chain *chain)
     return chain->families == FAMILY_V4 ? "0.0.0.0/0" : "::/0";
 }
 
-static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic, enum effect effect,
-                         const struct filter_rule *next)
+static const char *spell(struct arena *a, const struct chain *chain, const struct traffic *traffic,
+                         enum effect effect, const struct filter_rule *next)
 {
     (void)next;
     return arena_printf(a, "%s %s %s %s any %s in", effect == EFFECT_ADMITS ? "allow" : "deny",
@@ -98,7 +101,8 @@ static void add_pair(struct arena *a, struct words *argv, const char *key, const
 }
 
 /* The long form, with an address that holds it to the chain's family. */
-static void add_rule(struct arena *a, struct words *argv, const struct chain *chain, const struct ufw_rule *rule)
+static void add_rule(struct arena *a, struct words *argv, const struct chain *chain,
+                     const struct ufw_rule *rule)
 {
     struct words ways = text_split(a, rule->way, "!");
 
@@ -107,21 +111,24 @@ static void add_rule(struct arena *a, struct words *argv, const struct chain *ch
         const char *interface = strchr(*way, '_');
 
         if (interface)
-            words_add_all(a, argv, WORDS(arena_strndup(a, *way, (size_t)(interface - *way)), "on", interface + 1));
+            words_add_all(a, argv,
+                          WORDS(arena_strndup(a, *way, (size_t)(interface - *way)), "on", interface + 1));
         else if (text_is(rule->direction, "out"))
             words_add(a, argv, "out");
     }
     if (rule->log)
         words_add(a, argv, rule->log);
     add_pair(a, argv, "from", unless_any(rule->from) ? rule->from : everyone(chain));
-    add_pair(a, argv, rule->source_app ? "app" : "port", rule->source_app ? rule->source_app : rule->source_port);
+    add_pair(a, argv, rule->source_app ? "app" : "port",
+             rule->source_app ? rule->source_app : rule->source_port);
     words_add_all(a, argv, WORDS("to", rule->to));
     add_pair(a, argv, rule->app ? "app" : "port", rule->app ? rule->app : rule->port);
     add_pair(a, argv, "proto", rule->app || rule->source_app ? NULL : rule->protocol);
 }
 
 /* ufw counts the tuples of IPv4, and then goes on with those of IPv6. */
-static struct firewall_commands commands(struct arena *a, const struct firewall *f, const struct rule_steps *steps)
+static struct firewall_commands commands(struct arena *a, const struct firewall *f,
+                                         const struct rule_steps *steps)
 {
     struct firewall_commands all = {0};
     size_t v4_lines = 0;
@@ -130,7 +137,8 @@ static struct firewall_commands commands(struct arena *a, const struct firewall 
         v4_lines += 1 + rule->more_lines;
     EACH (one, steps) {
         struct ufw_rule rule = first_tuple(a, one->rule.raw);
-        struct words argv = words_of(a, text_is(rule.direction, "routed") ? WORDS("ufw", "route") : WORDS("ufw"));
+        struct words argv =
+            words_of(a, text_is(rule.direction, "routed") ? WORDS("ufw", "route") : WORDS("ufw"));
         bool v4 = one->chain->families == FAMILY_V4;
 
         if (!rule.action)
@@ -148,7 +156,8 @@ static struct firewall_commands commands(struct arena *a, const struct firewall 
     return all;
 }
 
-static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps, struct guard *guard)
+static void cover(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                  struct guard *guard)
 {
     (void)steps;
     words_add_all(a, &guard->files, WORDS(UFW_RULE_FILES));

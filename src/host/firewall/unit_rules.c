@@ -38,7 +38,8 @@ static bool shuts_for_all(struct arena *a, const struct firewall *f, const struc
     const struct filter_rule *by;
 
     EACH (chain, &f->saved.chains)
-        if (ANY(rule, &(*chain)->rules, !(*chain)->absent && !rule_is_plain(rule) && rule_opposes(rule, traffic, EFFECT_STOPS)) ||
+        if (ANY(rule, &(*chain)->rules,
+                !(*chain)->absent && !rule_is_plain(rule) && rule_opposes(rule, traffic, EFFECT_STOPS)) ||
             ANY(rule, &(*chain)->rules, rule->traffic.source && rule_opposes(rule, traffic, EFFECT_STOPS)))
             return false;
     return ANY(chain, &f->saved.chains, (*chain)->incoming && chain_shuts(a, &f->saved, *chain, traffic, &by));
@@ -53,9 +54,11 @@ static void warn_of_ports(struct call *c, const struct firewalls *all, const str
         if (!listener_is_local(one) && !text_in(one->port, WORDS("68", "546")) &&
             shuts_for_all(c->arena, f, &(struct traffic){FAMILY_V4, one->protocol, one->port}))
             set_add(c->arena, &cut,
-                    arena_printf(c->arena, "%s/%s (%s)", one->port, one->protocol, *one->owner ? one->owner : "the kernel"));
+                    arena_printf(c->arena, "%s/%s (%s)", one->port, one->protocol,
+                                 *one->owner ? one->owner : "the kernel"));
     if (cut.words.count)
-        plan_mention(c, "These rules shut ports that are in use: %.1500s.", words_join(c->arena, &cut.words, ", "));
+        plan_mention(c, "These rules shut ports that are in use: %.1500s.",
+                     words_join(c->arena, &cut.words, ", "));
 }
 
 void firewall_plan_unit(struct call *c, const struct host *host, const char *unit)
@@ -83,8 +86,10 @@ void firewall_plan_unit(struct call *c, const struct host *host, const char *uni
     EACH (gap, &all.gaps)
         plan_warn(c, "%s", *gap);
     if (!lines.count)
-        plan_warn(c, driver == &ufw_driver ? "ufw.conf does not say ENABLED=yes, so %s loads no rules."
-                                           : "No saved rules were found for %s.", unit);
+        plan_warn(c,
+                  driver == &ufw_driver ? "ufw.conf does not say ENABLED=yes, so %s loads no rules."
+                                        : "No saved rules were found for %s.",
+                  unit);
     if (words_have(&lines, "flush ruleset"))
         plan_warn(c, "Its file starts by removing every rule, also those of Docker, ufw and fail2ban.");
     warn_of_ports(c, &all, f);

@@ -37,8 +37,8 @@ bool score_logins(struct call *c, const struct posture *p, bool *ret_needs_harde
 {
     bool jailed = false;
 
-    if (!posture_knows_sshd(c->w, p) ||
-        (p->fail2ban.installed && (p->fail2ban.active || !p->has_systemd) && !jail_watches(c->w, p->host, &jailed)))
+    if (!posture_knows_sshd(c->w, p) || (p->fail2ban.installed && (p->fail2ban.active || !p->has_systemd) &&
+                                         !jail_watches(c->w, p->host, &jailed)))
         return false;
     json_t *checks = put_object(c->result, "checks");
     const char *way = sshd_password_way(c->arena, p->sshd.effective);

@@ -37,7 +37,8 @@ static const char *take_at(struct typed *t, size_t at)
     if (at >= t->words.count)
         return NULL;
     const char *word = t->words.items[at];
-    memmove((void *)(t->words.items + at), (const void *)(t->words.items + at + 1), (--t->words.count - at) * sizeof word);
+    memmove((void *)(t->words.items + at), (const void *)(t->words.items + at + 1),
+            (--t->words.count - at) * sizeof word);
     return word;
 }
 
@@ -80,16 +81,20 @@ static bool add_rule(struct typed *t, const char *firewall, const char *chain, c
     const struct traffic *traffic = &rule->traffic;
 
     add_call(t, "firewall_manage",
-             WORDS("action", rule->effect == EFFECT_ADMITS ? "allow" : "deny", "port", traffic->ports, "protocol",
-                   traffic->protocol, "from", traffic->source, "firewall", firewall, "chain", chain));
-    return rule_is_plain(rule) && !strcasestr(rule->raw, "reject") && !(traffic->source && text_ends(traffic->source, "/0")) &&
-           (traffic->ports ? !strchr(traffic->ports, ',') && *traffic->ports != '0' && text_in(traffic->protocol, WORDS("tcp", "udp"))
+             WORDS("action", rule->effect == EFFECT_ADMITS ? "allow" : "deny", "port", traffic->ports,
+                   "protocol", traffic->protocol, "from", traffic->source, "firewall", firewall, "chain",
+                   chain));
+    return rule_is_plain(rule) && !strcasestr(rule->raw, "reject") &&
+           !(traffic->source && text_ends(traffic->source, "/0")) &&
+           (traffic->ports ? !strchr(traffic->ports, ',') && *traffic->ports != '0' &&
+                                 text_in(traffic->protocol, WORDS("tcp", "udp"))
                            : traffic->source && !traffic->protocol);
 }
 
 static bool delete_rule(struct typed *t, const char *firewall, const char *chain, const char *text)
 {
-    return add_call(t, "firewall_manage", WORDS("action", "delete", "rule", text, "firewall", firewall, "chain", chain));
+    return add_call(t, "firewall_manage",
+                    WORDS("action", "delete", "rule", text, "firewall", firewall, "chain", chain));
 }
 
 static bool ufw(struct typed *t)
@@ -113,9 +118,13 @@ static bool ufw(struct typed *t)
         (protocol && !text_in(protocol, WORDS("tcp", "udp"))))
         return false;
     /* A port without a protocol is both. */
-    for (const char *const *one = protocol ? WORDS(protocol) : port && !deletes ? WORDS("tcp", "udp") : WORDS("any"); *one; one++) {
-        struct filter_rule rule = ufw_driver.read(
-            t->a, arena_printf(t->a, "%s %s %s 0.0.0.0/0 any %s in", verb, *one, port ? port : "any", from ? from : "0.0.0.0/0"));
+    for (const char *const *one = protocol           ? WORDS(protocol)
+                                  : port && !deletes ? WORDS("tcp", "udp")
+                                                     : WORDS("any");
+         *one; one++) {
+        struct filter_rule rule =
+            ufw_driver.read(t->a, arena_printf(t->a, "%s %s %s 0.0.0.0/0 any %s in", verb, *one,
+                                               port ? port : "any", from ? from : "0.0.0.0/0"));
 
         if (!(deletes ? delete_rule(t, "ufw", NULL, rule.text) : add_rule(t, "ufw", NULL, &rule)))
             return false;
@@ -132,26 +141,30 @@ static bool firewall_cmd(struct typed *t)
     if (take_flag(t, WORDS("--reload")))
         return !t->words.count && earlier_call(t, "firewall_manage");
     while ((value = take_value(t, WORDS("--add-port", "--add-rich-rule")))) {
-        struct filter_rule rule = firewalld_driver.read(t->a, text_starts(value, "rule ") ? value : arena_printf(t->a, "port %s", value));
+        struct filter_rule rule = firewalld_driver.read(
+            t->a, text_starts(value, "rule ") ? value : arena_printf(t->a, "port %s", value));
 
         if (!add_rule(t, "firewalld", zone, &rule))
             return false;
     }
     for (const char *const *kind = WORDS("port", "service", "rich-rule"); *kind; kind++)
         while ((value = take_value(t, WORDS(arena_printf(t->a, "--remove-%s", *kind)))))
-            delete_rule(t, "firewalld", zone, text_is(*kind, "rich-rule") ? value : arena_printf(t->a, "%s %s", *kind, value));
+            delete_rule(t, "firewalld", zone,
+                        text_is(*kind, "rich-rule") ? value : arena_printf(t->a, "%s %s", *kind, value));
     return !t->words.count && json_array_size(t->calls) > before;
 }
 
 static bool iptables(struct typed *t)
 {
-    const char *table = take_value(t, WORDS("-t", "--table")), *deleted = take_value(t, WORDS("-D", "--delete")),
+    const char *table = take_value(t, WORDS("-t", "--table")),
+               *deleted = take_value(t, WORDS("-D", "--delete")),
                *chain = deleted ? deleted : take_value(t, WORDS("-A", "--append", "-I", "--insert"));
 
     take_flag(t, WORDS("-w"));
     if (!deleted && t->words.count && text_is(t->words.items[0], "1"))
         take_at(t, 0);
-    if (!chain || !t->words.count || text_is_digits(t->words.items[0]) || ANY(word, &t->words, strpbrk(*word, " \"")))
+    if (!chain || !t->words.count || text_is_digits(t->words.items[0]) ||
+        ANY(word, &t->words, strpbrk(*word, " \"")))
         return false;
     chain = table && !text_is(table, "filter") ? arena_printf(t->a, "%s %s", table, chain) : chain;
     struct filter_rule rule = iptables_driver.read(t->a, words_join(t->a, &t->words, " "));
@@ -163,10 +176,11 @@ static bool nft(struct typed *t)
 {
     struct words words = text_split(t->a, words_join(t->a, &t->words, " "), " ");
 
-    if (words.count < 6 || !text_in(words.items[0], WORDS("add", "insert")) || !text_is(words.items[1], "rule") ||
-        !text_in(words.items[2], WORDS("inet", "ip", "ip6")))
+    if (words.count < 6 || !text_in(words.items[0], WORDS("add", "insert")) ||
+        !text_is(words.items[1], "rule") || !text_in(words.items[2], WORDS("inet", "ip", "ip6")))
         return false;
-    struct filter_rule rule = nftables_driver.read(t->a, words_join(t->a, &(struct words){words.items + 5, words.count - 5}, " "));
+    struct filter_rule rule =
+        nftables_driver.read(t->a, words_join(t->a, &(struct words){words.items + 5, words.count - 5}, " "));
     return add_rule(t, "nftables", words_join(t->a, &(struct words){words.items + 2, 3}, " "), &rule);
 }
 
@@ -179,7 +193,9 @@ static bool lvextend(struct typed *t)
     if (t->words.count == 1 && text_matches(t->words.items[0], "[!/-]*/*"))
         t->words.items[0] = path_join(t->a, "/dev", t->words.items[0]);
     const char *path = last_path(t);
-    return path && (size ? !extents && *size == '+' && size_parse(size, &(int64_t){0}) : text_is(extents, "+100%FREE")) &&
+    return path &&
+           (size ? !extents && *size == '+' && size_parse(size, &(int64_t){0})
+                 : text_is(extents, "+100%FREE")) &&
            add_call(t, "volume_grow", WORDS("path", path, "by", size ? size + 1 : "all"));
 }
 
@@ -189,8 +205,11 @@ static bool growpart(struct typed *t)
     if (t->words.count != 2 || !text_starts(t->words.items[0], "/dev/") || !text_is_digits(t->words.items[1]))
         return false;
     const char *disk = t->words.items[0];
-    add_call(t, "volume_grow",
-             WORDS("path", arena_printf(t->a, "%s%s%s", disk, text_matches(disk, "*[0-9]") ? "p" : "", t->words.items[1]), "by", "all"));
+    add_call(
+        t, "volume_grow",
+        WORDS("path",
+              arena_printf(t->a, "%s%s%s", disk, text_matches(disk, "*[0-9]") ? "p" : "", t->words.items[1]),
+              "by", "all"));
     put_bool(earlier_call(t, "volume_grow"), "open", true);
     return true;
 }
@@ -228,8 +247,9 @@ static bool mount(struct typed *t)
         (source && !text_matches_any(source, WORDS("/*", "[A-Z]*=*", "[!-]*:/*", "tmpfs"))) ||
         ANY(option, &rest, text_matches_any(*option, WORDS("pass*", "rbind", "move"))))
         return false;
-    put_bool(add_call(t, "filesystem_mount", WORDS("array_id", remounts ? NULL : source, "mountpoint", path, "options",
-                                                   rest.count ? words_join(t->a, &rest, ",") : NULL)),
+    put_bool(add_call(t, "filesystem_mount",
+                      WORDS("array_id", remounts ? NULL : source, "mountpoint", path, "options",
+                            rest.count ? words_join(t->a, &rest, ",") : NULL)),
              "persist", false);
     return true;
 }
@@ -262,7 +282,8 @@ static bool swap(struct typed *t)
     if (text_is(t->program, "mkswap"))
         return was_made && json_object_del(call, "open") == 0;
     return (was_made && text_is(t->program, "swapon")) ||
-           (path && add_call(t, "system_configure", WORDS("action", "swap", "name", path, "value", text_after(t->program, "swap"))));
+           (path && add_call(t, "system_configure",
+                             WORDS("action", "swap", "name", path, "value", text_after(t->program, "swap"))));
 }
 
 bool typed_system_call(struct arena *a, const char *program, struct words words, json_t *calls)
@@ -271,11 +292,21 @@ bool typed_system_call(struct arena *a, const char *program, struct words words,
         const char *program;
         bool (*translate)(struct typed *t);
     } counterparts[] = {
-        {"ufw", ufw},           {"firewall-cmd", firewall_cmd}, {"iptables", iptables},
-        {"nft", nft},           {"lvextend", lvextend},         {"lvresize", lvextend},
-        {"growpart", growpart}, {"resize2fs", grow_filesystem}, {"xfs_growfs", grow_filesystem},
-        {"mount", mount},       {"umount", umount},             {"fallocate", fallocate},
-        {"mkswap", swap},       {"swapon", swap},               {"swapoff", swap},
+        {"ufw", ufw},
+        {"firewall-cmd", firewall_cmd},
+        {"iptables", iptables},
+        {"nft", nft},
+        {"lvextend", lvextend},
+        {"lvresize", lvextend},
+        {"growpart", growpart},
+        {"resize2fs", grow_filesystem},
+        {"xfs_growfs", grow_filesystem},
+        {"mount", mount},
+        {"umount", umount},
+        {"fallocate", fallocate},
+        {"mkswap", swap},
+        {"swapon", swap},
+        {"swapoff", swap},
     };
 
     for (size_t i = 0; i < COUNT(counterparts); i++)

@@ -33,7 +33,8 @@ static bool plan_move(struct call *c, struct server_hardening *s)
     struct coolify_install coolify = {0};
 
     EACH (port, &h->ports)
-        if (!c->restore && !words_have(&h->before.sshd.ports, *port) && text_in(*port, firewall_ports(s->server)))
+        if (!c->restore && !words_have(&h->before.sshd.ports, *port) &&
+            text_in(*port, firewall_ports(s->server)))
             plan_block(c, "Port %s is kept for %s. Choose another.", *port,
                        server_is_bare(s->server) ? "the web" : "Coolify");
     if (!server_is_bare(s->server) && !coolify_inspect(c->w, h->host, &coolify))

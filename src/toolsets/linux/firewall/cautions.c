@@ -2,7 +2,8 @@
 
 #define RULES_NAMED 5
 
-/* The rules that do the opposite for some senders: those ahead of the new one still hold, and the others no longer. */
+/* The rules that do the opposite for some senders: those ahead of the new one still hold, and the others no
+ * longer. */
 static void warn_of_exceptions(struct call *c, const struct firewall_args *a, const struct rule_step *added)
 {
     struct filter_rules rules = steps_outcome(c->arena, &a->steps, added->chain);
@@ -11,13 +12,16 @@ static void warn_of_exceptions(struct call *c, const struct firewall_args *a, co
     for (size_t i = 0; i < rules.count; i++) {
         struct words *list = i < added->index ? &ahead : &behind;
 
-        if (rules.items[i].traffic.source && rule_opposes(&rules.items[i], &a->traffic, a->effect) && list->count < RULES_NAMED)
+        if (rules.items[i].traffic.source && rule_opposes(&rules.items[i], &a->traffic, a->effect) &&
+            list->count < RULES_NAMED)
             words_add(c->arena, list, rules.items[i].text);
     }
     if (ahead.count)
-        plan_mention(c, "Some senders stay under earlier rules, such as: %s.", words_join(c->arena, &ahead, "; "));
+        plan_mention(c, "Some senders stay under earlier rules, such as: %s.",
+                     words_join(c->arena, &ahead, "; "));
     if (behind.count)
-        plan_mention(c, "The new rule overrides rules for certain senders, such as: %s.", words_join(c->arena, &behind, "; "));
+        plan_mention(c, "The new rule overrides rules for certain senders, such as: %s.",
+                     words_join(c->arena, &behind, "; "));
 }
 
 static void weigh_other_firewall(struct call *c, const struct firewall_args *a, const struct firewall *f,
@@ -52,8 +56,8 @@ static void warn_of_docker(struct call *c, const struct firewall_args *a, const 
     struct listeners published = listeners_of_docker(c->arena, said.out.data);
     EACH (one, &published)
         if (traffic_overlaps(&(struct traffic){FAMILY_BOTH, one->protocol, one->port}, shut))
-            plan_warn(c, "Docker publishes port %s/%s for %s. That passes by this rule, and stays open.", one->port,
-                      one->protocol, one->owner);
+            plan_warn(c, "Docker publishes port %s/%s for %s. That passes by this rule, and stays open.",
+                      one->port, one->protocol, one->owner);
 }
 
 static void warn_of_shutting(struct call *c, const struct firewall_args *a, const struct traffic *shut)
@@ -61,7 +65,8 @@ static void warn_of_shutting(struct call *c, const struct firewall_args *a, cons
     EACH (one, &a->all.listeners)
         if (shut->ports && !listener_is_local(one) &&
             traffic_overlaps(&(struct traffic){FAMILY_BOTH, one->protocol, one->port}, shut))
-            plan_warn(c, "Port %s/%s is in use by %s.", one->port, one->protocol, *one->owner ? one->owner : "the kernel");
+            plan_warn(c, "Port %s/%s is in use by %s.", one->port, one->protocol,
+                      *one->owner ? one->owner : "the kernel");
     warn_of_docker(c, a, shut);
 }
 
@@ -77,8 +82,9 @@ static void warn_of_zones(struct call *c, const struct firewall_args *a, const s
 void firewall_weigh(struct call *c, const struct firewall_args *a)
 {
     const struct rule_step *added = FIND(one, &a->steps, one->adds && !one->saved),
-                           *shuts = FIND(one, &a->steps, !one->saved && one->chain->incoming && !one->rule.bystander &&
-                                                             one->rule.effect == (one->adds ? EFFECT_STOPS : EFFECT_ADMITS));
+                           *shuts = FIND(one, &a->steps,
+                                         !one->saved && one->chain->incoming && !one->rule.bystander &&
+                                             one->rule.effect == (one->adds ? EFFECT_STOPS : EFFECT_ADMITS));
 
     EACH (gap, &a->all.gaps)
         plan_warn(c, "%s", *gap);
@@ -110,7 +116,8 @@ static bool may_hold_it_otherwise(struct arena *arena, const struct firewall_arg
     struct word_set keys = chain_keys(arena, live);
 
     return a->chosen->driver->saving == SAVES_IN_FILE && !ANY(one, &a->steps, one->chain == twin) &&
-           (ANY(line, &a->chosen->saved.statements, text_matches_any(*line, WORDS("add rule*", "insert*", "-I*"))) ||
+           (ANY(line, &a->chosen->saved.statements,
+                text_matches_any(*line, WORDS("add rule*", "insert*", "-I*"))) ||
             (twin && ANY(rule, &twin->rules, !set_has(&keys, rule->key))));
 }
 
@@ -122,15 +129,20 @@ static const char *lost_at_boot(struct arena *arena, const struct firewall_args 
 
     if (!one->adds)
         return f->starts_at_boot && may_hold_it_otherwise(arena, a, one->chain, twin)
-                   ? arena_printf(arena, "The rule may be back after a reboot: it was not found in %s, where it may be written in other words.",
+                   ? arena_printf(arena,
+                                  "The rule may be back after a reboot: it was not found in %s, where it may "
+                                  "be written in other words.",
                                   words_join(arena, &f->files, ", "))
                    : NULL;
     if (!f->starts_at_boot)
-        return arena_printf(arena, "The rule does not outlast a reboot, since nothing that opsgate knows of loads the rules of %s at boot.",
+        return arena_printf(arena,
+                            "The rule does not outlast a reboot, since nothing that opsgate knows of loads the "
+                            "rules of %s at boot.",
                             f->driver->name);
     return twin && (f->driver->saving != SAVES_IN_FILE || twin->file)
                ? NULL
-               : arena_printf(arena, "The rule does not outlast a reboot, since the saved rules have no chain %s.",
+               : arena_printf(arena,
+                              "The rule does not outlast a reboot, since the saved rules have no chain %s.",
                               chain_label(arena, f, one->chain));
 }
 

@@ -5,11 +5,12 @@
 
 static bool is_asked_chain(const struct firewall_args *a, const struct chain *chain)
 {
-    return text_is(chain->name, a->chain) || (*chain->table && text_is(strrchr(chain->name, ' ') + 1, a->chain) &&
-                                              strchr(chain->table, ' '));
+    return text_is(chain->name, a->chain) ||
+           (*chain->table && text_is(strrchr(chain->name, ' ') + 1, a->chain) && strchr(chain->table, ' '));
 }
 
-static bool shuts(struct arena *arena, const struct firewall_args *a, const struct firewall *f, const struct chain *chain)
+static bool shuts(struct arena *arena, const struct firewall_args *a, const struct firewall *f,
+                  const struct chain *chain)
 {
     const struct filter_rule *by;
 
@@ -43,16 +44,17 @@ static bool fits(const struct firewall_args *a, const struct chain *chain)
 }
 
 /*
- * A packet has to pass every chain that hooks into its way. So a rule that allows goes into each that shuts it out,
- * and otherwise one chain for each family is enough.
+ * A packet has to pass every chain that hooks into its way. So a rule that allows goes into each that shuts it
+ * out, and otherwise one chain for each family is enough.
  */
 static size_t add_to_chains(struct arena *arena, struct firewall_args *a)
 {
     const struct firewall *f = a->chosen;
     bool where_shut = a->effect == EFFECT_ADMITS && f->driver->saving == SAVES_IN_FILE &&
                       ANY(chain, &f->live.chains, shuts(arena, a, f, *chain));
-    struct chain **zone = FIND(chain, &f->live.chains,
-                               a->from && ANY(source, &(*chain)->sources, network_holds(*source, a->traffic.source)));
+    struct chain **zone =
+        FIND(chain, &f->live.chains,
+             a->from && ANY(source, &(*chain)->sources, network_holds(*source, a->traffic.source)));
     unsigned covered = 0;
     size_t count = 0;
 
@@ -102,7 +104,8 @@ static void search_chain(struct arena *arena, struct firewall_args *a, const str
         if (rule->managed || (a->chain ? !is_asked_chain(a, chain) : chain->absent))
             continue;
         const char *id = rule_id(arena, f, chain, rule),
-                   *label = arena_printf(arena, "%s (%s %s: %.200s)", id, f->driver->name, chain->name, rule->text);
+                   *label =
+                       arena_printf(arena, "%s (%s %s: %.200s)", id, f->driver->name, chain->name, rule->text);
         bool in_force = f->active || a->firewall;
 
         if (a->rule ? text_is(id, a->rule) || (in_force && is_spelt(arena, a, f, rule))
@@ -111,7 +114,8 @@ static void search_chain(struct arena *arena, struct firewall_args *a, const str
             if (set_add(arena, &s->ids, id))
                 words_add(arena, &s->found, label);
         } else if (s->near.count < CANDIDATES_SHOWN && !a->rule &&
-                   (a->port ? rule->traffic.ports : rule->traffic.source) && traffic_overlaps(&rule->traffic, &a->traffic)) {
+                   (a->port ? rule->traffic.ports : rule->traffic.source) &&
+                   traffic_overlaps(&rule->traffic, &a->traffic)) {
             words_add_once(arena, &s->near, label);
         }
     }
@@ -126,11 +130,13 @@ static bool choose_deletion(struct call *c, struct firewall_args *a)
             EACH (chain, saved ? &f->saved.chains : &f->live.chains)
                 search_chain(c->arena, a, f, *chain, &s);
     if (s.found.count > 1)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%zu rules on %s fit that." NEXT "Give one id as rule: %.2000s.",
-                    s.found.count, a->host->name, words_join(c->arena, &s.found, "; "));
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%zu rules on %s fit that." NEXT "Give one id as rule: %.2000s.", s.found.count,
+                    a->host->name, words_join(c->arena, &s.found, "; "));
     if (!s.found.count)
-        return fail(c->w, ERR_NOT_FOUND, "%s has no rule %s%s." NEXT "Give an id from firewall_list as rule%s%s.",
-                    a->host->name, a->rule ? "" : "just for ", a->rule ? a->rule : traffic_text(c->arena, &a->traffic),
+        return fail(c->w, ERR_NOT_FOUND,
+                    "%s has no rule %s%s." NEXT "Give an id from firewall_list as rule%s%s.", a->host->name,
+                    a->rule ? "" : "just for ", a->rule ? a->rule : traffic_text(c->arena, &a->traffic),
                     s.near.count ? ", such as " : "", words_join(c->arena, &s.near, "; "));
     steps_delete_rule(c->arena, a->chosen, s.ids.words.items[0], &a->steps);
     return true;
@@ -143,8 +149,8 @@ bool firewall_choose_steps(struct call *c, struct firewall_args *a)
     EACH (f, &a->all)
         words_add(c->arena, &names, f->driver->name);
     if (a->firewall && !(a->chosen = firewalls_named(&a->all, a->firewall)))
-        return fail(c->w, ERR_NOT_FOUND, "%s is not installed or not running on %s." NEXT "It has %s.", a->firewall,
-                    a->host->name, words_join(c->arena, &names, ", "));
+        return fail(c->w, ERR_NOT_FOUND, "%s is not installed or not running on %s." NEXT "It has %s.",
+                    a->firewall, a->host->name, words_join(c->arena, &names, ", "));
     if (c->restore) {
         const char *gone = steps_invert(c->arena, a->chosen, get(c->restore, "steps"), &a->steps);
 

@@ -86,10 +86,13 @@ static bool run(struct call *c, void *args)
     EACH (gap, &all.gaps)
         note(c, "%s", *gap);
     if (l.managed)
-        note(c, "%zu of the kernel's rules are left out, since a program such as ufw, firewalld or Docker makes them.",
+        note(c,
+             "%zu of the kernel's rules are left out, since a program such as ufw, firewalld or Docker makes "
+             "them.",
              l.managed);
     say(c, "%zu rule%s on %s. %s%s", json_array_size(l.rows), plural(json_array_size(l.rows)), a->host->name,
-        chief ? chief->driver->name : "No firewall was seen that filters what comes in.", chief ? " is in charge." : "");
+        chief ? chief->driver->name : "No firewall was seen that filters what comes in.",
+        chief ? " is in charge." : "");
     result_page(c, "rules", l.rows, a->offset, 0);
     return true;
 }

@@ -11,15 +11,24 @@ static bool read_wish(struct call *c, struct firewall_args *a)
     bool deletes = text_is(a->action, "delete");
 
     a->effect = deletes ? EFFECT_NONE : text_is(a->action, "allow") ? EFFECT_ADMITS : EFFECT_STOPS;
-    a->traffic = (struct traffic){network_family(source), !ports ? NULL : a->protocol ? a->protocol : "tcp", ports, source};
+    a->traffic = (struct traffic){network_family(source),
+                                  !ports        ? NULL
+                                  : a->protocol ? a->protocol
+                                                : "tcp",
+                                  ports, source};
     if (a->port && (!ports || strchr(ports, ',') || *ports == '0'))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "port must be one port or one range, from 1 to 65535." NEXT "Give one such as 443 or 8000-8100.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "port must be one port or one range, from 1 to 65535." NEXT
+                    "Give one such as 443 or 8000-8100.");
     if (a->from && (!source || text_ends(source, "/0")))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "from must be an address or a network, such as 192.0.2.0/24." NEXT "For every sender, leave it out.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "from must be an address or a network, such as 192.0.2.0/24." NEXT
+                    "For every sender, leave it out.");
     if (a->protocol && !ports)
         return fail(c->w, ERR_INVALID_ARGUMENT, "protocol goes with port." NEXT "Give both, or from alone.");
     return c->restore || (a->rule ? deletes && !ports && !source : ports || source) ||
-           fail(c->w, ERR_INVALID_ARGUMENT, "%s needs port, from or both%s." NEXT "firewall_list shows the rules and their ids.", a->action,
+           fail(c->w, ERR_INVALID_ARGUMENT,
+                "%s needs port, from or both%s." NEXT "firewall_list shows the rules and their ids.", a->action,
                 deletes ? ", or else an id as rule" : ", and takes no rule");
 }
 
@@ -42,7 +51,8 @@ static void add_targets(struct call *c, const struct firewall_args *a)
             target_add(c, RESOURCE_PATH, a->host, *file);
     EACH (one, &a->steps)
         if (one->saved && f->driver->saving == SAVES_BY_COMMAND)
-            target_add(c, RESOURCE_PATH, a->host, arena_printf(c->arena, "/etc/firewalld/zones/%s.xml", one->chain->name));
+            target_add(c, RESOURCE_PATH, a->host,
+                       arena_printf(c->arena, "/etc/firewalld/zones/%s.xml", one->chain->name));
 }
 
 /* The steps hold places in the text that was surveyed, so the file must still say the same. */
@@ -56,7 +66,8 @@ static bool is_as_surveyed(const struct firewall_args *a, const struct file_edit
 
         if (text_is(step_file(one), file->path) &&
             (at + rule->length > length ||
-             (rule->raw ? !strchr(rule->raw, '\n') && !memmem(file->before + at, rule->length, rule->raw, strlen(rule->raw))
+             (rule->raw ? !strchr(rule->raw, '\n') &&
+                              !memmem(file->before + at, rule->length, rule->raw, strlen(rule->raw))
                         : !length || !strchr("}C \t", file->before[at]))))
             return false;
     }
@@ -102,8 +113,9 @@ static void put_steps(struct call *c, const struct firewall_args *a)
         words_addf(c->arena, &told, "%d %d %s %s", one->adds, one->saved, chain, one->rule.raw);
         if (one->saved && ANY(other, &a->steps, !other->saved && text_is(other->rule.key, one->rule.key)))
             continue;
-        json_t *change = plan_change(c, one->adds ? "create" : "delete", "firewall_rule",
-                                     arena_printf(c->arena, "%s %s%s", f->driver->name, chain, one->saved ? ", as saved" : ""));
+        json_t *change = plan_change(
+            c, one->adds ? "create" : "delete", "firewall_rule",
+            arena_printf(c->arena, "%s %s%s", f->driver->name, chain, one->saved ? ", as saved" : ""));
         put_text(change, one->adds ? "after" : "before", one->rule.text);
         if (one->adds && !f->driver->ranks)
             put_text(change, "goes_before", one->next.text);
@@ -147,10 +159,13 @@ static bool plan_revert(struct call *c, const struct firewall_args *a)
 static void describe(struct call *c, const struct firewall_args *a)
 {
     const char *name = a->chosen->driver->name;
-    json_t *undo = plan_undo(c, "firewall_manage", "plan_undo puts the rules back as they were, and leaves later ones.");
+    json_t *undo =
+        plan_undo(c, "firewall_manage", "plan_undo puts the rules back as they were, and leaves later ones.");
 
-    put_text(undo, "action", a->effect != EFFECT_NONE ? "delete"
-                             : ANY(one, &a->steps, one->rule.effect == EFFECT_ADMITS) ? "allow" : "deny");
+    put_text(undo, "action",
+             a->effect != EFFECT_NONE                                 ? "delete"
+             : ANY(one, &a->steps, one->rule.effect == EFFECT_ADMITS) ? "allow"
+                                                                      : "deny");
     put_text(undo, "firewall", name);
     steps_save(a->chosen, &a->steps, put_array(plan_save(c), "steps"));
     if (c->restore)
@@ -182,7 +197,8 @@ static bool plan(struct call *c, void *args)
         return false;
     if (a->steps.count || ANY(file, &a->files, !text_is(file->before, file->after)))
         return plan_revert(c, a);
-    plan_nothing_to_do(c, "The rules of %s on %s are as asked already.", a->chosen->driver->name, a->host->name);
+    plan_nothing_to_do(c, "The rules of %s on %s are as asked already.", a->chosen->driver->name,
+                       a->host->name);
     return true;
 }
 
@@ -219,8 +235,8 @@ static bool shows(struct arena *arena, const struct firewall_args *a, const stru
                   const struct rule_step *one)
 {
     struct filter_rules meant = steps_outcome(arena, &a->steps, one->chain);
-    struct word_set seen = chain_keys(arena, ruleset_find(arena, one->saved ? &now->saved : &now->live, one->chain->name,
-                                                          one->chain->families));
+    struct word_set seen = chain_keys(arena, ruleset_find(arena, one->saved ? &now->saved : &now->live,
+                                                          one->chain->name, one->chain->families));
 
     return set_has(&seen, one->rule.key) == ANY(rule, &meant, text_is(rule->key, one->rule.key));
 }
@@ -237,8 +253,10 @@ static bool verify(struct call *c, void *args)
     EACH (one, &a->steps) {
         if (!now || !shows(c->arena, a, now, one))
             return fail(c->w, ERR_FAILED,
-                        "%s on %s took the change, but `%s` is %s among its %s rules." NEXT "Look at it with firewall_list.",
-                        name, a->host->name, one->rule.text, one->adds ? "not" : "still", one->saved ? "saved" : "live");
+                        "%s on %s took the change, but `%s` is %s among its %s rules." NEXT
+                        "Look at it with firewall_list.",
+                        name, a->host->name, one->rule.text, one->adds ? "not" : "still",
+                        one->saved ? "saved" : "live");
         if (one->adds)
             put_text(c->result, "id", rule_id(c->arena, now, one->chain, &one->rule));
         if (one->adds || !get(c->result, "id"))
@@ -247,7 +265,8 @@ static bool verify(struct call *c, void *args)
     put_text(c->result, "firewall", name);
     put_bool(c->result, "outlasts_reboot", a->outlasts_reboot);
     say(c, "The rules of %s on %s are changed%s%s.", name, a->host->name,
-        a->outlasts_reboot ? "" : " for now, but maybe not after a reboot", a->host->ssh ? ", and a new login got in" : "");
+        a->outlasts_reboot ? "" : " for now, but maybe not after a reboot",
+        a->host->ssh ? ", and a new login got in" : "");
     return true;
 }
 
@@ -257,17 +276,19 @@ const struct tool tool_firewall_manage = {
     .example = "{\"host\":\"local\",\"action\":\"allow\",\"port\":\"443\"}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
-    PARAMS(struct firewall_args, {HOST_FIELD(struct firewall_args)},
-           {FIELD(struct firewall_args, action), .required = true, .choices = WORDS("allow", "deny", "delete"),
-            .help = "What to do."},
-           {FIELD(struct firewall_args, port), .operand = true, .narrows = true, .help = "Or a range."},
-           {FIELD(struct firewall_args, protocol), .aliases = WORDS("proto"), .choices = WORDS("tcp", "udp"),
-            .help = "Default tcp."},
-           {FIELD(struct firewall_args, from), .aliases = WORDS("source"), .narrows = true, .help = "Address or CIDR."},
-           {FIELD(struct firewall_args, rule), .aliases = WORDS("id"), .help = "To delete: its id."},
-           {FIELD(struct firewall_args, firewall), .choices = WORDS("ufw", "firewalld", "nftables", "iptables"),
-            .help = "If not the one in charge."},
-           {FIELD(struct firewall_args, chain), .aliases = WORDS("zone"), .help = "Or zone; default incoming."}),
+    PARAMS(
+        struct firewall_args, {HOST_FIELD(struct firewall_args)},
+        {FIELD(struct firewall_args, action), .required = true, .choices = WORDS("allow", "deny", "delete"),
+         .help = "What to do."},
+        {FIELD(struct firewall_args, port), .operand = true, .narrows = true, .help = "Or a range."},
+        {FIELD(struct firewall_args, protocol), .aliases = WORDS("proto"), .choices = WORDS("tcp", "udp"),
+         .help = "Default tcp."},
+        {FIELD(struct firewall_args, from), .aliases = WORDS("source"), .narrows = true,
+         .help = "Address or CIDR."},
+        {FIELD(struct firewall_args, rule), .aliases = WORDS("id"), .help = "To delete: its id."},
+        {FIELD(struct firewall_args, firewall), .choices = WORDS("ufw", "firewalld", "nftables", "iptables"),
+         .help = "If not the one in charge."},
+        {FIELD(struct firewall_args, chain), .aliases = WORDS("zone"), .help = "Or zone; default incoming."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

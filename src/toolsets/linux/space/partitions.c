@@ -26,12 +26,14 @@ static struct table_entry entry_of(const char *line)
         return (struct table_entry){0};
     while (number > line && isdigit((unsigned char)number[-1]))
         number--;
-    return (struct table_entry){text_int(number), bounded(field(line, "start=")), bounded(field(line, " size="))};
+    return (struct table_entry){text_int(number), bounded(field(line, "start=")),
+                                bounded(field(line, " size="))};
 }
 
 struct partition partition_read(struct arena *a, const char *text)
 {
-    struct partition p = {text_value(a, text, "disk", '='), text, bounded(text_value(a, text, "sector_size", '=')),
+    struct partition p = {text_value(a, text, "disk", '='), text,
+                          bounded(text_value(a, text, "sector_size", '=')),
                           .bytes = bounded(text_value(a, text, "sectors", '=')) * KERNEL_SECTOR,
                           .limit = "its table is not one of GPT or DOS that agrees with the kernel"};
     const char *label = text_value(a, text, "label", ':');
@@ -50,7 +52,8 @@ struct partition partition_read(struct arena *a, const char *text)
         struct table_entry entry = entry_of(*line);
         const char *type = field(*line, "type=");
 
-        if (entry.number && entry.number == text_int(text_value(a, text, "number", '=')) && entry.start == start)
+        if (entry.number && entry.number == text_int(text_value(a, text, "number", '=')) &&
+            entry.start == start)
             p.own = entry;
         else if (is_dos && entry.start < start && start < entry.start + entry.size &&
                  text_in(arena_strndup(a, type, strcspn(type, ", ")), WORDS("5", "f", "85")))
@@ -64,13 +67,15 @@ struct partition partition_read(struct arena *a, const char *text)
     if (!p.own.number)
         return p;
     p.limit = limit;
-    p.most_bytes = MAX(MAX(p.bytes, p.own.size * p.sector_size), end * p.sector_size / ALIGNMENT * ALIGNMENT - start * p.sector_size);
+    p.most_bytes = MAX(MAX(p.bytes, p.own.size * p.sector_size),
+                       end * p.sector_size / ALIGNMENT * ALIGNMENT - start * p.sector_size);
     return p;
 }
 
 int64_t partition_fit(const struct partition *p, int64_t bytes)
 {
-    int64_t start = p->own.start * p->sector_size, end = (start + bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    int64_t start = p->own.start * p->sector_size,
+            end = (start + bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 
     return MIN(p->most_bytes, MAX(end - start, p->own.size * p->sector_size));
 }

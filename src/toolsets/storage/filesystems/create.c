@@ -32,7 +32,9 @@ static const char *stripe_of(struct arena *arena, const struct array *array)
 
 static void add_entry(struct arena *arena, struct mounting *m, const char *uuid)
 {
-    m->fstab.after = with_line_added(arena, m->fstab.before, mounting_line(arena, m, arena_printf(arena, "UUID=%s", uuid), "xfs", XFS_OPTIONS));
+    m->fstab.after =
+        with_line_added(arena, m->fstab.before,
+                        mounting_line(arena, m, arena_printf(arena, "UUID=%s", uuid), "xfs", XFS_OPTIONS));
 }
 
 static bool create_plan(struct call *c, void *args)
@@ -59,7 +61,8 @@ static bool create_run(struct call *c, void *args)
     struct create_args *a = args;
     struct mounting *m = &a->m;
     const char *stripe = stripe_of(c->arena, m->array), *uuid = random_uuid(c->arena);
-    struct words argv = words_of(c->arena, WORDS("mkfs.xfs", "-q", "-m", arena_printf(c->arena, "uuid=%s", uuid)));
+    struct words argv =
+        words_of(c->arena, WORDS("mkfs.xfs", "-q", "-m", arena_printf(c->arena, "uuid=%s", uuid)));
 
     add_entry(c->arena, m, uuid);
     words_add_all(c->arena, &argv, stripe ? WORDS("-d", stripe) : NULL);
@@ -91,8 +94,9 @@ const struct tool tool_filesystem_create = {
     .role = ROLE_ADMIN,
     .traits = TOOL_JOB | TOOL_DESTROYS,
     PARAMS(struct create_args, {HOST_FIELD(struct create_args)},
- {FIELD(struct create_args, array_id), .required = true, .aliases = WORDS("device", "disk_id"), .names = RESOURCE_ARRAY, .help = "An array, or a disk."},
- {MOUNTPOINT_FIELD(struct create_args)},
+           {FIELD(struct create_args, array_id), .required = true, .aliases = WORDS("device", "disk_id"),
+            .names = RESOURCE_ARRAY, .help = "An array, or a disk."},
+           {MOUNTPOINT_FIELD(struct create_args)},
            {FIELD(struct create_args, label), .syntax = syntax_label, .help = "Up to 12 characters."}),
     .resolve = create_resolve,
     .plan = create_plan,

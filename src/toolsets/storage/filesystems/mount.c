@@ -20,7 +20,7 @@ struct mount_args {
     struct words wanted;         /* the options */
     const struct mounted *mount; /* what is there now */
     struct mount_table entries;
-    const char *old_line;        /* the entry to go by: that in /etc/fstab, or the one that an undo brings back */
+    const char *old_line; /* the entry to go by: that in /etc/fstab, or the one that an undo brings back */
     const struct mounted *entry; /* the same, read */
     const char *source, *type, *usual_options;
     bool shows_files; /* of this host, under a second name */
@@ -39,8 +39,8 @@ static bool resolve_files(struct call *c, struct mount_args *a)
     if (!file_inspect(c->w, a->host, a->source, &file))
         return false;
     if (!file.exists)
-        return fail(c->w, ERR_NOT_FOUND, "There is no %s on %s." NEXT "Give a device, a folder or an image.", a->source,
-                    a->host->name);
+        return fail(c->w, ERR_NOT_FOUND, "There is no %s on %s." NEXT "Give a device, a folder or an image.",
+                    a->source, a->host->name);
     if (S_ISBLK(file.mode))
         return mounting_find_device(c, &a->m, file.path);
     a->source = file.path;
@@ -89,7 +89,8 @@ static bool resolve(struct call *c, void *args)
     target_add(c, RESOURCE_PATH, a->host, path)->takes_down = !a->mount || mount_options_restrict(&a->wanted);
     if (!a->source)
         return fail(c->w, ERR_NOT_FOUND,
-                    "Nothing is mounted at %s on %s, and " FSTAB " has no entry for it." NEXT "Say what to mount, as array_id.",
+                    "Nothing is mounted at %s on %s, and " FSTAB " has no entry for it." NEXT
+                    "Say what to mount, as array_id.",
                     path, a->host->name);
     if (a->mount && !a->array_id) {
         struct block **block = FIND(one, &a->m.layout->blocks.all, mount_is_of(a->m.layout, a->mount, *one));
@@ -111,7 +112,8 @@ static bool name_by_uuid(struct call *c, struct mount_args *a)
 
     if (a->m.device->signatures.count != 1 || !found->uuid || !text_made_of(found->uuid, "-") ||
         !text_in(found->type, WORDS("xfs", "ext2", "ext3", "ext4", "btrfs", "f2fs", "vfat", "exfat"))) {
-        plan_block(c, "%s was not seen to hold one XFS, ext, btrfs, F2FS or FAT filesystem.", a->m.device->path);
+        plan_block(c, "%s was not seen to hold one XFS, ext, btrfs, F2FS or FAT filesystem.",
+                   a->m.device->path);
         return false;
     }
     a->source = arena_printf(c->arena, "UUID=%s", found->uuid);
@@ -131,7 +133,9 @@ static const char *entry_with_options(struct arena *arena, const struct mount_ar
 {
     struct words fields = text_split(arena, a->old_line, " \t");
 
-    if (ALL(option, &a->wanted, mounted_has_option(a->entry, *option) || (text_is(*option, "rw") && !mounted_has_option(a->entry, "ro"))))
+    if (ALL(option, &a->wanted,
+            mounted_has_option(a->entry, *option) ||
+                (text_is(*option, "rw") && !mounted_has_option(a->entry, "ro"))))
         return a->old_line;
     while (fields.count < 4)
         words_add(arena, &fields, "auto");
@@ -139,10 +143,14 @@ static const char *entry_with_options(struct arena *arena, const struct mount_ar
     return words_join(arena, &fields, " ");
 }
 
-/* Shows the entry that /etc/fstab is to have. `fresh` is the one for what is asked, where the old one is not. */
+/* Shows the entry that /etc/fstab is to have. `fresh` is the one for what is asked, where the old one is not.
+ */
 static void plan_entry(struct call *c, struct mount_args *a, const char *fresh)
 {
-    const char *line = c->restore || !a->persist ? a->old_line : fresh ? fresh : a->entry ? entry_with_options(c->arena, a) : NULL;
+    const char *line = c->restore || !a->persist ? a->old_line
+                       : fresh                   ? fresh
+                       : a->entry                ? entry_with_options(c->arena, a)
+                                                 : NULL;
 
     if (a->entry && fresh && line == fresh)
         plan_warn(c, "This replaces the entry for %s in " FSTAB ".", a->entry->source);
@@ -158,16 +166,20 @@ static void plan_remount(struct call *c, struct mount_args *a, json_t *undo)
     plan_describe(c, "Remount %s on %s with %s.", path, a->host->name, a->options);
     put_text(change, "before", words_join(c->arena, &shown, ","));
     put_text(change, "after", options_over(c->arena, a, &shown));
-    a->arguments = words_of(c->arena, WORDS("--options-source=mtab", "-o", arena_printf(c->arena, "remount,%s", a->options)));
+    a->arguments = words_of(
+        c->arena, WORDS("--options-source=mtab", "-o", arena_printf(c->arena, "remount,%s", a->options)));
     if (mount_options_restrict(&a->wanted) && mount_is_vital(path))
         plan_block(c, "%s belongs to the system, which may not work with these options.", path);
     else if (words_have(&a->wanted, "ro") && mount_is_shared(a->m.layout, a->mount))
         plan_block(c, "This filesystem is also mounted elsewhere, and would be read-only there too.");
-    if (words_have(&a->wanted, "rw") && words_have(&shown, "ro") && !(a->entry && mounted_has_option(a->entry, "ro")))
-        plan_warn(c, "If the kernel made it read-only after an error, it needs a check first. log_read shows the kernel's log.");
+    if (words_have(&a->wanted, "rw") && words_have(&shown, "ro") &&
+        !(a->entry && mounted_has_option(a->entry, "ro")))
+        plan_warn(c, "If the kernel made it read-only after an error, it needs a check first. log_read shows "
+                     "the kernel's log.");
     if (words_have(&a->wanted, "suid") || words_have(&a->wanted, "dev"))
         plan_warn(c, "Setuid programs or device files on it will then work. This can hand out root.");
-    if (!mount_options_inverse(c->arena, &shown, &a->wanted, &inverse) || (mount_is_vital(path) && mount_options_restrict(&inverse)))
+    if (!mount_options_inverse(c->arena, &shown, &a->wanted, &inverse) ||
+        (mount_is_vital(path) && mount_options_restrict(&inverse)))
         plan_no_undo(c, "The old options are not all known, or would harm the system.");
     else
         put_text(undo, "options", words_join(c->arena, &inverse, ","));
@@ -188,10 +200,12 @@ static void plan_for_mounted(struct call *c, struct mount_args *a)
         if (a->m.device)
             usage_probe(a->m.layout, &(struct block_list){&a->m.device, 1});
         if (a->m.device && mount_is_shared(a->m.layout, a->mount))
-            plan_block(c, "This filesystem is also mounted elsewhere, so its entry cannot be told. Write it with file_write.");
+            plan_block(c, "This filesystem is also mounted elsewhere, so its entry cannot be told. Write it "
+                          "with file_write.");
         else if (!a->m.device || name_by_uuid(c, a))
-            fresh = mounting_line(c->arena, &a->m, a->source, a->mount->type,
-                                  options_over(c->arena, a, (struct words[]){text_split(c->arena, a->usual_options, ",")}));
+            fresh = mounting_line(
+                c->arena, &a->m, a->source, a->mount->type,
+                options_over(c->arena, a, (struct words[]){text_split(c->arena, a->usual_options, ",")}));
     }
     plan_entry(c, a, fresh);
     if (mount_option_missing(&shown, &a->wanted) || !mount_options_are_flags(&a->wanted))
@@ -220,11 +234,15 @@ static void weigh_source(struct call *c, const struct mount_args *a, const struc
     bool readable = !path_refusal(c->arena, c->config, path);
 
     if (a->shows_files && readable && !c->restore)
-        plan_block(c, "The model may read %s, so this could show it secrets under another name. Choose another place.", path);
+        plan_block(
+            c, "The model may read %s, so this could show it secrets under another name. Choose another place.",
+            path);
     else if (readable && !text_is(a->type, "tmpfs"))
         plan_warn(c, "The model may read what lies under %s.", path);
     if (!a->m.device && !text_in(a->type, WORDS("tmpfs", "none")) && !words_have(options, "nosuid"))
-        plan_warn(c, "Whoever can write to it from elsewhere can leave a setuid program there. This can hand out root.");
+        plan_warn(
+            c,
+            "Whoever can write to it from elsewhere can leave a setuid program there. This can hand out root.");
     if (lockout_around_file(c->arena, path))
         guard_announce(c, a->host);
 }
@@ -234,18 +252,23 @@ static bool plan_new_mount(struct call *c, struct mount_args *a)
     const char *path = a->m.folder.path;
     json_t *after = put_object(plan_change(c, "create", "mount", path), "after");
 
-    put_text(plan_undo(c, "filesystem_unmount", "plan_undo unmounts it. The folder stays."), "mountpoint", path);
+    put_text(plan_undo(c, "filesystem_unmount", "plan_undo unmounts it. The folder stays."), "mountpoint",
+             path);
     forget_own_entries(a);
     if (a->m.device)
         put_disk_identity(after, a->m.device);
     /* The subvolumes of btrfs share a device. */
-    if (a->m.device && !a->array_id && (mounted_option(a->entry, "subvol") || mounted_option(a->entry, "subvolid")))
+    if (a->m.device && !a->array_id &&
+        (mounted_option(a->entry, "subvol") || mounted_option(a->entry, "subvolid")))
         target_carriers(c, a->m.layout, &(struct block_list){&a->m.device, 1});
     else if (a->m.device)
         plan_require_one_unused(c, a->m.layout, a->m.device, DORMANT_IS_KEPT);
     bool by_entry = a->entry && (!a->array_id || is_of_source(a, a->entry));
-    plan_describe(c, "Mount %s on %s at %s%s.", a->m.device ? mounting_label(c->arena, &a->m) : a->source, a->host->name, path,
-                  by_entry ? ", as " FSTAB " says" : a->persist && !c->restore ? ", now and at boot" : ", until the next boot");
+    plan_describe(c, "Mount %s on %s at %s%s.", a->m.device ? mounting_label(c->arena, &a->m) : a->source,
+                  a->host->name, path,
+                  by_entry                    ? ", as " FSTAB " says"
+                  : a->persist && !c->restore ? ", now and at boot"
+                                              : ", until the next boot");
     if (!by_entry && a->m.device && !name_by_uuid(c, a))
         return true;
     struct words usual = by_entry ? a->entry->options : text_split(c->arena, a->usual_options, ","),
@@ -286,11 +309,13 @@ static bool run(struct call *c, void *args)
 
     if (only_edits_fstab(c) && !a->mount)
         return file_edit_save(c->w, &a->m.fstab) &&
-               host_must(c->w, a->host, &(struct command){WORDS(path), filesystem_reload_sh, .changes = true}, NULL);
+               host_must(c->w, a->host, &(struct command){WORDS(path), filesystem_reload_sh, .changes = true},
+                         NULL);
     if (a->mount || !a->host->ssh || !lockout_around_file(c->arena, path))
         return mounting_run(c, &a->m, &a->arguments);
     /* Our own session may be what keeps it busy. */
-    words_addf(c->arena, &guard.then, "! mountpoint -q %s || umount --lazy %s", shell_word(c->arena, path), shell_word(c->arena, path));
+    words_addf(c->arena, &guard.then, "! mountpoint -q %s || umount --lazy %s", shell_word(c->arena, path),
+               shell_word(c->arena, path));
     words_add(c->arena, &guard.then, filesystem_reload_sh);
     return guard_arm(c->w, &guard) && guard_settle(c, &guard, mounting_run(c, &a->m, &a->arguments), a->host);
 }
@@ -304,7 +329,8 @@ static bool verify(struct call *c, void *args)
     if (!file_edit_load(c->w, a->host, FSTAB, &now))
         return false;
     if (!text_is(now.before, a->m.fstab.after))
-        return fail(c->w, ERR_FAILED, FSTAB " on %s is not as it was written." NEXT "Read it with file_read.", a->host->name);
+        return fail(c->w, ERR_FAILED, FSTAB " on %s is not as it was written." NEXT "Read it with file_read.",
+                    a->host->name);
     if (only_edits_fstab(c) && !a->mount) {
         say(c, FSTAB " names %s again.", a->m.folder.path);
         return true;
@@ -312,8 +338,9 @@ static bool verify(struct call *c, void *args)
     if (!mounting_verify(c, &a->m, &shown))
         return false;
     const char *missing = mount_option_missing(&shown, &a->wanted);
-    return !missing || fail(c->w, ERR_FAILED, "%s is mounted, but not with %s." NEXT "log_read shows the kernel's log.",
-                            a->m.folder.path, missing);
+    return !missing ||
+           fail(c->w, ERR_FAILED, "%s is mounted, but not with %s." NEXT "log_read shows the kernel's log.",
+                a->m.folder.path, missing);
 }
 
 const struct tool tool_filesystem_mount = {
@@ -323,8 +350,9 @@ const struct tool tool_filesystem_mount = {
     .tier = TIER_RED,
     .role = ROLE_ADMIN,
     PARAMS(struct mount_args, {HOST_FIELD(struct mount_args)},
-           {FIELD(struct mount_args, array_id), .operand = true, .aliases = WORDS("device", "disk_id", "source"),
-            .names = RESOURCE_ARRAY, .help = "Any source: device, UUID=, host:/x, tmpfs. Default: fstab's."},
+           {FIELD(struct mount_args, array_id), .operand = true,
+            .aliases = WORDS("device", "disk_id", "source"), .names = RESOURCE_ARRAY,
+            .help = "Any source: device, UUID=, host:/x, tmpfs. Default: fstab's."},
            {MOUNTPOINT_FIELD(struct mount_args)},
            {FIELD(struct mount_args, options), .syntax = syntax_mount_options, .help = "As for -o."},
            {PERSIST_FIELD(struct mount_args)}),

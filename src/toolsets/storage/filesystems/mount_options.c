@@ -2,8 +2,8 @@
 
 /* One of each row is in effect: the first, unless /proc/mounts shows another. */
 static const char *const *const flags[] = {
-    WORDS("rw", "ro"),   WORDS("exec", "noexec"), WORDS("suid", "nosuid"),
-    WORDS("dev", "nodev"), WORDS("async", "sync"), WORDS("strictatime", "relatime", "noatime"),
+    WORDS("rw", "ro"),     WORDS("exec", "noexec"), WORDS("suid", "nosuid"),
+    WORDS("dev", "nodev"), WORDS("async", "sync"),  WORDS("strictatime", "relatime", "noatime"),
 };
 
 static const char *const *row_of(const char *option)
@@ -39,7 +39,8 @@ const char *syntax_mount_options(const char *text)
     if (ANY(option, &options, text_matches_any(*option, WORDS("pass=*", "password*"))))
         return "free of passwords, since all can read /etc/fstab; name a file with credentials=";
     return ANY(option, &options,
-               text_matches_any(*option, WORDS("remount", "*bind", "move", "*helper=*", "[xX]-mount.*", "loop=*")))
+               text_matches_any(*option,
+                                WORDS("remount", "*bind", "move", "*helper=*", "[xX]-mount.*", "loop=*")))
                ? "free of remount, bind, move, helpers and X-mount, which opsgate chooses itself"
                : NULL;
 }
@@ -57,7 +58,8 @@ struct words mount_options_merged(struct arena *a, const struct words *old, cons
 
 const char *mount_option_missing(const struct words *shown, const struct words *wanted)
 {
-    const char **missing = FIND(option, wanted, row_of(*option) && !text_is(*option, in_effect(shown, row_of(*option))));
+    const char **missing =
+        FIND(option, wanted, row_of(*option) && !text_is(*option, in_effect(shown, row_of(*option))));
 
     return missing ? *missing : NULL;
 }
@@ -67,7 +69,8 @@ bool mount_options_are_flags(const struct words *options)
     return ALL(option, options, row_of(*option));
 }
 
-bool mount_options_inverse(struct arena *a, const struct words *shown, const struct words *wanted, struct words *ret)
+bool mount_options_inverse(struct arena *a, const struct words *shown, const struct words *wanted,
+                           struct words *ret)
 {
     *ret = (struct words){0};
     EACH (option, wanted) {

@@ -9,7 +9,8 @@
 bool mounting_load(struct call *c, const struct host *host, const char *mountpoint, struct mounting *ret)
 {
     *ret = (struct mounting){host, layout_load_arrays(c->w, host, LAYOUT_ALL | LAYOUT_DATASETS)};
-    return ret->layout && file_inspect(c->w, host, mountpoint, &ret->folder) && file_edit_admit(c, host, FSTAB, &ret->fstab);
+    return ret->layout && file_inspect(c->w, host, mountpoint, &ret->folder) &&
+           file_edit_admit(c, host, FSTAB, &ret->fstab);
 }
 
 static bool fail_without_device(struct call *c, const struct mounting *m, const char *id)
@@ -20,7 +21,8 @@ static bool fail_without_device(struct call *c, const struct mounting *m, const 
         const char **link = FIND(one, &(*block)->links, text_starts(*one, "/dev/disk/by-uuid/"));
 
         if (link && !(*block)->holders.count && idle.count < 10 &&
-            !ANY(mount, &m->layout->mounts, mount_is_of(m->layout, mount, *block)) && !disk_is_hidden(c, *block))
+            !ANY(mount, &m->layout->mounts, mount_is_of(m->layout, mount, *block)) &&
+            !disk_is_hidden(c, *block))
             words_addf(c->arena, &idle, "%s (UUID=%s)", (*block)->path, path_name(*link));
     }
     return fail(c->w, ERR_NOT_FOUND, "%s has no array or disk %s." NEXT "%s%s.", m->host->name, id,
@@ -90,8 +92,8 @@ bool mounting_check_folder(struct call *c, const struct mounting *m, bool is_usu
 const char *mounting_line(struct arena *a, const struct mounting *m, const char *source, const char *type,
                           const char *options)
 {
-    return arena_printf(a, "%s %s %s %s 0 %d", octal_encode(a, source), octal_encode(a, m->folder.path), type, options,
-                        m->device && !text_is(type, "xfs") ? 2 : 0);
+    return arena_printf(a, "%s %s %s %s 0 %d", octal_encode(a, source), octal_encode(a, m->folder.path), type,
+                        options, m->device && !text_is(type, "xfs") ? 2 : 0);
 }
 
 bool mounting_run(struct call *c, const struct mounting *m, const struct words *arguments)
@@ -110,7 +112,8 @@ bool mounting_run(struct call *c, const struct mounting *m, const struct words *
         return false;
     bool restored = file_edit_put_back(c->w, &m->fstab);
     return fail(c->w, restored ? ERR_FAILED : ERR_OUTCOME_UNKNOWN,
-                "The filesystem did not mount, and /etc/fstab %s. %s" NEXT "Remove that cause, then use filesystem_mount.",
+                "The filesystem did not mount, and /etc/fstab %s. %s" NEXT
+                "Remove that cause, then use filesystem_mount.",
                 restored ? "was put back" : "may still name it", c->w->failure.message);
 }
 
@@ -129,8 +132,10 @@ bool mounting_verify(struct call *c, const struct mounting *m, struct words *ret
     if (!layout)
         return false;
     const struct mounted *mount = mount_table_at(&layout->mounts, m->folder.path);
-    if (!mount || (m->device && !mount_is_of(layout, mount, blocks_ensure(c->arena, &layout->blocks, m->device->path))))
-        return fail(c->w, ERR_FAILED, "%s is not mounted at %s." NEXT "Look at /etc/fstab and the kernel's log.",
+    if (!mount ||
+        (m->device && !mount_is_of(layout, mount, blocks_ensure(c->arena, &layout->blocks, m->device->path))))
+        return fail(c->w, ERR_FAILED,
+                    "%s is not mounted at %s." NEXT "Look at /etc/fstab and the kernel's log.",
                     m->device ? m->device->path : "It", m->folder.path);
     const char *source = m->device ? m->device->path : mount->source;
     const struct mounted *entry = mount_table_at(&layout->boot_mounts, mount->path);
@@ -147,7 +152,8 @@ bool mounting_verify(struct call *c, const struct mounting *m, struct words *ret
 
 bool mount_is_shared(const struct layout *layout, const struct mounted *mount)
 {
-    return ANY(other, &layout->mounts, mount->number && text_is(other->number, mount->number) && !text_is(other->path, mount->path));
+    return ANY(other, &layout->mounts,
+               mount->number && text_is(other->number, mount->number) && !text_is(other->path, mount->path));
 }
 
 bool mount_is_vital(const char *path)

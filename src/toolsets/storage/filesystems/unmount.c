@@ -2,8 +2,8 @@
 #include "host/revert/guard.h"
 #include "host/revert/lockout.h"
 #include "toolsets/storage/disks/mount_index.h"
-#include "toolsets/storage/storage.h"
 #include "toolsets/storage/filesystems/mounting.h"
+#include "toolsets/storage/storage.h"
 
 struct unmount_args {
     const struct host *host;
@@ -66,8 +66,11 @@ static void find_blockers(struct call *c, const struct unmount_args *a)
         plan_block(c, "The mount table cannot be read, so it is not known what is mounted.");
     if (mount_is_vital(a->path))
         plan_block(c, "%s belongs to the system.", a->path);
-    else if (a->mount && !a->device && !text_matches_any(a->mount->type, WORDS("nfs*", "cifs", "smb3", "tmpfs", "fuse.sshfs", "virtiofs")))
-        plan_block(c, "%s is %s, and not a disk, a share or a tmpfs. Leave it to what mounted it.", a->path, a->mount->type);
+    else if (a->mount && !a->device &&
+             !text_matches_any(a->mount->type,
+                               WORDS("nfs*", "cifs", "smb3", "tmpfs", "fuse.sshfs", "virtiofs")))
+        plan_block(c, "%s is %s, and not a disk, a share or a tmpfs. Leave it to what mounted it.", a->path,
+                   a->mount->type);
     block_for_exports(c, a);
     EACH (mount, &a->layout->mounts)
         if (a->path[1] && path_within(mount->path, a->path) && !text_is(mount->path, a->path))
@@ -84,7 +87,8 @@ static void warn_of_users(struct call *c, const struct unmount_args *a)
     struct work aside = work_beside(c->w, c->arena);
     struct output said;
 
-    if (!host_must(&aside, a->host, &(struct command){WORDS(path_as_glob(c->arena, a->path)), filesystem_users_sh}, &said))
+    if (!host_must(&aside, a->host,
+                   &(struct command){WORDS(path_as_glob(c->arena, a->path)), filesystem_users_sh}, &said))
         return;
     struct words users = text_split(c->arena, said.out.data, "\n");
     if (users.count)
@@ -115,7 +119,10 @@ static void plan_inverse(struct call *c, const struct unmount_args *a, json_t *u
             plan_no_undo(c, "It has no entry in " FSTAB " that tells how it was mounted.");
         return;
     }
-    put_text(undo, "array_id", !a->device ? a->mount->source : a->device->array ? a->device->array->name : block_identity(c->arena, a->device));
+    put_text(undo, "array_id",
+             !a->device         ? a->mount->source
+             : a->device->array ? a->device->array->name
+                                : block_identity(c->arena, a->device));
     EACH (option, &shown)
         if (!text_matches_any(*option, WORDS("seclabel", "noquota", "*addr=*")))
             words_add(c->arena, &kept, *option);
@@ -127,11 +134,13 @@ static bool unmount_plan(struct call *c, void *args)
 {
     struct unmount_args *a = args;
     struct mount_table entries = fstab_entries_at(c->arena, &a->fstab, a->path);
-    json_t *undo = plan_undo(c, "filesystem_mount", "plan_undo makes the mount and its line in /etc/fstab as they were.");
+    json_t *undo =
+        plan_undo(c, "filesystem_mount", "plan_undo makes the mount and its line in /etc/fstab as they were.");
 
     a->old_line = fstab_line_of(c->arena, &a->fstab, &entries);
     const char *line = c->restore ? get_text(c->restore, "line") : a->persist ? NULL : a->old_line;
-    plan_describe(c, "Unmount %s on %s%s.%s", a->path, a->host->name, a->old_line && !line ? " and take it out of /etc/fstab" : "",
+    plan_describe(c, "Unmount %s on %s%s.%s", a->path, a->host->name,
+                  a->old_line && !line ? " and take it out of /etc/fstab" : "",
                   a->device ? " Its data stays." : "");
     put_text(plan_change(c, "delete", "mount", a->path), "before", a->mount ? a->mount->source : NULL);
     fstab_plan(c, &a->fstab, &entries, line);
@@ -151,12 +160,14 @@ static bool unmount_plan(struct call *c, void *args)
 
 static bool unmount(struct call *c, const struct unmount_args *a)
 {
-    struct command command = {WORDS(a->path), filesystem_unmount_sh, .changes = true, .timeout_ms = 600000, .name = "umount"};
+    struct command command = {WORDS(a->path), filesystem_unmount_sh, .changes = true, .timeout_ms = 600000,
+                              .name = "umount"};
 
     if (a->mount && !host_must(c->w, a->host, &command, NULL))
         return false;
     command.script = filesystem_reload_sh;
-    return text_is(a->fstab.before, a->fstab.after) || (file_edit_save(c->w, &a->fstab) && host_must(c->w, a->host, &command, NULL)) ||
+    return text_is(a->fstab.before, a->fstab.after) ||
+           (file_edit_save(c->w, &a->fstab) && host_must(c->w, a->host, &command, NULL)) ||
            fail(c->w, ERR_OUTCOME_UNKNOWN,
                 "%s is unmounted, but may be mounted again at boot. %s" NEXT "Look at /etc/fstab.", a->path,
                 c->w->failure.message);
@@ -170,7 +181,8 @@ static bool unmount_run(struct call *c, void *args)
     if (!a->mount || !a->host->ssh || !lockout_around_file(c->arena, a->path))
         return unmount(c, a);
     words_add(c->arena, &guard.then,
-              shell_call(c->arena, filesystem_mount_sh, a->old_line ? WORDS(a->path) : WORDS(a->path, "--source", a->mount->source)));
+              shell_call(c->arena, filesystem_mount_sh,
+                         a->old_line ? WORDS(a->path) : WORDS(a->path, "--source", a->mount->source)));
     return guard_arm(c->w, &guard) && guard_settle(c, &guard, unmount(c, a), a->host);
 }
 
@@ -196,8 +208,8 @@ const struct tool tool_filesystem_unmount = {
     .example = "{\"host\":\"local\",\"mountpoint\":\"/srv/data\"}",
     .tier = TIER_RED,
     .role = ROLE_ADMIN,
-    PARAMS(struct unmount_args, {HOST_FIELD(struct unmount_args)},
-{MOUNTPOINT_FIELD(struct unmount_args)}, {PERSIST_FIELD(struct unmount_args)}),
+    PARAMS(struct unmount_args, {HOST_FIELD(struct unmount_args)}, {MOUNTPOINT_FIELD(struct unmount_args)},
+           {PERSIST_FIELD(struct unmount_args)}),
     .resolve = unmount_resolve,
     .plan = unmount_plan,
     .run = unmount_run,
