@@ -53,10 +53,13 @@ static bool fail_pending(struct call_state *cs, bool chat_may)
         return false;
     put_text(cs->call.result, "plan_id", id);
     put(cs->call.result, "plan", plan_view(cs, false));
+    /* The asker has just sent the one, and has no use for the other. plan_get has both. */
+    json_object_del(get(cs->call.result, "plan"), "arguments");
+    json_object_del(get(cs->call.result, "plan"), "fingerprint");
     put_text(cs->call.result, "approve_command", command);
     put_text(cs->call.result, "approve_url", url);
-    put_text(cs->call.result, "expires_at", clock_iso(a, cs->stored.expires_ms));
-    suggest(&cs->call, "Runs the plan once it is approved.", "plan_apply", WORDS("plan_id", id));
+    put_text(cs->call.result, "expires_at", clock_iso_seconds(a, cs->stored.expires_ms / 1000));
+    suggest(&cs->call, "Once it is approved.", "plan_apply", WORDS("plan_id", id));
     if (chat_may)
         return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                     "Plan %s needs approval. Nothing was changed." NEXT

@@ -1,13 +1,41 @@
 #include "store/audit/audit.h"
+#include "base/lookup.h"
 #include "gate/tool/call.h"
 #include "gate/tool/caller.h"
 #include "store/upkeep/sweep.h"
 #include "toolsets/builtin/builtin.h"
 
+#define ROWS_A_CHANGE 5
+
 struct search_args {
     const char *tool, *host, *principal, *outcome, *plan_id, *text, *since, *until;
     int64_t limit, before;
 };
+
+/* The outcome of a change says who asked for it and who approved, so the rows that led to it add little. */
+static json_t *without_preludes(struct arena *a, const json_t *records, int64_t most, size_t *ret_left_out)
+{
+    json_t *kept = new_array(a);
+    struct word_set ended = {0};
+
+    *ret_left_out = 0;
+    EACH_ITEM (record, records) {
+        const char *plan = get_text(record, "plan_id"), *outcome = get_text(record, "outcome");
+        bool is_prelude = text_in(outcome, WORDS("pending", "intent")) ||
+                          (text_is(outcome, "ok") && text_in(get_text(record, "tool"), WORDS("approve", "plan_apply", "plan_undo")));
+
+        if ((int64_t)json_array_size(kept) > most)
+            break;
+        if (plan && is_prelude && set_has(&ended, plan)) {
+            ++*ret_left_out;
+            continue;
+        }
+        if (plan && !is_prelude && get(record, "approved_by"))
+            set_add(a, &ended, plan);
+        json_array_append(kept, record);
+    }
+    return kept;
+}
 
 static bool search_run(struct call *c, void *args)
 {
@@ -21,7 +49,8 @@ static bool search_run(struct call *c, void *args)
                                   .since_ms = moment_ms(a->since),
                                   .until_ms = moment_ms(a->until),
                                   .before_seq = a->before,
-                                  .limit = a->limit + 1};
+                                  .limit = a->limit * (a->plan_id ? 1 : ROWS_A_CHANGE) + 1};
+    size_t left_out = 0;
 
     if (!caller_confine_search(c->w, c->caller, &filter))
         return false;
@@ -30,12 +59,19 @@ static bool search_run(struct call *c, void *args)
         return false;
     EACH_ITEM (record, records)
         json_object_del(record, "hash");
+    bool is_cut = (int64_t)json_array_size(records) == filter.limit;
+    if (!a->plan_id)
+        records = without_preludes(c->arena, records, a->limit, &left_out);
     result_page(c, "records", records, 0, a->limit);
     size_t shown = json_array_size(get(c->result, "records"));
     /* New records arrive at the top, so a page goes on by number and not by offset. */
     json_object_del(c->result, "total");
-    if (json_object_del(c->result, "next_offset") == 0)
+    if (json_object_del(c->result, "next_offset") == 0 || is_cut) {
+        put_bool(c->result, "truncated", true);
         put_int(c->result, "next_before", get_int(json_array_get(records, shown - 1), "seq"));
+    }
+    if (left_out)
+        note(c, "An approved change is shown by its outcome. With plan_id, its request, approval and diff are shown too.");
     say(c, "%zu record%s, the newest first.", shown, plural(shown));
     return true;
 }
