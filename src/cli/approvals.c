@@ -189,7 +189,8 @@ const struct subcommand command_approve = {
     FLAGS({"id", PARAM_TEXT, .help = "Without one, each waiting plan is shown in turn."},
           {"for", PARAM_TEXT, .syntax = syntax_span,
            .help = "Also let the asker repeat it for this long; at most 8h."},
-          {"preview", PARAM_BOOL, .help = "First run a role in check mode, and show what it would change."}),
+          {"preview", PARAM_BOOL,
+           .help = "First rehearse the role or the command, and show what it would change."}),
     approve};
 
 static int refuse(struct cli *cli, const json_t *flags)

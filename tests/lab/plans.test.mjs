@@ -35,7 +35,9 @@ test('plans of steps', { skip: labMissing() }, async (t) => {
 
   await labCase('a plan that cuts the connection in its third step takes itself back', async () => {
     guest.write('/etc/shop.conf', 'old\n');
-    const cut = "nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; policy drop; }'";
+    // In a script, so that the step has no revert of its own.
+    const cut = 'sh /root/tighten';
+    guest.write('/root/tighten', "nft 'add table inet cut; add chain inet cut in { type filter hook input priority 0; policy drop; }'\n");
     guest.hangUp();
     const result = await run(write('/etc/shop.conf', 'new\n'), write('/etc/shop.more', 'x\n'), { tool: 'execute_ssh', arguments: { command: cut, timeout: 5000 } });
     assert.match(result.error, /No new login to web got in.*reverted/);

@@ -23,6 +23,7 @@ function diffView(diff) {
  */
 function valueView(value) {
   if (value && typeof value === 'object' && !Array.isArray(value) && Object.keys(value).length) return facts(Object.entries(value));
+  if (Array.isArray(value) && value.length > 3 && value.every((item) => typeof item === 'string')) return h('div', { class: 'block' }, value.map((line) => h('code', {}, line)));
   if (typeof value !== 'string' || !value) return h('code', {}, JSON.stringify(value));
   return value.includes('\n') ? h('div', { class: 'block' }, value.split('\n').map((line) => h('code', {}, line))) : h('code', {}, value);
 }

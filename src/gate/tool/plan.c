@@ -239,8 +239,9 @@ static void put_targets(json_t *view, const struct plan *plan)
     json_t *targets = put_array(view, "targets");
 
     EACH (each, &plan->targets) {
+        if ((*each)->guessed)
+            continue;
         json_t *target = push_object(targets);
-
         put_text(target, "kind", resource_name((*each)->kind));
         put_text(target, "name", (*each)->name);
         put_text(target, "host", (*each)->host ? (*each)->host->name : NULL);

@@ -11,6 +11,7 @@ struct target {
     const char *scope;        /* for its lock when it is on no host: a cluster or a provider */
     bool affected_only;       /* it is affected and not acted on: protection applies, and no lock is taken */
     bool takes_down;          /* a path whose content goes with it, or a host whose guests do */
+    bool guessed;             /* from the words of a command: protection applies, and nobody is told of it */
     struct words addresses;   /* of a machine that is not connected to; a protected host may be there */
     struct words tags, pools; /* for protected.tags and protected.pools */
     const struct host

@@ -27,6 +27,7 @@ static struct target *add_once(struct naming *n, enum resource kind, const char 
         return NULL;
     struct target *target = target_add(n->call, kind, n->file_view.host, name);
     target->affected_only = true;
+    target->guessed = kind == RESOURCE_PATH;
     return target;
 }
 

@@ -1,4 +1,5 @@
 #include "host/shell/run/running.h"
+#include "toolsets/linux/free_form.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/typed_calls.h"
 
@@ -7,6 +8,7 @@ struct execute_args {
     const char *command;
     int64_t timeout;
     struct judged_command judged;
+    struct free_form free_form;
 };
 
 static void suggest_typed_calls(struct call *c, const char *command)
@@ -31,6 +33,11 @@ static bool execute_resolve(struct call *c, void *args)
 {
     struct execute_args *a = args;
 
+    a->free_form = (struct free_form){a->host, a->command, a->timeout};
+    if (c->restore) {
+        target_add(c, RESOURCE_HOST, a->host, a->host->name);
+        return true;
+    }
     plan_describe(c, "Run on %s: %s", a->host->name, a->command);
     bool judged = command_judge(c, a->host, a->command, &a->judged);
     if (judged ? a->judged.blocklisted : text_is(c->w->failure.rule, "commands.unlisted"))
@@ -38,22 +45,33 @@ static bool execute_resolve(struct call *c, void *args)
     return judged;
 }
 
+static bool is_free_form(const struct execute_args *a)
+{
+    return a->judged.unlisted && !a->host->root;
+}
+
 static bool execute_plan(struct call *c, void *args)
 {
-    const struct execute_args *a = args;
+    struct execute_args *a = args;
 
-    put_text(plan_change(c, "modify", "host", a->host->name), "command", a->command);
+    if (c->restore)
+        return free_form_plan_undo(c, &a->free_form);
+    json_t *change = plan_change(c, "modify", "host", a->host->name);
+    put_text(change, "command", a->command);
     command_plan(c, &a->judged);
-    return true;
+    return !is_free_form(a) || free_form_plan(c, &a->free_form, change);
 }
 
 static bool execute_run(struct call *c, void *args)
 {
-    const struct execute_args *a = args;
+    struct execute_args *a = args;
 
+    if (c->restore)
+        return free_form_undo(c, &a->free_form);
     put_text(c->result, "node", a->host->name);
     put_printf(c->result, "command", "%.500s", a->command);
-    return command_run(c, &(struct place){a->host}, &a->judged, a->timeout);
+    return is_free_form(a) ? free_form_run(c, &a->free_form, &a->judged)
+                           : command_run(c, &(struct place){a->host}, &a->judged, a->timeout);
 }
 
 const struct tool tool_execute_ssh = {

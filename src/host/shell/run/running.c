@@ -330,6 +330,24 @@ static bool run_pipeline(struct run *r, const struct pipeline *pipeline, struct 
     return ran;
 }
 
+/* As a terminal would leave it: a progress bar writes over its line after each carriage return. */
+static void drop_overwritten(struct buf *text)
+{
+    size_t kept = 0, line = 0;
+
+    for (size_t i = 0; i < text->length; i++) {
+        char byte = text->data[i];
+
+        if (byte == '\r' && i + 1 < text->length && !strchr("\r\n", text->data[i + 1])) {
+            kept = line;
+            continue;
+        }
+        text->data[kept++] = byte;
+        line = byte == '\n' ? kept : line;
+    }
+    buf_truncate(text, kept);
+}
+
 /* Returns whether it was cut. */
 static bool put_stream(struct call *c, const char *key, struct shown *shown, size_t room)
 {
@@ -365,6 +383,10 @@ static void put_output(struct run *r, int status)
         note(c, "Secrets were masked before the command searched or processed the text, so it saw " REDACTED
                 " in their place.");
     note_passed_over(r);
+    if (r->command->changes) {
+        drop_overwritten(&r->out.text);
+        drop_overwritten(&r->err.text);
+    }
     size_t room = result_room(c);
     bool cut = put_stream(c, "stderr", &r->err, room - MIN(r->out.text.length * 2, room * 3 / 4));
     cut |= put_stream(c, "stdout", &r->out, result_room(c));
@@ -425,7 +447,8 @@ static bool run_wiring(struct run *r, const struct judged_command *command, stru
 static bool fail_beyond_bounds(struct run *r, const char *why)
 {
     return deny(r->w, "commands.unlisted",
-                "The script was stopped: %s." NEXT "What it had printed is in stdout. Give it less to do at once.",
+                "The script was stopped: %s." NEXT
+                "What it had printed is in stdout. Give it less to do at once.",
                 why);
 }
 
