@@ -60,6 +60,22 @@ struct bytes paths_as_input(struct arena *a, const struct words *paths)
     return buf_bytes(&input);
 }
 
+/* What was found through a link is another's file, though it has that name. */
+static struct path_states without_linked(struct arena *a, const struct path_states *found)
+{
+    struct path_states own = {0};
+
+    EACH (state, found) {
+        const struct path_state *above = NULL;
+
+        for (const char *path = (*state)->path; path[1] && !(above && above->type == 'l');)
+            above = lookup_find(&found->by_path, path = path_parent(a, path));
+        if (!(above && above->type == 'l') && lookup_add(a, &own.by_path, (*state)->path, *state))
+            *PUSH(a, &own) = *state;
+    }
+    return own;
+}
+
 bool states_look(struct work *w, const struct host *host, const struct words *paths, struct path_states *ret)
 {
     struct output said;
@@ -76,6 +92,7 @@ bool states_look(struct work *w, const struct host *host, const struct words *pa
     struct words fields = bytes_split(w->arena, said.out, '\0');
     while (at < fields.count && states_take(w->arena, &fields, &at, "/", ret))
         continue;
+    *ret = without_linked(w->arena, ret);
     return (at < fields.count && text_is(fields.items[at], "end")) ||
            fail(w, ERR_FAILED, "The files on %s could not be listed to the end." NEXT "Try again.", host->name);
 }

@@ -263,18 +263,10 @@ bool put_back_run(struct call *c, const struct putting_back *p)
 {
     struct arena *a = c->arena;
     struct bytes packed = base64_decode(a, get_text(c->restore, "tar"));
-    struct word_set removed = set_of(a, &p->to_remove);
     struct words deepest_first = {0};
 
-    /* What lies below a link that stands in a folder's place is another's. */
-    for (size_t at = p->to_remove.count; at-- > 0;) {
-        const char *above = path_parent(a, p->to_remove.items[at]);
-
-        while (above[1] && !(set_has(&removed, above) && *get_text(get(c->restore, "files"), above) == 'd'))
-            above = path_parent(a, above);
-        if (!above[1])
-            words_add(a, &deepest_first, p->to_remove.items[at]);
-    }
+    for (size_t at = p->to_remove.count; at-- > 0;)
+        words_add(a, &deepest_first, p->to_remove.items[at]);
     return host_must(c->w, p->host,
                      &(struct command){.script = files_take_away_sh,
                                        .input = paths_as_input(a, &deepest_first),
