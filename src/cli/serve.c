@@ -12,7 +12,7 @@ static void say_serving(void *context, const char *url, const char *token)
     log_line("Serving MCP at %s/mcp and the console at %s/", url, url);
 }
 
-static int serve_stdio(struct cli *cli)
+static int serve_stdio(struct cli *cli, bool compact)
 {
     struct remote remote;
 
@@ -23,28 +23,31 @@ static int serve_stdio(struct cli *cli)
               "ends this.\n",
               stderr);
     if (!cli->gate) {
-        remote_relay(&remote);
+        remote_relay(&remote, compact);
         return 0;
     }
     running_announce(cli->arena, &cli->gate->config, RUNNING_STDIO);
-    mcp_serve_stdio(cli->gate, &(struct caller){fs_user(cli->arena), cli->gate->config.role, "llm", "stdio"});
+    mcp_serve_stdio(cli->gate, &(struct caller){fs_user(cli->arena), cli->gate->config.role, "llm", "stdio"},
+                    compact);
     return 0;
 }
 
 static int serve(struct cli *cli, const json_t *flags)
 {
     struct http_options options = {get_text(flags, "http"), cli->config_file, cli->toolsets,
-                                   .ready = say_serving};
+                                   .ready = say_serving, .compact = get_bool(flags, "compact")};
 
     if (options.address)
         return http_serve(cli->w, &options) ? 0 : cli_fail(cli);
     cli->json = false; /* standard output belongs to the protocol */
-    return serve_stdio(cli);
+    return serve_stdio(cli, options.compact);
 }
 
 const struct subcommand command_serve = {
     "serve", "Serve an MCP client on standard input and output, or many over HTTP", NULL,
-    FLAGS({"http", PARAM_TEXT, .help = "ADDR:PORT. Be the shared gate: /mcp, the console and /metrics."}),
+    FLAGS(
+        {"http", PARAM_TEXT, .help = "ADDR:PORT. Be the shared gate: /mcp, the console and /metrics."},
+        {"compact", PARAM_BOOL, .help = "List at most 30 tools, with tool_search and tool_call for the rest."}),
     serve};
 
 static void show_console(void *context, const char *url, const char *token)

@@ -1,12 +1,13 @@
 /* MCP's Streamable HTTP: with sessions up to 2025-11-25, and without any from 2026-07-28. */
 #include "http/exchange.h"
+#include "mcp/compact.h"
 #include "mcp/headers.h"
 #include "mcp/server.h"
 
 struct post {
     struct exchange *x;
     struct mcp_request *request;
-    bool modern;
+    bool modern, compact;
 };
 
 static void send_message(void *context, const json_t *message)
@@ -58,9 +59,11 @@ static void answer(struct post *post, const struct mcp_session *session, const j
 {
     struct exchange *x = post->x;
     const json_t *params = get(message, "params");
+    struct named_call call = {get_text(params, "name"), get(params, "arguments")};
     /* Known beforehand, since a stream's status is sent before its call is made. */
     bool lacks_scope = text_is(get_text(message, "method"), "tools/call") &&
-                       credentials_challenge_call(x, get_text(params, "name"), get(params, "arguments"));
+                       (!post->compact || compact_unwrap(&(struct work){&x->arena}, &call)) &&
+                       credentials_challenge_call(x, call.tool, call.arguments);
 
     if (!lacks_scope && mcp_may_block(post->request) && get(get(params, "_meta"), "progressToken") &&
         accepts_events(x)) {
@@ -97,9 +100,10 @@ static void serve_post(struct exchange *x, const char *session_id, struct mcp_se
     struct post *post = NEW(&x->arena, struct post);
 
     post->x = x;
-    post->request =
-        mcp_accept(session, buf_bytes(&x->body),
-                   (struct mcp_link){send_message, post, is_abandoned, x->generation->gate, &x->caller});
+    post->compact = x->server->options->compact || text_is(header(x, COMPACT_HEADER), "compact");
+    post->request = mcp_accept(
+        session, buf_bytes(&x->body),
+        (struct mcp_link){send_message, post, is_abandoned, x->generation->gate, &x->caller, post->compact});
     arena_defer(&x->arena, release_request, post->request);
     const json_t *message = mcp_request_message(post->request);
     post->modern = mcp_is_modern(&headers, message);

@@ -1,5 +1,6 @@
 /* `opsgate serve` with OPSGATE_URL: each line becomes a POST to /mcp, and each message of the answer a line. */
 #include "http/remote.h"
+#include "mcp/compact.h"
 #include "mcp/headers.h"
 #include "mcp/server.h"
 #include "mcp/stdio_lines.h"
@@ -10,6 +11,7 @@
 
 struct relay {
     const struct remote *remote;
+    bool compact;
     atomic_bool closing;
     pthread_mutex_t mutex; /* guards the rest */
     struct arena arena;    /* of the handshake */
@@ -91,6 +93,7 @@ static void post(struct work *w, struct parcel *p, struct web_response *ret, con
     pthread_mutex_unlock(&relay->mutex);
     add(a, &request, "Mcp-Method", headers.method);
     add(a, &request, "Mcp-Name", headers.name);
+    add(a, &request, COMPACT_HEADER, relay->compact ? "compact" : NULL);
     request.on_event = take_event;
     request.context = p;
     if (!mcp_id_of(p->message) && !json_is_array(p->message))
@@ -184,9 +187,9 @@ static void end_session(struct relay *relay)
     web_send(&(struct work){&relay->arena}, &request, &response);
 }
 
-void remote_relay(const struct remote *remote)
+void remote_relay(const struct remote *remote, bool compact)
 {
-    struct relay relay = {remote, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    struct relay relay = {remote, compact, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
     stdio_read_lines(&(struct line_handler){take_line, close_relay, &relay});
     if (relay.session)

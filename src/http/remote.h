@@ -23,4 +23,4 @@ json_t *remote_failure(struct work *w, const struct remote *remote, const struct
 json_t *remote_admin(struct arena *a, const struct remote *remote, const struct caller *caller,
                      const char *operation, const json_t *params);
 /* Passes an MCP client on standard input and output on to the gate. */
-void remote_relay(const struct remote *remote);
+void remote_relay(const struct remote *remote, bool compact);

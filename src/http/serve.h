@@ -12,6 +12,7 @@ struct http_options {
     /* Called once, when requests are being served. `token` is set for a personal console. */
     void (*ready)(void *context, const char *url, const char *token);
     void *context;
+    bool compact; /* every client gets the compact list of tools */
 };
 
 /* Serves until SIGTERM or SIGINT, and reloads on SIGHUP. False when it could not start. */

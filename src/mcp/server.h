@@ -40,6 +40,7 @@ struct mcp_link {
     bool (*should_stop)(void *context); /* optional */
     const struct gate *gate;
     const struct caller *caller; /* without its callbacks */
+    bool compact;                /* see mcp/compact.h */
 };
 
 void mcp_session_init(struct mcp_session *session);

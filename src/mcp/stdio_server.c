@@ -42,9 +42,9 @@ static void close_session(void *client)
     mcp_session_close(&((struct client *)client)->session);
 }
 
-void mcp_serve_stdio(const struct gate *gate, const struct caller *caller)
+void mcp_serve_stdio(const struct gate *gate, const struct caller *caller, bool compact)
 {
-    struct client client = {.link = {send_message, .gate = gate, .caller = caller}};
+    struct client client = {.link = {send_message, .gate = gate, .caller = caller, .compact = compact}};
 
     mcp_session_init(&client.session);
     client.session.may_elicit = !json_is_false(get(get(gate->config.settings, "approval"), "elicit"));

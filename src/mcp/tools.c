@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "gate/describe.h"
+#include "mcp/compact.h"
 #include "mcp/request.h"
 
 static void put_annotations(json_t *listed, const struct tool *tool)
@@ -20,21 +21,29 @@ static void put_annotations(json_t *listed, const struct tool *tool)
                  tier >= TIER_RED || (tool->traits & (TOOL_FORWARDS | TOOL_MAY_READ)));
 }
 
+static void list_tool(struct mcp_request *r, json_t *listed, const struct tool *tool, struct lookup *made)
+{
+    put_text(listed, "name", tool->name);
+    put_text(listed, "description", tool->summary);
+    put(listed, "inputSchema", tool_schema(&r->arena, tool, &r->link.gate->config, made));
+    if (r->revision >= REVISION_2025_03)
+        put_annotations(listed, tool);
+}
+
 json_t *mcp_list_tools(struct mcp_request *r)
 {
     const struct gate *gate = r->link.gate;
+    enum role role = r->link.caller->role;
     json_t *result = new_object(&r->arena), *tools = put_array(result, "tools");
+    struct words everyday = r->link.compact ? compact_everyday(&r->arena, gate, role) : (struct words){0};
     struct lookup made = {0};
 
-    EACH (entry, &gate->tools) {
-        if (!gate_offers(gate, entry, r->link.caller->role))
-            continue;
-        json_t *listed = push_object(tools);
-        put_text(listed, "name", entry->tool->name);
-        put_text(listed, "description", entry->tool->summary);
-        put(listed, "inputSchema", tool_schema(&r->arena, entry->tool, &gate->config, &made));
-        if (r->revision >= REVISION_2025_03)
-            put_annotations(listed, entry->tool);
+    EACH (entry, &gate->tools)
+        if (r->link.compact ? words_have(&everyday, entry->tool->name) : gate_offers(gate, entry, role))
+            list_tool(r, push_object(tools), entry->tool, &made);
+    if (r->link.compact) {
+        list_tool(r, push_object(tools), &compact_search, &made);
+        list_tool(r, push_object(tools), &compact_call, &made);
     }
     return result;
 }
@@ -65,6 +74,17 @@ static void send_progress(void *request, int percent, const char *message)
     r->link.send(r->link.context, notification);
 }
 
+static json_t *envelope_for(struct mcp_request *r, const struct caller *caller, struct named_call call)
+{
+    struct work w = {&r->arena};
+
+    if (r->link.compact && !compact_unwrap(&w, &call))
+        return envelope_of_failure(&r->arena, &w.failure);
+    if (r->link.compact && text_is(call.tool, compact_search.name))
+        return compact_find(&r->arena, r->link.gate, caller->role, call.arguments);
+    return gate_call(&r->arena, r->link.gate, caller, call.tool, call.arguments);
+}
+
 json_t *mcp_call_tool(struct mcp_request *r)
 {
     struct caller caller = *r->link.caller;
@@ -76,8 +96,9 @@ json_t *mcp_call_tool(struct mcp_request *r)
     caller.should_stop = mcp_should_stop;
     caller.progress = progress_token(r) ? send_progress : NULL;
     caller.ask = r->session->may_elicit && r->client_elicits ? mcp_ask : NULL;
-    json_t *envelope = gate_call(&r->arena, r->link.gate, &caller, name, get(r->params, "arguments"));
-    if (text_is(get_text(envelope, "rule"), "unknown_tool")) {
+    json_t *envelope = envelope_for(r, &caller, (struct named_call){name, get(r->params, "arguments")});
+    bool is_wrapped = r->link.compact && text_is(name, compact_call.name);
+    if (!is_wrapped && text_is(get_text(envelope, "rule"), "unknown_tool")) {
         json_t *response = mcp_error(&r->arena, r->id, RPC_INVALID_PARAMS, "%s %s", get_text(envelope, "error"),
                                      get_text(envelope, "hint"));
 

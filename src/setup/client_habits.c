@@ -4,6 +4,7 @@
 #include "base/formats/url.h"
 #include "base/system/environment.h"
 #include "base/system/fs.h"
+#include "mcp/compact.h"
 
 static bool is(const struct client_setup *setup, const char *client)
 {
@@ -103,4 +104,12 @@ json_t *client_url_entry(struct work *w, const struct client_setup *setup, const
         put_printf(put_object(entry, "headers"), "Authorization", "Bearer ${%sOPSGATE_TOKEN}",
                    is(setup, "cursor") || is(setup, "vscode") ? "env:" : "");
     return entry;
+}
+
+void client_ask_for_compact(const struct client_setup *setup, json_t *entry)
+{
+    if (is(setup, "mcphost"))
+        push_text(put_array(entry, "headers"), COMPACT_HEADER ": compact");
+    else
+        put_text(put_object(entry, is(setup, "codex") ? "http_headers" : "headers"), COMPACT_HEADER, "compact");
 }

@@ -20,3 +20,5 @@ void client_pass_environment(const struct client_setup *setup, json_t *entry);
 const char *client_environment_note(const struct client_setup *setup);
 /* The entry for a shared gate, whose token the client takes from OPSGATE_TOKEN. NULL on failure. */
 json_t *client_url_entry(struct work *w, const struct client_setup *setup, const char *gate_url);
+/* Adds the header for the compact list of tools to such an entry. */
+void client_ask_for_compact(const struct client_setup *setup, json_t *entry);

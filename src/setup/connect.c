@@ -17,11 +17,12 @@ enum shape { SHAPE_PLAIN, SHAPE_TYPED, SHAPE_MCPHOST, SHAPE_TOML };
 static const struct client {
     const char *name, *file, *section;
     enum shape shape;
+    bool compact; /* it has room for few tools, which its other servers share */
 } clients[] = {
     {"claude-code", "~/.claude.json", "mcpServers", SHAPE_TYPED},
     {"claude-desktop", "~/.config/Claude/claude_desktop_config.json", "mcpServers", SHAPE_PLAIN},
-    {"cursor", "~/.cursor/mcp.json", "mcpServers", SHAPE_PLAIN},
-    {"vscode", ".vscode/mcp.json", "servers", SHAPE_TYPED},
+    {"cursor", "~/.cursor/mcp.json", "mcpServers", SHAPE_PLAIN, .compact = true},
+    {"vscode", ".vscode/mcp.json", "servers", SHAPE_TYPED, .compact = true},
     {"codex", "~/.codex/config.toml", NULL, SHAPE_TOML},
     {"gemini", "~/.gemini/settings.json", "mcpServers", SHAPE_PLAIN},
     {"mcphost", "~/.mcphost.json", "mcpServers", SHAPE_MCPHOST},
@@ -68,7 +69,8 @@ static bool relay_settings(struct work *w, const char *token_file, struct words 
     return secret_read_file(w, fs_absolute(a, token_file, NULL), &token);
 }
 
-static struct words server_line(struct cli *cli, const struct words *settings, const char *ssh_host)
+static struct words server_line(struct cli *cli, const struct words *settings, const char *ssh_host,
+                                bool compact)
 {
     struct arena *a = cli->arena;
     struct words line = {0};
@@ -82,6 +84,8 @@ static struct words server_line(struct cli *cli, const struct words *settings, c
                       text_is(cli->gate->config.file, CONFIG_SYSTEM_FILE);
     if (cli->gate->config.file && !by_default && !remote_is_set())
         words_add_all(a, &line, WORDS("--config", cli->gate->config.file));
+    if (compact)
+        words_add(a, &line, "--compact");
     return ssh_host ? words_of(a, WORDS("ssh", "-T", "-o", "BatchMode=yes", ssh_host,
                                         shell_line(a, words_argv(a, &line))))
                     : line;
@@ -230,16 +234,19 @@ static int connect_client(struct cli *cli, const json_t *flags)
         return cli_fail(cli);
     struct client_setup setup = {client->name, get_text(flags, "os"),
                                  get(flags, "url") || (get(flags, "ssh") && !get_bool(flags, "write"))};
+    bool compact = get(flags, "compact") ? get_bool(flags, "compact") : client->compact;
     if (get(flags, "url")) {
-        const json_t *by_url = client_url_entry(cli->w, &setup, get_text(flags, "url"));
+        json_t *by_url = client_url_entry(cli->w, &setup, get_text(flags, "url"));
 
+        if (by_url && compact)
+            client_ask_for_compact(&setup, by_url);
         return by_url ? print_setup(cli, client, &setup, by_url, NULL) : cli_fail(cli);
     }
     struct words settings =
         remote_is_set() ? (struct words){0} : local_settings(cli->arena, &cli->gate->config);
     if (remote_is_set() && !relay_settings(cli->w, get_text(flags, "token_file"), &settings))
         return cli_fail(cli);
-    struct words line = server_line(cli, &settings, get_text(flags, "ssh"));
+    struct words line = server_line(cli, &settings, get_text(flags, "ssh"), compact);
     json_t *entry = entry_for(cli->arena, client, &line);
     client_pass_environment(&setup, entry);
     return get_bool(flags, "write") ? write_setup(cli, client, &setup, entry)
@@ -257,6 +264,7 @@ const struct subcommand command_connect = {
         {"client", PARAM_TEXT,
          .help = "claude-code, claude-desktop, cursor, vscode, codex, gemini or mcphost."},
         {"write", PARAM_BOOL, .help = "Merge it into the client's file, and keep a backup."},
+        {"compact", PARAM_BOOL, .help = "List at most 30 tools. The default for cursor and vscode."},
         {"token_file", PARAM_TEXT, .help = "With OPSGATE_URL: the file that holds the client's token."},
         {"ssh", PARAM_TEXT, .syntax = syntax_destination,
          .help = "For a client elsewhere, which reaches this machine as [user@]host."},

@@ -101,12 +101,13 @@ test('completion follows the tools and the config', (t) => {
 test("connect gives each client's own shape", (t) => {
   const gate = new Gate(t, null);
   const plain = { command: gate.program, args: ['serve'] };
+  const compact = { ...plain, args: ['serve', '--compact'] };
   for (const [client, expected] of Object.entries({
-    'claude-code': { mcpServers: { opsgate: { type: 'stdio', ...plain } } }, 'claude-desktop': { mcpServers: { opsgate: plain } }, cursor: { mcpServers: { opsgate: plain } },
-    vscode: { servers: { opsgate: { type: 'stdio', ...plain } } }, gemini: { mcpServers: { opsgate: plain } }, mcphost: { mcpServers: { opsgate: { type: 'local', command: [gate.program, 'serve'] } }, model: 'ollama/gpt-oss:20b', temperature: 0.2 },
+    'claude-code': { mcpServers: { opsgate: { type: 'stdio', ...plain } } }, 'claude-desktop': { mcpServers: { opsgate: plain } }, cursor: { mcpServers: { opsgate: compact } },
+    vscode: { servers: { opsgate: { type: 'stdio', ...compact } } }, gemini: { mcpServers: { opsgate: plain } }, mcphost: { mcpServers: { opsgate: { type: 'local', command: [gate.program, 'serve'] } }, model: 'ollama/gpt-oss:20b', temperature: 0.2 },
   })) assert.deepEqual(JSON.parse(gate.cli(['connect', client]).stdout), expected);
   assert.equal(gate.cli(['connect', 'codex']).stdout, `[mcp_servers.opsgate]\ncommand = "${gate.program}"\nargs = ["serve"]\n`);
-  const { server } = gate.json(['connect', 'cursor', '--ssh', 'me@box', '--config', gate.file('my config', '')]);
+  const { server } = gate.json(['connect', 'cursor', '--no-compact', '--ssh', 'me@box', '--config', gate.file('my config', '')]);
   assert.deepEqual([server.command, ...server.args.slice(-2)], ['ssh', 'me@box', `${gate.program} serve --config '${gate.file('my config')}'`]);
   failed(gate.json(['connect', 'emacs']), 'INVALID_ARGUMENT', /One of claude-code/);
 });
@@ -117,7 +118,7 @@ test('connect --write merges, keeps a backup, and leaves alone what it cannot ke
   const before = '\ufeff{"theme": 0.1,\r\n"mcpServers": {"other": {"command": "x"}, "opsgate": {"command": "old", "env": {"A": "b"}}}}';
   const file = put('.cursor/mcp.json', before);
   const { backup } = succeeded(gate.json(['connect', 'cursor', '--write']));
-  assert.deepEqual(JSON.parse(fs.readFileSync(file)), { theme: 0.1, mcpServers: { other: { command: 'x' }, opsgate: { command: gate.program, env: { A: 'b' }, args: ['serve'] } } });
+  assert.deepEqual(JSON.parse(fs.readFileSync(file)), { theme: 0.1, mcpServers: { other: { command: 'x' }, opsgate: { command: gate.program, env: { A: 'b' }, args: ['serve', '--compact'] } } });
   assert.equal(fs.readFileSync(backup, 'utf8'), before);
   assert.equal(succeeded(gate.json(['connect', 'cursor', '--write'])).backup, undefined);
 

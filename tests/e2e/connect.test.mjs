@@ -34,7 +34,7 @@ test('--url gives a set-up that holds no token, and none that would send one in 
   const gate = new Gate(t, null);
   const by = (client, url = 'https://localhost:8470/', ...flags) => gate.json(['connect', client, '--url', url, ...flags]);
   assert.deepEqual(by('claude-code').server, { type: 'http', url: 'https://localhost:8470/mcp', headers: { Authorization: 'Bearer ${OPSGATE_TOKEN}' } });
-  assert.deepEqual(by('cursor', 'https://localhost/mcp').server, { url: 'https://localhost/mcp', headers: { Authorization: 'Bearer ${env:OPSGATE_TOKEN}' } });
+  assert.deepEqual(by('cursor', 'https://localhost/mcp').server, { url: 'https://localhost/mcp', headers: { 'Authorization': 'Bearer ${env:OPSGATE_TOKEN}', 'Opsgate-Tools': 'compact' } });
   assert.equal(by('codex').config, '[mcp_servers.opsgate]\nurl = "https://localhost:8470/mcp"\nbearer_token_env_var = "OPSGATE_TOKEN"\n');
   failed(by('claude-desktop'), 'UNSUPPORTED', /--ssh/);
   failed(by('cursor', 'http://gate.invalid'), 'INVALID_ARGUMENT', /https/);

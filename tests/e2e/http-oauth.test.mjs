@@ -122,6 +122,8 @@ test('a client gets the least scope, and more only for a call that needs it', as
     assert.match(refused.headers['www-authenticate'], /error="insufficient_scope", scope="opsgate:operator", resource_metadata="http/);
     assert.deepEqual([refused.status, gate.log().at(-1).outcome, gate.log().at(-1).rule], [403, 'refused', 'role']);
     assert.deepEqual(scopeOf(await call(viewer, 'probe_actions', { ...mark, action: 'wipe' })), [403, 'opsgate:admin']);
+    const wrapped = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'tool_call', arguments: { tool: 'probe_mark', arguments: mark } } };
+    assert.deepEqual(scopeOf(await gate.request('/mcp', { token: viewer, body: wrapped, headers: { 'Opsgate-Tools': 'compact' } })), [403, 'opsgate:operator']);
     assert.deepEqual(scopeOf(await gate.request('/api/call', { token: viewer, body: { tool: 'probe_mark', arguments: mark } })), [403, 'opsgate:operator']);
     assert.deepEqual(scopeOf(await call(jwt({ scope: 'openid' }), 'probe_mark', mark)), [403, 'opsgate:viewer']);
     assert.deepEqual(scopeOf(await call(gate.token('static', 'viewer'), 'probe_mark', mark)), [200, undefined]);

@@ -75,7 +75,7 @@ test('on a terminal it asks, has fingerprints confirmed, hides tokens, and ends 
   assert.equal(read(knownHosts), '');
   assert.match(config, /# Never changed.*\nprotected:/);
   assert.match(config, /storage:\n +backend: md/);
-  assert.deepEqual(JSON.parse(read(path.join(gate.home, '.cursor/mcp.json'))).mcpServers.opsgate.args, ['serve', '--config', gate.configFile]);
+  assert.deepEqual(JSON.parse(read(path.join(gate.home, '.cursor/mcp.json'))).mcpServers.opsgate.args, ['serve', '--config', gate.configFile, '--compact']);
   succeeded(await gate.run('get_vms'));
   assert.equal(gate.explain('execute_ssh', { host: 'nas', command: 'frobnicate' }).decision, 'ask');
   failed(await gate.run('stop_vm', { vmid: 100 }), 'PERMISSION_DENIED', 'protected');

@@ -142,11 +142,11 @@ export class Gate {
   }
 
   /** The official client on `opsgate serve`. Its `call` gives the envelope. `elicit` answers dialogs. */
-  async client({ revision = '2025-11-25', elicit } = {}) {
+  async client({ revision = '2025-11-25', elicit, flags = [] } = {}) {
     const era = revision >= '2026' ? { versionNegotiation: { mode: { pin: revision } } } : { supportedProtocolVersions: [revision] };
     const client = new Client({ name: 'test', version: '1' }, { capabilities: elicit ? { elicitation: { form: {} } } : {}, ...era });
     if (elicit) client.setRequestHandler('elicitation/create', async (request) => elicit(request.params));
-    await client.connect(new StdioClientTransport({ command: this.program, args: ['serve'], env: this.env }));
+    await client.connect(new StdioClientTransport({ command: this.program, args: ['serve', ...flags], env: this.env }));
     this.#endings.push(() => client.close());
     client.call = async (name, args = {}, options = {}) =>
       JSON.parse((await client.callTool({ name, arguments: args }, { timeout: 300_000, ...options })).content[0].text);
