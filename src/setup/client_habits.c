@@ -110,6 +110,8 @@ void client_ask_for_compact(const struct client_setup *setup, json_t *entry)
 {
     if (is(setup, "mcphost"))
         push_text(put_array(entry, "headers"), COMPACT_HEADER ": compact");
+    else if (is(setup, "codex"))
+        put_text(entry, "http_headers." COMPACT_HEADER, "compact");
     else
-        put_text(put_object(entry, is(setup, "codex") ? "http_headers" : "headers"), COMPACT_HEADER, "compact");
+        put_text(put_object(entry, "headers"), COMPACT_HEADER, "compact");
 }

@@ -26,7 +26,7 @@ function judged(t, config = {}) {
   gate.file('proc/net/fib_trie', '     |-- 192.0.2.7\n        /32 host LOCAL\n');
   gate.configure({ hosts: { box: { root: gate.files }, db: { ssh: 'admin@198.51.100.4' } },
     endpoints: ['https://wiki.test/login', 'https://key.test/check?key=1'], ...config });
-  return (target) => gate.explain('network_probe', { host: 'box', target });
+  return Object.assign((target) => gate.explain('network_probe', { host: 'box', target }), { line: (command) => gate.explain('execute_ssh', { host: 'box', command }) });
 }
 
 test('the verdict on a target', (t) => {
@@ -48,6 +48,40 @@ test('the verdict on a target', (t) => {
 test('a host whose reads are denied is not probed from another', (t) => {
   const explain = judged(t, { protected: { hosts: ['db'], reads: 'deny' } });
   for (const target of ['db:5432', '198.51.100.4:5432']) assert.equal(explain(target).rule, 'protected', target);
+});
+
+test('a request that may act is refused where nothing may be changed', (t) => {
+  const guarded = judged(t, { protected: { hosts: ['db', 'box'] } }), readOnly = judged(t, { read_only: true });
+  assert.deepEqual(['http://db/health', 'http://db/reboot', 'http://localhost/flush'].map((target) => guarded(target).rule), ['tier', 'protected', 'protected']);
+  assert.deepEqual(['http://localhost/health', 'http://localhost/flush'].map((target) => readOnly(target).rule), ['tier', 'read_only']);
+});
+
+test('the usual lines of the shell get the same verdict', (t) => {
+  const { line } = judged(t);
+  const verdicts = {
+    allow: ["curl -sS -o /dev/null -w '%{http_code}' localhost:8080/health", "curl -skI -H 'Host: made-up.test' https://127.0.0.1", 'timeout 5 wget -qO- http://db/metrics | head', 'nc -zv -w2 db 5432 22',
+      'ping -c1 router', 'dig +short @192.0.2.53 wiki.test A', 'host far.test', 'echo | openssl s_client -connect localhost:443 -servername made-up.test 2>/dev/null | openssl x509 -noout -dates',
+      'for port in 80 443; do nc -z localhost $port; done'],
+    ask: ['curl localhost/accounts', 'curl localhost made-up.test', 'curl -L localhost', 'curl -u me:word localhost', "curl -H 'Authorization: x' localhost", "curl -H 'Host: made-up.test' https://wiki.test/",
+      'curl --resolve wiki.test:443:203.0.113.1 https://wiki.test/', "curl 'localhost/{health,stop}'", 'wget --spider far.test', 'nc -z far.test 80', 'ping made-up.test', 'dig made-up.test',
+      'dig @203.0.113.1 wiki.test', 'dig wiki.test AXFR', 'nslookup wiki.test far.test', 'openssl s_client -connect far.test:443', 'if test -e /etc/hosts; then sudo curl made-up.test; fi'],
+    deny: ['curl 169.254.169.254', 'curl localhost 0xa9fea9fe', 'curl --resolve wiki.test:443:169.254.169.254 https://wiki.test/', "curl -H 'Host: 169.254.169.254' localhost", 'wget -qO- harmless.test',
+      'nc -z 169.254.169.254 80', 'ping fe80::1', 'dig @169.254.169.253 wiki.test', 'curl localhost/$(hostname)', 'curl http:/169.254.169.254/'],
+  };
+  for (const [decision, lines] of Object.entries(verdicts)) for (const one of lines) assert.equal(line(one).decision, decision, one);
+  assert.equal(new Gate(t, { commands: { allow: ['curl localhost/accounts'] } }).explain('execute_ssh', { command: 'curl localhost/accounts' }).decision, 'allow');
+});
+
+test('a line follows no redirect, sends no input, and has its answer masked', async (t) => {
+  const gate = new Gate(t);
+  const site = await serve(t, gate, answer), secure = await serve(t, gate, answer, 30);
+  const run = async (command) => succeeded(await gate.run('execute_ssh', { command }));
+  assert.equal((await run(`curl -s ${site.url}/health`)).stdout, 'all good\npassword=[REDACTED]\n');
+  await run(`wget -qO- ${site.url}/`);
+  failed(await gate.run('execute_ssh', { command: `curl ${site.url}/orders` }), 'APPROVAL_REQUIRED');
+  const dates = await run(`printf 'GET /sent HTTP/1.0\\r\\n\\r\\n' | openssl s_client -connect 127.0.0.1:${secure.port} 2>/dev/null | openssl x509 -noout -enddate`);
+  assert.match(dates.stdout, /^notAfter=/);
+  assert.deepEqual([site.requests.filter((path) => path !== '/'), secure.requests], [['/health'], []]);
 });
 
 test('HTTP gives the status and a masked, bounded body, and follows no redirect', async (t) => {

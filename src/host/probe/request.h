@@ -14,6 +14,7 @@ struct probe_request {
     bool tls;
     const char *path;  /* of PROBE_HTTP, with its query */
     const char *login; /* what a URL has before its @ */
+    const char *risk;  /* how else it may make the server act, as a sentence; or NULL */
 };
 
 /* `usual` is the kind of a text that names none, or 0 to go by its form. Refuses other schemes. */

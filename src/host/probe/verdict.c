@@ -57,14 +57,12 @@ static bool refuse_forbidden(struct call *c, const char *name, const char *addre
                          name, text_is(name, address) ? "is" : "leads to", what);
 }
 
-static bool refuse_hidden(struct call *c, const char *name, const struct words *addresses,
-                          const struct host *peer)
+static bool is_protected(struct call *c, const char *name, const struct words *addresses,
+                         const struct host *peer)
 {
     struct target machine = {RESOURCE_HOST, NULL, peer ? peer->name : name, .affected_only = true};
-
-    if (!protection_hides_reads(c))
-        return true;
     struct inventory all = inventory_list(c->w, c->gate, INVENTORY_KNOWN);
+
     inventory_adopt_all(c, &all.hosts);
     words_add(c->arena, &machine.addresses, name);
     words_extend(c->arena, &machine.addresses, addresses);
@@ -75,13 +73,14 @@ static bool refuse_hidden(struct call *c, const char *name, const struct words *
     }
     if (!target_is_protected(c, &machine))
         machine.kind = RESOURCE_SERVER;
-    return !target_is_protected(c, &machine) || protection_refuse(c, "probe", name);
+    return target_is_protected(c, &machine);
 }
 
 static bool admit(struct call *c, const char *name, const struct words *addresses, const struct host *peer)
 {
     return refuse_forbidden(c, name, name) && ALL(address, addresses, refuse_forbidden(c, name, *address)) &&
-           refuse_hidden(c, name, addresses, peer);
+           (!protection_hides_reads(c) || !is_protected(c, name, addresses, peer) ||
+            protection_refuse(c, "probe", name));
 }
 
 bool probe_admit_addresses(struct call *c, const char *name, const struct words *addresses)
@@ -140,19 +139,37 @@ static bool is_known(const struct probe_judge *j, const struct hosts *hosts, con
            (addresses->count && ALL(address, addresses, is_neighbour(j, hosts, *address)));
 }
 
-static void judge_http(struct call *c, const struct probe_request *r, enum listing listing)
+static const char *risk_of_http(struct arena *a, const struct probe_request *r, enum listing listing)
 {
-    const char *path = arena_strndup(c->arena, r->path, strlen(r->path) - text_ends(r->path, "/"));
+    const char *path = arena_strndup(a, r->path, strlen(r->path) - text_ends(r->path, "/"));
 
     if (r->login)
-        plan_raise(c, TIER_RED, "The request carries credentials.");
+        return "The request carries credentials.";
     if (strchr(r->path, '?'))
-        plan_raise(c, TIER_RED, "The request has a query, which can carry data out or make the server act.");
-    else if (listing != LISTED_URL && !text_in(path, usual_paths))
-        plan_raise(c, TIER_RED,
-                   "%s is no usual health, status or metrics path and no configured URL, and a GET can make a "
-                   "server act.",
-                   r->path);
+        return "The request has a query, which can carry data out or make the server act.";
+    return listing == LISTED_URL || text_in(path, usual_paths)
+               ? NULL
+               : arena_printf(a,
+                              "%s is no usual health, status or metrics path and no configured URL, and a GET "
+                              "can make a server act.",
+                              r->path);
+}
+
+/* What may act is not sent where nothing may be changed. */
+static bool admit_risk(struct probe_judge *j, const struct probe_request *r, const struct probe_verdict *v,
+                       const char *risk)
+{
+    struct call *c = j->c;
+
+    if (c->config->read_only)
+        return deny(c->w, "read_only",
+                    "%s opsgate is read-only here." NEXT
+                    "Try / or a health path. The admin can list the URL under `endpoints`.",
+                    risk);
+    if (v->is_own ? j->host && host_is_protected(c, j->host) : is_protected(c, r->name, &v->addresses, v->peer))
+        return protection_refuse(c, "send a request that may act to", v->is_own ? j->host->name : r->name);
+    plan_raise(c, TIER_RED, "%s", risk);
+    return true;
 }
 
 bool probe_judge(struct probe_judge *j, const struct probe_request *r, struct probe_verdict *ret)
@@ -176,8 +193,9 @@ bool probe_judge(struct probe_judge *j, const struct probe_request *r, struct pr
                    "%s is not the host itself, its gateway or resolver, a configured host or an endpoint, so "
                    "the probe could carry data out.",
                    r->name);
-    if (r->kind == PROBE_HTTP)
-        judge_http(c, r, listing);
+    const char *risk = r->risk || r->kind != PROBE_HTTP ? r->risk : risk_of_http(c->arena, r, listing);
+    if (risk && !admit_risk(j, r, ret, risk))
+        return false;
     plan_rests_on(c, arena_printf(c->arena, "addresses of %s", r->name),
                   words_join(c->arena, &ret->addresses, " "));
     return true;

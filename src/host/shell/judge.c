@@ -331,6 +331,8 @@ static const struct forms *find_program(const char *word)
 /* With a template, which was judged, docker prints no environment. */
 static const char *guard_of(const struct invocation *invocation)
 {
+    if (invocation->manners & MANNER_PROBES)
+        return probe_guard_sh;
     if (!(invocation->manners & MANNER_GUARDED) ||
         ANY(value, &invocation->values, value->slot->kind == KIND_TEMPLATE))
         return NULL;
@@ -348,6 +350,8 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
     if ((fault = invocation_sort(j->arena, forms, words, count, &invocation)) ||
         (fault = found_fault(j, &invocation, words, count)) || (fault = fed_fault(j, &invocation)) ||
         (fault = stray_value_fault(j, &invocation)))
+        return fault;
+    if ((invocation.manners & MANNER_PROBES) && (fault = probes_take(j->arena, &invocation, &j->ret->probes)))
         return fault;
     j->handling->program = (size_t)(words - j->stage->words.items);
     words->guard = guard_of(&invocation);
@@ -376,14 +380,18 @@ static const char *judge_command(struct judge *j, struct word *words, size_t cou
         return arena_printf(j->arena, "`%s` is wrapped too deeply", words->text);
     struct words texts = phrase_texts(j->arena, words, count);
     bool admin_may = !j->fed && !j->found_in;
+    size_t probes = j->ret->probes.count;
     j->depth++;
     fault = judge_listed(j, words, count);
     if (!fault && sends_to_network(words, count) && (j->computed || j->found_in || j->fed))
-        fault = arena_printf(j->arena, "`%s` sends to the network, so it takes no word or input that comes from the host",
+        fault = arena_printf(j->arena,
+                             "`%s` sends to the network, so it takes no word or input that comes from the host",
                              words->text);
     j->depth--;
-    if (!fault || !admin_may || !rules_allow(j->arena, j->allowed, &texts))
+    /* A probe that the admin has allowed does not ask. */
+    if ((!fault && j->ret->probes.count == probes) || !admin_may || !rules_allow(j->arena, j->allowed, &texts))
         return fault;
+    j->ret->probes.count = probes;
     for (size_t i = 0; i < count; i++)
         words[i] = (struct word){texts.items[i], words[i].glob, i > 0 && *texts.items[i] == '/'};
     j->ret->by_admin = j->handling->by_admin = j->handling->reshapes = true;

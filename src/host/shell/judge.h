@@ -3,6 +3,7 @@
 
 #include "gate/tool/paths.h"
 #include "host/shell/grammar.h"
+#include "host/shell/probes.h"
 
 /* What a stage does with text, which decides how secrets are kept from it. */
 struct handling {
@@ -28,6 +29,7 @@ struct handling {
 struct findings {
     struct handling *stages; /* one for each of the line's, once it has been parsed */
     struct path_reads reads;
+    struct sent_probes probes;
     const char *folder; /* where it runs; NULL for the root */
     const char *fault;  /* why the line is not listed, with the word that caused it */
     bool elevated;      /* it runs through sudo */

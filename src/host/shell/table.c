@@ -9,11 +9,12 @@ static const char *const kinds[] = {"",         "text",           "any",      "{
                                     "path",     "device",         "measured", "file",        "tree",    "only",
                                     "skipped",  "skipped-folder", "awk",      "awk-setting", "sed",     "jq",
                                     "template", "format",         "command",  "exec",        NULL};
-static const char *const effects[] = {"needs", "deep",     "follows", "reshapes",
-                                      "never", "inspects", "names",   NULL};
-static const char *const manners[] = {
-    "whole",   "ordered",  "plain",  "numeric",  "lines",   "builtin", "confides", "elevates", "feeds", "ps",
-    "unpacks", "homeless", "copies", "compares", "filters", "joins",   "searches", "digests", "guarded", "includes", NULL};
+static const char *const effects[] = {"needs",    "deep",  "follows", "reshapes", "never",
+                                      "inspects", "names", "asks",    NULL};
+static const char *const manners[] = {"whole",    "ordered",  "plain",   "numeric", "lines",    "builtin",
+                                      "confides", "elevates", "feeds",   "ps",      "unpacks",  "homeless",
+                                      "copies",   "compares", "filters", "joins",   "searches", "digests",
+                                      "guarded",  "includes", "probes",   NULL};
 
 static int position(const char *word, const char *const list[])
 {

@@ -44,6 +44,7 @@ enum effect {
     EFFECT_NEVER = 1 << 4,
     EFFECT_INSPECTS = 1 << 5,
     EFFECT_NAMES = 1 << 6,
+    EFFECT_ASKS = 1 << 7,
 };
 
 struct option {
@@ -73,6 +74,7 @@ enum manner {
     MANNER_DIGESTS = 1 << 17,
     MANNER_GUARDED = 1 << 18,
     MANNER_INCLUDES = 1 << 19,
+    MANNER_PROBES = 1 << 20,
 };
 
 struct entry {

@@ -214,7 +214,7 @@ static bool read_command(struct call *c, const struct file_view *file_view, stru
     command->unlisted = findings->fault;
     command->changes = findings->fault || findings->by_admin;
     command->may_stray = command->changes || findings->wrapped;
-    return true;
+    return findings->fault || probes_admit(c, file_view ? file_view->host : NULL, &findings->probes);
 }
 
 static bool admit_files(struct call *c, struct file_view file_view, struct judged_command *command,
@@ -223,7 +223,8 @@ static bool admit_files(struct call *c, struct file_view file_view, struct judge
     file_view.folder = r->findings.folder;
     file_view.elevated = r->findings.elevated;
     return paths_admit(c, &file_view, &r->findings.reads) && check_denied_as_found(c, &r->line, &r->findings) &&
-           (r->is_open || wiring_make(c, &file_view, &r->line, &r->findings, command->script, &command->wiring));
+           (r->is_open ||
+            wiring_make(c, &file_view, &r->line, &r->findings, command->script, &command->wiring));
 }
 
 static bool refuse_unlisted(struct call *c, const char *tool, const char *fault)
@@ -319,7 +320,8 @@ bool command_match(struct call *c, const struct host *host, const char *folder, 
 {
     struct arena *a = c->arena;
     struct words globs = words_of(a, WORDS(glob)), names = {0};
-    struct sketch sketch = {.words = words_of(a, WORDS(folder && *glob != '/' ? path_join(a, folder, glob) : glob))};
+    struct sketch sketch = {.words =
+                                words_of(a, WORDS(folder && *glob != '/' ? path_join(a, folder, glob) : glob))};
 
     if (!admit_read(c, host, &sketch) || !protection_admits_late_targets(c) ||
         !files_expand(&(struct file_view){c->w, host, folder}, &globs, &names))
@@ -335,7 +337,8 @@ bool command_look_up(struct call *c, const struct host *host, const char *name, 
 
     if (!host_must(c->w, host, &(struct command){WORDS(name), session_value_sh, .name = "The shell"}, &said))
         return false;
-    *ret = said.out.length ? masking_apply(c->arena, &(struct masking){0}, bytes_of(said.out.data + 1)).data : NULL;
+    *ret = said.out.length ? masking_apply(c->arena, &(struct masking){0}, bytes_of(said.out.data + 1)).data
+                           : NULL;
     return true;
 }
 
@@ -369,7 +372,8 @@ static bool judge_script(struct call *c, const struct host *host, struct judged_
         return true;
     *command = (struct judged_command){command->text, command->text, .interpreted = script, .fixed = seen.fixed};
     call_only_reads(c);
-    return ALL(line, &seen.lines, admit_line(c, host, &(struct reading){*line, .is_open = line_is_open(line)}, &one));
+    return ALL(line, &seen.lines,
+               admit_line(c, host, &(struct reading){*line, .is_open = line_is_open(line)}, &one));
 }
 
 bool command_judge(struct call *c, const struct host *host, const char *text, struct judged_command *ret)
@@ -392,7 +396,8 @@ bool command_judge(struct call *c, const struct host *host, const char *text, st
         plan_raise(c, TIER_BLACK, "%s", blocked);
         return true;
     }
-    return (ret->changes ? admit_change(c, host, &r.sketch, r.findings.fault) : admit_read(c, host, &r.sketch)) &&
+    return (ret->changes ? admit_change(c, host, &r.sketch, r.findings.fault)
+                         : admit_read(c, host, &r.sketch)) &&
            (host ? admit_files(c, file_view, ret, &r) : paths_admit_as_spelt(c, &r.findings.reads));
 }
 
