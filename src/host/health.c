@@ -24,3 +24,9 @@ bool health_unreadable(struct health_run *k, const char *file)
                 "Check that it exists on the host and that the account may read it.",
                 file);
 }
+
+bool health_runs_programs(const struct call *c, const struct host *host)
+{
+    (void)c;
+    return !host->root;
+}

@@ -24,6 +24,7 @@ struct health_run {
     struct arena *arena;
     const struct host *host;
     const struct survey *survey;
+    enum profile profile;
     int64_t began_ms, ended_ms; /* when the survey was taken, by our clock */
     struct {
         struct finding *items;
@@ -47,5 +48,7 @@ struct health_family {
 const char *health_name(enum health status);
 void health_report(struct health_run *k, struct finding finding);
 enum health health_above(double value, double warn, double crit);
+/* For `applies`: a folder of files has no services, and runs nothing. */
+bool health_runs_programs(const struct call *c, const struct host *host);
 /* Always false. */
 bool health_unreadable(struct health_run *k, const char *file);

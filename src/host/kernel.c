@@ -83,3 +83,9 @@ const char *parse_proc_address(struct arena *a, const char *hex, size_t length, 
         raw[i] = words.data[big_endian ? i : i ^ 3];
     return arena_strdup(a, inet_ntop(length == 8 ? AF_INET : AF_INET6, raw, text, sizeof text));
 }
+
+const char *process_label(struct arena *a, const char *name, int64_t pid, const char *unit)
+{
+    return arena_printf(a, "%s (pid %" PRId64 "%s%s)", name ? name : "a process", pid, unit ? ", " : "",
+                        unit ? unit : "");
+}

@@ -25,6 +25,8 @@ struct process_stat {
 bool parse_process_stat(struct arena *a, const char *text, struct process_stat *ret);
 /* The services in a process's `cgroup`: the system's first, and then any that run within it. */
 struct words parse_cgroup_services(struct arena *a, const char *text);
+/* "nginx (pid 812, nginx.service)". The name and the unit may be NULL. */
+const char *process_label(struct arena *a, const char *name, int64_t pid, const char *unit);
 
 /* An address as /proc/net writes it, in hex words of the host's byte order. NULL when it is none. */
 const char *parse_proc_address(struct arena *a, const char *hex, size_t length, bool big_endian);

@@ -42,7 +42,7 @@ static int64_t port_of(const char *field)
 void sockets_want(struct survey *s)
 {
     survey_want_files(s, WORDS("/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp", "/proc/net/udp6",
-                               "/proc/[0-9]*/comm", "/sys/kernel/cpu_byteorder"));
+                               "/proc/[0-9]*/comm", "/proc/[0-9]*/cgroup", "/sys/kernel/cpu_byteorder"));
     survey_want(s, "owners", &(struct command){.script = sockets_owners_sh});
 }
 
@@ -67,6 +67,7 @@ struct sockets sockets_seen(struct arena *a, const struct survey *s)
             if (f.count < 10 || port_of(f.items[1]) < 0)
                 continue;
             int64_t pid = get_int(owners, f.items[9]), peer_port = port_of(f.items[2]);
+            struct words units = parse_cgroup_services(a, survey_file(s, "/proc/%" PRId64 "/cgroup", pid));
             *PUSH(a, &all) = (struct socket){
                 .protocol = **table == 't' ? "tcp" : "udp",
                 .state = state_name(*table, f.items[3]),
@@ -76,6 +77,7 @@ struct sockets sockets_seen(struct arena *a, const struct survey *s)
                 .peer_port = peer_port,
                 .pid = pid || text_is(f.items[9], "0") ? pid : -1,
                 .process = pid ? survey_file(s, "/proc/%" PRId64 "/comm", pid) : NULL,
+                .unit = units.count ? units.items[0] : NULL,
             };
         }
     }

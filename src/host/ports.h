@@ -8,7 +8,7 @@ struct socket {
     const char *address, *peer_address; /* the peer's is NULL without one */
     int64_t port, peer_port;
     int64_t pid; /* 0 when no process holds it, and -1 when none was seen to */
-    const char *process;
+    const char *process, *unit;
 };
 
 struct sockets {

@@ -34,7 +34,7 @@ export function verbs(client, { gate, tokens }, { heard, reviews, surprises }) {
 async function linux({ read, plan }, { pid }) {
   const host = 'local', service = 'app';
   for (const tool of ['system_get_server_info', 'system_list_controllers']) await read(tool);
-  for (const tool of ['system_get_status', 'system_get_inventory', 'system_get_performance', 'network_list', 'network_sockets', 'service_list']) await read(tool, { host });
+  for (const tool of ['system_get_status', 'system_get_inventory', 'system_get_performance', 'system_get_changes', 'network_list', 'network_sockets', 'service_list']) await read(tool, { host });
   await read('health_run_check', { host });
   await read('endpoint_check', { endpoint: 'site' });
   await read('network_probe', { host, target: 'dns:localhost' });

@@ -39,6 +39,9 @@ bool containers_parse(struct arena *a, const char *runtime, struct bytes printed
     EACH_ITEM (one, list) {
         const json_t *state = get(one, "State"), *settings = get(one, "HostConfig"),
                      *labels = get(get(one, "Config"), "Labels");
+        /* Podman before 4.3 says Healthcheck. */
+        const json_t *health = get(state, get(state, "Health") ? "Health" : "Healthcheck"),
+                     *checks = get(health, "Log");
         const char *name = get_text(one, "Name");
         struct container container = {
             .runtime = runtime,
@@ -46,11 +49,11 @@ bool containers_parse(struct arena *a, const char *runtime, struct bytes printed
             .name = text_starts(name, "/") ? name + 1 : name,
             .image = get_text(get(one, "Config"), "Image"),
             .state = get_text(state, "Status"),
-            /* Podman before 4.3 says Healthcheck. */
-            .health = get_bool(state, "Running")
-                          ? text_if_any(get(state, get(state, "Health") ? "Health" : "Healthcheck"), "Status")
-                          : NULL,
+            .health = get_bool(state, "Running") ? text_if_any(health, "Status") : NULL,
             .started = get_text(state, "StartedAt"),
+            .finished = get_text(state, "FinishedAt"),
+            .health_output = get_text(json_array_get(checks, json_array_size(checks) - 1), "Output"),
+            .memory_limit = get_int(settings, "Memory"),
             .error = text_if_any(state, "Error"),
             .restart_policy = text_if_any(get(settings, "RestartPolicy"), "Name"),
             .project = text_if_any(labels, "com.docker.compose.project"),
@@ -76,6 +79,19 @@ bool containers_parse(struct arena *a, const char *runtime, struct bytes printed
     return json_is_array(list);
 }
 
+static bool take_parts(struct call *c, const struct host *host, const struct words *parts,
+                       const char *complaint, struct containers *ret)
+{
+    for (size_t i = 0; i < parts->count; i += 2)
+        if (i + 1 == parts->count || !text_in(parts->items[i], WORDS("docker", "podman")) ||
+            !containers_parse(c->arena, parts->items[i], bytes_of(parts->items[i + 1]), ret))
+            return fail(c->w, ERR_FAILED,
+                        "The runtime on %s did not describe its containers. %.500s" NEXT
+                        "Check that its service runs.",
+                        host->name, complaint);
+    return true;
+}
+
 bool containers_load(struct call *c, const struct host *host, struct containers *ret)
 {
     struct output said;
@@ -92,14 +108,30 @@ bool containers_load(struct call *c, const struct host *host, struct containers 
     if (!parts.count)
         return fail(c->w, ERR_UNSUPPORTED,
                     "%s has neither Docker nor Podman." NEXT "service_list shows its services.", host->name);
-    for (size_t i = 0; i < parts.count; i += 2)
-        if (i + 1 == parts.count || !text_in(parts.items[i], WORDS("docker", "podman")) ||
-            !containers_parse(c->arena, parts.items[i], bytes_of(parts.items[i + 1]), ret))
-            return fail(c->w, ERR_FAILED,
-                        "The runtime on %s did not describe its containers. %.500s" NEXT
-                        "Check that its service runs.",
-                        host->name, said.err.data);
-    return true;
+    return take_parts(c, host, &parts, said.err.data, ret);
+}
+
+void containers_want(struct survey *s)
+{
+    survey_want_last(s, "The listing of containers", &(struct command){WORDS("awake"), containers_inspect_sh});
+}
+
+bool containers_seen(struct call *c, const struct host *host, const struct survey *s, struct containers *ret)
+{
+    const struct output *said = survey_output(s, "The listing of containers");
+
+    *ret = (struct containers){0};
+    if (!survey_text(s, "The listing of containers"))
+        return false;
+    struct words parts = bytes_split(c->arena, said->out, '\0');
+    return take_parts(c, host, &parts, said->err.data, ret);
+}
+
+/* A clean stop ends with 0, or with 128 and the number of TERM. */
+bool container_is_in_trouble(const struct container *one)
+{
+    return text_in(one->state, WORDS("restarting", "dead")) || text_is(one->health, "unhealthy") ||
+           one->error || (!container_is_up(one) && one->exit_code != 0 && one->exit_code != 143);
 }
 
 const char *syntax_container(const char *text)

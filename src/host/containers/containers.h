@@ -3,15 +3,17 @@
 
 #include "base/lookup.h"
 #include "gate/tool/plan.h"
+#include "transport/shell/survey.h"
 
 struct container {
     const char *runtime, *id, *name, *image;
     const char *state;  /* created, running, paused, restarting, exited, dead */
     const char *health; /* starting, healthy or unhealthy; NULL without a check, or while it is down */
-    const char *started, *error, *restart_policy;
+    const char *started, *finished, *error, *restart_policy;
     const char *project, *service, *folder; /* Compose's; NULL outside a project */
     const char *files, *env_files;          /* that the project was started with, joined by commas */
-    int64_t exit_code, restarts;
+    const char *health_output;              /* of its latest check; not masked */
+    int64_t exit_code, restarts, memory_limit;
     bool out_of_memory, removed_on_stop, shares_host_network;
     bool is_one_off; /* made by `compose run` */
     struct words ports, volumes;
@@ -24,6 +26,9 @@ struct containers {
 
 /* ERR_UNSUPPORTED on a host with neither runtime. */
 bool containers_load(struct call *c, const struct host *host, struct containers *ret);
+/* The same within a survey, of the runtimes that are in use. It wakes none, and without any there are none. */
+void containers_want(struct survey *s);
+bool containers_seen(struct call *c, const struct host *host, const struct survey *s, struct containers *ret);
 /* Pure: adds those in what `container inspect` printed. False for anything else. */
 bool containers_parse(struct arena *a, const char *runtime, struct bytes printed, struct containers *all);
 const char *syntax_container(const char *text);
@@ -48,6 +53,7 @@ bool container_held(const struct container *started, const struct container *now
 const char *container_state_text(struct arena *a, const struct container *container);
 void container_suggest_log(struct call *c, const struct container *container);
 bool container_is_up(const struct container *container);
+bool container_is_in_trouble(const struct container *one);
 /* Under its name, its id, and its Compose project, service and folder. */
 struct target container_as_target(struct arena *a, const struct host *host, const struct container *container);
 

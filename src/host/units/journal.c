@@ -8,6 +8,7 @@
 
 #define MESSAGE_LIMIT 4000
 #define BATCHES 10
+#define FIELDS "--output-fields=MESSAGE,PRIORITY,_SYSTEMD_UNIT,UNIT,SYSLOG_IDENTIFIER,_COMM"
 
 const char *const journal_priorities[] = {"emerg",  "alert", "crit",  "err", "warning",
                                           "notice", "info",  "debug", NULL};
@@ -16,10 +17,8 @@ static const char *const *arguments_for(struct arena *a, const struct journal_qu
                                         size_t count)
 {
     bool survives_json = q->text && text_made_of(q->text, " !#$%&'()*+,-./:;<=>?@^_`{|}~");
-    struct words argv =
-        words_of(a, WORDS(arena_printf(a, "%zu", count), survives_json ? q->text : "", "--reverse", "--all",
-                          "--output=json",
-                          "--output-fields=MESSAGE,PRIORITY,_SYSTEMD_UNIT,UNIT,SYSLOG_IDENTIFIER,_COMM"));
+    struct words argv = words_of(a, WORDS(arena_printf(a, "%zu", count), survives_json ? q->text : "",
+                                          "--reverse", "--all", "--output=json", FIELDS));
 
     if (q->unit)
         words_add(a, &argv,
@@ -152,6 +151,54 @@ static bool read_batch(struct call *c, const struct host *host, struct reading *
     return true;
 }
 
+static json_t *oldest_first(struct arena *a, const struct reading *r)
+{
+    json_t *entries = new_array(a);
+
+    for (size_t at = json_array_size(r->newest_first); at > 0; at--)
+        json_array_append(entries, json_array_get(r->newest_first, at - 1));
+    return entries;
+}
+
+static json_t *entries_seen(struct call *c, const struct output *said, const char *unit)
+{
+    struct reading r = {&(struct journal_query){unit, .limit = SIZE_MAX, .room_bytes = SIZE_MAX},
+                        new_array(c->arena)};
+    struct words lines = text_split(c->arena, said ? said->out.data : NULL, "\n");
+
+    EACH (line, &lines)
+        take_entry(c, &r, json_revive(c->arena, *line));
+    return oldest_first(c->arena, &r);
+}
+
+void journal_want_tail(struct arena *a, struct survey *s, const char *unit, size_t count)
+{
+    survey_want(
+        s, arena_printf(a, "journal of %s", unit),
+        &(struct command){arguments_for(a, &(struct journal_query){unit}, NULL, count), journal_read_sh});
+}
+
+json_t *journal_tail_seen(struct call *c, const struct survey *s, const char *unit)
+{
+    return entries_seen(c, survey_output(s, arena_printf(c->arena, "journal of %s", unit)), unit);
+}
+
+void journal_want_recent(struct survey *s)
+{
+    survey_want_last(s, "recent journal",
+                     &(struct command){WORDS("500", "", "--reverse", "--output=json", FIELDS, "--since=-5min"),
+                                       journal_read_sh});
+}
+
+json_t *journal_recent_seen(struct call *c, const struct host *host, const struct survey *s)
+{
+    const struct output *said = survey_output(s, "recent journal");
+
+    if (!said)
+        survey_text(s, "recent journal");
+    return said && heed_complaints(c, host, said) ? entries_seen(c, said, NULL) : NULL;
+}
+
 bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret,
                   const char **ret_cursor)
 {
@@ -160,9 +207,7 @@ bool journal_read(struct call *c, const struct host *host, const struct journal_
     for (int batch = 0; batch < BATCHES && !r.full && !r.exhausted; batch++)
         if (!read_batch(c, host, &r))
             return false;
-    *ret = new_array(c->arena);
-    for (size_t at = json_array_size(r.newest_first); at > 0; at--)
-        json_array_append(*ret, json_array_get(r.newest_first, at - 1));
+    *ret = oldest_first(c->arena, &r);
     *ret_cursor = r.exhausted ? NULL : r.cursor;
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gate/tool/call.h"
+#include "transport/shell/survey.h"
 
 extern const char *const journal_priorities[];
 
@@ -20,6 +21,13 @@ bool journal_read(struct call *c, const struct host *host, const struct journal_
 /* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as
  * it is. */
 void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count);
+
+/* Within a survey: a unit's last entries, as journal_read() gives them. None when they cannot be read. */
+void journal_want_tail(struct arena *a, struct survey *s, const char *unit, size_t count);
+json_t *journal_tail_seen(struct call *c, const struct survey *s, const char *unit);
+/* The same for the host's last five minutes, but NULL on failure. */
+void journal_want_recent(struct survey *s);
+json_t *journal_recent_seen(struct call *c, const struct host *host, const struct survey *s);
 
 /* For one entry of any log: masks it, and cuts an overlong one. */
 struct bytes journal_mask(struct arena *a, struct bytes message);

@@ -14,7 +14,9 @@ static const char properties[] =
     "User,Group,WorkingDirectory,RuntimeDirectory,Environment,"
     "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"
     "RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo,PropagatesReloadTo,Conflicts,"
-    "ConflictedBy,Triggers,TriggeredBy,OnSuccess";
+    "ConflictedBy,Triggers,TriggeredBy,OnSuccess,"
+    "LimitNOFILESoft,LimitAS,LimitFSIZE,TasksMax,MemoryMax,CPUQuotaPerSecUSec,TimeoutStartUSec,"
+    "DynamicUser,SupplementaryGroups,RootDirectory,RootImage,ProtectSystem";
 
 const char *syntax_unit(const char *text)
 {
@@ -100,19 +102,45 @@ struct units units_parse(struct arena *a, const char *printed)
     return units;
 }
 
+static struct command show_command(struct arena *a, const struct words *names)
+{
+    struct words argv = words_of(a, WORDS("systemctl", "show", properties, "--"));
+
+    words_extend(a, &argv, names);
+    return (struct command){words_argv(a, &argv)};
+}
+
+static bool take_shown(struct call *c, const struct host *host, const struct output *said, size_t count,
+                       struct units *ret)
+{
+    *ret = units_parse(c->arena, said->status == 0 ? said->out.data : "");
+    return ret->count == count || systemctl_fail(c, host, said);
+}
+
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret)
 {
-    struct words argv = words_of(c->arena, WORDS("systemctl", "show", properties, "--"));
+    struct command command = show_command(c->arena, names);
     struct output said;
 
     *ret = (struct units){0};
-    if (!names->count)
-        return true;
-    words_extend(c->arena, &argv, names);
-    if (!host_run(c->w, host, &(struct command){words_argv(c->arena, &argv)}, &said))
-        return false;
-    *ret = units_parse(c->arena, said.status == 0 ? said.out.data : "");
-    return ret->count == names->count || systemctl_fail(c, host, &said);
+    return !names->count ||
+           (host_run(c->w, host, &command, &said) && take_shown(c, host, &said, names->count, ret));
+}
+
+void units_want_shown(struct arena *a, struct survey *s, const struct words *names)
+{
+    struct command command = show_command(a, names);
+
+    survey_want(s, "systemctl show", &command);
+}
+
+bool units_shown(struct call *c, const struct host *host, const struct survey *s, size_t count,
+                 struct units *ret)
+{
+    const struct output *said = survey_output(s, "systemctl show");
+
+    *ret = (struct units){0};
+    return said ? take_shown(c, host, said, count, ret) : survey_text(s, "systemctl show") != NULL;
 }
 
 bool units_among(struct call *c, const struct host *host, const struct words *words, struct units *ret)

@@ -35,6 +35,10 @@ struct units {
 struct units units_parse(struct arena *a, const char *printed);
 /* Takes full names, and gives a unit for each, also for one that does not exist. */
 bool units_show(struct call *c, const struct host *host, const struct words *names, struct units *ret);
+/* The same within a survey, for `count` names. */
+void units_want_shown(struct arena *a, struct survey *s, const struct words *names);
+bool units_shown(struct call *c, const struct host *host, const struct survey *s, size_t count,
+                 struct units *ret);
 /* As units_show(), for those of any words that could name a unit. Without systemd there are none. */
 bool units_among(struct call *c, const struct host *host, const struct words *words, struct units *ret);
 /* Fails with ERR_NOT_FOUND, and the nearest name. */

@@ -28,8 +28,9 @@ static const struct setting settings[] = {
 static const struct prompt prompts[] = {
     {"diagnose_host", "Find out what is wrong with a host, and propose a repair.",
      (const struct param[]){PROMPT_HOST, {0}},
-     "Diagnose the host {host}. Start with health_run_check. Follow each finding to its cause with "
-     "service_status, "
+     "Diagnose the host {host}. Start with health_run_check and system_get_changes. Where a finding names no "
+     "cause, use "
+     "service_status, network_probe, "
      "log_read, file_read and process_list. Tell me what you saw and what you could not check, then propose "
      "the smallest "
      "repair as a dry run. Change nothing until I agree."},
@@ -63,6 +64,7 @@ const struct toolset linux_toolset = {
                                           &tool_system_get_status,
                                           &tool_system_get_inventory,
                                           &tool_system_get_performance,
+                                          &tool_system_get_changes,
                                           &tool_health_run_check,
                                           &tool_health_get_alerts,
                                           &tool_health_acknowledge_alert,
@@ -105,9 +107,27 @@ const struct toolset linux_toolset = {
     .prompts = prompts,
     .widen = widen,
     .escort = &linux_escort,
-    .health =
-        (const struct health_family *const[]){
-            &health_filesystems, &health_memory, &health_load, &health_units, &health_links, &health_pressure,
-            &health_clock, &health_kernel_log, &health_reboot, &health_processes, &health_kernel_tables,
-            &health_fstab, &health_updates, &health_network_mounts, &health_certificates, NULL},
+    .health = (const struct health_family *const[]){&health_filesystems,
+                                                    &health_memory,
+                                                    &health_load,
+                                                    &health_units,
+                                                    &health_links,
+                                                    &health_pressure,
+                                                    &health_clock,
+                                                    &health_kernel_log,
+                                                    &health_reboot,
+                                                    &health_processes,
+                                                    &health_kernel_tables,
+                                                    &health_fstab,
+                                                    &health_updates,
+                                                    &health_network_mounts,
+                                                    &health_certificates,
+                                                    &health_certificate_files,
+                                                    &health_idle_units,
+                                                    &health_unit_errors,
+                                                    &health_cron,
+                                                    &health_containers,
+                                                    &health_configs,
+                                                    &health_logs,
+                                                    NULL},
 };

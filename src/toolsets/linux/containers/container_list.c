@@ -8,19 +8,13 @@ struct list_args {
     int64_t offset;
 };
 
-/* A clean stop ends with 0, or with 128 and the number of TERM. */
-static bool is_in_trouble(const struct container *one)
-{
-    return text_in(one->state, WORDS("restarting", "dead")) || text_is(one->health, "unhealthy") ||
-           one->error || (!container_is_up(one) && one->exit_code != 0 && one->exit_code != 143);
-}
-
 static int trouble_first(const void *one, const void *other)
 {
     const struct container *a = one, *b = other;
 
-    return is_in_trouble(a) != is_in_trouble(b) ? is_in_trouble(b) - is_in_trouble(a)
-                                                : strcmp(a->name, b->name);
+    return container_is_in_trouble(a) != container_is_in_trouble(b)
+               ? container_is_in_trouble(b) - container_is_in_trouble(a)
+               : strcmp(a->name, b->name);
 }
 
 static void put_row(json_t *row, const struct container *one)
@@ -62,7 +56,7 @@ static bool run(struct call *c, void *args)
         if (target_is_hidden(c, &target) || (a->text && !ANY(text, &texts, strcasestr(*text, a->text))))
             continue;
         put_row(push_object(rows), one);
-        if (is_in_trouble(one) && !troubled++)
+        if (container_is_in_trouble(one) && !troubled++)
             worst = one;
     }
     say(c, "%zu container%s on %s, of which %zu %s failed or unhealthy.", json_array_size(rows),

@@ -22,10 +22,11 @@ struct list_args {
 
     struct call *call;
     const char *device;
-    struct listing entries;  /* up to the page's end */
-    struct listing heaviest; /* as many subfolders, when their measure decides the order */
-    struct lookup folders;   /* those whose measure is known or wanted, by name */
-    json_t *owners;          /* "0:0" to "root:root" */
+    struct listing entries;   /* up to the page's end */
+    struct listing heaviest;  /* as many subfolders, when their measure decides the order */
+    struct lookup folders;    /* those whose measure is known or wanted, by name */
+    json_t *owners;           /* "0:0" to "root:root" */
+    json_t *targets, *broken; /* of the links on the page, by name */
     int64_t measure_until_ms;
 };
 
@@ -192,6 +193,34 @@ static bool name_owners(struct call *c, struct list_args *a)
     return true;
 }
 
+static bool read_links(struct call *c, struct list_args *a)
+{
+    struct words argv = words_of(c->arena, WORDS(a->file.path));
+    struct output said;
+
+    for (size_t at = (size_t)a->offset; at < a->entries.count; at++) {
+        const char *name = a->entries.items[at]->name;
+
+        if (S_ISLNK(a->entries.items[at]->mode) && a->host->root)
+            put_text(a->targets, name,
+                     folder_link(c->arena, a->host->root, path_join(c->arena, a->file.path, name)));
+        else if (S_ISLNK(a->entries.items[at]->mode))
+            words_add(c->arena, &argv, name);
+    }
+    if (argv.count == 1)
+        return true;
+    if (!host_run(c->w, a->host, &(struct command){words_argv(c->arena, &argv), links_read_sh}, &said))
+        return false;
+    struct words links = bytes_split(c->arena, said.out, '\0');
+    for (size_t i = 0; i < MIN(links.count, argv.count - 1); i++)
+        if (strlen(links.items[i]) > 2) {
+            put_text(a->targets, argv.items[i + 1],
+                     arena_strndup(c->arena, links.items[i] + 1, strlen(links.items[i]) - 2));
+            put_bool(a->broken, argv.items[i + 1], *links.items[i] == '-');
+        }
+    return true;
+}
+
 static bool list_by_shell(struct call *c, struct list_args *a)
 {
     bool ranks_by_measure = a->entries.order == BY_SIZE || a->entries.order == BY_INODES;
@@ -286,6 +315,9 @@ static void put_row(struct call *c, const struct list_args *a, const struct entr
 
     put_text(row, "name", entry->name);
     put_text(row, "type", file_type_name(entry->mode));
+    put(row, "target", get(a->targets, entry->name));
+    if (get_bool(a->broken, entry->name))
+        put_bool(row, "broken", true);
     put(row, "size_bytes", entry->size < 0 ? json_null() : keep(c->arena, json_integer(entry->size)));
     if (entry->hollow)
         put_int(row, "disk_bytes", entry->size - entry->hollow);
@@ -305,13 +337,15 @@ static bool list_run(struct call *c, void *args)
         return path_require_file(c, a->host, &a->file);
     a->call = c;
     a->owners = new_object(c->arena);
+    a->targets = new_object(c->arena);
+    a->broken = new_object(c->arena);
     a->entries = (struct listing){c->arena, .room = (size_t)a->offset + (size_t)a->limit};
     while (!text_is(orders[a->entries.order], a->sort))
         a->entries.order++;
     put_text(c->result, "path", a->file.path);
     if (!S_ISDIR(a->file.mode))
         list_file(c, a);
-    else if (!(a->host->root ? list_in_folder(c, a) : list_by_shell(c, a)))
+    else if (!(a->host->root ? list_in_folder(c, a) : list_by_shell(c, a)) || !read_links(c, a))
         return false;
     for (size_t at = (size_t)a->offset; at < a->entries.count; at++)
         put_row(c, a, a->entries.items[at], push_object(rows));

@@ -1,5 +1,6 @@
 #include "host/health.h"
 #include "host/mount_table.h"
+#include "toolsets/linux/health/full_disk.h"
 #include "toolsets/linux/linux.h"
 
 /* Those of containers and of the kernel, as the patterns of a shell's `case`. */
@@ -8,6 +9,8 @@
 
 #define LOCAL_TYPES "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs jfs vfat exfat ntfs3 tmpfs"
 #define NETWORK_TYPES "nfs nfs4 cifs smb3 ceph fuse.glusterfs fuse.sshfs"
+
+#define DISKS_EXAMINED 3
 
 struct usage {
     const char *path;
@@ -47,6 +50,20 @@ static const char *check_id(struct health_run *k, const char *kind, const char *
     return arena_printf(k->arena, "%s_%s", kind, path[1] ? text_swap(k->arena, path + 1, "/", '_') : "rootfs");
 }
 
+/* Each look takes seconds, and a network mount is not walked at all. */
+static void report_usage(struct health_run *k, const struct mounted *mount, double used, struct finding finding)
+{
+    struct words network = text_split(k->arena, NETWORK_TYPES, " ");
+    size_t earlier = 0;
+
+    EACH (other, &k->findings)
+        earlier += other->status > HEALTH_OK;
+    if (finding.status > HEALTH_OK && k->profile > PROFILE_QUICK && earlier < DISKS_EXAMINED &&
+        !words_have(&network, mount->type))
+        full_disk_explain(k, mount, text_starts(finding.check_id, "inodes_"), used, &finding);
+    health_report(k, finding);
+}
+
 static void judge_usage(struct health_run *k, const struct usage *u, const struct mounted *mount)
 {
     struct arena *a = k->arena;
@@ -58,23 +75,23 @@ static void judge_usage(struct health_run *k, const struct usage *u, const struc
 
     /* There are many small tmpfs mounts, and they matter only when full. */
     if (percent > 85 || !text_is(mount->type, "tmpfs"))
-        health_report(k,
-                      (struct finding){
-                          check_id(k, "filesystem", u->path), arena_printf(a, "Space on %s", u->path),
-                          health_above(percent, 85, 95),
-                          arena_printf(a, "%.0f%% used, %s free", percent,
-                                       text_size(a, (int64_t)(u->available * u->block))),
-                          "at most 85% used", "Writes fail when it is full.",
-                          arena_printf(a, "%s holds %s", what, text_size(a, (int64_t)(u->blocks * u->block))),
-                          "Find what takes the space.", look});
+        report_usage(k, mount, used * u->block,
+                     (struct finding){
+                         check_id(k, "filesystem", u->path), arena_printf(a, "Space on %s", u->path),
+                         health_above(percent, 85, 95),
+                         arena_printf(a, "%.0f%% used, %s free", percent,
+                                      text_size(a, (int64_t)(u->available * u->block))),
+                         "at most 85% used", "Writes fail when it is full.",
+                         arena_printf(a, "%s holds %s", what, text_size(a, (int64_t)(u->blocks * u->block))),
+                         "Find what takes the space.", look});
     if (inode_percent > 85 || (u->inodes > 0 && !u->path[1]))
-        health_report(
-            k, (struct finding){check_id(k, "inodes", u->path), arena_printf(a, "Inodes on %s", u->path),
-                                health_above(inode_percent, 85, 95),
-                                arena_printf(a, "%.0f%% used", inode_percent), "at most 85% used",
-                                "No file can be made when they run out, whatever space is free.",
-                                arena_printf(a, "%s has %.0f of %.0f left", what, u->free_inodes, u->inodes),
-                                "Find the folder with a great many small files.", look});
+        report_usage(k, mount, u->inodes - u->free_inodes,
+                     (struct finding){
+                         check_id(k, "inodes", u->path), arena_printf(a, "Inodes on %s", u->path),
+                         health_above(inode_percent, 85, 95), arena_printf(a, "%.0f%% used", inode_percent),
+                         "at most 85% used", "No file can be made when they run out, whatever space is free.",
+                         arena_printf(a, "%s has %.0f of %.0f left", what, u->free_inodes, u->inodes),
+                         "Find the folder with a great many small files.", look});
 }
 
 /* A sandbox, such as our own service's, sees as read-only what the first process may write to. */

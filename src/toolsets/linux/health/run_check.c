@@ -20,11 +20,16 @@ struct families {
     size_t count;
 };
 
+static enum profile profile_of(const struct check_args *a)
+{
+    return text_is(a->profile, "quick")  ? PROFILE_QUICK
+           : text_is(a->profile, "deep") ? PROFILE_DEEP
+                                         : PROFILE_STANDARD;
+}
+
 static struct families families_for(struct call *c, const struct check_args *a)
 {
-    enum profile profile = text_is(a->profile, "quick")  ? PROFILE_QUICK
-                           : text_is(a->profile, "deep") ? PROFILE_DEEP
-                                                         : PROFILE_STANDARD;
+    enum profile profile = profile_of(a);
     struct families families = {0};
 
     for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
@@ -113,7 +118,7 @@ static bool check_run(struct call *c, void *args)
     struct check_args *a = args;
     struct families families = families_for(c, a);
     struct survey *s = survey_new(c->w, a->host);
-    struct health_run k = {c, c->arena, a->host, s, clock_now_ms()};
+    struct health_run k = {c, c->arena, a->host, s, profile_of(a), clock_now_ms()};
 
     EACH (family, &families) {
         if ((*family)->files)
@@ -135,7 +140,8 @@ static bool check_run(struct call *c, void *args)
 
 const struct tool tool_health_run_check = {
     .name = "health_run_check",
-    .summary = "Check a host's health; start here. Findings come worst first, with evidence and a next step.",
+    .summary =
+        "Check a host's health; start here. Findings come worst first, with their cause and a next step.",
     .example = "{\"host\":\"local\",\"profile\":\"quick\"}",
     .tier = TIER_GREEN,
     PARAMS(struct check_args, {HOST_FIELD(struct check_args)},

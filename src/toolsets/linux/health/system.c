@@ -1,36 +1,9 @@
-/* Units, links, the clock, the kernel's log and upkeep. */
+/* Links, the clock, the kernel's log and upkeep. */
 #include "host/health.h"
 #include "host/reboot.h"
-#include "host/units/units.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/network/interfaces.h"
 #include "toolsets/linux/packages/updates.h"
-
-static bool judge_units(struct health_run *k)
-{
-    struct unit_rows units;
-
-    if (!units_listed(k->c, k->host, k->survey, &units))
-        return false;
-    EACH (unit, &units)
-        if (text_is(unit->active, "failed") || text_is(unit->sub, "auto-restart"))
-            health_report(k,
-                          (struct finding){arena_printf(k->arena, "failed_unit_%s", unit->name),
-                                           arena_printf(k->arena, "Unit %s", unit->name),
-                                           *unit->active == 'f' ? HEALTH_CRIT : HEALTH_WARN,
-                                           *unit->active == 'f' ? "failed" : "ended, and waits to be restarted",
-                                           "active", "What it provides is not there.",
-                                           arena_printf(k->arena, "%s (%s) is %s, %s", unit->name,
-                                                        unit->description, unit->load, unit->sub),
-                                           "Read its log for the cause before restarting it.",
-                                           call_line(k->c, "log_read", WORDS("unit", unit->name))});
-    if (!k->findings.count)
-        health_report(k, (struct finding){"failed_units", "Failed units", HEALTH_OK, "none"});
-    return true;
-}
-
-const struct health_family health_units = {"failed_units", "Services",      PROFILE_QUICK,
-                                           NULL,           units_want_list, judge_units};
 
 static bool judge_links(struct health_run *k)
 {

@@ -33,7 +33,7 @@ struct site site_at(struct arena *a, const char *url)
     url_parse(a, url, &parts);
     const char *origin = url_origin(a, &parts),
                *label = arena_printf(a, "%s%.*s", origin, (int)strcspn(parts.path, "?#"), parts.path);
-    return (struct site){label, label, {parts.host, parts.port, url}, .warn_days = 21};
+    return (struct site){label, label, {parts.host, parts.port, url}, .warn_days = USUAL_WARN_DAYS};
 }
 
 static const struct host *host_called(const struct hosts *hosts, const char *name)

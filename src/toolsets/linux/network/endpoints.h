@@ -4,6 +4,8 @@
 #include "gate/tool/plan.h"
 #include "transport/http/probe.h"
 
+#define USUAL_WARN_DAYS 21
+
 struct site {
     const char *name;  /* as the admin gave it, or else the label */
     const char *label; /* the URL without its query */

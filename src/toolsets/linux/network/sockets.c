@@ -1,4 +1,4 @@
-#include "gate/tool/call.h"
+#include "gate/tool/protection.h"
 #include "host/ports.h"
 #include "toolsets/linux/linux.h"
 
@@ -8,7 +8,7 @@ struct sockets_args {
     int64_t port, offset;
 };
 
-static void put_socket(json_t *row, const struct socket *socket)
+static void put_socket(struct call *c, json_t *row, const struct socket *socket)
 {
     put_text(row, "protocol", socket->protocol);
     put_text(row, "state", socket->state);
@@ -20,6 +20,8 @@ static void put_socket(json_t *row, const struct socket *socket)
     if (socket->pid > 0)
         put_int(row, "pid", socket->pid);
     put_text(row, "process", socket->process);
+    if (!name_is_hidden(c, RESOURCE_SERVICE, socket->unit))
+        put_text(row, "unit", socket->unit);
 }
 
 static bool sockets_run(struct call *c, void *args)
@@ -41,7 +43,7 @@ static bool sockets_run(struct call *c, void *args)
             !text_in(a->state, WORDS("all", socket->state)) ||
             (a->port && a->port != socket->port && a->port != socket->peer_port))
             continue;
-        put_socket(push_object(rows), socket);
+        put_socket(c, push_object(rows), socket);
         some_unowned |= socket->pid < 0;
     }
     if (some_unowned)
@@ -54,7 +56,7 @@ static bool sockets_run(struct call *c, void *args)
 
 const struct tool tool_network_sockets = {
     .name = "network_sockets",
-    .summary = "List TCP and UDP sockets with the processes that hold them.",
+    .summary = "List TCP and UDP sockets with their processes and units.",
     .example = "{\"host\":\"local\",\"port\":22}",
     .tier = TIER_GREEN,
     PARAMS(struct sockets_args, {HOST_FIELD(struct sockets_args)},

@@ -1,3 +1,4 @@
+#include "host/causes/unit_cause.h"
 #include "host/units/journal.h"
 #include "host/units/unit_files.h"
 #include "host/units/unit_risks.h"
@@ -104,6 +105,40 @@ static void put_properties(struct call *c, const struct unit *unit)
             put_int(c->result, numbers[i][0], number);
 }
 
+/* One that is not set is left out. */
+static void put_account_and_limits(struct call *c, const struct unit *unit)
+{
+    static const char *const limits[][2] = {{"open_files", "LimitNOFILESoft"},
+                                            {"tasks", "TasksMax"},
+                                            {"memory_bytes", "MemoryMax"},
+                                            {"address_space_bytes", "LimitAS"},
+                                            {"file_size_bytes", "LimitFSIZE"}};
+    const char *user = unit_property(c->arena, unit, "User"), *group = unit_property(c->arena, unit, "Group"),
+               *cpu = unit_property(c->arena, unit, "CPUQuotaPerSecUSec");
+    int64_t number;
+
+    put_text(c->result, "user", *user ? user : "root");
+    put_text(c->result, "group", *group ? group : NULL);
+    for (size_t i = 0; i < COUNT(limits); i++)
+        if (text_to_int(unit_property(c->arena, unit, limits[i][1]), &number))
+            put_int(put_object(c->result, "limits"), limits[i][0], number);
+    if (isdigit((unsigned char)*cpu))
+        put_text(put_object(c->result, "limits"), "cpu_per_second", cpu);
+}
+
+static void put_cause(struct call *c, const struct status_args *a)
+{
+    struct unit_cause cause = {a->unit.id};
+
+    unit_causes_find(c, a->host, &(struct unit_causes){&cause, 1});
+    put_text(c->result, "cause", cause.diagnosis.seen);
+    if (!cause.diagnosis.call)
+        return;
+    json_t *action = push_object(put_array(c->result, "suggested_actions"));
+    put_text(action, "command", cause.diagnosis.call);
+    put_text(action, "reason", cause.diagnosis.advice);
+}
+
 static bool status_run(struct call *c, void *args)
 {
     const struct status_args *a = args;
@@ -119,6 +154,10 @@ static bool status_run(struct call *c, void *args)
     put_bool(c->result, "active", text_is(state, "active"));
     put_properties(c, &a->unit);
     put_words(c->result, "commands", &commands);
+    if (text_ends(a->unit.id, ".service"))
+        put_account_and_limits(c, &a->unit);
+    if (text_is(state, "failed") || text_is(unit_property(c->arena, &a->unit, "SubState"), "auto-restart"))
+        put_cause(c, a);
     if (files.changed)
         note(c, "Its unit file has changed since systemd loaded it.");
     if (text_is(state, "failed"))
@@ -129,7 +168,7 @@ static bool status_run(struct call *c, void *args)
 
 const struct tool tool_service_status = {
     .name = "service_status",
-    .summary = "Show one systemd unit: its state, files, command and last log lines.",
+    .summary = "Show one systemd unit: state, files, command, user, limits and last log lines.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
     .tier = TIER_GREEN,
     PARAMS(struct status_args, {HOST_FIELD(struct status_args)}, {SERVICE_FIELD(struct status_args)}),

@@ -38,14 +38,12 @@ const struct survey *holders_look(struct call *c, const struct host *host)
     return survey_take(s, 0) ? s : NULL;
 }
 
-struct holder open_file_holder(struct arena *a, const struct survey *holders, const struct open_file *file)
+struct holder process_holder(struct arena *a, const struct survey *holders, int64_t pid)
 {
-    struct words units = parse_cgroup_services(a, survey_file(holders, "/proc/%" PRId64 "/cgroup", file->pid));
-    const char *name = survey_file(holders, "/proc/%" PRId64 "/comm", file->pid),
-               *unit = units.count ? units.items[0] : NULL;
+    struct words units = parse_cgroup_services(a, survey_file(holders, "/proc/%" PRId64 "/cgroup", pid));
+    const char *unit = units.count ? units.items[0] : NULL;
 
-    return (struct holder){arena_printf(a, "%s (pid %" PRId64 "%s%s)", name ? name : "a process", file->pid,
-                                        unit ? ", " : "", unit ? unit : ""),
+    return (struct holder){process_label(a, survey_file(holders, "/proc/%" PRId64 "/comm", pid), pid, unit),
                            unit};
 }
 
@@ -60,7 +58,7 @@ static void put_deleted(struct call *c, const struct host *host, const struct su
                         const struct open_file *file)
 {
     json_t *row = push_object(put_array(c->result, "deleted_but_open"));
-    struct holder holder = open_file_holder(c->arena, holders, file);
+    struct holder holder = process_holder(c->arena, holders, file->pid);
     struct output said;
 
     if (host_must(c->w, host, &(struct command){WORDS("readlink", file->descriptor)}, &said))

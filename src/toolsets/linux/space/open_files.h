@@ -23,8 +23,8 @@ struct holder {
 
 /* Regular files only. It never fails: what could not be seen is the `gap`. */
 struct open_files open_files_seen(struct call *c, const struct host *host);
-/* The name and the service of every process, for open_file_holder(). NULL on failure. */
+/* The name and the service of every process, for process_holder(). NULL on failure. */
 const struct survey *holders_look(struct call *c, const struct host *host);
-struct holder open_file_holder(struct arena *a, const struct survey *holders, const struct open_file *file);
+struct holder process_holder(struct arena *a, const struct survey *holders, int64_t pid);
 /* Puts the largest deleted files that still take space on the filesystem `device` into the result. */
 void open_files_put_deleted(struct call *c, const struct host *host, const char *device);

@@ -42,14 +42,14 @@ static bool plan_holders(struct call *c, const struct removal *r)
                          "%s is held open by %s. Its %s come back only when that lets go, and what it writes "
                          "until then is lost.",
                          listed_path(c->arena, file),
-                         open_file_holder(c->arena, holders, removal_holder(r, file)).label,
+                         process_holder(c->arena, holders, removal_holder(r, file)->pid).label,
                          text_size(c->arena, file->disk_bytes));
     }
     if (held > HOLDERS_SHOWN)
         plan_mention(c, "%zu more are held open.", held - HOLDERS_SHOWN);
     EACH (open, &r->open)
         if (set_has(&inodes, open->inode))
-            set_add(c->arena, &units, open_file_holder(c->arena, holders, open).unit);
+            set_add(c->arena, &units, process_holder(c->arena, holders, open->pid).unit);
     /* In order, since a plan's targets must not move with the process ids. */
     words_sort(&units.words);
     EACH (unit, &units.words)

@@ -1,16 +1,21 @@
+#include "base/formats/path.h"
 #include "base/formats/utf8.h"
 #include "gate/tool/protection.h"
 #include "host/kernel.h"
 #include "redact/redact.h"
 #include "toolsets/linux/linux.h"
+#include "transport/files/files.h"
 #include "transport/shell/survey.h"
 
 #define SAMPLE_MS 400
+#define FILES_SHOWN 5
 
 struct process_args {
     const struct host *host;
-    const char *sort, *text, *user;
+    const char *sort, *text, *user, *path;
     int64_t limit, offset;
+    const char *real_path;
+    json_t *held; /* by pid, what it holds at or below the path */
 };
 
 struct ranked {
@@ -67,7 +72,9 @@ static struct ranked describe(struct call *c, const struct process_args *a, cons
     struct words words = text_split(arena, line, " ");
     struct bytes command = redact(arena, bytes_of(words_join(arena, &words, " ")));
 
-    if (name_is_hidden(c, RESOURCE_SERVICE, unit) ||
+    const json_t *held = get(a->held, arena_printf(arena, "%" PRId64, stat->pid));
+
+    if (name_is_hidden(c, RESOURCE_SERVICE, unit) || (a->path && !held) ||
         (a->user && !text_is(a->user, user) && !text_is(a->user, uid)) ||
         (a->text && !strcasestr(command.data, a->text) && !strcasestr(stat->name, a->text) &&
          !(unit && strcasestr(unit, a->text))))
@@ -86,6 +93,7 @@ static struct ranked describe(struct call *c, const struct process_args *a, cons
     put_int(row, "threads", stat->threads);
     put_int(row, "age_seconds", age > 0 && age < 1e12 ? (int64_t)age : 0);
     put_text(row, "unit", unit);
+    put(row, "open_files", held);
     if (command.length)
         put_printf(row, "command", "%.*s%s", (int)utf8_fit(command, 300), command.data,
                    command.length > 300 ? "..." : "");
@@ -118,9 +126,65 @@ static bool take_samples(struct call *c, const struct host *host, struct samples
     return true;
 }
 
+static bool list_resolve(struct call *c, void *args)
+{
+    struct process_args *a = args;
+    struct file_info file;
+
+    if (!a->path)
+        return true;
+    return file_inspect(c->w, a->host, a->path, &file) &&
+           target_add(c, RESOURCE_PATH, a->host, a->real_path = file.path);
+}
+
+/* `line` is a link in /proc as `ls -l` shows it. A descriptor's link has the mode in which it was opened. */
+static void take_link(struct arena *arena, struct process_args *a, const char *line, int64_t pid)
+{
+    const char *arrow = strstr(line, " -> /"), *named = strstr(line, " /proc/");
+
+    if (!arrow || *line != 'l')
+        return;
+    const char *shown = arrow + strlen(" -> "),
+               *path = arena_strndup(
+                   arena, shown, strlen(shown) - (text_ends(shown, " (deleted)") ? strlen(" (deleted)") : 0));
+    bool is_descriptor = !named || named > arrow;
+    if (!path_within(path, a->real_path))
+        return;
+    json_t *files = put_array(
+        a->held, arena_printf(arena, "%" PRId64, is_descriptor ? pid : text_int(named + strlen(" /proc/"))));
+    if (json_array_size(files) < FILES_SHOWN)
+        push_text(files, arena_printf(arena, "%s: %s",
+                                      !is_descriptor ? (strncmp(arrow - 3, "cwd", 3) == 0 ? "works in" : "runs")
+                                      : line[2] == 'w' ? "writes"
+                                                       : "reads",
+                                      shown));
+}
+
+static bool find_holders(struct call *c, struct process_args *a)
+{
+    struct output said;
+    int64_t pid = 0;
+
+    if (!host_must(c->w, a->host,
+                   &(struct command){
+                       .script = process_links_sh, .limit = 64 * MIB, .name = "The listing of open files"},
+                   &said))
+        return false;
+    if (!text_starts(said.out.data, "0\n"))
+        note(c, "Without root, only this account's processes can be seen to hold it.");
+    struct words lines = text_split(c->arena, said.out.data, "\n");
+    a->held = new_object(c->arena);
+    EACH (line, &lines)
+        if (text_starts(*line, "/proc/"))
+            pid = text_int(*line + strlen("/proc/"));
+        else
+            take_link(c->arena, a, *line, pid);
+    return true;
+}
+
 static bool list_run(struct call *c, void *args)
 {
-    const struct process_args *a = args;
+    struct process_args *a = args;
     struct {
         struct ranked *items;
         size_t count;
@@ -129,7 +193,7 @@ static bool list_run(struct call *c, void *args)
     struct samples samples;
     struct process_stat stat;
 
-    if (!take_samples(c, a->host, &samples))
+    if ((a->path && !find_holders(c, a)) || !take_samples(c, a->host, &samples))
         return false;
     struct words files = survey_paths(samples.second, "/proc/*/stat");
     if (!files.count)
@@ -163,7 +227,10 @@ const struct tool tool_process_list = {
          .help = "The order."},
         {FIELD(struct process_args, text), .aliases = WORDS("name"), .help = "In the name, command or unit."},
         {FIELD(struct process_args, user), .help = "Name or id."},
+        {FIELD(struct process_args, path), .syntax = syntax_path, .names = RESOURCE_PATH,
+         .help = "Who has it open, or a file below."},
         {FIELD(struct process_args, limit), .min = 1, .max = 1000, .preset = "25", .help = "At most 1000."},
         {OFFSET_FIELD(struct process_args)}),
+    .resolve = list_resolve,
     .run = list_run,
 };
