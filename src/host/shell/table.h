@@ -36,7 +36,7 @@ struct slot {
     bool optional, repeats;
 };
 
-enum effect {
+enum option_effect {
     EFFECT_NEEDED = 1 << 0,
     EFFECT_DEEP = 1 << 1,
     EFFECT_FOLLOWS = 1 << 2,
