@@ -346,7 +346,8 @@ static bool admit_opened(struct call *c, const struct file_view *file_view, cons
     const char *why = refusal_of_opened(&scratch, c->config, land, opened, &file);
     bool is_protected = lies_in(&scratch, land, real, &land->protected);
 
-    if (why && !is_protected && pass_over(c->arena, opened, &file, is_link_below(&scratch, land, opened, real), why))
+    if (why && !is_protected &&
+        pass_over(c->arena, opened, &file, is_link_below(&scratch, land, opened, real), why))
         return true;
     if (why == PATH_OUTSIDE && !file_view->run && (!file.exists || S_ISREG(file.mode) || S_ISDIR(file.mode)) &&
         admits_outside(call_state_of(c), file_view->host, &file, PATH_READ))

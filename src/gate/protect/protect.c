@@ -230,7 +230,8 @@ bool protection_admits_late_targets(struct call *c)
 
     while (from && !cs->plan.targets.items[from - 1]->widened)
         from--;
-    return !applies(cs) || from == named || (check_targets(cs, from) && widen_targets(cs) && check_targets(cs, named));
+    return !applies(cs) || from == named ||
+           (check_targets(cs, from) && widen_targets(cs) && check_targets(cs, named));
 }
 
 bool target_is_protected(struct call *c, const struct target *target)

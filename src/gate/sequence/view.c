@@ -103,7 +103,8 @@ static void add_details(struct viewing *v, const struct sequence_step *one, cons
 
 static const char *call_in_words(struct arena *a, const struct sequence_step *one, const struct part *part)
 {
-    const char *action = get_text(part->plan.arguments, "action"), *host = one->group ? one->group : part->step->host;
+    const char *action = get_text(part->plan.arguments, "action"),
+               *host = one->group ? one->group : part->step->host;
     const json_t *target = json_array_get(get(part->plan.view, "targets"), 0);
     struct buf words = {a};
 
@@ -119,9 +120,11 @@ static const char *call_in_words(struct arena *a, const struct sequence_step *on
 static const char *undo_in_words(const struct viewing *v)
 {
     if (v->lasting.count)
-        return arena_printf(v->arena, "Step%s %s cannot be undone.", plural(v->lasting.count), words_join(v->arena, &v->lasting, ", "));
+        return arena_printf(v->arena, "Step%s %s cannot be undone.", plural(v->lasting.count),
+                            words_join(v->arena, &v->lasting, ", "));
     return ANY(part, &v->cs->parts->to_run, (*part)->step->is_blind && (*part)->plan.changes_host)
-               ? "plan_undo takes it back, with one approval. For a step that cannot be planned yet, that is not certain."
+               ? "plan_undo takes it back, with one approval. For a step that cannot be planned yet, that is "
+                 "not certain."
                : "plan_undo takes back all of it, with one approval.";
 }
 

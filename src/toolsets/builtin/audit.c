@@ -22,7 +22,8 @@ static json_t *without_preludes(struct arena *a, const json_t *records, int64_t 
     EACH_ITEM (record, records) {
         const char *plan = get_text(record, "plan_id"), *outcome = get_text(record, "outcome");
         bool is_prelude = text_in(outcome, WORDS("pending", "intent")) ||
-                          (text_is(outcome, "ok") && text_in(get_text(record, "tool"), WORDS("approve", "plan_apply", "plan_undo")));
+                          (text_is(outcome, "ok") &&
+                           text_in(get_text(record, "tool"), WORDS("approve", "plan_apply", "plan_undo")));
 
         if ((int64_t)json_array_size(kept) > most)
             break;
@@ -71,7 +72,8 @@ static bool search_run(struct call *c, void *args)
         put_int(c->result, "next_before", get_int(json_array_get(records, shown - 1), "seq"));
     }
     if (left_out)
-        note(c, "An approved change is shown by its outcome. With plan_id, its request, approval and diff are shown too.");
+        note(c, "An approved change is shown by its outcome. With plan_id, its request, approval and diff are "
+                "shown too.");
     say(c, "%zu record%s, the newest first.", shown, plural(shown));
     return true;
 }
