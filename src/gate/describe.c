@@ -8,9 +8,9 @@ static const struct param confirmed = {FIELD(struct call_options, confirmed),
 static const struct param idempotency_key = {FIELD(struct call_options, idempotency_key), .max_bytes = 200,
                                              .help = "Makes a retry safe."};
 static const struct param reason = {FIELD(struct call_options, reason), .free_text = true, .max_bytes = 2000,
-                                    .help = "Why; for the approver."};
+                                    .help = "Why."};
 static const struct param wait_seconds = {FIELD(struct call_options, wait_seconds), .preset = "45", .max = 3600,
-                                          .help = "Then it returns a job_id."};
+                                          .help = "Then a job_id."};
 
 struct params tool_params(struct arena *a, const struct tool *tool)
 {
@@ -112,7 +112,7 @@ const char *param_type_name(const struct param *param)
 
 const char *param_help(const struct param *param)
 {
-    return param->help || param->type != PARAM_HOST ? param->help : "Host, group or a,b.";
+    return param->help || param->type != PARAM_HOST ? param->help : "Or a group.";
 }
 
 /* Half of all properties are the same few, such as `host` and `dry_run`. */
@@ -173,6 +173,30 @@ static bool chat_may_approve(const struct config *config)
     return config->approval.by == APPROVAL_CHAT;
 }
 
+/* Else the first call only asks, and plan_apply is what waits and what may be repeated. */
+static bool may_run_at_once(const struct tool *tool, const struct config *config)
+{
+    for (const struct action *one = tool->actions; one && one->name; one++)
+        if (one->tier == TIER_YELLOW)
+            return true;
+    return tool->tier == TIER_YELLOW || tool->mode_param || config->policy.count ||
+           config->approval.by != APPROVAL_HUMAN;
+}
+
+/* The arguments of every change are always accepted, and are listed only where they do something. */
+static bool is_listed(const struct param *param, const struct tool *tool, const struct config *config)
+{
+    if (!is_common(param) || param == &dry_run)
+        return true;
+    if (param == &confirmed)
+        return chat_may_approve(config);
+    unsigned traits = tool_traits(tool);
+    if (param == &reason)
+        return !(traits & (TOOL_FORWARDS | TOOL_OWN_STATE));
+    return may_run_at_once(tool, config) &&
+           (param == &wait_seconds ? traits & (TOOL_JOB | TOOL_FORWARDS) : !(traits & TOOL_OWN_STATE));
+}
+
 json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, struct lookup *made)
 {
     json_t *schema = new_object(a);
@@ -180,11 +204,8 @@ json_t *tool_schema(struct arena *a, const struct tool *tool, const struct confi
 
     put_text(schema, "type", "object");
     put_object(schema, "properties");
-    /* These are always accepted, and are listed only where they do something. */
     EACH (param, &params)
-        if ((*param != &confirmed || chat_may_approve(config)) &&
-            (*param != &reason || !(tool_traits(tool) & (TOOL_FORWARDS | TOOL_OWN_STATE))) &&
-            (*param != &wait_seconds || (tool_traits(tool) & (TOOL_JOB | TOOL_FORWARDS))))
+        if (is_listed(*param, tool, config))
             add_property(a, schema, *param, made);
     if (tool->traits & TOOL_NEEDS_REASON)
         push_text(put_array(schema, "required"), reason.name);

@@ -15,7 +15,7 @@ struct job_args {
 
 #define JOB_ID \
     { \
-        FIELD(struct job_args, job_id), .required = true, .help = "From the call that started it." \
+        FIELD(struct job_args, job_id), .required = true, .help = "Its id." \
     }
 #define EXAMPLE "{\"job_id\":\"0b9f6c1e-52d4-4a7b-9c3e-7d1a2f8e6b40\"}"
 
@@ -166,7 +166,7 @@ static bool cancel_verify(struct call *c, void *args)
 
 const struct tool tool_job_cancel = {
     .name = "job_cancel",
-    .summary = "Stop a running job, or learn that it cannot be stopped.",
+    .summary = "Stop a running job, where that is safe.",
     .example = EXAMPLE,
     .tier = TIER_YELLOW,
     .traits = TOOL_WHILE_PAUSED,

@@ -9,8 +9,7 @@ struct plan_args {
 };
 
 #define PLAN_PARAMS \
-    PARAMS(struct plan_args, \
-           {FIELD(struct plan_args, plan_id), .required = true, .help = "From a change or a dry run."})
+    PARAMS(struct plan_args, {FIELD(struct plan_args, plan_id), .required = true, .help = "Its id."})
 #define EXAMPLE "{\"plan_id\":\"3f9a1c07b2e4\"}"
 
 static bool load(struct call *c, const struct plan_args *a, struct stored_plan *ret)
@@ -53,7 +52,7 @@ static bool get_run(struct call *c, void *args)
 
 const struct tool tool_plan_get = {
     .name = "plan_get",
-    .summary = "Show a plan, whether it is approved, and its result.",
+    .summary = "Show a plan, its state and its result.",
     .example = EXAMPLE,
     .tier = TIER_GREEN,
     PLAN_PARAMS,
@@ -69,7 +68,7 @@ static bool apply_run(struct call *c, void *args)
 
 const struct tool tool_plan_apply = {
     .name = "plan_apply",
-    .summary = "Run a plan once it is approved. It runs once, and only if the facts it rests on still hold.",
+    .summary = "Run an approved plan, once.",
     .example = EXAMPLE,
     .tier = TIER_YELLOW,
     .traits = TOOL_FORWARDS,
@@ -86,7 +85,7 @@ static bool undo_run(struct call *c, void *args)
 
 const struct tool tool_plan_undo = {
     .name = "plan_undo",
-    .summary = "Take back a plan that ran, or failed part-way, as a new plan with its own approval.",
+    .summary = "Take back a plan that ran, with a new approval.",
     .example = EXAMPLE,
     .tier = TIER_YELLOW,
     .traits = TOOL_FORWARDS,

@@ -182,7 +182,7 @@ static const struct param *params_of(struct arena *a, const json_t *definition, 
         params.items->preset = host;
     } else if (!host) {
         *PUSH(a, &params) =
-            (struct param){"host", PARAM_TEXT, offsetof(struct runbook_args, unused), "Host, group or a,b."};
+            (struct param){"host", PARAM_TEXT, offsetof(struct runbook_args, unused), "Or a group."};
     }
     EACH_MEMBER (name, spelt, get(definition, "params")) {
         struct param param = *PUSH(a, &params) = param_of(a, name, spelt);

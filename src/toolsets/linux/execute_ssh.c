@@ -76,9 +76,8 @@ static bool execute_run(struct call *c, void *args)
 
 const struct tool tool_execute_ssh = {
     .name = "execute_ssh",
-    .summary =
-        "Run a shell command or script. Read-only programs run at once, with pipes, variables, $(...), if and "
-        "for. Anything else is refused or needs approval.",
+    .summary = "Run a shell command or script. Reads run at once, with pipes, $(...), if and for; the rest is "
+               "refused or asks.",
     .example = "{\"host\":\"local\",\"command\":\"df -h | sort -k5 -rn | head\"}",
     .tier = TIER_YELLOW,
     .traits = TOOL_MAY_READ | TOOL_FREE_FORM,

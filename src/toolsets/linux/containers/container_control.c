@@ -210,7 +210,7 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_container_control = {
     .name = "container_control",
-    .summary = "Control a container or a Compose project. Volumes stay. Most need approval.",
+    .summary = "Control a container or a Compose project. Volumes stay.",
     .example = "{\"host\":\"local\",\"action\":\"restart\",\"container\":\"shop-web-1\"}",
     .actions = (const struct action[]){{"start", TIER_RED},
                                        {"stop", TIER_RED},
@@ -222,7 +222,7 @@ const struct tool tool_container_control = {
                                        {0}},
     .traits = TOOL_JOB,
     PARAMS(struct control_args, {HOST_FIELD(struct control_args)},
-           {FIELD(struct control_args, action), .required = true, .help = "What to do."},
+           {FIELD(struct control_args, action), .required = true, .help = "Which."},
            {FIELD(struct control_args, container), .aliases = WORDS("name", "project"), .operand = true,
             .syntax = syntax_container, .names = RESOURCE_CONTAINER, .help = "Its name or id."},
            {FIELD(struct control_args, folder), .aliases = WORDS("path"), .syntax = syntax_path,

@@ -69,7 +69,7 @@ static bool run(struct call *c, void *args)
 
 const struct tool tool_container_list = {
     .name = "container_list",
-    .summary = "List Docker and Podman containers with state and health, failed ones first.",
+    .summary = "List Docker and Podman containers, failed ones first.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},

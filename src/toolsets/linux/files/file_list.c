@@ -365,13 +365,12 @@ static bool list_run(struct call *c, void *args)
 
 const struct tool tool_file_list = {
     .name = "file_list",
-    .summary =
-        "List any folder with sizes, owners and modes. Go down the largest entries to see what fills a disk.",
+    .summary = "List any folder with sizes, owners and modes.",
     .example = "{\"host\":\"local\",\"path\":\"/var/log\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {PATH_FIELD(struct list_args)},
            {FIELD(struct list_args, sort), .choices = orders, .preset = "size", .help = "The order."},
-           {FIELD(struct list_args, sizes), .preset = "true", .help = "Measure subfolders, for up to 20 s."},
+           {FIELD(struct list_args, sizes), .preset = "true", .help = "Measure subfolders."},
            {FIELD(struct list_args, limit), .min = 1, .max = 5000, .preset = "100", .help = "At most 5000."},
            {OFFSET_FIELD(struct list_args)}),
     .resolve = list_resolve,

@@ -222,14 +222,13 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_file_manage = {
     .name = "file_manage",
-    .summary =
-        "chmod, chown, setfacl, chattr, mkdir, symlink, move, copy or remove, with an undo. Needs approval.",
+    .summary = "chmod, chown, setfacl, chattr, mkdir, symlink, move, copy or remove.",
     .example =
         "{\"host\":\"local\",\"action\":\"chown\",\"path\":\"/srv/app\",\"owner\":\"app\",\"recursive\":true}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
     PARAMS(struct manage_args, {HOST_FIELD(struct manage_args)},
-           {MANAGE_FIELD(action), .required = true, .help = "What to do.",
+           {MANAGE_FIELD(action), .required = true, .help = "Which.",
             .choices = WORDS("chmod", "chown", "acl", "attr", "mkdir", "link", "move", "copy", "remove")},
            {PATH_FIELD(struct manage_args)},
            {MANAGE_FIELD(mode), .syntax = syntax_mode, .help = "chmod, mkdir: 0640, or u+x."},

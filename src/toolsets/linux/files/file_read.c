@@ -90,7 +90,7 @@ static bool read_run(struct call *c, void *args)
 
 const struct tool tool_file_read = {
     .name = "file_read",
-    .summary = "Read a text file under the readable folders, such as /etc. Secrets are refused or masked.",
+    .summary = "Read a text file. Secrets are refused or masked.",
     .example = "{\"host\":\"local\",\"path\":\"/etc/os-release\"}",
     .tier = TIER_GREEN,
     PARAMS(struct read_args, {HOST_FIELD(struct read_args)}, {PATH_FIELD(struct read_args)},

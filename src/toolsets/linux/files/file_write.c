@@ -625,8 +625,7 @@ static bool write_verify(struct call *c, void *args)
 
 const struct tool tool_file_write = {
     .name = "file_write",
-    .summary = "Write a text file of up to 1 MiB, whole or by one replacement. "
-               "Can be undone. Needs approval.",
+    .summary = "Write a text file of up to 1 MiB, whole or by one replacement.",
     .example =
         "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
     .tier = TIER_RED,
@@ -635,8 +634,7 @@ const struct tool tool_file_write = {
         {TEXT_FIELD(content), .help = "The whole file."},
         {TEXT_FIELD(old), .help = "Or: exact text that occurs once."},
         {TEXT_FIELD(new), .help = "What replaces old."},
-        {FIELD(struct write_args, mode), .syntax = syntax_octal_mode,
-         .help = "Octal. Default: as it is, or 0644."},
+        {FIELD(struct write_args, mode), .syntax = syntax_octal_mode, .help = "Octal."},
         {FIELD(struct write_args, owner), .syntax = syntax_owner, .help = "user or user:group."},
         {FIELD(struct write_args, parents), .help = "Make missing folders."},
         {FIELD(struct write_args, line_ends), .choices = WORDS("lf", "crlf"), .help = "Default: as they are."}),

@@ -279,7 +279,7 @@ const struct tool tool_firewall_manage = {
     PARAMS(
         struct firewall_args, {HOST_FIELD(struct firewall_args)},
         {FIELD(struct firewall_args, action), .required = true, .choices = WORDS("allow", "deny", "delete"),
-         .help = "What to do."},
+         .help = "Which."},
         {FIELD(struct firewall_args, port), .operand = true, .narrows = true, .help = "Or a range."},
         {FIELD(struct firewall_args, protocol), .aliases = WORDS("proto"), .choices = WORDS("tcp", "udp"),
          .help = "Default tcp."},

@@ -36,7 +36,7 @@ static bool list_run(struct call *c, void *args)
 
 const struct tool tool_health_get_alerts = {
     .name = "health_get_alerts",
-    .summary = "List the findings of earlier health checks that have not cleared.",
+    .summary = "List earlier findings that have not cleared.",
     .example = "{\"severity_min\":\"crit\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args,
@@ -100,7 +100,7 @@ static bool acknowledge_verify(struct call *c, void *args)
 
 const struct tool tool_health_acknowledge_alert = {
     .name = "health_acknowledge_alert",
-    .summary = "Mark an alert as seen. It stays listed until its check passes.",
+    .summary = "Mark an alert as seen.",
     .example = "{\"alert_id\":\"9c1e52d44a7b0b9f\"}",
     .tier = TIER_YELLOW,
     PARAMS(struct acknowledge_args,

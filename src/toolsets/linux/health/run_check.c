@@ -140,8 +140,7 @@ static bool check_run(struct call *c, void *args)
 
 const struct tool tool_health_run_check = {
     .name = "health_run_check",
-    .summary =
-        "Check a host's health; start here. Findings come worst first, with their cause and a next step.",
+    .summary = "Start here: findings, worst first, with causes and next steps.",
     .example = "{\"host\":\"local\",\"profile\":\"quick\"}",
     .tier = TIER_GREEN,
     PARAMS(struct check_args, {HOST_FIELD(struct check_args)},

@@ -128,7 +128,7 @@ static bool list_run(struct call *c, void *args)
 
 const struct tool tool_network_list = {
     .name = "network_list",
-    .summary = "List a host's network interfaces with addresses, link state and counters.",
+    .summary = "List interfaces with addresses, state and counters.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)}, {OFFSET_FIELD(struct list_args)}),

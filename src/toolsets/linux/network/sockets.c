@@ -56,7 +56,7 @@ static bool sockets_run(struct call *c, void *args)
 
 const struct tool tool_network_sockets = {
     .name = "network_sockets",
-    .summary = "List TCP and UDP sockets with their processes and units.",
+    .summary = "List TCP and UDP sockets with their processes.",
     .example = "{\"host\":\"local\",\"port\":22}",
     .tier = TIER_GREEN,
     PARAMS(struct sockets_args, {HOST_FIELD(struct sockets_args)},

@@ -393,13 +393,13 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_package_manage = {
     .name = "package_manage",
-    .summary = "Install, remove or hold packages, or repair a half-finished run. Needs approval.",
+    .summary = "Install, remove or hold packages, or repair a broken run.",
     .example = "{\"host\":\"local\",\"action\":\"install\",\"packages\":[\"rsync\"]}",
     .tier = TIER_RED,
     .traits = TOOL_JOB | TOOL_ONE_AT_A_TIME,
     PARAMS(struct manage_args, {HOST_FIELD(struct manage_args)},
            {FIELD(struct manage_args, action), .required = true,
-            .choices = WORDS("install", "remove", "hold", "unhold", "repair"), .help = "What to do."},
+            .choices = WORDS("install", "remove", "hold", "unhold", "repair"), .help = "Which."},
            {FIELD(struct manage_args, packages), .aliases = WORDS("package"), .syntax = syntax_package,
             .names = RESOURCE_SERVICE, .help = "Their names."}),
     .resolve = resolve,

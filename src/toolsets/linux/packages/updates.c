@@ -208,7 +208,7 @@ static bool updates_run(struct call *c, void *args)
 
 const struct tool tool_package_updates = {
     .name = "package_updates",
-    .summary = "List pending package updates, security first. Refreshes and installs nothing.",
+    .summary = "List pending updates, security first. Refreshes nothing.",
     .example = "{\"host\":\"local\",\"security_only\":true}",
     .tier = TIER_GREEN,
     PARAMS(struct updates_args, {HOST_FIELD(struct updates_args)},

@@ -406,8 +406,7 @@ static bool restart_plan(struct call *c, void *args)
 
 const struct tool tool_restart_service = {
     .name = "restart_service",
-    .summary = "Restart a systemd service and check that it stays up. SSH, network, cluster, one-shot and "
-               "stopped units need approval.",
+    .summary = "Restart a service and check that it stays up. Risky ones ask.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
     .tier = TIER_YELLOW,
     .traits = TOOL_JOB,
@@ -528,7 +527,7 @@ static bool control_verify(struct call *c, void *args)
 
 const struct tool tool_service_control = {
     .name = "service_control",
-    .summary = "Control a systemd unit of any kind, or reload systemd. Needs approval.",
+    .summary = "Control any systemd unit, or reload systemd.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\",\"action\":\"reload\"}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
@@ -537,8 +536,8 @@ const struct tool tool_service_control = {
            {FIELD(struct change_args, action), .required = true,
             .choices = WORDS("start", "stop", "reload", "enable", "disable", "mask", "unmask", "reset_failed",
                              "daemon_reload"),
-            .help = "What to do."},
-           {FIELD(struct change_args, now), .help = "With enable or disable: start or stop it too."}),
+            .help = "Which."},
+           {FIELD(struct change_args, now), .help = "enable, disable: start or stop too."}),
     .resolve = control_resolve,
     .plan = control_plan,
     .run = control_run,

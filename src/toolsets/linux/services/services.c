@@ -51,7 +51,7 @@ static bool list_run(struct call *c, void *args)
 
 const struct tool tool_service_list = {
     .name = "service_list",
-    .summary = "List the services that systemd has loaded, failed ones first.",
+    .summary = "List services, failed ones first.",
     .example = "{\"host\":\"local\",\"state\":\"failed\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},
@@ -168,7 +168,7 @@ static bool status_run(struct call *c, void *args)
 
 const struct tool tool_service_status = {
     .name = "service_status",
-    .summary = "Show one systemd unit: state, files, command, user, limits and last log lines.",
+    .summary = "Show a unit's state, files, command and last log lines.",
     .example = "{\"host\":\"local\",\"service\":\"nginx\"}",
     .tier = TIER_GREEN,
     PARAMS(struct status_args, {HOST_FIELD(struct status_args)}, {SERVICE_FIELD(struct status_args)}),

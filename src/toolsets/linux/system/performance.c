@@ -213,7 +213,7 @@ static bool performance_run(struct call *c, void *args)
 
 const struct tool tool_system_get_performance = {
     .name = "system_get_performance",
-    .summary = "Sample CPU, disk and network rates for a second, or read the host's Prometheus exporter.",
+    .summary = "Sample CPU, disk and network rates, or read an exporter.",
     .example = "{\"host\":\"local\",\"metrics\":[\"cpu_busy_pct\"]}",
     .tier = TIER_GREEN,
     PARAMS(struct performance_args, {HOST_FIELD(struct performance_args)},

@@ -315,7 +315,7 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_process_signal = {
     .name = "process_signal",
-    .summary = "Send a signal to one process, and check that it ended. Needs approval.",
+    .summary = "Signal one process, and check that it ended.",
     .example = "{\"host\":\"local\",\"pid\":4321,\"signal\":\"TERM\"}",
     .tier = TIER_RED,
     PARAMS(struct signal_args, {HOST_FIELD(struct signal_args)},

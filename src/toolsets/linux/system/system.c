@@ -44,7 +44,7 @@ static bool server_info_run(struct call *c, void *args)
 
 const struct tool tool_system_get_server_info = {
     .name = "system_get_server_info",
-    .summary = "Show opsgate's version, toolsets, your role and how changes are approved.",
+    .summary = "Show opsgate's version, toolsets and your role.",
     .example = "{}",
     .tier = TIER_GREEN,
     .run = server_info_run,
@@ -84,7 +84,7 @@ static bool list_controllers_run(struct call *c, void *args)
 
 const struct tool tool_system_list_controllers = {
     .name = "system_list_controllers",
-    .summary = "List the hosts that opsgate manages. Logs in to none of them.",
+    .summary = "List the hosts, without a login.",
     .example = "{}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {OFFSET_FIELD(struct list_args)}),
@@ -199,7 +199,7 @@ static bool status_run(struct call *c, void *args)
 
 const struct tool tool_system_get_status = {
     .name = "system_get_status",
-    .summary = "Show a host's OS, uptime, load, memory, and its key and failed services.",
+    .summary = "Show OS, uptime, load, memory and failed services.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     HOST_PARAMS,
@@ -293,7 +293,7 @@ static bool inventory_run(struct call *c, void *args)
 
 const struct tool tool_system_get_inventory = {
     .name = "system_get_inventory",
-    .summary = "List a host's CPU, memory, disks and network interfaces.",
+    .summary = "List CPU, memory, disks and interfaces.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     HOST_PARAMS,

@@ -23,7 +23,8 @@ static bool plan(struct call *c, void *args)
     struct secure_args *a = args;
 
     a->hardening = (struct hardening){a->host};
-    put_text(plan_undo(c, "host_secure", "plan_undo puts the old settings back. Packages stay."), "action", "harden");
+    put_text(plan_undo(c, "host_secure", "plan_undo puts the old settings back. Packages stay."), "action",
+             "harden");
     return harden_prepare(c, &a->hardening) && harden_plan(c, &a->hardening);
 }
 
@@ -57,7 +58,7 @@ const struct tool tool_host_secure = {
     .example = "{\"host\":\"local\",\"action\":\"audit\"}",
     .actions = (const struct action[]){{"audit", TIER_GREEN}, {"harden", TIER_RED, .traits = TOOL_JOB}, {0}},
     PARAMS(struct secure_args, {HOST_FIELD(struct secure_args)},
-           {FIELD(struct secure_args, action), .required = true, .help = "What to do."}),
+           {FIELD(struct secure_args, action), .required = true, .help = "Which."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

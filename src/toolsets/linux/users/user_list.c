@@ -66,7 +66,7 @@ static bool run(struct call *c, void *args)
 
 const struct tool tool_user_list = {
     .name = "user_list",
-    .summary = "List local accounts with their groups, locks and SSH key fingerprints.",
+    .summary = "List accounts with groups, locks and key fingerprints.",
     .example = "{\"host\":\"local\"}",
     .tier = TIER_GREEN,
     PARAMS(struct list_args, {HOST_FIELD(struct list_args)},

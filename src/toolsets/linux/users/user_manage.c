@@ -403,11 +403,11 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_user_manage = {
     .name = "user_manage",
-    .summary = "Change a local account. lock closes password and key logins. Needs approval.",
+    .summary = "Change an account. lock closes password and key logins.",
     .example = "{\"host\":\"local\",\"action\":\"groups\",\"user\":\"deploy\",\"groups\":[\"www-data\"]}",
     .tier = TIER_RED,
     PARAMS(struct user_args, {HOST_FIELD(struct user_args)},
-           {FIELD(struct user_args, action), .required = true, .help = "What to do.",
+           {FIELD(struct user_args, action), .required = true, .help = "Which.",
             .choices =
                 WORDS("add", "lock", "unlock", "groups", "shell", "sudo", "add_key", "remove_key", "delete")},
            {FIELD(struct user_args, user), .required = true, .syntax = syntax_name, .names = RESOURCE_USER,
