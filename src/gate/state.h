@@ -127,22 +127,22 @@ struct call_state {
     struct lookup known_hosts;
     struct protected_hosts *protected_hosts;
 
-    struct stored_plan stored; /* no id until there is one */
-    json_t *stored_basis;      /* what that plan rested on */
-    const char *job_id;        /* set in the job's own process */
-    int64_t lock_owner;        /* store_owner() from before the locks were taken */
-    struct parts *parts;       /* of a call that is made of them */
-    bool is_part;
-    const char *lender; /* of a step: the plan that holds its locks before and after it */
-    bool rolls_back;    /* an undo that was approved with its plan */
-    bool lowered;       /* a step of a runbook that the admin has made yellow */
-    const char *grant;  /* the id of the one that was seen to cover it */
-    bool sent_change;
+    struct stored_plan stored;  /* no id until there is one */
+    json_t *stored_basis;       /* what that plan rested on */
+    const char *job_id;         /* set in the job's own process */
+    int64_t lock_owner;         /* store_owner() from before the locks were taken */
+    struct parts *parts;        /* of a call that is made of them */
+    const char *lender;         /* of a step: the plan that holds its locks before and after it */
+    const char *grant;          /* the id of the one that was seen to cover it */
     struct words *open_folders; /* as in struct reach; NULL until they are looked up */
+
+    bool is_part;
+    bool rolls_back; /* an undo that was approved with its plan */
+    bool lowered;    /* a step of a runbook that the admin has made yellow */
+    bool sent_change, recorded;
 
     json_t *detail;       /* more for the record */
     const char *verbatim; /* a part of the result that is not masked */
-    bool recorded;
 };
 
 static inline struct call_state *call_state_of(const struct call *c)

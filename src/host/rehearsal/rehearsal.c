@@ -129,7 +129,7 @@ static bool add_mounts(struct call *c, const struct host *host, struct words *ar
 
 static int by_path(const void *one, const void *other)
 {
-    return strcmp(((const struct effect *)one)->path, ((const struct effect *)other)->path);
+    return strcmp(((const struct file_effect *)one)->path, ((const struct file_effect *)other)->path);
 }
 
 /* A file that was opened for writing is in the upper layer, though it may be as it was. */
@@ -142,11 +142,11 @@ static struct effects effects_between(struct arena *a, const struct path_states 
         const struct path_state *then = lookup_find(&before->by_path, (*now)->path);
 
         if (!text_is(state_key(a, then), state_key(a, *now)))
-            *PUSH(a, &effects) = (struct effect){(*now)->path, then, *now};
+            *PUSH(a, &effects) = (struct file_effect){(*now)->path, then, *now};
     }
     EACH (then, before)
         if (!lookup_find(&after->by_path, (*then)->path))
-            *PUSH(a, &effects) = (struct effect){(*then)->path, *then};
+            *PUSH(a, &effects) = (struct file_effect){(*then)->path, *then};
     SORT(&effects, by_path);
     return effects;
 }

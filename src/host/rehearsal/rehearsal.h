@@ -10,13 +10,13 @@
 
 #define REHEARSED_FILES_LIMIT 20000
 
-struct effect {
+struct file_effect {
     const char *path;
     const struct path_state *before, *after; /* NULL where it is absent */
 };
 
 struct effects {
-    struct effect *items;
+    struct file_effect *items;
     size_t count;
 };
 

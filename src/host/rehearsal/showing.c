@@ -30,13 +30,13 @@ static const char *const noise[] = {
     NULL,
 };
 
-static const char *action_of(const struct effect *effect)
+static const char *action_of(const struct file_effect *effect)
 {
     return !effect->before ? "create" : effect->after ? "modify" : "delete";
 }
 
 /* A log that goes or shrinks is what the command is for. */
-static bool is_noise(const struct effect *effect)
+static bool is_noise(const struct file_effect *effect)
 {
     bool loses = effect->before && (!effect->after || effect->after->size < effect->before->size);
 
@@ -65,7 +65,7 @@ static const char *masked(struct call *c, const char *text)
     return text ? redact(c->arena, bytes_of(text)).data : NULL;
 }
 
-static json_t *add_row(struct call *c, const struct effect *effect)
+static json_t *add_row(struct call *c, const struct file_effect *effect)
 {
     const struct path_state *either = effect->after ? effect->after : effect->before;
     json_t *row = plan_change(c, action_of(effect),
@@ -92,7 +92,7 @@ struct folding {
     size_t names;
 };
 
-static void fold_into(struct folding *f, json_t *row, const struct effect *effect)
+static void fold_into(struct folding *f, json_t *row, const struct file_effect *effect)
 {
     put_int(row, "file_count", get_int(row, "file_count") + 1);
     if (f->names++ < NAMES_LIMIT)

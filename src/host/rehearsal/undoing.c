@@ -14,7 +14,7 @@
 #define ONLY_FILES "What the command does beyond those files stays."
 
 /* Others write these all the time, and their lines must not be lost to an undo. */
-static bool is_passing(const struct effect *effect)
+static bool is_passing(const struct file_effect *effect)
 {
     return path_within(effect->path, "/var/cache") ||
            (path_within(effect->path, "/var/log") && effect->before && effect->after &&
