@@ -47,7 +47,8 @@ static const char *fault_of(struct arena *a, const char *command)
 
     if (fault)
         return fault;
-    assert_true(script_foresee(a, &script, &(struct words){0}, &(struct script_host){.look_up = at_home}, &seen));
+    assert_true(
+        script_foresee(a, &script, &(struct words){0}, &(struct script_host){.look_up = at_home}, &seen));
     if (seen.fault)
         return seen.fault;
     EACH (line, &seen.lines) {
@@ -252,7 +253,8 @@ TEST(a_real_shell_gets_the_words_that_were_judged)
         struct findings findings;
         struct line line;
 
-        if (line_parse(a, command, &line) || line.count > 1 || !line_judge(a, &line, &(struct words){0}, &findings))
+        if (line_parse(a, command, &line) || line.count > 1 ||
+            !line_judge(a, &line, &(struct words){0}, &findings))
             continue;
         accepted++;
         /* Those are bash's, and have a test of their own. */

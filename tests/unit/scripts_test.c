@@ -56,13 +56,13 @@ static const char *grown(struct arena *a, const char *form, int depth, bool for_
 {
     const char *const *plain_words =
         WORDS("q", "''", "'r s'", "\" t \"", "\\ ", "${x}", "\"$x\"", "${y}", "\"$y\"", "u:v", ":", "${x:-d}",
-              "${y:+e}", "\"${x#*:}\"", "\"${y%% *}\"", "${#x}", "$((n * 3 - 7 / 2))", "$((n > 1 && n % 2))", "';'",
-              "\"'\"", "'$x'", "\\$y", "\"\\\"\"", "'\n'", "k#", "'|'");
+              "${y:+e}", "\"${x#*:}\"", "\"${y%% *}\"", "${#x}", "$((n * 3 - 7 / 2))", "$((n > 1 && n % 2))",
+              "';'", "\"'\"", "'$x'", "\\$y", "\"\\\"\"", "'\n'", "k#", "'|'");
     const char *const *words = WORDS("@W@W", "@W@W", "$( @L\n)", "\"$( @L\n)\"", for_bash ? "{a,@W}" : "w",
                                      for_bash ? "{1..3}" : "w", for_bash ? "$'\\t'" : "w");
-    const char *const *plain_commands = WORDS("printf '<%s>' - @W @W", "printf '<%s>' - @W", "true", "false",
-                                              "x=@V", "y=@V", "n=$((n + 1))", "[ \"$x\" = \"$y\" ]",
-                                              "test -z \"$x\"", "printf '<%s>' $?", "f @W", "IFS=': '");
+    const char *const *plain_commands =
+        WORDS("printf '<%s>' - @W @W", "printf '<%s>' - @W", "true", "false", "x=@V", "y=@V", "n=$((n + 1))",
+              "[ \"$x\" = \"$y\" ]", "test -z \"$x\"", "printf '<%s>' $?", "f @W", "IFS=': '");
     const char *const *commands = WORDS(
         "if @L; then @L; fi", "if @L\nthen @L\nelif @L; then @L; else @L; fi", "for x in @W @W; do @L; done",
         "for y in 1 2 3; do @C && continue; @C || break; @L; done", "{ @L; }", "( @L )", "( @L; exit 3 )",
@@ -79,8 +79,8 @@ static const char *grown(struct arena *a, const char *form, int depth, bool for_
         if (*at != '@' || at[1] == '"')
             buf_char(&text, *at);
         else if (*++at == 'L')
-            buf_add(&text, grown(a, one_of(a, WORDS("@C", "@C; @C", "@C && @C", "@C || @C", "@C # it's\n@C")), depth,
-                                 for_bash));
+            buf_add(&text, grown(a, one_of(a, WORDS("@C", "@C; @C", "@C && @C", "@C || @C", "@C # it's\n@C")),
+                                 depth, for_bash));
         else if (*at == 'V')
             buf_add(&text, one_of(a, plain_words));
         else
@@ -100,7 +100,8 @@ static void compare_with(struct arena *a, const char *const shell[], bool for_ba
     struct finished done;
 
     while (scripts.count < 400) {
-        const char *script = grown(a, "x=q; y='a b:c'; n=1; f() { printf '<%s>' $# \"$@\"; }\n@L\n@L\n@L", 0, for_bash);
+        const char *script =
+            grown(a, "x=q; y='a b:c'; n=1; f() { printf '<%s>' $# \"$@\"; }\n@L\n@L\n@L", 0, for_bash);
         struct ending ending = run(&(struct printer){a}, script);
 
         assert_string_equal(ending.status < 0 ? script : "", "");
@@ -133,8 +134,8 @@ TEST(a_random_script_does_what_it_does_in_a_real_shell)
 static const char *hostile_value(struct arena *a)
 {
     return draw_text(a,
-                     WORDS("-", "--", "-l", "-o", "-e", "--all", "+D", "a", "x", " ", " ", "\n", ";", "|", "$(id)", "`id`",
-                           "'", "\"", "*", "{}", "=", "LANG=C", "id", "status", ">", "\\"),
+                     WORDS("-", "--", "-l", "-o", "-e", "--all", "+D", "a", "x", " ", " ", "\n", ";", "|",
+                           "$(id)", "`id`", "'", "\"", "*", "{}", "=", "LANG=C", "id", "status", ">", "\\"),
                      4);
 }
 
@@ -163,13 +164,14 @@ TEST(a_value_never_becomes_an_option_or_a_program)
     int admitted = 0;
 
     for (int round = 0; round < 400; round++)
-        for (const char *const *form = WORDS("ls $v", "ls \"$v\"", "sort $v /etc/hosts", "find $v -name a", "ps $v",
-                                             "ps -p 1 $v", "systemctl status $v", "sudo ls $v$v", "lsof $v",
-                                             "git log $v", "tail ${v#a} /etc/hosts", "du ${v:+$v}");
+        for (const char *const *form = WORDS("ls $v", "ls \"$v\"", "sort $v /etc/hosts", "find $v -name a",
+                                             "ps $v", "ps -p 1 $v", "systemctl status $v", "sudo ls $v$v",
+                                             "lsof $v", "git log $v", "tail ${v#a} /etc/hosts", "du ${v:+$v}");
              *form; form++)
             check_stays_operand(a, *form, hostile_value(a), &admitted);
     assert_true(admitted > 1000);
-    for (const char *const *form = WORDS("$v", "sudo $v", "env $v id", "timeout 1 $v", "xargs $v", "systemctl $v");
+    for (const char *const *form =
+             WORDS("$v", "sudo $v", "env $v id", "timeout 1 $v", "xargs $v", "systemctl $v");
          *form; form++)
         for (const char *const *value = WORDS("id", "LANG=C", "status", "ls", "--version"); *value; value++) {
             struct printer p = {a, *value};

@@ -44,13 +44,14 @@ static const char *place_of(const struct invocation *invocation, const struct va
     case KIND_JQ:
     case KIND_TEMPLATE:
     case KIND_FORMAT:
-        return value->source->origin >= ORIGIN_HOST ? "a script or a format (awk -v and jq --arg take values)" : NULL;
+        return value->source->origin >= ORIGIN_HOST ? "a script or a format (awk -v and jq --arg take values)"
+                                                    : NULL;
     case KIND_AWK_SETTING:
         return strcspn(value->source->text, "=") >= value->source->typed ? "the name of an awk variable" : NULL;
     default:
-        return lists_words(value->slot)               ? "a word that chooses what a program does"
+        return lists_words(value->slot)             ? "a word that chooses what a program does"
                : could_be_option(invocation, value) ? "an option"
-                                                      : NULL;
+                                                    : NULL;
     }
 }
 
@@ -81,7 +82,8 @@ bool sends_to_network(const struct word *words, size_t count)
         return has_word(words, count, WORDS("s_client"));
     if (text_is(program, "getent"))
         return has_word(words, count, WORDS("*hosts*", "networks"));
-    return text_matches_any(program, WORDS("curl", "wget", "nc", "nc.*", "ncat", "netcat", "nmap", "telnet", "dig",
-                                           "host", "nslookup", "ping*", "arp", "arping", "trace*", "mtr", "pg_isready",
-                                           "redis-cli", "valkey-cli", "mysqladmin", "mariadb-admin"));
+    return text_matches_any(program,
+                            WORDS("curl", "wget", "nc", "nc.*", "ncat", "netcat", "nmap", "telnet", "dig",
+                                  "host", "nslookup", "ping*", "arp", "arping", "trace*", "mtr", "pg_isready",
+                                  "redis-cli", "valkey-cli", "mysqladmin", "mariadb-admin"));
 }

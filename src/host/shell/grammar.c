@@ -48,8 +48,9 @@ static void rebuild_with_pipefail(struct buf *b, const struct line *line)
         rebuild_stage(b, &line->items[at]);
         buf_printf(b, "; } 5>&- 6>&- || echo $((%zu000 + $?)) >&5; }", at + 1);
     }
-    buf_add(b, "; } 5>&1 >&6 ); do [ $failed -lt $last ] || [ $((failed % 1000)) = 141 ] || last=$failed; done; "
-               "exit $((last % 1000))");
+    buf_add(b,
+            "; } 5>&1 >&6 ); do [ $failed -lt $last ] || [ $((failed % 1000)) = 141 ] || last=$failed; done; "
+            "exit $((last % 1000))");
 }
 
 const char *line_rebuild(struct arena *a, const struct line *line)

@@ -96,8 +96,8 @@ static const char *unlisted_subcommand(const struct sorter *s, const char *name)
     if (!listed.count)
         return arena_printf(s->arena, "`%s` is not known to only read", s->ret->name);
     return arena_printf(s->arena, "%s the subcommands of %s that are known to only read (%s%s)",
-                        name ? arena_printf(s->arena, "`%s` is not among", name) : "it lacks one of", s->ret->name,
-                        words_join(s->arena, &listed, ", "), more);
+                        name ? arena_printf(s->arena, "`%s` is not among", name) : "it lacks one of",
+                        s->ret->name, words_join(s->arena, &listed, ", "), more);
 }
 
 /* Whether its first `length` bytes were typed. */
@@ -304,10 +304,10 @@ const char *invocation_sort(struct arena *a, const struct forms *forms, struct w
 
         fault = is_option ? take_option(&s) : take_operand(&s);
     }
-    if (!fault && !ret->entry)
-        fault = unlisted_subcommand(&s, NULL);
-    fault = fault ? fault : missing_option(&s);
-    fault = fault ? fault : place_operands(&s);
+    if (!fault)
+        fault = ret->entry ? missing_option(&s) : unlisted_subcommand(&s, NULL);
+    if (!fault && ret->entry)
+        fault = place_operands(&s);
     const char *remark = s.entries.count ? s.entries.items[s.entries.count - 1]->remark : NULL;
     if (fault && remark)
         return arena_printf(a, "%s, since %s", fault, remark);

@@ -11,7 +11,7 @@ struct value {
     struct word *word; /* NULL when it is only a part of its word */
     size_t count;      /* of the words from there on that make up a command */
     bool is_operand;
-    bool is_late; /* an option's value after an operand: some C libraries take it for an operand */
+    bool is_late;              /* an option's value after an operand: some C libraries take it for an operand */
     const struct word *source; /* the word that it is, or is a part of */
 };
 

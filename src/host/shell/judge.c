@@ -167,7 +167,8 @@ static const char *judge_value(struct judge *j, const struct invocation *invocat
         return arena_printf(j->arena, "`%s` reacts to being opened", value->text);
     case KIND_FILE:
         if ((invocation->manners & MANNER_INCLUDES) && value->source->origin != ORIGIN_UNKNOWN &&
-            (text_is(value->text, "-") || strstr(value->text, "..") || !path_within(absolute(j, value->text), "/etc")))
+            (text_is(value->text, "-") || strstr(value->text, "..") ||
+             !path_within(absolute(j, value->text), "/etc")))
             return arena_printf(j->arena, "`%s` could have %s show other files, so it must lie in /etc",
                                 value->text, invocation->name);
         /* binutils take their arguments from the file after an @. */
@@ -223,8 +224,10 @@ static const char *fed_fault(const struct judge *j, const struct invocation *inv
         (entry && entry->operands.count == 1 && entry->operands.items[0].kind == KIND_PATH &&
          entry->operands.items[0].repeats && !(invocation->manners & (MANNER_WHOLE | MANNER_ORDERED))))
         return NULL;
-    return arena_printf(j->arena, "`xargs` would give %s operands that cannot be judged (those of find -exec, or of a for loop, can be)",
-                        invocation->name);
+    return arena_printf(
+        j->arena,
+        "`xargs` would give %s operands that cannot be judged (those of find -exec, or of a for loop, can be)",
+        invocation->name);
 }
 
 static bool could_be_file(const struct judge *j, const char *text)
@@ -256,7 +259,8 @@ static bool takes_input(const struct invocation *invocation)
     if (has_files)
         return !(invocation->effects & EFFECT_DEEP) &&
                !ANY(value, &invocation->values, value->is_operand && reads_content(value->slot->kind));
-    return (invocation->manners & MANNER_FEEDS) || text_matches_any(invocation->name, WORDS("tr", "bc", "numfmt", "openssl *"));
+    return (invocation->manners & MANNER_FEEDS) ||
+           text_matches_any(invocation->name, WORDS("tr", "bc", "numfmt", "openssl *"));
 }
 
 static void note_handling(struct judge *j, const struct invocation *invocation)

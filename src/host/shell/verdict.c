@@ -277,7 +277,8 @@ static bool set_aside_open_reads(struct call *c, struct path_reads *reads)
         if (!paths_admit_as_spelt(c, &(struct path_reads){read, 1}))
             return false;
         *read = (struct path_read){
-            lies_outside ? arena_strndup(c->arena, path, (size_t)(open - path) + strcspn(open, "/")) : "/dev/null"};
+            lies_outside ? arena_strndup(c->arena, path, (size_t)(open - path) + strcspn(open, "/"))
+                         : "/dev/null"};
     }
     return true;
 }
@@ -370,7 +371,8 @@ static bool judge_script(struct call *c, const struct host *host, struct judged_
         return false;
     if ((*ret_fault = seen.fault))
         return true;
-    *command = (struct judged_command){command->text, command->text, .interpreted = script, .fixed = seen.fixed};
+    *command =
+        (struct judged_command){command->text, command->text, .interpreted = script, .fixed = seen.fixed};
     call_only_reads(c);
     return ALL(line, &seen.lines,
                admit_line(c, host, &(struct reading){*line, .is_open = line_is_open(line)}, &one));

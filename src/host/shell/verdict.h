@@ -26,8 +26,9 @@ bool command_judge(struct call *c, const struct host *host, const char *text, st
 /* Judges the command's files as they are there, and fills in its `wiring`. */
 bool command_inspect(struct call *c, struct file_view file_view, struct judged_command *command);
 /* For each line of an interpreted `command`, just before it runs. It refuses whatever is not a listed read. */
-MUST_CHECK bool command_admit_line(struct call *c, const struct host *host, const struct judged_command *command,
-                                   struct line line, struct judged_command *ret);
+MUST_CHECK bool command_admit_line(struct call *c, const struct host *host,
+                                   const struct judged_command *command, struct line line,
+                                   struct judged_command *ret);
 /* The names that a loop's glob stands for, masked. */
 MUST_CHECK bool command_match(struct call *c, const struct host *host, const char *folder, const char *glob,
                               struct words *ret);

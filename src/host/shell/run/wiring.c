@@ -409,7 +409,8 @@ static bool wire(const struct wirer *w, size_t from, size_t until, struct pipeli
 
 static bool is_plain(const struct pipeline *pipeline)
 {
-    return !pipeline->sources.count && !pipeline->is_narrowed && pipeline->chain.count == 1 && !pipeline->chain.items->out.excerpts;
+    return !pipeline->sources.count && !pipeline->is_narrowed && pipeline->chain.count == 1 &&
+           !pipeline->chain.items->out.excerpts;
 }
 
 /* One script needs one round trip. */

@@ -18,7 +18,7 @@ static bool compare(const char *left, const char *sign, const char *right, bool 
         return false;
     *ret = text_in(sign, first < other   ? WORDS("-lt", "-le", "-ne")
                          : first > other ? WORDS("-gt", "-ge", "-ne")
-                                       : WORDS("-eq", "-le", "-ge"));
+                                         : WORDS("-eq", "-le", "-ge"));
     return text_in(sign, WORDS("-lt", "-le", "-eq", "-ne", "-ge", "-gt"));
 }
 

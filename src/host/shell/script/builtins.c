@@ -44,7 +44,8 @@ static bool do_set(const struct builtin_call *b)
             return refuse_word(b, word);
         for (const char *letter = word + 1; *letter; letter++) {
             const char alone[] = {*letter, '\0'};
-            const char *name = *letter == 'o' && i + 1 < b->operands.count ? b->operands.items[++i].text : alone;
+            const char *name =
+                *letter == 'o' && i + 1 < b->operands.count ? b->operands.items[++i].text : alone;
 
             if (!set_option(b->shell->scope, name, *word == '-'))
                 return refuse_word(b, word);

@@ -1,4 +1,5 @@
-/* From the parts of a word to its text. A value that is not known yet reads as it was typed, with its dollar. */
+/* From the parts of a word to its text. A value that is not known yet reads as it was typed, with its dollar.
+ */
 #include "base/formats/path.h"
 #include "host/shell/script/fields.h"
 #include "host/shell/script/shell.h"

@@ -43,8 +43,9 @@ void fields_end(struct fields *f)
         f->fault =
             arena_printf(f->arena, "`%s` is a glob that shells read in different ways", buf_text(&field->text));
     if (field->exists)
-        *PUSH(f->arena, &f->done) = (struct word){buf_text(&field->text), field->wild ? buf_text(&field->glob) : NULL,
-                                                  .origin = field->origin, .typed = field->typed};
+        *PUSH(f->arena, &f->done) =
+            (struct word){buf_text(&field->text), field->wild ? buf_text(&field->glob) : NULL,
+                          .origin = field->origin, .typed = field->typed};
     f->open = (struct field){0};
     f->follows_blank = false;
 }

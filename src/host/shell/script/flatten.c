@@ -60,7 +60,8 @@ const char *script_flatten(struct arena *a, const struct script *script, struct 
 
             if (fault)
                 return fault;
-            stage->joint = command + 1 < pipeline->children.items + pipeline->children.count ? "|" : pipeline->joint;
+            stage->joint =
+                command + 1 < pipeline->children.items + pipeline->children.count ? "|" : pipeline->joint;
         }
     if (!ret->count)
         return "it has no command";

@@ -25,7 +25,8 @@ struct words line_fixed_parts(struct arena *a, const struct line *line, const st
         if (findings->stages[at].sends)
             words_add(a, &parts, stage_text(a, &line->items[at]));
         EACH (filter, &findings->stages[at].filters)
-            words_addf(a, &parts, "%s ... %s", line->items[at].words.items[findings->stages[at].program].text, *filter);
+            words_addf(a, &parts, "%s ... %s", line->items[at].words.items[findings->stages[at].program].text,
+                       *filter);
     }
     return parts;
 }
@@ -96,7 +97,8 @@ bool script_foresee(struct arena *a, const struct script *script, const struct w
     struct seer s = {a, allowed, host, .ret = ret};
 
     *ret = (struct foresight){0};
-    struct ending ending = script_run(a, script, &(struct script_host){&s, true, .run = see_step, .look_up = look_up});
+    struct ending ending =
+        script_run(a, script, &(struct script_host){&s, true, .run = see_step, .look_up = look_up});
     ret->fault = ending.fault ? ending.fault : ret->fault;
     return ending.status >= 0 || ret->fault;
 }

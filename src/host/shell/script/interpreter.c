@@ -98,7 +98,8 @@ static bool add_opener(struct shell *sh, const struct node *node, struct line *l
 
     if (!expand_text(sh, &node->input, &name))
         return false;
-    struct word file = {*name.text == '-' ? arena_printf(a, "./%s", name.text) : name.text, .origin = name.origin};
+    struct word file = {*name.text == '-' ? arena_printf(a, "./%s", name.text) : name.text,
+                        .origin = name.origin};
     if (!shell_try(sh, line->folder, phrase_with(a, WORDS("test", "-r"), file)))
         return false;
     if (!sh->status) {
@@ -176,7 +177,7 @@ static bool run_programs(struct shell *sh, const struct node *first, size_t coun
     }
     for (size_t i = 0; i < count && add_stage(sh, first + i, &line); i++)
         continue;
-    if (!sh->flow) {
+    if (!sh->flow && line.count) {
         line.items[line.count - 1].joint = NULL;
         run_line(sh, line);
     }
@@ -414,9 +415,11 @@ bool shell_assign_all(struct shell *sh, const struct node *node)
         struct phrase words;
         struct text value;
 
-        if (one->is_list ? !expand_list(sh, &one->values, &words) || !assign_list(sh, one->name, words.items, words.count)
-                         : !expand_text(sh, one->values.items, &value) ||
-                               !variable_assign(sh, one->name, words_of(sh->arena, WORDS(value.text)), value.origin))
+        if (one->is_list
+                ? !expand_list(sh, &one->values, &words) ||
+                      !assign_list(sh, one->name, words.items, words.count)
+                : !expand_text(sh, one->values.items, &value) ||
+                      !variable_assign(sh, one->name, words_of(sh->arena, WORDS(value.text)), value.origin))
             return false;
     }
     return true;
@@ -535,6 +538,10 @@ struct ending script_run(struct arena *a, const struct script *script, const str
 
     variable_put(&sh, "PWD", words_of(a, WORDS("/")), ORIGIN_VARIABLE);
     run_node(&sh, &script->body);
-    return (struct ending){sh.flow == FLOW_STOP ? -1 : sh.status, sh.fault, buf_bytes(&out.text),
-                           buf_bytes(&err.text), sh.printed, sh.saw_masks};
+    return (struct ending){sh.flow == FLOW_STOP ? -1 : sh.status,
+                           sh.fault,
+                           buf_bytes(&out.text),
+                           buf_bytes(&err.text),
+                           sh.printed,
+                           sh.saw_masks};
 }

@@ -34,7 +34,7 @@ struct script_host {
 };
 
 struct ending {
-    int status; /* -1 when it was stopped */
+    int status;        /* -1 when it was stopped */
     const char *fault; /* why, unless the host did that */
     struct bytes out, err;
     size_t printed;

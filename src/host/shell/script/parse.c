@@ -350,13 +350,15 @@ static bool starts_function(struct parser *p)
     return true;
 }
 
-/* The one file that scripts source in order to read it. Its values are taken as data, and nothing in it runs. */
+/* The one file that scripts source in order to read it. Its values are taken as data, and nothing in it runs.
+ */
 static bool read_source(struct parser *p, struct node *ret)
 {
     struct buf loop = {p->arena};
 
     if (!take(p, "/etc/os-release"))
-        return parser_reject(p, strcspn(p->at, " \t\n;"), "a file whose commands would run without being judged");
+        return parser_reject(p, strcspn(p->at, " \t\n;"),
+                             "a file whose commands would run without being judged");
     buf_add(&loop, "while IFS== read -r _key _value; do _value=${_value#[\\\"\\']}; case $_key in ");
     for (const char *const *key = WORDS("NAME", "PRETTY_NAME", "ID", "ID_LIKE", "VERSION", "VERSION_ID",
                                         "VERSION_CODENAME", "UBUNTU_CODENAME");

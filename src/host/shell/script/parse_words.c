@@ -359,7 +359,8 @@ static bool list_range(struct arena *a, const struct token *inside, struct token
                                    is_range_end(dots + 2, &to))))
         return false;
     for (int64_t step = from < to ? 1 : -1; ret->count < RANGE_LIMIT; from += step) {
-        *PUSH(a, ret) = token_of(a, of_letters ? arena_printf(a, "%c", (int)from) : arena_printf(a, "%" PRId64, from));
+        *PUSH(a, ret) =
+            token_of(a, of_letters ? arena_printf(a, "%c", (int)from) : arena_printf(a, "%" PRId64, from));
         if (from == to)
             return true;
     }
@@ -436,5 +437,6 @@ bool parse_words(struct parser *p, struct tokens *to)
         return true;
     size_t length = (size_t)(p->at - start);
     p->at = start;
-    return parser_reject(p, length, "no plain brace list, or too long a one (quote it, or write the words out)");
+    return parser_reject(p, length,
+                         "no plain brace list, or too long a one (quote it, or write the words out)");
 }

@@ -6,11 +6,11 @@
 #define SPENDING_LIMIT (16 * MIB)
 
 /* Those of the session that hold no secret. */
-static const char *const public_names[] = {"HOME", "USER",   "LOGNAME",    "HOSTNAME",        "UID",  "EUID", "SHELL",
-                                           "PATH", "LANG",   "LC_ALL",     "TERM",            "TZ",   "TMPDIR",
-                                           "LD_PRELOAD", "LD_LIBRARY_PATH", "~*", NULL};
+static const char *const public_names[] = {
+    "HOME", "USER",   "LOGNAME",    "HOSTNAME",        "UID", "EUID", "SHELL", "PATH", "LANG", "LC_ALL", "TERM",
+    "TZ",   "TMPDIR", "LD_PRELOAD", "LD_LIBRARY_PATH", "~*",  NULL};
 /* A shell would hand these to the programs, or act on them itself. */
-static const char *const setting_names[] = {"PATH", "HOME",  "PWD",  "CDPATH", "ENV",   "BASH_*",    "LD_*",
+static const char *const setting_names[] = {"PATH", "HOME", "PWD",  "CDPATH", "ENV",       "BASH_*", "LD_*",
                                             "LANG", "LC_*", "TERM", "PAGER",  "SYSTEMD_*", NULL};
 
 bool shell_refuse(struct shell *sh, const char *format, ...)
@@ -70,7 +70,8 @@ static bool look_up(struct shell *sh, const char *name)
         sh->flow = FLOW_STOP;
         return false;
     }
-    *PUSH(sh->arena, &sh->environment) = (struct variable){name, words_of(sh->arena, WORDS(value)), ORIGIN_HOST};
+    *PUSH(sh->arena, &sh->environment) =
+        (struct variable){name, words_of(sh->arena, WORDS(value)), ORIGIN_HOST};
     return true;
 }
 
@@ -83,8 +84,9 @@ bool variable_get(struct shell *sh, const char *name, struct variable *ret)
             return false;
         found = variable_find(&sh->environment, name);
     }
-    *ret = found ? *found
-                 : (struct variable){set_has(&sh->script->names, name) ? name : NULL, .origin = ORIGIN_VARIABLE};
+    *ret = found
+               ? *found
+               : (struct variable){set_has(&sh->script->names, name) ? name : NULL, .origin = ORIGIN_VARIABLE};
     return true;
 }
 
@@ -128,8 +130,8 @@ bool variable_export(struct shell *sh, const char *name)
 
 bool variable_assign(struct shell *sh, const char *name, struct words values, enum origin origin)
 {
-    bool is_setting =
-        text_matches_any(name, setting_names) || ANY(setting, &sh->scope->settings, is_setting_of(*setting, name));
+    bool is_setting = text_matches_any(name, setting_names) ||
+                      ANY(setting, &sh->scope->settings, is_setting_of(*setting, name));
 
     if (!*name || text_name_length(name) != strlen(name) || isdigit((unsigned char)*name))
         return shell_refuse(sh, "`%s` is no name for a variable", name);
