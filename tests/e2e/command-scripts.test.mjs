@@ -120,7 +120,11 @@ describe('scripts', { concurrency: 2 }, () => {
       'nice -n $(true) 1 getent hosts $(true) a', 'timeout $(true) echo getent hosts c']) {
       failed(await run(command), 'PERMISSION_DENIED', 'commands.unlisted');
     }
-    assert.equal(fs.readFileSync(at('asked'), 'utf8'), 'a\nb\n');
+    standIn('curl', 'for last; do :; done; echo "$last" >>$root/asked');
+    succeeded(await run('for port in 81; do curl -s localhost:$port/health; done'));
+    failed(await run('curl localhost/$(hostname)'), 'PERMISSION_DENIED', /sends to the network/);
+    assert.equal(gate.explain('execute_ssh', { command: 'if false; then curl localhost:81/reset; fi | grep $(hostname)' }).decision, 'ask');
+    assert.equal(fs.readFileSync(at('asked'), 'utf8'), 'a\nb\nlocalhost:81/health\n');
   });
 
   test('protection holds for computed names and for brace lists', async (t) => {

@@ -1,7 +1,5 @@
 #include "host/shell/computed.h"
 
-#include "base/formats/path.h"
-
 const char *computed_as(struct arena *a, const struct word *word, const char *place)
 {
     return arena_printf(a, "`%.100s` is computed, and only what is typed out may be %s", word->text, place);
@@ -66,24 +64,9 @@ const char *computed_fault(struct arena *a, const struct invocation *invocation)
     return NULL;
 }
 
-static bool has_word(const struct word *words, size_t count, const char *const globs[])
+bool sends_to_network(const struct invocation *invocation)
 {
-    for (size_t i = 1; i < count; i++)
-        if (text_matches_any(words[i].text, globs))
-            return true;
-    return false;
-}
-
-bool sends_to_network(const struct word *words, size_t count)
-{
-    const char *program = path_name(words->text);
-
-    if (text_is(program, "openssl"))
-        return has_word(words, count, WORDS("s_client"));
-    if (text_is(program, "getent"))
-        return has_word(words, count, WORDS("*hosts*", "networks"));
-    return text_matches_any(program,
-                            WORDS("curl", "wget", "nc", "nc.*", "ncat", "netcat", "nmap", "telnet", "dig",
-                                  "host", "nslookup", "ping*", "arp", "arping", "trace*", "mtr", "pg_isready",
-                                  "redis-cli", "valkey-cli", "mysqladmin", "mariadb-admin"));
+    return (invocation->manners & (MANNER_PROBES | MANNER_SENDS)) ||
+           (text_is(invocation->name, "getent") &&
+            ANY(value, &invocation->values, text_matches_any(value->text, WORDS("*hosts*", "networks"))));
 }

@@ -16,4 +16,4 @@ const char *computed_fault(struct arena *a, const struct invocation *invocation)
  */
 bool is_unmasked_filter(const struct invocation *invocation, const struct value *value);
 /* Whether the program sends its words or its input to a server. These take only what the caller typed. */
-bool sends_to_network(const struct word *words, size_t count);
+bool sends_to_network(const struct invocation *invocation);

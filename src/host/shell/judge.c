@@ -355,6 +355,11 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
         (fault = found_fault(j, &invocation, words, count)) || (fault = fed_fault(j, &invocation)) ||
         (fault = stray_value_fault(j, &invocation)))
         return fault;
+    j->handling->sends |= sends_to_network(&invocation);
+    if (sends_to_network(&invocation) && (j->computed || j->found_in || j->fed))
+        return arena_printf(j->arena,
+                            "`%s` sends to the network, so it takes no word or input that comes from the host",
+                            invocation.name);
     if ((invocation.manners & MANNER_PROBES) && (fault = probes_take(j->arena, &invocation, &j->ret->probes)))
         return fault;
     j->handling->program = (size_t)(words - j->stage->words.items);
@@ -379,7 +384,6 @@ static const char *judge_command(struct judge *j, struct word *words, size_t cou
         fault = setting_fault(j->arena, words++->text);
     if (fault || words->origin)
         return fault ? fault : computed_as(j->arena, words, "a program");
-    j->handling->sends |= sends_to_network(words, count);
     if (j->depth == NESTING_LIMIT)
         return arena_printf(j->arena, "`%s` is wrapped too deeply", words->text);
     struct words texts = phrase_texts(j->arena, words, count);
@@ -387,10 +391,6 @@ static const char *judge_command(struct judge *j, struct word *words, size_t cou
     size_t probes = j->ret->probes.count;
     j->depth++;
     fault = judge_listed(j, words, count);
-    if (!fault && sends_to_network(words, count) && (j->computed || j->found_in || j->fed))
-        fault = arena_printf(j->arena,
-                             "`%s` sends to the network, so it takes no word or input that comes from the host",
-                             words->text);
     j->depth--;
     /* A probe that the admin has allowed does not ask. */
     if ((!fault && j->ret->probes.count == probes) || !admin_may || !rules_allow(j->arena, j->allowed, &texts))

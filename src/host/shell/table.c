@@ -15,7 +15,7 @@ static const char *const effects[] = {"needs",    "deep",  "follows", "reshapes"
 static const char *const manners[] = {"whole",    "ordered",  "plain",   "numeric", "lines",    "builtin",
                                       "confides", "elevates", "feeds",   "ps",      "unpacks",  "homeless",
                                       "copies",   "compares", "filters", "joins",   "searches", "digests",
-                                      "guarded",  "includes", "probes",  NULL};
+                                      "guarded",  "includes", "probes",  "sends",   NULL};
 
 static int position(const char *word, const char *const list[])
 {

@@ -75,6 +75,7 @@ enum manner {
     MANNER_GUARDED = 1 << 18,
     MANNER_INCLUDES = 1 << 19,
     MANNER_PROBES = 1 << 20,
+    MANNER_SENDS = 1 << 21,
 };
 
 struct entry {
