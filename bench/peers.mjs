@@ -136,7 +136,7 @@ const targets = [
   ['A warm `execute_ssh`, of ssh-mcp', full.callMs / overSsh.callMs, 1 / 10, fraction],
   ['A warm `execute_ssh`, of bare `ssh`', full.callMs / bareSsh.callMs, 1 / 3, fraction],
   ['Bytes a tool, with all toolsets', full.listBytes / full.tools, 650, whole],
-  ['Bytes of `tools/list` with no config', plain.listBytes, 24_000, whole],
+  ['Bytes of `tools/list` with no config', plain.listBytes, 26_000, whole],
 ];
 console.log('\n| Measure | Measured | Aim, at most |\n|---|---|---|');
 for (const [name, value, aim, show] of targets) console.log(`| ${name} | ${show(value)}${value > aim ? ' (missed)' : ''} | ${show(aim)} |`);

@@ -21,11 +21,22 @@ static void put_annotations(json_t *listed, const struct tool *tool)
                  tier >= TIER_RED || (tool->traits & (TOOL_FORWARDS | TOOL_MAY_READ)));
 }
 
+/* Then `host` has one value, which is its default. */
+static bool knows_only_this_machine(const struct gate *gate)
+{
+    for (const struct toolset *const *toolset = gate->toolsets; *toolset; toolset++)
+        if ((*toolset)->find_host)
+            return false;
+    return !gate->config.file;
+}
+
 static void list_tool(struct mcp_request *r, json_t *listed, const struct tool *tool, struct lookup *made)
 {
     put_text(listed, "name", tool->name);
     put_text(listed, "description", tool->summary);
     put(listed, "inputSchema", tool_schema(&r->arena, tool, &r->link.gate->config, made));
+    if (knows_only_this_machine(r->link.gate))
+        json_object_del(get(get(listed, "inputSchema"), "properties"), "host");
     if (r->revision >= REVISION_2025_03)
         put_annotations(listed, tool);
 }

@@ -16,6 +16,16 @@ test('the lists keep to their budgets', async (t) => {
   for (const name of ['health_run_check', 'execute_ssh', 'file_write', 'plan_apply', 'get_cluster_resources']) assert.ok(compact.includes(name), name);
 });
 
+test('with no config, the list stays under 26 KB, and names no host since there is only one', async (t) => {
+  const gate = new Gate(t, null), client = await gate.client(), own = new Set(gate.json(['tools']).tools.filter(({ toolset }) => /^(linux|gate)$/.test(toolset)).map(({ name }) => name));
+  const { tools } = await client.listTools(), bytes = JSON.stringify(tools.filter(({ name }) => own.has(name))).length;
+  assert.ok(bytes < 26_000, `${bytes} bytes`);
+  assert.deepEqual(tools.filter(({ inputSchema }) => inputSchema.properties.host), []);
+  succeeded(await client.call('system_get_status', { host: 'local' }));
+  gate.configure({});
+  assert.ok((await (await gate.client()).listTools()).tools.find(({ name }) => name === 'file_read').inputSchema.properties.host);
+});
+
 test('tool_search finds what the caller is offered, with its schema', async (t) => {
   const gate = new Gate(t, ALL), client = await gate.client(COMPACT);
   const search = async (query, asker = client) => succeeded(await asker.call('tool_search', { query }));
