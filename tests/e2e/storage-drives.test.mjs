@@ -63,6 +63,29 @@ test('drives', { skip: namespaceMissing() }, async (t) => {
     failed(await smart('/dev/sdzy', {}), 'NOT_FOUND');
   });
 
+  await t.test('SATA and SAS drives are judged by wear and errors, and by what their attributes really count', async () => {
+    const smart = (report) => {
+      machine.write({ smart: JSON.stringify({ smartctl: {}, smart_status: { passed: true }, ...report }) });
+      return client.call('disk_get_smart', { disk_id: '/dev/sdzz' });
+    };
+    const attributes = (...table) => ({ ata_smart_attributes: { table } });
+    for (const [report, status, text] of [
+      [{ endurance_used: { current_percent: 100 } }, 'WARN', /endurance/],
+      [{ scsi_percentage_used_endurance_indicator: 100 }, 'WARN', /endurance/],
+      [attributes({ id: 177, name: 'Wear_Leveling_Count', value: 1 }), 'WARN', /endurance/],
+      [{ endurance_used: { current_percent: 40 } }, 'OK', /no fault/],
+      [{ scsi_error_counter_log: { read: { total_uncorrected_errors: 37 }, write: { total_uncorrected_errors: 0 } } }, 'WARN', /37 media errors/],
+      [attributes({ id: 198, name: 'Host_Reads_GiB', raw: { value: 5321, string: '5321' } }), 'OK', /no fault/],
+      [attributes({ id: 5, name: 'Reallocated_Sector_Ct', raw: { value: 8589934592000, string: '0 (2000 0)' } }), 'OK', /no fault/],
+      [attributes({ id: 198, name: 'Uncorrectable_Sector_Ct', raw: { value: 12884901999, string: '3/111' } }), 'WARN', / 3 uncorrectable/],
+    ]) {
+      const found = succeeded(await smart(report));
+      assert.equal(found.status, status, JSON.stringify(report));
+      assert.match(found.message, text);
+    }
+    failed(await smart({ smartctl: { exit_status: 4 }, smart_status: undefined, device: { protocol: 'SCSI' }, temperature: { current: 0 } }), 'UNSUPPORTED');
+  });
+
   await t.test('a format names the namespaces that it hits', async () => {
     for (const [fna, hit] of [['0', [disk_id]], ['2', [disk_id, '/dev/nvme900n2']]]) {
       machine.write({ fna });

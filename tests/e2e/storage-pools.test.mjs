@@ -49,6 +49,9 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
       [`resilver in progress ${since}\n\t6T scanned at 644M/s, 4T issued at 444M/s, 6T total\n\t123G resilvered, 66.46% done, no estimated completion time`, 'resilver', 'running', 66, null],
       ['resilvered 3.68T in 08:17:47 with 0 errors on Wed Jun 18 07:56:59 2025', 'resilver', 'finished', undefined, null],
       [`${SCRUBBED}\n  scan: resilver (mirror-0) in progress ${since}\n\t1G resilvered, 9.50% done`, 'resilver', 'running', 9, null],
+      [`error scrub in progress ${since}\n\t12.00% done, issued I/O for 3 error blocks`, 'error scrub', 'running', 12, null],
+      ['scrubbed 3 error blocks in 0 days 00:00:01 on Sun Mar  8 00:34:03 2020', 'error scrub', 'finished', undefined, null],
+      [`thorough ${SCRUBBED}`, 'scrub', 'finished', undefined, '2020-03-08T00:34:03Z'],
       ['something new', undefined, 'unknown', undefined, null],
     ]) {
       const found = await pool('ONLINE', WHOLE, { scan });
@@ -72,6 +75,17 @@ test('pools and Ceph', { skip: namespaceMissing() }, async (t) => {
     assert.deepEqual((await pool('ONLINE', mirror('/dev/sdxa1 ONLINE', '/dev/sdxq1 ONLINE'))).state, ['online', 'degraded']);
     assert.equal((await pool('ONLINE', ['    /dev/sdxa1 ONLINE'])).members[0].vdev, 'unknown');
     assert.equal((await pool('NOVEL', WHOLE)).health, 'UNKNOWN');
+  });
+
+  await t.test('a drive that is repaired in place is not missing, and a hot spare that is being filled is', async () => {
+    const marked = (name) => `/dev/${name} ONLINE 0 0 0  (resilvering)`, scan = 'resilver in progress since Sun Mar  8 00:24:01 2020';
+    const raidz = (...rows) => pool('DEGRADED', ['  raidz2-0 DEGRADED', ...[...['sdxa1', 'sdxb1', 'sdxc1'].map(marked), ...rows].map((row) => `    ${row}`)], { scan });
+    const spared = await raidz('spare-3 DEGRADED', '  9911 UNAVAIL 0 0 0  was /dev/sdxq1', `  ${marked('sdxd1')}`);
+    assert.deepEqual(spared.members.map(({ state }) => state), ['resilvering', 'resilvering', 'resilvering', 'unavail', 'rebuilding']);
+    await raidz('9911 UNAVAIL 0 0 0  was /dev/sdxq1');
+    const { checks: all } = succeeded(await client.call('health_run_check', { profile: 'quick' }));
+    assert.match(JSON.stringify(all.find(({ check_id }) => check_id === 'raid_integrity_tank')), /1 of 4/);
+    succeeded(await client.call('raid_replace_drive', { array_id: 'tank', old: 'missing', new: 'sdxn', dry_run: true }));
   });
 
   await t.test('health judges state, space and the last scrub, and says when it could not look', async () => {

@@ -81,6 +81,7 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
         [{ strip_size: 512 }, /strip_size/], [{ drives: drives(2, 18) }, /spare pool spare/], [{ drives: drives(2, 20) }, /xiRAID metadata.*member of the array a\./],
       ]) failed(await call('raid_create', { name: 'new', level: '1', drives: drives(2), ...design }), 'PRECONDITION_FAILED', why);
       await xiraid.state({ pools: {} });
+      succeeded(await call('raid_create', { name: 'pair', level: '10', drives: drives(2) }));
       assert.match(failed(await call('raid_create', { name: 'big', level: '7', drives: drives(21) }), 'PRECONDITION_FAILED').plan.warnings.join(), /N\+M/);
       assert.deepEqual(await sent('raid_create'), []);
       const halves = ['nvme905n1p1', 'nvme905n1p2'].map((name) => machine.partition('nvme905n1', name) && name);
@@ -98,6 +99,10 @@ test('xiRAID', { skip, concurrency: true }, async (t) => {
       await xiraid.state({ backup: { saved: shown('saved', [], { active: false, state: ['none'] }) }, foreign: { F2: shown('junk', drives(1)) } });
       succeeded(await change('raid_restore', { source: 'backup', backup_file: '/etc/xiraid/raid.conf.bak' }));
       assert.deepEqual((await sent('raid_restore')).at(-1), { all: true });
+      await xiraid.state({ backup: { own: shown('own', [], { active: false, state: ['none'] }) } });
+      failed(await call('raid_restore', { source: 'backup', array_id: 'own' }), 'PRECONDITION_FAILED', /Give backup_file/);
+      succeeded(await change('raid_restore', { source: 'backup', backup_file: '/etc/xiraid/raids/own.conf.bak' }));
+      assert.deepEqual(await sent('config_restore'), [{ common_file: '/etc/xiraid/raid.conf.bak' }, { raid_file: '/etc/xiraid/raids/own.conf.bak' }]);
       assert.equal(succeeded(await change('disk_secure_erase', { disk_id: drives(1)[0], dangerous: true, mcp_mode: 'apply' })).data_erased, false);
       assert.deepEqual((await xiraid.state()).foreign, {});
       succeeded(await call('disk_set_led', { disk_id: drives(1)[0], state: 'identify_on' }));

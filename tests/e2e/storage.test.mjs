@@ -163,7 +163,7 @@ test('shares are listed, and an edit touches only its own line', async (t) => {
   machine.link('srv/out', '/etc');
   const { shares } = await read('share_list');
   assert.deepEqual(shares.map(({ path }) => path), ['/srv/a', '/srv/bad', '/srv/b']);
-  assert.deepEqual(shares[0].clients, [{ host: 'one', options: ['sec=krb5p', 'ro', 'rw'] }, { host: 'two', options: ['sec=krb5p', 'ro'] }, { host: 'three', options: ['async'] }]);
+  assert.deepEqual(shares[0].clients, [{ host: 'one', options: ['sec=krb5p', 'rw'] }, { host: 'two', options: ['sec=krb5p', 'ro'] }, { host: 'three', options: ['async'] }]);
   assert.match(shares[1].problems[0], /line 4.*everyone/);
 
   const edits = ({ plan }) => plan.changes.flatMap(({ diff = '' }) => diff.split('\n').filter((line) => /^[+-][^+-]/.test(line)));

@@ -17,7 +17,7 @@ from pathlib import Path
 import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool, json_format, message_factory
 
-MINIMUM = {"0": 1, "1": 2, "5": 4, "6": 4, "7": 6, "10": 4, "50": 8, "60": 8, "70": 12, "nm": 8}
+MINIMUM = {"0": 1, "1": 2, "5": 4, "6": 4, "7": 6, "10": 2, "50": 8, "60": 8, "70": 12, "nm": 8}
 state = {
     "arrays": {}, "foreign": {}, "backup": {}, "pools": {}, "faulty": {}, "lit": [], "calls": [], "faults": {}, "hold": False,
     "license": {"status": "valid", "expired": "2099-4-9", "disks": "24", "license_key": "licence-canary"},

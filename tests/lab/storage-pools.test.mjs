@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate } from '../support/gate.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { byId, plug, storageLab } from './storage.mjs';
 
@@ -99,5 +99,31 @@ test('dead drives are replaced in mirrors of partitions and in pools', { skip: l
     assert.match(guest.sh('zpool status rpool'), /by-id\/nvme-QEMU_NVMe_Ctrl_G(_1)?-part3 +ONLINE/);
     assertCopy('A', 'G');
     assert.equal(guest.sh('sha256sum /srv/ledger/x'), checksum);
+  });
+
+  await labCase('a new pool gets lasting names, and its snapshots are taken, listed and destroyed', async () => {
+    await plug(guest, ['X', 'Y', 'Z'], '128M');
+    guest.sh('systemctl start zfs-fuse');
+    const { array } = await change('raid_create', { name: 'vault', level: 'raidz', drives: ['X', 'Y', 'Z'], mountpoint: '/srv/vault', mode: 'apply' });
+    assert.deepEqual([array.level, array.health, members(array)], ['raidz1', 'OK', ['X online', 'Y online', 'Z online']]);
+    assert.equal(guest.sh('zpool status vault').match(/by-id\/nvme-QEMU_NVMe_Ctrl_[XYZ]/g).length, 3);
+    failed(await call('raid_create', { name: 'again', level: 'mirror', drives: ['X', 'Y'] }), 'PRECONDITION_FAILED', /member of the ZFS pool vault/);
+
+    guest.sh('zfs create vault/home && dd if=/dev/urandom of=/srv/vault/home/x bs=1M count=2 conv=fsync');
+    await read('zfs_snapshot', { action: 'create', dataset: 'vault', name: 'monday', recursive: true });
+    guest.sh('rm /srv/vault/home/x && zfs snapshot vault/home@tuesday && zfs hold keep vault/home@tuesday');
+    const { snapshots: [largest], total } = await read('zfs_snapshot', { action: 'list', dataset: 'vault' });
+    assert.deepEqual([total, largest.dataset, largest.name, Math.round(largest.used_bytes / 2 ** 20)], [3, 'vault/home', 'monday', 2]);
+    assert.ok(Math.abs(Date.parse(largest.created) - Date.now()) < 600_000, largest.created);
+    failed(await call('zfs_snapshot', { action: 'destroy', dataset: 'vault/home@tuesday' }), 'PRECONDITION_FAILED', /hold/);
+    await change('zfs_snapshot', { action: 'destroy', dataset: 'vault', name: 'monday', recursive: true });
+    assert.equal(guest.sh('zfs list -H -o name -t snapshot -r vault').trim(), 'vault/home@tuesday');
+  });
+
+  await labCase('a new pool can be a mirror', LONG, async () => {
+    await plug(guest, ['V', 'W'], '128M');
+    guest.sh('systemctl start zfs-fuse');
+    const { array, mountpoint } = await change('raid_create', { name: 'pair', level: 'mirror', drives: ['V', 'W'], mode: 'apply' });
+    assert.deepEqual([array.level, members(array), mountpoint], ['mirror', ['V online', 'W online'], '/pair']);
   });
 });

@@ -46,6 +46,8 @@ function storage() {
     'raid_lifecycle_control stop': { host, array_id: 'md127', process: 'check' },
     'raid_replace_drive': { ...idle, old: '/dev/sdzd', new: '/dev/sdze' },
     'raid_unload': idle,
+    'zfs_snapshot create': { host, dataset: 'tank', name: 'new' },
+    'zfs_snapshot destroy': { host, dataset: 'tank', name: 'old' },
     'raid_restore': { host, array_id: 'gone', source: 'drives' },
     'raid_delete': { ...idle, dangerous: true },
     'filesystem_create': { ...idle, mountpoint: '/srv/idle' },

@@ -37,6 +37,8 @@ const READS = {
   'xfs_quota': { '*report*|*quota\\ -*': 'echo "#1000  4  0  0  00 [--------]"' },
   'xfs_io': { '-r*': 'echo projid = 0' },
   'wipefs': { '--noheadings*': 'case $* in *md125*) echo md125,xfs,0f0f0f0f-0000-4000-8000-000000000000,;; esac' },
+  'zpool': { 'status*|list*': 'echo no pools available' },
+  'zfs': { 'list*': "printf '%s\\t0\\t0\\t1\\t7\\t0\\t-\\t0\\t-\\n' tank tank@old" },
   'iptables-restore': {}, 'resize2fs': {}, 'mdadm': {}, 'mkfs.xfs': {}, 'exportfs': {}, 'netplan': {}, 'shutdown': {}, 'reboot': {}, 'nvme': {}, 'qm': {}, 'ufw': {},
 };
 
@@ -57,6 +59,7 @@ function makeMachine(t) {
     machine.standIn(program, `case $* in\n${answers}\nesac\necho "${program} $*" >>"$state/sent"; exit 99`);
   }
   machine.write({ 'sent': '', 'sys/class/block/md124/size': '2097152' });
+  machine.mkdir('sys/module/zfs');
   fs.utimesSync(machine.at('var/log/app.log.1'), 1, 1);
   return machine;
 }
@@ -67,7 +70,7 @@ function overlaid(machine) {
     for folder in etc usr var srv data; do cp -a "$0/$folder" /mnt/own; done
     mount -t overlay -o lowerdir=/mnt/own:/,upperdir=/mnt/written,workdir=/mnt/work none /mnt/root
     for folder in proc sys dev tmp; do mount --rbind /$folder /mnt/root/$folder; done
-    for folder in sys/block sys/class/block sys/class/net proc/1/mountinfo; do mount --bind "$0/$folder" /mnt/root/$folder; done
+    for folder in sys/block sys/module sys/class/block sys/class/net proc/1/mountinfo; do mount --bind "$0/$folder" /mnt/root/$folder; done
     mount --bind "$0/stand-ins" /mnt/root/usr/local/sbin; mount --bind /mnt /mnt/root/mnt
     exec chroot /mnt/root "$@"`;
   return ['unshare', '--mount', 'sh', '-c', script, machine.root];

@@ -118,6 +118,8 @@ async function storage({ read, plan }, { gate }) {
   for (const action of ['start', 'stop']) await plan('raid_lifecycle_control', { host, array_id: 'data', action, process: 'check' });
   await plan('raid_replace_drive', { ...idle, old: '/dev/sdzd', new: '/dev/sdze' });
   await plan('raid_unload', idle);
+  await read('zfs_snapshot', { host, action: 'list' }, 'UNSUPPORTED');
+  for (const action of ['create', 'destroy']) await plan('zfs_snapshot', { host, action, dataset: 'tank', name: 'one' }, 'UNSUPPORTED');
   await plan('raid_restore', { ...idle, source: 'drives' });
   await plan('raid_delete', { ...idle, dangerous: true });
   await plan('filesystem_create', { ...idle, mountpoint: '/srv/idle' });

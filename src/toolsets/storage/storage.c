@@ -115,6 +115,7 @@ const struct toolset storage_toolset = {
                                           &tool_raid_unload,
                                           &tool_raid_restore,
                                           &tool_raid_delete,
+                                          &tool_zfs_snapshot,
                                           &tool_filesystem_create,
                                           &tool_filesystem_mount,
                                           &tool_filesystem_unmount,

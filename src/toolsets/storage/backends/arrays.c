@@ -12,15 +12,20 @@ const struct level *level_named(const struct backend *backend, const char *name)
 
 bool backend_honours_call(struct call *c, const struct backend *backend)
 {
-    const struct backend *other = backend == &md_backend ? &xiraid_backend : &md_backend;
-    struct words given = {0};
+    static const struct backend *const all[] = {&md_backend, &xiraid_backend, &zfs_backend};
 
-    for (const char *const *name = other->arguments; *name; name++)
-        if (call_has(c, *name))
-            words_add(c->arena, &given, *name);
-    return !given.count || fail(c->w, ERR_UNSUPPORTED,
-                                "The %s back end has nothing like %s." NEXT "Leave that out; it is for %s.",
-                                backend->name, words_join(c->arena, &given, ", "), other->name);
+    for (size_t i = 0; i < COUNT(all); i++) {
+        struct words given = {0};
+
+        for (const char *const *name = all[i]->arguments; *name; name++)
+            if (call_has(c, *name) && !text_in(*name, backend->arguments))
+                words_add(c->arena, &given, *name);
+        if (given.count)
+            return fail(c->w, ERR_UNSUPPORTED,
+                        "The %s back end has nothing like %s." NEXT "Leave that out; it is for %s.",
+                        backend->name, words_join(c->arena, &given, ", "), all[i]->name);
+    }
+    return true;
 }
 
 const char *process_name(enum process process)
@@ -83,15 +88,15 @@ bool array_refuse_pool(struct work *w, const struct array *array, const char *in
 {
     return !array_is_pool(array) ||
            fail(w, ERR_UNSUPPORTED,
-                "%s is a ZFS pool, and opsgate only lists pools, scrubs them and replaces their drives." NEXT
+                "%s is a ZFS pool, and opsgate does not do that to pools." NEXT
                 "Use `%s` on the host.",
                 array->name, instead);
 }
 
-/* ZFS goes on reading a drive that it calls degraded. */
+/* ZFS goes on reading a drive that it calls degraded, or that it repairs in place. */
 bool member_works(const struct member *member)
 {
-    return text_is(member->state, "online") || (member->vdev && text_is(member->state, "degraded"));
+    return text_is(member->state, "online") || (member->vdev && text_in(member->state, WORDS("degraded", "resilvering")));
 }
 
 bool member_holds_data(const struct member *member)
@@ -125,7 +130,7 @@ static void put_pool(struct arena *a, json_t *row, const struct array *pool)
     put_text(last, "state", scan->state);
     if (!scan->process)
         return;
-    put_text(last, "kind", scan->process == PROCESS_CHECK ? "scrub" : "resilver");
+    put_text(last, "kind", scan->errors_only ? "error scrub" : scan->process == PROCESS_CHECK ? "scrub" : "resilver");
     put_text_or_null(last, "at", at);
     put_known(last, "errors", scan->errors);
     put_known(last, "repaired_bytes", scan->repaired_bytes);

@@ -32,6 +32,7 @@ struct scan {
     int64_t at;        /* seconds, or 0 */
     int64_t errors, repaired_bytes;
     int percent;
+    bool errors_only; /* a scrub of the blocks that are known to be damaged, and of no others */
 };
 
 struct array {
@@ -69,6 +70,7 @@ struct array_design {
     const char *name, *level, *block_size, *sparepool;
     int64_t group_size, synd_cnt, strip_size, memory_limit;
     struct block_list drives;
+    const char *mountpoint; /* of a pool */
 };
 
 struct restoration {
@@ -78,7 +80,7 @@ struct restoration {
 };
 
 /* The functions that change something only send the change; the caller reads the state back. ZFS has
- * only start, stop and replace. */
+ * only create, start, stop and replace. */
 struct backend {
     const char *name;
     const struct level *levels;   /* ends with {0} */
@@ -103,7 +105,7 @@ struct backend {
 extern const struct backend md_backend, xiraid_backend, zfs_backend;
 
 const struct level *level_named(const struct backend *backend, const char *name);
-/* Fails with ERR_UNSUPPORTED for an argument of the call that only the other back end honours. */
+/* Fails with ERR_UNSUPPORTED for an argument of the call that only another back end honours. */
 bool backend_honours_call(struct call *c, const struct backend *backend);
 const char *process_name(enum process process);
 bool array_is(const struct array *array, const char *state);

@@ -139,7 +139,10 @@ static bool restore(struct layout *layout, const struct restoration *wish)
 {
     json_t *backup = new_object(layout->arena), *request = naming(layout, wish->name);
 
-    put_text(backup, wish->name ? "raid_file" : "common_file", wish->backup_file);
+    /* From 4.1 each array has a file of its own in that folder, and the common file holds only settings. */
+    bool of_array = wish->name || (wish->backup_file && text_matches(wish->backup_file, "*/raids/*"));
+
+    put_text(backup, of_array ? "raid_file" : "common_file", wish->backup_file);
     if (!wish->name)
         put_bool(request, "all", true);
     if (wish->from_backup ? !xiraid_tell(layout->w, layout->host, "config_restore", backup)
@@ -164,7 +167,7 @@ const struct backend xiraid_backend = {
                                      {"5", 4, 0, 1},
                                      {"6", 4, 0, 2},
                                      {"7", 6, 0, 3},
-                                     {"10", 4},
+                                     {"10", 2},
                                      {"50", 8, 4, 1},
                                      {"60", 8, 4, 2},
                                      {"70", 12, 6, 3},

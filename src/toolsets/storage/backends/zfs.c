@@ -94,6 +94,13 @@ bool zfs_may_run(const struct host *host, const struct survey *s)
                 : survey_has(s, "/sys/module/zfs") || survey_has(s, FUSE_DAEMON);
 }
 
+bool zfs_answers(const struct layout *layout)
+{
+    const char *status = answer(layout, "zpool status");
+
+    return status && *status;
+}
+
 bool zfs_read(struct layout *layout)
 {
     const struct output *said = survey_output(layout->survey, "zpool status");
@@ -218,32 +225,40 @@ static bool stop(struct layout *layout, const struct array *pool, enum process p
                : fail(layout->w, ERR_UNSUPPORTED, "ZFS cannot stop a resilver." NEXT "Let it end.");
 }
 
-/* A pool remembers the name that it was given, and a kernel name does not last. */
-static const char *lasting_name(const struct block *block)
+const char *zfs_lasting_name(const struct block *block)
 {
-    const char *any = block->path;
+    for (const char *const *folder = WORDS("/dev/disk/by-id/", "/dev/disk/by-partuuid/", "/dev/disk/by-path/");
+         *folder; folder++) {
+        const char *any = NULL;
 
-    EACH (link, &block->links) {
-        if (!text_starts(*link, "/dev/disk/by-id/"))
-            continue;
-        if (block->serial && strstr(*link, block->serial))
-            return *link;
-        any = *link;
+        EACH (link, &block->links) {
+            if (!text_starts(*link, *folder))
+                continue;
+            if (block->serial && strstr(*link, block->serial))
+                return *link;
+            any = *link;
+        }
+        if (any)
+            return any;
     }
-    return any;
+    return block->path;
 }
 
 /* Never -f. ZFS keeps the old drive until the new one is whole. */
 static bool replace(struct layout *layout, const struct array *pool, const struct member *old,
                     const struct block *new)
 {
-    return layout_change(layout, WORDS("zpool", "replace", pool->name, old->id, lasting_name(new)));
+    return layout_change(layout, WORDS("zpool", "replace", pool->name, old->id, zfs_lasting_name(new)));
 }
 
 const struct backend zfs_backend = {
     .name = "zfs",
+    .levels = (const struct level[]){{"mirror", 2}, {"raidz1", 2, 0, 1}, {"raidz2", 3, 0, 2}, {"raidz3", 4, 0, 3}, {0}},
+    .arguments = WORDS("group_size", "mountpoint"),
     .scrubs = true,
     .copies_live_drives = true,
+    .judge = zfs_judge_design,
+    .create = zfs_create,
     .start = start,
     .stop = stop,
     .replace = replace,

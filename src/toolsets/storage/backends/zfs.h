@@ -10,6 +10,8 @@
 void zfs_want(struct survey *s, bool for_change);
 /* False when the survey shows that there is no pool to read. */
 bool zfs_may_run(const struct host *host, const struct survey *s);
+/* Whether ZFS runs, with or without pools. The layout needs LAYOUT_ZFS. */
+bool zfs_answers(const struct layout *layout);
 /* Adds the imported pools to the layout. False when ZFS runs and does not answer. */
 bool zfs_read(struct layout *layout);
 /* Adds the pools in the text of `zpool status`. `ids` is the same with -g, or NULL. */
@@ -23,3 +25,11 @@ bool zfs_owns_disk(const struct block *partition);
 /* Blocks the plan unless the pool can move `old` to a device of that size. */
 void zfs_judge_replacement(struct call *c, const struct array *pool, const struct member *old,
                            int64_t new_bytes);
+/* A pool remembers the name that it was given, and a kernel name does not last. That one is the last resort. */
+const char *zfs_lasting_name(const struct block *block);
+
+/* The back end's `judge` and `create`. */
+void zfs_judge_design(struct call *c, const struct array_design *design);
+bool zfs_create(struct layout *layout, const struct array_design *design);
+/* Makes a target of the folder that a new pool will cover, and blocks the plan if that holds anything. */
+bool zfs_plan_mountpoint(struct call *c, const struct layout *layout, struct array_design *design);

@@ -139,18 +139,19 @@ static const char *word_beside(const struct words *words, const char *word, int 
 static struct scan parse_scan(struct arena *a, const char *line)
 {
     struct words words = text_split(a, line, " ,");
-    struct scan scan = {text_starts(line, "scrub")      ? PROCESS_CHECK
+    bool errors_only = text_matches_any(line, WORDS("error scrub *", "scrubbed * error blocks *"));
+    struct scan scan = {errors_only || text_matches_any(line, WORDS("scrub*", "thorough scrub *")) ? PROCESS_CHECK
                         : text_starts(line, "resilver") ? PROCESS_RECON
                                                         : PROCESS_NONE,
                         .at = date_in(line), .errors = zfs_number(word_beside(&words, "errors", -1)),
-                        .repaired_bytes = -1, .percent = -1};
+                        .repaired_bytes = -1, .percent = -1, .errors_only = errors_only};
 
     scan.state = text_is(line, "none requested")                                ? "none"
                  : !scan.process                                                ? "unknown"
                  : strstr(line, " in progress")                                 ? "running"
                  : strstr(line, " paused")                                      ? "paused"
                  : text_matches_any(line, WORDS("* canceled *", "* stopped *")) ? "cancelled"
-                 : scan.errors >= 0                                             ? "finished"
+                 : scan.errors >= 0 || errors_only ? "finished"
                                                                                 : "unknown";
     if (text_is(scan.state, "finished"))
         scan.repaired_bytes = zfs_number(word_beside(&words, "repaired", 1));
@@ -176,7 +177,7 @@ static void read_scan(struct arena *a, struct array *pool, const char *text)
         pool->running = pool->scan.process;
         pool->percent = pool->scan.percent;
     }
-    pool->check_cut_short = pool->scan.process != PROCESS_CHECK || !text_is(pool->scan.state, "finished");
+    pool->check_cut_short = pool->scan.process != PROCESS_CHECK || pool->scan.errors_only || !text_is(pool->scan.state, "finished");
     pool->mismatches = MAX(pool->scan.errors, 0);
 }
 
@@ -207,6 +208,12 @@ static struct block *device_of(struct layout *layout, const struct row *row, con
     return was_found(row) || text_matches_any(path, WORDS(LASTING_NAMES)) ? block : NULL;
 }
 
+/* ZFS marks every drive that got a repair write, and not only one that is being filled. */
+static bool is_marked(const struct row *row)
+{
+    return strstr(row->remark, "(resilvering)") || strstr(row->remark, "(awaiting resilver)");
+}
+
 static const char *state_of(struct arena *a, const struct row *row, bool is_absent, bool is_newcomer)
 {
     if (text_is(row->state, "AVAIL"))
@@ -218,9 +225,7 @@ static const char *state_of(struct arena *a, const struct row *row, bool is_abse
     /* An idle pool does not notice that a drive was pulled. */
     if (is_absent)
         return "absent";
-    return is_newcomer || strstr(row->remark, "(resilvering)") || strstr(row->remark, "(awaiting resilver)")
-               ? "rebuilding"
-               : "online";
+    return is_newcomer ? "rebuilding" : is_marked(row) ? "resilvering" : "online";
 }
 
 /* `place` has what the rows above say of it. */
@@ -266,8 +271,10 @@ static void read_members(struct layout *layout, struct array *pool, const struct
         if (!is_leaf && text_starts(row->name, "replacing"))
             replacing_depth = row->depth;
         place.being_replaced = replacing_depth > 0;
+        bool is_hot_spare = next_depth < row->depth && (row->depth > 2 || text_starts(place.vdev, "spare"));
         if (is_leaf && !text_is(row->state, "INUSE"))
-            add_member(layout, pool, row, place, replacing_depth && next_depth <= replacing_depth);
+            add_member(layout, pool, row, place,
+                       replacing_depth ? next_depth <= replacing_depth : is_hot_spare && is_marked(row));
     }
 }
 
@@ -315,7 +322,7 @@ static void name_states(struct arena *a, struct array *pool, const struct report
         troubled |= row->errors.read || row->errors.write || row->errors.checksum;
     EACH (member, &pool->members) {
         troubled |= !member_holds_data(member) && !text_in(member->state, WORDS("online", "spare"));
-        owes |= text_is(member->state, "rebuilding");
+        owes |= text_in(member->state, WORDS("rebuilding", "resilvering"));
     }
     if (pool->running)
         words_add(a, &pool->states, pool->running == PROCESS_CHECK ? "checking" : "reconstructing");

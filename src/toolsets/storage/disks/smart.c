@@ -108,31 +108,73 @@ static void read_nvme(struct arena *a, const json_t *log, int64_t zero, struct s
     judge_nvme(a, either(log, "spare_thresh", "available_spare_threshold"), smart);
 }
 
-static void read_attribute(struct arena *a, const json_t *attribute, struct smart *smart)
+/* Vendors give these numbers other meanings too, so smartctl's name for the attribute must agree. */
+static const char *counter_of(int64_t id, const char *name)
 {
-    static const char *const counters[256] = {[5] = "reallocated_sectors",
-                                              [187] = "media_errors",
-                                              [197] = "pending_sectors",
-                                              [198] = "uncorrectable_sectors"};
-    const char *counter = counters[lenient_int_or(get(attribute, "id"), 0) & 255],
-               *name = get_text(attribute, "name");
-    int64_t count;
+    if (name && !text_matches_any(name, WORDS("*Realloc*", "*Retired*", "*Bad_Bl*", "*Unc*", "*Pending*",
+                                              "*Fail*", "*_UE*")))
+        return NULL;
+    return id == 5     ? "reallocated_sectors"
+           : id == 187 ? "media_errors"
+           : id == 197 ? "pending_sectors"
+           : id == 198 ? "uncorrectable_sectors"
+                       : NULL;
+}
 
-    if (text_is(get_text(attribute, "when_failed"), "now"))
-        find(a, smart, HEALTH_CRIT, arena_printf(a, "%s is past its threshold", name ? name : "an attribute"));
-    if (!counter || !lenient_int(get(attribute, "raw"), &count))
-        return;
+/* Some drives pack several numbers into the raw value, and its text starts with the count. */
+static bool count_in(const json_t *raw, int64_t *ret)
+{
+    const char *shown = get_text(raw, "string");
+
+    if (!shown || !isdigit((unsigned char)*shown) || text_starts(shown, "0x"))
+        return lenient_int(raw, ret);
+    *ret = text_int(shown);
+    return true;
+}
+
+static void put_count(struct arena *a, struct smart *smart, const char *counter, int64_t count)
+{
     put_int(smart->health, counter, count);
     if (count)
         find(a, smart, HEALTH_WARN, arena_printf(a, "%" PRId64 " %s", count, text_swap(a, counter, "_", ' ')));
 }
 
+static void read_attribute(struct arena *a, const json_t *attribute, struct smart *smart)
+{
+    int64_t id = lenient_int_or(get(attribute, "id"), 0), left = lenient_int_or(get(attribute, "value"), -1), count;
+    const char *name = get_text(attribute, "name"), *counter = counter_of(id, name);
+
+    if (text_is(get_text(attribute, "when_failed"), "now"))
+        find(a, smart, HEALTH_CRIT, arena_printf(a, "%s is past its threshold", name ? name : "an attribute"));
+    if (counter && count_in(get(attribute, "raw"), &count))
+        put_count(a, smart, counter, count);
+    /* Before 7.5 smartctl gives no endurance_used. These count down from 100, and many stop at 1. */
+    if (name && left >= 0 && left <= 100 &&
+        text_matches_any(name, WORDS("SSD_Life_Left*", "Wear_Leveling*", "Media_Wearout_Indicator")))
+        put_int(smart->health, "percent_used", 100 - left);
+}
+
+static void read_scsi(struct arena *a, const json_t *report, struct smart *smart)
+{
+    int64_t count, errors = -1;
+
+    if (lenient_int(get(report, "scsi_grown_defect_list"), &count))
+        put_count(a, smart, "grown_defects", count);
+    EACH_MEMBER (operation, counters, get(report, "scsi_error_counter_log"))
+        if (lenient_int(get(counters, "total_uncorrected_errors"), &count))
+            errors = MAX(errors, 0) + MIN(MAX(count, 0), INT32_MAX);
+    if (errors >= 0)
+        put_count(a, smart, "media_errors", errors);
+}
+
 static void read_smartctl(struct arena *a, const json_t *report, struct smart *smart)
 {
     const json_t *passed = get(get(report, "smart_status"), "passed");
-    int64_t defects;
+    int64_t used, temperature = lenient_int_or(get(get(report, "temperature"), "current"), 0);
 
-    put_lenient_int(smart->health, "temperature_celsius", get(get(report, "temperature"), "current"));
+    /* A SCSI disk without a sensor gives 0. */
+    if (temperature)
+        put_int(smart->health, "temperature_celsius", temperature);
     put_lenient_int(smart->health, "power_on_hours", get(get(report, "power_on_time"), "hours"));
     put(smart->health, "passed", json_is_boolean(passed) ? passed : json_null());
     smart->status = json_is_true(passed) ? HEALTH_OK : HEALTH_UNKNOWN;
@@ -140,11 +182,21 @@ static void read_smartctl(struct arena *a, const json_t *report, struct smart *s
         find(a, smart, HEALTH_CRIT, "it reports that it is failing");
     EACH_ITEM (attribute, get(get(report, "ata_smart_attributes"), "table"))
         read_attribute(a, attribute, smart);
-    if (!lenient_int(get(report, "scsi_grown_defect_list"), &defects))
-        return;
-    put_int(smart->health, "grown_defects", defects);
-    if (defects)
-        find(a, smart, HEALTH_WARN, arena_printf(a, "%" PRId64 " grown defects", defects));
+    read_scsi(a, report, smart);
+    if (lenient_int(get(get(report, "endurance_used"), "current_percent"), &used) ||
+        lenient_int(get(report, "scsi_percentage_used_endurance_indicator"), &used))
+        put_int(smart->health, "percent_used", used);
+    if (get_int(smart->health, "percent_used") >= 99)
+        find(a, smart, HEALTH_WARN, "its rated endurance is used up");
+}
+
+/* Before 7.3 smartctl has no smart_support, and a SCSI disk without SMART only lacks a verdict. */
+static bool lacks_smart(const json_t *report)
+{
+    if (get(report, "smart_support"))
+        return json_is_false(get(get(report, "smart_support"), "available"));
+    return text_is(get_text(get(report, "device"), "protocol"), "SCSI") && !smartctl_failed(report) &&
+           !get(report, "smart_status");
 }
 
 bool smart_parse(struct work *w, const struct block *disk, const char *section, struct smart *ret)
@@ -161,7 +213,7 @@ bool smart_parse(struct work *w, const struct block *disk, const char *section, 
                     block_is_nvme(disk) ? "nvme-cli or smartctl" : "smartctl");
     if ((ret->asleep = strstr(complaint, "STANDBY") || strstr(complaint, "SLEEP")))
         return true;
-    if (json_is_false(get(get(report, "smart_support"), "available")) ||
+    if (lacks_smart(report) ||
         strstr(complaint, "Unable to detect") || strstr(complaint, "Unknown USB") ||
         strstr(complaint, "please try adding"))
         return fail(w, ERR_UNSUPPORTED,

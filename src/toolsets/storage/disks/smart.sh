@@ -6,6 +6,6 @@ if [ $# = 0 ]; then gently='-n standby'; for d in /sys/block/nvme*n* /sys/block/
 has() { command -v "$1" >/dev/null; }
 for d; do printf '\n@@ %s\n' "$d"
   if [ "${d#/dev/nvme}" != "$d" ] && has nvme; then timeout 20 nvme smart-log "$d" -o json 2>&1
-  elif has smartctl; then timeout 20 smartctl --json=c $gently -i -H -A "$d" 2>&1
+  elif has smartctl; then timeout 20 smartctl --json=c $gently -i -H -A -l error "$d" 2>&1
   else echo missing; fi
 done; :

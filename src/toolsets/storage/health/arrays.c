@@ -114,7 +114,8 @@ static void judge_pool(struct health_run *k, const struct array *pool)
                             call_line(k->c, "raid_list", NULL)});
 }
 
-/* A resilver hides the scrub before it, so an old resilver also proves that there was no scrub since. */
+/* A resilver hides the scrub before it, so an old resilver also proves that there was no scrub since. So
+ * does a scrub of errors only. */
 static void judge_scrub(struct health_run *k, const struct array *pool)
 {
     struct arena *a = k->arena;
@@ -131,8 +132,8 @@ static void judge_scrub(struct health_run *k, const struct array *pool)
                                                       : HEALTH_WARN,
                             unknown          ? "not checked"
                             : !scan->process ? "none on record"
-                                             : arena_printf(a, "%s %s%s%s", process_name(scan->process),
-                                                            scan->state, scan->at ? ", " : "",
+                                             : arena_printf(a, "%s %s%s%s", scan->errors_only ? "error scrub" : process_name(scan->process),
+ scan->state, scan->at ? ", " : "",
                                                             scan->at ? clock_iso_seconds(a, scan->at) : ""),
                             arena_printf(a, "one in the last %d days", SCRUB_DAYS),
                             "Damage stays unseen until a rebuild needs that data.", NULL,

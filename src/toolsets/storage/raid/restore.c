@@ -77,6 +77,8 @@ static bool restore_plan(struct call *c, void *args)
     plan_change(c, "modify", "raid_array", what);
     if (!a->array_id && protection_covers_any(c, RESOURCE_ARRAY))
         plan_block(c, "Some arrays are protected, so name the one to restore in array_id.");
+    if (text_is(a->source, "backup") && a->array_id && !a->backup_file)
+        plan_block(c, "One array comes back only from its own file. Give backup_file, from /etc/xiraid/raids.");
     if (text_is(a->source, "backup"))
         plan_warn(c, "The backup replaces xiRAID's present configuration.");
     else if (a->array_id)

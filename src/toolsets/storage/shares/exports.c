@@ -172,6 +172,43 @@ void put_export_clients(json_t *object, const char *key, const struct export_cli
     }
 }
 
+/* The name that an option shares with its opposite, and with itself at another value. */
+static const char *setting_of(struct arena *a, const char *option)
+{
+    static const char *const opposites[][2] = {{"ro", "rw"},         {"async", "sync"},
+                                               {"insecure", "secure"}, {"nohide", "hide"},
+                                               {"nocrossmnt", "crossmnt"}, {"insecure_locks", "secure_locks"}};
+
+    for (size_t i = 0; i < COUNT(opposites); i++)
+        if (text_is(option, opposites[i][0]))
+            return opposites[i][1];
+    option = text_starts(option, "no_") ? option + strlen("no_") : option;
+    return arena_strndup(a, option, strcspn(option, "="));
+}
+
+struct words export_options_in_effect(struct arena *a, const struct words *options)
+{
+    bool *overruled = arena_alloc(a, options->count + 1);
+    struct word_set later = {0};
+    struct words kept = {0};
+    size_t flavour_lists = 0;
+
+    EACH (option, options)
+        flavour_lists += text_starts(*option, "sec=");
+    for (size_t i = options->count; i--;) {
+        bool starts_list = text_starts(options->items[i], "sec=");
+
+        overruled[i] = !starts_list && !set_add(a, &later, setting_of(a, options->items[i]));
+        /* Each list of flavours has the options that follow it. */
+        if (starts_list && flavour_lists > 1)
+            later = (struct word_set){0};
+    }
+    for (size_t i = 0; i < options->count; i++)
+        if (!overruled[i])
+            words_add(a, &kept, options->items[i]);
+    return kept;
+}
+
 struct network {
     unsigned char address[16];
     int bits, prefix;

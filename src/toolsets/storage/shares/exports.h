@@ -53,3 +53,5 @@ bool exports_agree(struct arena *a, const struct export_clients *wanted, const s
                    bool by_name);
 /* False only when the host is an address or a network that does not hold `address`. */
 bool export_host_may_match(const char *host, const char *address);
+/* Without those that a later one overrules. */
+struct words export_options_in_effect(struct arena *a, const struct words *options);
