@@ -30,3 +30,11 @@ bool health_runs_programs(const struct call *c, const struct host *host)
     (void)c;
     return !host->root;
 }
+
+enum health health_of_ceph(const char *word)
+{
+    return text_is(word, "HEALTH_OK")     ? HEALTH_OK
+           : text_is(word, "HEALTH_WARN") ? HEALTH_WARN
+           : text_is(word, "HEALTH_ERR")  ? HEALTH_CRIT
+                                          : HEALTH_UNKNOWN;
+}

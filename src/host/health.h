@@ -50,5 +50,7 @@ void health_report(struct health_run *k, struct finding finding);
 enum health health_above(double value, double warn, double crit);
 /* For `applies`: a folder of files has no services, and runs nothing. */
 bool health_runs_programs(const struct call *c, const struct host *host);
+/* From Ceph's own word, such as HEALTH_ERR. */
+enum health health_of_ceph(const char *word);
 /* Always false. */
 bool health_unreadable(struct health_run *k, const char *file);

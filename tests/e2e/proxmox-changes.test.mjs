@@ -145,6 +145,8 @@ describe('proxmox changes', { concurrency: 4 }, () => {
     assert.match(JSON.stringify(await call('job_get', { job_id: id, wait_seconds: 100 })), /cancelled.*received interrupt/);
     const volid = pve.addBackup(pve.guests.get(200), 'nas');
     pve.retention = 1;
+    failed(await apply('create_backup', { guest: 200, storage: 'nas' }), 'PRECONDITION_FAILED', /keeps 1 of each/);
+    pve.inject(/defaults/, { status: 500, reason: 'busy', times: 9 });
     assert.match(failed(await apply('create_backup', { guest: 200, storage: 'nas' }), 'FAILED', /job errors/).log.join(), /max backup limit/);
     pve.inject(/POST .*vzdump/, { before: () => Object.assign(pve.guests.get(102), { node: 'pve1' }) });
     failed(await apply('create_backup', { guest: 102, storage: 'nas' }), 'FAILED', /no backup began/);

@@ -131,7 +131,7 @@ describe('proxmox reads', { concurrency: 4 }, () => {
     const check = async () => Object.fromEntries(succeeded(await call('health_run_check')).checks.filter(({ section }) => section === 'proxmox')
       .map((row) => [/proxmox_(\w+)/.exec(row.check_id)[1], `${row.status} ${row.evidence ?? ''}`.trim()]));
     for (const guest of pve.guests.values()) if (guest.vmid !== 9000) pve.addBackup(guest, 'nas');
-    assert.deepEqual(await check(), { quorum: 'OK', nodes: 'OK', storage: 'OK', tasks: 'OK', backups: 'OK', snapshots: 'OK', disks: 'OK' });
+    assert.deepEqual(await check(), { quorum: 'OK', nodes: 'OK', storage: 'OK', guests: 'OK', zfs: 'OK', ha: 'OK', tasks: 'OK', backups: 'OK', snapshots: 'OK', disks: 'OK' });
     pve.volumes.find(({ vmid }) => vmid === 101).ctime -= 20 * 86400;
     assert.equal((await check()).backups, 'WARN VM 101 (db): 20 days old.');
     pve.quorate = pve.node('Home').online = false;
@@ -144,7 +144,7 @@ describe('proxmox reads', { concurrency: 4 }, () => {
     for (const [topic, text] of Object.entries({ quorum: /^CRIT/, nodes: /^CRIT Home/, storage: /^CRIT nas .*97%/, tasks: /^WARN vzdump 100.*job errors/,
       backups: /^UNKNOWN.*Home/, snapshots: /^WARN forgotten.*90 days/, disks: /^WARN.*pve2: 12%/ })) assert.match(found[topic], text);
     [0, 1, 2].forEach(pve.close);
-    assert.deepEqual(Object.values(await check()).map((text) => text.slice(0, 20)), Array(7).fill('UNKNOWN Cannot reach'));
+    assert.deepEqual(Object.values(await check()).map((text) => text.slice(0, 20)), Array(12).fill('UNKNOWN Cannot reach'));
   });
 
   test('health finds a failed task that has left the cluster\'s short list', async (t) => {
@@ -170,7 +170,7 @@ describe('proxmox reads', { concurrency: 4 }, () => {
     answer(/cluster\/status/, []);
     answer(/resources/, [{ type: 'storage', storage: 'nas', node: 'pve1', status: 'available' }]);
     const { checks } = succeeded(await call('health_run_check', { profile: 'quick' }));
-    assert.deepEqual(checks.filter(({ section }) => section === 'proxmox').map(({ status }) => status), ['UNKNOWN', 'UNKNOWN', 'UNKNOWN']);
+    assert.deepEqual(checks.filter(({ section }) => section === 'proxmox').map(({ status }) => status), Array(5).fill('UNKNOWN'));
   });
 
   test('doctor shows each endpoint, its fingerprint and version, and what the token may do', async (t) => {

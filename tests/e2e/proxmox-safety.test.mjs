@@ -32,6 +32,8 @@ describe('proxmox safety', { concurrency: 4 }, () => {
       }
       refused(await call('restore_backup', { volid: own }));
       refused(await call('reboot_node', { node: 'pve2' }));
+      refused(await call('node_maintenance', { action: 'drain', node: 'pve2' }));
+      for (const action of ['protect', 'delete']) refused(await call('manage_volume', { action, volid: own }));
       const onto = protection.hosts ? { node: 'pve2' } : {};
       refused(await call('restore_backup', { volid: foreign, vmid: 101, ...onto }));
       refused(await call('clone_guest', { guest: 9000, name: 'copy', newid: 101, target: onto.node }));

@@ -47,10 +47,11 @@ function setUp(t) {
 test('a pool is made from blank disks, and never by force', { skip: namespaceMissing() }, async (t) => {
   const { machine, open, asked } = setUp(t), { gate, call, approved } = await open();
   const mountpoint = `${gate.files}/tank`, wish = { name: 'tank', level: 'mirror', drives: ['sdxa', 'sdxb'], mountpoint, mode: 'apply' };
+  gate.file('full/.hidden');
   for (const [more, code, why] of [
     [{ drives: ['sdxa', 'sdxm'] }, 'PRECONDITION_FAILED', /member of the array/], [{ drives: ['sdxa', 'LARGE'] }, 'PRECONDITION_FAILED', /sizes differ/],
     [{ level: 'raidz2' }, 'PRECONDITION_FAILED', /at least 3 drives/], [{ name: 'mirror1' }, 'PRECONDITION_FAILED', /pool's name/],
-    [{ drives: ['sdxa', 'sdxb', 'sdxc'], group_size: 2 }, 'PRECONDITION_FAILED', /whole groups/], [{ name: 'bin', mountpoint: undefined }, 'PRECONDITION_FAILED', /would cover it/],
+    [{ drives: ['sdxa', 'sdxb', 'sdxc'], group_size: 2 }, 'PRECONDITION_FAILED', /whole groups/], [{ mountpoint: `${gate.files}/full` }, 'PRECONDITION_FAILED', /would cover it/],
     [{ strip_size: 64 }, 'UNSUPPORTED', /strip_size/], [{ sparepool: 'x' }, 'UNSUPPORTED', /sparepool/], [{ level: '1' }, 'UNSUPPORTED', /mountpoint/],
   ]) failed(await call('raid_create', { ...wish, ...more }), code, why);
   failed(await (await open({ protected: { paths: [`${mountpoint}/books`] } })).call('raid_create', wish), 'PERMISSION_DENIED', 'protected');

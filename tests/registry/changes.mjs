@@ -61,7 +61,10 @@ function storage() {
   };
 }
 
-function proxmox({ pve }) {
+function proxmox({ pve, gate }) {
+  const [plain, kept] = [1, 2].map(() => pve.addBackup(pve.guests.get(100), 'nas'));
+  pve.volumes.at(-1).protected = 1;
+  gate.sql(`INSERT INTO marks VALUES ('proxmox drained home Home', '${JSON.stringify({ 100: { identity: pve.guests.get(100).config.smbios1 } })}')`);
   pve.nodes.push({ ...pve.node('pve2'), name: 'asleep', online: false });
   pve.node('pve1').votes = 4;
   Object.assign(pve.guests.get(103), { node: 'Home', status: 'stopped', lock: 'backup' });
@@ -77,6 +80,9 @@ function proxmox({ pve }) {
     'update_guest': { guest, description: 'none' },
     'resize_disk': { guest, disk: 'scsi0', size: '+1G' },
     'migrate_guest': { guest, target: 'pve2' },
+    'node_maintenance drain': { node }, 'node_maintenance return': { node: 'Home' },
+    'manage_volume download': { node, template: 'debian-13-standard' },
+    'manage_volume protect': { volid: plain }, 'manage_volume unprotect': { volid: kept }, 'manage_volume delete': { volid: plain },
     'unlock_guest': { guest: 103 },
     'delete_guest': { guest: 'lab' },
     'guest_exec': { guest, command: 'touch /etc/new' },

@@ -134,7 +134,7 @@ async function storage({ read, plan }, { gate }) {
 
 async function proxmox({ read, plan, apply }, { pve }, canaries) {
   const node = 'pve1', guest = 'web';
-  for (const tool of ['get_cluster_status', 'get_vms', 'get_containers', 'get_storage', 'get_cluster_resources', 'get_backups', 'get_storage_content']) await read(tool);
+  for (const tool of ['get_cluster_status', 'get_vms', 'get_containers', 'get_storage', 'get_cluster_resources', 'get_backups', 'get_storage_content', 'get_network']) await read(tool);
   for (const tool of ['get_node_status', 'get_node_temperature', 'get_node_logs', 'get_disks']) await read(tool, { node });
   const { upid, job_id } = await apply('create_snapshot', { guest, name: 'one', description: `password=${canaries.plant('given', 'description')}` });
   for (const tool of ['get_guest', 'get_guest_network', 'get_snapshots', 'get_metrics']) await read(tool, { guest });
@@ -154,6 +154,9 @@ async function proxmox({ read, plan, apply }, { pve }, canaries) {
   await plan('update_guest', { guest, description: 'none' });
   await plan('resize_disk', { guest, disk: 'scsi0', size: '+1G' });
   await plan('migrate_guest', { guest, target: 'pve2' });
+  for (const action of ['drain', 'return']) await plan('node_maintenance', { action, node });
+  await plan('manage_volume', { action: 'download', node, template: 'debian-13-standard' });
+  for (const action of ['protect', 'unprotect', 'delete']) await plan('manage_volume', { action, volid: pve.backup });
   pve.guests.get(103).lock = 'backup';
   await plan('unlock_guest', { guest: 103 });
   await plan('delete_guest', { guest: 'lab' });

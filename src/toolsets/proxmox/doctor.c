@@ -10,7 +10,7 @@
 static const struct need {
     const char *tools, *privileges;
 } needs[] = {
-    {"get_cluster_status get_node_status get_recent_tasks get_task get_disks", "Sys.Audit"},
+    {"get_cluster_status get_node_status get_recent_tasks get_task get_disks get_network", "Sys.Audit"},
     {"get_vms get_containers get_cluster_resources get_guest get_snapshots get_metrics", "VM.Audit"},
     {"get_guest_network", "VM.Audit VM.GuestAgent.Audit|VM.GuestAgent.Unrestricted|VM.Monitor"},
     {"get_storage get_storage_content", "Datastore.Audit"},
@@ -19,14 +19,16 @@ static const struct need {
     {"start_vm stop_vm restart_vm start_container stop_container restart_container", "VM.Audit VM.PowerMgmt"},
     {"create_snapshot delete_snapshot", "VM.Audit VM.Snapshot"},
     {"rollback_snapshot", "VM.Audit VM.Snapshot|VM.Snapshot.Rollback"},
-    {"clone_guest", "VM.Audit VM.Clone VM.Allocate Datastore.AllocateSpace"},
+    {"clone_guest", "VM.Audit VM.Clone VM.Allocate Datastore.AllocateSpace SDN.Use"},
     {"create_guest", "VM.Allocate VM.Config.Disk VM.Config.CPU VM.Config.Memory VM.Config.Network "
-                     "VM.Config.Options Datastore.AllocateSpace"},
-    {"restore_backup", "VM.Allocate VM.Backup Datastore.AllocateSpace"},
-    {"update_guest", "VM.Audit VM.Config.CPU VM.Config.Memory VM.Config.Options"},
+                     "VM.Config.Options VM.Config.HWType VM.Config.CDROM Datastore.AllocateSpace SDN.Use"},
+    {"restore_backup", "VM.Allocate VM.Backup Datastore.AllocateSpace SDN.Use"},
+    {"manage_volume", "Datastore.AllocateTemplate VM.Backup Datastore.AllocateSpace"},
+    {"update_guest", "VM.Audit VM.Config.CPU VM.Config.Memory VM.Config.Options VM.Config.CDROM VM.Config.Network"},
     {"unlock_guest", "VM.Audit Sys.Audit"},
     {"resize_disk", "VM.Audit VM.Config.Disk Datastore.AllocateSpace"},
     {"migrate_guest", "VM.Audit VM.Migrate"},
+    {"node_maintenance", "VM.Audit VM.Migrate Sys.Audit"},
     {"guest_exec", "VM.Audit VM.GuestAgent.Unrestricted|VM.Monitor"},
     {"delete_guest", "VM.Audit VM.Allocate"},
     {"wake_node reboot_node", "Sys.PowerMgmt"},

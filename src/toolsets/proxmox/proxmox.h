@@ -13,7 +13,7 @@ extern const struct tool tool_get_cluster_status, tool_get_node_status, tool_get
     tool_start_container, tool_stop_container, tool_restart_container, tool_rollback_snapshot,
     tool_delete_snapshot, tool_restore_backup, tool_clone_guest, tool_create_guest, tool_update_guest,
     tool_resize_disk, tool_migrate_guest, tool_guest_exec, tool_delete_guest, tool_reboot_node,
-    tool_unlock_guest;
+    tool_unlock_guest, tool_get_network, tool_manage_volume, tool_node_maintenance;
 extern const struct health_family health_proxmox_state, health_proxmox_upkeep;
 
 void proxmox_doctor(struct work *w, const struct config *config, bool on, json_t *checks);

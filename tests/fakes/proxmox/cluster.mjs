@@ -3,9 +3,10 @@ import { createHash, randomUUID } from 'node:crypto';
 
 export const GIB = 2 ** 30;
 export const now = () => Math.floor(Date.now() / 1000);
-export const AUDITOR = ['Sys.Audit', 'VM.Audit', 'Datastore.Audit', 'Pool.Audit', 'VM.GuestAgent.Audit'];
+export const AUDITOR = ['Sys.Audit', 'VM.Audit', 'Datastore.Audit', 'Pool.Audit', 'VM.GuestAgent.Audit', 'SDN.Audit'];
 export const EVERYTHING = [...AUDITOR, 'Sys.Syslog', 'Sys.PowerMgmt', 'VM.PowerMgmt', 'VM.Snapshot', 'VM.Backup', 'VM.Allocate', 'VM.Clone', 'VM.Migrate',
-  'VM.Config.Disk', 'VM.Config.CPU', 'VM.Config.Memory', 'VM.Config.Network', 'VM.Config.Options', 'VM.GuestAgent.Unrestricted', 'Datastore.AllocateSpace'];
+  'VM.Config.Disk', 'VM.Config.CPU', 'VM.Config.Memory', 'VM.Config.Network', 'VM.Config.Options', 'VM.GuestAgent.Unrestricted', 'Datastore.AllocateSpace',
+  'VM.Config.HWType', 'VM.Config.CDROM', 'SDN.Use', 'Datastore.AllocateTemplate', 'Sys.AccessNetwork'];
 
 export class Refusal extends Error {
   constructor(message, status = 500, errors = undefined) {
@@ -20,6 +21,8 @@ export function refuse(...details) {
 
 export const macOf = (vmid) => `BC:24:11:${vmid.toString(16).padStart(6, '0').slice(-6).match(/../g).join(':')}`.toUpperCase();
 export const digestOf = (guest) => createHash('sha1').update(JSON.stringify([guest.config, guest.pending])).digest('hex');
+/** Bytes that Proxmox has not decoded are encoded once more on their way out. */
+export const raw = (text) => Buffer.from(text).toString('latin1');
 export const nameOf = (guest) => guest.config.name ?? guest.config.hostname;
 
 export class Cluster {
@@ -38,6 +41,17 @@ export class Cluster {
   haLooks = 1;
   /** Backups that a storage keeps of each guest. */
   retention = Infinity;
+  pools = ['billing', 'billing/eu', 'lab'];
+  backupJobs = [];
+  /** Jobs as {id, guest, target}, with their state. */
+  replication = [];
+  /** The reply of `ceph status`, if the cluster has Ceph. */
+  ceph = undefined;
+  /** By path, such as /cluster or /nodes/pve1: {options, rules, aliases, ipset, groups}. */
+  firewalls = {};
+  vnets = [];
+  /** What the nodes find at each URL. Nothing is fetched. */
+  web = {};
   nodes = ['pve1', 'pve2', 'Home'].map((name) => ({ name, online: true, ip: '127.0.0.1', booted: now() - 86400,
     disks: [{ devpath: '/dev/nvme0n1', type: 'nvme', size: 500 * GIB, serial: `S-${name}`, health: 'PASSED', wearout: 97 },
       { devpath: '/dev/sda', type: 'hdd', size: '4000787030016', health: 'UNKNOWN', wearout: 'N/A' }] }));
@@ -63,7 +77,7 @@ export class Cluster {
   add(vmid, type, node, name, state = {}, config = {}) {
     const usual = type === 'qemu'
       ? { name, memory: '2048', agent: '1', scsi0: `local-lvm:vm-${vmid}-disk-0,size=32G`, net0: `virtio=${macOf(vmid)},bridge=vmbr0`, smbios1: `uuid=${randomUUID()}` }
-      : { hostname: name, memory: 512, rootfs: `local-lvm:vm-${vmid}-disk-0,size=8G`, net0: `name=eth0,bridge=vmbr0,hwaddr=${macOf(vmid)},ip=dhcp,type=veth` };
+      : { hostname: name, memory: 512, unprivileged: 1, rootfs: `local-lvm:vm-${vmid}-disk-0,size=8G`, net0: `name=eth0,bridge=vmbr0,hwaddr=${macOf(vmid)},ip=dhcp,type=veth` };
     const guest = { vmid, type, node, status: 'stopped', booted: now() - 7200, snapshots: [], pending: {}, config: { cores: 2, ...usual, ...config }, ...state };
     this.guests.set(vmid, guest);
     return guest;
@@ -80,14 +94,31 @@ export class Cluster {
     return this.nodes.find((node) => node.name === name);
   }
 
+  #entryFor(path) {
+    return this.acl[Object.keys(this.acl).filter((above) => `${path}/`.startsWith(`${above}/`)).sort().at(-1)];
+  }
+
+  #isBarred(path) {
+    return this.#entryFor(path)?.length === 0;
+  }
+
+  /** A scheduled run of a backup job, on one node. Its task has an id only when it saves one guest, and its options come in any order. */
+  runBackupJob(node, { vmid, storage, all }, error = undefined) {
+    const options = [`--storage ${storage}`, "--notes-template '{{guestname}} --pool x'", ...(all ? ['--all 1'] : [])];
+    this.task(node, 'vzdump', /^\d+$/.test(vmid) ? vmid : '', () => {});
+    const task = Object.assign(this.tasks.at(-1), { user: 'root@pam' });
+    task.log = [`INFO: starting new backup job: vzdump ${[...vmid?.split(',') ?? [], ...this.tasks.length % 2 ? options : options.reverse()].join(' ')}`];
+    task.end(error);
+    return task;
+  }
+
   /** The deepest entry wins. A pool's entry also counts for its guests, where NoAccess on either beats all else. */
   privilegesOn(path) {
-    const deepest = Object.keys(this.acl).filter((above) => `${path}/`.startsWith(`${above}/`)).sort().at(-1);
-    const own = this.acl[deepest] ?? [...this.privileges];
+    const own = this.#entryFor(path) ?? [...this.privileges];
     const pool = path.startsWith('/vms/') && this.guests.get(Number(path.slice(5)))?.pool;
     if (!pool) return own;
     const ofPool = this.privilegesOn(`/pool/${pool}`);
-    return own.length && ofPool.length ? [...new Set([...own, ...ofPool])] : [];
+    return this.#isBarred(path) || this.#isBarred(`/pool/${pool}`) ? [] : [...new Set([...own, ...ofPool])];
   }
 
   may(path, privilege) {

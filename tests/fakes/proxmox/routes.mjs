@@ -1,13 +1,15 @@
 // The calls for the cluster and its nodes, and the way from a path to its handler.
-import { GIB, nameOf, now, refuse } from './cluster.mjs';
+import { GIB, nameOf, now, raw, refuse } from './cluster.mjs';
 import { create, GUEST_ROUTES, vzdump } from './guest-routes.mjs';
+import { NETWORK_ROUTES } from './network-routes.mjs';
 import { patternOf } from './schema.mjs';
+import { STORAGE_ROUTES } from './storage-routes.mjs';
 
 /** A list with its `total`. */
 export class Page {
   constructor(lines, { start = 0, limit = 50 }) {
     this.total = lines.length;
-    this.data = lines.map((t, at) => ({ n: at + 1, t })).slice(Number(start), Number(limit) ? Number(start) + Number(limit) : undefined);
+    this.data = lines.map((t, at) => ({ n: at + 1, t: raw(t) })).slice(Number(start), Number(limit) ? Number(start) + Number(limit) : undefined);
   }
 }
 
@@ -25,19 +27,14 @@ function guestRow(c, g) {
 function resources(c, { type }) {
   const all = {
     vm: [...c.guests.values()].filter((g) => c.may(`/vms/${g.vmid}`, 'VM.Audit')).reverse().map((g) => guestRow(c, g)),
-    node: c.nodes.map(({ name, online }) => ({ type: 'node', node: name, status: online ? 'online' : 'offline', maxcpu: 8, cpu: 0.1, mem: 8 * GIB, maxmem: 32 * GIB })),
-    storage: seen(c, 'Datastore.Audit', c.nodes.flatMap((node) => c.storages.map((s) => ({ type: 'storage', storage: s.name, node: node.name, content: s.content,
-      status: node.online ? 'available' : 'unknown', plugintype: s.type, shared: s.shared ?? 0, disk: s.used * (s.size ?? 100 * GIB), maxdisk: s.size ?? 100 * GIB })))),
+    node: c.nodes.map(({ name, online, mem = 8 * GIB }) => ({ type: 'node', node: name, status: online ? 'online' : 'offline', maxcpu: 8, cpu: 0.1, mem, maxmem: 32 * GIB })),
+    storage: c.nodes.flatMap((node) => c.storages.filter((s) => c.may(`/storage/${s.name}`, 'Datastore.Audit') && !s.disable && (s.nodes?.includes(node.name) ?? true))
+      .map((s) => ({ type: 'storage', storage: s.name, node: node.name, content: s.content, status: node.online && !s.deadOn?.includes(node.name) ? 'available' : 'unknown',
+        plugintype: s.type, shared: s.shared ?? 0, disk: s.used * (s.size ?? 100 * GIB), maxdisk: s.size ?? 100 * GIB }))),
+    network: c.vnets.map(({ zone }) => ({ 'type': 'network', 'network-type': 'zone', 'network': zone, 'node': 'pve1', 'status': 'ok' })),
     sdn: [{ type: 'sdn', sdn: 'localnetwork', node: 'pve1' }],
   };
   return type ? all[type] : Object.values(all).flat();
-}
-
-function content(c, p, { node, storage }) {
-  const { shared } = c.storages.find(({ name }) => name === storage) ?? refuse(`storage '${storage}' does not exist`);
-  const seesBackups = c.privileges.has('VM.Backup') && c.privileges.has('Datastore.AllocateSpace');
-  return c.volumes.filter((v) => v.volid.startsWith(`${storage}:`) && (shared || v.node === node) && (!p.content || v.content === p.content)
-    && (!p.vmid || v.vmid === Number(p.vmid)) && (v.content !== 'backup' || seesBackups)).map((v) => ({ ...v, saved: undefined, node: undefined }));
 }
 
 /** The whole tree leaves out each path on which the token has nothing. */
@@ -68,8 +65,22 @@ function taskStatus(c, p, parts) {
   return { ...taskRow(task), status: task.endtime ? 'stopped' : 'running', exitstatus: task.exit };
 }
 
+function haStatus(c) {
+  c.need('/', 'Sys.Audit');
+  return [{ type: 'quorum', status: 'OK', quorate: 1 }, { type: 'master', node: 'pve1', status: 'pve1 (active, Thu Jan  1 00:00:00 2026)' },
+    ...c.nodes.map(({ name, lrm = 'active' }) => ({ type: 'lrm', node: name, status: `${name} (${lrm}, watchdog active, Thu Jan  1 00:00:00 2026)` }))];
+}
+
 const N = '/nodes/{node}';
 const ROUTES = {
+  ...STORAGE_ROUTES,
+  ...NETWORK_ROUTES,
+  'GET /pools': (c) => c.pools.filter((pool) => c.may(`/pool/${pool}`, 'Pool.Audit')).map((poolid) => ({ poolid })),
+  'GET /cluster/ceph/status': (c) => c.need('/', 'Sys.Audit') ?? c.ceph ?? refuse('binary not installed: /usr/bin/ceph-mon'),
+  'GET /cluster/ha/status/current': haStatus,
+  'GET /cluster/replication': (c) => c.replication.map(({ id, guest, target }) => ({ id, guest, target, type: 'local' })),
+  [`GET ${N}/replication`]: (c, p, { node }) => c.replication.filter(({ guest }) => c.guests.get(guest).node === node),
+  [`GET ${N}/version`]: (c, p, { node }) => ({ release: c.node(node).version ?? '9.1' }),
   'GET /version': () => ({ version: '9.1.3', release: '9.1', repoid: 'fa4e0000' }),
   'GET /access/permissions': permissions,
   'GET /access/acl': accessList,
@@ -79,18 +90,16 @@ const ROUTES = {
     ...c.nodes.map(({ name, online, ip }) => ({ type: 'node', name, ip, online: Number(online) }))],
   'GET /cluster/config/nodes': (c) => c.need('/', 'Sys.Audit') ?? c.nodes.map(({ name, votes = 1 }) => ({ node: name, name, quorum_votes: String(votes) })),
   'GET /cluster/tasks': (c) => seen(c, 'Sys.Audit', c.nodes.flatMap(({ name }) => c.tasks.filter(({ node }) => node === name).slice(-25)).map(taskRow).reverse()),
-  [`GET ${N}/status`]: (c, p, { node }) => ({ uptime: now() - c.node(node).booted, cpu: 0.1, loadavg: ['0.50', '0.40', '0.30'], memory: { used: 8 * GIB, total: 32 * GIB } }),
+  [`GET ${N}/status`]: (c, p, { node }) => ({ uptime: now() - c.node(node).booted, cpu: 0, wait: 0, loadavg: ['0.50', '0.40', '0.30'], memory: { used: 8 * GIB, total: 32 * GIB } }),
   [`POST ${N}/status`]: (c, p, { node }) => c.need(`/nodes/${node}`, 'Sys.PowerMgmt') ?? (Object.assign(c.node(node), { booted: now() }) && null),
   [`POST ${N}/wakeonlan`]: (c, p, { node }) => c.node(node).mac ?? refuse(`No wake on LAN MAC address defined for '${node}'!`),
   [`GET ${N}/time`]: () => ({ time: now(), localtime: now() + 7200, timezone: 'Africa/Cairo' }),
-  [`GET ${N}/syslog`]: (c, p) => c.need('/', 'Sys.Syslog') ?? new Page(Array.from({ length: 300 }, (_, at) => `pvedaemon[1]: line ${at + 1}`), p),
-  [`GET ${N}/rrddata`]: () => [{ time: now(), cpu: 0.2, loadavg: 1.5 }],
+  [`GET ${N}/syslog`]: (c, p) => c.need('/', 'Sys.Syslog') ?? new Page(c.syslog ?? Array.from({ length: 300 }, (_, at) => `pvedaemon[1]: line ${at + 1}`), p),
+  [`GET ${N}/rrddata`]: (c) => [{ time: now(), cpu: 0.2, loadavg: 1.5, ...c.load }],
   [`GET ${N}/disks/list`]: (c, p, { node }) => c.node(node).disks,
-  [`GET ${N}/disks/zfs`]: () => [{ name: 'rpool', health: 'ONLINE', size: 100 * GIB, alloc: 25 * GIB, frag: 3 }],
-  [`GET ${N}/storage/{storage}/content`]: content,
-  [`GET ${N}/vzdump/defaults`]: (c) => ({ mode: 'snapshot', storage: c.backupStorage ?? 'local' }),
+  [`GET ${N}/disks/zfs`]: (c, p, { node }) => [{ name: 'rpool', health: c.node(node).pool ?? 'ONLINE', size: 100 * GIB, alloc: 25 * GIB, frag: 3 }],
   [`POST ${N}/vzdump`]: vzdump,
-  [`GET ${N}/tasks`]: (c, p, { node }) => c.tasks.filter((t) => t.node === node && (!p.vmid || t.id === p.vmid)
+  [`GET ${N}/tasks`]: (c, p, { node }) => c.tasks.filter((t) => t.node === node && (!p.vmid || t.id === p.vmid) && (!p.typefilter || t.type === p.typefilter)
     && (p.source === 'all' || (p.source === 'active') === !t.endtime)).map((t) => ({ ...taskRow(t), status: t.exit ?? 'RUNNING' })).reverse(),
   [`GET ${N}/tasks/{upid}/status`]: taskStatus,
   [`GET ${N}/tasks/{upid}/log`]: (c, p, parts) => new Page(taskAt(c, parts).log, p),

@@ -3,7 +3,13 @@ import fs from 'node:fs';
 import { sharedData } from '../../support/gate.mjs';
 
 export const SCHEMA = sharedData('proxmox/pve-api.json');
-const paths = SCHEMA.skip ? null : JSON.parse(fs.readFileSync(SCHEMA.file, 'utf8')).paths;
+
+/** That file is an excerpt. These reads are in the whole schema too, and are sent with no parameter but those in their paths. */
+const GUESTS = ['qemu', 'lxc'].map((type) => `/nodes/{node}/${type}/{vmid}`);
+const BEYOND_THE_EXCERPT = ['/cluster/sdn/vnets', '/cluster/firewall/groups/{group}', '/nodes/{node}/firewall/options', '/nodes/{node}/firewall/rules',
+  ...['/cluster', ...GUESTS].flatMap((level) => ['options', 'rules', 'aliases', 'ipset', 'ipset/{name}'].map((part) => `${level}/firewall/${part}`))];
+const plainRead = (path) => [path, { GET: { parameters: { properties: Object.fromEntries([...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, {}])) } } }];
+const paths = SCHEMA.skip ? null : { ...Object.fromEntries(BEYOND_THE_EXCERPT.map(plainRead)), ...JSON.parse(fs.readFileSync(SCHEMA.file, 'utf8')).paths };
 
 export const patternOf = (template) => new RegExp(`^${template.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`);
 const templates = Object.keys(paths ?? {}).map((template) => [template, patternOf(template)]);

@@ -104,7 +104,7 @@ struct pve pve_aside(const struct pve *p, struct work *w)
     aside.w = w;
     aside.arena = w->arena;
     aside.at = favourites[p->position];
-    aside.resources = aside.members = aside.nodes = NULL;
+    aside.resources = aside.members = aside.nodes = aside.replication = NULL;
     aside.guests = aside.aliases = (struct lookup){0};
     return aside;
 }

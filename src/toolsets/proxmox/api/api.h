@@ -25,7 +25,7 @@ struct pve {
     int64_t total;
 
     /* Read once; see the pve_ functions of the same names. */
-    json_t *resources, *members, *permissions;
+    json_t *resources, *members, *permissions, *replication;
     json_t *nodes; /* those rows of `resources`; each has its name under `node` */
     /* Filled on first use: rows by VMID, and each node's other names. */
     struct lookup guests, aliases;

@@ -44,6 +44,7 @@ void put_storage_row(struct arena *a, json_t *to, const json_t *row)
         put_bool(to, "shared", true);
     else
         copy_texts(a, to, row, WORDS("node"));
+    put(to, "unavailable_on", get(row, "unavailable_on"));
     words_sort(&content);
     put_words(to, "content", &content);
     if (!text_is(get_text(row, "status"), "available"))

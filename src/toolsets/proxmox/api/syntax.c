@@ -72,3 +72,34 @@ const char *syntax_pve_keys(const char *text)
                  !utf8_has_hidden(*line);
     return valid ? NULL : "OpenSSH public keys, one a line";
 }
+
+const char *syntax_pve_pool(const char *text)
+{
+    return *text != '/' && text_made_of(text, "._-/") && !text_ends(text, "/") && !strstr(text, "//")
+               ? NULL
+               : "a pool's name, such as lab or lab/web";
+}
+
+const char *syntax_pve_bridge(const char *text)
+{
+    return text_made_of(text, "._-") && strlen(text) <= 15 ? NULL : "a bridge's name, such as vmbr0";
+}
+
+const char *syntax_pve_cpu(const char *text)
+{
+    return isalnum((unsigned char)*text) && text_made_of(text, "._-") ? NULL
+                                                                      : "a CPU type, such as host or x86-64-v3";
+}
+
+const char *syntax_pve_user(const char *text)
+{
+    return *text != '-' && text_made_of(text, "._-") && strlen(text) <= 32 ? NULL : "an account's name";
+}
+
+const char *syntax_pve_ip(const char *text)
+{
+    struct in6_addr address;
+
+    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1 ? NULL
+                                                                                               : "an IP address";
+}

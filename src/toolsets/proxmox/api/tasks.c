@@ -66,6 +66,36 @@ bool task_look(struct pve *p, const char *upid, const char **ret_exit)
     return status != NULL;
 }
 
+const json_t *task_latest(struct pve *p, const char *node, const char *vmid, const char *glob, const char *after)
+{
+    const json_t *rows = pve_get_list(p, "/nodes/%s/tasks?source=all&limit=10&vmid=%s", rest_encode(p->arena, node), vmid);
+    int64_t since = after ? strtoll(upid_field(p->arena, after, 4), NULL, 16) : 0;
+
+    work_clear_error(p->w);
+    EACH_ITEM (row, rows) {
+        const char *upid = get_text(row, "upid");
+
+        /* Times are whole seconds, so the order tells what came before. */
+        if (after && text_is(upid, after) && pve_int(row, "endtime"))
+            break;
+        if (upid && !syntax_upid(upid) && !text_is(upid, after) && pve_int(row, "starttime") >= since &&
+            text_matches(upid_field(p->arena, upid, 5), glob))
+            return row;
+    }
+    return NULL;
+}
+
+struct words task_first_lines(struct pve *p, const char *upid, int count)
+{
+    const json_t *rows = pve_get_list(p, "%s/log?start=0&limit=%d", task_path(p->arena, upid), count);
+    struct words lines = {0};
+
+    work_clear_error(p->w);
+    EACH_ITEM (row, rows)
+        words_add_all(p->arena, &lines, WORDS(pve_printed(p->arena, row, "t")));
+    return lines;
+}
+
 bool task_log(struct pve *p, const char *upid, int64_t count, struct words *ret)
 {
     const char *path = task_path(p->arena, upid);
@@ -76,12 +106,28 @@ bool task_log(struct pve *p, const char *upid, int64_t count, struct words *ret)
         rows =
             pve_get_list(p, "%s/log?start=%" PRId64 "&limit=%" PRId64, path, MAX(p->total - count, 0), count);
     EACH_ITEM (row, rows) {
-        const char *line = pve_text(p->arena, row, "t");
+        const char *line = pve_printed(p->arena, row, "t");
 
         if (line && row_at + (size_t)count >= json_array_size(rows) && !text_is(line, "no content"))
             words_add(p->arena, ret, line);
     }
     return rows != NULL;
+}
+
+/* A warning may go on in a block between two lines of dashes. */
+static void put_warnings(struct pve *p, const struct words *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        size_t first = i;
+
+        if (!strstr(lines->items[i], "WARN") || text_starts(lines->items[i], "TASK "))
+            continue;
+        if (i + 1 < lines->count && text_starts(lines->items[i + 1], "-----"))
+            for (i += 2; i < lines->count && !text_starts(lines->items[i], "-----");)
+                i++;
+        struct words own = {lines->items + first, MIN(i + 1, lines->count) - first};
+        push_text(put_array(p->c->result, "warnings"), words_join(p->arena, &own, "\n"));
+    }
 }
 
 static bool judge(struct pve *p, const char *upid, const char *exit_status)
@@ -101,9 +147,7 @@ static bool judge(struct pve *p, const char *upid, const char *exit_status)
                     "`log` has its last lines. Remove the cause before trying again.",
                     upid_field(p->arena, upid, 5), upid_field(p->arena, upid, 1), exit_status);
     }
-    EACH (line, &lines)
-        if (strstr(*line, "WARN") && !text_starts(*line, "TASK "))
-            push_text(put_array(p->c->result, "warnings"), *line);
+    put_warnings(p, &lines);
     return true;
 }
 
@@ -123,7 +167,7 @@ static bool poll_once(struct pve *p, const char *upid, const char **ret_exit, ch
 /* A gate that loses its locks stops any work, and half a rollback or migration is worse than a whole one. */
 static bool may_be_cancelled(struct arena *a, const char *upid)
 {
-    return text_matches_any(upid_field(a, upid, 5), WORDS("vzdump", "*clone", "*restore"));
+    return text_matches_any(upid_field(a, upid, 5), WORDS("vzdump", "*clone", "*restore", "download"));
 }
 
 static void cancel(struct pve *p, const char *upid)

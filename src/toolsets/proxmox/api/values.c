@@ -55,6 +55,22 @@ const char *pve_text(struct arena *a, const json_t *row, const char *key)
     return text && *text ? text : NULL;
 }
 
+const char *pve_printed(struct arena *a, const json_t *row, const char *key)
+{
+    const char *text = get_text(row, key), *at = text;
+    struct buf bytes = {a};
+
+    if (!text || !*text)
+        return pve_text(a, row, key);
+    for (; *at && (unsigned char)*at <= 0xc3; at++)
+        if ((unsigned char)*at < 0x80)
+            buf_char(&bytes, *at);
+        else if ((*at & 0xc0) == 0x80)
+            buf_char(&bytes, (char)((at[-1] & 3) << 6 | (*at & 0x3f)));
+    text = pve_clean(a, !*at && utf8_valid(buf_bytes(&bytes)) ? buf_text(&bytes) : text);
+    return *text ? text : NULL;
+}
+
 struct words pve_list(struct arena *a, const json_t *row, const char *key)
 {
     return text_split(a, pve_text(a, row, key), ",; ");
@@ -116,6 +132,19 @@ const char *pve_property(struct arena *a, const char *text, const char *key)
     return NULL;
 }
 
+const char *pve_with_property(struct arena *a, const char *text, const char *key, const char *value)
+{
+    struct words parts = text_split(a, text, ","), kept = {0};
+    const char *prefix = arena_printf(a, "%s=", key);
+
+    EACH (part, &parts)
+        if (!text_starts(*part, prefix))
+            words_add(a, &kept, *part);
+    if (value)
+        words_addf(a, &kept, "%s%s", prefix, value);
+    return words_join(a, &kept, ",");
+}
+
 bool pve_size(const char *text, int64_t *ret_bytes)
 {
     static const char units[] = "KMGT";
@@ -141,13 +170,27 @@ bool pve_is_disk_key(const char *key)
                                        "efidisk[0-9]", "tpmstate[0-9]", "unused[0-9]*"));
 }
 
+bool pve_disk_is_nodes_own(struct arena *a, const char *value)
+{
+    const char *volume = pve_property(a, value, NULL);
+
+    return volume && *volume == '/';
+}
+
+const char *pve_disk_storage(struct arena *a, const char *value)
+{
+    const char *volume = pve_property(a, value, NULL);
+
+    return volume && *volume != '/' && strchr(volume, ':') ? arena_strndup(a, volume, strcspn(volume, ":")) : NULL;
+}
+
 bool pve_disk_is_skipped(struct arena *a, const char *key, const char *value)
 {
-    const char *flag = pve_property(a, value, "backup"), *volume = pve_property(a, value, NULL);
+    const char *flag = pve_property(a, value, "backup");
     bool is_mount_point = text_matches(key, "mp[0-9]*"), wanted;
 
     /* A folder or a device of the node is never saved, and another mount point only when that is asked for. */
-    if (is_mount_point && volume && *volume == '/')
+    if (is_mount_point && pve_disk_is_nodes_own(a, value))
         return true;
     return flag && text_to_bool(flag, &wanted) ? !wanted : is_mount_point;
 }

@@ -29,7 +29,7 @@ void change_rests_on_identity(struct subject *s)
     /* A VMID is used again after a delete; these are not. */
     plan_rests_on(c, "guest", s->g.label);
     plan_rests_on(c, "node", s->g.node);
-    plan_rests_on(c, "identity", pve_text(c->arena, s->g.config, guest_is_vm(&s->g) ? "smbios1" : "net0"));
+    plan_rests_on(c, "identity", guest_identity(c->arena, &s->g));
 }
 
 void change_rests_on(struct subject *s)
@@ -79,7 +79,7 @@ bool change_send(struct pve *p, const struct guest *g, const char *method, const
     const json_t *data = pve_send(p, method, path, fields);
     const char *upid = json_string_value(data);
 
-    if (!data && p->w->failure.code == ERR_OUTCOME_UNKNOWN)
+    if (!data && g && p->w->failure.code == ERR_OUTCOME_UNKNOWN)
         put_recent_tasks(p, g);
     return data && (!upid || !text_starts(upid, "UPID:") || task_await(p, upid));
 }
@@ -124,7 +124,18 @@ static bool meets(const struct guest *g, const struct goal *goal)
            (!goal->booted_after_ms || pve_booted_since(g->status, goal->booted_after_ms));
 }
 
-enum sight { SIGHT_NONE, SIGHT_NOT_YET, SIGHT_MOVING, SIGHT_BROKEN, SIGHT_REACHED };
+enum sight { SIGHT_NONE, SIGHT_NOT_YET, SIGHT_MOVING, SIGHT_BROKEN, SIGHT_FAILED, SIGHT_REACHED };
+
+/* HA migrates in a task of its own. When that fails the guest stays, and HA does not try again. */
+static const char *failed_move(struct pve *p, const struct guest *g)
+{
+    const char *request = get_text(p->c->result, "upid");
+
+    if (!request || !text_is(upid_field(p->arena, request, 5), "hamigrate"))
+        return NULL;
+    const json_t *task = task_latest(p, upid_field(p->arena, request, 1), g->id, "[qv]*migrate", request);
+    return task && text_is(task_verdict(task_row_exit(p->arena, task)), "failed") ? get_text(task, "upid") : NULL;
+}
 
 /* In its own arena, so that a long wait does not pile up memory. */
 static enum sight look(struct pve *p, struct guest *g, const struct goal *goal)
@@ -144,6 +155,9 @@ static enum sight look(struct pve *p, struct guest *g, const struct goal *goal)
     put_text(p->c->result, "status", guest_state(now.status));
     if (meets(&now, goal))
         return SIGHT_REACHED;
+    const char *failed = goal->node ? failed_move(&aside, g) : NULL;
+    if (failed && !task_await(p, arena_strdup(p->arena, failed)))
+        return SIGHT_FAILED;
     if (text_is(get_text(get(now.status, "ha"), "state"), "error"))
         return SIGHT_BROKEN;
     return is_moving(&now) ? SIGHT_MOVING : SIGHT_NOT_YET;
@@ -168,7 +182,7 @@ bool change_reached(struct pve *p, struct guest *g, struct goal goal)
             break;
     }
     const char *state = get_text(p->c->result, "status");
-    if (sight == SIGHT_REACHED || sight == SIGHT_NONE)
+    if (sight == SIGHT_REACHED || sight == SIGHT_NONE || sight == SIGHT_FAILED)
         return sight == SIGHT_REACHED;
     if (sight == SIGHT_BROKEN)
         return fail(p->w, ERR_FAILED,

@@ -24,7 +24,7 @@ json_t *change_of(struct subject *s, const char *action, const char *before, con
 /* plan_undo() with the guest and the cluster filled in. */
 json_t *change_undo(struct subject *s, const char *tool, const char *how);
 
-/* Sends it once, and waits for the task if one begins. */
+/* Sends it once, and waits for the task if one begins. `g` is NULL for a change to no guest. */
 bool change_send(struct pve *p, const struct guest *g, const char *method, const char *path,
                  const json_t *fields);
 /* To the guest's own path with `suffix`. */

@@ -1,6 +1,42 @@
 /* delete_guest. */
 #include "toolsets/proxmox/guests/change.h"
 #include "toolsets/proxmox/proxmox.h"
+#include "toolsets/proxmox/cluster/replication.h"
+#include "toolsets/proxmox/storage/backup_jobs.h"
+
+/* Proxmox frees only the volumes that bear the guest's own number. */
+static bool is_others(struct arena *a, const struct guest *g, const char *volume)
+{
+    const char *name = strrchr(volume, '/') ? strrchr(volume, '/') : strchr(volume, ':');
+
+    return name && text_matches(name + 1, "*-[1-9]*-disk-*") && !text_matches(name + 1, arena_printf(a, "*-%s-disk-*", g->id));
+}
+
+static void plan_disks(struct call *c, const struct guest *g)
+{
+    EACH_MEMBER (key, value, g->config) {
+        const char *disk = pve_is_disk_key(key) ? pve_text(c->arena, g->config, key) : NULL,
+                   *volume = pve_property(c->arena, disk, NULL);
+
+        if (!volume || text_is(pve_property(c->arena, disk, "media"), "cdrom"))
+            continue;
+        if (pve_disk_is_nodes_own(c->arena, disk) || is_others(c->arena, g, volume))
+            plan_warn(c, "%s (%s) is not its own, and stays with its data.", key, volume);
+        else
+            put_text(plan_change(c, "delete", "disk", key), "before", disk);
+    }
+}
+
+static void warn_of_jobs(struct pve *p, const struct guest *g)
+{
+    struct words jobs = backup_jobs_naming(p, g), copies = replication_targets(p, g);
+
+    if (jobs.count)
+        plan_warn(p->c, "It is taken out of the backup job%s %s. A job with no other guest goes too.", plural(jobs.count),
+                  words_join(p->arena, &jobs, ", "));
+    if (copies.count)
+        plan_warn(p->c, "Its replication ends. The copies of its disks on %s stay.", words_join(p->arena, &copies, ", "));
+}
 
 static bool plan(struct call *c, void *args)
 {
@@ -9,9 +45,8 @@ static bool plan(struct call *c, void *args)
 
     plan_describe(c, "Delete %s on %s, with its disks and snapshots.", g->label, g->node);
     change_of(s, "delete", guest_state(g->status), NULL);
-    EACH_MEMBER (key, value, g->config)
-        if (pve_is_disk_key(key) && !pve_property(c->arena, json_string_value(value), "media"))
-            put_text(plan_change(c, "delete", "disk", key), "before", pve_text(c->arena, g->config, key));
+    plan_disks(c, g);
+    warn_of_jobs(s->p, g);
     change_rests_on(s);
     plan_rests_on(c, "config", get_text(g->config, "digest"));
     change_needs_quorum(s->p);
@@ -25,10 +60,11 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
+/* Without `purge`, the backup jobs that name it would fail from then on. */
 static bool run(struct call *c, void *args)
 {
     (void)c;
-    return change_guest(args, "DELETE", "", NULL);
+    return change_guest(args, "DELETE", "?purge=1", NULL);
 }
 
 static bool verify(struct call *c, void *args)

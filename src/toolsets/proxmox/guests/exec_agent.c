@@ -6,6 +6,18 @@
 
 #define EXACT_LIMIT (8 * MIB)
 
+const json_t *agent_reply(struct pve *p, const json_t *reply)
+{
+    const json_t *error = get(get(reply, "result") ? get(reply, "result") : reply, "error");
+    const char *said = pve_text(p->arena, error, "desc");
+
+    if (!error)
+        return reply;
+    work_fail(p->w, ERR_FAILED, NULL, "The guest agent refused: %.500s." NEXT "Check the agent's settings inside the guest.",
+              said ? said : json_compact(p->arena, error));
+    return NULL;
+}
+
 static const json_t *run_to_end(const struct agent *agent, const char *script, const struct command *command)
 {
     struct work *w = agent->call->w;
@@ -16,13 +28,13 @@ static const json_t *run_to_end(const struct agent *agent, const char *script, c
     put_words(fields, "command", &argv);
     put_text(fields, "input-data", command->input.length ? base64_of(w->arena, command->input) : NULL);
     const json_t *started =
-        pve_send(agent->pve, "POST", arena_printf(w->arena, "%s/agent/exec", g->path), fields);
+        agent_reply(agent->pve, pve_send(agent->pve, "POST", arena_printf(w->arena, "%s/agent/exec", g->path), fields));
     if (!started)
         return NULL;
     for (struct wait wait = PVE_WAIT((command->timeout_ms ? command->timeout_ms : 30000));
          wait_next(w, &wait);) {
         const json_t *status =
-            pve_get(agent->pve, "%s/agent/exec-status?pid=%" PRId64, g->path, pve_int(started, "pid"));
+            agent_reply(agent->pve, pve_get(agent->pve, "%s/agent/exec-status?pid=%" PRId64, g->path, pve_int(started, "pid")));
 
         if (pve_flag(status, "exited"))
             return status;
@@ -37,7 +49,7 @@ static const json_t *run_to_end(const struct agent *agent, const char *script, c
 
 static struct bytes stream_of(struct arena *a, const json_t *status, const char *key)
 {
-    const char *text = pve_text(a, status, key);
+    const char *text = pve_printed(a, status, key);
 
     return bytes_of(text ? text : "");
 }

@@ -15,3 +15,5 @@ struct agent {
 
 /* The `run` of a `struct place`, whose context is a `struct agent`. */
 bool agent_run(void *agent, const struct command *command, bool exact, struct output *ret);
+/* Passes a reply of the agent on. It may refuse within a reply that has succeeded: then NULL, after failing. */
+const json_t *agent_reply(struct pve *p, const json_t *reply);

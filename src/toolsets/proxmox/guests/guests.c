@@ -133,12 +133,14 @@ bool guest_read(struct pve *p, struct guest *g)
     json_t *status = pve_get_object(p, "%s/status/current", g->path),
            *config = status ? pve_get_object(p, "%s/config", g->path) : NULL;
     const json_t *row = g->row;
+    const char *pool = g->pool;
 
     if (!config)
         return false;
     const char *name = pve_text(p->arena, config, guest_name_key(g));
     *g = guest_at(p->arena, g->type, g->node, g->id, name ? name : g->name);
     g->row = row;
+    g->pool = pool;
     g->status = status;
     g->config = config;
     return true;
@@ -153,11 +155,33 @@ const char *guest_state(const json_t *status)
     return text_in(state, WORDS("running", "stopped")) ? state : "unknown";
 }
 
+const char *guest_identity(struct arena *a, const struct guest *g)
+{
+    return pve_text(a, g->config, guest_is_vm(g) ? "smbios1" : "net0");
+}
+
 bool guest_has_ha(const struct guest *g)
 {
     const json_t *ha = get(g->status, "ha");
 
     return pve_flag(ha, "managed") && !text_is(get_text(ha, "state"), "ignored");
+}
+
+struct words node_running_guests(struct pve *p, const char *node)
+{
+    const json_t *sorted = pve_sorted(p->arena, p->resources, "vmid", false);
+    struct words running = {0};
+
+    EACH_ITEM (row, sorted) {
+        if (!row_is_guest(row) || !text_is(get_text(row, "node"), node) || pve_flag(row, "template"))
+            continue;
+        struct guest g = guest_of_row(p->arena, row);
+        const json_t *now = pve_get_object(p, "%s/status/current", g.path);
+        work_clear_error(p->w);
+        if (!text_is(get_text(now ? now : row, "status"), "stopped"))
+            words_add(p->arena, &running, g.label);
+    }
+    return running;
 }
 
 static void describe(struct pve *p, const struct guest *g, struct target *target)
@@ -169,6 +193,7 @@ static void describe(struct pve *p, const struct guest *g, struct target *target
     target->tags = pve_list(p->arena, g->row, "tags");
     words_extend(p->arena, &target->tags, &fresh);
     words_add_all(p->arena, &target->pools, WORDS(pve_text(p->arena, g->row, "pool")));
+    words_add_all(p->arena, &target->pools, WORDS(g->pool));
 }
 
 struct target *guest_target(struct pve *p, const struct guest *g)

@@ -9,6 +9,7 @@ struct guest {
     const char *node, *path;
     const char *label; /* "VM 100 (web)" */
     const json_t *row; /* of /cluster/resources, which lags */
+    const char *pool;  /* that a new one will join */
     /* After guest_read(). */
     json_t *status, *config;
 };
@@ -41,7 +42,13 @@ const char *guest_name_key(const struct guest *g);
 const char *guest_disk_content(const struct guest *g);
 /* running, stopped, paused, suspended or unknown, from a reply of status/current. */
 const char *guest_state(const json_t *status);
+/* The states of a VM whose process lives, and which only cutting its power ends. */
+#define GUEST_CRASHED "internal-error", "guest-panicked"
+/* What tells it from an earlier guest with its VMID. It may be NULL. */
+const char *guest_identity(struct arena *a, const struct guest *g);
 bool guest_has_ha(const struct guest *g);
+/* The labels of a node's guests that are not stopped. The cluster's list lags by seconds, so each is asked. */
+struct words node_running_guests(struct pve *p, const char *node);
 
 /* A target with its name, tags and pool, and its node beside it. */
 struct target *guest_target(struct pve *p, const struct guest *g);

@@ -1,5 +1,5 @@
 /* get_guest_network. */
-#include "toolsets/proxmox/guests/guests.h"
+#include "toolsets/proxmox/guests/exec_agent.h"
 #include "toolsets/proxmox/proxmox.h"
 
 struct network_args {
@@ -81,7 +81,7 @@ static bool run(struct call *c, void *args)
         return false;
     const char *why = arena_printf(c->arena, "It is %s.", guest_state(g->status));
     if (text_is(guest_state(g->status), "running")) {
-        seen = guest_is_vm(g) ? get(pve_get(a->s.p, "%s/agent/network-get-interfaces", g->path), "result")
+        seen = guest_is_vm(g) ? get(agent_reply(a->s.p, pve_get(a->s.p, "%s/agent/network-get-interfaces", g->path)), "result")
                               : pve_get(a->s.p, "%s/interfaces", g->path);
         why = c->w->failure.code ? work_clear_error(c->w) : "It reported no interfaces.";
     }

@@ -53,6 +53,8 @@ static bool start_plan(struct call *c, void *args)
         change_undo(&a->s, tool_for(a, "stop"), "plan_undo shuts it down cleanly.");
     if (pve_flag(g->config, "template"))
         plan_block(c, "%s is a template, which cannot start. Use clone_guest.", g->label);
+    else if (text_in(state, WORDS(GUEST_CRASHED)))
+        plan_block(c, "%s has crashed (%s), and its process lives. Use stop_vm with force: true first.", g->label, state);
     else if (text_is(state, "running"))
         plan_nothing_to_do(c, "%s on %s is running already.", g->label, g->node);
     else
@@ -76,8 +78,8 @@ static bool stop_plan(struct call *c, void *args)
     if (text_is(state, "stopped"))
         plan_nothing_to_do(c, "%s on %s is stopped already.", g->label, g->node);
     else if (!a->force && !text_is(state, "running"))
-        plan_block(c, "%s is %s, so it cannot shut down. start_vm resumes it; force: true cuts its power.",
-                   g->label, state);
+        plan_block(c, "%s is %s, so it cannot shut down. %sforce: true cuts its power.",
+                   g->label, state, text_in(state, WORDS(GUEST_CRASHED)) ? "Only " : "start_vm resumes it; ");
     else if (guest_has_ha(g))
         change_needs_quorum(a->s.p);
     if (guest_has_ha(g) && !a->force)
@@ -196,7 +198,7 @@ static bool power_run(struct call *c, void *args)
     if (reboots)
         return follow_failed_restart(c, a);
     if (text_is(a->verb, "shutdown") && c->w->failure.code == ERR_FAILED && get(c->result, "exitstatus") &&
-        strstr(get_text(c->result, "exitstatus"), "timeout"))
+        text_matches_any(get_text(c->result, "exitstatus"), WORDS("*timeout*", "*did not stop*")))
         c->w->failure.hint = "Its power was not cut, and it may still be shutting down: see get_guest. Give it "
                              "a longer `timeout`, or ask the user about force: true.";
     return false;

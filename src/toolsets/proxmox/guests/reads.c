@@ -114,6 +114,10 @@ static bool run(struct call *c, void *args)
     if (guest_is_protected(s->p, g))
         put_bool(c->result, "protected", true);
     put_usage(c->result, status);
+    /* A status call gives the load since that worker's last look, which is 0 at its first. */
+    json_object_del(c->result, "cpu_percent");
+    if (text_is(guest_state(status), "running") && text_is(get_text(g->row, "status"), "running"))
+        copy_scaled(c->result, "cpu_percent", g->row, "cpu", 0.01);
     put_config(c, config);
     bool pending = guest_put_pending(s->p, g);
     put_last_failure(s->p, g);

@@ -42,7 +42,7 @@ static const json_t *named(const struct snapshots *all, const char *name)
     return NULL;
 }
 
-static const char *syntax_snapshot(const char *text)
+const char *syntax_pve_snapshot(const char *text)
 {
     return isalpha((unsigned char)*text) && text_made_of(text, "_-") && strlen(text) >= 2 &&
                    strlen(text) <= 40 && !text_is(text, "current")
@@ -53,7 +53,7 @@ static const char *syntax_snapshot(const char *text)
 #define NAME_PARAM \
     { \
         FIELD(struct snapshot_args, name), .aliases = WORDS("snapname"), .required = true, \
-                                           .syntax = syntax_snapshot, .help = "The snapshot's." \
+                                           .syntax = syntax_pve_snapshot, .help = "The snapshot's." \
     }
 
 static bool list_run(struct call *c, void *args)
@@ -110,7 +110,9 @@ static bool create_plan(struct call *c, void *args)
     put_text(change_undo(&a->s, "delete_snapshot", "plan_undo deletes the snapshot."), "name", a->name);
     if (named(&all, a->name))
         plan_block(c, "%s has a snapshot %s already. Choose another name.", g->label, a->name);
-    if (!snapshots_possible(a->s.p, g, true))
+    if (pve_flag(g->config, "template"))
+        plan_block(c, "%s is a template, which takes no snapshots.", g->label);
+    else if (!snapshots_possible(a->s.p, g, true))
         plan_block(c, "A disk of %s is on a storage or in a format without snapshots. Use create_backup.",
                    g->label);
     return true;
@@ -156,25 +158,30 @@ const struct tool tool_create_snapshot = {
     .verify = create_verify,
 };
 
-/* The preflight for a snapshot that must exist. NULL on failure. */
-static const json_t *plan_existing(struct call *c, struct snapshot_args *a, struct snapshots *all)
+const json_t *snapshot_plan_existing(struct subject *s, const char *name, struct snapshots *all)
 {
+    struct call *c = s->p->c;
     struct words names = {0};
 
-    if (!snapshots_list(a->s.p, &a->s.g, all))
+    if (!snapshots_list(s->p, &s->g, all))
         return NULL;
-    const json_t *row = named(all, a->name);
+    const json_t *row = named(all, name);
     EACH_ITEM (other, all->rows)
         words_add(c->arena, &names, get_text(other, "name"));
     if (!row) {
-        work_fail(c->w, ERR_NOT_FOUND, NULL, "%s has no snapshot %s." NEXT "It has %s.", a->s.g.label, a->name,
+        work_fail(c->w, ERR_NOT_FOUND, NULL, "%s has no snapshot %s." NEXT "It has %s.", s->g.label, name,
                   names.count ? words_join(c->arena, &names, ", ") : "none");
         return NULL;
     }
-    change_rests_on(&a->s);
-    change_needs_quorum(a->s.p);
     plan_rests_on(c, "taken", pve_text(c->arena, row, "snaptime"));
     return row;
+}
+
+static const json_t *plan_existing(struct snapshot_args *a, struct snapshots *all)
+{
+    change_rests_on(&a->s);
+    change_needs_quorum(a->s.p);
+    return snapshot_plan_existing(&a->s, a->name, all);
 }
 
 static const char *age_of(struct arena *a, const json_t *row)
@@ -188,7 +195,7 @@ static bool rollback_plan(struct call *c, void *args)
     struct snapshot_args *a = args;
     const struct guest *g = &a->s.g;
     struct snapshots all;
-    const json_t *row = plan_existing(c, a, &all);
+    const json_t *row = plan_existing(a, &all);
 
     if (!row)
         return false;
@@ -256,7 +263,7 @@ static bool delete_plan(struct call *c, void *args)
 {
     struct snapshot_args *a = args;
     struct snapshots all;
-    const json_t *row = plan_existing(c, a, &all);
+    const json_t *row = plan_existing(a, &all);
 
     if (!row)
         return false;

@@ -3,13 +3,15 @@
 #include "toolsets/proxmox/guests/reads.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
+#include "toolsets/proxmox/guests/options.h"
+#include "toolsets/proxmox/guests/template.h"
 
 struct update_args {
     struct subject s;
-    const char *name, *description, *iso, *ip, *ssh_keys;
-    int64_t cores, memory_mb;
-    bool onboot;
-    struct words tags, boot_order;
+    const char *name, *description, *iso, *ip, *ssh_keys, *bridge, *search_domain, *ci_user, *cpu_type;
+    int64_t cores, memory_mb, vlan;
+    bool onboot, nesting, template;
+    struct words tags, boot_order, dns;
     json_t *wanted; /* config keys and their texts; an empty one removes the key */
 };
 
@@ -50,15 +52,41 @@ static bool want_iso(struct call *c, struct update_args *a)
 }
 
 /* A property string is replaced whole, and a card that loses its MAC gets a new one. */
-static void want_address(struct call *c, struct update_args *a, const char *key)
+static void want_property(struct update_args *a, const char *key, const char *property, const char *value)
 {
-    struct words parts = text_split(c->arena, now(a, key), ","), kept = {0};
+    const char *so_far = get(a->wanted, key) ? get_text(a->wanted, key) : now(a, key);
+
+    put_text(a->wanted, key, pve_with_property(a->s.p->arena, so_far, property, value));
+}
+
+static void want_address(struct update_args *a, const char *key)
+{
+    want_property(a, key, "gw", NULL);
+    want_property(a, key, "ip", a->ip);
+}
+
+static bool want_card(struct call *c, struct update_args *a)
+{
+    if (!a->bridge && !call_has(c, "vlan"))
+        return true;
+    if (!*now(a, "net0"))
+        return fail(c->w, ERR_PRECONDITION_FAILED, "%s has no network card net0." NEXT "A person must add one.", a->s.g.label);
+    if (a->bridge)
+        want_property(a, "net0", "bridge", a->bridge);
+    if (call_has(c, "vlan"))
+        want_property(a, "net0", "tag", a->vlan ? arena_printf(c->arena, "%" PRId64, a->vlan) : NULL);
+    return !a->bridge || options_check_bridge(a->s.p, a->s.g.node, a->bridge);
+}
+
+/* Its flags stay. */
+static void want_cpu(struct call *c, struct update_args *a)
+{
+    struct words parts = text_split(c->arena, now(a, "cpu"), ","), kept = words_of(c->arena, WORDS(a->cpu_type));
 
     EACH (part, &parts)
-        if (!text_starts(*part, "ip=") && !text_starts(*part, "gw="))
+        if (strchr(*part, '=') && !text_starts(*part, "cputype="))
             words_add(c->arena, &kept, *part);
-    words_addf(c->arena, &kept, "ip=%s", a->ip);
-    put_text(a->wanted, key, words_join(c->arena, &kept, ","));
+    put_text(a->wanted, "cpu", words_join(c->arena, &kept, ","));
 }
 
 static bool want_devices(struct call *c, struct update_args *a)
@@ -70,13 +98,14 @@ static bool want_devices(struct call *c, struct update_args *a)
                     "%s is a container, which takes no ISO, and keys only when it is made." NEXT
                     "Leave iso and ssh_keys out.",
                     g->label);
-    if ((a->ip || a->ssh_keys) && (guest_is_vm(g) ? !drive_with(a, true) : !*now(a, "net0")))
+    bool for_cloud_init = a->ip || a->ssh_keys || a->ci_user || a->dns.count || a->search_domain;
+    if (guest_is_vm(g) ? for_cloud_init && !drive_with(a, true) : a->ip && !*now(a, "net0"))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "%s has no %s, so that would have no effect." NEXT
                     "A person must add one, or set this inside the guest.",
                     g->label, guest_is_vm(g) ? "cloud-init drive" : "network card net0");
     if (a->ip)
-        want_address(c, a, guest_is_vm(g) ? "ipconfig0" : "net0");
+        want_address(a, guest_is_vm(g) ? "ipconfig0" : "net0");
     put_text(a->wanted, "sshkeys", a->ssh_keys ? rest_encode(c->arena, a->ssh_keys) : NULL);
     return !a->iso || want_iso(c, a);
 }
@@ -123,11 +152,19 @@ static bool gather(struct call *c, struct update_args *a)
 
         put_text(a->wanted, "tags", words_join(c->arena, &tags, ";"));
     }
-    return want_devices(c, a) && (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
-           (json_object_size(a->wanted) || a->iso ||
+    if (call_has(c, "dns"))
+        put_text(a->wanted, "nameserver", words_join(c->arena, &a->dns, " "));
+    put_text(a->wanted, "searchdomain", a->search_domain);
+    put_text(a->wanted, "ciuser", a->ci_user);
+    if (a->cpu_type)
+        want_cpu(c, a);
+    if (call_has(c, "nesting"))
+        want_property(a, "features", "nesting", a->nesting ? "1" : NULL);
+    return options_fit_type(c, &a->s.g) && want_card(c, a) && want_devices(c, a) && (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
+           (json_object_size(a->wanted) || a->iso || a->template ||
             fail(c->w, ERR_INVALID_ARGUMENT,
                  "Nothing to change is named." NEXT "Give any of name, cores, memory_mb, onboot, tags, "
-                 "description, iso, boot_order, ip and ssh_keys."));
+                 "description, iso, boot_order, ip, ssh_keys, bridge, vlan, dns, search_domain, ci_user, cpu_type, nesting and template."));
 }
 
 static bool resolve(struct call *c, void *args)
@@ -142,6 +179,9 @@ static bool resolve(struct call *c, void *args)
         return true;
     if (!c->restore && !gather(c, a))
         return false;
+    if (call_has(c, "template") && (!a->template || json_object_size(a->wanted)))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "Becoming a template is a change by itself, and is never reversed." NEXT "Give template: true alone.");
     /* What it would become is judged too: a protected name or tag is not the model's to give. */
     struct target *after = target_add(c, RESOURCE_GUEST, NULL, a->s.g.id);
     after->affected_only = true;
@@ -173,12 +213,29 @@ static bool is_as_wanted(const struct update_args *a, const char *key)
     return text_is(comparable(arena, key, now(a, key)), comparable(arena, key, get_text(a->wanted, key)));
 }
 
+static void judge_changes(struct call *c, const struct update_args *a)
+{
+    const struct guest *g = &a->s.g;
+
+    if (get(a->wanted, "features") && !pve_flag(g->config, "unprivileged"))
+        plan_block(c, "%s is privileged, so only root@pam may change its features, and no token.", g->label);
+    if (get(a->wanted, "memory") && a->memory_mb && a->memory_mb < pve_int(g->config, "balloon"))
+        plan_block(c, "%s has a minimum of %" PRId64 " MiB (balloon), which a person must lower first.", g->label,
+                   pve_int(g->config, "balloon"));
+    if (get(a->wanted, "net0") && !text_is(guest_state(g->status), "stopped"))
+        plan_warn(c, "Its network changes at once, so its connections may break.");
+    if (text_is(pve_property(c->arena, get_text(a->wanted, "cpu"), NULL), "host"))
+        plan_warn(c, "With the CPU type host, it migrates live only between nodes with the same processor.");
+}
+
 static bool plan(struct call *c, void *args)
 {
     struct update_args *a = args;
     json_t *changing = new_object(c->arena);
     struct words keys = {0};
 
+    if (a->template)
+        return template_plan(&a->s);
     change_undo(&a->s, "update_guest", "plan_undo puts the earlier values back.");
     EACH_MEMBER (key, value, a->wanted) {
         if (is_as_wanted(a, key))
@@ -192,6 +249,7 @@ static bool plan(struct call *c, void *args)
         words_add(c->arena, &keys, key);
     }
     a->wanted = changing;
+    judge_changes(c, a);
     plan_describe(c, "Change %s of %s on %s.", words_join(c->arena, &keys, ", "), a->s.g.label, a->s.g.node);
     change_rests_on(&a->s);
     if (keys.count)
@@ -207,6 +265,8 @@ static bool run(struct call *c, void *args)
     json_t *fields = new_object(c->arena);
     struct words removed = {0};
 
+    if (a->template)
+        return template_run(&a->s);
     EACH_MEMBER (key, value, a->wanted)
         if (json_string_length(value))
             put(fields, key, value);
@@ -214,13 +274,22 @@ static bool run(struct call *c, void *args)
             words_add(c->arena, &removed, key);
     put_text(fields, "delete", removed.count ? words_join(c->arena, &removed, ",") : NULL);
     put_text(fields, "digest", get_text(a->s.g.config, "digest"));
-    return change_guest(&a->s, guest_is_vm(&a->s.g) ? "POST" : "PUT", "/config", fields);
+    if (change_guest(&a->s, guest_is_vm(&a->s.g) ? "POST" : "PUT", "/config", fields))
+        return true;
+    /* What a running VM did not take stays in its config, and comes with the next start. */
+    struct failure failure = c->w->failure;
+    if (get(c->result, "exitstatus") && work_clear_error(c->w) && guest_put_pending(a->s.p, &a->s.g))
+        note(c, "What is under `pending` takes effect all the same when it is restarted.");
+    c->w->failure = failure;
+    return false;
 }
 
 static bool verify(struct call *c, void *args)
 {
     struct update_args *a = args;
 
+    if (a->template)
+        return template_verify(&a->s);
     if (!guest_read(a->s.p, &a->s.g))
         return false;
     EACH_MEMBER (key, value, a->wanted) {
@@ -232,7 +301,7 @@ static bool verify(struct call *c, void *args)
     bool pending = guest_put_pending(a->s.p, &a->s.g);
     say(c, "The config of %s is changed.%s%s", a->s.g.label,
         pending ? " What is under `pending` takes effect when it is restarted." : "",
-        get(a->wanted, "ipconfig0") || get(a->wanted, "sshkeys")
+        guest_is_vm(&a->s.g) && (get(a->wanted, "ipconfig0") || get(a->wanted, "sshkeys") || get(a->wanted, "ciuser") || get(a->wanted, "nameserver") || get(a->wanted, "searchdomain"))
             ? " Cloud-init applies its part at the next start."
             : "");
     return true;
@@ -267,7 +336,8 @@ const struct tool tool_update_guest = {
            {FIELD(struct update_args, ip), .syntax = syntax_pve_address, .help = "dhcp or CIDR,gw=IP."},
            {FIELD(struct update_args, ssh_keys), .free_text = true, .syntax = syntax_pve_keys,
             .help = "Replaces all."},
-           {SUBJECT_CLUSTER}),
+           {FIELD(struct update_args, bridge), .syntax = syntax_pve_bridge, .help = "Of net0."}, OPTION_PARAMS(struct update_args),
+           {FIELD(struct update_args, template), .help = "Make it one, for good."}, {SUBJECT_CLUSTER}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

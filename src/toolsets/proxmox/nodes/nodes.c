@@ -161,6 +161,19 @@ struct target *node_target(struct pve *p, const char *name)
     return target;
 }
 
+void node_take_turn(struct pve *p, const char *name)
+{
+    struct target *target = node_target(p, name), *turn = target_add(p->c, RESOURCE_OTHER, NULL, "node reboots");
+
+    target->affected_only = false;
+    turn->scope = target->scope;
+}
+
+bool node_is_protected(struct pve *p, const char *name)
+{
+    return target_is_protected(p->c, &(struct target){RESOURCE_HOST, NULL, name, aliases_of(p, name)});
+}
+
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret)
 {
     return node_find(p, name, ret) && (!protection_hides_reads(p->c) || nodes_are_identifiable(p)) &&

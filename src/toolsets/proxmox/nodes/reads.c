@@ -36,6 +36,19 @@ static void put_space(json_t *result, const char *name, const json_t *space)
     copy_share(to, "used_percent", space, "used", "total");
 }
 
+/* A status call gives the load since that worker's last look, which is 0 at its first. */
+static void put_load(const struct node_args *a)
+{
+    struct pve *p = a->p;
+    const json_t *points = pve_sorted(
+        p->arena, pve_get_list(p, "%s/rrddata?timeframe=hour&cf=AVERAGE", a->found.path), "time", false);
+
+    work_clear_error(p->w);
+    copy_scaled(p->c->result, "cpu_percent", node_row(p, a->found.name), "cpu", 0.01);
+    EACH_ITEM (point, points)
+        copy_scaled(p->c->result, "iowait_percent", point, "iowait", 0.01);
+}
+
 static bool status_run(struct call *c, void *args)
 {
     const struct node_args *a = args;
@@ -50,8 +63,7 @@ static bool status_run(struct call *c, void *args)
     copy_scaled(c->result, "uptime_hours", status, "uptime", 3600);
     put_text(c->result, "cpu_model", pve_text(c->arena, get(status, "cpuinfo"), "model"));
     copy_int(c->result, "cpus", get(status, "cpuinfo"), "cpus");
-    copy_scaled(c->result, "cpu_percent", status, "cpu", 0.01);
-    copy_scaled(c->result, "iowait_percent", status, "wait", 0.01);
+    put_load(a);
     EACH_ITEM (item, get(status, "loadavg"))
         json_array_append_new(put_array(c->result, "loadavg"),
                               pve_number(item, &load) ? json_real(load) : json_null());
@@ -104,7 +116,7 @@ static bool logs_run(struct call *c, void *args)
         rows = pve_get_list(a->p, "%s/syslog?%s&start=%" PRId64, a->found.path, rest_form(c->arena, filter),
                             total - a->lines);
     EACH_ITEM (row, rows) {
-        const char *line = pve_text(c->arena, row, "t");
+        const char *line = pve_printed(c->arena, row, "t");
 
         if (line && !text_in(line, WORDS("no content", "-- No entries --")))
             words_add(c->arena, &lines, line);

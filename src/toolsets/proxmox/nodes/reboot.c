@@ -10,6 +10,7 @@
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "transport/shell/identity.h"
+#include "toolsets/proxmox/cluster/ceph.h"
 
 struct reboot_args {
     const char *cluster, *node;
@@ -20,33 +21,17 @@ struct reboot_args {
     struct boot_mark mark;
 };
 
-/* Two nodes that each may go down may not both, so the reboots of a cluster share a lock. */
 static bool add_targets(struct pve *p, const char *node)
 {
-    struct target *target = node_target(p, node),
-                  *turn = target_add(p->c, RESOURCE_OTHER, NULL, "node reboots");
-
-    target->affected_only = false;
-    turn->scope = target->scope;
+    node_take_turn(p, node);
     return nodes_are_identifiable(p) && protection_add_guests(p, node);
 }
 
-/* The cluster's list lags by seconds, so the node is asked too. */
 static void check_guests(struct pve *p, const char *node)
 {
     const char *gap = guests_gap(p);
-    const json_t *sorted = pve_sorted(p->arena, p->resources, "vmid", false);
-    struct words running = {0};
+    struct words running = node_running_guests(p, node);
 
-    EACH_ITEM (row, sorted) {
-        if (!row_is_guest(row) || !text_is(get_text(row, "node"), node) || pve_flag(row, "template"))
-            continue;
-        struct guest g = guest_of_row(p->arena, row);
-        const json_t *now = pve_get_object(p, "%s/status/current", g.path);
-        work_clear_error(p->w);
-        if (!text_is(get_text(now ? now : row, "status"), "stopped"))
-            words_add(p->arena, &running, g.label);
-    }
     reboot_block_for_guests(p->c, node, &running);
     if (gap)
         plan_block(p->c, "Whether guests run on %s cannot be told. %s", node, gap);
@@ -133,6 +118,7 @@ bool reboot_widen(struct call *c, const struct host *host)
             return false;
         check_guests(p, node);
         check_quorum(p, node, host);
+        ceph_judge_reboot(p, node);
     }
     return true;
 }
@@ -190,6 +176,7 @@ static bool plan(struct call *c, void *args)
                   a->found.name);
     check_guests(a->p, a->found.name);
     check_quorum(a->p, a->found.name, a->host);
+    ceph_judge_reboot(a->p, a->found.name);
     return !a->host || check_host(c, a->host);
 }
 
@@ -215,7 +202,11 @@ static bool is_back(const struct reboot_args *a)
     struct work w = {&scratch};
     struct pve aside = pve_aside(a->p, &w);
 
-    return pve_booted_since(pve_get_object(&aside, "%s/status", a->found.path), a->mark.made_ms);
+    struct pve_node node;
+
+    /* It answers a little before the cluster counts it in, and only then can guests move to it. */
+    return pve_booted_since(pve_get_object(&aside, "%s/status", a->found.path), a->mark.made_ms) &&
+           node_find(&aside, a->found.name, &node) && node.online;
 }
 
 static bool verify(struct call *c, void *args)

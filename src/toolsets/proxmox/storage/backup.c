@@ -7,6 +7,7 @@
 struct backup_args {
     struct subject s;
     const char *storage, *notes;
+    bool protected;
     struct word_set earlier; /* the volume IDs that were there before */
 };
 
@@ -97,6 +98,60 @@ static bool check_room(struct call *c, struct backup_args *a)
     return true;
 }
 
+/* The most unprotected backups of one guest that the storage keeps; 0 when there is no limit, or it is not told. */
+static int64_t retention_of(struct backup_args *a)
+{
+    struct pve *p = a->s.p;
+    const char *rules = get_text(pve_get(p, "/nodes/%s/vzdump/defaults?storage=%s", rest_encode(p->arena, a->s.g.node),
+                                         rest_encode(p->arena, a->storage)),
+                                 "prune-backups");
+    struct words parts = text_split(p->arena, rules, ",");
+    int64_t limit = 0;
+
+    work_clear_error(p->w);
+    EACH (part, &parts)
+        if (strchr(*part, '='))
+            limit += MIN(MAX(text_int(strchr(*part, '=') + 1), 0), INT32_MAX);
+    return words_have(&parts, "keep-all=1") ? 0 : limit;
+}
+
+/* Proxmox refuses one more than the retention unless it may prune, or the new one is protected. */
+static bool check_retention(struct call *c, struct backup_args *a)
+{
+    int64_t limit = a->protected ? 0 : retention_of(a), count = 0;
+    struct volumes own = {0};
+
+    if (limit && !list_own(a, &own))
+        return false;
+    EACH_ITEM (row, own.rows)
+        count += !pve_flag(row, "protected");
+    if (limit && count >= limit)
+        plan_block(c,
+                   "%s keeps %" PRId64 " of each guest's backups, and has that many of %s. Give protected: true, "
+                   "which does not count, or delete one with manage_volume.",
+                   a->storage, limit, a->s.g.label);
+    return true;
+}
+
+/* The API judges every mount, and a backup only those that it saves. */
+static bool can_snapshot_what_is_saved(struct pve *p, const struct guest *g)
+{
+    bool skips = false, able = true;
+
+    EACH_MEMBER (key, value, g->config) {
+        const char *disk = json_string_value(value);
+
+        if (!pve_is_disk_key(key) || text_starts(key, "unused"))
+            continue;
+        if (pve_disk_is_skipped(p->arena, key, disk))
+            skips = true;
+        else
+            able &= text_in(get_text(storage_row(p, g->node, pve_disk_storage(p->arena, disk)), "plugintype"),
+                            WORDS("zfspool", "lvmthin", "rbd", "btrfs"));
+    }
+    return (skips && able) || snapshots_possible(p, g, false);
+}
+
 static bool plan(struct call *c, void *args)
 {
     struct backup_args *a = args;
@@ -110,13 +165,13 @@ static bool plan(struct call *c, void *args)
     change_rests_on(&a->s);
     change_needs_quorum(a->s.p);
     warn_of_skipped_disks(c, g);
-    if (!guest_is_vm(g) && text_is(guest_state(g->status), "running") && !snapshots_possible(a->s.p, g, false))
+    if (!guest_is_vm(g) && text_is(guest_state(g->status), "running") && !can_snapshot_what_is_saved(a->s.p, g))
         plan_raise(c, TIER_RED,
                    "The storage of %s is not known to take snapshots. Without one, Proxmox suspends it for a "
                    "part of the backup.",
                    g->label);
-    plan_no_undo(c, "opsgate deletes no backups.");
-    return check_room(c, a);
+    plan_no_undo(c, "Only manage_volume deletes the backup.");
+    return check_retention(c, a) && check_room(c, a);
 }
 
 static const char *as_template(struct arena *a, const char *notes)
@@ -151,6 +206,8 @@ static bool run(struct call *c, void *args)
     put_text(fields, "compress", "zstd");
     /* The default applies the storage's retention, which deletes older backups. */
     put_bool(fields, "remove", false);
+    if (a->protected)
+        put_bool(fields, "protected", true);
     put_text(fields, "notes-template", a->notes && *a->notes ? as_template(c->arena, a->notes) : NULL);
     guest_put(c, &a->s.g);
     if (!change_send(a->s.p, &a->s.g, "POST",
@@ -171,6 +228,8 @@ static bool verify(struct call *c, void *args)
         if (!set_has(&a->earlier, get_text(row, "volid"))) {
             copy_texts(c->arena, c->result, row, WORDS("volid"));
             copy_scaled(c->result, "size_gb", row, "size", PVE_GIB);
+            if (a->protected && !pve_flag(row, "protected"))
+                return change_unseen(c, "the new backup is not protected");
             say(c, "%s is backed up to %s.", a->s.g.label, get_text(c->result, "volid"));
             return true;
         }
@@ -195,7 +254,7 @@ const struct tool tool_create_backup = {
            {FIELD(struct backup_args, storage), .syntax = syntax_pve_storage, .help = "Where to."},
            {FIELD(struct backup_args, notes), .free_text = true, .max_bytes = 500, .syntax = syntax_notes,
             .help = "Up to 500 bytes."},
-           {SUBJECT_CLUSTER}),
+           {FIELD(struct backup_args, protected), .help = "Never pruned."}, {SUBJECT_CLUSTER}),
     .resolve = change_resolve,
     .plan = plan,
     .run = run,

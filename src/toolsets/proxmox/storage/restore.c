@@ -3,9 +3,10 @@
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
+#include "toolsets/proxmox/api/privileges.h"
 
 struct restore_args {
-    const char *cluster, *volid, *node, *storage;
+    const char *cluster, *volid, *node, *storage, *pool;
     int64_t vmid;
     struct pve *p;
     const json_t *backup;
@@ -52,7 +53,7 @@ static bool resolve(struct call *c, void *args)
                     a->volid);
     const json_t *origin = guest_row(a->p, pve_int(a->backup, "vmid"));
     if (!new_guest_resolve(a->p, type_of(a->backup), a->node ? node.name : default_node(a, origin), a->vmid,
-                           NULL, &a->g))
+                           NULL, a->pool, &a->g))
         return false;
     /* A copy of a protected guest would have its name, its addresses and its data. */
     a->source = origin ? guest_of_row(c->arena, origin)
@@ -78,6 +79,39 @@ static bool choose_storage(struct call *c, struct restore_args *a)
                 a->g.node, names.count ? words_join(c->arena, &names, ", ") : "none that takes containers");
 }
 
+/* The guest's own section of the config in the backup. NULL on failure. */
+static json_t *saved_config(struct restore_args *a)
+{
+    struct arena *arena = a->p->arena;
+    const json_t *text = pve_get(a->p, "/nodes/%s/vzdump/extractconfig?volume=%s", rest_encode(arena, a->g.node),
+                                 rest_encode(arena, a->volid));
+    struct words lines = text_split(arena, json_string_value(text), "\r\n");
+    json_t *config = new_object(arena);
+
+    for (size_t i = 0; i < lines.count && *lines.items[i] != '['; i++) {
+        const char *line = lines.items[i], *colon = strchr(line, ':');
+
+        if (colon && *line != '#')
+            put_text(config, arena_strndup(arena, line, (size_t)(colon - line)), text_trim(arena, colon + 1));
+    }
+    return text ? config : NULL;
+}
+
+static void judge_backup(struct call *c, struct restore_args *a)
+{
+    const json_t *config = saved_config(a);
+
+    if (!config)
+        plan_warn(c, "The config in the backup could not be read, so Proxmox may yet refuse it. %s", work_clear_error(c->w));
+    new_guest_judge_copy(a->p, &a->g, config);
+    if (!guest_is_vm(&a->g) && json_object_size(config) && !pve_flag(config, "unprivileged") && pve_permissions(a->p) &&
+        !privilege_held(a->p->permissions, "/", "Sys.Modify"))
+        plan_block(c, "The container is privileged, and the token lacks the Sys.Modify on / that this needs.");
+    work_clear_error(c->w);
+    if (backup_is_damaged(a->backup))
+        plan_warn(c, "This backup failed its last verification.");
+}
+
 static bool plan(struct call *c, void *args)
 {
     struct restore_args *a = args;
@@ -96,6 +130,7 @@ static bool plan(struct call *c, void *args)
                   made > 0 ? arena_printf(c->arena, ", which is %s old,", pve_age(c->arena, made)) : "",
                   a->g.label, a->g.node);
     plan_rests_on(c, "storage", a->storage);
+    judge_backup(c, a);
     /* Not refused, since a guest that is gone or on a dead node is what a restore is for. */
     if (!guest_is_identifiable(a->p, &a->source))
         plan_warn(c, "%s", work_clear_error(c->w));
@@ -138,7 +173,7 @@ const struct tool tool_restore_backup = {
            {FIELD(struct restore_args, vmid), VMID_LIMITS, .help = "Default: next free."},
            {NODE_FIELD(struct restore_args), .help = "Where."},
            {FIELD(struct restore_args, storage), .syntax = syntax_pve_storage, .help = "For its disks."},
-           {CLUSTER_FIELD(struct restore_args)}),
+           {POOL_FIELD(struct restore_args)}, {CLUSTER_FIELD(struct restore_args)}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

@@ -16,8 +16,23 @@ static bool is_usable(const struct pve *p, const json_t *row)
     return text_is(get_text(row, "status"), "available") && !node_is_offline(p, get_text(row, "node"));
 }
 
+/* The cluster's list leaves out a storage that is switched off. */
+static bool is_disabled(struct pve *p, const char *storage)
+{
+    const json_t *configured = pve_get_list(p, "/storage");
+
+    work_clear_error(p->w);
+    EACH_ITEM (row, configured)
+        if (text_is(get_text(row, "storage"), storage))
+            return pve_flag(row, "disable");
+    return false;
+}
+
 static bool fail_unknown(struct pve *p, const struct volume_query *query, struct words *known)
 {
+    if (is_disabled(p, query->storage))
+        return fail(p->w, ERR_PRECONDITION_FAILED,
+                    "The storage %s is disabled." NEXT "A person enables it under Datacenter, Storage.", query->storage);
     const char *gap = privilege_gap(p, "storages", "/storage", "Datastore.Audit");
 
     words_sort(known);
@@ -30,7 +45,7 @@ static bool fail_unknown(struct pve *p, const struct volume_query *query, struct
 
 json_t *storages_find(struct pve *p, const struct volume_query *query)
 {
-    json_t *chosen = new_object(p->arena), *rows = new_array(p->arena);
+    json_t *chosen = new_object(p->arena), *rows = new_array(p->arena), *down = new_object(p->arena);
     struct word_set known = {0};
 
     if (!pve_resources(p))
@@ -47,12 +62,31 @@ json_t *storages_find(struct pve *p, const struct volume_query *query)
         if ((!query->storage || text_is(name, query->storage)) &&
             (!get(chosen, key) || !is_usable(p, get(chosen, key))))
             put(chosen, key, row);
+        if (!is_usable(p, row) && !node_is_offline(p, node))
+            push_text(put_array(down, key), node);
     }
-    EACH_MEMBER (key, row, chosen)
-        json_array_append(rows, row);
+    EACH_MEMBER (key, row, chosen) {
+        json_t *copy = keep(p->arena, json_copy(row));
+
+        put(copy, "unavailable_on", is_usable(p, row) ? get(down, key) : NULL);
+        json_array_append(rows, copy);
+    }
     if (query->storage && !json_array_size(rows) && !fail_unknown(p, query, &known.words))
         return NULL;
     return pve_sorted(p->arena, pve_sorted(p->arena, rows, "node", false), "storage", false);
+}
+
+const json_t *storage_row(const struct pve *p, const char *node, const char *storage)
+{
+    EACH_ITEM (row, storage ? p->resources : NULL)
+        if (text_is(get_text(row, "storage"), storage) && text_is(get_text(row, "node"), node))
+            return row;
+    return NULL;
+}
+
+bool backup_is_damaged(const json_t *volume)
+{
+    return text_is(get_text(get(volume, "verification"), "state"), "failed");
 }
 
 bool storage_check(struct pve *p, const char *node, const char *storage, const char *content)
@@ -77,6 +111,18 @@ static const char *backup_gap(struct pve *p, const char *storage, int64_t vmid)
     return gap ? gap : privilege_gap(p, "backups", path, "Datastore.AllocateSpace");
 }
 
+static const char *disk_gap(struct pve *p, const struct volume_query *query, const json_t *storage)
+{
+    bool has_disks = query->content ? text_in(query->content, WORDS("images", "rootdir"))
+                                    : holds(p->arena, storage, "images") || holds(p->arena, storage, "rootdir");
+    const char *gap = has_disks ? privilege_gap(p, "the disks of guests", "/vms", "VM.Config.Disk") : NULL;
+
+    return privilege_held(p->permissions, arena_printf(p->arena, "/storage/%s", get_text(storage, "storage")),
+                          "Datastore.Allocate")
+               ? NULL
+               : gap;
+}
+
 static void list_one(struct pve *p, const struct volume_query *query, const json_t *storage,
                      struct volumes *ret)
 {
@@ -96,6 +142,8 @@ static void list_one(struct pve *p, const struct volume_query *query, const json
         gap = backup_gap(p, name, query->vmid);
     ret->unread |= !rows;
     if (gap)
+        words_add_once(p->arena, &ret->gaps, gap);
+    if (rows && (gap = disk_gap(p, query, storage)))
         words_add_once(p->arena, &ret->gaps, gap);
     EACH_ITEM (row, rows) {
         put_text(row, "storage", name);

@@ -3,10 +3,13 @@
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
+#include "toolsets/proxmox/storage/backup_jobs.h"
+#include "toolsets/proxmox/storage/download.h"
 
 struct volume_args {
     const char *cluster, *node, *storage, *content, *guest;
     int64_t offset, vmid;
+    bool jobs, downloadable;
     struct pve *p;
 };
 
@@ -58,12 +61,18 @@ static bool list(struct call *c, const struct volume_args *a, const char *conten
 
 static bool backups_run(struct call *c, void *args)
 {
-    return list(c, args, "backup", "backup");
+    const struct volume_args *a = args;
+
+    if (a->jobs && (a->node || a->storage))
+        return fail(c->w, ERR_INVALID_ARGUMENT, "Jobs belong to the whole cluster." NEXT "Leave node and storage out.");
+    return a->jobs ? backup_jobs_list(a->p, a->vmid, a->offset) : list(c, a, "backup", "backup");
 }
 
 static bool content_run(struct call *c, void *args)
 {
-    return list(c, args, ((struct volume_args *)args)->content, "volume");
+    const struct volume_args *a = args;
+
+    return a->downloadable ? download_list_templates(a->p, a->node, a->offset) : list(c, a, a->content, "volume");
 }
 
 #define PLACE_PARAMS \
@@ -76,12 +85,13 @@ static bool content_run(struct call *c, void *args)
 
 const struct tool tool_get_backups = {
     .name = "get_backups",
-    .summary = "List Proxmox backups, newest first.",
+    .summary = "List Proxmox backups, newest first, or the backup jobs.",
     .example = "{\"guest\":\"web\"}",
     .tier = TIER_GREEN,
     PARAMS(struct volume_args,
            {FIELD(struct volume_args, guest), .aliases = WORDS("vmid"), .names = RESOURCE_GUEST,
             .help = "VMID or name."},
+           {FIELD(struct volume_args, jobs), .help = "The jobs, and guests in none."},
            PLACE_PARAMS),
     .resolve = volumes_resolve,
     .run = backups_run,
@@ -95,6 +105,7 @@ const struct tool tool_get_storage_content = {
     PARAMS(struct volume_args,
            {FIELD(struct volume_args, content),
             .choices = WORDS("iso", "vztmpl", "backup", "images", "rootdir"), .help = "Only these."},
+           {FIELD(struct volume_args, downloadable), .help = "Proxmox's catalogue of templates."},
            PLACE_PARAMS),
     .resolve = volumes_resolve,
     .run = content_run,

@@ -19,14 +19,6 @@ static bool has_ceph(const struct health_run *k)
     return ANY(sign, &signs, survey_paths(k->survey, "%s", *sign).count);
 }
 
-static enum health health_named(const char *word)
-{
-    return text_is(word, "HEALTH_OK")     ? HEALTH_OK
-           : text_is(word, "HEALTH_WARN") ? HEALTH_WARN
-           : text_is(word, "HEALTH_ERR")  ? HEALTH_CRIT
-                                          : HEALTH_UNKNOWN;
-}
-
 static void report(struct health_run *k, const char *code, enum health status, const char *actual,
                    const char *evidence)
 {
@@ -45,7 +37,7 @@ static void report_check(struct health_run *k, const char *code, const json_t *c
     EACH_ITEM (detail, get(check, "detail"))
         if (detail_at < DETAILS_SHOWN && get_text(detail, "message"))
             words_add(k->arena, &details, get_text(detail, "message"));
-    report(k, code, health_named(get_text(check, "severity")), summary ? summary : code,
+    report(k, code, health_of_ceph(get_text(check, "severity")), summary ? summary : code,
            details.count ? words_join(k->arena, &details, "; ") : NULL);
 }
 
@@ -67,7 +59,7 @@ static bool judge_ceph(struct health_run *k)
         return false;
     const json_t *answer = json_parse(k->arena, bytes_of(text), NULL);
     const char *verdict = get_text(answer, "status");
-    if (!health_named(verdict))
+    if (!health_of_ceph(verdict))
         return fail(k->c->w, ERR_FAILED, "Ceph's answer was not understood." NEXT "Run `ceph health` by hand.");
     EACH_MEMBER (code, check, get(answer, "checks")) {
         if (get_bool(check, "muted")) {
@@ -75,10 +67,10 @@ static bool judge_ceph(struct health_run *k)
             continue;
         }
         report_check(k, code, check);
-        worst = MAX(worst, health_named(get_text(check, "severity")));
+        worst = MAX(worst, health_of_ceph(get_text(check, "severity")));
     }
-    if (health_named(verdict) > worst)
-        report(k, "health", health_named(verdict),
+    if (health_of_ceph(verdict) > worst)
+        report(k, "health", health_of_ceph(verdict),
                muted.count
                    ? arena_printf(k->arena, "%s; muted: %s", verdict, words_join(k->arena, &muted, ", "))
                    : verdict,

@@ -1,4 +1,4 @@
-/* The lists that rest on the cluster's own index: its status, nodes, storages and guests. */
+/* The lists that rest on the cluster's own index: its nodes, storages and guests. */
 #include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/api/rows.h"
 #include "toolsets/proxmox/protection.h"
@@ -21,55 +21,6 @@ static bool list_resolve(struct call *c, void *args)
     a->node = node.name;
     return protection_allows_reads(a->p);
 }
-
-static void put_member(struct pve *p, json_t *to, const json_t *member)
-{
-    const char *name = get_text(member, "name");
-
-    put_text(to, "node", name);
-    put_bool(to, "online", pve_flag(member, "online"));
-    copy_texts(p->arena, to, member, WORDS("ip"));
-    put_usage(to, node_row(p, name));
-}
-
-static bool status_run(struct call *c, void *args)
-{
-    struct pve *p = ((struct list_args *)args)->p;
-    const json_t *members = pve_members(p), *sorted = pve_sorted(c->arena, members, "name", false);
-    size_t total = 0, online = 0;
-    bool clustered = false;
-
-    if (!members || !pve_resources(p))
-        return false;
-    put_text(c->result, "cluster", p->name);
-    put_bool(c->result, "quorate", pve_is_quorate(members));
-    EACH_ITEM (member, sorted) {
-        if (text_is(get_text(member, "type"), "cluster")) {
-            clustered = true;
-            copy_texts(c->arena, c->result, member, WORDS("name"));
-        } else if (text_is(get_text(member, "type"), "node") && !node_is_hidden(p, get_text(member, "name"))) {
-            total++;
-            online += pve_flag(member, "online");
-            put_member(p, push_object(put_array(c->result, "nodes")), member);
-        }
-    }
-    put_bool(c->result, "standalone", !clustered);
-    say(c, "%s: %zu of %zu node%s online, %s.", p->name, online, total, plural(total),
-        !clustered                ? "standalone"
-        : pve_is_quorate(members) ? "with quorum"
-                                  : "WITHOUT quorum: changes fail and figures may be stale");
-    return true;
-}
-
-const struct tool tool_get_cluster_status = {
-    .name = "get_cluster_status",
-    .summary = "Show a Proxmox cluster's quorum and nodes.",
-    .example = "{}",
-    .tier = TIER_GREEN,
-    PARAMS(struct list_args, {CLUSTER_FIELD(struct list_args)}),
-    .resolve = list_resolve,
-    .run = status_run,
-};
 
 static bool has_tag(struct arena *a, const json_t *row, const char *wanted)
 {
