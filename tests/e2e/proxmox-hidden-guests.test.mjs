@@ -36,10 +36,13 @@ describe('hidden guests', { concurrency: 4 }, () => {
       const guest = pve.guests.get(vmid);
       const volid = pve.addBackup(guest, 'nas');
       pve.acl = acl;
+      // Without it, the backups of a hidden guest are hidden too.
+      pve.privileges.add('Datastore.Allocate');
       refused(await reboot(guest.node));
       for (const command of [`qm stop ${vmid}`, `pvesh create /nodes/${guest.node}/stopall`]) refused(await shell(command));
       refused(await call('file_write', { host: 'local', path: `/rpool/data/subvol-${vmid}-disk-0/etc/motd`, content: '', dry_run: true }));
       refused(await call('restore_backup', { volid, node: 'Home', storage: 'local-lvm', dry_run: true }));
+      refused(await call('manage_volume', { action: 'delete', volid }));
       pve.guests.get(102).companions = [`vm:${vmid}`];
       refused(await call('migrate_guest', { guest: 102, target: 'pve1' }));
       succeeded(await call('start_vm', { vmid: 102, dry_run: true }));

@@ -47,7 +47,7 @@ function setUp(t) {
 test('a pool is made from blank disks, and never by force', { skip: namespaceMissing() }, async (t) => {
   const { machine, open, asked } = setUp(t), { gate, call, approved } = await open();
   const mountpoint = `${gate.files}/tank`, wish = { name: 'tank', level: 'mirror', drives: ['sdxa', 'sdxb'], mountpoint, mode: 'apply' };
-  gate.file('full/.hidden');
+  gate.file('full/.hidden', '');
   for (const [more, code, why] of [
     [{ drives: ['sdxa', 'sdxm'] }, 'PRECONDITION_FAILED', /member of the array/], [{ drives: ['sdxa', 'LARGE'] }, 'PRECONDITION_FAILED', /sizes differ/],
     [{ level: 'raidz2' }, 'PRECONDITION_FAILED', /at least 3 drives/], [{ name: 'mirror1' }, 'PRECONDITION_FAILED', /pool's name/],

@@ -17,6 +17,14 @@ async function setUp(t, config = {}) {
 const erase = (disk_id, more) => ({ disk_id, dangerous: true, ...more });
 const byKey = (rows, key, value) => Object.fromEntries(rows.map((row) => [row[key], row[value]]));
 
+test('an md member with bad blocks or a write error is in sync, and not healthy', async (t) => {
+  const { machine, read } = await setUp(t);
+  machine.md('md127', 'data', { sdb: 'in_sync', sdc: 'in_sync', sdd: 'in_sync,write_error' });
+  machine.write({ 'sys/block/md127/md/dev-sdb/bad_blocks': '', 'sys/block/md127/md/dev-sdc/bad_blocks': '4096 8\n' });
+  const [{ state, health, members }] = (await read('raid_list')).arrays;
+  assert.deepEqual([state, health, members.map(({ has_errors }) => has_errors)], [['online', 'device_errors'], 'WARN', [undefined, true, true]]);
+});
+
 test('a disk is in use through everything that is stacked on it', async (t) => {
   const { machine, call, read } = await setUp(t);
   machine.partition('sdb', 'sdb1');

@@ -13,6 +13,7 @@ const volumesOn = (c, { node, storage }) => c.volumes.filter((v) => v.volid.star
 const volumeAt = (c, parts) => volumesOn(c, parts).find(({ volid }) => volid === parts.volume) ?? refuse(`volume '${parts.volume}' does not exist`);
 
 function maySee(c, storage, { content, vmid }) {
+  if (c.may(`/storage/${storage}`, 'Datastore.Allocate')) return true;
   if (content === 'backup') return c.may(`/vms/${vmid}`, 'VM.Backup') && c.may(`/storage/${storage}`, 'Datastore.AllocateSpace');
   return !vmid || c.may(`/vms/${vmid}`, 'VM.Config.Disk');
 }

@@ -100,6 +100,7 @@ const char *syntax_pve_ip(const char *text)
 {
     struct in6_addr address;
 
-    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1 ? NULL
-                                                                                               : "an IP address";
+    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1
+               ? NULL
+               : "an IP address";
 }

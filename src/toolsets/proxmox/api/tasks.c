@@ -66,9 +66,11 @@ bool task_look(struct pve *p, const char *upid, const char **ret_exit)
     return status != NULL;
 }
 
-const json_t *task_latest(struct pve *p, const char *node, const char *vmid, const char *glob, const char *after)
+const json_t *task_latest(struct pve *p, const char *node, const char *vmid, const char *glob,
+                          const char *after)
 {
-    const json_t *rows = pve_get_list(p, "/nodes/%s/tasks?source=all&limit=10&vmid=%s", rest_encode(p->arena, node), vmid);
+    const json_t *rows =
+        pve_get_list(p, "/nodes/%s/tasks?source=all&limit=10&vmid=%s", rest_encode(p->arena, node), vmid);
     int64_t since = after ? strtoll(upid_field(p->arena, after, 4), NULL, 16) : 0;
 
     work_clear_error(p->w);

@@ -21,8 +21,10 @@ void task_put_row(struct arena *a, json_t *to, const json_t *row);
 
 /* `*ret_exit` is NULL while it runs. */
 bool task_look(struct pve *p, const char *upid, const char **ret_exit);
-/* A guest's newest task whose type matches, and that came after the task `after` if that is set. NULL when none is seen. */
-const json_t *task_latest(struct pve *p, const char *node, const char *vmid, const char *glob, const char *after);
+/* A guest's newest task whose type matches, and that came after the task `after` if that is set. NULL when none
+ * is seen. */
+const json_t *task_latest(struct pve *p, const char *node, const char *vmid, const char *glob,
+                          const char *after);
 /* None when the log cannot be read. */
 struct words task_first_lines(struct pve *p, const char *upid, int count);
 /* The last `count` lines. */

@@ -181,7 +181,8 @@ const char *pve_disk_storage(struct arena *a, const char *value)
 {
     const char *volume = pve_property(a, value, NULL);
 
-    return volume && *volume != '/' && strchr(volume, ':') ? arena_strndup(a, volume, strcspn(volume, ":")) : NULL;
+    return volume && *volume != '/' && strchr(volume, ':') ? arena_strndup(a, volume, strcspn(volume, ":"))
+                                                           : NULL;
 }
 
 bool pve_disk_is_skipped(struct arena *a, const char *key, const char *value)

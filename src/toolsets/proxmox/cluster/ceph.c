@@ -3,12 +3,13 @@
 #include "gate/tool/plan.h"
 
 /* Muting one of these hides it, and mends nothing. */
-#define SHORT_OF_COPIES "OSD_*DOWN", "MON_DOWN", "PG_DEGRADED*", "PG_AVAILABILITY", "PG_DAMAGED", "OBJECT_UNFOUND"
+#define SHORT_OF_COPIES \
+    "OSD_*DOWN", "MON_DOWN", "PG_DEGRADED*", "PG_AVAILABILITY", "PG_DAMAGED", "OBJECT_UNFOUND"
 
 static bool is_absent(const struct pve *p)
 {
-    return p->status == 501 ||
-           (p->status == 500 && text_matches_any(p->said, WORDS("*binary not installed*", "*not initialized*")));
+    return p->status == 501 || (p->status == 500 && text_matches_any(p->said, WORDS("*binary not installed*",
+                                                                                    "*not initialized*")));
 }
 
 static void read_checks(struct arena *a, struct ceph *ceph)
@@ -19,7 +20,8 @@ static void read_checks(struct arena *a, struct ceph *ceph)
 
         if (!pve_flag(check, "muted"))
             words_add(a, &ceph->checks, line);
-        if (text_matches_any(code, WORDS(SHORT_OF_COPIES)) || text_is(get_text(check, "severity"), "HEALTH_ERR"))
+        if (text_matches_any(code, WORDS(SHORT_OF_COPIES)) ||
+            text_is(get_text(check, "severity"), "HEALTH_ERR"))
             words_add(a, &ceph->shortfalls, line);
     }
     words_sort(&ceph->checks);
@@ -32,8 +34,10 @@ static void read_groups(struct arena *a, struct ceph *ceph)
     EACH_ITEM (row, get(get(ceph->status, "pgmap"), "pgs_by_state")) {
         const char *state = pve_text(a, row, "state_name");
 
-        if (state && (!text_starts(state, "active") || text_matches_any(state, WORDS("*degraded*", "*undersized*"))))
-            words_addf(a, &ceph->shortfalls, "%" PRId64 " placement groups are %s", pve_int(row, "count"), state);
+        if (state &&
+            (!text_starts(state, "active") || text_matches_any(state, WORDS("*degraded*", "*undersized*"))))
+            words_addf(a, &ceph->shortfalls, "%" PRId64 " placement groups are %s", pve_int(row, "count"),
+                       state);
     }
 }
 
@@ -58,8 +62,8 @@ static void judge_monitors(struct pve *p, const json_t *status, const char *node
     size_t all = json_array_size(get(get(status, "monmap"), "mons"));
 
     if (json_array_size(p->nodes) > 1 && words_have(&present, node) && 2 * (present.count - 1) <= all)
-        plan_block(p->c, "Without %s, Ceph has %zu of its %zu monitors, and would stop. Add a monitor first.", node,
-                   present.count - 1, all);
+        plan_block(p->c, "Without %s, Ceph has %zu of its %zu monitors, and would stop. Add a monitor first.",
+                   node, present.count - 1, all);
 }
 
 /* Only a node with Ceph's monitor program answers for it. */
@@ -67,7 +71,8 @@ static void warn_of_unseen(struct pve *p)
 {
     EACH_ITEM (row, p->resources)
         if (text_in(get_text(row, "plugintype"), WORDS("rbd", "cephfs"))) {
-            plan_warn(p->c, "The storage %s is on a Ceph whose state the API does not tell.", get_text(row, "storage"));
+            plan_warn(p->c, "The storage %s is on a Ceph whose state the API does not tell.",
+                      get_text(row, "storage"));
             return;
         }
 }

@@ -37,7 +37,8 @@ static const json_t *part(struct pve *p, const char *what, const json_t *reply)
     return reply;
 }
 
-static void put_rows(struct arena *a, json_t *to, const char *key, const json_t *rows, const char *const fields[])
+static void put_rows(struct arena *a, json_t *to, const char *key, const json_t *rows,
+                     const char *const fields[])
 {
     json_t *list = rows ? put_array(to, key) : NULL;
 
@@ -54,8 +55,8 @@ static json_t *rules_of(struct arena *a, const json_t *rows)
 
         copy_int(to, "pos", row, "pos");
         copy_texts(a, to, row,
-                   WORDS("type", "action", "macro", "iface", "source", "dest", "proto", "sport", "dport", "icmp-type",
-                         "comment"));
+                   WORDS("type", "action", "macro", "iface", "source", "dest", "proto", "sport", "dport",
+                         "icmp-type", "comment"));
         put_bool(to, "enabled", pve_flag(row, "enable"));
     }
     return rules;
@@ -69,8 +70,8 @@ static void put_groups(struct pve *p, json_t *firewall, const json_t *rules)
 
         if (!name || get(get(firewall, "groups"), name))
             continue;
-        const json_t *rows =
-            part(p, "A security group", pve_get_list(p, "/cluster/firewall/groups/%s", rest_encode(p->arena, name)));
+        const json_t *rows = part(p, "A security group",
+                                  pve_get_list(p, "/cluster/firewall/groups/%s", rest_encode(p->arena, name)));
         if (rows)
             put(put_object(firewall, "groups"), name, rules_of(p->arena, rows));
     }
@@ -80,8 +81,8 @@ static void put_names(struct pve *p, json_t *firewall, const char *path)
 {
     const json_t *sets = part(p, "The IP sets", pve_get_list(p, "%s/firewall/ipset", path));
 
-    put_rows(p->arena, firewall, "aliases", part(p, "The aliases", pve_get_list(p, "%s/firewall/aliases", path)),
-             WORDS("name", "cidr"));
+    put_rows(p->arena, firewall, "aliases",
+             part(p, "The aliases", pve_get_list(p, "%s/firewall/aliases", path)), WORDS("name", "cidr"));
     if (json_array_size(sets) > SETS_LIMIT)
         note_gap(p, "Only the first 50 IP sets are shown.");
     EACH_ITEM (set, sets) {
@@ -89,7 +90,8 @@ static void put_names(struct pve *p, json_t *firewall, const char *path)
 
         if (name)
             put_rows(p->arena, put_object(firewall, "ipsets"), name,
-                     part(p, "An IP set", pve_get_list(p, "%s/firewall/ipset/%s", path, rest_encode(p->arena, name))),
+                     part(p, "An IP set",
+                          pve_get_list(p, "%s/firewall/ipset/%s", path, rest_encode(p->arena, name))),
                      WORDS("cidr", "nomatch"));
     }
 }
@@ -100,14 +102,17 @@ static const char *put_firewall(const struct network_args *a, const char *path)
     struct pve *p = a->s.p;
     bool of_cluster = text_is(path, "/cluster"), of_node = !of_cluster && !a->s.guest;
     const json_t *master = part(p, "The cluster's firewall", pve_get_object(p, "/cluster/firewall/options")),
-                 *options = of_cluster ? master : part(p, "Its firewall", pve_get_object(p, "%s/firewall/options", path)),
+                 *options = of_cluster
+                                ? master
+                                : part(p, "Its firewall", pve_get_object(p, "%s/firewall/options", path)),
                  *rows = part(p, "The rules", pve_get_list(p, "%s/firewall/rules", path));
     json_t *firewall = put_object(p->c->result, "firewall"), *rules = rules_of(p->arena, rows);
     bool on = get(options, "enable") ? pve_flag(options, "enable") : of_node;
 
     if (options) {
         put_bool(firewall, "enabled", on);
-        copy_texts(p->arena, firewall, options, WORDS("policy_in", "policy_out", "policy_forward", "macfilter", "ipfilter", "nftables"));
+        copy_texts(p->arena, firewall, options,
+                   WORDS("policy_in", "policy_out", "policy_forward", "macfilter", "ipfilter", "nftables"));
     }
     if (options && !of_node && !get(options, "policy_in"))
         put_text(firewall, "policy_in", "DROP");
@@ -130,7 +135,8 @@ static void put_sdn(struct pve *p)
     json_t *sdn = put_object(p->c->result, "sdn"), *zones = put_array(sdn, "zones");
 
     EACH_ITEM (row, p->resources) {
-        const char *zone = pve_text(p->arena, row, text_is(get_text(row, "network-type"), "zone") ? "network" : "sdn");
+        const char *zone =
+            pve_text(p->arena, row, text_is(get_text(row, "network-type"), "zone") ? "network" : "sdn");
 
         if (!zone || text_is(zone, "localnetwork") || node_is_hidden(p, get_text(row, "node")))
             continue;
@@ -152,8 +158,9 @@ static void put_interfaces(struct pve *p, const struct pve_node *node)
         json_t *to = push_object(put_array(p->c->result, "interfaces"));
 
         copy_texts(p->arena, to, row,
-                   WORDS("iface", "type", "cidr", "gateway", "cidr6", "gateway6", "mtu", "bridge_ports", "bridge_vids",
-                         "ovs_ports", "slaves", "bond_mode", "vlan-id", "vlan-raw-device", "comments"));
+                   WORDS("iface", "type", "cidr", "gateway", "cidr6", "gateway6", "mtu", "bridge_ports",
+                         "bridge_vids", "ovs_ports", "slaves", "bond_mode", "vlan-id", "vlan-raw-device",
+                         "comments"));
         put_bool(to, "active", pve_flag(row, "active"));
         if (pve_flag(row, "bridge_vlan_aware"))
             put_bool(to, "vlan_aware", true);
@@ -194,7 +201,11 @@ static bool run(struct call *c, void *args)
     else if (!a->s.guest)
         put_sdn(p);
     const char *state = put_firewall(a, a->s.guest ? a->s.g.path : a->node.name ? a->node.path : "/cluster");
-    say(c, "The firewall of %s is %s.", a->s.guest ? a->s.g.label : a->node.name ? a->node.name : p->name, state);
+    say(c, "The firewall of %s is %s.",
+        a->s.guest     ? a->s.g.label
+        : a->node.name ? a->node.name
+                       : p->name,
+        state);
     return true;
 }
 
@@ -204,7 +215,8 @@ const struct tool tool_get_network = {
     .example = "{\"node\":\"pve1\"}",
     .tier = TIER_GREEN,
     PARAMS(struct network_args, {NODE_FIELD(struct subject), .help = "Or guest, or neither."},
-           {FIELD(struct subject, guest), .aliases = WORDS("vmid"), .names = RESOURCE_GUEST, .help = "VMID or name."},
+           {FIELD(struct subject, guest), .aliases = WORDS("vmid"), .names = RESOURCE_GUEST,
+            .help = "VMID or name."},
            {OFFSET_FIELD(struct network_args)}, {SUBJECT_CLUSTER}),
     .resolve = resolve,
     .run = run,

@@ -26,7 +26,8 @@ static const char *fault_of(struct arena *a, const json_t *job)
 {
     int64_t due = pve_int(job, "next_sync"), last = pve_int(job, "last_sync");
     const char *error = pve_printed(a, job, "error"),
-               *copy = last > 0 ? arena_printf(a, "its copy is %s old", pve_age(a, last)) : "it has no copy yet";
+               *copy =
+                   last > 0 ? arena_printf(a, "its copy is %s old", pve_age(a, last)) : "it has no copy yet";
 
     if (pve_flag(job, "disable"))
         return NULL;

@@ -126,7 +126,8 @@ static bool run(struct call *c, void *args)
 
 const struct tool tool_get_cluster_status = {
     .name = "get_cluster_status",
-    .summary = "Show a Proxmox cluster's quorum, nodes, Ceph, HA and replication. `settled`: a node may go down.",
+    .summary =
+        "Show a Proxmox cluster's quorum, nodes, Ceph, HA and replication. `settled`: a node may go down.",
     .example = "{}",
     .tier = TIER_GREEN,
     PARAMS(struct status_args, {CLUSTER_FIELD(struct status_args)}),

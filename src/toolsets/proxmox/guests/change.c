@@ -134,7 +134,8 @@ static const char *failed_move(struct pve *p, const struct guest *g)
     if (!request || !text_is(upid_field(p->arena, request, 5), "hamigrate"))
         return NULL;
     const json_t *task = task_latest(p, upid_field(p->arena, request, 1), g->id, "[qv]*migrate", request);
-    return task && text_is(task_verdict(task_row_exit(p->arena, task)), "failed") ? get_text(task, "upid") : NULL;
+    return task && text_is(task_verdict(task_row_exit(p->arena, task)), "failed") ? get_text(task, "upid")
+                                                                                  : NULL;
 }
 
 /* In its own arena, so that a long wait does not pile up memory. */

@@ -1,8 +1,8 @@
 /* clone_guest. */
 #include "toolsets/proxmox/guests/new_guest.h"
+#include "toolsets/proxmox/guests/snapshots.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
-#include "toolsets/proxmox/guests/snapshots.h"
 
 struct clone_args {
     struct subject s;
@@ -33,7 +33,8 @@ static bool judge_source(struct call *c, struct clone_args *a)
                         !(config = pve_get_object(a->s.p, "%s/snapshot/%s/config", g->path, a->snapshot))))
         return false;
     new_guest_judge_copy(a->s.p, g, config);
-    if (!a->snapshot && !text_is(guest_state(g->status), "stopped") && (!guest_is_vm(g) || get(config, "tpmstate0")))
+    if (!a->snapshot && !text_is(guest_state(g->status), "stopped") &&
+        (!guest_is_vm(g) || get(config, "tpmstate0")))
         plan_block(c, "Proxmox does not copy a running %s. Stop %s first, or clone a `snapshot` of it.",
                    guest_is_vm(g) ? "VM that has a TPM" : "container", g->label);
     return true;
@@ -51,8 +52,9 @@ static bool plan(struct call *c, void *args)
     a->full |= !is_template || a->storage || a->snapshot;
     if (a->storage && !storage_check(a->s.p, a->copy.node, a->storage, guest_disk_content(g)))
         return false;
-    plan_describe(c, "Make %s on %s as a %s clone of %s%s%s, and leave it stopped.", a->copy.label, a->copy.node,
-                  a->full ? "full" : "linked", g->label, a->snapshot ? " as at the snapshot " : "", a->snapshot ? a->snapshot : "");
+    plan_describe(c, "Make %s on %s as a %s clone of %s%s%s, and leave it stopped.", a->copy.label,
+                  a->copy.node, a->full ? "full" : "linked", g->label,
+                  a->snapshot ? " as at the snapshot " : "", a->snapshot ? a->snapshot : "");
     change_rests_on(&a->s);
     plan_rests_on(c, "full", a->full ? "yes" : "no");
     if (!judge_source(c, a))
@@ -103,7 +105,8 @@ const struct tool tool_clone_guest = {
         {FIELD(struct clone_args, full), .help = "Not linked to the template."},
         {FIELD(struct clone_args, storage), .syntax = syntax_pve_storage, .help = "For a full copy."},
         {FIELD(struct clone_args, target), .syntax = syntax_pve_node, .names = RESOURCE_HOST, .help = "Node."},
-        {FIELD(struct clone_args, snapshot), .aliases = WORDS("snapname"), .syntax = syntax_pve_snapshot, .help = "As at this one."},
+        {FIELD(struct clone_args, snapshot), .aliases = WORDS("snapname"), .syntax = syntax_pve_snapshot,
+         .help = "As at this one."},
         {POOL_FIELD(struct clone_args)}, {SUBJECT_CLUSTER}),
     .resolve = resolve,
     .plan = plan,

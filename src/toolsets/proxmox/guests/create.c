@@ -1,9 +1,9 @@
 /* create_guest. */
 #include "toolsets/proxmox/guests/new_guest.h"
+#include "toolsets/proxmox/guests/options.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
-#include "toolsets/proxmox/guests/options.h"
 
 struct create_args {
     const char *cluster, *type, *node, *name, *image, *storage, *bridge, *ip, *ssh_keys;
@@ -24,7 +24,8 @@ static bool resolve(struct call *c, void *args)
     return (a->p = pve_open(c, a->cluster)) && node_find(a->p, a->node, &node) &&
            nodes_are_identifiable(a->p) &&
            new_guest_resolve(a->p, text_in(a->type, WORDS("vm", "qemu")) ? "qemu" : "lxc", node.name, 0,
-                             a->name, a->pool, &a->g) && options_fit_type(c, &a->g);
+                             a->name, a->pool, &a->g) &&
+           options_fit_type(c, &a->g);
 }
 
 static bool uses_cloud_init(const struct create_args *a)
@@ -34,7 +35,8 @@ static bool uses_cloud_init(const struct create_args *a)
 
 static const char *attachment(struct arena *arena, const struct create_args *a)
 {
-    return a->vlan ? arena_printf(arena, "bridge=%s,tag=%" PRId64, a->bridge, a->vlan) : arena_printf(arena, "bridge=%s", a->bridge);
+    return a->vlan ? arena_printf(arena, "bridge=%s,tag=%" PRId64, a->bridge, a->vlan)
+                   : arena_printf(arena, "bridge=%s", a->bridge);
 }
 
 static void describe_vm(struct arena *arena, const struct create_args *a, json_t *fields)
@@ -78,7 +80,8 @@ static void describe_container(struct call *c, const struct create_args *a, json
 
 static void warn_of_old_node(struct call *c, const struct create_args *a)
 {
-    const char *release = get_text(pve_get(a->p, "/nodes/%s/version", rest_encode(c->arena, a->g.node)), "release");
+    const char *release =
+        get_text(pve_get(a->p, "/nodes/%s/version", rest_encode(c->arena, a->g.node)), "release");
 
     work_clear_error(c->w);
     if (release && strverscmp(release, "8.4") < 0)
@@ -112,8 +115,10 @@ static bool plan(struct call *c, void *args)
     if (is_vm)
         warn_of_old_node(c, a);
     if (is_vm && uses_cloud_init(a))
-        plan_warn(c, "The address, user, keys and DNS go on a cloud-init drive, and work only if the installed system "
-                     "runs cloud-init.");
+        plan_warn(
+            c,
+            "The address, user, keys and DNS go on a cloud-init drive, and work only if the installed system "
+            "runs cloud-init.");
     return new_guest_plan(a->p, &a->g);
 }
 

@@ -1,7 +1,7 @@
 /* delete_guest. */
+#include "toolsets/proxmox/cluster/replication.h"
 #include "toolsets/proxmox/guests/change.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/cluster/replication.h"
 #include "toolsets/proxmox/storage/backup_jobs.h"
 
 /* Proxmox frees only the volumes that bear the guest's own number. */
@@ -9,7 +9,8 @@ static bool is_others(struct arena *a, const struct guest *g, const char *volume
 {
     const char *name = strrchr(volume, '/') ? strrchr(volume, '/') : strchr(volume, ':');
 
-    return name && text_matches(name + 1, "*-[1-9]*-disk-*") && !text_matches(name + 1, arena_printf(a, "*-%s-disk-*", g->id));
+    return name && text_matches(name + 1, "*-[1-9]*-disk-*") &&
+           !text_matches(name + 1, arena_printf(a, "*-%s-disk-*", g->id));
 }
 
 static void plan_disks(struct call *c, const struct guest *g)
@@ -32,10 +33,11 @@ static void warn_of_jobs(struct pve *p, const struct guest *g)
     struct words jobs = backup_jobs_naming(p, g), copies = replication_targets(p, g);
 
     if (jobs.count)
-        plan_warn(p->c, "It is taken out of the backup job%s %s. A job with no other guest goes too.", plural(jobs.count),
-                  words_join(p->arena, &jobs, ", "));
+        plan_warn(p->c, "It is taken out of the backup job%s %s. A job with no other guest goes too.",
+                  plural(jobs.count), words_join(p->arena, &jobs, ", "));
     if (copies.count)
-        plan_warn(p->c, "Its replication ends. The copies of its disks on %s stay.", words_join(p->arena, &copies, ", "));
+        plan_warn(p->c, "Its replication ends. The copies of its disks on %s stay.",
+                  words_join(p->arena, &copies, ", "));
 }
 
 static bool plan(struct call *c, void *args)

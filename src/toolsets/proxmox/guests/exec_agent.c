@@ -13,7 +13,8 @@ const json_t *agent_reply(struct pve *p, const json_t *reply)
 
     if (!error)
         return reply;
-    work_fail(p->w, ERR_FAILED, NULL, "The guest agent refused: %.500s." NEXT "Check the agent's settings inside the guest.",
+    work_fail(p->w, ERR_FAILED, NULL,
+              "The guest agent refused: %.500s." NEXT "Check the agent's settings inside the guest.",
               said ? said : json_compact(p->arena, error));
     return NULL;
 }
@@ -27,14 +28,14 @@ static const json_t *run_to_end(const struct agent *agent, const char *script, c
 
     put_words(fields, "command", &argv);
     put_text(fields, "input-data", command->input.length ? base64_of(w->arena, command->input) : NULL);
-    const json_t *started =
-        agent_reply(agent->pve, pve_send(agent->pve, "POST", arena_printf(w->arena, "%s/agent/exec", g->path), fields));
+    const json_t *started = agent_reply(
+        agent->pve, pve_send(agent->pve, "POST", arena_printf(w->arena, "%s/agent/exec", g->path), fields));
     if (!started)
         return NULL;
     for (struct wait wait = PVE_WAIT((command->timeout_ms ? command->timeout_ms : 30000));
          wait_next(w, &wait);) {
-        const json_t *status =
-            agent_reply(agent->pve, pve_get(agent->pve, "%s/agent/exec-status?pid=%" PRId64, g->path, pve_int(started, "pid")));
+        const json_t *status = agent_reply(agent->pve, pve_get(agent->pve, "%s/agent/exec-status?pid=%" PRId64,
+                                                               g->path, pve_int(started, "pid")));
 
         if (pve_flag(status, "exited"))
             return status;

@@ -81,8 +81,10 @@ static bool run(struct call *c, void *args)
         return false;
     const char *why = arena_printf(c->arena, "It is %s.", guest_state(g->status));
     if (text_is(guest_state(g->status), "running")) {
-        seen = guest_is_vm(g) ? get(agent_reply(a->s.p, pve_get(a->s.p, "%s/agent/network-get-interfaces", g->path)), "result")
-                              : pve_get(a->s.p, "%s/interfaces", g->path);
+        seen = guest_is_vm(g)
+                   ? get(agent_reply(a->s.p, pve_get(a->s.p, "%s/agent/network-get-interfaces", g->path)),
+                         "result")
+                   : pve_get(a->s.p, "%s/interfaces", g->path);
         why = c->w->failure.code ? work_clear_error(c->w) : "It reported no interfaces.";
     }
     guest_put(c, g);

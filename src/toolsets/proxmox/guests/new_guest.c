@@ -47,15 +47,21 @@ static void judge_device(struct pve *p, const char *key, const char *value)
 {
     bool is_usb = text_matches(key, "usb[0-9]*"), is_folder = text_matches(key, "virtiofs[0-9]*");
     const char *mapping = pve_property(p->arena, value, is_folder ? "dirid" : "mapping"),
-               *plain = pve_property(p->arena, value, NULL), *host = plain ? plain : pve_property(p->arena, value, "host");
+               *plain = pve_property(p->arena, value, NULL),
+               *host = plain ? plain : pve_property(p->arena, value, "host");
 
     if (!is_usb && !is_folder && !text_matches(key, "hostpci[0-9]*"))
         return;
     if (is_folder && !mapping)
         mapping = plain;
     if (!mapping && host && strcasecmp(host, "spice") != 0)
-        plan_block(p->c, "%s is a device of the node, which only root@pam may give to a guest, and no token.", key);
-    const char *path = arena_printf(p->arena, "/mapping/%s/%s", is_usb ? "usb" : is_folder ? "dir" : "pci", mapping ? mapping : "");
+        plan_block(p->c, "%s is a device of the node, which only root@pam may give to a guest, and no token.",
+                   key);
+    const char *path = arena_printf(p->arena, "/mapping/%s/%s",
+                                    is_usb      ? "usb"
+                                    : is_folder ? "dir"
+                                                : "pci",
+                                    mapping ? mapping : "");
     if (mapping && lacks(p, path, "Mapping.Use"))
         plan_block(p->c, "The token lacks Mapping.Use on %s, which %s needs.", path, key);
 }
@@ -66,13 +72,17 @@ void new_guest_judge_copy(struct pve *p, const struct guest *g, const json_t *co
         if (guest_is_vm(g))
             judge_device(p, key, json_string_value(value));
         else if (pve_is_disk_key(key) && pve_disk_is_nodes_own(p->arena, json_string_value(value)))
-            plan_block(p->c, "%s is a folder or a device of the node, which Proxmox lets no token give to a container.", key);
+            plan_block(
+                p->c,
+                "%s is a folder or a device of the node, which Proxmox lets no token give to a container.",
+                key);
 }
 
 static bool require_pool(struct pve *p, const char *pool)
 {
     /* The list has only the pools that the token may audit. */
-    const json_t *pools = lacks(p, arena_printf(p->arena, "/pool/%s", pool), "Pool.Audit") ? NULL : pve_get_list(p, "/pools");
+    const json_t *pools =
+        lacks(p, arena_printf(p->arena, "/pool/%s", pool), "Pool.Audit") ? NULL : pve_get_list(p, "/pools");
     struct words names = {0};
 
     work_clear_error(p->w);
@@ -95,7 +105,8 @@ static void check_allocation(struct pve *p, const struct guest *g)
             words_add_all(p->arena, &pools, WORDS(text_after(path, "/pool/")));
     words_sort(&pools);
     if (pools.count)
-        plan_block(p->c, "The token may make guests only in a pool. Give `pool`: %s.", words_join(p->arena, &pools, ", "));
+        plan_block(p->c, "The token may make guests only in a pool. Give `pool`: %s.",
+                   words_join(p->arena, &pools, ", "));
     else
         plan_block(p->c, "The token lacks VM.Allocate on /vms, and on every pool.");
 }
@@ -117,7 +128,8 @@ bool new_guest_plan(struct pve *p, const struct guest *g)
     EACH_ITEM (row, p->resources)
         if (g->name && row_is_guest(row) && text_is(get_text(row, "name"), g->name))
             plan_warn(p->c, "Another guest is called %s, so both will go by VMID only.", g->name);
-    put_printf(plan_change(p->c, "create", "guest", g->id), "after", "%s on %s, stopped%s%s", g->label, g->node, g->pool ? ", in the pool " : "", g->pool ? g->pool : "");
+    put_printf(plan_change(p->c, "create", "guest", g->id), "after", "%s on %s, stopped%s%s", g->label, g->node,
+               g->pool ? ", in the pool " : "", g->pool ? g->pool : "");
     plan_rests_on(p->c, "new guest", g->path);
     change_needs_quorum(p);
     plan_no_undo(p->c, "Only delete_guest removes the new guest.");

@@ -2,12 +2,13 @@
 
 bool options_fit_type(struct call *c, const struct guest *g)
 {
-    const char *const *of_vms = WORDS("ci_user", "cpu_type", "uefi", "tpm"), *const *of_containers = WORDS("nesting");
+    const char *const *of_vms = WORDS("ci_user", "cpu_type", "uefi", "tpm"), *const *of_containers =
+                                                                                 WORDS("nesting");
 
     for (const char *const *name = guest_is_vm(g) ? of_containers : of_vms; *name; name++)
         if (call_has(c, *name))
-            return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a %s, which has no %s." NEXT "Leave that out.", g->label,
-                        guest_is_vm(g) ? "virtual machine" : "container", *name);
+            return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a %s, which has no %s." NEXT "Leave that out.",
+                        g->label, guest_is_vm(g) ? "virtual machine" : "container", *name);
     return true;
 }
 
@@ -23,5 +24,6 @@ bool options_check_bridge(struct pve *p, const char *node, const char *bridge)
     words_sort(&names);
     return !rows || words_have(&names, bridge) ||
            fail(p->w, ERR_NOT_FOUND, "%s shows no bridge %s." NEXT "%s%s.", node, bridge,
-                names.count ? "Give `bridge`: " : "The admin grants SDN.Use on it", words_join(p->arena, &names, ", "));
+                names.count ? "Give `bridge`: " : "The admin grants SDN.Use on it",
+                words_join(p->arena, &names, ", "));
 }

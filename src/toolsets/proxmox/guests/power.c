@@ -54,7 +54,8 @@ static bool start_plan(struct call *c, void *args)
     if (pve_flag(g->config, "template"))
         plan_block(c, "%s is a template, which cannot start. Use clone_guest.", g->label);
     else if (text_in(state, WORDS(GUEST_CRASHED)))
-        plan_block(c, "%s has crashed (%s), and its process lives. Use stop_vm with force: true first.", g->label, state);
+        plan_block(c, "%s has crashed (%s), and its process lives. Use stop_vm with force: true first.",
+                   g->label, state);
     else if (text_is(state, "running"))
         plan_nothing_to_do(c, "%s on %s is running already.", g->label, g->node);
     else
@@ -78,8 +79,8 @@ static bool stop_plan(struct call *c, void *args)
     if (text_is(state, "stopped"))
         plan_nothing_to_do(c, "%s on %s is stopped already.", g->label, g->node);
     else if (!a->force && !text_is(state, "running"))
-        plan_block(c, "%s is %s, so it cannot shut down. %sforce: true cuts its power.",
-                   g->label, state, text_in(state, WORDS(GUEST_CRASHED)) ? "Only " : "start_vm resumes it; ");
+        plan_block(c, "%s is %s, so it cannot shut down. %sforce: true cuts its power.", g->label, state,
+                   text_in(state, WORDS(GUEST_CRASHED)) ? "Only " : "start_vm resumes it; ");
     else if (guest_has_ha(g))
         change_needs_quorum(a->s.p);
     if (guest_has_ha(g) && !a->force)

@@ -1,8 +1,8 @@
 /* resize_disk, which also adds one. */
-#include "toolsets/proxmox/guests/change.h"
-#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/guests/change.h"
 #include "toolsets/proxmox/guests/reads.h"
+#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
 
 struct resize_args {
@@ -37,8 +37,9 @@ static bool fail_unknown(struct call *c, const struct resize_args *a)
         if (size_of(c->arena, a->s.g.config, key, &bytes))
             words_addf(c->arena, &disks, "%s (%s)", key, text_size(c->arena, bytes));
     words_sort(&disks);
-    return fail(c->w, ERR_NOT_FOUND, "%s has no disk %s that can grow." NEXT "It has %s. With `storage`, a disk is added.", a->s.g.label,
-                a->disk, disks.count ? words_join(c->arena, &disks, ", ") : "none");
+    return fail(c->w, ERR_NOT_FOUND,
+                "%s has no disk %s that can grow." NEXT "It has %s. With `storage`, a disk is added.",
+                a->s.g.label, a->disk, disks.count ? words_join(c->arena, &disks, ", ") : "none");
 }
 
 /* The number of places of that kind, or 0 when the guest has no such kind. */
@@ -46,7 +47,11 @@ static int places_for(const struct guest *g, const char *kind)
 {
     if (!guest_is_vm(g))
         return text_is(kind, "mp") ? 256 : 0;
-    return text_is(kind, "scsi") ? 31 : text_is(kind, "virtio") ? 16 : text_is(kind, "sata") ? 6 : text_is(kind, "ide") ? 4 : 0;
+    return text_is(kind, "scsi")     ? 31
+           : text_is(kind, "virtio") ? 16
+           : text_is(kind, "sata")   ? 6
+           : text_is(kind, "ide")    ? 4
+                                     : 0;
 }
 
 static const char *kind_of(struct arena *a, const char *disk)
@@ -81,8 +86,10 @@ static bool choose_place(struct call *c, struct resize_args *a)
             return true;
         }
     }
-    return fail(c->w, ERR_INVALID_ARGUMENT, "%s has no free place %s." NEXT
-                "Give disk: new, or leave `storage` out to grow a disk. migrate_guest moves one.", g->label, any ? kind : a->disk);
+    return fail(c->w, ERR_INVALID_ARGUMENT,
+                "%s has no free place %s." NEXT
+                "Give disk: new, or leave `storage` out to grow a disk. migrate_guest moves one.",
+                g->label, any ? kind : a->disk);
 }
 
 static bool add_plan(struct call *c, struct resize_args *a)
@@ -93,19 +100,22 @@ static bool add_plan(struct call *c, struct resize_args *a)
     if (!a->bytes || a->bytes % PVE_GIB)
         return fail(c->w, ERR_INVALID_ARGUMENT, "A new disk has whole GiB." NEXT "Give a size such as 32G.");
     if (guest_is_vm(g) == (a->mountpoint != NULL))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "Only a container's disk has a mountpoint, and it needs one." NEXT "%s `mountpoint`.",
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "Only a container's disk has a mountpoint, and it needs one." NEXT "%s `mountpoint`.",
                     guest_is_vm(g) ? "Leave out" : "Give");
     if (!choose_place(c, a) || !storage_check(a->s.p, g->node, a->storage, guest_disk_content(g)))
         return false;
-    plan_describe(c, "Add the empty disk %s of %s on %s to %s on %s%s%s.", a->disk, text_size(c->arena, a->bytes), a->storage,
-                  g->label, g->node, a->mountpoint ? ", at " : "", a->mountpoint ? a->mountpoint : "");
+    plan_describe(c, "Add the empty disk %s of %s on %s to %s on %s%s%s.", a->disk,
+                  text_size(c->arena, a->bytes), a->storage, g->label, g->node, a->mountpoint ? ", at " : "",
+                  a->mountpoint ? a->mountpoint : "");
     put_text(change_of(&a->s, "create", NULL, text_size(c->arena, a->bytes)), "disk", a->disk);
     change_rests_on(&a->s);
     plan_rests_on(c, "place", a->disk);
     change_needs_quorum(a->s.p);
     plan_no_undo(c, "opsgate removes no disk from a guest.");
     EACH_MEMBER (key, value, a->mountpoint ? g->config : NULL)
-        if (pve_is_disk_key(key) && text_is(pve_property(c->arena, json_string_value(value), "mp"), a->mountpoint))
+        if (pve_is_disk_key(key) &&
+            text_is(pve_property(c->arena, json_string_value(value), "mp"), a->mountpoint))
             plan_block(c, "%s is mounted at %s already.", key, a->mountpoint);
     if (a->mountpoint)
         plan_warn(c, "The new disk hides whatever the container has under %s.", a->mountpoint);
@@ -149,7 +159,8 @@ static bool plan(struct call *c, void *args)
     if (a->storage)
         return add_plan(c, a);
     if (a->mountpoint)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "mountpoint is for a new disk." NEXT "Give `storage` too, or leave it out.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "mountpoint is for a new disk." NEXT "Give `storage` too, or leave it out.");
     if (!size_of(c->arena, g->config, a->disk, &now))
         return fail_unknown(c, a);
     pve_size(a->size + adds, &a->bytes);
@@ -201,8 +212,10 @@ static bool verify_filesystem(struct call *c, const struct resize_args *a)
         note(c, "Whether its filesystem grew too is not known. %s", work_clear_error(c->w));
     EACH (line, &lines)
         if (strstr(*line, "Failed to update the container's filesystem"))
-            return fail(c->w, ERR_FAILED, "The disk %s has grown, and its filesystem has not. %s" NEXT
-                        "A person must check it and run resize2fs on the node.", a->disk, *line);
+            return fail(c->w, ERR_FAILED,
+                        "The disk %s has grown, and its filesystem has not. %s" NEXT
+                        "A person must check it and run resize2fs on the node.",
+                        a->disk, *line);
     return true;
 }
 
@@ -227,7 +240,9 @@ static bool verify(struct call *c, void *args)
 
 static const char *syntax_mountpoint(const char *text)
 {
-    return text_matches(text, "/?*") && text_made_of(text, "/._-") && !strstr(text, "/..") ? NULL : "an absolute path of letters, digits and ._-";
+    return text_matches(text, "/?*") && text_made_of(text, "/._-") && !strstr(text, "/..")
+               ? NULL
+               : "an absolute path of letters, digits and ._-";
 }
 
 const struct tool tool_resize_disk = {
@@ -241,7 +256,8 @@ const struct tool tool_resize_disk = {
            {FIELD(struct resize_args, size), .required = true, .syntax = syntax_size,
             .help = "40G, or +10G to add."},
            {FIELD(struct resize_args, storage), .syntax = syntax_pve_storage, .help = "Adds it there."},
-           {FIELD(struct resize_args, mountpoint), .syntax = syntax_mountpoint, .help = "Of a container's new disk."},
+           {FIELD(struct resize_args, mountpoint), .syntax = syntax_mountpoint,
+            .help = "Of a container's new disk."},
            {SUBJECT_CLUSTER}),
     .resolve = change_resolve,
     .plan = plan,

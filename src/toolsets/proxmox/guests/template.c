@@ -34,7 +34,8 @@ bool template_run(struct subject *s)
 {
     if (!change_guest(s, "POST", "/template", NULL))
         return false;
-    const json_t *task = get(s->p->c->result, "upid") ? NULL : task_latest(s->p, s->g.node, s->g.id, "*template", NULL);
+    const json_t *task =
+        get(s->p->c->result, "upid") ? NULL : task_latest(s->p, s->g.node, s->g.id, "*template", NULL);
     return !task || task_await(s->p, get_text(task, "upid"));
 }
 
@@ -46,7 +47,8 @@ bool template_verify(struct subject *s)
         return false;
     if (!pve_flag(s->g.config, "template") && !get(c->result, "upid"))
         return fail(c->w, ERR_OUTCOME_UNKNOWN,
-                    "Proxmox took the request, and its task was not found." NEXT "Watch %s with get_guest.", s->g.label);
+                    "Proxmox took the request, and its task was not found." NEXT "Watch %s with get_guest.",
+                    s->g.label);
     if (!pve_flag(s->g.config, "template"))
         return change_unseen(c, "%s is no template", s->g.label);
     put_bool(c->result, "template", true);

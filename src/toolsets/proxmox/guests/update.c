@@ -1,10 +1,10 @@
 /* update_guest: a fixed set of config keys. */
 #include "toolsets/proxmox/guests/change.h"
+#include "toolsets/proxmox/guests/options.h"
 #include "toolsets/proxmox/guests/reads.h"
+#include "toolsets/proxmox/guests/template.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
-#include "toolsets/proxmox/guests/options.h"
-#include "toolsets/proxmox/guests/template.h"
 
 struct update_args {
     struct subject s;
@@ -70,7 +70,8 @@ static bool want_card(struct call *c, struct update_args *a)
     if (!a->bridge && !call_has(c, "vlan"))
         return true;
     if (!*now(a, "net0"))
-        return fail(c->w, ERR_PRECONDITION_FAILED, "%s has no network card net0." NEXT "A person must add one.", a->s.g.label);
+        return fail(c->w, ERR_PRECONDITION_FAILED, "%s has no network card net0." NEXT "A person must add one.",
+                    a->s.g.label);
     if (a->bridge)
         want_property(a, "net0", "bridge", a->bridge);
     if (call_has(c, "vlan"))
@@ -81,7 +82,8 @@ static bool want_card(struct call *c, struct update_args *a)
 /* Its flags stay. */
 static void want_cpu(struct call *c, struct update_args *a)
 {
-    struct words parts = text_split(c->arena, now(a, "cpu"), ","), kept = words_of(c->arena, WORDS(a->cpu_type));
+    struct words parts = text_split(c->arena, now(a, "cpu"), ","),
+                 kept = words_of(c->arena, WORDS(a->cpu_type));
 
     EACH (part, &parts)
         if (strchr(*part, '=') && !text_starts(*part, "cputype="))
@@ -160,11 +162,13 @@ static bool gather(struct call *c, struct update_args *a)
         want_cpu(c, a);
     if (call_has(c, "nesting"))
         want_property(a, "features", "nesting", a->nesting ? "1" : NULL);
-    return options_fit_type(c, &a->s.g) && want_card(c, a) && want_devices(c, a) && (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
+    return options_fit_type(c, &a->s.g) && want_card(c, a) && want_devices(c, a) &&
+           (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
            (json_object_size(a->wanted) || a->iso || a->template ||
             fail(c->w, ERR_INVALID_ARGUMENT,
                  "Nothing to change is named." NEXT "Give any of name, cores, memory_mb, onboot, tags, "
-                 "description, iso, boot_order, ip, ssh_keys, bridge, vlan, dns, search_domain, ci_user, cpu_type, nesting and template."));
+                 "description, iso, boot_order, ip, ssh_keys, bridge, vlan, dns, search_domain, ci_user, "
+                 "cpu_type, nesting and template."));
 }
 
 static bool resolve(struct call *c, void *args)
@@ -181,7 +185,8 @@ static bool resolve(struct call *c, void *args)
         return false;
     if (call_has(c, "template") && (!a->template || json_object_size(a->wanted)))
         return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "Becoming a template is a change by itself, and is never reversed." NEXT "Give template: true alone.");
+                    "Becoming a template is a change by itself, and is never reversed." NEXT
+                    "Give template: true alone.");
     /* What it would become is judged too: a protected name or tag is not the model's to give. */
     struct target *after = target_add(c, RESOURCE_GUEST, NULL, a->s.g.id);
     after->affected_only = true;
@@ -220,8 +225,8 @@ static void judge_changes(struct call *c, const struct update_args *a)
     if (get(a->wanted, "features") && !pve_flag(g->config, "unprivileged"))
         plan_block(c, "%s is privileged, so only root@pam may change its features, and no token.", g->label);
     if (get(a->wanted, "memory") && a->memory_mb && a->memory_mb < pve_int(g->config, "balloon"))
-        plan_block(c, "%s has a minimum of %" PRId64 " MiB (balloon), which a person must lower first.", g->label,
-                   pve_int(g->config, "balloon"));
+        plan_block(c, "%s has a minimum of %" PRId64 " MiB (balloon), which a person must lower first.",
+                   g->label, pve_int(g->config, "balloon"));
     if (get(a->wanted, "net0") && !text_is(guest_state(g->status), "stopped"))
         plan_warn(c, "Its network changes at once, so its connections may break.");
     if (text_is(pve_property(c->arena, get_text(a->wanted, "cpu"), NULL), "host"))
@@ -301,7 +306,9 @@ static bool verify(struct call *c, void *args)
     bool pending = guest_put_pending(a->s.p, &a->s.g);
     say(c, "The config of %s is changed.%s%s", a->s.g.label,
         pending ? " What is under `pending` takes effect when it is restarted." : "",
-        guest_is_vm(&a->s.g) && (get(a->wanted, "ipconfig0") || get(a->wanted, "sshkeys") || get(a->wanted, "ciuser") || get(a->wanted, "nameserver") || get(a->wanted, "searchdomain"))
+        guest_is_vm(&a->s.g) &&
+                (get(a->wanted, "ipconfig0") || get(a->wanted, "sshkeys") || get(a->wanted, "ciuser") ||
+                 get(a->wanted, "nameserver") || get(a->wanted, "searchdomain"))
             ? " Cloud-init applies its part at the next start."
             : "");
     return true;
@@ -336,7 +343,8 @@ const struct tool tool_update_guest = {
            {FIELD(struct update_args, ip), .syntax = syntax_pve_address, .help = "dhcp or CIDR,gw=IP."},
            {FIELD(struct update_args, ssh_keys), .free_text = true, .syntax = syntax_pve_keys,
             .help = "Replaces all."},
-           {FIELD(struct update_args, bridge), .syntax = syntax_pve_bridge, .help = "Of net0."}, OPTION_PARAMS(struct update_args),
+           {FIELD(struct update_args, bridge), .syntax = syntax_pve_bridge, .help = "Of net0."},
+           OPTION_PARAMS(struct update_args),
            {FIELD(struct update_args, template), .help = "Make it one, for good."}, {SUBJECT_CLUSTER}),
     .resolve = resolve,
     .plan = plan,

@@ -15,7 +15,7 @@ void exam_report(struct exam *e, struct finding f)
 }
 
 bool exam_report_list(struct exam *e, const struct words *found, const struct words *gaps, const char *fine,
-                        struct finding f)
+                      struct finding f)
 {
     struct arena *a = e->k->arena;
     struct words shown = {found->items, MIN(found->count, NAMES_SHOWN)};
@@ -56,15 +56,18 @@ json_t *exam_guests(struct exam *e, struct words *gaps)
 
     words_add_all(e->k->arena, gaps, WORDS(privilege_gap(e->p, "guests", "/vms", "VM.Audit")));
     EACH_ITEM (row, e->p->resources)
-        if (row_is_guest(row) && exam_concerns(e, row) && !pve_flag(row, "template") && !guest_is_hidden(e->p, row))
+        if (row_is_guest(row) && exam_concerns(e, row) && !pve_flag(row, "template") &&
+            !guest_is_hidden(e->p, row))
             json_array_append(guests, row);
     return pve_sorted(e->k->arena, guests, "vmid", false);
 }
 
-const json_t *exam_ask_node(struct exam *e, const char *node, const char *path, const char *what, struct words *gaps)
+const json_t *exam_ask_node(struct exam *e, const char *node, const char *path, const char *what,
+                            struct words *gaps)
 {
     struct arena *a = e->k->arena;
-    const json_t *rows = node_is_offline(e->p, node) ? NULL : pve_get_list(e->p, "/nodes/%s/%s", rest_encode(a, node), path);
+    const json_t *rows =
+        node_is_offline(e->p, node) ? NULL : pve_get_list(e->p, "/nodes/%s/%s", rest_encode(a, node), path);
 
     if (!rows)
         words_addf(a, gaps, "The %s of %s were not read. %s", what, node,
@@ -80,10 +83,9 @@ static void examine(struct exam *e, const struct topic topics[], bool in_sight)
     for (; topics->name; topics++) {
         e->topic = topics->name;
         if (!in_sight || !topics->check(e))
-            exam_report(e,
-                   (struct finding){.actual = "not checked",
-                                    .evidence = w->failure.message,
-                                    .recommended_action = w->failure.hint});
+            exam_report(e, (struct finding){.actual = "not checked",
+                                            .evidence = w->failure.message,
+                                            .recommended_action = w->failure.hint});
         if (in_sight)
             work_clear_error(w);
     }

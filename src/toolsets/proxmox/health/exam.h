@@ -1,4 +1,5 @@
-/* A cluster's health. It is told for `local` as a whole, and for a host that is a node as far as it concerns that. */
+/* A cluster's health. It is told for `local` as a whole, and for a host that is a node as far as it concerns
+ * that. */
 #pragma once
 
 #include "host/health.h"
@@ -34,4 +35,5 @@ struct words exam_node_gaps(struct exam *e);
 /* Without templates, by VMID. */
 json_t *exam_guests(struct exam *e, struct words *gaps);
 /* A list from a node's own API, such as "disks/list". NULL after adding a gap. */
-const json_t *exam_ask_node(struct exam *e, const char *node, const char *path, const char *what, struct words *gaps);
+const json_t *exam_ask_node(struct exam *e, const char *node, const char *path, const char *what,
+                            struct words *gaps);

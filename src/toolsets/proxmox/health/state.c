@@ -12,13 +12,13 @@ static bool check_quorum(struct exam *e)
     if (!pve_members(e->p))
         return false;
     bool quorate = pve_is_quorate(e->p->members);
-    exam_report(e,
-        (struct finding){.status = quorate ? HEALTH_OK : HEALTH_CRIT,
-                         .actual = quorate ? "quorate" : "no quorum",
-                         .expected = "quorate",
-                         .impact = "No guest can start or change, and nodes with HA guests reset themselves.",
-                         .recommended_action = "Bring the missing nodes or the cluster's network back.",
-                         .fix_hint = exam_call(e, "get_cluster_status", NULL, NULL)});
+    exam_report(e, (struct finding){
+                       .status = quorate ? HEALTH_OK : HEALTH_CRIT,
+                       .actual = quorate ? "quorate" : "no quorum",
+                       .expected = "quorate",
+                       .impact = "No guest can start or change, and nodes with HA guests reset themselves.",
+                       .recommended_action = "Bring the missing nodes or the cluster's network back.",
+                       .fix_hint = exam_call(e, "get_cluster_status", NULL, NULL)});
     return true;
 }
 
@@ -56,7 +56,8 @@ static bool check_storage(struct exam *e)
         double used = size > 0 ? 100 * taken / size : 0;
 
         EACH_ITEM (other, get(row, "unavailable_on"))
-            words_addf(a, &full, "%s on %s is not available", get_text(row, "storage"), json_string_value(other));
+            words_addf(a, &full, "%s on %s is not available", get_text(row, "storage"),
+                       json_string_value(other));
         if (node_is_offline(e->p, node))
             words_add_once(a, &gaps, arena_printf(a, "%s is offline.", node));
         else if (!text_is(get_text(row, "status"), "available"))
@@ -102,8 +103,9 @@ static bool check_guests(struct exam *e)
                          .actual = "frozen",
                          .expected = "none",
                          .impact = "They serve nothing.",
-                         .recommended_action = "After an io-error, mend or free the storage, and resume with start_vm. "
-                                               "Any other needs its power cut.",
+                         .recommended_action =
+                             "After an io-error, mend or free the storage, and resume with start_vm. "
+                             "Any other needs its power cut.",
                          .fix_hint = first ? exam_call(e, "get_guest", "guest", first) : NULL});
 }
 
@@ -115,7 +117,8 @@ static bool check_pools(struct exam *e)
     const char *first = NULL;
 
     EACH_ITEM (row, e->p->nodes) {
-        const json_t *pools = exam_concerns(e, row) ? exam_ask_node(e, node_name(row), "disks/zfs", "ZFS pools", &gaps) : NULL;
+        const json_t *pools =
+            exam_concerns(e, row) ? exam_ask_node(e, node_name(row), "disks/zfs", "ZFS pools", &gaps) : NULL;
 
         EACH_ITEM (pool, pools) {
             const char *name = pve_text(a, pool, "name"), *health = pve_text(a, pool, "health");
@@ -129,13 +132,14 @@ static bool check_pools(struct exam *e)
             }
         }
     }
-    return exam_report_list(e, &unwell, &gaps, "no pool is degraded",
-                            (struct finding){.status = worst,
-                                             .actual = "degraded or down",
-                                             .expected = "every pool ONLINE",
-                                             .impact = "One more failed drive may lose the pool.",
-                                             .recommended_action = "Replace the failed drive; raid_list on the node names it.",
-                                             .fix_hint = first ? exam_call(e, "get_disks", "node", first) : NULL});
+    return exam_report_list(
+        e, &unwell, &gaps, "no pool is degraded",
+        (struct finding){.status = worst,
+                         .actual = "degraded or down",
+                         .expected = "every pool ONLINE",
+                         .impact = "One more failed drive may lose the pool.",
+                         .recommended_action = "Replace the failed drive; raid_list on the node names it.",
+                         .fix_hint = first ? exam_call(e, "get_disks", "node", first) : NULL});
 }
 
 static bool check_ceph(struct exam *e)
@@ -165,8 +169,9 @@ static bool check_ha(struct exam *e)
                                              .actual = "in trouble",
                                              .expected = "no guest in error, and every daemon at work",
                                              .impact = "HA does not restart or move those guests.",
-                                             .recommended_action = "Remove the cause. To clear an error, a person disables "
-                                                                   "the guest in HA and starts it again.",
+                                             .recommended_action =
+                                                 "Remove the cause. To clear an error, a person disables "
+                                                 "the guest in HA and starts it again.",
                                              .fix_hint = exam_call(e, "get_recent_tasks", NULL, NULL)});
 }
 
@@ -175,12 +180,13 @@ static bool check_replication(struct exam *e)
     struct replication all = replication_read(e->p, e->node);
 
     return (!all.jobs && !all.gaps.count) ||
-           exam_report_list(e, &all.faults, &all.gaps, "every job works",
-                            (struct finding){.status = HEALTH_WARN,
-                                             .actual = "failing or overdue",
-                                             .expected = "every job works",
-                                             .impact = "A guest that is recovered from its copy loses what came since.",
-                                             .recommended_action = "Remove the cause; the job then tries again by itself."});
+           exam_report_list(
+               e, &all.faults, &all.gaps, "every job works",
+               (struct finding){.status = HEALTH_WARN,
+                                .actual = "failing or overdue",
+                                .expected = "every job works",
+                                .impact = "A guest that is recovered from its copy loses what came since.",
+                                .recommended_action = "Remove the cause; the job then tries again by itself."});
 }
 
 static bool judge_state(struct health_run *k)

@@ -3,10 +3,10 @@
 #include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/api/tasks.h"
 #include "toolsets/proxmox/guests/snapshots.h"
-#include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/storage/storages.h"
 #include "toolsets/proxmox/health/exam.h"
+#include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/backup_jobs.h"
+#include "toolsets/proxmox/storage/storages.h"
 
 #define TASKS_IN_CLUSTER_LIST 25
 #define TASKS_LIMIT 5000
@@ -36,7 +36,8 @@ static const char *job_of(struct exam *e, const json_t *task, const char *what)
 {
     const char *upid = get_text(task, "upid");
 
-    if (!text_is(get_text(task, "type"), "vzdump") || pve_text(e->k->arena, task, "id") || !upid || syntax_upid(upid))
+    if (!text_is(get_text(task, "type"), "vzdump") || pve_text(e->k->arena, task, "id") || !upid ||
+        syntax_upid(upid))
         return what;
     const char *job = backup_task_selection(e->p, upid);
     return job ? arena_printf(e->k->arena, "%s %s", what, job) : upid;
@@ -74,12 +75,12 @@ static bool check_tasks(struct exam *e)
         }
     }
     return exam_report_list(e, &failed, &gaps, "none in the last day",
-                       (struct finding){.status = HEALTH_WARN,
-                                        .actual = "failed in the last day",
-                                        .expected = "none",
-                                        .impact = "What they were to do is not done.",
-                                        .recommended_action = "Read their logs.",
-                                        .fix_hint = upid ? exam_call(e, "get_task", "upid", upid) : NULL});
+                            (struct finding){.status = HEALTH_WARN,
+                                             .actual = "failed in the last day",
+                                             .expected = "none",
+                                             .impact = "What they were to do is not done.",
+                                             .recommended_action = "Read their logs.",
+                                             .fix_hint = upid ? exam_call(e, "get_task", "upid", upid) : NULL});
 }
 
 static bool check_backups(struct exam *e)
@@ -104,16 +105,19 @@ static bool check_backups(struct exam *e)
         if (made < since)
             words_addf(a, &bare, "%s: %s%s", g.label,
                        made > 0 ? arena_printf(a, "%s old", pve_age(a, made)) : "none",
-                       pve_int(lookup_find(&damaged, g.id), "ctime") > made ? ", but for one that failed its verification" : "");
+                       pve_int(lookup_find(&damaged, g.id), "ctime") > made
+                           ? ", but for one that failed its verification"
+                           : "");
     }
     /* A backup that cannot be seen may still be there. */
-    return exam_report_list(e, all_seen ? &bare : &(struct words){0}, &backups.gaps, "every guest has a recent one",
-                       (struct finding){.status = HEALTH_WARN,
-                                        .actual = "without a recent backup",
-                                        .expected = arena_printf(a, "one from the last %s", pve_age(a, since)),
-                                        .impact = "Their newer data exists once.",
-                                        .recommended_action = "Add them to a backup job, or use create_backup.",
-                                        .fix_hint = exam_call(e, "get_backups", NULL, NULL)});
+    return exam_report_list(
+        e, all_seen ? &bare : &(struct words){0}, &backups.gaps, "every guest has a recent one",
+        (struct finding){.status = HEALTH_WARN,
+                         .actual = "without a recent backup",
+                         .expected = arena_printf(a, "one from the last %s", pve_age(a, since)),
+                         .impact = "Their newer data exists once.",
+                         .recommended_action = "Add them to a backup job, or use create_backup.",
+                         .fix_hint = exam_call(e, "get_backups", NULL, NULL)});
 }
 
 static bool check_snapshots(struct exam *e)
@@ -188,10 +192,10 @@ static bool check_disks(struct exam *e)
 static bool judge_upkeep(struct health_run *k)
 {
     return exam_run(k, (const struct topic[]){{"tasks", check_tasks},
-                                           {"backups", check_backups},
-                                           {"snapshots", check_snapshots},
-                                           {"disks", check_disks},
-                                           {0}});
+                                              {"backups", check_backups},
+                                              {"snapshots", check_snapshots},
+                                              {"disks", check_disks},
+                                              {0}});
 }
 
 const struct health_family health_proxmox_upkeep = {"proxmox_upkeep", "proxmox", PROFILE_STANDARD,

@@ -1,4 +1,5 @@
-/* Which guests have left a node for its maintenance. Proxmox does not remember that, so opsgate's state does. */
+/* Which guests have left a node for its maintenance. Proxmox does not remember that, so opsgate's state does.
+ */
 #pragma once
 
 #include "toolsets/proxmox/api/api.h"

@@ -82,8 +82,9 @@ static bool find_shut_down(struct maintenance_args *a)
         if (!guest_find(a->p, *name, &g))
             return false;
         if (!text_is(g.node, a->home.name))
-            return fail(a->p->w, ERR_INVALID_ARGUMENT, "%s is on %s, not on %s." NEXT "Take it out of shut_down.", g.label,
-                        g.node, a->home.name);
+            return fail(a->p->w, ERR_INVALID_ARGUMENT,
+                        "%s is on %s, not on %s." NEXT "Take it out of shut_down.", g.label, g.node,
+                        a->home.name);
         *name = g.id;
     }
     return true;
@@ -138,9 +139,10 @@ static bool resolve(struct call *c, void *args)
     struct maintenance_args *a = args;
 
     if (!drains(a) && (a->target || a->shut_down.count))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "A return goes by what the drain did." NEXT "Leave target and shut_down out.");
-    if (!(a->p = pve_open(c, a->cluster)) || !node_find(a->p, a->node, &a->home) || !protection_is_visible(a->p) ||
-        !drained_read(a->p, a->home.name, &a->record))
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "A return goes by what the drain did." NEXT "Leave target and shut_down out.");
+    if (!(a->p = pve_open(c, a->cluster)) || !node_find(a->p, a->node, &a->home) ||
+        !protection_is_visible(a->p) || !drained_read(a->p, a->home.name, &a->record))
         return false;
     node_take_turn(a->p, a->home.name);
     return find_others(a) && find_shut_down(a) && (drains(a) || !a->record ? find_running(a) : find_absent(a));
@@ -168,7 +170,8 @@ static const char *take_place(const struct passenger *one, json_t *room)
     return best;
 }
 
-static bool find_places(struct call *c, struct maintenance_args *a, struct passenger *one, const struct words *nodes)
+static bool find_places(struct call *c, struct maintenance_args *a, struct passenger *one,
+                        const struct words *nodes)
 {
     struct words why = {0};
 
@@ -197,16 +200,22 @@ static bool plan_passenger(struct call *c, struct maintenance_args *a, struct pa
     json_t *change = plan_change(c, "modify", "guest", g->id);
 
     if (!one->by_power && !nodes->count)
-        plan_block(c, "No other node can take %s: it must be online, and neither drained nor protected.", g->label);
+        plan_block(c, "No other node can take %s: it must be online, and neither drained nor protected.",
+                   g->label);
     else if (!one->by_power && !find_places(c, a, one, nodes))
         return false;
-    const char *after = !one->by_power ? words_join(c->arena, &one->places, " or ") : drains(a) ? "stopped" : "running";
+    const char *after = !one->by_power ? words_join(c->arena, &one->places, " or ")
+                        : drains(a)    ? "stopped"
+                                       : "running";
     put_text(change, "name", g->name);
     put_text(change, "before", one->by_power ? guest_state(g->status) : g->node);
     put_text(change, "after", after);
-    plan_rests_on(c, g->label, arena_printf(c->arena, "%s to %s", identity_of(c->arena, g) ? identity_of(c->arena, g) : "", after));
+    plan_rests_on(
+        c, g->label,
+        arena_printf(c->arena, "%s to %s", identity_of(c->arena, g) ? identity_of(c->arena, g) : "", after));
     if (one->by_power && drains(a))
-        plan_warn(c, "%s is shut down, and stays off until the return.", g->label);
+        plan_warn(c, "%s is shut down, and stays off until the return%s.", g->label,
+                  pve_flag(g->config, "onboot") ? " or its node's next boot" : "");
     else if (!one->by_power && !guest_is_vm(g) && !is_stopped(g))
         plan_warn(c, "%s is shut down for each move and started again, which is downtime.", g->label);
     return true;
@@ -224,7 +233,8 @@ static void warn_of_memory(struct call *c, const struct maintenance_args *a)
             words_add_once(c->arena, &tight, place);
     }
     if (tight.count)
-        plan_mention(c, "%s may not have the free memory for these guests.", words_join(c->arena, &tight, " and "));
+        plan_mention(c, "%s may not have the free memory for these guests.",
+                     words_join(c->arena, &tight, " and "));
 }
 
 static void plan_drain(struct call *c, const struct maintenance_args *a)
@@ -232,8 +242,8 @@ static void plan_drain(struct call *c, const struct maintenance_args *a)
     json_t *undo = plan_undo(c, "node_maintenance", "plan_undo brings the guests back.");
     const char *gap = guests_gap(a->p);
 
-    plan_describe(c, "Drain %s of its %zu running guest%s, one at a time, and stop at the first that fails.", a->home.name,
-                  a->passengers.count, plural(a->passengers.count));
+    plan_describe(c, "Drain %s of its %zu running guest%s, one at a time, and stop at the first that fails.",
+                  a->home.name, a->passengers.count, plural(a->passengers.count));
     put_text(undo, "action", "return");
     put_text(undo, "node", a->home.name);
     put_text(undo, "cluster", a->p->name);
@@ -250,7 +260,9 @@ static bool plan(struct call *c, void *args)
     if (drains(a)) {
         plan_drain(c, a);
     } else {
-        plan_describe(c, "Bring back the guests that left %s when it was drained, and start those that were shut down.", a->home.name);
+        plan_describe(
+            c, "Bring back the guests that left %s when it was drained, and start those that were shut down.",
+            a->home.name);
         plan_no_undo(c, "The action drain moves them away again.");
     }
     if (!drains(a) && !a->record) {
@@ -290,7 +302,9 @@ static bool switch_power(struct maintenance_args *a, struct guest *g)
         return true;
     if (drains(a))
         put_int(fields, "timeout", SHUTDOWN_SECONDS);
-    return change_send(a->p, g, "POST", arena_printf(a->p->arena, "%s/status/%s", g->path, drains(a) ? "shutdown" : "start"), fields) &&
+    return change_send(a->p, g, "POST",
+                       arena_printf(a->p->arena, "%s/status/%s", g->path, drains(a) ? "shutdown" : "start"),
+                       fields) &&
            change_reached(a->p, g, (struct goal){drains(a) ? "stopped" : "running"});
 }
 
@@ -338,7 +352,8 @@ static bool fail_halfway(struct call *c, const struct maintenance_args *a, const
         suggest(c, "Brings back those that have left.", "node_maintenance",
                 WORDS("action", "return", "node", a->home.name, "cluster", a->p->name));
     work_fail(c->w, cause.code, cause.rule,
-              "The %s of %s stopped at %s, after %zu of %zu guests. %s" NEXT "%s The same call then goes on from there.",
+              "The %s of %s stopped at %s, after %zu of %zu guests. %s" NEXT
+              "%s The same call then goes on from there.",
               a->action, a->home.name, one->m.g.label, done, a->passengers.count, cause.message, cause.hint);
     return false;
 }
@@ -393,7 +408,8 @@ static bool verify(struct call *c, void *args)
             if (!text_is(get_text(guest_row(&now, text_int(one->m.g.id)), "node"), a->home.name))
                 words_add(c->arena, &astray, one->m.g.label);
     if (astray.count)
-        return fail(c->w, ERR_FAILED, "Each guest was moved, and yet these %s %s: %s." NEXT
+        return fail(c->w, ERR_FAILED,
+                    "Each guest was moved, and yet these %s %s: %s." NEXT
                     "An HA rule may hold them. get_recent_tasks shows what moved or started them.",
                     drains(a) ? "run on" : "are not on", a->home.name, words_join(c->arena, &astray, ", "));
     if (drains(a))
@@ -409,11 +425,14 @@ const struct tool tool_node_maintenance = {
     .example = "{\"action\":\"drain\",\"node\":\"pve1\"}",
     .actions = (const struct action[]){{"drain", TIER_RED}, {"return", TIER_RED}, {0}},
     .traits = TOOL_JOB,
-    PARAMS(struct maintenance_args, {FIELD(struct maintenance_args, action), .required = true, .help = "What to do."},
-           {NODE_FIELD(struct maintenance_args), .required = true, .help = "Its name."},
-           {FIELD(struct maintenance_args, target), .syntax = syntax_pve_node, .names = RESOURCE_HOST, .help = "Default: by free memory."},
-           {FIELD(struct maintenance_args, shut_down), .names = RESOURCE_GUEST, .help = "Guests to stop instead."},
-           {CLUSTER_FIELD(struct maintenance_args)}),
+    PARAMS(
+        struct maintenance_args,
+        {FIELD(struct maintenance_args, action), .required = true, .help = "What to do."},
+        {NODE_FIELD(struct maintenance_args), .required = true, .help = "Its name."},
+        {FIELD(struct maintenance_args, target), .syntax = syntax_pve_node, .names = RESOURCE_HOST,
+         .help = "Default: by free memory."},
+        {FIELD(struct maintenance_args, shut_down), .names = RESOURCE_GUEST, .help = "Guests to stop instead."},
+        {CLUSTER_FIELD(struct maintenance_args)}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

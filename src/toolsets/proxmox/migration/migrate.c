@@ -21,7 +21,8 @@ static bool resolve(struct call *c, void *args)
     if (a->disk ? a->target || !a->storage : !a->target || a->delete_source)
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "Either the guest moves to a node, or one disk to a storage." NEXT
-                    "Give `target`, with `storage` if need be; or `disk` and `storage`, with delete_source if need be.");
+                    "Give `target`, with `storage` if need be; or `disk` and `storage`, with delete_source if "
+                    "need be.");
     a->move = (struct disk_move){a->disk, a->storage, a->delete_source};
     return change_resolve(c, &a->s) && (a->disk || node_resolve(a->s.p, a->target, &a->to));
 }
@@ -54,7 +55,9 @@ static bool plan(struct call *c, void *args)
         return move_disk_plan(&a->s, &a->move);
     a->m = (struct migration){a->s.p, *g, a->storage};
     plan_describe(c, "Move %s from %s to %s%s%s.", g->label, g->node, a->to.name,
-                  a->storage ? arena_printf(c->arena, ", and its local disks to %s%s", a->storage, runs && guest_is_vm(g) ? "," : "") : "",
+                  a->storage ? arena_printf(c->arena, ", and its local disks to %s%s", a->storage,
+                                            runs && guest_is_vm(g) ? "," : "")
+                             : "",
                   !runs            ? ""
                   : guest_is_vm(g) ? " while it runs"
                                    : ". It is shut down for the move and started again, which is downtime");
@@ -63,7 +66,8 @@ static bool plan(struct call *c, void *args)
     plan_rests_on(c, "state", guest_state(g->status));
     plan_way_back(c, a);
     if (text_is(g->node, a->to.name)) {
-        plan_nothing_to_do(c, "%s is on %s already.%s", g->label, g->node, a->storage ? " With `disk`, a disk moves." : "");
+        plan_nothing_to_do(c, "%s is on %s already.%s", g->label, g->node,
+                           a->storage ? " With `disk`, a disk moves." : "");
         return true;
     }
     if (!a->to.online)
@@ -106,13 +110,16 @@ static bool verify(struct call *c, void *args)
 
 const struct tool tool_migrate_guest = {
     .name = "migrate_guest",
-    .summary = "Move a Proxmox guest to another node (a running container restarts), or a disk to another storage.",
+    .summary =
+        "Move a Proxmox guest to another node (a running container restarts), or a disk to another storage.",
     .example = "{\"guest\":\"web\",\"target\":\"pve2\"}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
     PARAMS(struct migrate_args, {SUBJECT_GUEST},
-           {FIELD(struct migrate_args, target), .syntax = syntax_pve_node, .names = RESOURCE_HOST, .help = "Node."},
-           {FIELD(struct migrate_args, storage), .syntax = syntax_pve_storage, .help = "For its local disks, or for disk."},
+           {FIELD(struct migrate_args, target), .syntax = syntax_pve_node, .names = RESOURCE_HOST,
+            .help = "Node."},
+           {FIELD(struct migrate_args, storage), .syntax = syntax_pve_storage,
+            .help = "For its local disks, or for disk."},
            {FIELD(struct migrate_args, disk), .help = "Only this moves, as scsi0."},
            {FIELD(struct migrate_args, delete_source), .help = "The disk's old copy."}, {SUBJECT_CLUSTER}),
     .resolve = resolve,

@@ -24,7 +24,9 @@ static const json_t *part(struct arena *a, const json_t *preview, const char *ke
 
 static const json_t *storage_of(const struct migration *m, const char *key)
 {
-    return pve_is_disk_key(key) ? storage_row(m->p, m->g.node, pve_disk_storage(m->p->arena, get_text(m->g.config, key))) : NULL;
+    return pve_is_disk_key(key)
+               ? storage_row(m->p, m->g.node, pve_disk_storage(m->p->arena, get_text(m->g.config, key)))
+               : NULL;
 }
 
 bool migration_disk_is_local(const struct migration *m, const char *key)
@@ -45,7 +47,8 @@ static void weigh_disks(const struct migration *m, const char *to, const json_t 
 
         if (name && !storage_row(m->p, to, name) && !(m->storage && migration_disk_is_local(m, key)))
             words_add_once(a, &lacking, name);
-        if (pve_is_disk_key(key) && pve_disk_is_nodes_own(a, disk) && !text_is(pve_property(a, disk, "shared"), "1"))
+        if (pve_is_disk_key(key) && pve_disk_is_nodes_own(a, disk) &&
+            !text_is(pve_property(a, disk, "shared"), "1"))
             words_addf(a, why, "%s is a folder or a device of %s.", key, m->g.node);
     }
     if (lacking.count)
@@ -54,7 +57,8 @@ static void weigh_disks(const struct migration *m, const char *to, const json_t 
         const char *volid = pve_text(a, disk, "volid");
 
         if (volid && pve_flag(disk, "cdrom") && !strstr(volid, "cloudinit"))
-            words_addf(a, why, "The local ISO %s is attached. Eject it with update_guest and iso: none.", volid);
+            words_addf(a, why, "The local ISO %s is attached. Eject it with update_guest and iso: none.",
+                       volid);
     }
 }
 
@@ -62,7 +66,8 @@ static void weigh_disks(const struct migration *m, const char *to, const json_t 
 static void weigh_devices(const struct migration *m, const char *to, const json_t *verdict, struct words *why)
 {
     struct arena *a = m->p->arena;
-    struct words local = get_words(a, m->preview, "local_resources"), mapped = get_words(a, m->preview, "mapped-resources"),
+    struct words local = get_words(a, m->preview, "local_resources"),
+                 mapped = get_words(a, m->preview, "mapped-resources"),
                  unmapped = get_words(a, verdict, "unavailable-resources"), bound = {0};
 
     EACH (device, &local)
@@ -83,13 +88,15 @@ struct words migration_obstacles(const struct migration *m, const char *to)
     weigh_disks(m, to, verdict, &why);
     weigh_devices(m, to, verdict, &why);
     EACH_ITEM (blocker, get(verdict, "blocking-ha-resources"))
-        words_addf(a, &why, "An HA rule with %s keeps it off %s.", get_text(blocker, "sid") ? get_text(blocker, "sid") : "another guest", to);
+        words_addf(a, &why, "An HA rule with %s keeps it off %s.",
+                   get_text(blocker, "sid") ? get_text(blocker, "sid") : "another guest", to);
     if (m->storage && guest_has_ha(&m->g))
         words_add(a, &why, "HA carries this out, and takes no storage. Move the disks first.");
     if (guest_is_vm(&m->g) && runs(m) && !guest_has_ha(&m->g))
         copies = replication_targets(m->p, &m->g);
     if (copies.count && !words_have(&copies, to))
-        words_addf(a, &why, "While it runs, it moves only to a node that it is replicated to: %s.", words_join(a, &copies, ", "));
+        words_addf(a, &why, "While it runs, it moves only to a node that it is replicated to: %s.",
+                   words_join(a, &copies, ", "));
     return why;
 }
 
@@ -109,8 +116,8 @@ bool migration_plan(const struct migration *m)
 
     EACH_ITEM (disk, get(m->preview, "local_disks"))
         if (pve_text(p->arena, disk, "volid") && !pve_flag(disk, "cdrom"))
-            plan_warn(p->c, "The local disk %s (%s) is copied over the network.", pve_text(p->arena, disk, "volid"),
-                      text_size(p->arena, pve_int(disk, "size")));
+            plan_warn(p->c, "The local disk %s (%s) is copied over the network.",
+                      pve_text(p->arena, disk, "volid"), text_size(p->arena, pve_int(disk, "size")));
     EACH (id, &companions) {
         const json_t *row = guest_row(p, text_int(*id));
         struct guest g = row ? guest_of_row(p->arena, row) : guest_at(p->arena, "qemu", m->g.node, *id, NULL);
@@ -120,7 +127,8 @@ bool migration_plan(const struct migration *m)
         guest_target(p, &g)->affected_only = true;
         plan_warn(p->c, "An HA rule moves %s with %s.", g.label, m->g.label);
     }
-    plan_rests_on(p->c, arena_printf(p->arena, "companions of %s", m->g.id), words_join(p->arena, &companions, " "));
+    plan_rests_on(p->c, arena_printf(p->arena, "companions of %s", m->g.id),
+                  words_join(p->arena, &companions, " "));
     return true;
 }
 

@@ -8,7 +8,9 @@ static const char *storage_of(struct arena *a, const struct guest *g, const char
 {
     const char *disk = pve_is_disk_key(key) && !text_starts(key, "unused") ? get_text(g->config, key) : NULL;
 
-    return text_is(pve_property(a, disk, "media"), "cdrom") && !strstr(disk, "cloudinit") ? NULL : pve_disk_storage(a, disk);
+    return disk && text_is(pve_property(a, disk, "media"), "cdrom") && !strstr(disk, "cloudinit")
+               ? NULL
+               : pve_disk_storage(a, disk);
 }
 
 static bool fail_unknown(struct call *c, const struct guest *g, const char *disk)
@@ -29,7 +31,8 @@ static void warn_of_room(struct subject *s, const struct disk_move *move)
     const json_t *row = storage_row(s->p, s->g.node, move->storage);
     int64_t total = pve_int(row, "maxdisk"), room = total - MIN(MAX(pve_int(row, "disk"), 0), total), bytes;
 
-    if (total > 0 && pve_size(pve_property(c->arena, get_text(s->g.config, move->disk), "size"), &bytes) && bytes > room)
+    if (total > 0 && pve_size(pve_property(c->arena, get_text(s->g.config, move->disk), "size"), &bytes) &&
+        bytes > room)
         plan_mention(c, "The disk has up to %s, and %s has %s free.", text_size(c->arena, bytes), move->storage,
                      text_size(c->arena, room));
 }
@@ -45,8 +48,9 @@ bool move_disk_plan(struct subject *s, const struct disk_move *move)
         return fail_unknown(c, g, move->disk);
     if (!storage_check(s->p, g->node, move->storage, guest_disk_content(g)) || !snapshots_list(s->p, g, &all))
         return false;
-    plan_describe(c, "Move the disk %s of %s on %s from %s to %s. The old copy %s.", move->disk, g->label, g->node, from,
-                  move->storage, move->delete_source ? "is then deleted" : "stays, as an unused disk");
+    plan_describe(c, "Move the disk %s of %s on %s from %s to %s. The old copy %s.", move->disk, g->label,
+                  g->node, from, move->storage,
+                  move->delete_source ? "is then deleted" : "stays, as an unused disk");
     put_text(change_of(s, "modify", from, move->storage), "disk", move->disk);
     change_rests_on(s);
     plan_rests_on(c, "disk", get_text(g->config, move->disk));
@@ -64,8 +68,9 @@ bool move_disk_plan(struct subject *s, const struct disk_move *move)
     if (!text_is(guest_state(g->status), "stopped") && (!guest_is_vm(g) || text_starts(move->disk, "tpmstate")))
         plan_block(c, "Proxmox does not move that disk while %s runs. Stop it first.", g->label);
     if (json_array_size(all.rows))
-        plan_warn(c, move->delete_source ? "Proxmox refuses to delete the old copy if a snapshot of the guest holds it."
-                                         : "The guest's snapshots stay with the old copy.");
+        plan_warn(c, move->delete_source
+                         ? "Proxmox refuses to delete the old copy if a snapshot of the guest holds it."
+                         : "The guest's snapshots stay with the old copy.");
     warn_of_room(s, move);
     return true;
 }

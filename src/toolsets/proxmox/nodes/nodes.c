@@ -163,7 +163,8 @@ struct target *node_target(struct pve *p, const char *name)
 
 void node_take_turn(struct pve *p, const char *name)
 {
-    struct target *target = node_target(p, name), *turn = target_add(p->c, RESOURCE_OTHER, NULL, "node reboots");
+    struct target *target = node_target(p, name),
+                  *turn = target_add(p->c, RESOURCE_OTHER, NULL, "node reboots");
 
     target->affected_only = false;
     turn->scope = target->scope;

@@ -21,7 +21,8 @@ bool node_find(struct pve *p, const char *name, struct pve_node *ret);
 bool node_resolve(struct pve *p, const char *name, struct pve_node *ret);
 /* An affected target, with every name and address by which the protected list and the policy may mean it. */
 struct target *node_target(struct pve *p, const char *name);
-/* Locks the node. Two nodes that each may go down may not both, so all such changes of a cluster share a lock. */
+/* Locks the node. Two nodes that each may go down may not both, so all such changes of a cluster share a lock.
+ */
 void node_take_turn(struct pve *p, const char *name);
 bool node_is_offline(const struct pve *p, const char *name);
 bool node_is_protected(struct pve *p, const char *name);

@@ -5,12 +5,12 @@
 #include "host/boot.h"
 #include "host/reboot.h"
 #include "toolsets/proxmox/api/tasks.h"
+#include "toolsets/proxmox/cluster/ceph.h"
 #include "toolsets/proxmox/guests/unlisted.h"
 #include "toolsets/proxmox/nodes/hosts.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "transport/shell/identity.h"
-#include "toolsets/proxmox/cluster/ceph.h"
 
 struct reboot_args {
     const char *cluster, *node;

@@ -98,12 +98,13 @@ static bool check_room(struct call *c, struct backup_args *a)
     return true;
 }
 
-/* The most unprotected backups of one guest that the storage keeps; 0 when there is no limit, or it is not told. */
+/* The most unprotected backups of one guest that the storage keeps; 0 when there is no limit, or it is not
+ * told. */
 static int64_t retention_of(struct backup_args *a)
 {
     struct pve *p = a->s.p;
-    const char *rules = get_text(pve_get(p, "/nodes/%s/vzdump/defaults?storage=%s", rest_encode(p->arena, a->s.g.node),
-                                         rest_encode(p->arena, a->storage)),
+    const char *rules = get_text(pve_get(p, "/nodes/%s/vzdump/defaults?storage=%s",
+                                         rest_encode(p->arena, a->s.g.node), rest_encode(p->arena, a->storage)),
                                  "prune-backups");
     struct words parts = text_split(p->arena, rules, ",");
     int64_t limit = 0;
@@ -127,7 +128,8 @@ static bool check_retention(struct call *c, struct backup_args *a)
         count += !pve_flag(row, "protected");
     if (limit && count >= limit)
         plan_block(c,
-                   "%s keeps %" PRId64 " of each guest's backups, and has that many of %s. Give protected: true, "
+                   "%s keeps %" PRId64
+                   " of each guest's backups, and has that many of %s. Give protected: true, "
                    "which does not count, or delete one with manage_volume.",
                    a->storage, limit, a->s.g.label);
     return true;

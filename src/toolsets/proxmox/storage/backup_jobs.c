@@ -62,7 +62,8 @@ const char *backup_task_selection(struct pve *p, const char *upid)
 
     EACH (line, &lines)
         if (strstr(*line, JOB_BEGINS))
-            return selection_of(p->arena, parse_command(p->arena, strstr(*line, JOB_BEGINS) + strlen(JOB_BEGINS)));
+            return selection_of(p->arena,
+                                parse_command(p->arena, strstr(*line, JOB_BEGINS) + strlen(JOB_BEGINS)));
     return NULL;
 }
 
@@ -172,8 +173,8 @@ static void put_job(struct pve *p, json_t *to, const json_t *job, const json_t *
 }
 
 /* Proxmox's own list counts a job that is switched off as saving its guests. */
-static bool put_unsaved(struct pve *p, const struct word_set *by_enabled, struct word_set *unsaved, int64_t vmid,
-                        size_t *ret_count)
+static bool put_unsaved(struct pve *p, const struct word_set *by_enabled, struct word_set *unsaved,
+                        int64_t vmid, size_t *ret_count)
 {
     const json_t *in_none = pve_get_list(p, "/cluster/backup-info/not-backed-up"),
                  *sorted = pve_sorted(p->arena, p->resources, "vmid", false);
@@ -218,21 +219,23 @@ bool backup_jobs_list(struct pve *p, int64_t vmid, int64_t offset)
 
         EACH (id, &saved.words)
             set_add(p->arena, is_enabled(job) ? &by_enabled : &by_disabled, *id);
-        if (node_is_hidden(p, get_text(job, "node")) || (vmid && !set_has(&saved, arena_printf(p->arena, "%" PRId64, vmid))))
+        if (node_is_hidden(p, get_text(job, "node")) ||
+            (vmid && !set_has(&saved, arena_printf(p->arena, "%" PRId64, vmid))))
             continue;
         json_t *row = push_object(rows);
         put_job(p, row, job, runs);
         failing += text_is(get_text(get(row, "last_run"), "status"), "failed");
         if (!get(get(row, "last_run"), "status"))
-            pve_note(p, "A `last_run` of null means that none is among each node's last %d backups.", TASKS_SEARCHED);
+            pve_note(p, "A `last_run` of null means that none is among each node's last %d backups.",
+                     TASKS_SEARCHED);
     }
     if (!put_unsaved(p, &by_enabled, &by_disabled, vmid, &unsaved))
         return false;
     const char *gap = privilege_gap(p, "guests", "/vms", "VM.Audit");
     if (gap)
         pve_note(p, "%s", gap);
-    say(p->c, "%zu backup job%s, of which %zu failed last time. Guests in no enabled job: %zu.", json_array_size(rows),
-        plural(json_array_size(rows)), failing, unsaved);
+    say(p->c, "%zu backup job%s, of which %zu failed last time. Guests in no enabled job: %zu.",
+        json_array_size(rows), plural(json_array_size(rows)), failing, unsaved);
     result_page(p->c, "jobs", rows, offset, 0);
     return true;
 }

@@ -14,8 +14,8 @@ static const char *digits_of(const char *checksum)
 /* Its length tells. NULL when it is of none. */
 static const char *algorithm_of(const char *checksum)
 {
-    static const char *const by_bytes[] = {[16] = "md5",    [20] = "sha1",   [28] = "sha224",
-                                           [32] = "sha256", [48] = "sha384", [64] = "sha512"};
+    static const char *const by_bytes[] = {
+        [16] = "md5", [20] = "sha1", [28] = "sha224", [32] = "sha256", [48] = "sha384", [64] = "sha512"};
     const char *digits = digits_of(checksum);
     size_t length = strspn(digits, DIGITS "abcdefABCDEF");
 
@@ -70,7 +70,8 @@ bool download_list_templates(struct pve *p, const char *node, int64_t offset)
         return false;
     EACH_ITEM (row, all)
         copy_texts(p->arena, push_object(rows), row, WORDS("template", "section", "headline"));
-    say(p->c, "%zu template%s that manage_volume can download.", json_array_size(rows), plural(json_array_size(rows)));
+    say(p->c, "%zu template%s that manage_volume can download.", json_array_size(rows),
+        plural(json_array_size(rows)));
     result_page(p->c, "templates", rows, offset, 0);
     return true;
 }
@@ -97,7 +98,8 @@ static bool find_template(struct pve *p, struct download *d)
                     words_join(p->arena, &found, ", "));
     const char *nearest = text_nearest(d->template, &packages);
     return fail(p->w, ERR_NOT_FOUND,
-                "The catalogue of %s has no template %s." NEXT "%sget_storage_content with downloadable: true lists it.",
+                "The catalogue of %s has no template %s." NEXT
+                "%sget_storage_content with downloadable: true lists it.",
                 d->node, d->template, nearest ? arena_printf(p->arena, "Did you mean %s? ", nearest) : "");
 }
 
@@ -107,12 +109,14 @@ static bool name_file(struct pve *p, struct download *d)
         d->filename = path_name(arena_strndup(p->arena, d->url, strcspn(d->url, "?#")));
     const char *name = text_lower(p->arena, d->filename);
     d->content = text_matches_any(name, WORDS("*.iso", "*.img")) ? "iso"
-                 : text_matches_any(name, WORDS("*.tar", "*.tar.gz", "*.tar.xz", "*.tar.zst", "*.tar.bz2")) ? "vztmpl"
-                                                                                                            : NULL;
+                 : text_matches_any(name, WORDS("*.tar", "*.tar.gz", "*.tar.xz", "*.tar.zst", "*.tar.bz2"))
+                     ? "vztmpl"
+                     : NULL;
     return (d->content && !syntax_download_name(d->filename)) ||
            fail(p->w, ERR_INVALID_ARGUMENT,
                 "%s is no name for an ISO or a template." NEXT
-                "Give a `filename` of letters, digits and ._- that ends in .iso, .img or .tar.zst, .tar.xz, .tar.gz.",
+                "Give a `filename` of letters, digits and ._- that ends in .iso, .img or .tar.zst, .tar.xz, "
+                ".tar.gz.",
                 d->filename);
 }
 
@@ -130,8 +134,9 @@ static bool find_place(struct pve *p, struct download *d)
         return false;
     if (places.count == 1)
         return storage_check(p, d->node, d->storage, d->content);
-    return fail(p->w, ERR_INVALID_ARGUMENT, "Where it goes is not clear." NEXT "Give `node` and `storage`. For %s there is %s.",
-                d->content, places.count ? words_join(p->arena, &places, ", ") : "no storage in sight");
+    return fail(p->w, ERR_INVALID_ARGUMENT,
+                "Where it goes is not clear." NEXT "Give `node` and `storage`. For %s there is %s.", d->content,
+                places.count ? words_join(p->arena, &places, ", ") : "no storage in sight");
 }
 
 bool download_resolve(struct pve *p, struct download *d)
@@ -152,11 +157,13 @@ static void check_privileges(struct pve *p, const struct download *d)
     const json_t *held = pve_permissions(p);
 
     work_clear_error(p->w);
-    if (held && !privilege_held(held, arena_printf(p->arena, "/storage/%s", d->storage), "Datastore.AllocateTemplate"))
+    if (held &&
+        !privilege_held(held, arena_printf(p->arena, "/storage/%s", d->storage), "Datastore.AllocateTemplate"))
         plan_block(p->c, "The token lacks Datastore.AllocateTemplate on /storage/%s.", d->storage);
     if (held && !d->template && !privilege_held(held, "/", "Sys.Modify") &&
         !privilege_held(held, arena_printf(p->arena, "/nodes/%s", d->node), "Sys.AccessNetwork"))
-        plan_block(p->c, "The token lacks Sys.AccessNetwork on /nodes/%s, which a `template` does not need.", d->node);
+        plan_block(p->c, "The token lacks Sys.AccessNetwork on /nodes/%s, which a `template` does not need.",
+                   d->node);
 }
 
 bool download_plan(struct pve *p, const struct download *d)
@@ -176,7 +183,10 @@ bool download_plan(struct pve *p, const struct download *d)
         if (d->template)
             plan_nothing_to_do(c, "%s is there already.", d->volid);
         else
-            plan_block(c, "%s is there already, and its checksum is not known. Use it, delete it, or give another `filename`.", d->volid);
+            plan_block(c,
+                       "%s is there already, and its checksum is not known. Use it, delete it, or give another "
+                       "`filename`.",
+                       d->volid);
         return true;
     }
     EACH (gap, &there.gaps)
@@ -202,6 +212,8 @@ bool download_run(struct pve *p, const struct download *d)
     put_text(fields, "filename", d->filename);
     put_text(fields, "checksum", text_lower(p->arena, digits_of(d->checksum)));
     put_text(fields, "checksum-algorithm", algorithm_of(d->checksum));
-    return change_send(p, NULL, "POST",
-                       arena_printf(p->arena, "/nodes/%s/storage/%s/download-url", node, rest_encode(p->arena, d->storage)), fields);
+    return change_send(
+        p, NULL, "POST",
+        arena_printf(p->arena, "/nodes/%s/storage/%s/download-url", node, rest_encode(p->arena, d->storage)),
+        fields);
 }

@@ -40,20 +40,23 @@ static bool find_volume(struct call *c, struct manage_args *a)
     struct download *d = &a->d;
 
     if (!a->volid || d->storage || d->url || d->checksum || d->filename || d->template)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s takes `volid`, and `node` where each has its own." NEXT
-                    "get_backups and get_storage_content list them.", a->action);
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "%s takes `volid`, and `node` where each has its own." NEXT
+                    "get_backups and get_storage_content list them.",
+                    a->action);
     const char *path = strchr(a->volid, ':') + 1;
     d->content = arena_strndup(c->arena, path, strcspn(path, "/"));
     if (!is_backup(a) && !(is_action(a, "delete") && text_in(d->content, WORDS("iso", "vztmpl"))))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is no backup%s." NEXT "get_backups lists those that are.", a->volid,
-                    is_action(a, "delete") ? ", ISO or template" : "");
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s is no backup%s." NEXT "get_backups lists those that are.",
+                    a->volid, is_action(a, "delete") ? ", ISO or template" : "");
     if (!(a->volume = volume_find(a->p, d->node, a->volid, d->content)))
         return false;
     d->storage = get_text(a->volume, "storage");
     if (get_text(a->volume, "node"))
         node_target(a->p, d->node = get_text(a->volume, "node"));
     if (!d->node)
-        d->node = get_text(json_array_get(storages_find(a->p, &(struct volume_query){NULL, d->storage}), 0), "node");
+        d->node =
+            get_text(json_array_get(storages_find(a->p, &(struct volume_query){NULL, d->storage}), 0), "node");
     return !is_backup(a) || add_owner(a);
 }
 
@@ -67,7 +70,8 @@ static bool resolve(struct call *c, void *args)
         return false;
     a->d.node = node.name;
     if (is_action(a, "download") && a->volid)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "A download has no volid yet." NEXT "Give `storage`, and `filename` to rename it.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "A download has no volid yet." NEXT "Give `storage`, and `filename` to rename it.");
     if (is_action(a, "download") ? !download_resolve(a->p, &a->d) : !find_volume(c, a))
         return false;
     a->volid = a->volid ? a->volid : a->d.volid;
@@ -106,7 +110,8 @@ static bool delete_plan(struct call *c, const struct manage_args *a)
 {
     int64_t made = pve_int(a->volume, "ctime");
 
-    plan_describe(c, "Delete %s%s%s%s.", a->volid, get(a->volume, "node") ? " on " : "", get(a->volume, "node") ? a->d.node : "",
+    plan_describe(c, "Delete %s%s%s%s.", a->volid, get(a->volume, "node") ? " on " : "",
+                  get(a->volume, "node") ? a->d.node : "",
                   made > 0 ? arena_printf(c->arena, ", which is %s old", pve_age(c->arena, made)) : "");
     plan_change(c, "delete", "volume", a->volid);
     plan_no_undo(c, "The file is gone for good.");
@@ -131,9 +136,11 @@ static bool plan(struct call *c, void *args)
     }
     if (is_action(a, "delete"))
         return delete_plan(c, a);
-    plan_describe(c, protects ? "Protect %s from pruning and deletion." : "End the protection of %s.", a->volid);
+    plan_describe(c, protects ? "Protect %s from pruning and deletion." : "End the protection of %s.",
+                  a->volid);
     plan_change(c, "modify", "volume", a->volid);
-    undo_by(c, a, protects ? "unprotect" : "protect", protects ? "plan_undo ends the protection." : "plan_undo protects it again.");
+    undo_by(c, a, protects ? "unprotect" : "protect",
+            protects ? "plan_undo ends the protection." : "plan_undo protects it again.");
     if (!protects)
         plan_warn(c, "The next backup job may then prune it.");
     if (pve_flag(a->volume, "protected") == protects)
@@ -144,8 +151,9 @@ static bool plan(struct call *c, void *args)
 static bool run(struct call *c, void *args)
 {
     const struct manage_args *a = args;
-    const char *path = arena_printf(c->arena, "/nodes/%s/storage/%s/content/%s", rest_encode(c->arena, a->d.node),
-                                    rest_encode(c->arena, a->d.storage), rest_encode(c->arena, a->volid));
+    const char *path =
+        arena_printf(c->arena, "/nodes/%s/storage/%s/content/%s", rest_encode(c->arena, a->d.node),
+                     rest_encode(c->arena, a->d.storage), rest_encode(c->arena, a->volid));
     json_t *fields = new_object(c->arena);
 
     put_text(c->result, "volid", a->volid);
@@ -167,13 +175,19 @@ static bool verify(struct call *c, void *args)
     if (!volumes_list(a->p, &(struct volume_query){a->d.node, a->d.storage, a->d.content}, &now))
         return false;
     if (now.unread)
-        return fail(c->w, ERR_UNAVAILABLE, "%s" NEXT "Look with get_storage_content.", words_join(c->arena, &now.gaps, " "));
+        return fail(c->w, ERR_UNAVAILABLE, "%s" NEXT "Look with get_storage_content.",
+                    words_join(c->arena, &now.gaps, " "));
     EACH_ITEM (row, now.rows)
         found = text_is(get_text(row, "volid"), a->volid) ? row : found;
-    const char *state = !found ? "not there" : !is_backup(a) ? "there" : pve_flag(found, "protected") ? "protected" : "not protected";
-    if (is_action(a, "delete") ? found != NULL : !found || pve_flag(found, "protected") != is_action(a, "protect"))
-        return fail(c->w, ERR_FAILED, "Proxmox reported no error, but %s is %s." NEXT "Look with get_storage_content.",
-                    a->volid, is_action(a, "delete") ? "still there" : state);
+    const char *state = !found                         ? "not there"
+                        : !is_backup(a)                ? "there"
+                        : pve_flag(found, "protected") ? "protected"
+                                                       : "not protected";
+    if (is_action(a, "delete") ? found != NULL
+                               : !found || pve_flag(found, "protected") != is_action(a, "protect"))
+        return fail(c->w, ERR_FAILED,
+                    "Proxmox reported no error, but %s is %s." NEXT "Look with get_storage_content.", a->volid,
+                    is_action(a, "delete") ? "still there" : state);
     copy_scaled(c->result, "size_gb", found, "size", PVE_GIB);
     say(c, "%s is %s.", a->volid, found ? state : "deleted");
     return true;
@@ -188,14 +202,15 @@ const struct tool tool_manage_volume = {
                                        {"unprotect", TIER_RED},
                                        {"delete", TIER_RED, .traits = TOOL_JOB | TOOL_DESTROYS},
                                        {0}},
-    PARAMS(struct manage_args, {FIELD(struct manage_args, action), .required = true, .help = "What to do."},
-           {FIELD(struct manage_args, volid), .syntax = syntax_pve_volume, .help = "Unless downloading."},
-           {FIELD(struct download, template), .syntax = syntax_download_name, .help = "From Proxmox's catalogue."},
-           {FIELD(struct download, url), .syntax = syntax_download_url, .help = "Or this, with checksum."},
-           {FIELD(struct download, checksum), .syntax = syntax_checksum, .help = "Hex."},
-           {FIELD(struct download, filename), .syntax = syntax_download_name, .help = "Default: the URL's."},
-           {FIELD(struct download, storage), .syntax = syntax_pve_storage, .help = "Where to."},
-           {NODE_FIELD(struct download), .help = "Where."}, {CLUSTER_FIELD(struct manage_args)}),
+    PARAMS(
+        struct manage_args, {FIELD(struct manage_args, action), .required = true, .help = "What to do."},
+        {FIELD(struct manage_args, volid), .syntax = syntax_pve_volume, .help = "Unless downloading."},
+        {FIELD(struct download, template), .syntax = syntax_download_name, .help = "From Proxmox's catalogue."},
+        {FIELD(struct download, url), .syntax = syntax_download_url, .help = "Or this, with checksum."},
+        {FIELD(struct download, checksum), .syntax = syntax_checksum, .help = "Hex."},
+        {FIELD(struct download, filename), .syntax = syntax_download_name, .help = "Default: the URL's."},
+        {FIELD(struct download, storage), .syntax = syntax_pve_storage, .help = "Where to."},
+        {NODE_FIELD(struct download), .help = "Where."}, {CLUSTER_FIELD(struct manage_args)}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

@@ -1,9 +1,9 @@
 /* restore_backup. */
+#include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/guests/new_guest.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
 #include "toolsets/proxmox/storage/storages.h"
-#include "toolsets/proxmox/api/privileges.h"
 
 struct restore_args {
     const char *cluster, *volid, *node, *storage, *pool;
@@ -83,8 +83,8 @@ static bool choose_storage(struct call *c, struct restore_args *a)
 static json_t *saved_config(struct restore_args *a)
 {
     struct arena *arena = a->p->arena;
-    const json_t *text = pve_get(a->p, "/nodes/%s/vzdump/extractconfig?volume=%s", rest_encode(arena, a->g.node),
-                                 rest_encode(arena, a->volid));
+    const json_t *text = pve_get(a->p, "/nodes/%s/vzdump/extractconfig?volume=%s",
+                                 rest_encode(arena, a->g.node), rest_encode(arena, a->volid));
     struct words lines = text_split(arena, json_string_value(text), "\r\n");
     json_t *config = new_object(arena);
 
@@ -102,10 +102,11 @@ static void judge_backup(struct call *c, struct restore_args *a)
     const json_t *config = saved_config(a);
 
     if (!config)
-        plan_warn(c, "The config in the backup could not be read, so Proxmox may yet refuse it. %s", work_clear_error(c->w));
+        plan_warn(c, "The config in the backup could not be read, so Proxmox may yet refuse it. %s",
+                  work_clear_error(c->w));
     new_guest_judge_copy(a->p, &a->g, config);
-    if (!guest_is_vm(&a->g) && json_object_size(config) && !pve_flag(config, "unprivileged") && pve_permissions(a->p) &&
-        !privilege_held(a->p->permissions, "/", "Sys.Modify"))
+    if (!guest_is_vm(&a->g) && json_object_size(config) && !pve_flag(config, "unprivileged") &&
+        pve_permissions(a->p) && !privilege_held(a->p->permissions, "/", "Sys.Modify"))
         plan_block(c, "The container is privileged, and the token lacks the Sys.Modify on / that this needs.");
     work_clear_error(c->w);
     if (backup_is_damaged(a->backup))

@@ -32,7 +32,8 @@ static bool fail_unknown(struct pve *p, const struct volume_query *query, struct
 {
     if (is_disabled(p, query->storage))
         return fail(p->w, ERR_PRECONDITION_FAILED,
-                    "The storage %s is disabled." NEXT "A person enables it under Datacenter, Storage.", query->storage);
+                    "The storage %s is disabled." NEXT "A person enables it under Datacenter, Storage.",
+                    query->storage);
     const char *gap = privilege_gap(p, "storages", "/storage", "Datastore.Audit");
 
     words_sort(known);

@@ -15,8 +15,8 @@ struct volumes {
     bool unread;       /* one of them is a storage that gave no list */
 };
 
-/* The rows of /cluster/resources for the query, a shared storage once, with the nodes that cannot use it under `unavailable_on`. An unknown name fails with the
- * candidates. */
+/* The rows of /cluster/resources for the query, a shared storage once, with the nodes that cannot use it under
+ * `unavailable_on`. An unknown name fails with the candidates. */
 json_t *storages_find(struct pve *p, const struct volume_query *query);
 /* NULL when the token sees none. It needs pve_resources() to have been read. */
 const json_t *storage_row(const struct pve *p, const char *node, const char *storage);

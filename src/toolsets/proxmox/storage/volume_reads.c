@@ -2,9 +2,9 @@
 #include "toolsets/proxmox/api/privileges.h"
 #include "toolsets/proxmox/protection.h"
 #include "toolsets/proxmox/proxmox.h"
-#include "toolsets/proxmox/storage/storages.h"
 #include "toolsets/proxmox/storage/backup_jobs.h"
 #include "toolsets/proxmox/storage/download.h"
+#include "toolsets/proxmox/storage/storages.h"
 
 struct volume_args {
     const char *cluster, *node, *storage, *content, *guest;
@@ -64,7 +64,8 @@ static bool backups_run(struct call *c, void *args)
     const struct volume_args *a = args;
 
     if (a->jobs && (a->node || a->storage))
-        return fail(c->w, ERR_INVALID_ARGUMENT, "Jobs belong to the whole cluster." NEXT "Leave node and storage out.");
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "Jobs belong to the whole cluster." NEXT "Leave node and storage out.");
     return a->jobs ? backup_jobs_list(a->p, a->vmid, a->offset) : list(c, a, "backup", "backup");
 }
 
@@ -72,7 +73,8 @@ static bool content_run(struct call *c, void *args)
 {
     const struct volume_args *a = args;
 
-    return a->downloadable ? download_list_templates(a->p, a->node, a->offset) : list(c, a, a->content, "volume");
+    return a->downloadable ? download_list_templates(a->p, a->node, a->offset)
+                           : list(c, a, a->content, "volume");
 }
 
 #define PLACE_PARAMS \
@@ -91,8 +93,7 @@ const struct tool tool_get_backups = {
     PARAMS(struct volume_args,
            {FIELD(struct volume_args, guest), .aliases = WORDS("vmid"), .names = RESOURCE_GUEST,
             .help = "VMID or name."},
-           {FIELD(struct volume_args, jobs), .help = "The jobs, and guests in none."},
-           PLACE_PARAMS),
+           {FIELD(struct volume_args, jobs), .help = "The jobs, and guests in none."}, PLACE_PARAMS),
     .resolve = volumes_resolve,
     .run = backups_run,
 };

@@ -88,15 +88,15 @@ bool array_refuse_pool(struct work *w, const struct array *array, const char *in
 {
     return !array_is_pool(array) ||
            fail(w, ERR_UNSUPPORTED,
-                "%s is a ZFS pool, and opsgate does not do that to pools." NEXT
-                "Use `%s` on the host.",
+                "%s is a ZFS pool, and opsgate does not do that to pools." NEXT "Use `%s` on the host.",
                 array->name, instead);
 }
 
 /* ZFS goes on reading a drive that it calls degraded, or that it repairs in place. */
 bool member_works(const struct member *member)
 {
-    return text_is(member->state, "online") || (member->vdev && text_in(member->state, WORDS("degraded", "resilvering")));
+    return text_is(member->state, "online") ||
+           (member->vdev && text_in(member->state, WORDS("degraded", "resilvering")));
 }
 
 bool member_holds_data(const struct member *member)
@@ -130,7 +130,10 @@ static void put_pool(struct arena *a, json_t *row, const struct array *pool)
     put_text(last, "state", scan->state);
     if (!scan->process)
         return;
-    put_text(last, "kind", scan->errors_only ? "error scrub" : scan->process == PROCESS_CHECK ? "scrub" : "resilver");
+    put_text(last, "kind",
+             scan->errors_only                ? "error scrub"
+             : scan->process == PROCESS_CHECK ? "scrub"
+                                              : "resilver");
     put_text_or_null(last, "at", at);
     put_known(last, "errors", scan->errors);
     put_known(last, "repaired_bytes", scan->repaired_bytes);
@@ -143,6 +146,8 @@ static void put_member(json_t *row, const struct member *member)
     put_text_or_null(row, "path", member->block ? member->block->path : NULL);
     put_text(row, "serial", member->block ? member->block->serial : NULL);
     put_text(row, "state", member->state);
+    if (member->has_errors)
+        put_bool(row, "has_errors", true);
     if (!member->vdev)
         return;
     put_text(row, "name", member->name);

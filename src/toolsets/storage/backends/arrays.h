@@ -16,6 +16,7 @@ struct member {
     struct block *block; /* NULL for an empty slot */
     int64_t slot;        /* -1 without one */
     const char *state;   /* online, offline, faulty, rebuilding, spare, journal, or the back end's own word */
+    bool has_errors;     /* md keeps it in, and notes the blocks that it could not write */
 
     /* In a pool. */
     const char *name, *id; /* the path that ZFS knows, and what its commands take */

@@ -14,7 +14,7 @@ void md_want(struct survey *s)
                                MD "sync_action", MD "sync_completed", MD "sync_speed", MD "sync_speed_m??",
                                MD "sync_min", MD "sync_max", MD "resync_start", MD "mismatch_cnt",
                                MD "stripe_cache_size", MD "group_thread_cnt", MD "dev-*/state", MD "dev-*/slot",
-                               "/proc/mdstat", "/run/mdadm/map"));
+                               MD "dev-*/bad_blocks", "/proc/mdstat", "/run/mdadm/map"));
     survey_want_names(s, WORDS("/sys/block/md*/md", "/etc/mdadm", MDADM_FILES));
 }
 
@@ -117,6 +117,9 @@ static void read_members(struct layout *layout, struct array *array)
                        : words_have(&flags, "in_sync") ? "online"
                        : member.slot >= 0              ? "rebuilding"
                                                        : "spare";
+        const char *bad_blocks = survey_file(layout->survey, "%s/bad_blocks", folder);
+        member.has_errors =
+            member_works(&member) && (words_have(&flags, "write_error") || (bad_blocks && *bad_blocks));
         *PUSH(layout->arena, &array->members) = member;
     }
 }
@@ -169,6 +172,8 @@ static void name_states(struct arena *a, struct array *array, bool down, bool ow
     if (!array->running &&
         (count_members(array, "rebuilding") || (array->missing && count_members(array, "spare"))))
         words_add(a, states, "need_recon");
+    if (ANY(member, &array->members, member->has_errors))
+        words_add(a, states, "device_errors");
     if (array->frozen)
         words_add(a, states, "frozen");
     /* Mirrors differ harmlessly where pages changed during a write. */

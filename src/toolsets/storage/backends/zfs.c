@@ -253,7 +253,9 @@ static bool replace(struct layout *layout, const struct array *pool, const struc
 
 const struct backend zfs_backend = {
     .name = "zfs",
-    .levels = (const struct level[]){{"mirror", 2}, {"raidz1", 2, 0, 1}, {"raidz2", 3, 0, 2}, {"raidz3", 4, 0, 3}, {0}},
+    .levels =
+        (const struct level[]){
+            {"mirror", 2}, {"raidz1", 2, 0, 1}, {"raidz2", 3, 0, 2}, {"raidz3", 4, 0, 3}, {0}},
     .arguments = WORDS("group_size", "mountpoint"),
     .scrubs = true,
     .copies_live_drives = true,

@@ -59,8 +59,9 @@ bool zfs_plan_mountpoint(struct call *c, const struct layout *layout, struct arr
     design->mountpoint = folder.path;
     target_add(c, RESOURCE_PATH, layout->host, folder.path)->takes_down = true;
     plan_rests_on(c, "mountpoint", folder.path);
-    const char *glob = path_as_glob(c->arena, folder.path),
-               *const *inside = WORDS(path_join(c->arena, glob, "*"), path_join(c->arena, glob, ".[!.]*"));
+    const char *glob = path_as_glob(c->arena, folder.path), *const *inside =
+                                                                WORDS(path_join(c->arena, glob, "*"),
+                                                                      path_join(c->arena, glob, ".[!.]*"));
     survey_want_names(s, inside);
     if (!survey_take(s, 0))
         return false;
@@ -83,8 +84,9 @@ static int ashift_for(const struct array_design *design)
 bool zfs_create(struct layout *layout, const struct array_design *design)
 {
     struct arena *a = layout->arena;
-    struct words argv = words_of(a, WORDS("zpool", "create", "-o", arena_printf(a, "ashift=%d", ashift_for(design)),
-                                          "-m", design->mountpoint, design->name));
+    struct words argv =
+        words_of(a, WORDS("zpool", "create", "-o", arena_printf(a, "ashift=%d", ashift_for(design)), "-m",
+                          design->mountpoint, design->name));
 
     for (size_t i = 0; i < design->drives.count; i++) {
         if (i % width_of(design) == 0)

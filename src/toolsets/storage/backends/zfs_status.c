@@ -140,18 +140,22 @@ static struct scan parse_scan(struct arena *a, const char *line)
 {
     struct words words = text_split(a, line, " ,");
     bool errors_only = text_matches_any(line, WORDS("error scrub *", "scrubbed * error blocks *"));
-    struct scan scan = {errors_only || text_matches_any(line, WORDS("scrub*", "thorough scrub *")) ? PROCESS_CHECK
+    struct scan scan = {errors_only || text_matches_any(line, WORDS("scrub*", "thorough scrub *"))
+                            ? PROCESS_CHECK
                         : text_starts(line, "resilver") ? PROCESS_RECON
                                                         : PROCESS_NONE,
-                        .at = date_in(line), .errors = zfs_number(word_beside(&words, "errors", -1)),
-                        .repaired_bytes = -1, .percent = -1, .errors_only = errors_only};
+                        .at = date_in(line),
+                        .errors = zfs_number(word_beside(&words, "errors", -1)),
+                        .repaired_bytes = -1,
+                        .percent = -1,
+                        .errors_only = errors_only};
 
     scan.state = text_is(line, "none requested")                                ? "none"
                  : !scan.process                                                ? "unknown"
                  : strstr(line, " in progress")                                 ? "running"
                  : strstr(line, " paused")                                      ? "paused"
                  : text_matches_any(line, WORDS("* canceled *", "* stopped *")) ? "cancelled"
-                 : scan.errors >= 0 || errors_only ? "finished"
+                 : scan.errors >= 0 || errors_only                              ? "finished"
                                                                                 : "unknown";
     if (text_is(scan.state, "finished"))
         scan.repaired_bytes = zfs_number(word_beside(&words, "repaired", 1));
@@ -177,7 +181,8 @@ static void read_scan(struct arena *a, struct array *pool, const char *text)
         pool->running = pool->scan.process;
         pool->percent = pool->scan.percent;
     }
-    pool->check_cut_short = pool->scan.process != PROCESS_CHECK || pool->scan.errors_only || !text_is(pool->scan.state, "finished");
+    pool->check_cut_short =
+        pool->scan.process != PROCESS_CHECK || pool->scan.errors_only || !text_is(pool->scan.state, "finished");
     pool->mismatches = MAX(pool->scan.errors, 0);
 }
 

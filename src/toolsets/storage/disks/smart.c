@@ -111,8 +111,8 @@ static void read_nvme(struct arena *a, const json_t *log, int64_t zero, struct s
 /* Vendors give these numbers other meanings too, so smartctl's name for the attribute must agree. */
 static const char *counter_of(int64_t id, const char *name)
 {
-    if (name && !text_matches_any(name, WORDS("*Realloc*", "*Retired*", "*Bad_Bl*", "*Unc*", "*Pending*",
-                                              "*Fail*", "*_UE*")))
+    if (name && !text_matches_any(
+                    name, WORDS("*Realloc*", "*Retired*", "*Bad_Bl*", "*Unc*", "*Pending*", "*Fail*", "*_UE*")))
         return NULL;
     return id == 5     ? "reallocated_sectors"
            : id == 187 ? "media_errors"
@@ -141,7 +141,8 @@ static void put_count(struct arena *a, struct smart *smart, const char *counter,
 
 static void read_attribute(struct arena *a, const json_t *attribute, struct smart *smart)
 {
-    int64_t id = lenient_int_or(get(attribute, "id"), 0), left = lenient_int_or(get(attribute, "value"), -1), count;
+    int64_t id = lenient_int_or(get(attribute, "id"), 0), left = lenient_int_or(get(attribute, "value"), -1),
+            count;
     const char *name = get_text(attribute, "name"), *counter = counter_of(id, name);
 
     if (text_is(get_text(attribute, "when_failed"), "now"))
@@ -213,8 +214,7 @@ bool smart_parse(struct work *w, const struct block *disk, const char *section, 
                     block_is_nvme(disk) ? "nvme-cli or smartctl" : "smartctl");
     if ((ret->asleep = strstr(complaint, "STANDBY") || strstr(complaint, "SLEEP")))
         return true;
-    if (lacks_smart(report) ||
-        strstr(complaint, "Unable to detect") || strstr(complaint, "Unknown USB") ||
+    if (lacks_smart(report) || strstr(complaint, "Unable to detect") || strstr(complaint, "Unknown USB") ||
         strstr(complaint, "please try adding"))
         return fail(w, ERR_UNSUPPORTED,
                     "%s has no SMART that can be read." NEXT

@@ -19,6 +19,8 @@ static const char *describe_members(struct arena *a, const struct array *array)
 
         if (!text_in(member->state, WORDS("online", "spare", "journal")))
             words_addf(a, &odd, "%s is %s", label, member->state);
+        if (member->has_errors)
+            words_addf(a, &odd, "%s has bad blocks or a write error", label);
         if (errors->read || errors->write || errors->checksum)
             words_addf(a, &odd, "%s has %" PRId64 " read, %" PRId64 " write and %" PRId64 " checksum errors",
                        label, errors->read, errors->write, errors->checksum);
@@ -55,7 +57,9 @@ static void judge_array(struct health_run *k, const struct array *array)
                             : waits          ? "Start the work that it owes."
                             : array_is(array, "data_errors") ? "Restore the files that `zpool status -v` names."
                             : array_is(array, "device_errors")
-                                ? "Check that drive and its cable; replace it, or run `zpool clear`."
+                                ? (array_is_pool(array)
+                                       ? "Check that drive and its cable; replace it, or run `zpool clear`."
+                                       : "Check that drive and its cable, or replace it.")
                                 : "Look at the array and the kernel's log.",
                             lacks_drive ? call_line(k->c, "disk_list", WORDS("only_unassigned", "true"))
                             : waits     ? call_line(k->c, "raid_lifecycle_control",
@@ -125,21 +129,22 @@ static void judge_scrub(struct health_run *k, const struct array *pool)
          unknown = text_is(scan->state, "unknown") || (finished && !scan->at) || array_is_down(pool);
 
     health_report(
-        k, (struct finding){arena_printf(a, "pool_scrub_%s", pool->name),
-                            arena_printf(a, "Scrub of pool %s", pool->name),
-                            unknown                   ? HEALTH_UNKNOWN
-                            : recent || pool->running ? HEALTH_OK
-                                                      : HEALTH_WARN,
-                            unknown          ? "not checked"
-                            : !scan->process ? "none on record"
-                                             : arena_printf(a, "%s %s%s%s", scan->errors_only ? "error scrub" : process_name(scan->process),
- scan->state, scan->at ? ", " : "",
-                                                            scan->at ? clock_iso_seconds(a, scan->at) : ""),
-                            arena_printf(a, "one in the last %d days", SCRUB_DAYS),
-                            "Damage stays unseen until a rebuild needs that data.", NULL,
-                            "Scrub it, and schedule that monthly.",
-                            call_line(k->c, "raid_lifecycle_control",
-                                      WORDS("array_id", pool->name, "action", "start", "process", "check"))});
+        k, (struct finding){
+               arena_printf(a, "pool_scrub_%s", pool->name), arena_printf(a, "Scrub of pool %s", pool->name),
+               unknown                   ? HEALTH_UNKNOWN
+               : recent || pool->running ? HEALTH_OK
+                                         : HEALTH_WARN,
+               unknown ? "not checked"
+               : !scan->process
+                   ? "none on record"
+                   : arena_printf(a, "%s %s%s%s",
+                                  scan->errors_only ? "error scrub" : process_name(scan->process), scan->state,
+                                  scan->at ? ", " : "", scan->at ? clock_iso_seconds(a, scan->at) : ""),
+               arena_printf(a, "one in the last %d days", SCRUB_DAYS),
+               "Damage stays unseen until a rebuild needs that data.", NULL,
+               "Scrub it, and schedule that monthly.",
+               call_line(k->c, "raid_lifecycle_control",
+                         WORDS("array_id", pool->name, "action", "start", "process", "check"))});
 }
 
 static bool judge_pools(struct health_run *k, void (*judge)(struct health_run *k, const struct array *pool))

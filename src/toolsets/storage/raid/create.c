@@ -1,7 +1,7 @@
 #include "toolsets/storage/backends/md.h"
+#include "toolsets/storage/backends/zfs.h"
 #include "toolsets/storage/disks/usage.h"
 #include "toolsets/storage/storage.h"
-#include "toolsets/storage/backends/zfs.h"
 
 struct create_args {
     const struct host *host;
@@ -52,14 +52,18 @@ static bool check_arguments(struct call *c, const struct create_args *a)
     const struct level *level = level_named(backend, a->level);
 
     if (!level)
-        return fail(c->w, ERR_UNSUPPORTED, "The %s back end has no level %s." NEXT "It has 0, 1, 5, 6 and 10; a ZFS pool is a mirror or a raidz.",
+        return fail(c->w, ERR_UNSUPPORTED,
+                    "The %s back end has no level %s." NEXT
+                    "It has 0, 1, 5, 6 and 10; a ZFS pool is a mirror or a raidz.",
                     backend->name, a->level);
     if (!backend_honours_call(c, backend))
         return false;
-    const char *idle = a->group_size && !level->min_group && backend != &zfs_backend ? "group_size"
-                       : a->synd_cnt && !text_is(a->level, "N+M")                          ? "synd_cnt"
-                       : a->strip_size && (backend == &zfs_backend || (text_is(a->level, "1") && backend == &md_backend)) ? "strip_size"
-                                                                                           : NULL;
+    const char *idle =
+        a->group_size && !level->min_group && backend != &zfs_backend ? "group_size"
+        : a->synd_cnt && !text_is(a->level, "N+M")                    ? "synd_cnt"
+        : a->strip_size && (backend == &zfs_backend || (text_is(a->level, "1") && backend == &md_backend))
+            ? "strip_size"
+            : NULL;
     return !idle || fail(c->w, ERR_UNSUPPORTED, "Level %s has no %s." NEXT "Leave it out.", a->level, idle);
 }
 
@@ -71,8 +75,9 @@ static bool create_resolve(struct call *c, void *args)
         return false;
     a->level = text_is(a->level, "raidz") ? "raidz1" : a->level;
     a->backend = level_named(&zfs_backend, a->level) ? &zfs_backend : a->layout->backend;
-    a->design = (struct array_design){a->name,       a->level,    a->block_size, a->sparepool,
-                                      a->group_size, a->synd_cnt, a->strip_size, a->memory_limit, .mountpoint = a->mountpoint};
+    a->design = (struct array_design){a->name,       a->level,        a->block_size,
+                                      a->sparepool,  a->group_size,   a->synd_cnt,
+                                      a->strip_size, a->memory_limit, .mountpoint = a->mountpoint};
     target_add(c, RESOURCE_ARRAY, a->host, a->name);
     if (a->backend == &md_backend)
         target_add(c, RESOURCE_PATH, a->host, md_config_file(a->layout))->affected_only = true;
@@ -149,11 +154,11 @@ static bool create_plan(struct call *c, void *args)
     plan_describe(c, "Create the %s %s on %s, overwriting %s.",
                   is_pool ? arena_printf(c->arena, "ZFS %s pool", a->level)
                           : arena_printf(c->arena, "%s RAID %s array", a->backend->name, a->level),
-                  a->name, a->host->name,
-                  labels.count ? words_join(c->arena, &labels, ", ") : "its drives");
+                  a->name, a->host->name, labels.count ? words_join(c->arena, &labels, ", ") : "its drives");
     if (a->backend == &md_backend)
         plan_change(c, "modify", "file", md_config_file(a->layout));
-    plan_no_undo(c, is_pool ? "Only `zpool destroy` removes the pool." : "raid_delete removes the array; what was on the drives does not come back.");
+    plan_no_undo(c, is_pool ? "Only `zpool destroy` removes the pool."
+                            : "raid_delete removes the array; what was on the drives does not come back.");
     judge_layout(c, a);
     judge_drives(c, a);
     return true;
@@ -184,7 +189,8 @@ static bool create_verify(struct call *c, void *args)
     put_array_row(c->arena, put_object(c->result, "array"), array, false);
     bool initialises = array->running == PROCESS_INIT || array_is(array, "need_init");
     put_text(c->result, "mountpoint", a->design.mountpoint);
-    say(c, "Created %s %s %s.%s", a->name, array_is_pool(array) ? "at" : "as", array_is_pool(array) ? a->design.mountpoint : array->block->path,
+    say(c, "Created %s %s %s.%s", a->name, array_is_pool(array) ? "at" : "as",
+        array_is_pool(array) ? a->design.mountpoint : array->block->path,
         initialises ? " It is not initialised yet." : "");
     if (initialises)
         suggest(c, "Follows the initialisation as a job.", "raid_lifecycle_control",
@@ -211,7 +217,8 @@ const struct tool tool_raid_create = {
            {FIELD(struct create_args, name), .required = true, .syntax = syntax_name, .names = RESOURCE_ARRAY,
             .help = "Of the array."},
            {FIELD(struct create_args, level), .required = true,
-            .choices = WORDS("0", "1", "5", "6", "7", "10", "50", "60", "70", "N+M", "mirror", "raidz", "raidz1", "raidz2", "raidz3"),
+            .choices = WORDS("0", "1", "5", "6", "7", "10", "50", "60", "70", "N+M", "mirror", "raidz",
+                             "raidz1", "raidz2", "raidz3"),
             .help = "md: 0, 1, 5, 6, 10. ZFS: mirror, raidz*."},
            {FIELD(struct create_args, drives), .required = true, .min = 1, .names = RESOURCE_DISK,
             .help = "Paths or serials."},
@@ -221,7 +228,8 @@ const struct tool tool_raid_create = {
            {FIELD(struct create_args, block_size), .choices = WORDS("512", "4096"), .help = "xiRAID."},
            {FIELD(struct create_args, memory_limit), .max = 1048576, .help = "xiRAID; MiB, from 1024."},
            {FIELD(struct create_args, sparepool), .syntax = syntax_name, .help = "xiRAID."},
-           {FIELD(struct create_args, mountpoint), .syntax = syntax_path, .names = RESOURCE_PATH, .help = "ZFS; default /NAME."}),
+           {FIELD(struct create_args, mountpoint), .syntax = syntax_path, .names = RESOURCE_PATH,
+            .help = "ZFS; default /NAME."}),
     .resolve = create_resolve,
     .plan = create_plan,
     .run = create_run,

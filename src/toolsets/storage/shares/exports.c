@@ -175,9 +175,9 @@ void put_export_clients(json_t *object, const char *key, const struct export_cli
 /* The name that an option shares with its opposite, and with itself at another value. */
 static const char *setting_of(struct arena *a, const char *option)
 {
-    static const char *const opposites[][2] = {{"ro", "rw"},         {"async", "sync"},
-                                               {"insecure", "secure"}, {"nohide", "hide"},
-                                               {"nocrossmnt", "crossmnt"}, {"insecure_locks", "secure_locks"}};
+    static const char *const opposites[][2] = {
+        {"ro", "rw"},       {"async", "sync"},          {"insecure", "secure"},
+        {"nohide", "hide"}, {"nocrossmnt", "crossmnt"}, {"insecure_locks", "secure_locks"}};
 
     for (size_t i = 0; i < COUNT(opposites); i++)
         if (text_is(option, opposites[i][0]))

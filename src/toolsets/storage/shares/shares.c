@@ -85,7 +85,8 @@ static void add_line(struct arena *a, json_t *row, const struct export_line *lin
     struct export_clients clients = {0};
 
     EACH (client, &line->clients)
-        *PUSH(a, &clients) = (struct export_client){client->host, export_options_in_effect(a, &client->options)};
+        *PUSH(a, &clients) =
+            (struct export_client){client->host, export_options_in_effect(a, &client->options)};
     put_text(row, "path", line->path);
     put_export_clients(row, "clients", &clients);
     if (!get(row, "file"))

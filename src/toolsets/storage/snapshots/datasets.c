@@ -51,7 +51,8 @@ bool datasets_list(struct work *w, const struct host *host, const char *top, str
     if (said.status != 0 || said.truncated)
         return host_fail(w, host, "zfs list", &said);
     if (!said.out.length)
-        return fail(w, ERR_UNSUPPORTED, "ZFS does not run on %s." NEXT "raid_list shows what it has.", host->name);
+        return fail(w, ERR_UNSUPPORTED, "ZFS does not run on %s." NEXT "raid_list shows what it has.",
+                    host->name);
     struct words lines = text_split(w->arena, text_after(said.out.data, "running\n"), "\n");
     EACH (line, &lines) {
         struct words fields = text_split(w->arena, *line, "\t");

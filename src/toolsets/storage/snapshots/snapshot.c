@@ -56,14 +56,16 @@ static struct target as_target(struct arena *a, const struct host *host, const c
 
 static void add_targets(struct call *c, const struct snapshot_args *a, const struct dataset *owner)
 {
-    struct target own = as_target(c->arena, a->host, arena_printf(c->arena, "%s@%s", owner->name, a->name), owner->name);
+    struct target own =
+        as_target(c->arena, a->host, arena_printf(c->arena, "%s@%s", owner->name, a->name), owner->name);
 
     target_add_candidate(c, own);
     if (owner->mountpoint)
         target_if_protected(c, a->host, owner->mountpoint, false);
     /* Whoever knows the guests tells a guest's disk by this path. */
     if (text_matches(owner->name, "*-disk-*") && protection_covers_any(c, RESOURCE_GUEST))
-        target_add(c, RESOURCE_PATH, a->host, path_join(c->arena, "/dev/zvol", owner->name))->affected_only = true;
+        target_add(c, RESOURCE_PATH, a->host, path_join(c->arena, "/dev/zvol", owner->name))->affected_only =
+            true;
 }
 
 static bool take_names(struct call *c, struct snapshot_args *a)
@@ -75,7 +77,8 @@ static bool take_names(struct call *c, struct snapshot_args *a)
                fail(c->w, ERR_INVALID_ARGUMENT, "A list is of datasets." NEXT "Leave the snapshot's name out.");
     if (!a->dataset || !at == !a->name || (at && (!at[1] || syntax_snapshot(at + 1))))
         return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "%s needs one dataset and one snapshot's name." NEXT "Give `dataset` and `name`.", a->action);
+                    "%s needs one dataset and one snapshot's name." NEXT "Give `dataset` and `name`.",
+                    a->action);
     if (at) {
         a->name = at + 1;
         a->dataset = arena_strndup(c->arena, a->dataset, (size_t)(at - a->dataset));
@@ -97,16 +100,18 @@ static bool resolve(struct call *c, void *args)
     if (!take_names(c, a))
         return false;
     if (a->dataset) {
-        struct target top = as_target(c->arena, a->host, a->whole_name ? a->whole_name : a->dataset, a->dataset);
+        struct target top =
+            as_target(c->arena, a->host, a->whole_name ? a->whole_name : a->dataset, a->dataset);
         struct target *target = target_add(c, top.kind, top.host, top.name);
 
         target->aliases = top.aliases;
         target->pools = top.pools;
     }
-    if (is_action(a, "list"))
+    if (!a->dataset || is_action(a, "list"))
         return true;
     /* A clone may be anywhere in the pool. */
-    if (!datasets_list(c->w, a->host, is_action(a, "destroy") ? pool_of(c->arena, a->dataset) : a->dataset, &a->all))
+    if (!datasets_list(c->w, a->host, is_action(a, "destroy") ? pool_of(c->arena, a->dataset) : a->dataset,
+                       &a->all))
         return false;
     struct lookup by_name = LOOKUP_BY(c->arena, &a->all, name);
     EACH (one, &a->all) {
@@ -142,7 +147,8 @@ static bool is_hidden(struct call *c, const struct host *host, const struct data
     if (!protection_hides_reads(c))
         return false;
     struct target target = as_target(c->arena, host, owner->name, owner->name);
-    return target_is_hidden(c, &target) || (owner->mountpoint && name_is_hidden(c, RESOURCE_PATH, owner->mountpoint));
+    return target_is_hidden(c, &target) ||
+           (owner->mountpoint && name_is_hidden(c, RESOURCE_PATH, owner->mountpoint));
 }
 
 static int by_space(const void *one, const void *other)
@@ -181,7 +187,8 @@ static bool list_run(struct call *c, struct snapshot_args *a)
         if (one->snapshot && set_has(&shown, one->owner))
             put_snapshot(c->arena, push_object(rows), one);
     if (shown.words.count > DATASETS_SHOWN)
-        note(c, "`datasets` has the %d whose snapshots hold the most, of %zu.", DATASETS_SHOWN, shown.words.count);
+        note(c, "`datasets` has the %d whose snapshots hold the most, of %zu.", DATASETS_SHOWN,
+             shown.words.count);
     say(c, "%zu snapshot%s, holding %s, largest first. used_bytes is what destroying that one alone frees.",
         json_array_size(rows), plural(json_array_size(rows)), text_size(c->arena, held));
     put_int(c->result, "snapshots_bytes", held);
@@ -215,8 +222,9 @@ static bool create_plan(struct call *c, const struct snapshot_args *a)
         if (is_reached(a, one) && text_is(one->snapshot, a->name))
             plan_block(c, "%s is there already. Choose another name.", one->name);
     if (has_guest_disks(a))
-        plan_raise(c, TIER_RED, "Proxmox cannot roll a guest back past a snapshot of its disk that it did not take. "
-                                "create_snapshot takes one that it knows.");
+        plan_raise(c, TIER_RED,
+                   "Proxmox cannot roll a guest back past a snapshot of its disk that it did not take. "
+                   "create_snapshot takes one that it knows.");
     return true;
 }
 
@@ -226,9 +234,11 @@ static bool destroy_plan(struct call *c, const struct snapshot_args *a)
     int64_t freed = 0;
 
     if (!lookup_find(&doomed, a->whole_name))
-        return fail(c->w, ERR_NOT_FOUND, "%s has no snapshot %s." NEXT "The action list shows those that it has.",
-                    a->host->name, a->whole_name);
-    plan_describe(c, "Destroy the ZFS snapshot %s on %s%s.", a->whole_name, a->host->name, reach_of(c->arena, a));
+        return fail(c->w, ERR_NOT_FOUND,
+                    "%s has no snapshot %s." NEXT "The action list shows those that it has.", a->host->name,
+                    a->whole_name);
+    plan_describe(c, "Destroy the ZFS snapshot %s on %s%s.", a->whole_name, a->host->name,
+                  reach_of(c->arena, a));
     plan_no_undo(c, "What only the snapshot holds is gone for good. The present data stays.");
     EACH (one, &a->hit) {
         put_text(put_object(plan_change(c, "delete", "snapshot", one->name), "before"), "created",
@@ -294,10 +304,9 @@ const struct tool tool_zfs_snapshot = {
     .name = "zfs_snapshot",
     .summary = "List ZFS snapshots with the space they hold, or take or destroy one.",
     .example = "{\"host\":\"local\",\"action\":\"create\",\"dataset\":\"tank/home\",\"name\":\"monday\"}",
-    .actions = (const struct action[]){{"list", TIER_GREEN},
-                                       {"create", TIER_YELLOW},
-                                       {"destroy", TIER_RED, .traits = TOOL_DESTROYS},
-                                       {0}},
+    .actions =
+        (const struct action[]){
+            {"list", TIER_GREEN}, {"create", TIER_YELLOW}, {"destroy", TIER_RED, .traits = TOOL_DESTROYS}, {0}},
     PARAMS(struct snapshot_args, {HOST_FIELD(struct snapshot_args)},
            {FIELD(struct snapshot_args, action), .required = true, .help = "What to do."},
            {FIELD(struct snapshot_args, dataset), .syntax = syntax_dataset, .names = RESOURCE_ARRAY,
