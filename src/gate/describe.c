@@ -193,8 +193,7 @@ static bool is_listed(const struct param *param, const struct tool *tool, const 
     unsigned traits = tool_traits(tool);
     if (param == &reason)
         return !(traits & (TOOL_FORWARDS | TOOL_OWN_STATE));
-    return may_run_at_once(tool, config) &&
-           (param == &wait_seconds ? traits & (TOOL_JOB | TOOL_FORWARDS) : !(traits & TOOL_OWN_STATE));
+    return may_run_at_once(tool, config) && (param != &wait_seconds || (traits & (TOOL_JOB | TOOL_FORWARDS)));
 }
 
 json_t *tool_schema(struct arena *a, const struct tool *tool, const struct config *config, struct lookup *made)

@@ -4,11 +4,11 @@
 
 #include "base/formats/octal.h"
 #include "host/files/file_edit.h"
+#include "host/firewall/ufw.h"
 #include "host/kernel.h"
 #include "host/memory.h"
 #include "host/mount_table.h"
 #include "host/sshd/config.h"
-#include "host/firewall/ufw.h"
 #include "toolsets/linux/logs/log_time.h"
 #include "toolsets/linux/network/yaml_edit.h"
 #include "toolsets/storage/shares/exports.h"

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "host/sshd/config.h"
 #include "host/firewall/ufw.h"
+#include "host/sshd/config.h"
 
 #define TUPLE "### tuple ### "
 #define ALL_RULES " 0.0.0.0/0 any 0.0.0.0/0 "

@@ -11,24 +11,29 @@
     "@run 0 on_nftables\nuid=0\nufw=yes\n" IPTABLES(":ufw-user-input - [0:0]\n-A INPUT -j ufw-user-input\n") \
         ENABLED("ufw.service") "@file /etc/ufw/ufw.conf\nENABLED=yes\n@file /etc/ufw/user.rules\n" tuples
 #define ZONES(rich) \
-    "docker (active)\n  target: ACCEPT\n  interfaces: docker0\n\nhome\n  target: default\n  services: mdns\n\n" \
-    "public (default, active)\n  target: default\n  interfaces: eth0\n  sources: \n  services: ssh\n  ports: 53/udp\n" \
+    "docker (active)\n  target: ACCEPT\n  interfaces: docker0\n\nhome\n  target: default\n  services: " \
+    "mdns\n\n" \
+    "public (default, active)\n  target: default\n  interfaces: eth0\n  sources: \n  services: ssh\n  ports: " \
+    "53/udp\n" \
     "  rich rules: \n" rich
 #define FIREWALLD(rich) \
-    ROOT ENABLED("firewalld.service") "@run 0 --list-all-zones\n" ZONES(rich) "@run 0 <port\n" \
-    "/usr/lib/firewalld/services/ssh.xml:  <port protocol=\"tcp\" port=\"22\"/>\n"
+    ROOT ENABLED("firewalld.service") "@run 0 --list-all-zones\n" ZONES( \
+        rich) "@run 0 <port\n" \
+              "/usr/lib/firewalld/services/ssh.xml:  <port protocol=\"tcp\" port=\"22\"/>\n"
 
 static const json_t *ask(struct arena *a, const char *parts, const char *tool, const char *arguments)
 {
     const struct gate *gate = made_up_gate(a, HOSTS, arena_printf(a, "@run 0 docker ps\n%s", parts));
 
-    return gate_call(a, gate, &model, tool, quoted(a, arena_printf(a, "{'host': 'web'%s%s}", *arguments ? ", " : "", arguments)));
+    return gate_call(a, gate, &model, tool,
+                     quoted(a, arena_printf(a, "{'host': 'web'%s%s}", *arguments ? ", " : "", arguments)));
 }
 
 /* The rules that come and go, or why none does. */
 static const char *planned(struct arena *a, const char *parts, const char *arguments)
 {
-    const json_t *said = ask(a, parts, "firewall_manage", arguments), *changes = get(get(said, "plan"), "changes");
+    const json_t *said = ask(a, parts, "firewall_manage", arguments),
+                 *changes = get(get(said, "plan"), "changes");
     struct words told = {0};
 
     if (!text_is(outcome_of(a, said), "APPROVAL_REQUIRED"))
@@ -37,38 +42,56 @@ static const char *planned(struct arena *a, const char *parts, const char *argum
         if (get(one, "before"))
             words_addf(a, &told, "-%s", get_text(one, "before"));
         else if (get(one, "after"))
-            words_addf(a, &told, "%s: %s%s%s%s", get_text(one, "resource_id"), get_text(one, "after"), get(one, "goes_before") ? " < " : "",
-                       get(one, "goes_before") ? get_text(one, "goes_before") : "", get_bool(one, "outlasts_reboot") ? "" : " (for now)");
+            words_addf(a, &told, "%s: %s%s%s%s", get_text(one, "resource_id"), get_text(one, "after"),
+                       get(one, "goes_before") ? " < " : "",
+                       get(one, "goes_before") ? get_text(one, "goes_before") : "",
+                       get_bool(one, "outlasts_reboot") ? "" : " (for now)");
     return words_join(a, &told, "; ");
 }
 
 #define ALLOW_80 "'action': 'allow', 'port': 80"
 #define GUARDED \
-    ROOT IPTABLES("-A INPUT -i lo -j ACCEPT\n-A INPUT -m state --state ESTABLISHED -j ACCEPT\n-A INPUT -s 192.0.2.9/32 -j DROP\n" \
+    ROOT IPTABLES("-A INPUT -i lo -j ACCEPT\n-A INPUT -m state --state ESTABLISHED -j ACCEPT\n-A INPUT -s " \
+                  "192.0.2.9/32 -j DROP\n" \
                   "-A INPUT -j f2b-sshd\n-A INPUT -s 192.0.2.0/24 -p tcp -m tcp --dport 25 -j ACCEPT\n" \
-                  "-A INPUT -p tcp -m multiport --dports 22,25 -j ACCEPT\n-A INPUT -j REJECT --reject-with icmp-host-prohibited\n")
+                  "-A INPUT -p tcp -m multiport --dports 22,25 -j ACCEPT\n-A INPUT -j REJECT --reject-with " \
+                  "icmp-host-prohibited\n")
 #define SHUT_80 "-A INPUT -p tcp -m tcp --dport 80 -j DROP\n"
-#define NFT_INPUT(rules) "table inet filter { # handle 1\n chain input { # handle 1\n type filter hook input priority filter; policy drop;\n" rules "}\n}\n"
+#define NFT_INPUT(rules) \
+    "table inet filter { # handle 1\n chain input { # handle 1\n type filter hook input priority filter; " \
+    "policy drop;\n" rules "}\n}\n"
 
 TEST(a_rule_goes_where_it_decides_and_leaves_exceptions_ahead)
 {
     static const char *const cases[][3] = {
-        {GUARDED, ALLOW_80, "iptables INPUT: -p tcp -m tcp --dport 80 -j ACCEPT < -j REJECT --reject-with icmp-host-prohibited (for now)"},
+        {GUARDED, ALLOW_80,
+         "iptables INPUT: -p tcp -m tcp --dport 80 -j ACCEPT < -j REJECT --reject-with icmp-host-prohibited "
+         "(for now)"},
         {GUARDED, "'action': 'deny', 'port': 25",
-         "iptables INPUT: ! -i lo -p tcp -m tcp --dport 25 -j DROP < -p tcp -m multiport --dports 22,25 -j ACCEPT (for now)"},
+         "iptables INPUT: ! -i lo -p tcp -m tcp --dport 25 -j DROP < -p tcp -m multiport --dports 22,25 -j "
+         "ACCEPT (for now)"},
         {GUARDED, "'action': 'deny', 'from': '192.0.2.77/25'",
-         "iptables INPUT: -s 192.0.2.0/25 -j DROP < -s 192.0.2.0/24 -p tcp -m tcp --dport 25 -j ACCEPT (for now)"},
+         "iptables INPUT: -s 192.0.2.0/25 -j DROP < -s 192.0.2.0/24 -p tcp -m tcp --dport 25 -j ACCEPT (for "
+         "now)"},
         {GUARDED, "'action': 'deny', 'from': '192.0.2.9'", "ok"},
-        {ROOT IPTABLES(SHUT_80), ALLOW_80, "--p tcp -m tcp --dport 80 -j DROP; iptables INPUT: -p tcp -m tcp --dport 80 -j ACCEPT (for now)"},
+        {ROOT IPTABLES(SHUT_80), ALLOW_80,
+         "--p tcp -m tcp --dport 80 -j DROP; iptables INPUT: -p tcp -m tcp --dport 80 -j ACCEPT (for now)"},
         {ROOT IPTABLES(""), ALLOW_80, "ok"},
-        {ROOT NFT, "'action': 'deny', 'from': '2001:DB8::1'", "nftables inet opsgate input: ip6 saddr 2001:db8::1 drop (for now)"},
-        {ROOT NFT NFT_INPUT("ct state vmap { established : accept, invalid : drop } # handle 2\nip saddr @banned drop # handle 3\n"
+        {ROOT NFT, "'action': 'deny', 'from': '2001:DB8::1'",
+         "nftables inet opsgate input: ip6 saddr 2001:db8::1 drop (for now)"},
+        {ROOT NFT NFT_INPUT("ct state vmap { established : accept, invalid : drop } # handle 2\nip saddr "
+                            "@banned drop # handle 3\n"
                             "tcp dport { 22, 70-90 } counter drop comment \"no accept\" # handle 4\n")
-             ENABLED("nftables.service") "@file /etc/nftables.conf\ninclude \"/etc/nft.d/*\"\n@file /etc/nft.d/in\n" NFT_INPUT(""),
-         ALLOW_80, "nftables inet filter input: tcp dport 80 accept < tcp dport { 22, 70-90 } counter drop comment \"no accept\""},
-        {UFW("### tuple ### deny tcp 1:1000 0.0.0.0/0 any 0.0.0.0/0 in\n"), ALLOW_80, "ufw user: allow 80/tcp < deny 1:1000/tcp"},
+             ENABLED("nftables.service") "@file /etc/nftables.conf\ninclude \"/etc/nft.d/*\"\n@file "
+                                         "/etc/nft.d/in\n" NFT_INPUT(""),
+         ALLOW_80,
+         "nftables inet filter input: tcp dport 80 accept < tcp dport { 22, 70-90 } counter drop comment \"no "
+         "accept\""},
+        {UFW("### tuple ### deny tcp 1:1000 0.0.0.0/0 any 0.0.0.0/0 in\n"), ALLOW_80,
+         "ufw user: allow 80/tcp < deny 1:1000/tcp"},
         {UFW("### tuple ### limit tcp 80 0.0.0.0/0 any 0.0.0.0/0 in\n"), ALLOW_80, "ok"},
-        {UFW("### tuple ### allow tcp 80 0.0.0.0/0 any 0.0.0.0/0 in\n") NFT NFT_INPUT(""), ALLOW_80, "PRECONDITION_FAILED"},
+        {UFW("### tuple ### allow tcp 80 0.0.0.0/0 any 0.0.0.0/0 in\n") NFT NFT_INPUT(""), ALLOW_80,
+         "PRECONDITION_FAILED"},
         {FIREWALLD(""), ALLOW_80, "firewalld public: port 80/tcp"},
         {FIREWALLD("\trule port port=\"1-1000\" protocol=\"tcp\" reject\n"), ALLOW_80,
          "firewalld public: rule priority=\"-1\" port port=\"80\" protocol=\"tcp\" accept"},
@@ -99,7 +122,10 @@ TEST(a_rule_to_delete_is_named_exactly_or_refused)
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)
-        assert_string_equal(planned(a, ROOT IPTABLES(SHUT_80 "-A OUTPUT -p tcp --dport 80 -j ACCEPT\n-A FORWARD -j DOCKER\n"), cases[i][0]), cases[i][1]);
+        assert_string_equal(
+            planned(a, ROOT IPTABLES(SHUT_80 "-A OUTPUT -p tcp --dport 80 -j ACCEPT\n-A FORWARD -j DOCKER\n"),
+                    cases[i][0]),
+            cases[i][1]);
 }
 
 TEST(what_cannot_be_seen_is_no_empty_list)
@@ -110,9 +136,11 @@ TEST(what_cannot_be_seen_is_no_empty_list)
     assert_int_equal(json_array_size(get(said, "rules")), 2);
     assert_string_equal(get_text(json_array_get(get(said, "rules"), 0), "rule"), "service ssh (22/tcp)");
     assert_non_null(strstr(json_compact(a, get(said, "notes")), "no lock"));
-    assert_string_equal(outcome_of(a, ask(a, ROOT "@run 1 iptables-save\nno lock\n", "firewall_list", "")), "FAILED");
+    assert_string_equal(outcome_of(a, ask(a, ROOT "@run 1 iptables-save\nno lock\n", "firewall_list", "")),
+                        "FAILED");
     assert_string_equal(outcome_of(a, ask(a, ROOT, "firewall_list", "")), "UNSUPPORTED");
-    assert_string_equal(outcome_of(a, ask(a, "@run 0 on_nftables\nuid=7\n", "firewall_list", "")), "PRECONDITION_FAILED");
+    assert_string_equal(outcome_of(a, ask(a, "@run 0 on_nftables\nuid=7\n", "firewall_list", "")),
+                        "PRECONDITION_FAILED");
 }
 
 static const char *edited(struct arena *a, const char *text)
@@ -122,17 +150,22 @@ static const char *edited(struct arena *a, const char *text)
 
     nftables_read(a, text, NULL, NULL, &f.live);
     nftables_read(a, text, "file", NULL, &f.saved);
-    steps_add_rule(a, &f, f.live.chains.items[0], &(struct traffic){FAMILY_BOTH, "tcp", "80"}, EFFECT_ADMITS, &steps);
+    steps_add_rule(a, &f, f.live.chains.items[0], &(struct traffic){FAMILY_BOTH, "tcp", "80"}, EFFECT_ADMITS,
+                   &steps);
     return steps_edit_file(a, &f, &steps, "file", text);
 }
 
 TEST(a_file_keeps_all_but_the_rule)
 {
     static const char *const cases[][2] = {
-        {"table t {\n\tchain c {\n\t\tiif lo accept\n\t}\n}\n", "table t {\n\tchain c {\n\t\tiif lo accept\n\t\ttcp dport 80 accept\n\t}\n}\n"},
-        {"table t {\n set s { type inet_service; elements = { 1,\n 2 } }\n chain c {\n  tcp dport http drop # why\n  # All }\n  drop\n }\n}",
-         "table t {\n set s { type inet_service; elements = { 1,\n 2 } }\n chain c {\n  tcp dport 80 accept\n  # All }\n  drop\n }\n}"},
-        {"table t { chain c { tcp dport 80 drop; log prefix \"a;}\"; } }", "table t { chain c { log prefix \"a;}\"; \ntcp dport 80 accept\n} }"},
+        {"table t {\n\tchain c {\n\t\tiif lo accept\n\t}\n}\n",
+         "table t {\n\tchain c {\n\t\tiif lo accept\n\t\ttcp dport 80 accept\n\t}\n}\n"},
+        {"table t {\n set s { type inet_service; elements = { 1,\n 2 } }\n chain c {\n  tcp dport http drop # "
+         "why\n  # All }\n  drop\n }\n}",
+         "table t {\n set s { type inet_service; elements = { 1,\n 2 } }\n chain c {\n  tcp dport 80 accept\n  "
+         "# All }\n  drop\n }\n}"},
+        {"table t { chain c { tcp dport 80 drop; log prefix \"a;}\"; } }",
+         "table t { chain c { log prefix \"a;}\"; \ntcp dport 80 accept\n} }"},
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)
@@ -142,7 +175,12 @@ TEST(a_file_keeps_all_but_the_rule)
 TEST(any_text_is_read_to_its_end)
 {
     for (int round = 0; round < 3000; round++) {
-        const char *text = draw_text(a, WORDS("table t {", "chain c {", "}", "{", "\n", " ", ";", "#", "\"", "\\", "tcp dport ", "80", "jump ", "c", "drop", "ct state vmap", "-A INPUT ", "-j ", "*nat\n", ":", "COMMIT", "rule ", "  ports: ", "/", ","), 25);
+        const char *text =
+            draw_text(a,
+                      WORDS("table t {", "chain c {", "}", "{", "\n", " ", ";", "#", "\"", "\\", "tcp dport ",
+                            "80", "jump ", "c", "drop", "ct state vmap", "-A INPUT ", "-j ", "*nat\n", ":",
+                            "COMMIT", "rule ", "  ports: ", "/", ","),
+                      25);
         struct ruleset set = {0};
         const struct filter_rule *by;
 

@@ -1,6 +1,6 @@
 /*
- * The firewalls of a host. Several may filter at once, and a packet has to pass them all. Each has a driver, which
- * reads its rules into the values of rules.h and turns steps into its commands.
+ * The firewalls of a host. Several may filter at once, and a packet has to pass them all. Each has a driver,
+ * which reads its rules into the values of rules.h and turns steps into its commands.
  */
 #pragma once
 
@@ -47,11 +47,13 @@ struct firewall_driver {
     bool ranks; /* a rule's `rank` gives its place */
     struct filter_rule (*read)(struct arena *a, const char *raw);
     /* The `raw` of a new rule. `next` is the one that it must come before, or NULL. */
-    const char *(*spell)(struct arena *a, const struct chain *chain, const struct traffic *traffic, enum effect effect,
-                         const struct filter_rule *next);
-    struct firewall_commands (*commands)(struct arena *a, const struct firewall *f, const struct rule_steps *steps);
+    const char *(*spell)(struct arena *a, const struct chain *chain, const struct traffic *traffic,
+                         enum effect effect, const struct filter_rule *next);
+    struct firewall_commands (*commands)(struct arena *a, const struct firewall *f,
+                                         const struct rule_steps *steps);
     /* Makes the guard's revert take the steps back, however many of them were made. */
-    void (*cover)(struct arena *a, const struct firewall *f, const struct rule_steps *steps, struct guard *guard);
+    void (*cover)(struct arena *a, const struct firewall *f, const struct rule_steps *steps,
+                  struct guard *guard);
     /* Optional. A read that fails when that revert would. */
     struct command (*rehearse)(struct arena *a, const struct rule_steps *steps);
 
@@ -85,10 +87,11 @@ struct ruleset steps_chains(struct arena *a, const struct rule_steps *steps, boo
 
 /* The drivers' readers. `file` is NULL for the live rules. */
 void ufw_read_chains(struct arena *a, const struct survey *s, struct ruleset *set);
-void iptables_read(struct arena *a, const char *text, enum family family, const char *file, struct ruleset *set);
+void iptables_read(struct arena *a, const char *text, enum family family, const char *file,
+                   struct ruleset *set);
 /* Gives the globs of its includes. It leaves out the chains of `of_iptables`, which may be NULL. */
-struct words nftables_read(struct arena *a, const char *text, const char *file, const struct ruleset *of_iptables,
-                           struct ruleset *set);
+struct words nftables_read(struct arena *a, const char *text, const char *file,
+                           const struct ruleset *of_iptables, struct ruleset *set);
 /* Where a first rule can go when nftables has no chain for what comes in. */
 void nftables_offer_chain(struct arena *a, struct ruleset *set);
 
@@ -98,4 +101,5 @@ struct firewalld_facts {
     const char *services;  /* the port lines of their files, each after its path */
 };
 
-void firewalld_read(struct arena *a, const char *zones, const struct firewalld_facts *facts, struct ruleset *set);
+void firewalld_read(struct arena *a, const char *zones, const struct firewalld_facts *facts,
+                    struct ruleset *set);

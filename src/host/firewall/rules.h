@@ -1,6 +1,7 @@
 /*
- * The rules of any firewall, as values, and what they do to a new connection from outside. A rule is understood only
- * as far as its protocol, ports and source go. Its text is kept whole, so that any rule can be shown and deleted.
+ * The rules of any firewall, as values, and what they do to a new connection from outside. A rule is understood
+ * only as far as its protocol, ports and source go. Its text is kept whole, so that any rule can be shown and
+ * deleted.
  */
 #pragma once
 
@@ -54,7 +55,7 @@ struct chain {
     bool shut_by_default;
     bool incoming; /* what comes in for the host starts here */
     bool managed;
-    bool absent; /* it is made for its first rule */
+    bool absent;                      /* it is made for its first rule */
     struct words interfaces, sources; /* of a zone */
     struct filter_rules rules;
     const char *file; /* of a saved chain, with the place where it ends */
@@ -70,7 +71,8 @@ struct ruleset {
     struct words statements; /* of a saved file, beside its chains */
 };
 
-/* "192.0.2.0/24", or one address without a length. Bits beyond the length are cleared. NULL when it is neither. */
+/* "192.0.2.0/24", or one address without a length. Bits beyond the length are cleared. NULL when it is neither.
+ */
 const char *network_normal(struct arena *a, const char *text);
 bool network_holds(const char *outer, const char *inner);
 enum family network_family(const char *network);
@@ -95,11 +97,11 @@ struct chain *ruleset_ensure(struct arena *a, struct ruleset *set, const char *t
 struct word_set chain_keys(struct arena *a, const struct chain *chain);
 
 /* Whether the chain surely stops this traffic, in one family at least. `*ret_by` is NULL for its policy. */
-bool chain_shuts(struct arena *a, const struct ruleset *set, const struct chain *chain, const struct traffic *traffic,
-                 const struct filter_rule **ret_by);
+bool chain_shuts(struct arena *a, const struct ruleset *set, const struct chain *chain,
+                 const struct traffic *traffic, const struct filter_rule **ret_by);
 /*
- * Where a rule with this effect has to go: before the first that may decide otherwise. A rule for fewer senders, such
- * as a ban, is an exception, and stays ahead.
+ * Where a rule with this effect has to go: before the first that may decide otherwise. A rule for fewer
+ * senders, such as a ban, is an exception, and stays ahead.
  */
 size_t rules_place(const struct filter_rules *rules, const struct traffic *traffic, enum effect effect);
 /* Whether it does the opposite for some of this traffic. */

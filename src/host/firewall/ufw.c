@@ -49,7 +49,8 @@ struct ufw_rule ufw_read_rule(struct arena *a, const char *text)
                             .log = log ? log + 1 : NULL,
                             .comment = comment ? hex_decode(a, comment).data : NULL,
                             .v6 = strchr(field[3], ':') != NULL,
- .way = way, .source_app = count >= 8 && !text_is(field[7], "-") ? app_name(a, field[7]) : NULL};
+                            .way = way,
+                            .source_app = count >= 8 && !text_is(field[7], "-") ? app_name(a, field[7]) : NULL};
     return text_in(rule.action, WORDS("allow", "limit", "deny", "reject")) ? rule : (struct ufw_rule){text};
 }
 

@@ -43,7 +43,8 @@ void ufw_change_plan(struct call *c, const struct ufw *before, const struct ufw_
     plan_rests_on(c, "ufw", ufw_listing(c->arena, before));
 }
 
-bool ufw_change_verify(struct call *c, const struct host *host, const struct ufw *now, const struct ufw_change *change)
+bool ufw_change_verify(struct call *c, const struct host *host, const struct ufw *now,
+                       const struct ufw_change *change)
 {
     struct ufw_change left = ufw_needed(c->arena, now, change);
     struct words commands = ufw_commands(c->arena, &left);

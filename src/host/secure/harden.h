@@ -1,6 +1,6 @@
 /*
- * Key logins only, fail2ban, and perhaps another SSH port. harden_prepare() comes first. Work that has its approval
- * already leaves harden_plan() out.
+ * Key logins only, fail2ban, and perhaps another SSH port. harden_prepare() comes first. Work that has its
+ * approval already leaves harden_plan() out.
  */
 #pragma once
 

@@ -14,7 +14,8 @@ extern const struct tool tool_system_get_server_info, tool_system_list_controlle
     tool_host_reboot, tool_endpoint_check, tool_file_manage, tool_process_signal, tool_package_manage,
     tool_container_list, tool_container_control, tool_user_list, tool_user_manage, tool_system_configure;
 
-extern const struct tool tool_network_configure, tool_host_secure, tool_firewall_list, tool_firewall_manage, tool_volume_grow;
+extern const struct tool tool_network_configure, tool_host_secure, tool_firewall_list, tool_firewall_manage,
+    tool_volume_grow;
 
 extern const struct health_family health_filesystems, health_fstab, health_network_mounts, health_memory,
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,

@@ -1,4 +1,5 @@
-/* The part of typed_calls.h for firewalls, volumes, mounts and swap, whose programs go by the order of their words. */
+/* The part of typed_calls.h for firewalls, volumes, mounts and swap, whose programs go by the order of their
+ * words. */
 #pragma once
 
 #include "base/json.h"

@@ -1,7 +1,7 @@
 #include "toolsets/cloud/provision/finishing.h"
 
-#include "toolsets/cloud/secure/firewall.h"
 #include "host/secure/harden.h"
+#include "toolsets/cloud/secure/firewall.h"
 
 /* The server is not there yet, so the protected list can only be matched by name. */
 static void add_targets(struct call *c, enum resource kind, const char *const names[])

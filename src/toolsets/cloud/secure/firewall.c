@@ -1,8 +1,8 @@
 #include "toolsets/cloud/secure/firewall.h"
 
 #include "base/lookup.h"
-#include "host/packages/packages.h"
 #include "host/firewall/ufw_changes.h"
+#include "host/packages/packages.h"
 
 #define ADD(list, ...) words_add_once(a, list, arena_printf(a, __VA_ARGS__))
 

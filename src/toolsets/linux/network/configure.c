@@ -2,8 +2,8 @@
 #include "base/formats/url.h"
 #include "host/revert/guard.h"
 #include "host/wait.h"
-#include "toolsets/linux/network/netplan.h"
 #include "toolsets/linux/linux.h"
+#include "toolsets/linux/network/netplan.h"
 
 #include <arpa/inet.h>
 

@@ -11,6 +11,7 @@ const char *mount_option_missing(const struct words *shown, const struct words *
 /* Whether each is a flag, which can be told from /proc/mounts. */
 bool mount_options_are_flags(const struct words *options);
 /* What brings back `shown` after a remount with `wanted`. False when that is not known. */
-bool mount_options_inverse(struct arena *a, const struct words *shown, const struct words *wanted, struct words *ret);
+bool mount_options_inverse(struct arena *a, const struct words *shown, const struct words *wanted,
+                           struct words *ret);
 /* Whether one of them takes a right away, as ro and noexec do. */
 bool mount_options_restrict(const struct words *options);
