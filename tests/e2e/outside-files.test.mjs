@@ -84,7 +84,9 @@ describe('outside files.readable', { concurrency: 2 }, () => {
   test('crontabs, public certificates and plain state files are readable', { skip: sandboxMissing() }, async (t) => {
     const { gate, write } = sandbox(t, { files: {} }), client = await gate.client();
     const read = (path, mode) => write(path, 'x\n', mode) && client.call('file_read', { path });
-    for (const [path, mode] of [['/var/spool/cron/crontabs/root', 0o600], ['/run/reboot-required'], ['/var/www/tls/shop.crt'], ['/var/www/id_ed25519.pub']]) succeeded(await read(path, mode));
+    for (const [path, mode] of [['/var/spool/cron/crontabs/root', 0o600], ['/run/reboot-required'], ['/var/www/tls/shop.crt'], ['/var/www/id_ed25519.pub'], ['/var/www/.ssh/id_rsa.pub']]) succeeded(await read(path, mode));
+    assert.equal(succeeded(await client.call('execute_ssh', { command: 'cat /var/www/.ssh/id_rsa.pub' })).stdout, 'x\n');
+    for (const path of ['/var/www/.ssh/config', '/var/www/.ssh/keys.pub/deploy', '/var/www/.aws/.ssh/a.pub']) failed(await read(path), 'PERMISSION_DENIED', 'files.secret');
     asks(await read('/run/app/state'));
     for (const [path, mode] of [['/var/spool/cron/atjobs/a0001', 0o700], ['/var/www/tls/shop.key'], ['/var/www/tls/both.crt', 0o600]]) failed(await read(path, mode), 'PERMISSION_DENIED', 'files.secret');
   });

@@ -34,6 +34,16 @@ test('every call is there, and the log filters them', async (t) => {
   assert.deepEqual(gate.call('audit_search', { before: page.next_before }).records.map(({ seq }) => seq), [2, 1]);
 });
 
+test('a search shows an approved change once, and all of its rows when asked for them', (t) => {
+  const gate = new Gate(t), outcomes = (filter) => gate.call('audit_search', filter).records.map(({ tool, outcome }) => `${tool} ${outcome}`).reverse();
+  const { plan_id } = failed(gate.call('file_write', { path: gate.file('a'), content: 'a\n' }), 'APPROVAL_REQUIRED');
+  assert.deepEqual(outcomes({ tool: 'file_write' }), ['file_write pending']);
+  gate.approve(plan_id);
+  succeeded(gate.call('plan_apply', { plan_id }));
+  assert.deepEqual(outcomes({ tool: 'file_write' }), ['file_write ok']);
+  assert.deepEqual(outcomes({ plan_id }), ['file_write pending', 'approve ok', 'file_write intent', 'file_write ok', 'plan_apply ok']);
+});
+
 test('the chain is what the docs say', async (t) => {
   const gate = await withRecords(t);
   let head = '0'.repeat(64);

@@ -139,8 +139,11 @@ static bool is_secret_name(struct arena *a, const char *spelt)
 
 static bool is_listed(struct arena *a, const struct config *config, const char *path)
 {
-    return path_covered_by(path, secret_paths) || path_covered_by(path, config->secret) ||
-           path_covered_by(path, words_argv(a, &config->secret_files));
+    const char *folder = path_parent(a, path);
+    bool is_public_key = text_ends(path, ".pub") && text_ends(folder, "/.ssh");
+
+    return path_covered_by(is_public_key ? path_parent(a, folder) : path, secret_paths) ||
+           path_covered_by(path, config->secret) || path_covered_by(path, words_argv(a, &config->secret_files));
 }
 
 /*
