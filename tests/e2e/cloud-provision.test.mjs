@@ -38,7 +38,8 @@ describe('provisioning and managing', { concurrency: 4, skip: sshdMissing() }, (
       assert.deepEqual((await info('status')).results.map((row) => [row.serverStatus, row.coolifyStatus]), [['running', 'n/a']]);
       assert.equal((await info('health', { server: '127.0.0.1' })).sshReachable, true);
 
-      assert.deepEqual(failed(await call('server_manage', destroy('web-1')), 'APPROVAL_REQUIRED').plan.arguments, destroy('web-1'));
+      const { plan_id } = failed(await call('server_manage', destroy('web-1')), 'APPROVAL_REQUIRED');
+      assert.deepEqual(succeeded(await call('plan_get', { plan_id })).plan.arguments, destroy('web-1'));
       const undone = succeeded(await gate.run('plan_undo', { plan_id: asked.plan_id }, '--yes'));
       assert.deepEqual([undone.cloudDeleted, undone.localRemoved, cloud.machines, (await info('list')).servers], [true, true, [], []]);
       assert.deepEqual(fs.readdirSync(`${gate.state}/servers`), []);

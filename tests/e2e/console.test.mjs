@@ -33,7 +33,7 @@ test('the console', async (t) => {
     await card(asked).getByText('Asked by claude (model)').waitFor();
     assert.deepEqual(await card(asked).locator('.removed code, .added code').allTextContents(), ['-workers 2', '+workers 8']);
     await card(asked).focus();
-    for (const key of ['Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
     await card(asked).getByText('Approved by alice').waitFor();
     assert.equal(fs.readFileSync(path, 'utf8'), 'workers 2\nport 80\n');
     succeeded(await model.call('plan_apply', { plan_id: asked.plan_id }));

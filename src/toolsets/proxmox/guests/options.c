@@ -2,11 +2,12 @@
 
 bool options_fit_type(struct call *c, const struct guest *g)
 {
-    const char *const *of_vms = WORDS("ci_user", "cpu_type", "uefi", "tpm"), *const *of_containers =
-                                                                                 WORDS("nesting");
+    const char *const *foreign =
+        guest_is_vm(g) ? WORDS("nesting") : WORDS("ci_user", "cpu_type", "uefi", "tpm");
 
-    for (const char *const *name = guest_is_vm(g) ? of_containers : of_vms; *name; name++)
-        if (call_has(c, *name))
+    /* To be without what it cannot have is no wish, and some models send every flag. */
+    for (const char *const *name = foreign; *name; name++)
+        if (call_has(c, *name) && !json_is_false(get(call_arguments(c), *name)))
             return fail(c->w, ERR_INVALID_ARGUMENT, "%s is a %s, which has no %s." NEXT "Leave that out.",
                         g->label, guest_is_vm(g) ? "virtual machine" : "container", *name);
     return true;

@@ -160,7 +160,7 @@ static bool gather(struct call *c, struct update_args *a)
     put_text(a->wanted, "ciuser", a->ci_user);
     if (a->cpu_type)
         want_cpu(c, a);
-    if (call_has(c, "nesting"))
+    if (call_has(c, "nesting") && !guest_is_vm(&a->s.g))
         want_property(a, "features", "nesting", a->nesting ? "1" : NULL);
     return options_fit_type(c, &a->s.g) && want_card(c, a) && want_devices(c, a) &&
            (!call_has(c, "boot_order") || want_boot_order(c, a)) &&
@@ -183,7 +183,7 @@ static bool resolve(struct call *c, void *args)
         return true;
     if (!c->restore && !gather(c, a))
         return false;
-    if (call_has(c, "template") && (!a->template || json_object_size(a->wanted)))
+    if (a->template && json_object_size(a->wanted))
         return fail(c->w, ERR_INVALID_ARGUMENT,
                     "Becoming a template is a change by itself, and is never reversed." NEXT
                     "Give template: true alone.");
