@@ -157,7 +157,7 @@ static bool is_copy_of_listed(struct arena *a, const struct config *config, cons
 
     EACH (name, &spelt)
         words_add(a, &originals, original_name(a, *name));
-    for (size_t i = spelt.count; i-- > 0 && count < MOST_MIXED_NAMES;)
+    for (size_t i = MIN(spelt.count, originals.count); i-- > 0 && count < MOST_MIXED_NAMES;)
         if (!text_is(spelt.items[i], originals.items[i]))
             marked[count++] = i;
     if (count && is_listed(a, config, arena_printf(a, "/%s", words_join(a, &originals, "/"))))

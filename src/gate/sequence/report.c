@@ -35,14 +35,20 @@ static void add_rows(struct call_state *cs, const struct sequence_step *one, jso
 {
     struct arena *a = cs->work.arena;
     json_t *by_outcome = new_object(a);
+    struct words shown = {0};
 
     EACH (part, &one->parts)
         push_text(put_array(by_outcome, outcome_of(*part)), (*part)->name);
-    EACH_MEMBER (outcome, names, by_outcome) {
-        const struct part *part = *FIND(other, &one->parts, text_is(outcome_of(*other), outcome));
+    EACH (each, &one->parts) {
+        const struct part *part = *each;
+        const char *outcome = outcome_of(part);
+
+        /* The first part with an outcome stands for all that share it. */
+        if (words_have(&shown, outcome))
+            continue;
+        words_add(a, &shown, outcome);
         struct words hosts = get_words(a, by_outcome, outcome);
         json_t *row = push_object(rows);
-
         put_int(row, "step", (int64_t)one->number);
         put_text(row, "tool", get_text(part->plan.view, "tool"));
         put_text(row, "outcome", outcome);

@@ -76,8 +76,8 @@ static bool ask_of_iptables(struct asking *k, const struct words *words)
 {
     const char *const *word = words_argv(k->c->arena, words), *table = "filter";
 
-    for (size_t at = 1; word[at]; at++)
-        if (text_in(word[at], WORDS("-t", "--table")) && word[at + 1])
+    for (size_t at = 1; at + 1 < words->count; at++)
+        if (text_in(word[at], WORDS("-t", "--table")))
             table = word[at + 1];
     for (size_t at = 1; at + 2 < words->count; at++)
         if (text_in(word[at], WORDS("-D", "--delete", "-R", "--replace")) && is_plain(word[at + 1]) &&
