@@ -3,31 +3,17 @@ import assert from 'node:assert/strict';
 import { Gate, succeeded } from '../tests/support/gate.mjs';
 import { newStore } from '../tests/support/postgres.mjs';
 import { RawClient } from '../tests/support/raw.mjs';
+import { fillRecord, FOUND, SPAN, START } from './many-records.mjs';
 import { median } from './timing.mjs';
 
-const SPAN = 512;
 // Equally far past a span's end, since the newest records are searched row by row.
 const SIZES = [1000, 1000 + 1952 * SPAN];
 const ROUNDS = 100;
-const FOUND = 20;
-const START = Date.parse('2020-01-01T00:00:00Z');
 const endings = [];
-
-/** One record a second, on 25 hosts, and FOUND on a rare one. The hashes are not real: nothing here verifies them. */
-function fill(gate, size) {
-  const numbers = gate.postgres ? `generate_series(1::bigint, ${size}) AS numbers (value)` : `generate_series(1, ${size})`;
-  const edge = size - (size % SPAN), rarely = Math.floor(size / FOUND);
-  gate.log();
-  gate.sql(`INSERT INTO audit SELECT value, ${START} + value * 1000, 'model', 'llm', 'file_read',
-      CASE WHEN value % ${rarely} = 0 THEN 'rare' ELSE 'web' || (value % 25) END, 'green', 'ok', '{"path":"/etc/os-release"}', 2, NULL, NULL,
-      '${'0'.repeat(64)}' FROM ${numbers};
-    INSERT INTO audit_spans SELECT max(seq), min(seq), min(time), max(time) FROM audit WHERE seq <= ${edge} GROUP BY (seq - 1) / ${SPAN};
-    INSERT INTO audit_hosts SELECT host, seq FROM audit WHERE seq <= ${edge} ORDER BY 1, 2`);
-}
 
 async function open(postgres, size) {
   const gate = new Gate({ after: (end) => endings.push(end) }, {}, { postgres });
-  fill(gate, size);
+  fillRecord(gate, size);
   const client = new RawClient(gate);
   await client.initialize('2025-11-25');
   return { client, size };

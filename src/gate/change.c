@@ -87,6 +87,8 @@ static bool add_plan(struct call_state *cs, const char *request)
         plan_bind(store, &cs->stored);
     put(exact, "arguments", keep(w->arena, json_copy(cs->arguments)));
     put_text(get(exact, "arguments"), "reason", cs->options.reason);
+    put_text(exact, "role", role_name(cs->call.caller->role));
+    put_text(exact, "transport", cs->call.caller->transport);
     put(exact, "restore", cs->call.restore);
     put_bool(exact, "unfinished", cs->call.restores_unfinished);
     put_bool(exact, "offers_preview", cs->plan.offers_preview);

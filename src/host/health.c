@@ -1,5 +1,12 @@
 #include "host/health.h"
 
+const char *const health_profiles[] = {"quick", "standard", "deep", NULL};
+
+enum profile health_profile_named(const char *name)
+{
+    return text_is(name, "quick") ? PROFILE_QUICK : text_is(name, "deep") ? PROFILE_DEEP : PROFILE_STANDARD;
+}
+
 const char *health_name(enum health status)
 {
     static const char *const statuses[] = {"UNKNOWN", "OK", "WARN", "CRIT"};

@@ -45,6 +45,11 @@ struct health_family {
     void (*put_status)(struct call *c, const struct host *host);
 };
 
+/* Their names, the lightest first. */
+extern const char *const health_profiles[];
+/* PROFILE_STANDARD for NULL. */
+enum profile health_profile_named(const char *name);
+
 const char *health_name(enum health status);
 void health_report(struct health_run *k, struct finding finding);
 enum health health_above(double value, double warn, double crit);

@@ -173,7 +173,7 @@ struct monitor *monitor_start(const struct gate *gate, const char *console_url)
     if (!m)
         abort();
     *m = (struct monitor){.gate = gate, .console_url = console_url};
-    if (!json_is_false(get(get(config->settings, "monitor"), "enabled"))) {
+    if (fleet_is_monitored(config)) {
         add_task(m, (struct task){m, TASK_DISCOVERY});
         add_task(m, (struct task){m, TASK_RETENTION});
     }

@@ -35,6 +35,20 @@ static struct alerts worst_of(struct arena *a, const struct alerts *found)
     return worst;
 }
 
+static bool clear_alert(struct work *w, struct store *s, const char *host, const char *check_id, int64_t now)
+{
+    return sql_run(w, s,
+                   "INSERT INTO past_alerts SELECT host, id, severity, message, first_seen, ?3 FROM alerts"
+                   " WHERE host = ?1 AND check_id = ?2 ON CONFLICT DO NOTHING",
+                   VALUES(TEXT(host), TEXT(check_id), INT(now))) &&
+           sql_run(w, s, "DELETE FROM alerts WHERE host = ? AND check_id = ?",
+                   VALUES(TEXT(host), TEXT(check_id))) &&
+           sql_run(w, s,
+                   "DELETE FROM past_alerts WHERE host = ?1 AND id NOT IN (SELECT id FROM past_alerts"
+                   " WHERE host = ?1 ORDER BY cleared DESC, id LIMIT ?2)",
+                   VALUES(TEXT(host), INT(ALERTS_PER_HOST)));
+}
+
 bool alerts_update(struct work *w, struct store *s, const char *host, const char *family,
                    const struct alerts *found, const struct words *passed, bool whole)
 {
@@ -56,8 +70,7 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
         const char *check_id = get_text(row, "check_id");
 
         if ((whole ? !lookup_find(&standing, check_id) : set_has(&cleared, check_id)) &&
-            !sql_run(w, s, "DELETE FROM alerts WHERE host = ? AND check_id = ?",
-                     VALUES(TEXT(host), TEXT(check_id))))
+            !clear_alert(w, s, host, check_id, now))
             return false;
     }
     return stored &&
@@ -66,6 +79,13 @@ bool alerts_update(struct work *w, struct store *s, const char *host, const char
                    " WHERE host = ?1 ORDER BY severity, last_seen DESC, first_seen DESC, check_id LIMIT ?2)",
                    VALUES(TEXT(host), INT(ALERTS_PER_HOST))) &&
            transaction_commit(&t);
+}
+
+bool alerts_note_reach(struct work *w, struct store *s, const char *host, const char *why_lost)
+{
+    struct alerts found = {&(struct alert){"host_reachable", "crit", why_lost}, why_lost != NULL};
+
+    return alerts_update(w, s, host, "monitor", &found, &(struct words){0}, true);
 }
 
 #define SHOWN \
@@ -94,6 +114,33 @@ json_t *alerts_find(struct work *w, struct store *s, const char *host, int64_t s
     return rows;
 }
 
+json_t *alerts_by_host(struct work *w, struct store *s)
+{
+    return sql_rows_by(w, s,
+                       "SELECT host, count(*) AS alerts, count(*) - count(acknowledged_by) AS unseen,"
+                       " min(severity) AS worst FROM alerts GROUP BY host",
+                       "host");
+}
+
+bool alerts_families(struct work *w, struct store *s, const char *host, struct words *ret)
+{
+    const json_t *rows = sql_rows(w, s, "SELECT DISTINCT family FROM alerts WHERE host = ?",
+                                  VALUES(TEXT(machine_host(s, host))));
+
+    *ret = (struct words){0};
+    EACH_ITEM (row, rows)
+        words_add(w->arena, ret, get_text(row, "family"));
+    return rows != NULL;
+}
+
+json_t *alerts_past(struct work *w, struct store *s, const char *host)
+{
+    return sql_rows(w, s,
+                    "SELECT severity, message, first_seen, cleared FROM past_alerts WHERE host = ?"
+                    " ORDER BY cleared DESC, id",
+                    VALUES(TEXT(machine_host(s, host))));
+}
+
 bool alerts_get(struct work *w, struct store *s, const char *id, json_t **ret)
 {
     if (!sql_row(w, s, SHOWN " WHERE id = ?", VALUES(TEXT(id)), ret))
@@ -114,5 +161,9 @@ bool alerts_acknowledge(struct work *w, struct store *s, const char *id, const c
 
 bool alerts_forget(struct work *w, struct store *s, const char *host)
 {
-    return sql_run(w, s, "DELETE FROM alerts WHERE host = ?", VALUES(TEXT(machine_host(s, host))));
+    const struct value *name = VALUES(TEXT(machine_host(s, host)));
+
+    return sql_run(w, s, "DELETE FROM alerts WHERE host = ?", name) &&
+           sql_run(w, s, "DELETE FROM past_alerts WHERE host = ?", name) &&
+           sql_run(w, s, "DELETE FROM checks WHERE host = ?", name);
 }

@@ -65,6 +65,14 @@ bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret)
     return row || fail(w, ERR_NOT_FOUND, "There is no job %s." NEXT "job_list shows the jobs.", id);
 }
 
+static bool jobs_of(struct arena *a, const json_t *rows, struct jobs *ret)
+{
+    *ret = (struct jobs){0};
+    EACH_ITEM (row, rows)
+        *PUSH(a, ret) = job_of(a, row);
+    return rows != NULL;
+}
+
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret)
 {
     json_t *rows = sql_rows(
@@ -75,10 +83,17 @@ bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t 
                   " AND (?3 IS NULL OR state = ?3) ORDER BY started DESC LIMIT ?4",
         VALUES(TEXT(like->principal), TEXT(like->host), TEXT(like->state), INT(limit), TEXT(like->token)));
 
-    *ret = (struct jobs){0};
-    EACH_ITEM (row, rows)
-        *PUSH(w->arena, ret) = job_of(w->arena, row);
-    return rows != NULL;
+    return jobs_of(w->arena, rows, ret);
+}
+
+bool jobs_ended(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret)
+{
+    json_t *rows = sql_rows(w, s,
+                            "SELECT * FROM jobs WHERE NOT " JOB_IS_ACTIVE " AND (?1 IS NULL OR principal = ?1"
+                            " AND " TOKEN_IS("?2") ") ORDER BY coalesce(finished, started) DESC LIMIT ?3",
+                            VALUES(TEXT(like->principal), TEXT(like->token), INT(limit)));
+
+    return jobs_of(w->arena, rows, ret);
 }
 
 bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret)

@@ -29,6 +29,8 @@ bool jobs_get(struct work *w, struct store *s, const char *id, struct job *ret);
 /* Newest first. Each of `like`'s principal, host and state that is set must match, and with a principal its
  * token too. */
 bool jobs_list(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret);
+/* The last to end first. `like` counts for its principal and token. */
+bool jobs_ended(struct work *w, struct store *s, const struct job *like, int64_t limit, struct jobs *ret);
 /* Makes this process the one that runs a queued job. */
 bool jobs_claim(struct work *w, struct store *s, const char *id, struct job *ret);
 /* Fails with ERR_UNAVAILABLE when the connection that claimed it has been lost. */

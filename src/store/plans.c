@@ -71,6 +71,11 @@ bool plan_is_open(const struct stored_plan *plan)
     return FROM_OPEN & FROM(plan->state);
 }
 
+bool plan_has_approval(const struct stored_plan *plan)
+{
+    return plan_is_open(plan) && (plan->first_approver || (plan->state == PLAN_APPROVED && plan->decided_by));
+}
+
 bool plan_has_run(const struct stored_plan *plan)
 {
     return states[plan->state].follows == FROM(PLAN_RUNNING);
@@ -106,6 +111,7 @@ static struct stored_plan plan_of(struct arena *a, const json_t *row)
         .decided_via = via_named(get_text(row, "decided_via")),
         .approvers = (int)get_int(row, "approvers"),
         .first_approver = get_text(row, "first_approver"),
+        .started_by = get_text(row, "started_by"),
         .reason = get_text(row, "reason"),
         .job_id = get_text(row, "job_id"),
         .result = json_revive(a, get_text(row, "result")),
@@ -221,6 +227,28 @@ bool plans_list(struct work *w, struct store *s, const struct plan_filter *f, st
         ret);
 }
 
+bool plans_history(struct work *w, struct store *s, const char *host, const char *before, int64_t limit,
+                   struct stored_plans *ret)
+{
+    json_t *last = NULL;
+
+    *ret = (struct stored_plans){0};
+    if (before && !sql_row(w, s, "SELECT created FROM plans WHERE id = ?", VALUES(TEXT(before)), &last))
+        return false;
+    /* A dry run that lapsed has no owner, since nobody ever moved it. */
+    return add_plans(
+        w,
+        sql_rows(
+            w, s,
+            "SELECT * FROM plans WHERE created <= ?1 AND (created < ?1 OR id < ?2)"
+            " AND state NOT IN ('draft', 'pending') AND instr(id, '-') = 0"
+            " AND (owner IS NOT NULL OR decided_by IS NOT NULL)"
+            " AND (?3 IS NULL OR host = ?3 OR instr('\n' || hosts || '\n', '\n' || ?3 || '\n') > 0)"
+            " ORDER BY created DESC, id DESC LIMIT ?4",
+            VALUES(INT(before ? get_int(last, "created") : INT64_MAX), TEXT(before), TEXT(host), INT(limit))),
+        ret);
+}
+
 bool plans_count(struct work *w, struct store *s, const struct plan_filter *f, int64_t *ret)
 {
     json_t *row;
@@ -290,6 +318,27 @@ bool plans_note_first_approver(struct work *w, struct store *s, struct stored_pl
            plans_move(w, s, plan, PLAN_PENDING);
 }
 
+bool plans_unapprove(struct work *w, struct store *s, struct stored_plan *plan)
+{
+    json_t *row;
+
+    return sql_row(
+               w, s,
+               "UPDATE plans SET state = 'pending', decided_by = NULL, decided_via = NULL,"
+               " approver_token = NULL, first_approver = NULL, first_approver_token = NULL, started_by = NULL"
+               " WHERE id = ? AND expires > ? AND " PLAN_IS_OPEN " RETURNING *",
+               VALUES(TEXT(plan->id), INT(clock_now_ms())), &row) &&
+           took_effect(w, s, plan, row);
+}
+
+bool plans_note_starter(struct work *w, struct store *s, const char *id, const char *by)
+{
+    return sql_run(w, s,
+                   "UPDATE plans SET started_by = ?2 WHERE id = ?1 AND " PLAN_IS_OPEN
+                   " AND NOT EXISTS (SELECT 1 FROM jobs WHERE plan_id = ?1 AND " JOB_IS_ACTIVE ")",
+                   VALUES(TEXT(id), TEXT(by)));
+}
+
 bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
                     struct stored_plans *ret)
 {
@@ -316,6 +365,11 @@ bool plans_withdraw(struct work *w, struct store *s, const char *token, const ch
                    " OR state = 'approved' AND approver_token = ?1 RETURNING *",
                    VALUES(TEXT(token))),
                ret);
+}
+
+bool plans_note_reason(struct work *w, struct store *s, const char *id, const char *reason)
+{
+    return sql_run(w, s, "UPDATE plans SET reason = ? WHERE id = ?", VALUES(TEXT(reason), TEXT(id)));
 }
 
 bool plans_mark_told(struct work *w, struct store *s, const char *id)
@@ -386,6 +440,34 @@ bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret)
                          "SELECT 1 FROM plan_secrets WHERE plan_id = ?1 AND name = 'undo' AND expires > ?2"
                          " AND NOT EXISTS (SELECT 1 FROM plans WHERE undo_of = ?1 AND state = 'applied')",
                          VALUES(TEXT(id), INT(clock_now_ms())), &row);
+
+    *ret = row != NULL;
+    return asked;
+}
+
+/* The parts that rolled others back do not count. */
+#define STANDING_PARTS \
+    "SELECT 1 FROM plans AS part WHERE " IS_PART_OF( \
+        "?1") " AND (undo_of IS NULL OR instr(undo_of, ?1) = 0)" \
+              " AND NOT EXISTS (SELECT 1 FROM plans WHERE undo_of = part.id AND state = 'applied')"
+
+bool plans_can_undo_part(struct work *w, struct store *s, const char *id, bool *ret)
+{
+    json_t *row;
+    bool asked = sql_row(w, s,
+                         STANDING_PARTS " AND EXISTS (SELECT 1 FROM plan_secrets WHERE plan_id = part.id"
+                                        " AND name = 'undo' AND plan_secrets.expires > ?2) LIMIT 1",
+                         VALUES(TEXT(id), INT(clock_now_ms())), &row);
+
+    *ret = row != NULL;
+    return asked;
+}
+
+bool plans_part_stands(struct work *w, struct store *s, const char *id, bool *ret)
+{
+    json_t *row;
+    bool asked =
+        sql_row(w, s, STANDING_PARTS " AND state IN ('applied', 'unknown') LIMIT 1", VALUES(TEXT(id)), &row);
 
     *ret = row != NULL;
     return asked;

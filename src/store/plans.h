@@ -52,6 +52,7 @@ struct DESIGNATED stored_plan {
     enum via decided_via;
     int approvers;              /* how many people it needs, if more than one */
     const char *first_approver; /* of two */
+    const char *started_by;     /* the approver who ran it for its asker */
     const char *job_id;
     json_t *result;
     const char *machine, *boot; /* see plan_bind() */
@@ -65,6 +66,8 @@ struct stored_plans {
 
 /* Whether it may still run. */
 bool plan_is_open(const struct stored_plan *plan);
+/* Whether it may still run, and somebody has said yes. */
+bool plan_has_approval(const struct stored_plan *plan);
 /* Whether it ran, and has ended. */
 bool plan_has_run(const struct stored_plan *plan);
 /* For a plan that can no longer run. Always false. */
@@ -91,6 +94,10 @@ struct plan_filter {
 };
 
 bool plans_list(struct work *w, struct store *s, const struct plan_filter *filter, struct stored_plans *ret);
+/* Those that were decided or have ended, without parts, newest first. `host` and `before` (an id) are optional.
+ */
+bool plans_history(struct work *w, struct store *s, const char *host, const char *before, int64_t limit,
+                   struct stored_plans *ret);
 /* Whatever the offset and the limit. */
 bool plans_count(struct work *w, struct store *s, const struct plan_filter *filter, int64_t *ret);
 
@@ -106,10 +113,16 @@ bool plans_note_approver(struct work *w, struct store *s, const char *id, const 
 /* The plan goes on waiting, for the second. */
 bool plans_note_first_approver(struct work *w, struct store *s, struct stored_plan *plan, const char *by,
                                const char *token);
+/* It waits again, with nobody's approval. Fails with ERR_CONFLICT once it has begun. */
+bool plans_unapprove(struct work *w, struct store *s, struct stored_plan *plan);
+/* Of a plan that is about to run. NULL: its asker runs it. */
+bool plans_note_starter(struct work *w, struct store *s, const char *id, const char *by);
 /* For a revocation: the token's open plans end, and those that it approved wait again. `*ret` has both. */
 bool plans_withdraw(struct work *w, struct store *s, const char *token, const char *reason,
                     struct stored_plans *ret);
 
+/* Why a stale plan never ran. */
+bool plans_note_reason(struct work *w, struct store *s, const char *id, const char *reason);
 bool plans_mark_told(struct work *w, struct store *s, const char *id);
 /* Erases all that the plan kept but its undo data. */
 bool plans_finish(struct work *w, struct store *s, const char *id, enum plan_state state, const json_t *result);
@@ -126,6 +139,10 @@ bool plans_part_ids(struct work *w, struct store *s, const char *id, struct word
 bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
 /* Whether what its undo needs is still kept, and no undo of it has been applied. */
 bool plans_can_undo(struct work *w, struct store *s, const char *id, bool *ret);
+/* The same of any of its parts, but for those that rolled others back. */
+bool plans_can_undo_part(struct work *w, struct store *s, const char *id, bool *ret);
+/* Whether one of its parts has run, and has not been undone. */
+bool plans_part_stands(struct work *w, struct store *s, const char *id, bool *ret);
 
 /* The plan that ran under an idempotency key, and the request it was for. Both NULL when the key is new. */
 bool plans_key_lookup(struct work *w, struct store *s, const char *principal, const char *token,

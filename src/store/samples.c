@@ -43,11 +43,14 @@ bool samples_latest(struct work *w, struct store *s, const char *host, json_t **
 
 json_t *samples_series(struct work *w, struct store *s, const char *host, int64_t since_ms, int64_t step_ms)
 {
-    json_t *rows = sql_rows(w, s,
-                            "SELECT max(time) AS time, max(load) AS load, max(memory_pct) AS memory_pct,"
-                            " max(disk_pct) AS disk_pct FROM samples WHERE host = ? AND time >= ?"
-                            " GROUP BY time / ? ORDER BY 1",
-                            VALUES(TEXT(machine_host(s, host)), INT(since_ms), INT(step_ms)));
+    json_t *rows = sql_rows(
+        w, s,
+        "SELECT max(time) AS time, max(load) AS load, max(memory_pct) AS memory_pct,"
+        " max(disk_pct) AS disk_pct, min(CASE WHEN status != 'UNREACHABLE' THEN time END) AS seen_from,"
+        " max(CASE WHEN status != 'UNREACHABLE' THEN time END) AS seen_to FROM samples WHERE host = ? AND time "
+        ">= ?"
+        " GROUP BY time / ? ORDER BY 1",
+        VALUES(TEXT(machine_host(s, host)), INT(since_ms), INT(step_ms)));
 
     EACH_ITEM (row, rows)
         present(row);

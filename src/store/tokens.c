@@ -101,8 +101,13 @@ static struct token valid_token(struct arena *a, struct store *s, const json_t *
 
 bool tokens_find(struct work *w, struct store *s, const char *secret, struct token *ret)
 {
+    return tokens_find_hashed(w, s, hashed(w, secret), ret);
+}
+
+bool tokens_find_hashed(struct work *w, struct store *s, const char *hash, struct token *ret)
+{
     json_t *row;
-    bool asked = sql_row(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hashed(w, secret))), &row);
+    bool asked = sql_row(w, s, "SELECT * FROM tokens WHERE hash = ?", VALUES(TEXT(hash)), &row);
 
     *ret = valid_token(w->arena, s, row);
     return asked;

@@ -26,6 +26,8 @@ struct tokens {
 const char *tokens_add(struct work *w, struct store *s, const struct token *token);
 /* `*ret` has no name when the secret is unknown, expired or revoked. */
 bool tokens_find(struct work *w, struct store *s, const char *secret, struct token *ret);
+/* The same, by what a plan keeps of it. */
+bool tokens_find_hashed(struct work *w, struct store *s, const char *hash, struct token *ret);
 
 /* A token that was found valid is taken on trust for TOKEN_LEASE_MS. Its owner ends the arena. */
 struct token_lease {

@@ -1,7 +1,7 @@
 // A plan's link, as it comes from a model or a webhook.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { launchBrowser, openConsole, signIn } from '../support/browser.mjs';
+import { isInView, launchBrowser, openConsole, signIn } from '../support/browser.mjs';
 import { failed, succeeded } from '../support/gate.mjs';
 import { copyPlan } from '../support/plans.mjs';
 import { SharedGate } from '../support/shared.mjs';
@@ -16,10 +16,6 @@ test("a plan's link", async (t) => {
   const link = (id) => `${gate.url}/#/approvals/${id}`;
   const approveButton = (page) => page.getByRole('button', { name: 'Approve', exact: true });
   const shown = async (page) => [await page.locator('[data-plan]').evaluateAll((all) => all.map((one) => one.dataset.plan)), await approveButton(page).count()];
-  const isInView = (locator) => locator.evaluate((element) => {
-    const { x, y, height } = element.getBoundingClientRect();
-    return element.contains(element.ownerDocument.elementFromPoint(x + 2, y + Math.min(height / 2, 10)));
-  });
   const page = await openConsole(browser, link(long), { viewport: { width: 360, height: 740 } });
   await signIn(page, alice);
 
@@ -31,6 +27,7 @@ test("a plan's link", async (t) => {
       await approveButton(page).waitFor();
       assert.deepEqual(await shown(page), [[long], 1]);
       assert.ok(await isInView(page.getByRole('heading', { name: /long on local/ })));
+      assert.ok(await isInView(approveButton(page)));
       assert.equal(await page.evaluate('document.documentElement.scrollWidth'), viewport.width);
       await page.getByRole('link', { name: 'All approvals' }).click();
       await approveButton(page).nth(1).scrollIntoViewIfNeeded();

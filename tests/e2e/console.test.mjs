@@ -10,7 +10,7 @@ import { until } from '../support/wait.mjs';
 test('the console', async (t) => {
   const browser = await launchBrowser();
   t.after(() => browser.close());
-  const gate = await new SharedGate(t, { hosts: { gone: { root: '/nonexistent' } }, monitor: { profile: 'quick' } }, { program: PROBE }).start();
+  const gate = await new SharedGate(t, { hosts: { local: {}, gone: { root: '/nonexistent' } }, monitor: { profile: 'quick' } }, { program: PROBE }).start();
   const alice = gate.token('alice', 'admin', '--approver'), model = await gate.mcp(gate.token('claude'));
   const page = await openConsole(browser, gate.url);
   const go = (name) => page.getByRole('navigation').getByRole('link', { name }).click();
@@ -33,7 +33,8 @@ test('the console', async (t) => {
     await card(asked).getByText('Asked by claude (model)').waitFor();
     assert.deepEqual(await card(asked).locator('.removed code, .added code').allTextContents(), ['-workers 2', '+workers 8']);
     await card(asked).focus();
-    for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    // The title, the grant, the reason, Deny and Approve.
+    for (const key of [...Array(5).fill('Tab'), 'Enter']) await page.keyboard.press(key);
     await card(asked).getByText('Approved by alice').waitFor();
     assert.equal(fs.readFileSync(path, 'utf8'), 'workers 2\nport 80\n');
     succeeded(await model.call('plan_apply', { plan_id: asked.plan_id }));
@@ -44,7 +45,7 @@ test('the console', async (t) => {
     await button('Undo').click();
     await page.getByRole('dialog').getByText('+workers 2').waitFor();
     assert.equal(fs.readFileSync(path, 'utf8'), 'workers 8\nport 80\n');
-    await button('Approve', page.getByRole('dialog')).click();
+    await button('Approve and run', page.getByRole('dialog')).click();
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     assert.equal(fs.readFileSync(path, 'utf8'), 'workers 2\nport 80\n');
     assert.deepEqual(gate.log('--outcome', 'intent').map((one) => [one.principal, one.source, one.approved_by, one.approved_via]),
@@ -81,6 +82,7 @@ test('the console', async (t) => {
 
   await t.test('the record is searched and filtered', async () => {
     await go('Activity');
+    await page.getByRole('switch', { name: 'Every call' }).click();
     await page.getByLabel('Search').fill('Friday');
     await page.getByLabel('Who').fill('alice');
     await until('one record is left', async () => await page.locator('.record').count() === 1);
@@ -122,27 +124,36 @@ test('the console', async (t) => {
 
   await t.test('the switch pauses and resumes', async () => {
     const mark = () => model.call('probe_mark', { host: 'local', path: gate.file('mark') });
-    await page.getByRole('switch').click();
+    const pause = page.getByRole('switch', { name: 'Pause changes' });
+    await pause.dblclick();
+    await page.getByRole('dialog').getByText('Jobs that can be stopped are stopped').waitFor();
+    assert.equal((await gate.api(alice, 'status')).paused, undefined);
+    await page.getByLabel('Reason').fill('The disk is failing');
+    await button('Pause').click();
     await page.getByText('All changes are paused').waitFor();
-    failed(await mark(), 'PERMISSION_DENIED', 'paused');
-    await page.getByRole('switch').click();
+    assert.match(failed(await mark(), 'PERMISSION_DENIED', 'paused').error, /The disk is failing/);
+    await pause.click();
+    await button('Resume').click();
     await page.getByRole('switch', { checked: false }).waitFor();
     succeeded(await mark());
   });
 
   await t.test('the fleet shows plots, and a host that cannot be reached first', async () => {
     await go('Fleet');
-    for (const name of [/^Load: now \d/, /^Memory: now \d+%/, /^Fullest disk: now \d+%/]) await page.getByRole('img', { name }).waitFor();
     const first = page.locator('.host').first();
     await first.getByText('unreachable', { exact: true }).waitFor();
-    await button('Acknowledge', first).click();
-    await first.getByText('acknowledged by alice').waitFor();
+    await first.click();
+    await button('Acknowledge').click();
+    await page.getByText('acknowledged by alice').waitFor();
+    await go('Fleet');
+    await page.getByRole('link', { name: 'local' }).click();
+    for (const name of [/^Load: now \d/, /^Memory: now \d+%/, /^Fullest disk: now \d+%/]) await page.getByRole('img', { name }).waitFor();
   });
 
   await t.test('no page is wider than a phone', async () => {
     await ask('file_write', { path: gate.file('x'.repeat(120)), content: `${'y'.repeat(400)}\n` });
     await page.setViewportSize({ width: 360, height: 740 });
-    for (const [name, content] of [['Approvals', '.plan'], ['Activity', '.record'], ['Jobs', '.row'], ['Fleet', '.plot']]) {
+    for (const [name, content] of [['Approvals', '.plan'], ['Activity', '.record'], ['Jobs', '.row'], ['Fleet', '.host']]) {
       await go(name);
       await page.getByRole('heading', { name, level: 1 }).waitFor();
       await page.locator(content).first().waitFor();
@@ -152,7 +163,7 @@ test('the console', async (t) => {
 
   await t.test('revoking the token signs the page out', async () => {
     succeeded(gate.json(['token', 'revoke', 'alice']));
-    await page.getByLabel('Token').waitFor();
+    await page.getByText('You were signed out: the token was revoked').waitFor();
     assert.deepEqual(page.faults, []);
     assert.deepEqual(page.addresses.filter((address) => /opsgate_|\?/.test(address)), []);
   });

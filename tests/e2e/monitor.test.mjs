@@ -17,7 +17,7 @@ test('the monitor', async (t) => {
   const got = (path, pattern) => posts.filter((post) => post.url === path && pattern.test(post.body));
   const gate = new SharedGate(t, {}, { env: { SLACK: `${hooks}/slack` } }), root = gate.file('box');
   const config = {
-    hosts: { box: { root } },
+    hosts: { local: {}, box: { root } },
     monitor: { every: '1s', profile: 'quick' },
     notify: [{ url: `${hooks}/json` }, { url_env: 'SLACK', format: 'slack', events: 'approval' },
       { url: `${hooks}/ntfy`, format: 'ntfy', token_file: gate.file('ntfy', 'tk_1\r\n') }],

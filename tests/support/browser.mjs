@@ -26,3 +26,23 @@ export async function signIn(page, token) {
   await page.keyboard.press('Enter');
   await page.getByRole('navigation').waitFor();
 }
+
+/** Whether its start can be seen without scrolling, with nothing on top of it. */
+export const isInView = (locator) => locator.evaluate((element) => {
+  const { x, y, height } = element.getBoundingClientRect();
+  return element.contains(element.ownerDocument.elementFromPoint(x + 8, y + Math.min(height / 2, 10)));
+});
+
+export const buttonIn = (within, name) => within.getByRole('button', { name, exact: true });
+
+/** With OPSGATE_SHOTS set to a folder, saves the page as a desktop and as a phone show it. */
+export async function shoot(page, name) {
+  if (!process.env.OPSGATE_SHOTS) return;
+  const before = page.viewportSize();
+  for (const [kind, viewport, colorScheme] of [['desktop', { width: 1280, height: 860 }, 'light'], ['phone', { width: 360, height: 740 }, 'dark']]) {
+    await page.setViewportSize(viewport);
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: path.join(process.env.OPSGATE_SHOTS, `${name}-${kind}.png`) });
+  }
+  await page.setViewportSize(before);
+}

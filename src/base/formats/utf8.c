@@ -1,5 +1,13 @@
 #include "base/formats/utf8.h"
 
+#include "base/text.h"
+
+#include <limits.h>
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+#include <wctype.h>
+
 /* The length of the character at `at`, or 0 when it is not a valid one. */
 static size_t decode(const char *at, size_t left, uint32_t *ret)
 {
@@ -51,6 +59,33 @@ size_t utf8_count(const char *text)
     for (; *text; text++)
         count += (*text & 0xc0) != 0x80;
     return count;
+}
+
+static locale_t unicode;
+
+static void load_unicode(void)
+{
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+const char *utf8_lower(struct arena *a, const char *text)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct bytes valid = utf8_repair(a, bytes_of(text));
+    struct buf lower = {a};
+    char character[MB_LEN_MAX];
+    uint32_t point = 0;
+
+    pthread_once(&once, load_unicode);
+    if (!unicode || utf8_count(valid.data) == valid.length)
+        return text_lower(a, valid.data);
+    locale_t before = uselocale(unicode);
+    for (size_t at = 0; at < valid.length;) {
+        at += decode(valid.data + at, valid.length - at, &point);
+        buf_append(&lower, character, wcrtomb(character, (wchar_t)towlower(point), &(mbstate_t){0}));
+    }
+    uselocale(before);
+    return buf_text(&lower);
 }
 
 size_t utf8_fit(struct bytes text, size_t limit)

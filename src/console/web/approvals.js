@@ -1,56 +1,48 @@
 // Plans that wait. A card stays in place once decided, and new ones go last, so no button moves under a finger.
 import { ask, findPlan } from './api.js';
-import { decisionCard } from './calls.js';
-import { fill, h, liveList } from './dom.js';
-import { badge, emptyNote, metaLine, pageHead, when } from './parts.js';
-import { fate } from './plan.js';
+import { fill, h } from './dom.js';
+import { grantsSection } from './grants.js';
+import { emptyNote, listSection, pageHead } from './parts.js';
+import { planCard } from './plan-card.js';
+import { planRow } from './plan-row.js';
 
 const CARDS_AT_ONCE = 25;
 const ROWS_AT_ONCE = 200;
-const UNFINISHED = ['pending', 'approved', 'running'];
+const SPENT = ['denied', 'stale', 'expired'];
 
-/** @param {PlanSummary} plan */
-const planRow = (plan) => h('li', { class: 'row' }, badge(plan.state),
-  h('div', {}, h('a', { href: `#/activity/${plan.plan_id}` }, plan.description),
-    metaLine(plan.principal, plan.host && `on ${plan.host}`, when(plan.created_at), fate(plan))));
-
-/** @returns {Page} */
-export function approvalsPage() {
-  /** @type {Map<string, NonNullable<Awaited<ReturnType<typeof decisionCard>>>>} */
+/**
+ * @param {Status} status
+ * @returns {Page}
+ */
+export function approvalsPage(status) {
+  /** Each with the summary that it last had among the waiting. @type {Map<string, {card: ReturnType<typeof planCard>, listed: string}>} */
   const cards = new Map();
   const waiting = h('div', { class: 'stack' });
   const note = h('p', { class: 'muted' });
   const empty = emptyNote('approvals', 'Nothing waits for you', 'When a model asks for a risky change, its plan appears here.');
-  const rows = h('ul', { class: 'card rows' });
-  const showRows = liveList(rows, planRow);
-  const others = h('section', { class: 'stack', hidden: true }, h('h2', { class: 'section' }, 'Latest plans'), rows);
+  const others = listSection('Latest plans', (/** @type {PlanSummary} */ plan) => planRow(plan, status));
+  const grants = grantsSection();
 
-  /**
-   * A plan that has a card already waits again, as its approval was taken back.
-   * @param {PlanSummary} plan
-   * @param {Status} status
-   */
-  async function addCard(plan, status) {
-    const card = await decisionCard(plan, status), earlier = cards.get(plan.plan_id);
-    if (!card) return;
-    if (earlier) earlier.element.replaceWith(card.element);
-    else waiting.append(card.element);
-    cards.set(plan.plan_id, card);
+  /** @param {PlanSummary[]} pending */
+  async function followCards(pending) {
+    const listed = new Map(pending.map((plan) => [plan.plan_id, JSON.stringify(plan)]));
+    for (const id of new Set([...cards.keys(), ...listed.keys()])) {
+      const earlier = cards.get(id), card = earlier?.card ?? planCard(id, false);
+      if (earlier && (earlier.listed === listed.get(id) || SPENT.includes(card.state))) continue;
+      const plan = await findPlan(id);
+      if (!plan) continue;
+      await card.show(plan, status);
+      if (!earlier) waiting.append(card.element);
+      cards.set(id, { card, listed: plan.state === 'pending' ? listed.get(id) ?? '' : '' });
+    }
   }
 
-  /** @param {Status} status */
-  async function refresh(status) {
+  async function refresh() {
     const { plans: pending, total } = await ask('plans', { state: 'pending', oldest_first: true, limit: status.approver ? CARDS_AT_ONCE : ROWS_AT_ONCE });
-    const { plans: latest } = await ask('plans', { limit: 40 });
-    for (const plan of status.approver ? pending : []) if (cards.get(plan.plan_id)?.state !== 'pending') await addCard(plan, status);
-    for (const [id, card] of cards) {
-      if (!UNFINISHED.includes(card.state)) continue;
-      const plan = [...pending, ...latest].find((one) => one.plan_id === id) ?? await findPlan(id);
-      if (plan) card.settle(plan);
-    }
-    const rest = [...(status.approver ? [] : pending), ...latest.filter((plan) => !['pending', 'draft'].includes(plan.state) && !cards.has(plan.plan_id)).slice(0, 12)];
-    showRows(rest);
-    others.hidden = rest.length === 0;
+    await followCards(status.approver ? pending : []);
+    const { changes } = await ask('changes', { limit: 12 });
+    others.show([...(status.approver ? [] : pending), ...changes.filter((plan) => !cards.has(plan.plan_id))]);
+    await grants.refresh();
     empty.hidden = cards.size > 0 || pending.length > 0;
     const unshown = total - pending.length;
     fill(note, status.approver ? unshown > 0 && `${unshown} more will appear as you decide.`
@@ -58,5 +50,5 @@ export function approvalsPage() {
   }
 
   const head = pageHead('Approvals', 'The gate wrote these plans. What you approve is what runs, once.');
-  return { element: h('div', { class: 'stack' }, head, waiting, empty, note, others), refresh };
+  return { element: h('div', { class: 'stack' }, head, waiting, empty, note, grants.element, others.element), refresh };
 }

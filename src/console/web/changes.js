@@ -2,7 +2,12 @@
 import { h } from './dom.js';
 import { badge } from './parts.js';
 
-/** @param {string} diff */
+const LINES_A_BLOCK = 200;
+
+/**
+ * In blocks, which the browser lays out only when they come into view.
+ * @param {string} diff
+ */
 function diffView(diff) {
   let before = 0, after = 0, inHunk = false;
   const rows = diff.replace(/\n$/, '').split('\n').map((line) => {
@@ -14,7 +19,11 @@ function diffView(diff) {
       h('span', { class: 'number' }, (kind === 'same' || kind === 'added') && after++),
       h('code', {}, line));
   });
-  return h('div', { class: 'diff' }, diff.startsWith('--- ') && diff.includes('\n@@ ') ? rows.slice(2) : rows);
+  const blocks = [];
+  for (let at = diff.startsWith('--- ') && diff.includes('\n@@ ') ? 2 : 0; at < rows.length; at += LINES_A_BLOCK) {
+    blocks.push(h('div', { class: blocks.length > 0 && 'later' }, rows.slice(at, at + LINES_A_BLOCK)));
+  }
+  return h('div', { class: 'diff' }, blocks);
 }
 
 /**
@@ -35,7 +44,7 @@ export const facts = (entries) =>
 /** @param {Change} change */
 export function changeView({ action, resource_type: type, resource_id: id, diff, ...rest }) {
   return h('section', { class: 'change' },
-    h('header', {}, badge(action), h('span', { class: 'muted' }, type), h('code', {}, id)),
+    h('header', {}, badge(action), h('span', { class: 'muted' }, type), id === '{host}' && rest.hosts ? 'each host' : h('code', {}, id)),
     diff && diffView(diff),
     facts(Object.entries(rest).filter(([name]) => name !== 'step')));
 }

@@ -67,13 +67,14 @@ export const svg = (tag, attributes, ...children) =>
  * @template Item
  * @param {Element} parent
  * @param {(item: Item) => Element} make
+ * @param {(item: Item) => unknown} [essence] the part of an item that counts as a change
  */
-export function liveList(parent, make) {
+export function liveList(parent, make, essence = (item) => item) {
   /** @type {Map<string, Element>} */
   let shown = new Map();
   return (/** @type {Item[]} */ items) => {
     const next = new Map(items.map((item) => {
-      const key = JSON.stringify(item);
+      const key = JSON.stringify(essence(item));
       return [key, shown.get(key) ?? make(item)];
     }));
     for (const [key, element] of shown) if (!next.has(key)) element.remove();

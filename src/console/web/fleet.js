@@ -1,69 +1,62 @@
-// Each host's health, as the monitor last saw it. The worst come first.
+// A line for each host, the worst first.
 import { ask } from './api.js';
-import { callTool } from './calls.js';
 import { fill, h, liveList } from './dom.js';
-import { actionButton, badge, duration, metaLine, pageHead, when } from './parts.js';
-import { plot } from './plot.js';
+import { figuresNow, HEALTH, healthBadge, reading, scheduleText } from './health.js';
+import { actionButton, badge, choice, emptyNote, loader, pageHead, when } from './parts.js';
 
-const HOUR = 3_600_000;
-const SPANS = { '1 h': HOUR, '6 h': 6 * HOUR, '24 h': 24 * HOUR, '7 days': 168 * HOUR };
-const WORST_FIRST = ['UNREACHABLE', 'CRIT', 'WARN', 'STALE', 'UNKNOWN', 'UNCHECKED', 'OK'];
-/** @type {Record<string, string>} */
-const LABELS = { OK: 'healthy', WARN: 'warning', CRIT: 'critical', UNKNOWN: 'partly checked', UNCHECKED: 'not checked', STALE: 'no recent check' };
+const FIGURES = /** @type {const} */ ([['load', 'load'], ['memory_pct', 'memory'], ['disk_pct', 'disk']]);
 
-/**
- * An old "healthy" is no answer.
- * @param {Host} host
- * @param {Fleet} fleet
- */
-function healthOf({ latest }, fleet) {
-  if (!latest) return 'UNCHECKED';
-  return fleet.now - latest.time > fleet.every_ms * 2 + 120_000 ? 'STALE' : latest.status;
-}
+/** @param {HostRow} host */
+const hostCells = (host) => [
+  healthBadge(host.health),
+  h('span', { class: 'worst' }, host.worst_alert ?? h('span', { class: 'muted' }, host.groups.join(', ')),
+    host.alert_count > 1 && h('span', { class: 'muted' }, ` and ${host.alert_count - 1} more`)),
+  h('span', { class: 'figures' }, host.latest && FIGURES.map(([measure, label]) =>
+    h('span', {}, h('span', { class: 'muted' }, `${label} `), reading(measure, host.latest?.[measure])))),
+  h('span', { class: 'checked muted' }, host.checked ? when(host.checked) : !host.watched && 'not watched'),
+];
 
-/**
- * @param {Alert} alert
- * @param {Status} status
- */
-const alertRow = (alert, status) => h('li', { class: 'row' }, badge(alert.severity, LABELS[alert.severity.toUpperCase()]),
-  h('div', {}, h('p', {}, alert.message), metaLine(['first seen ', when(alert.first_seen)], alert.acknowledged_by && `acknowledged by ${alert.acknowledged_by}`)),
-  !alert.acknowledged_by && status.role !== 'viewer' && actionButton({ class: 'small' }, 'Acknowledge', () =>
-    callTool(status, 'Acknowledge this alert?', 'health_acknowledge_alert', { alert_id: alert.alert_id })));
+/** @returns {Page} */
+export function fleetPage() {
+  const text = h('input', { type: 'search', placeholder: 'Search hosts', 'aria-label': 'Search', autocapitalize: 'off' });
+  const group = choice('Group', []), showGroups = liveList(group, (/** @type {string} */ name) => h('option', { value: name }, name || 'All groups'));
+  const summary = h('p', { class: 'summary' }), range = h('span', { class: 'muted' });
+  const list = h('ul', { class: 'card rows', hidden: true });
+  const empty = emptyNote('fleet', 'No host matches', 'Widen the search.');
+  /** Filled apart from the links, so that a new check does not take the focus. @type {Map<string, HTMLElement>} */
+  const cells = new Map();
+  const show = liveList(list, (/** @type {string} */ name) => {
+    const place = h('div');
+    cells.set(name, place);
+    return h('li', { class: 'host' }, h('a', { href: `#/fleet/${encodeURIComponent(name)}` }, name), place);
+  });
+  let offset = 0, pageSize = 0;
 
-/**
- * @param {string} _
- * @param {Status} status
- * @returns {Page}
- */
-export function fleetPage(_, status) {
-  let span = 6 * HOUR;
-  let range = { from: 0, to: 0, step: 0 };
-  const summary = h('p', { class: 'summary' });
-  const list = h('div', { class: 'stack' });
+  const load = loader(async () => {
+    const fleet = await ask('hosts', { text: text.value.trim() || null, group: group.value || null, offset });
+    pageSize = fleet.page_size;
+    show(fleet.hosts.map((host) => host.name));
+    for (const host of fleet.hosts) fill(cells.get(host.name) ?? h('div'), hostCells({ ...host, latest: figuresNow(host, fleet) }));
+    showGroups(['', ...fleet.groups]);
+    fill(summary, Object.entries(HEALTH).map(([health, label]) => fleet.counts[health] > 0 && badge(health, `${fleet.counts[health]} ${label}`)),
+      h('span', { class: 'muted' }, scheduleText(fleet)));
+    fill(range, `${offset + 1} to ${offset + fleet.hosts.length} of ${fleet.total}`);
+    [earlier.disabled, later.disabled] = [offset === 0, offset + pageSize >= fleet.total];
+    pager.hidden = earlier.disabled && later.disabled;
+    list.hidden = fleet.hosts.length === 0;
+    empty.hidden = fleet.hosts.length > 0;
+  });
+  const [earlier, later] = /** @type {const} */ ([['Previous', -1], ['Next', 1]]).map(([label, by]) => actionButton({ class: 'small' }, label, () => {
+    offset = Math.max(offset + by * pageSize, 0);
+    return load.now();
+  }));
+  const pager = h('div', { class: 'actions', hidden: true }, range, earlier, later);
 
-  const show = liveList(list, (/** @type {Host & {health: string}} */ host) => h('article', { class: 'card host' },
-    h('header', {}, h('div', { class: 'title' }, h('h2', {}, host.name), badge(host.health, LABELS[host.health] ?? host.health.toLowerCase())),
-      metaLine(host.groups.join(', '), host.latest && ['checked ', when(host.latest.time)], !host.watched && 'the monitor does not watch it')),
-    host.samples.some((sample) => Object.keys(sample).length > 1) && h('div', { class: 'plots' },
-      plot('Load', 'load', host, range), plot('Memory', 'memory_pct', host, range), plot('Fullest disk', 'disk_pct', host, range)),
-    host.alerts.length > 0 && h('ul', { class: 'rows' }, host.alerts.map((alert) => alertRow(alert, status)))));
-
-  async function refresh() {
-    const fleet = await ask('fleet', { span_ms: span });
-    const hosts = fleet.hosts.map((host) => ({ ...host, span, health: healthOf(host, fleet) }));
-    range = { from: fleet.now - span, to: fleet.now, step: fleet.step_ms };
-    show(hosts.sort((one, other) => WORST_FIRST.indexOf(one.health) - WORST_FIRST.indexOf(other.health)));
-    fill(summary, WORST_FIRST.map((health) => {
-      const count = hosts.filter((host) => host.health === health).length;
-      return count > 0 && badge(health, `${count} ${LABELS[health] ?? health.toLowerCase()}`);
-    }), h('span', { class: 'muted' }, `Checked every ${duration(fleet.every_ms)}`));
+  function refilter() {
+    offset = 0;
+    load.soon();
   }
 
-  const spans = h('div', { class: 'segments', role: 'group', 'aria-label': 'Time span' }, Object.entries(SPANS).map(([label, ms]) =>
-    actionButton({ 'aria-pressed': String(ms === span) }, label, () => {
-      span = ms;
-      for (const button of spans.children) button.ariaPressed = String(button.textContent === label);
-      return refresh();
-    })));
-  return { element: h('div', { class: 'stack' }, pageHead('Fleet', 'Health and alerts of each host, the worst first.', spans), summary, list), refresh };
+  const filters = h('div', { class: 'host-filters', role: 'search', oninput: refilter }, text, group);
+  return { element: h('div', { class: 'stack' }, pageHead('Fleet', 'The health of each host, the worst first.'), filters, summary, pager, list, empty), refresh: load.now };
 }

@@ -1,5 +1,5 @@
 // Small pieces that the pages share.
-import { fill, h, svg } from './dom.js';
+import { fill, h, liveList, svg } from './dom.js';
 
 const ICONS = {
   approvals: 'M12 3l7 3v5c0 4.5-2.8 8-7 10-4.2-2-7-5.5-7-10V6zM9 12l2.2 2.2L15 10',
@@ -18,8 +18,8 @@ const ICONS = {
 export const icon = (name) => svg('svg', { class: 'icon', viewBox: '0 0 24 24', 'aria-hidden': 'true' }, svg('path', { d: ICONS[name] }));
 
 const TONES = {
-  good: ['ok', 'applied', 'success', 'green', 'create'],
-  warn: ['warn', 'pending', 'yellow', 'unknown', 'modify'],
+  good: ['ok', 'applied', 'success', 'green', 'create', 'changed', 'passed'],
+  warn: ['warn', 'pending', 'yellow', 'unknown', 'modify', 'stopping'],
   bad: ['crit', 'failed', 'refused', 'denied', 'red', 'unreachable', 'delete', 'black'],
   busy: ['running', 'queued', 'approved'],
 };
@@ -108,6 +108,20 @@ export function modal(title, content) {
 }
 
 /**
+ * The dialog closes once `act` has succeeded.
+ * @param {string} title
+ * @param {Child} content
+ * @param {[string, string]} labels for no, and for yes
+ * @param {() => Promise<unknown>} act
+ */
+export function confirmation(title, content, [no, yes], act) {
+  const problem = h('p', { class: 'problem', role: 'alert' });
+  return modal(title, (close) => h('div', { class: 'stack padded' }, content, problem,
+    h('div', { class: 'decision' }, h('button', { onclick: close }, no),
+      actionButton({ class: 'danger' }, yes, () => act().then(close, (error) => fill(problem, messageOf(error)))))));
+}
+
+/**
  * @param {string} title
  * @param {string} subtitle
  * @param {Child[]} tools
@@ -125,3 +139,52 @@ export const emptyNote = (picture, title, text) =>
 
 /** @param {Child[]} parts */
 export const metaLine = (...parts) => h('p', { class: 'meta' }, parts.filter(Boolean).map((part) => h('span', {}, part)));
+
+/**
+ * @param {string} tone
+ * @param {Child} picture
+ * @param {Child[]} text
+ */
+export const callout = (tone, picture, ...text) => h('div', { class: `callout ${tone}` }, picture, h('div', {}, text));
+
+/**
+ * A list under a heading, which is hidden while it is empty.
+ * @template Item
+ * @param {string} title
+ * @param {(item: Item) => Element} make
+ */
+export function listSection(title, make) {
+  const rows = h('ul', { class: 'card rows' }), showRows = liveList(rows, make);
+  const element = h('section', { class: 'stack', hidden: true, 'aria-label': title }, h('h2', { class: 'section' }, title), rows);
+  return {
+    element,
+    /** @param {Item[]} items */
+    show(items) {
+      showRows(items);
+      element.hidden = items.length === 0;
+    },
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {[string, string][]} choices
+ */
+export const choice = (label, choices) => h('select', { 'aria-label': label }, choices.map(([value, text]) => h('option', { value }, text)));
+
+/**
+ * Loads that run one after the other, so that a slow answer never lands on top of a newer one.
+ * @param {() => Promise<void>} load
+ */
+export function loader(load) {
+  let last = Promise.resolve(), timer = 0;
+  const now = () => (last = last.then(load, load));
+  return {
+    now,
+    /** For typing, which it waits out. */
+    soon() {
+      clearTimeout(timer);
+      timer = setTimeout(() => now().catch((error) => toast(messageOf(error), true)), 200);
+    },
+  };
+}

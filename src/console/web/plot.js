@@ -1,29 +1,38 @@
 // One measure of one host over time. Where nothing was seen, the line has a gap.
 import { fill, h, svg } from './dom.js';
+import { figuresNow, reading as readingOf } from './health.js';
 
 const WIDTH = 300, HEIGHT = 72;
+
+/**
+ * @param {number} time
+ * @param {number} span
+ */
+const clock = (time, span) => new Date(time).toLocaleString([], span > 86_400_000 ? { month: 'short', day: 'numeric' } : { hour: '2-digit', minute: '2-digit', hour12: false });
 
 /**
  * @param {string} label
  * @param {Measure} measure
  * @param {Host} host
- * @param {{from: number, to: number, step: number}} range
+ * @param {number} span
  */
-export function plot(label, measure, host, { from, to, step }) {
-  const points = host.samples.flatMap(({ time, [measure]: value }) => (value === undefined ? [] : [{ time, value }]));
+export function plot(label, measure, host, span) {
+  const from = host.now - span, to = host.now;
+  const points = host.samples.flatMap(({ time, [measure]: value, seen_from = time, seen_to = time }) =>
+    (value === undefined ? [] : [{ time: seen_to, since: seen_from, value }]));
   const isShare = measure !== 'load';
   const peak = Math.max(0, ...points.map((point) => point.value));
   const top = isShare ? 100 : Math.max(1, Math.ceil(peak * 1.1));
-  const format = (/** @type {number | undefined} */ value) => (value === undefined ? '–' : isShare ? `${Math.round(value)}%` : value.toFixed(2));
+  const format = (/** @type {number | undefined} */ value) => readingOf(measure, value);
   const x = (/** @type {number} */ time) => (((time - from) / (to - from)) * WIDTH).toFixed(1);
   const y = (/** @type {number} */ value) => (HEIGHT - 1 - (value / top) * (HEIGHT - 2)).toFixed(1);
 
   /** @type {(typeof points)[]} */
   const runs = [];
-  points.forEach((point, at) => (at && point.time - points[at - 1].time <= step * 2.5 ? runs[runs.length - 1].push(point) : runs.push([point])));
+  points.forEach((point, at) => (at && point.since - points[at - 1].time <= host.every_ms * 2.5 ? runs[runs.length - 1].push(point) : runs.push([point])));
   const line = (/** @type {typeof points} */ run) => `M${run.map((point) => `${x(point.time)} ${y(point.value)}`).join('L')}h0`;
 
-  const now = host.latest?.[measure];
+  const now = figuresNow(host, host)?.[measure];
   const reading = h('strong', {}, format(now));
   const usualCaption = points.length ? `peak ${format(peak)}` : 'nothing seen';
   const caption = h('span', { class: 'muted' }, usualCaption);
@@ -48,5 +57,7 @@ export function plot(label, measure, host, { from, to, step }) {
     fill(caption, usualCaption);
   });
   const tone = isShare && now !== undefined && now > 85 ? (now > 95 ? 'bad' : 'warn') : '';
-  return h('figure', { class: `plot ${tone}` }, h('figcaption', {}, h('span', {}, label), reading, caption), chart);
+  return h('figure', { class: `plot ${tone}` }, h('figcaption', {}, h('span', {}, label), reading, caption),
+    h('div', { class: 'axis up' }, [top, top / 2, 0].map((value) => h('span', {}, isShare ? `${value}%` : value))), chart,
+    h('div', { class: 'axis along' }, [from, from + span / 2].map((time) => h('span', {}, clock(time, span))), h('span', {}, 'now')));
 }

@@ -1,7 +1,7 @@
 // What surrounds every page: the navigation, the pause switch and who is signed in. Also the sign-in page.
 import { ask, signIn } from './api.js';
 import { fill, h } from './dom.js';
-import { actionButton, icon, messageOf, toast, when } from './parts.js';
+import { actionButton, confirmation, icon, messageOf, toast, when } from './parts.js';
 
 const THEME = 'opsgate.theme';
 const SECTIONS = /** @type {const} */ ([
@@ -21,10 +21,13 @@ function switchTheme() {
 
 const brand = () => h('div', { class: 'brand' }, h('img', { src: '/icon.svg', alt: '' }), 'opsgate');
 
-/** @param {() => void} onSignedIn */
-export function signInPage(onSignedIn) {
+/**
+ * @param {string} reason why the last login ended, if not by choice
+ * @param {() => void} onSignedIn
+ */
+export function signInPage(reason, onSignedIn) {
   const token = h('input', { type: 'password', required: true, autocomplete: 'current-password', placeholder: 'opsgate_…' });
-  const problem = h('p', { class: 'problem', role: 'alert' });
+  const problem = h('p', { class: 'problem', role: 'alert' }, reason);
   /** @param {Event} event */
   const submit = (event) => {
     event.preventDefault();
@@ -36,6 +39,20 @@ export function signInPage(onSignedIn) {
     h('p', { class: 'muted' }, 'Use the token that ', h('code', {}, 'opsgate console'), ' printed, or one from ',
       h('code', {}, 'opsgate token add NAME --role admin --approver'), '.')));
 }
+
+function askToPause() {
+  const reason = h('input', { maxlength: 200 });
+  return confirmation('Pause all changes?', [
+    h('p', {}, 'No change will start, not even an approved one. Jobs that can be stopped are stopped, and do not go on afterwards.'),
+    h('p', { class: 'muted' }, 'Other changes that have begun run to their end. Reads still work. Only an approver of all hosts can resume.'),
+    h('label', {}, 'Reason (those who are refused are told)', reason),
+  ], ['Keep going', 'Pause'], async () => {
+    const { notes } = await ask('pause', { reason: reason.value.trim() || null });
+    if (notes) toast(notes.join(' '));
+  });
+}
+
+const askToResume = () => confirmation('Resume changes?', h('p', {}, 'Approved plans can run again.'), ['Stay paused', 'Resume'], () => ask('resume'));
 
 /**
  * @param {Status} first
@@ -49,10 +66,7 @@ export function makeShell(first, signOut) {
     const count = h('span', { class: `count ${name}` });
     return { name, counted, count, link: h('a', { href: `#/${name}` }, icon(name), h('span', {}, label), count) };
   });
-  const pause = actionButton({ class: 'switch', role: 'switch' }, [h('span', { class: 'track' }), 'Pause changes'], async () => {
-    const said = await ask(status.paused ? 'resume' : 'pause');
-    if (said.notes) toast(said.notes.join(' '));
-  });
+  const pause = actionButton({ class: 'switch', role: 'switch' }, [h('span', { class: 'track' }), 'Pause changes'], () => (status.paused ? askToResume() : askToPause()));
   const element = h('div', { class: 'shell' },
     h('aside', {}, brand(), h('nav', { 'aria-label': 'Sections' }, links.map(({ link }) => link)), pause,
       h('div', { class: 'account' },
@@ -87,7 +101,7 @@ export function makeShell(first, signOut) {
       const { paused } = status = next;
       for (const { counted, count } of links) fill(count, counted && status[counted] > 0 && status[counted]);
       pause.ariaChecked = String(Boolean(paused));
-      pause.disabled = paused ? !status.approver : !status.approver && status.role === 'viewer';
+      pause.hidden = !(paused ? status.may_resume : status.may_pause);
       document.title = status.pending_plans ? `(${status.pending_plans}) opsgate` : 'opsgate';
       announce(paused?.since ?? '', paused && [icon('pause'), h('p', {}, h('strong', {}, 'All changes are paused. '),
         `${paused.by} paused them `, when(paused.since), paused.reason ? `: ${paused.reason}` : '. Reads still work.')]);

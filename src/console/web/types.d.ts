@@ -2,6 +2,7 @@
 
 type Status = {
   version: string; principal: string; role: 'viewer' | 'operator' | 'admin'; approver: boolean; hosts: string[];
+  sees_all: boolean; may_pause: boolean; may_resume: boolean;
   paused?: { by: string; since: string; reason?: string };
   last_record: number; last_sample: number; pending_plans: number; running_jobs: number; open_alerts: number;
 };
@@ -9,7 +10,8 @@ type Status = {
 type PlanSummary = {
   plan_id: string; state: string; tool: string; host?: string; tier: string; principal: string; source: string;
   description: string; created_at: string; expires_at?: string; approved_by?: string; denied_by?: string; reason?: string;
-  first_approver?: string;
+  first_approver?: string; started_by?: string; outcome?: string; undo_of?: string; undone_by?: string;
+  stands_in_part?: boolean; may_undo?: boolean;
 };
 
 type Change = { action: string; resource_type: string; resource_id: string; diff?: string; [more: string]: unknown };
@@ -27,7 +29,15 @@ type Plan = {
   approvers?: number; first_approver?: string;
 };
 
-type StoredPlan = PlanSummary & { plan: Plan; may_decide: boolean; outcome?: string };
+type Part = { step?: number; tool?: string; outcome: string; hosts?: string; message?: string };
+
+type StoredPlan = PlanSummary & {
+  plan: Plan; may_decide: boolean; may_withdraw: boolean; is_own: boolean; job?: Job; parts?: Part[]; stands?: string[]; notes?: string[];
+};
+
+type Grant = {
+  grant_id: string; principal: string; approved_by: string; plan_id: string; expires_at: string; uses: number; allows: string[]; may_end: boolean;
+};
 
 type Question = { plan_id: string; plan: Plan; name_to_type?: string; grant_terms?: string[] };
 
@@ -40,28 +50,37 @@ type AuditRecord = {
 
 type Job = {
   job_id: string; plan_id: string; description: string; tool: string; host?: string; principal: string; state: string;
-  cancellable: boolean; started_at: string; finished_at?: string; percent: number; message?: string;
+  cancellable: boolean; stopping: boolean; may_cancel: boolean; started_at: string; finished_at?: string; percent: number; message?: string;
 };
 
-type Alert = { alert_id: string; severity: 'warn' | 'crit'; message: string; first_seen: string; acknowledged_by?: string };
+type Alert = { alert_id: string; check_id: string; severity: 'warn' | 'crit'; message: string; first_seen: string; acknowledged_by?: string };
 
 type Measure = 'load' | 'memory_pct' | 'disk_pct';
-type Sample = { time: number } & Partial<Record<Measure, number>>;
+type Sample = { time: number; seen_from?: number; seen_to?: number } & Partial<Record<Measure, number>>;
 
-type Host = {
-  name: string; groups: string[]; watched: boolean; alerts: Alert[]; samples: Sample[];
-  latest?: Sample & { status: string; message?: string };
+type Finding = {
+  check_id: string; name: string; status: string; actual?: string; expected?: string; impact?: string; evidence?: string; recommended_action?: string;
 };
 
-type Fleet = { now: number; step_ms: number; every_ms: number; hosts: Host[] };
+type Schedule = { now: number; every_ms: number; monitored: boolean };
+type HostBasics = { name: string; groups: string[]; watched: boolean; health: string; latest?: Sample };
+type HostRow = HostBasics & { worst_alert?: string; alert_count: number; checked?: number };
 
-type Said = { message?: string; notes?: string[]; plan_id?: string; state?: string };
+type Host = HostBasics & Schedule & {
+  alerts: Alert[]; samples: Sample[]; check?: { time: number; status: string; message?: string; findings: Finding[] };
+  past_alerts: { severity: string; message: string; first_seen: number; cleared: number }[];
+};
+
+type Hosts = Schedule & { hosts: HostRow[]; counts: Record<string, number>; groups: string[]; total: number; page_size: number };
+
+type Said = { message?: string; notes?: string[]; plan_id?: string; state?: string; plan?: Plan; needs_approval?: boolean };
 
 type Answers = {
   login: { proof: string }; logout: Said; status: Status; plans: { plans: PlanSummary[]; total: number };
-  plan: StoredPlan; review: Question; approve: Said; deny: Said; pause: Said; resume: Said; call: Said;
-  verify: { records: number; head: string }; records: { records: AuditRecord[]; undoable: string[] };
-  jobs: { jobs: Job[] }; fleet: Fleet;
+  plan: StoredPlan; review: Question; approve: Said; deny: Said; withdraw: Said; start: Said; pause: Said; resume: Said; call: Said;
+  changes: { changes: PlanSummary[]; next_before?: string }; grants: { grants: Grant[] }; revoke_grant: Said;
+  verify: { records: number; head: string }; records: { records: AuditRecord[] };
+  jobs: { jobs: Job[] }; hosts: Hosts; host: Host;
 };
 
 /** `refresh` runs when the page opens, and whenever the gate's state has moved. */

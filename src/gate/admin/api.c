@@ -25,6 +25,9 @@ static const struct operation {
     {"approve", admin_approve, WORDS("plan_id", "via", "confirm", "for"), .required = "plan_id",
      .writes = true},
     {"deny", admin_deny, WORDS("plan_id", "via", "reason"), .required = "plan_id", .writes = true},
+    {"withdraw", admin_withdraw, WORDS("plan_id"), .required = "plan_id", .writes = true},
+    {"start", admin_start, WORDS("plan_id"), .required = "plan_id", .writes = true},
+    {"changes", admin_changes, WORDS("text", "host", "before"), WORDS("limit")},
     {"grants", admin_grants},
     {"revoke_grant", admin_revoke_grant, WORDS("grant_id"), .required = "grant_id", .writes = true},
     {"pause", admin_pause, WORDS("reason"), .writes = true},
@@ -34,6 +37,8 @@ static const struct operation {
     {"verify", admin_verify, WORDS("head")},
     {"jobs", admin_jobs},
     {"fleet", admin_fleet, NULL, WORDS("span_ms")},
+    {"hosts", admin_hosts, WORDS("text", "group"), WORDS("offset")},
+    {"host", admin_host, WORDS("host"), WORDS("span_ms"), .required = "host"},
 };
 
 static void describe_params(json_t *facts, const char *const names[], const char *type, const char *required)
@@ -97,6 +102,23 @@ bool admin_record_refusal(struct admin_request *r, const char *operation)
                                .plan_id = get_text(arguments, "plan_id"),
                                .detail = detail});
     return false;
+}
+
+bool admin_record_act(struct admin_request *r, const char *operation, const struct stored_plan *plan)
+{
+    json_t *detail = new_object(r->arena);
+
+    put_text(detail, "message", get_text(plan->view, "description"));
+    return audit_add(r->w, r->store,
+                     &(struct record){.principal = r->caller->principal,
+                                      .source = r->caller->source,
+                                      .tool = operation,
+                                      .host = plan->host,
+                                      .tier = plan->tier,
+                                      .outcome = "ok",
+                                      .arguments = r->params,
+                                      .plan_id = plan->id,
+                                      .detail = detail});
 }
 
 json_t *admin_serve(struct arena *a, const struct gate *gate, const struct caller *caller, const char *name,

@@ -14,7 +14,7 @@ static bool refuse_non_approver(struct admin_request *r, const char *operation)
     return admin_record_refusal(r, operation);
 }
 
-static bool admit_approver(struct admin_request *r, const char *operation)
+bool admin_admit_approver(struct admin_request *r, const char *operation)
 {
     struct stored_plan plan;
 
@@ -36,7 +36,7 @@ bool admin_review(struct admin_request *r)
     struct stored_plan plan;
     struct words terms;
 
-    if (!admit_approver(r, "approve") ||
+    if (!admin_admit_approver(r, "approve") ||
         !review_question(r->w, r->gate, get_text(r->params, "plan_id"), &question))
         return false;
     if (get_bool(r->params, "preview") && !preview_question(r->w, r->gate, r->caller, &question))
@@ -94,7 +94,7 @@ bool admin_approve(struct admin_request *r)
 {
     struct question question;
 
-    if (!admit_approver(r, "approve") ||
+    if (!admin_admit_approver(r, "approve") ||
         !review_question(r->w, r->gate, get_text(r->params, "plan_id"), &question))
         return false;
     if (text_is(r->caller->transport, "console") && question.name_to_type &&
@@ -106,7 +106,26 @@ bool admin_approve(struct admin_request *r)
 
 bool admin_deny(struct admin_request *r)
 {
-    return admit_approver(r, "deny") && decide(r, false);
+    return admin_admit_approver(r, "deny") && decide(r, false);
+}
+
+/* The grants that were given with an approval end with it. */
+bool admin_withdraw(struct admin_request *r)
+{
+    SCOPED(transaction_done) struct transaction t = {0};
+    struct stored_plan plan;
+
+    if (!admin_admit_approver(r, "withdraw") || !transaction_begin(&t, r->w, r->store, SYNCED) ||
+        !plans_get(r->w, r->store, get_text(r->params, "plan_id"), &plan))
+        return false;
+    if (!plan_has_approval(&plan))
+        return fail(r->w, ERR_CONFLICT,
+                    "Plan %s is %s, and has no approval that can be taken back." NEXT
+                    "What has run is taken back with plan_undo.",
+                    plan.id, plan_state_name(plan.state));
+    put_text(r->result, "message", "The approval is withdrawn. The plan waits again.");
+    return plans_unapprove(r->w, r->store, &plan) && grants_end_with_plan(r, plan.id) &&
+           admin_record_act(r, "withdraw", &plan) && transaction_commit(&t);
 }
 
 static bool put_running_jobs(struct admin_request *r)
@@ -130,11 +149,16 @@ static bool put_running_jobs(struct admin_request *r)
 }
 
 /* Anyone who can change everything may pull the brake. Only a person releases it. */
+bool admin_may_pause(const struct caller *caller)
+{
+    return caller->approver || (caller->role >= ROLE_OPERATOR && !caller->hosts.count);
+}
+
 bool admin_pause(struct admin_request *r)
 {
     bool moved;
 
-    if (!r->caller->approver && (r->caller->role < ROLE_OPERATOR || r->caller->hosts.count)) {
+    if (!admin_may_pause(r->caller)) {
         work_fail(r->w, ERR_PERMISSION_DENIED, "role",
                   "%s cannot pause the gate." NEXT "Ask an approver, or an operator of all hosts.",
                   r->caller->principal);

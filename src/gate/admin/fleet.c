@@ -18,12 +18,21 @@ int64_t fleet_period_ms(const struct config *config)
     return config_number(config, "monitor", "every", 300000);
 }
 
+bool fleet_is_monitored(const struct config *config)
+{
+    return !json_is_false(get(get(config->settings, "monitor"), "enabled"));
+}
+
 bool fleet_watches(struct arena *a, const struct config *config, const struct host *host)
 {
     const json_t *monitor = get(config->settings, "monitor");
 
-    return !json_is_false(get(monitor, "enabled")) && !is_hidden(a, config, host) &&
-           (!get(monitor, "hosts") || is_among(host, get_words(a, monitor, "hosts")));
+    if (!fleet_is_monitored(config) || is_hidden(a, config, host))
+        return false;
+    if (get(monitor, "hosts"))
+        return is_among(host, get_words(a, monitor, "hosts"));
+    /* `local` always exists, also where the config is about other machines. */
+    return !text_is(host->name, "local") || host->settings || config->hosts.count == 1;
 }
 
 bool fleet_shows(struct arena *a, const struct gate *gate, const struct caller *caller, const struct host *host)

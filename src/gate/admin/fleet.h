@@ -4,6 +4,7 @@
 #include "gate/gate.h"
 
 int64_t fleet_period_ms(const struct config *config);
+bool fleet_is_monitored(const struct config *config);
 bool fleet_watches(struct arena *a, const struct config *config, const struct host *host);
 /* `host` may be NULL, for one that has left the config. */
 bool fleet_shows(struct arena *a, const struct gate *gate, const struct caller *caller,

@@ -113,6 +113,25 @@ static bool is_party_to(const struct caller *caller, const struct grant *grant)
            caller_owns(caller, grant->approver, grant->approver_token);
 }
 
+static bool may_end(const struct caller *caller, const struct grant *grant)
+{
+    return (caller->approver && caller_sees_all(caller)) || is_party_to(caller, grant);
+}
+
+static bool end_grant(struct admin_request *r, const struct grant *grant)
+{
+    return grants_remove(r->w, r->store, grant->id) &&
+           record_grant(r->w, r->store, "grant_revoke", r->caller->principal, r->caller->source, grant);
+}
+
+bool grants_end_with_plan(struct admin_request *r, const char *plan_id)
+{
+    struct grants all;
+
+    return grants_standing(r->w, r->store, NULL, NULL, &all) &&
+           ALL(grant, &all, !text_is(grant->plan_id, plan_id) || end_grant(r, grant));
+}
+
 bool admin_grants(struct admin_request *r)
 {
     json_t *rows = new_array(r->arena);
@@ -120,9 +139,13 @@ bool admin_grants(struct admin_request *r)
 
     if (!grants_standing(r->w, r->store, NULL, NULL, &all))
         return false;
-    EACH (grant, &all)
-        if (caller_sees_all(r->caller) || is_party_to(r->caller, grant))
-            json_array_append(rows, grant_view(r->arena, grant));
+    EACH (grant, &all) {
+        if (!caller_sees_all(r->caller) && !is_party_to(r->caller, grant))
+            continue;
+        json_t *row = grant_view(r->arena, grant);
+        put_bool(row, "may_end", may_end(r->caller, grant));
+        json_array_append(rows, row);
+    }
     size_t count = json_array_size(rows);
     put_text(r->result, "message",
              count ? arena_printf(r->arena, "%zu grant%s. To end one: opsgate grants revoke ID", count,
@@ -140,16 +163,11 @@ bool admin_revoke_grant(struct admin_request *r)
 
     if (!transaction_begin(&t, r->w, r->store, SYNCED) || !grants_standing(r->w, r->store, NULL, NULL, &all))
         return false;
-    const struct grant *grant =
-        FIND(one, &all,
-             text_is(one->id, id) &&
-                 ((r->caller->approver && caller_sees_all(r->caller)) || is_party_to(r->caller, one)));
+    const struct grant *grant = FIND(one, &all, text_is(one->id, id) && may_end(r->caller, one));
     if (!grant)
         return fail(r->w, ERR_NOT_FOUND,
                     "There is no grant %.100s that %s may end." NEXT "`opsgate grants` shows those that stand.",
                     id, r->caller->principal);
     put_printf(r->result, "message", "Revoked. %s has to ask again.", grant->principal);
-    return grants_remove(r->w, r->store, id) &&
-           record_grant(r->w, r->store, "grant_revoke", r->caller->principal, r->caller->source, grant) &&
-           transaction_commit(&t);
+    return end_grant(r, grant) && transaction_commit(&t);
 }

@@ -1,7 +1,9 @@
 /* Which plans a caller may see: as a list in pages, and one by one. */
 #include "gate/admin/request.h"
 #include "gate/admin/review.h"
+#include "gate/parts/progress.h"
 #include "gate/tool/inventory.h"
+#include "store/jobs.h"
 
 #define PAGE_LIMIT 1000
 
@@ -23,7 +25,7 @@ static bool may_decide(const struct admin_request *r, const struct stored_plan *
     return r->caller->approver && admin_reaches_plan(r, plan);
 }
 
-static bool may_see(const struct admin_request *r, const struct stored_plan *plan)
+bool admin_sees_plan(const struct admin_request *r, const struct stored_plan *plan)
 {
     return caller_sees(r->caller, plan->principal, plan->token) || may_decide(r, plan);
 }
@@ -42,7 +44,7 @@ static bool sift_plans(struct admin_request *r, const struct plan_filter *wanted
         if (!plans_list(&w, r->store, &batch, &found))
             return work_adopt(r->w, &w.failure);
         EACH (plan, &found) {
-            if (!may_see(&aside, plan))
+            if (!admin_sees_plan(&aside, plan))
                 continue;
             if (*total >= wanted->offset && (int64_t)json_array_size(rows) < wanted->limit)
                 json_array_append(rows, plan_summary(r->arena, plan));
@@ -106,6 +108,42 @@ bool admin_plans(struct admin_request *r)
     return true;
 }
 
+bool admin_put_fate(struct admin_request *r, const struct stored_plan *plan, json_t *row)
+{
+    struct stored_plan undo;
+    bool can_undo = false, stands = false;
+
+    if (!plans_undo_of(r->w, r->store, plan->id, &undo) ||
+        (plan_has_run(plan) &&
+         !(plan->has_parts ? plans_can_undo_part : plans_can_undo)(r->w, r->store, plan->id, &can_undo)) ||
+        (undo.id && !plans_part_stands(r->w, r->store, plan->id, &stands)))
+        return false;
+    json_object_update(row, plan_summary(r->arena, plan));
+    put_text(row, "outcome", get_text(plan->result, get(plan->result, "error") ? "error" : "message"));
+    put_text(row, "undo_of", plan->undo_of);
+    put_text(row, "undone_by", undo.state == PLAN_APPLIED ? undo.id : NULL);
+    put_bool(row, "stands_in_part", stands);
+    put_bool(row, "may_undo",
+             can_undo && r->caller->role > ROLE_VIEWER && caller_sees(r->caller, plan->principal, plan->token));
+    return true;
+}
+
+static bool put_progress(struct admin_request *r, const struct stored_plan *plan)
+{
+    struct job job;
+
+    if (plan->job_id) {
+        if (!jobs_get(r->w, r->store, plan->job_id, &job))
+            return false;
+        put(r->result, "job", admin_job_view(r, &job, plan));
+    }
+    if (plan->has_parts && (plan->state == PLAN_RUNNING || plan_has_run(plan)))
+        put(r->result, "parts", parts_progress(r->w, r->store, plan));
+    put(r->result, "stands", get(plan->result, "stands"));
+    put(r->result, "notes", get(plan->result, "notes"));
+    return !r->w->failure.code;
+}
+
 /* One answer for a plan that is not there and for one that is hidden, so that it gives nothing away. */
 bool admin_plan(struct admin_request *r)
 {
@@ -115,14 +153,14 @@ bool admin_plan(struct admin_request *r)
 
     if (!found && r->w->failure.code != ERR_NOT_FOUND)
         return false;
-    if (!found || !may_see(r, &plan))
+    if (!found || !admin_sees_plan(r, &plan))
         return fail(r->w, ERR_NOT_FOUND,
                     "There is no plan %.100s that %s may see." NEXT
                     "Check the id. The plan may be beyond this token's reach, or have ended over 30 days ago.",
                     id, r->caller->principal);
-    json_object_update(r->result, plan_summary(r->arena, &plan));
     put(r->result, "plan", plan.view);
     put_bool(r->result, "may_decide", may_decide(r, &plan));
-    put_text(r->result, "outcome", get_text(plan.result, get(plan.result, "error") ? "error" : "message"));
-    return true;
+    put_bool(r->result, "may_withdraw", may_decide(r, &plan) && plan_has_approval(&plan));
+    put_bool(r->result, "is_own", caller_owns(r->caller, plan.principal, plan.token));
+    return admin_put_fate(r, &plan, r->result) && put_progress(r, &plan);
 }

@@ -1,16 +1,36 @@
 #include "gate/admin/review.h"
 
 #include "base/clock.h"
+#include "base/formats/utf8.h"
 #include "gate/admin/grants.h"
+#include "gate/state.h"
 #include "redact/redact.h"
 #include "store/audit/audit.h"
 
-static const char *first_target(const json_t *view)
+#define TYPED_LIMIT 200
+
+static bool can_be_typed(struct arena *a, const char *name)
 {
+    return *name && strlen(name) <= TYPED_LIMIT && !utf8_has_hidden(name) && text_is(name, text_trim(a, name));
+}
+
+/* The first target's name. Several paths are counted, since the asker picks which of them comes first. */
+static const char *name_to_type(struct arena *a, const json_t *view)
+{
+    const json_t *first = NULL;
+    size_t paths = 0;
+
     EACH_ITEM (target, get(view, "targets"))
-        if (!get_bool(target, "affected_only"))
-            return get_text(target, "name");
-    return get_text(view, "tool");
+        if (!first && !get_bool(target, "affected_only"))
+            first = target;
+    if (!first)
+        return get_text(view, "tool");
+    EACH_ITEM (target, text_is(get_text(first, "kind"), "path") ? get(view, "targets") : NULL)
+        paths += text_is(get_text(target, "kind"), "path") && !get_bool(target, "affected_only");
+    if (paths > 1)
+        return arena_printf(a, "%zu paths", paths);
+    return can_be_typed(a, get_text(first, "name")) ? get_text(first, "name")
+                                                    : arena_printf(a, "this %s", get_text(first, "kind"));
 }
 
 bool review_question(struct work *w, const struct gate *gate, const char *plan_id, struct question *ret)
@@ -30,8 +50,8 @@ bool review_question(struct work *w, const struct gate *gate, const char *plan_i
     put_text(view, "source", plan.source);
     put_text(view, "expires_at", clock_iso_seconds(w->arena, plan.expires_ms / 1000));
     put_text(view, "first_approver", plan.first_approver);
-    *ret = (struct question){plan.id, view,
-                             plan.undoable || get_bool(view, "only_reads") ? NULL : first_target(view)};
+    *ret = (struct question){
+        plan.id, view, plan.undoable || get_bool(view, "only_reads") ? NULL : name_to_type(w->arena, view)};
     return true;
 }
 
@@ -60,12 +80,22 @@ static bool approve_as_one_of_two(struct work *w, struct store *store, const str
            plans_note_approver(w, store, plan->id, d->token);
 }
 
+/* One more person's yes joins those that the plan has, and does not replace them. */
+static const char *deciders(struct arena *a, const struct decision *d, const struct stored_plan *plan)
+{
+    if (!d->approved || !approved_by_person(plan))
+        return d->by;
+    return strstr(arena_printf(a, " and %s and ", plan->decided_by), arena_printf(a, " and %s and ", d->by))
+               ? plan->decided_by
+               : arena_printf(a, "%s and %s", plan->decided_by, d->by);
+}
+
 static bool store_decision(struct work *w, struct store *store, const struct decision *d,
                            struct stored_plan *plan)
 {
     if (d->approved && plan->approvers > 1 && plan_is_open(plan))
         return approve_as_one_of_two(w, store, d, plan);
-    return plans_decide(w, store, plan, d->approved, d->by, d->via, d->reason) &&
+    return plans_decide(w, store, plan, d->approved, deciders(w->arena, d, plan), d->via, d->reason) &&
            plans_note_approver(w, store, plan->id, d->token);
 }
 

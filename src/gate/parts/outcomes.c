@@ -15,6 +15,9 @@ struct stored_parts {
     size_t count;
 };
 
+const char *const part_outcome_names[PART_OUTCOMES] = {"changed", "unchanged", "failed", "unknown",
+                                                       "not_tried"};
+
 enum part_outcome part_outcome_of_envelope(const json_t *envelope)
 {
     enum error code = envelope_error(envelope);
@@ -40,7 +43,6 @@ enum part_outcome part_outcome(const struct part *part)
 
 const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PART_OUTCOMES])
 {
-    static const char *const words[PART_OUTCOMES] = {"changed", "unchanged", "failed", "unknown", "not tried"};
     struct arena *a = c->arena;
     struct words counts = {0};
 
@@ -48,9 +50,8 @@ const char *parts_put_outcomes(struct call *c, const struct words by_outcome[PAR
         const struct words *names = &by_outcome[outcome];
 
         if (names->count)
-            words_addf(a, &counts, "%zu %s", names->count, words[outcome]);
-        rollout_put_names(a, c->result, arena_printf(a, "%s_hosts", text_swap(a, words[outcome], " ", '_')),
-                          names);
+            words_addf(a, &counts, "%zu %s", names->count, text_swap(a, part_outcome_names[outcome], "_", ' '));
+        rollout_put_names(a, c->result, arena_printf(a, "%s_hosts", part_outcome_names[outcome]), names);
     }
     return words_join(a, &counts, ", ");
 }

@@ -108,6 +108,7 @@ void parts_run(struct call_state *cs, const struct part_list *batch, const char 
 /* outcomes.c */
 enum part_outcome { PART_CHANGED, PART_UNCHANGED, PART_FAILED, PART_UNKNOWN, PART_NOT_TRIED, PART_OUTCOMES };
 
+extern const char *const part_outcome_names[PART_OUTCOMES];
 enum part_outcome part_outcome_of_envelope(const json_t *envelope);
 enum part_outcome part_outcome_of_stored(const struct stored_plan *part);
 enum part_outcome part_outcome(const struct part *part);

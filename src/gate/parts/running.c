@@ -105,6 +105,10 @@ void part_finish(struct call_state *own, struct part *part)
     json_object_del(own->call.result, "plan_id");
     const json_t *envelope = pipeline_finish(own);
     part->result = call_has_begun(own) || !work_stopped(&own->work) ? part_keep(part, envelope) : NULL;
+    /* A part that never ran stores no result, and whoever watches the whole must still learn why. */
+    if (own->stored.state == PLAN_STALE && get(part->result, "error"))
+        plans_note_reason(&(struct work){own->work.arena}, own->call.store, own->stored.id,
+                          get_text(part->result, "error"));
 }
 
 static bool run_part(struct call_state *own, const struct call_state *whole, struct part *part)

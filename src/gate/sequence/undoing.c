@@ -137,7 +137,6 @@ bool sequence_undo_call(struct call *c, const struct stored_plan *plan, json_t *
 
 bool sequence_recall(struct call *c, const struct stored_plan *plan)
 {
-    static const char *const words[PART_OUTCOMES] = {"changed", "unchanged", "failed", "unknown", "not_tried"};
     json_t *rows = put_array(c->result, "steps");
     struct stored_steps all;
 
@@ -150,7 +149,7 @@ bool sequence_recall(struct call *c, const struct stored_plan *plan)
         put_int(row, "step", one->number);
         put_text(row, "tool", one->tool);
         put_text(row, "host", one->host);
-        put_text(row, "outcome", words[one->outcome]);
+        put_text(row, "outcome", part_outcome_names[one->outcome]);
         if (one->undone)
             put_bool(row, "undone", true);
     }

@@ -27,10 +27,11 @@ struct caller {
     bool (*should_stop)(void *context);
     void (*progress)(void *context, int percent, const char *message);
     struct answer (*ask)(void *context, struct arena *a, const struct question *question);
-    struct words hosts;   /* the names, globs and groups that it is limited to; none means all */
-    bool approver;        /* a person, who may decide on plans */
-    const char *token;    /* the hash of its token, which tells it from others that had the same name */
-    int64_t after_record; /* the records up to this one are older than that token */
+    struct words hosts;     /* the names, globs and groups that it is limited to; none means all */
+    bool approver;          /* a person, who may decide on plans */
+    const char *token;      /* the hash of its token, which tells it from others that had the same name */
+    int64_t after_record;   /* the records up to this one are older than that token */
+    const char *started_by; /* the approver who makes this call in its name */
 };
 
 /* A NULL `host` is one that no limited caller reaches. */

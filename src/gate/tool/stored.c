@@ -34,6 +34,12 @@ bool plan_forward_apply(struct call *c, const struct stored_plan *plan)
         put_bool(c->result, "replayed", true);
         return result_adopt(outer, plan->result);
     }
+    /* The asker has not heard what came of a plan that an approver started. */
+    if (plan->started_by && (plan_has_run(plan) || plan->state == PLAN_RUNNING))
+        return idempotency_replay(outer, plan);
+    if ((plan->started_by || c->caller->started_by) &&
+        !plans_note_starter(c->w, c->store, plan->id, c->caller->started_by))
+        return false;
     return (inner = call_for_plan(c->w, c->gate, c->caller, plan)) && pipeline_forward(outer, inner);
 }
 
@@ -76,6 +82,7 @@ json_t *plan_summary(struct arena *a, const struct stored_plan *plan)
     put_text(summary, "expires_at", plan_is_open(plan) ? clock_iso(a, plan->expires_ms) : NULL);
     put_text(summary, plan->state == PLAN_DENIED ? "denied_by" : "approved_by", plan->decided_by);
     put_text(summary, "first_approver", plan->state == PLAN_PENDING ? plan->first_approver : NULL);
+    put_text(summary, "started_by", plan_is_open(plan) ? NULL : plan->started_by);
     put_text(summary, "via", via_name(plan->decided_via));
     put_text(summary, "reason", plan->reason);
     put_text(summary, "job_id", plan->job_id);

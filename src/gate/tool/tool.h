@@ -90,7 +90,7 @@ enum trait {
     TOOL_HOOK_TEXT = 1 << 6,     /* hooks written for it expect `tool_input` as a string of JSON */
     TOOL_ONE_AT_A_TIME = 1 << 7, /* over many hosts, each waits until the one before it is done */
 
-    TOOL_WHILE_PAUSED = 1 << 8, /* it stops work, which is what a pause is for */
+    TOOL_WHILE_PAUSED = 1 << 8, /* it helps with an incident, and starts no work */
 
     /* Why a change has no `verify`. The gate refuses one that has neither. */
     TOOL_RUN_VERIFIES = 1 << 9, /* `run` sees the effect itself, as it follows the work or must take it back */

@@ -77,6 +77,8 @@ static bool name_this_machine(struct work *w, struct store *s)
                 VALUES(TEXT(machine_scope(w->arena, s, get_text(row, "scope"))), TEXT(get_text(row, "scope")))))
             return false;
     return scopes && sql_run(w, s, "UPDATE alerts SET host = ? WHERE host = 'local'", local) &&
+           sql_run(w, s, "UPDATE past_alerts SET host = ? WHERE host = 'local'", local) &&
+           sql_run(w, s, "UPDATE checks SET host = ? WHERE host = 'local'", local) &&
            sql_run(w, s, "UPDATE samples SET host = ? WHERE host = 'local'", local) &&
            sql_run(w, s, "UPDATE role_runs SET host = ? WHERE host = 'local'", local) &&
            sql_run(w, s,

@@ -123,6 +123,12 @@ const char *const store_migrations[] = {
     "CREATE TABLE grants (id TEXT PRIMARY KEY, principal TEXT NOT NULL, token TEXT, approver TEXT NOT NULL,"
     " approver_token TEXT, plan_id TEXT NOT NULL, machine TEXT, reach TEXT NOT NULL, created INTEGER NOT NULL,"
     " expires INTEGER NOT NULL, uses INTEGER NOT NULL DEFAULT 0);",
+
+    "ALTER TABLE plans ADD COLUMN started_by TEXT;"
+    "CREATE TABLE checks (host TEXT PRIMARY KEY, time INTEGER NOT NULL, status TEXT NOT NULL, message TEXT,"
+    " findings TEXT NOT NULL);"
+    "CREATE TABLE past_alerts (host TEXT NOT NULL, id TEXT NOT NULL, severity TEXT NOT NULL,"
+    " message TEXT NOT NULL, first_seen INTEGER NOT NULL, cleared INTEGER NOT NULL, PRIMARY KEY (host, id));",
 };
 
 const size_t store_version = COUNT(store_migrations);

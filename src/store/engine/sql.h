@@ -31,6 +31,8 @@ struct value {
 
 /* An array with an object for each row, without its NULL columns. NULL on failure. */
 json_t *sql_rows(struct work *w, struct store *s, const char *sql, const struct value *values);
+/* The rows of a statement without values, as an object by one of their columns. NULL on failure. */
+json_t *sql_rows_by(struct work *w, struct store *s, const char *sql, const char *column);
 /* `*ret` is the first row, or NULL when there is none. */
 bool sql_row(struct work *w, struct store *s, const char *sql, const struct value *values, json_t **ret);
 bool sql_run(struct work *w, struct store *s, const char *sql, const struct value *values);

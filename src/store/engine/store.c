@@ -163,6 +163,15 @@ json_t *sql_rows(struct work *w, struct store *s, const char *sql, const struct 
     return query(w, s, sql, values, rows) ? rows : NULL;
 }
 
+json_t *sql_rows_by(struct work *w, struct store *s, const char *sql, const char *column)
+{
+    json_t *rows = sql_rows(w, s, sql, NULL), *by_column = new_object(w->arena);
+
+    EACH_ITEM (row, rows)
+        put(by_column, get_text(row, column), row);
+    return rows ? by_column : NULL;
+}
+
 bool sql_row(struct work *w, struct store *s, const char *sql, const struct value *values, json_t **ret)
 {
     json_t *rows = sql_rows(w, s, sql, values);

@@ -12,11 +12,31 @@ struct list_args {
     int64_t offset;
 };
 
+struct inventories {
+    struct inventory known, asked;
+};
+
+/* No check will ever clear the alerts of such a host. In doubt it has not left. */
+static bool has_left(struct call *c, const char *name, struct inventories *all)
+{
+    /* On a shared store, that is another gate's own machine. */
+    if (config_host(c->config, name) || text_starts(name, "local@"))
+        return false;
+    if (!all->known.hosts.count)
+        all->known = inventory_list(c->w, c->gate, INVENTORY_KNOWN);
+    if (hosts_find(&all->known.hosts, name))
+        return false;
+    if (!all->asked.hosts.count)
+        all->asked = inventory_list(c->w, c->gate, INVENTORY_ASKED);
+    return !all->asked.gaps.count && !hosts_find(&all->asked.hosts, name);
+}
+
 static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
     const struct host *host = a->host ? inventory_host(c->w, c->gate, a->host) : NULL;
     json_t *rows = new_array(c->arena);
+    struct inventories all = {0};
 
     if (a->host && !host)
         return fail(c->w, ERR_NOT_FOUND,
@@ -26,7 +46,8 @@ static bool list_run(struct call *c, void *args)
     if (!alerts)
         return false;
     EACH_ITEM (alert, alerts)
-        if (!name_is_hidden(c, RESOURCE_HOST, get_text(alert, "host")))
+        if (!name_is_hidden(c, RESOURCE_HOST, get_text(alert, "host")) &&
+            !has_left(c, get_text(alert, "host"), &all))
             json_array_append(rows, alert);
     say(c, "%zu alert%s, as of each host's last health_run_check.", json_array_size(rows),
         plural(json_array_size(rows)));
@@ -103,6 +124,7 @@ const struct tool tool_health_acknowledge_alert = {
     .summary = "Mark an alert as seen.",
     .example = "{\"alert_id\":\"9c1e52d44a7b0b9f\"}",
     .tier = TIER_YELLOW,
+    .traits = TOOL_WHILE_PAUSED,
     PARAMS(struct acknowledge_args,
            {FIELD(struct acknowledge_args, alert_id), .required = true, .help = "From health_get_alerts."}),
     .resolve = acknowledge_resolve,

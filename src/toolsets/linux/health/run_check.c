@@ -3,9 +3,10 @@
 #include "host/health.h"
 #include "redact/redact.h"
 #include "store/alerts.h"
+#include "store/checks.h"
 #include "toolsets/linux/linux.h"
 
-static const char *const profiles[] = {"quick", "standard", "deep", NULL};
+#define FINDINGS_KEPT 100
 
 struct check_args {
     const struct host *host;
@@ -20,16 +21,9 @@ struct families {
     size_t count;
 };
 
-static enum profile profile_of(const struct check_args *a)
-{
-    return text_is(a->profile, "quick")  ? PROFILE_QUICK
-           : text_is(a->profile, "deep") ? PROFILE_DEEP
-                                         : PROFILE_STANDARD;
-}
-
 static struct families families_for(struct call *c, const struct check_args *a)
 {
-    enum profile profile = profile_of(a);
+    enum profile profile = health_profile_named(a->profile);
     struct families families = {0};
 
     for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
@@ -91,6 +85,32 @@ static void judge_family(struct health_run k, struct check_args *a, const struct
         note(k.c, "The alerts could not be stored. %s", work_clear_error(w));
 }
 
+/* For the console, which shows the newest check of a host, whoever ran it. */
+static void keep_check(struct call *c, const struct check_args *a, const json_t *worst_first)
+{
+    size_t count = json_array_size(worst_first) - json_array_size(a->by_status[HEALTH_OK]);
+    json_t *findings = new_array(c->arena);
+    const char *status = get_text(c->result, "status");
+
+    for (size_t at = 0; at < MIN(count, FINDINGS_KEPT); at++)
+        json_array_append_new(findings, json_deep_copy(json_array_get(worst_first, at)));
+    redact_json(findings);
+    struct check check = {a->host->name, status ? status : "UNKNOWN", get_text(c->result, "message"), findings};
+    if (!a->store_failed &&
+        !(alerts_note_reach(c->w, c->store, check.host, NULL) && checks_keep(c->w, c->store, &check)))
+        note(c, "The check could not be stored. %s", work_clear_error(c->w));
+}
+
+/* Always false. A check that was refused or stopped says nothing about the host. */
+static bool keep_failure(struct call *c, const struct check_args *a)
+{
+    if (c->w->failure.code != ERR_PERMISSION_DENIED && !work_stopped(c->w))
+        checks_keep(&(struct work){c->arena}, c->store,
+                    &(struct check){a->host->name, "UNREACHABLE",
+                                    redact(c->arena, bytes_of(c->w->failure.message)).data});
+    return false;
+}
+
 static void put_summary(struct call *c, const struct check_args *a)
 {
     static const enum health worst_first[] = {HEALTH_CRIT, HEALTH_WARN, HEALTH_UNKNOWN, HEALTH_OK};
@@ -110,6 +130,7 @@ static void put_summary(struct call *c, const struct check_args *a)
     }
     say(c, "%s: %s.", a->host->name, words_join(c->arena, &parts, ", "));
     put_text(c->result, "profile", a->profile);
+    keep_check(c, a, rows);
     result_page(c, "checks", rows, a->offset, 0);
 }
 
@@ -118,7 +139,7 @@ static bool check_run(struct call *c, void *args)
     struct check_args *a = args;
     struct families families = families_for(c, a);
     struct survey *s = survey_new(c->w, a->host);
-    struct health_run k = {c, c->arena, a->host, s, profile_of(a), clock_now_ms()};
+    struct health_run k = {c, c->arena, a->host, s, health_profile_named(a->profile), clock_now_ms()};
 
     EACH (family, &families) {
         if ((*family)->files)
@@ -128,7 +149,7 @@ static bool check_run(struct call *c, void *args)
     }
     progress(c, -1, "Checking %s", a->host->name);
     if (!survey_take(s, text_is(a->profile, "quick") ? 20000 : 45000))
-        return false;
+        return keep_failure(c, a);
     k.ended_ms = clock_now_ms();
     for (size_t i = 0; i < HEALTH_CRIT + 1; i++)
         a->by_status[i] = new_array(c->arena);
@@ -144,7 +165,7 @@ const struct tool tool_health_run_check = {
     .example = "{\"host\":\"local\",\"profile\":\"quick\"}",
     .tier = TIER_GREEN,
     PARAMS(struct check_args, {HOST_FIELD(struct check_args)},
-           {FIELD(struct check_args, profile), .choices = profiles, .preset = "standard",
+           {FIELD(struct check_args, profile), .choices = health_profiles, .preset = "standard",
             .help = "Each adds checks."},
            {OFFSET_FIELD(struct check_args)}),
     .run = check_run,
