@@ -197,6 +197,11 @@ static bool bind_key(struct call_state *cs)
 
 static bool start(struct call_state *cs)
 {
+    const char *by = cs->call.caller->started_by;
+
+    /* Also to clear the name of an approver whose start came to nothing. */
+    if ((by || cs->stored.started_by) && !plans_note_starter(&cs->work, cs->call.store, cs->stored.id, by))
+        return false;
     return cs->action.traits & TOOL_JOB ? job_start(cs) : execute_plan(cs);
 }
 

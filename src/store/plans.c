@@ -411,15 +411,28 @@ bool plans_erase_secrets(struct work *w, struct store *s, const char *id)
     return sql_run(w, s, "DELETE FROM plan_secrets WHERE plan_id = ?", VALUES(TEXT(id)));
 }
 
-bool plans_part_ids(struct work *w, struct store *s, const char *id, struct words *ret)
+static bool find_of_parts(struct work *w, struct store *s, const char *sql, const char *id, struct words *ret)
 {
-    const json_t *rows = sql_rows(
-        w, s, "SELECT id FROM plans WHERE " IS_PART_OF("?1") " ORDER BY length(id), id", VALUES(TEXT(id)));
+    const json_t *rows = sql_rows(w, s, sql, VALUES(TEXT(id)));
 
     *ret = (struct words){0};
     EACH_ITEM (row, rows)
-        words_add(w->arena, ret, get_text(row, "id"));
+        words_add(w->arena, ret, get_text(row, "word"));
     return rows != NULL;
+}
+
+bool plans_part_ids(struct work *w, struct store *s, const char *id, struct words *ret)
+{
+    return find_of_parts(
+        w, s, "SELECT id AS word FROM plans WHERE " IS_PART_OF("?1") " ORDER BY length(id), id", id, ret);
+}
+
+bool plans_running_hosts(struct work *w, struct store *s, const char *id, struct words *ret)
+{
+    return find_of_parts(w, s,
+                         "SELECT DISTINCT host AS word FROM plans WHERE " IS_PART_OF(
+                             "?1") " AND state = 'running' AND host IS NOT NULL ORDER BY 1",
+                         id, ret);
 }
 
 bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret)

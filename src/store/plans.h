@@ -135,6 +135,8 @@ bool plans_secret(struct work *w, struct store *s, const char *id, const char *n
 bool plans_erase_secrets(struct work *w, struct store *s, const char *id);
 /* Of the parts that were stored for this plan, in their order. */
 bool plans_part_ids(struct work *w, struct store *s, const char *id, struct words *ret);
+/* Where one of those parts runs now. */
+bool plans_running_hosts(struct work *w, struct store *s, const char *id, struct words *ret);
 /* The plan that has undone this one, or is doing so. No id when none. */
 bool plans_undo_of(struct work *w, struct store *s, const char *id, struct stored_plan *ret);
 /* Whether what its undo needs is still kept, and no undo of it has been applied. */

@@ -44,6 +44,25 @@ test('plans in the console', async (t) => {
     assert.deepEqual(gate.log('--tool', 'start').map((one) => [one.principal, one.plan_id]), [['alice', written]]);
   });
 
+  await t.test('a start that came to nothing is not credited, and none has more rights than its asker', async () => {
+    const own = new SharedGate(t), args = { path: own.file('locked'), content: 'x' }, token = own.token('alice', 'admin', '--approver');
+    const { plan_id } = failed((await own.start()).call('file_write', args), 'APPROVAL_REQUIRED');
+    own.approve(plan_id);
+    own.sql(`UPDATE plans SET started_by = 'alice' WHERE id = '${plan_id}'`);
+    succeeded(own.call('file_write', args));
+    assert.equal(succeeded(await own.api(token, 'plan', { plan_id })).started_by, undefined);
+    failed(own.call('plan_apply', { plan_id }), 'CONFLICT');
+
+    // An asker without a token has the config's role, and no more than it has now.
+    const next = failed(own.call('file_write', { ...args, content: 'y' }), 'APPROVAL_REQUIRED').plan_id;
+    own.approve(next);
+    await own.reload({ role: 'viewer' });
+    failed(await own.api(token, 'start', { plan_id: next }), 'PERMISSION_DENIED', 'role');
+    await own.reload({});
+    succeeded(await own.api(token, 'start', { plan_id: next }));
+    assert.equal(succeeded(own.call('plan_apply', { plan_id: next })).replayed, true);
+  });
+
   await t.test('only an approver starts a plan, and only one that is approved, unpaused and of a valid token', async () => {
     const file = gate.file('guarded'), brief = gate.token('brief', 'operator');
     const { plan_id } = await gate.api(brief, 'call', { tool: 'file_write', arguments: { host: 'local', path: file, content: 'x' } });
@@ -216,6 +235,7 @@ test('plans in the console', async (t) => {
     gate.sql(`INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, cancellable, owner, started)
       SELECT 'deaf', '${written}', state, principal, role, source, 'file_write', 1, owner, started + 1 FROM jobs WHERE plan_id = '${plan_id}'`);
     await page.goto(`${gate.url}/#/jobs`);
+    await page.getByText('Now on web1').waitFor();
     await button('Cancel', page.locator('.row').first()).click();
     await button('Stop the job').click();
     await page.getByText('Stopping.').waitFor();

@@ -29,7 +29,8 @@ export function jobProgress(job) {
   return h('div', { class: 'progress' },
     isActive(job) && h('progress', { max: 100, value: known && job.percent, 'aria-label': 'Progress' }),
     job.message && h('p', { class: 'muted' }, job.message, known && ` (${job.percent}%)`),
-    job.stopping && h('p', {}, 'Stopping. What it has begun on a host may finish first.'),
+    job.stopping ? h('p', {}, `Stopping. What it has begun${job.running_on ? ` on ${job.running_on}` : ''} may finish first.`)
+      : job.running_on && h('p', { class: 'muted' }, `Now on ${job.running_on}`),
     job.state === 'unknown' && h('p', {}, 'Its work may still go on. Look at the host before you repeat it.'));
 }
 
@@ -52,7 +53,7 @@ export function jobsPage() {
 
   async function refresh() {
     const { jobs } = await ask('jobs');
-    show(jobs.map((job) => ({ ...job, percent: 0, message: '' })));
+    show(jobs.map((job) => ({ ...job, percent: 0, message: '', running_on: '' })));
     for (const job of jobs) fill(progress.get(job.job_id) ?? h('div'), jobProgress(job));
     list.hidden = jobs.length === 0;
     empty.hidden = jobs.length > 0;

@@ -79,7 +79,7 @@ export function planCard(id, alone) {
       if (headed !== String(plan.expires_at)) fill(head, planHead(plan, !alone));
       headed = String(plan.expires_at);
       const { job } = plan, active = job?.state === 'running';
-      showFate([[{ ...plan, job: active ? { ...job, percent: 0, message: '' } : job }, status]]);
+      showFate([[{ ...plan, job: active ? { ...job, percent: 0, message: '', running_on: '' } : job }, status]]);
       fill(progress, active && jobProgress(job));
       this.state = plan.state;
     },

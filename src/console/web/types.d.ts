@@ -51,6 +51,7 @@ type AuditRecord = {
 type Job = {
   job_id: string; plan_id: string; description: string; tool: string; host?: string; principal: string; state: string;
   cancellable: boolean; stopping: boolean; may_cancel: boolean; started_at: string; finished_at?: string; percent: number; message?: string;
+  running_on?: string;
 };
 
 type Alert = { alert_id: string; check_id: string; severity: 'warn' | 'crit'; message: string; first_seen: string; acknowledged_by?: string };

@@ -1,6 +1,7 @@
 /* The jobs that a caller may see: its own, and for an approver those on its hosts. */
 #include "store/jobs.h"
 #include "base/clock.h"
+#include "base/formats/ranges.h"
 #include "gate/admin/pause.h"
 #include "gate/admin/request.h"
 
@@ -34,7 +35,11 @@ json_t *admin_job_view(struct admin_request *r, const struct job *job, const str
     bool stoppable = job_is_active(job) && job->cancellable;
     bool stopping = stoppable && (job->cancel_asked || pause_may_hold(r->arena, r->store));
     bool is_own = r->caller->role == ROLE_OPERATOR && caller_owns(r->caller, job->principal, job->token);
+    struct words hosts = {0};
 
+    if (job_is_active(job) && plan->has_parts && !plans_running_hosts(r->w, r->store, plan->id, &hosts))
+        return NULL;
+    put_text(row, "running_on", hosts.count ? ranges_text(r->arena, &hosts) : NULL);
     put_bool(row, "stopping", stopping);
     put_bool(
         row, "may_cancel",
@@ -66,7 +71,7 @@ static bool add_visible(struct admin_request *r, const char *state, json_t *rows
         if (admin_sees_plan(r, &plan))
             json_array_append(rows, admin_job_view(r, job, &plan));
     }
-    return true;
+    return !r->w->failure.code;
 }
 
 bool admin_count_running(struct admin_request *r, int64_t *ret)

@@ -39,6 +39,7 @@ bool admin_count_alerts(struct admin_request *r, int64_t *ret);
 
 /* The plan's summary, what came of it, and whether the caller can undo it. */
 bool admin_put_fate(struct admin_request *r, const struct stored_plan *plan, json_t *row);
+/* NULL on failure. */
 json_t *admin_job_view(struct admin_request *r, const struct job *job, const struct stored_plan *plan);
 /* Within the caller's transaction. */
 bool grants_end_with_plan(struct admin_request *r, const char *plan_id);

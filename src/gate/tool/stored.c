@@ -37,9 +37,6 @@ bool plan_forward_apply(struct call *c, const struct stored_plan *plan)
     /* The asker has not heard what came of a plan that an approver started. */
     if (plan->started_by && (plan_has_run(plan) || plan->state == PLAN_RUNNING))
         return idempotency_replay(outer, plan);
-    if ((plan->started_by || c->caller->started_by) &&
-        !plans_note_starter(c->w, c->store, plan->id, c->caller->started_by))
-        return false;
     return (inner = call_for_plan(c->w, c->gate, c->caller, plan)) && pipeline_forward(outer, inner);
 }
 
