@@ -87,6 +87,8 @@ static bool add_plan(struct call_state *cs, const char *request)
         plan_bind(store, &cs->stored);
     put(exact, "arguments", keep(w->arena, json_copy(cs->arguments)));
     put_text(get(exact, "arguments"), "reason", cs->options.reason);
+    put_text(exact, "role", role_name(cs->call.caller->role));
+    put_text(exact, "transport", cs->call.caller->transport);
     put(exact, "restore", cs->call.restore);
     put_bool(exact, "unfinished", cs->call.restores_unfinished);
     put_bool(exact, "offers_preview", cs->plan.offers_preview);
@@ -195,6 +197,11 @@ static bool bind_key(struct call_state *cs)
 
 static bool start(struct call_state *cs)
 {
+    const char *by = cs->call.caller->started_by;
+
+    /* Also to clear the name of an approver whose start came to nothing. */
+    if ((by || cs->stored.started_by) && !plans_note_starter(&cs->work, cs->call.store, cs->stored.id, by))
+        return false;
     return cs->action.traits & TOOL_JOB ? job_start(cs) : execute_plan(cs);
 }
 
