@@ -89,4 +89,19 @@ test('firewalls', { skip: labMissing() }, async (t) => {
       sed -i s/^ENABLED=no/ENABLED=yes/ /etc/ufw/ufw.conf; /lib/ufw/ufw-init start`);
     await isReverted({ action: 'delete', rule: 'allow 22/tcp' }, ufw);
   });
+
+  await labCase('ufw: rules go ahead of wider ones, and come back in their places', { ...LONG, needs: ['ufw: a rule that locks'] }, async () => {
+    guest.sh("ufw deny from 10.0.2.9; ufw allow 'WWW Full' comment 'the shop'; ufw deny 7990:8010/tcp; ufw route allow in on eth0 out on eth1");
+    const before = ufw(), allowed = await manage({ action: 'allow', port: 8000 });
+    assert.match(allowed.warned, /stay under earlier rules.*deny from 10.0.2.9/);
+    assert.match(ufw(), /10.0.2.9[^]*allow tcp 8000 0.0.0.0\/0.*\n.*7990:8010[^]*allow tcp 8000 ::\/0.*\n.*7990:8010/);
+    await isOpen();
+    guest.sh('iptables -I INPUT -p tcp --dport 8000 -j DROP');
+    failed(await call('firewall_manage', { action: 'allow', port: 8000 }), 'PRECONDITION_FAILED', /iptables keeps port 8000\/tcp shut/);
+    guest.sh('iptables -D INPUT 1');
+    await undo(allowed);
+    const { rules } = await list();
+    for (const words of ['WWW Full', 'routed']) await undo(await manage({ action: 'delete', rule: rules.find(({ rule }) => rule.includes(words)).id }));
+    assert.equal(ufw(), before);
+  });
 });
