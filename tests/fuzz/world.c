@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/workers.h"
 
 #include <netdb.h>
 
@@ -114,6 +115,13 @@ const char *__wrap_random_hex(struct arena *a, size_t bytes)
     return world.arena
                ? arena_printf(a, "%0*x", (int)bytes * 2, 0xf00d01 + (bytes < 12 ? world.names_drawn++ : 0))
                : __real_random_hex(a, bytes);
+}
+
+/* The world has no lock, and a run must repeat itself. So every pool is full, and its caller does the work. */
+WRAP(workers_submit);
+bool __wrap_workers_submit(struct workers *pool, void (*run)(void *), void *task)
+{
+    return !world.arena && __real_workers_submit(pool, run, task);
 }
 
 WRAP(getaddrinfo);
