@@ -7,7 +7,7 @@ const [kills = 1000, firstSeed = 1] = process.argv.slice(2, 4).map(Number);
 const only = new RegExp(process.argv[4] ?? '');
 const chosen = process.argv[5] && { changes: Object.keys(CHANGES).filter((name) => name.includes(process.argv[5])) };
 /** The files and the undo data of many more would fill the rig's small disk. */
-const ROUNDS_A_RIG = 15;
+const ROUNDS_A_RIG = 6;
 /** Rounds of each fault, for every 100 kills. */
 const SHARES = {
   SQLite: { 'kill': 80, 'kill with its commands': 20, 'full disk': 10, 'read-only state': 4, 'cut connection': 6, 'clock ahead': 4, 'clock back': 4 },
