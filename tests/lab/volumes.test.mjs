@@ -1,7 +1,7 @@
-// volume_grow, swap and mounts on a host with no storage or cloud set-up.
+// volume_grow, swap, mounts and host_secure on a host with no storage or cloud set-up.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { failed } from '../support/gate.mjs';
+import { failed, succeeded } from '../support/gate.mjs';
 import { cases, LONG } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { repairLab } from './repairing.mjs';
@@ -81,5 +81,12 @@ test('volumes and mounts', { skip: labMissing() }, async (t) => {
     failed(await approve(call('filesystem_mount', { mountpoint: '/home/ops' })), 'FAILED', /so it was reverted/);
     assert.equal(mounted('/home/ops'), '');
     guest.write('/etc/fstab', before);
+  });
+
+  await labCase('SSH is audited and hardened', LONG, async () => {
+    const audit = async () => succeeded(await call('host_secure', { action: 'audit' })).score;
+    assert.equal(await audit(), 25);
+    await mend('host_secure', { action: 'harden' });
+    assert.equal(await audit(), 75);
   });
 });
