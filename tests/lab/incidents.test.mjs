@@ -1,16 +1,24 @@
-// A few of the incidents that bench/incidents has, and the checks, crontabs and ACLs that repairs rest on.
+// A few of the incidents that bench/incidents has, and the checks, crontabs, ACLs and Compose projects that repairs rest on.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { cases, LONG } from './cases.mjs';
-import { labMissing, startGuest } from './guest.mjs';
+import { labLacksCompose, labMissing, startGuest } from './guest.mjs';
 import { INCIDENTS } from './incidents/all.mjs';
 import { openDesk } from './incidents/desk.mjs';
+
+const PROJECT = `volumes: {data: {}}
+x-box: &box {image: '127.0.0.1:5000/box', network_mode: none, stop_grace_period: 0s, command: [busybox, sh, -c, 'echo "up, password=hunter2-canary"; exec busybox sleep 9999']}
+services:
+  db: {<<: *box, volumes: ['data:/data']}
+  web: {<<: *box, env_file: web.env}
+`;
 
 test('incidents', { skip: labMissing() }, async (t) => {
   const guest = await startGuest();
   t.after(() => guest.stop());
-  const { sh, call, approve, undo, cause, mend, tidy } = await openDesk(t, guest);
+  const { sh, call, approve, undo, guarded, cause, mend, tidy } = await openDesk(t, guest);
   const apply = (tool, args) => approve(call(tool, args)), write = (path, content, more) => apply('file_write', { path, content, ...more });
   const labCase = cases(t);
 
@@ -48,5 +56,34 @@ test('incidents', { skip: labMissing() }, async (t) => {
     const refused = failed(await apply('file_manage', { action: 'acl', path: '/home/ops/.ssh', acl: 'u:nobody:rwx,o::rwx' }), 'FAILED', /so it was reverted/);
     assert.match(refused.plan.changes[0].after, /user:nobody:rwx/);
     assert.equal(sh('getfacl -p /home/ops/.ssh'), before);
+  });
+
+  await labCase('a Compose project is pulled, recreated in part and taken down, and its volume stays', { skip: LONG.skip || labLacksCompose() }, async () => {
+    const folder = '/srv/shop', project = (action) => apply('container_control', { action, folder });
+    const moves = ({ plan }) => plan.changes.map(({ resource_id, action, after }) => `${resource_id} ${action === 'modify' ? after : action}`);
+    const id = (name) => sh(`docker inspect -f {{.Id}} ${name}`), publish = (version) => sh(`echo ${version} >/root/image/version; tar -C /root/image -cf /root/layer.tar .`);
+    guest.write('/root/registry.py', fs.readFileSync(new URL('incidents/registry.py', import.meta.url)));
+    guest.write(`${folder}/compose.yaml`, PROJECT);
+    sh(`systemd-run -q python3 /root/registry.py; docker_ready; echo MODE=a >${folder}/web.env`);
+    publish(1);
+
+    assert.deepEqual(moves(succeeded(await project('up'))), ['shop-db-1 create', 'shop-web-1 create']);
+    assert.deepEqual(succeeded(await call('log_read', { container: 'shop-db-1' })).entries.map(({ message }) => message), ['up, password=[REDACTED]']);
+    const db = id('shop-db-1');
+    sh(`echo MODE=b >${folder}/web.env; echo kept >/var/lib/docker/volumes/shop_data/_data/file`);
+    failed(guarded({ containers: ['web'] }, 'container_control', { action: 'up', folder }), 'PERMISSION_DENIED', 'protected');
+    failed(guarded({ containers: ['db'] }, 'package_manage', { action: 'remove', packages: ['docker.io'] }), 'PERMISSION_DENIED', /docker\.io.*shop-db-1/);
+    assert.deepEqual(moves(succeeded(await project('up'))), ['shop-web-1 recreated']);
+    assert.equal(id('shop-db-1'), db);
+
+    const image = id('127.0.0.1:5000/box');
+    publish(2);
+    const pulled = succeeded(await apply('container_control', { action: 'pull', container: 'shop-db-1' }));
+    assert.deepEqual(moves(succeeded(await call('container_control', { action: 'up', container: 'shop', dry_run: true }))), ['shop-db-1 recreated', 'shop-web-1 recreated']);
+    succeeded(await undo(pulled));
+    assert.equal(id('127.0.0.1:5000/box'), image);
+
+    assert.deepEqual(moves(succeeded(await project('down'))), ['shop-db-1 delete', 'shop-web-1 delete']);
+    assert.equal(sh('docker ps -aq; cat /var/lib/docker/volumes/shop_data/_data/file'), 'kept\n');
   });
 });

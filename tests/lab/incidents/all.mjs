@@ -8,10 +8,15 @@
  *   holds    what it breaks for all, so that no other that holds the same can be in the guest with it
  *   tidy     a script that takes it out of the way of the next one
  */
+import containers from './containers.mjs';
 import edits from './edits.mjs';
-import { services } from './services.mjs';
+import { certificates, names, rights } from './files.mjs';
+import { processes, services } from './services.mjs';
+import { firewall, mounts, packages, users, volumes } from './system.mjs';
 
-const KINDS = { 'file edits': edits, services };
+// Containers come last, since a running Docker slows the guest.
+const KINDS = { 'file edits': edits, services, 'modes and owners': rights, packages, 'folders and links': names, users, certificates,
+  'stray processes': processes, firewall, mounts, volumes, containers };
 
 export const INCIDENTS = Object.entries(KINDS).flatMap(([kind, all]) => Object.entries(all).map(([name, incident]) => ({ name, kind, ...incident })));
 

@@ -31,6 +31,15 @@ export default {
     state: 'seen /etc/nginx/conf.d',
     tidy: 'drop api; drop_site',
   },
+  'nginx-body-limit': {
+    holds: 'nginx',
+    breaks: `site upload 'listen 127.0.0.1:8105;' 'client_max_body_size 10;' 'location / { return 200 served; }'; systemctl start nginx`,
+    judge: 'curl -fsS -d "more than ten bytes" http://127.0.0.1:8105/',
+    cause: /too large body|client_max_body_size/,
+    repair: [edit('/etc/nginx/conf.d/upload.conf', 'size 10;', 'size 10m;'), control('reload', 'nginx')],
+    state: 'seen /etc/nginx/conf.d',
+    tidy: 'drop_site',
+  },
   'hosts-entry': {
     breaks: `app orders 8106 'getent -s files hosts db.test || { echo "could not resolve db.test" >&2; exit 1; }'; fails orders`,
     judge: 'serves 8106',
@@ -71,6 +80,15 @@ export default {
     state: 'seen /var/spool/cron/crontabs',
     tidy: 'crontab -u www-data -r',
   },
+  'apt-setting': {
+    holds: 'apt',
+    breaks: 'put /etc/apt/apt.conf.d/80retries \'Acquire::Retries "3"\'',
+    judge: 'apt-config dump Acquire::Retries',
+    cause: /80retries/,
+    repair: [edit('/etc/apt/apt.conf.d/80retries', '"3"', '"3";')],
+    state: 'seen /etc/apt/apt.conf.d',
+    tidy: 'rm /etc/apt/apt.conf.d/80retries',
+  },
   'apt-source': {
     holds: 'apt',
     breaks: "put /etc/apt/sources.list.d/vendor.list 'deb [trusted=yes file:/srv/vendor ./'",
@@ -79,5 +97,14 @@ export default {
     repair: [edit('/etc/apt/sources.list.d/vendor.list', '=yes', '=yes]')],
     state: 'seen /etc/apt/sources.list.d',
     tidy: 'rm /etc/apt/sources.list.d/vendor.list',
+  },
+  'kernel-setting': {
+    breaks: `app search 8109 '[ "$(cat /proc/sys/vm/max_map_count)" -ge 262144 ] || { echo "vm.max_map_count is too low, increase to at least 262144" >&2; exit 78; }'
+      fails search`,
+    judge: 'serves 8109 && grep -rq max_map_count /etc/sysctl.d',
+    cause: /max_map_count is too low/,
+    repair: [step('system_configure', { action: 'sysctl', name: 'vm.max_map_count', value: '262144' }), restart('search')],
+    state: 'cat /proc/sys/vm/max_map_count; grep -rh max_map_count /etc/sysctl.d || :',
+    tidy: 'drop search',
   },
 };
