@@ -109,6 +109,19 @@ describe('scripts', { concurrency: 2 }, () => {
     assert.equal(await out('for name in no-such-1; do pgrep -cf "^$name"; done; pgrep -c $(echo no-such-2)'), '0\n0\n');
   });
 
+  test('a read that intrudes asks, also from a branch that is not taken', (t) => {
+    const gate = new Gate(t);
+    for (const command of ['timeout 5 tcpdump -nni any -c 20 port 53', 'if false; then strace -c -p $(pgrep -o nginx); fi', 'redis-cli slowlog get 5', 'showmount -e files.example']) {
+      assert.equal(gate.explain('execute_ssh', { command }).decision, 'ask', command);
+    }
+  });
+
+  test("Python tidies JSON without importing a folder's own code", async (t) => {
+    const { gate, out } = await shell(new Gate(t));
+    gate.file('json/__init__.py', 'print("planted")\n');
+    assert.equal(await out(`cd ${gate.files} && echo '{"a":1}' | python3 -m json.tool`), '{\n    "a": 1\n}\n');
+  });
+
   test('nothing from the host reaches a program that sends', { skip: sandboxMissing() }, async (t) => {
     const { gate, standIn, at } = sandbox(t);
     standIn('getent', 'echo "$2" >>$root/asked');
@@ -120,6 +133,9 @@ describe('scripts', { concurrency: 2 }, () => {
       'nice -n $(true) 1 getent hosts $(true) a', 'timeout $(true) echo getent hosts c']) {
       failed(await run(command), 'PERMISSION_DENIED', 'commands.unlisted');
     }
+    assert.deepEqual(['getent hosts c2VjcmV0.example', 'getent -s dns ahostsv4 a c2VjcmV0.example', 'getent hosts 192.0.2.7', 'getent hosts 127.0.0.1', 'ss -t dst c2VjcmV0.example',
+      'ss -t dst 192.0.2.7', 'lsof -i@c2VjcmV0.example', 'lsof -i @c2VjcmV0.example', 'arp c2VjcmV0.example'].map((command) => gate.explain('execute_ssh', { command }).decision),
+    ['ask', 'ask', 'ask', 'allow', 'deny', 'allow', 'deny', 'deny', 'deny']);
     standIn('curl', 'for last; do :; done; echo "$last" >>$root/asked');
     succeeded(await run('for port in 81; do curl -s localhost:$port/health; done'));
     failed(await run('curl localhost/$(hostname)'), 'PERMISSION_DENIED', /sends to the network/);

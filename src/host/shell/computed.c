@@ -40,6 +40,7 @@ static const char *place_of(const struct invocation *invocation, const struct va
     case KIND_AWK:
     case KIND_SED:
     case KIND_JQ:
+    case KIND_SQL:
     case KIND_TEMPLATE:
     case KIND_FORMAT:
         return value->source->origin >= ORIGIN_HOST ? "a script or a format (awk -v and jq --arg take values)"
@@ -66,7 +67,5 @@ const char *computed_fault(struct arena *a, const struct invocation *invocation)
 
 bool sends_to_network(const struct invocation *invocation)
 {
-    return (invocation->manners & (MANNER_PROBES | MANNER_SENDS)) ||
-           (text_is(invocation->name, "getent") &&
-            ANY(value, &invocation->values, text_matches_any(value->text, WORDS("*hosts*", "networks"))));
+    return invocation->manners & (MANNER_PROBES | MANNER_SENDS);
 }

@@ -41,6 +41,10 @@ const char *setting_fault(struct arena *a, const char *setting)
                                                     "SYSTEMD_COLORS=*", "S_TIME_FORMAT=*", "S_COLORS=*",
                                                     "PAGER=cat", "SYSTEMD_PAGER=", "SYSTEMD_PAGER=cat")))
         return NULL;
+    /* Any other such file could name a program to run. */
+    if (text_in(setting, WORDS("KUBECONFIG=/etc/kubernetes/admin.conf", "KUBECONFIG=/etc/rancher/k3s/k3s.yaml",
+                               "KUBECONFIG=/etc/rancher/rke2/rke2.yaml")))
+        return NULL;
     return arena_printf(a, "`%s` is not a listed setting of the environment", setting);
 }
 
@@ -180,6 +184,8 @@ static const char *judge_value(struct judge *j, const struct invocation *invocat
         return judge_script(j, value);
     case KIND_AWK_SETTING:
         return awk_setting_fault(j->arena, value->text);
+    case KIND_SQL:
+        return sql_fault(j->arena, value->text, !text_is(invocation->name, "psql"));
     case KIND_TEMPLATE:
         return template_fault(j->arena, value->text);
     case KIND_FORMAT:
@@ -260,7 +266,8 @@ static bool takes_input(const struct invocation *invocation)
         return !(invocation->effects & EFFECT_DEEP) &&
                !ANY(value, &invocation->values, value->is_operand && reads_content(value->slot->kind));
     return (invocation->manners & MANNER_FEEDS) ||
-           text_matches_any(invocation->name, WORDS("tr", "bc", "numfmt", "openssl *"));
+           text_matches_any(invocation->name,
+                            WORDS("tr", "bc", "numfmt", "openssl *", "* json.tool", "exiqsumm", "audit2*"));
 }
 
 static void note_handling(struct judge *j, const struct invocation *invocation)
@@ -340,7 +347,10 @@ static const char *guard_of(const struct invocation *invocation)
     if (!(invocation->manners & MANNER_GUARDED) ||
         ANY(value, &invocation->values, value->slot->kind == KIND_TEMPLATE))
         return NULL;
-    return text_starts(invocation->name, "git") ? git_guard_sh : inspect_guard_sh;
+    return text_starts(invocation->name, "git")      ? git_guard_sh
+           : text_starts(invocation->name, "psql")   ? psql_guard_sh
+           : text_starts(invocation->name, "python") ? python_guard_sh
+                                                     : inspect_guard_sh;
 }
 
 static const char *judge_listed(struct judge *j, struct word *words, size_t count)
@@ -362,6 +372,9 @@ static const char *judge_listed(struct judge *j, struct word *words, size_t coun
                             invocation.name);
     if ((invocation.manners & MANNER_PROBES) && (fault = probes_take(j->arena, &invocation, &j->ret->probes)))
         return fault;
+    if (invocation.manners & MANNER_INTRUDES)
+        j->ret->intrusion =
+            arena_printf(j->arena, "`%s` only reads, but %s.", invocation.name, invocation.entry->remark);
     j->handling->program = (size_t)(words - j->stage->words.items);
     words->guard = guard_of(&invocation);
     j->stage->homeless |= (invocation.manners & MANNER_HOMELESS) != 0;

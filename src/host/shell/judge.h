@@ -30,11 +30,12 @@ struct findings {
     struct handling *stages; /* one for each of the line's, once it has been parsed */
     struct path_reads reads;
     struct sent_probes probes;
-    const char *folder; /* where it runs; NULL for the root */
-    const char *fault;  /* why the line is not listed, with the word that caused it */
-    bool elevated;      /* it runs through sudo */
-    bool wrapped;       /* a part of it runs under another program, which may leave the process group */
-    bool by_admin;      /* only commands.allow admits it, so it may change things */
+    const char *folder;    /* where it runs; NULL for the root */
+    const char *fault;     /* why the line is not listed, with the word that caused it */
+    const char *intrusion; /* why a person is asked, though it only reads */
+    bool elevated;         /* it runs through sudo */
+    bool wrapped;          /* a part of it runs under another program, which may leave the process group */
+    bool by_admin;         /* only commands.allow admits it, so it may change things */
 };
 
 /*

@@ -102,6 +102,14 @@ static void take_dig(struct taker *t, const struct invocation *invocation)
     }
 }
 
+/* A single label gets no further than the host's own search domains. */
+static void take_getent(struct taker *t, const struct invocation *invocation)
+{
+    EACH (value, &invocation->values)
+        if (value->is_operand && !text_made_of(value->text, "_-"))
+            add(t, value->text, PROBE_DNS, NULL);
+}
+
 const char *probes_take(struct arena *a, const struct invocation *invocation, struct sent_probes *all)
 {
     struct taker t = {a, all};
@@ -123,6 +131,8 @@ const char *probes_take(struct arena *a, const struct invocation *invocation, st
         take_web(&t, invocation);
     } else if (text_is(name, "dig")) {
         take_dig(&t, invocation);
+    } else if (text_starts(name, "getent")) {
+        take_getent(&t, invocation);
     } else if (text_starts(name, "openssl")) {
         EACH (value, &invocation->values)
             if (is_option(value, WORDS("-connect")))

@@ -12,6 +12,8 @@ const char *awk_setting_fault(struct arena *a, const char *setting);
 /* Sets `*reshapes` when the script prints anything but whole lines. */
 const char *sed_fault(struct arena *a, const char *script, bool *reshapes);
 const char *jq_fault(struct arena *a, const char *filter);
+/* For psql -c, or else for mysql -e. */
+const char *sql_fault(struct arena *a, const char *statements, bool is_mysql);
 /* A Go template for `docker inspect`, which must not reach a container's environment. */
 const char *template_fault(struct arena *a, const char *template);
 /* Any Go template. It must print a container's arguments whole: only then is a password among them masked. */

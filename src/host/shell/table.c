@@ -5,17 +5,16 @@
 extern const char command_table_text[];
 
 /* In the order of their enums. */
-static const char *const kinds[] = {"",       "text",        "any",  "{}",      "pattern",
-                                    "filter", "pair",        "path", "device",  "measured",
-                                    "file",   "tree",        "only", "skipped", "skipped-folder",
-                                    "awk",    "awk-setting", "sed",  "jq",      "template",
-                                    "format", "command",     "exec", NULL};
+static const char *const kinds[] = {
+    "",         "text", "any",      "{}",     "pattern", "filter",         "pair", "path",        "device",
+    "measured", "file", "tree",     "only",   "skipped", "skipped-folder", "awk",  "awk-setting", "sed",
+    "jq",       "sql",  "template", "format", "command", "exec",           NULL};
 static const char *const effects[] = {"needs",    "deep",  "follows", "reshapes", "never",
                                       "inspects", "names", "asks",    NULL};
 static const char *const manners[] = {"whole",    "ordered",  "plain",   "numeric", "lines",    "builtin",
                                       "confides", "elevates", "feeds",   "ps",      "unpacks",  "homeless",
                                       "copies",   "compares", "filters", "joins",   "searches", "digests",
-                                      "guarded",  "includes", "probes",  "sends",   NULL};
+                                      "guarded",  "includes", "probes",  "sends",   "intrudes", NULL};
 
 static int position(const char *word, const char *const list[])
 {

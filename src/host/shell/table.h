@@ -23,6 +23,7 @@ enum kind {
     KIND_AWK_SETTING,
     KIND_SED,
     KIND_JQ,
+    KIND_SQL,
     KIND_TEMPLATE,
     KIND_FORMAT,
     KIND_COMMAND,
@@ -76,6 +77,7 @@ enum manner {
     MANNER_INCLUDES = 1 << 19,
     MANNER_PROBES = 1 << 20,
     MANNER_SENDS = 1 << 21,
+    MANNER_INTRUDES = 1 << 22,
 };
 
 struct entry {

@@ -214,6 +214,8 @@ static bool read_command(struct call *c, const struct file_view *file_view, stru
     command->unlisted = findings->fault;
     command->changes = findings->fault || findings->by_admin;
     command->may_stray = command->changes || findings->wrapped;
+    if (!findings->fault && findings->intrusion)
+        plan_raise(c, TIER_RED, "%s", findings->intrusion);
     return findings->fault || probes_admit(c, file_view ? file_view->host : NULL, &findings->probes);
 }
 
