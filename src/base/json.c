@@ -295,6 +295,18 @@ const char *json_as_text(struct arena *a, const json_t *value)
     return json_is_string(value) ? json_string_value(value) : json_compact(a, value);
 }
 
+bool json_mentions(struct arena *a, const json_t *value, const char *lowered)
+{
+    EACH_ITEM (item, value)
+        if (json_mentions(a, item, lowered))
+            return true;
+    EACH_MEMBER (key, member, value)
+        if (json_mentions(a, member, lowered))
+            return true;
+    return (json_is_string(value) || json_is_number(value)) &&
+           strstr(utf8_lower(a, json_as_text(a, value)), lowered);
+}
+
 size_t json_length(const json_t *value)
 {
     return json_dumpb(value, NULL, 0, JSON_COMPACT | COMMON_FLAGS);

@@ -64,6 +64,8 @@ const char *json_as_text(struct arena *a, const json_t *value);
 /* Keys sorted, so that equal values give equal text. */
 const char *json_canonical(struct arena *a, const json_t *value);
 const char *json_pretty(struct arena *a, const json_t *value);
+/* Whether a text or a number in it holds `lowered`, which is in lower case. Keys do not count. */
+bool json_mentions(struct arena *a, const json_t *value, const char *lowered);
 size_t json_length(const json_t *value);
 /* How many bytes of the text fit, as JSON, in `room` bytes. It ends between characters. */
 size_t json_text_fit(struct bytes text, size_t room);

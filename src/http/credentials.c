@@ -116,11 +116,10 @@ bool credentials_check(struct exchange *x)
             "Give the client a token without --approver, and revoke this one if a model has seen it.");
         return respond_failure(x, 403);
     }
-    x->caller = (struct caller){token.name, role_named(token.role),
-                                for_model        ? "llm"
-                                : token.approver ? "user"
-                                                 : "api",
-                                bearer ? "http" : "console", .hosts = token.hosts, .approver = token.approver,
+    /* A script can sign in too, so only an approver is taken for a person. */
+    const char *source = for_model ? "llm" : token.approver ? "user" : bearer ? "api" : "console";
+    x->caller = (struct caller){token.name, role_named(token.role), source, bearer ? "http" : "console",
+                                .hosts = token.hosts, .approver = token.approver,
                                 /* The personal console is its user, as on the command line. */
                                 .token = token.passing ? NULL : token.hash,
                                 .after_record = token.passing ? 0 : token.after_record};

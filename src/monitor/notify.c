@@ -149,10 +149,10 @@ static bool tell_of_alert(struct work *w, const struct webhook *hook, const json
         put(fields, *key, get(row, *key));
     return deliver(
         w, hook, row,
-        &(struct notice){"alert",
-                         arena_printf(a, "%s on %s", critical ? "Critical" : "Warning", get_text(row, "host")),
-                         one_line(a, get_text(row, "message")),
-                         arena_printf(a, "%s/#/fleet", hook->console_url), critical, fields});
+        &(struct notice){
+            "alert", arena_printf(a, "%s on %s", critical ? "Critical" : "Warning", get_text(row, "host")),
+            one_line(a, get_text(row, "message")),
+            arena_printf(a, "%s/#/fleet/%s", hook->console_url, get_text(row, "host")), critical, fields});
 }
 
 static bool wants(struct arena *a, const json_t *settings, const char *event)

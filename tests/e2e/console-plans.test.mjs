@@ -95,6 +95,16 @@ test('plans in the console', async (t) => {
     assert.deepEqual([await search.inputValue(), await rows.count()], ['übersicht', 1]);
   });
 
+  await t.test('so is a call in the record, also behind many whose keys alone match', async (t) => {
+    for (const [text, count] of [['message', 0], ['üBERSICHT', 1]]) assert.equal((await gate.api(alice, 'records', { text, limit: 1 })).records.length, count, text);
+    const other = new SharedGate(t);
+    other.log();
+    other.sql(`INSERT INTO audit (seq, time, principal, source, tool, arguments, tier, outcome, duration_ms, hash)
+      SELECT value, 0, 'old', 'llm', 'file_read', CASE WHEN value = 1 THEN '{"path":"/Nadel/Äpfel"}' ELSE '{"nadel":1}' END, 'green', 'ok', 0, ''
+      FROM generate_series(1, 1200)${other.postgres ? ' AS numbers (value)' : ''}`);
+    for (const text of ['nadel', 'nadel/äpfel']) assert.deepEqual(other.call('audit_search', { text, tool: 'file_read' }).records.map(({ seq }) => seq), [1]);
+  });
+
   await t.test('an undo that is given up leaves nothing waiting, and one that ran shows on the change', async () => {
     for (const giveUp of [() => button('Cancel', dialog).click(), () => page.keyboard.press('Escape')]) {
       await button('Undo').click();
@@ -236,6 +246,7 @@ test('plans in the console', async (t) => {
       SELECT 'deaf', '${written}', state, principal, role, source, 'file_write', 1, owner, started + 1 FROM jobs WHERE plan_id = '${plan_id}'`);
     await page.goto(`${gate.url}/#/jobs`);
     await page.getByText('Now on web1').waitFor();
+    await page.getByText(/0 of 4 hosts done \(web1: Marking\)/).waitFor();
     await button('Cancel', page.locator('.row').first()).click();
     await button('Stop the job').click();
     await page.getByText('Stopping.').waitFor();
@@ -267,5 +278,9 @@ test('plans in the console', async (t) => {
     for (const offer of [button('Verify the record', second), second.getByLabel('Who'), second.getByRole('switch', { name: 'Pause changes' })]) {
       assert.equal(await offer.count(), 0);
     }
+    await second.goto(`${other.url}/#/fleet/local`);
+    await button('Check now', second).click();
+    await second.goto(`${other.url}/#/activity`);
+    await second.getByText('guest (in the console)').waitFor();
   });
 });

@@ -45,6 +45,7 @@ test('the monitor', async (t) => {
     assert.deepEqual([notice.plan_id, notice.url], [asked.plan_id, asked.approve_url]);
     const alert = JSON.parse((await until('it has the alert', () => got('/json', /host_reachable/)[0])).body);
     assert.deepEqual([alert.event, alert.host, alert.severity], ['alert', 'box', 'crit']);
+    assert.match(alert.url, /#\/fleet\/box$/);
     assert.deepEqual([got('/ntfy', /asks/).length, got('/slack', /./).length], [1, 1]);
     gate.approve(asked.plan_id);
   });

@@ -8,7 +8,7 @@ const SHOWN = ['id', 'mode', 'tool', 'tier', 'description', 'principal', 'source
   'reason', 'steps', 'on_failure', 'approvers', 'first_approver', 'only_reads'];
 
 /** @type {Record<string, string>} */
-export const SOURCES = { llm: 'model', user: 'person', api: 'API or console', monitor: 'monitor' };
+export const SOURCES = { llm: 'model', user: 'person', api: 'API', console: 'in the console', monitor: 'monitor' };
 
 /**
  * What is said of several hosts at once has a mark in the place of their names.
@@ -26,7 +26,8 @@ function prices(plan) {
 }
 
 /** @param {{undoable?: boolean, undo?: string}} what */
-const undoNote = ({ undoable, undo = '' }) => (undoable ? callout('', icon('undo'), h('strong', {}, 'Can be undone. '), spoken(undo))
+const undoNote = ({ undoable, undo = '' }) => (undoable ? callout('', icon('undo'), h('strong', {}, 'Can be undone. '),
+  spoken(undo).replace(/^plan_undo /, 'Undo '))
   : callout('bad', icon('warning'), h('strong', {}, 'No undo. '), spoken(undo)));
 
 /**

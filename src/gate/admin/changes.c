@@ -8,23 +8,12 @@
 /* One request looks at no more plans than this, and then says where to go on. */
 #define SIFTED_LIMIT 5000
 
-static bool mentions(struct arena *a, const json_t *value, const char *folded)
-{
-    EACH_ITEM (item, value)
-        if (mentions(a, item, folded))
-            return true;
-    EACH_MEMBER (key, member, value)
-        if (mentions(a, member, folded))
-            return true;
-    return json_is_string(value) && strstr(utf8_lower(a, json_string_value(value)), folded);
-}
-
 static bool is_sought(const struct admin_request *r, const struct stored_plan *plan)
 {
     const char *text = get_text(r->params, "text"), *folded = text ? utf8_lower(r->arena, text) : NULL;
 
-    return !text || mentions(r->arena, plan_summary(r->arena, plan), folded) ||
-           mentions(r->arena, plan->view, folded);
+    return !text || json_mentions(r->arena, plan_summary(r->arena, plan), folded) ||
+           json_mentions(r->arena, plan->view, folded);
 }
 
 /* `*before` moves past the plans that were looked at, and becomes NULL after the oldest. */

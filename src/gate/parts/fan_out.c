@@ -1,9 +1,11 @@
 /* One visit to many parts, a bounded number at a time. Only the calling thread talks to the front. */
 #include "base/clock.h"
+#include "base/formats/utf8.h"
 #include "base/workers.h"
 #include "gate/parts/parts.h"
 #include "transport/shell/host.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <time.h>
 
@@ -13,11 +15,19 @@ struct fan {
     const struct call_state *whole;
     const struct part_list *list;
     const struct fan_out *how;
-    struct caller caller;
     struct config config;
     atomic_size_t next, done;
     atomic_bool stopped, enough;
     sem_t thread_ended;
+    pthread_mutex_t news_mutex;
+    char news[300]; /* what a part that still runs has said last, and where */
+    const struct part *news_of;
+};
+
+/* What a part's caller is given as its context. */
+struct visitor {
+    struct fan *fan;
+    const struct part *part;
 };
 
 static void release_part(void *part)
@@ -47,9 +57,41 @@ size_t parts_at_once(const struct config *config)
     return MIN(wanted, room);
 }
 
-static bool was_stopped(void *fan)
+static bool was_stopped(void *visitor)
 {
-    return ((struct fan *)fan)->stopped;
+    return ((struct visitor *)visitor)->fan->stopped;
+}
+
+static void keep_news(void *context, int percent, const char *message)
+{
+    const struct visitor *visitor = context;
+    struct fan *fan = visitor->fan;
+
+    (void)percent;
+    pthread_mutex_lock(&fan->news_mutex);
+    snprintf(fan->news, sizeof fan->news, "%.*s", (int)utf8_fit(bytes_of(message), sizeof fan->news - 1),
+             message);
+    fan->news_of = visitor->part;
+    pthread_mutex_unlock(&fan->news_mutex);
+}
+
+static void drop_news(struct fan *fan, const struct part *part)
+{
+    pthread_mutex_lock(&fan->news_mutex);
+    if (fan->news_of == part)
+        fan->news_of = NULL;
+    pthread_mutex_unlock(&fan->news_mutex);
+}
+
+static const char *latest_news(struct arena *a, struct fan *fan)
+{
+    char news[sizeof fan->news];
+
+    pthread_mutex_lock(&fan->news_mutex);
+    const struct part *part = fan->news_of;
+    memcpy(news, fan->news, sizeof news);
+    pthread_mutex_unlock(&fan->news_mutex);
+    return part ? arena_printf(a, " (%s: %s)", part->name, news) : "";
 }
 
 static bool take_undo(struct call_state *own, const struct part *part)
@@ -72,15 +114,23 @@ static bool visit(struct fan *fan, struct part *part)
 {
     SCOPED(arena_done) struct arena arena = {0};
     const struct call_state *whole = fan->whole;
-    struct call_state *own = call_new(&arena, whole->call.gate, &fan->caller, part->tool, part->arguments);
+    struct visitor visitor = {fan, part};
+    struct caller caller = *whole->call.caller;
 
+    caller.context = &visitor;
+    caller.should_stop = was_stopped;
+    caller.progress = caller.progress ? keep_news : NULL;
+    caller.ask = NULL;
+    struct call_state *own = call_new(&arena, whole->call.gate, &caller, part->tool, part->arguments);
     own->call.config = &fan->config;
     own->protected_hosts = whole->protected_hosts;
     own->is_part = true;
     own->lowered = whole->tool->definition && whole->tool->steps && whole->action.tier == TIER_YELLOW;
     if ((!part->undo_of || take_undo(own, part)) && pipeline_admit(own))
         own->options = (struct call_options){.dry_run = whole->options.dry_run};
-    return fan->how->visit(own, whole, part);
+    bool goes_on = fan->how->visit(own, whole, part);
+    drop_news(fan, part);
+    return goes_on;
 }
 
 static void visit_the_next(void *context)
@@ -93,15 +143,17 @@ static void visit_the_next(void *context)
     sem_post(&fan->thread_ended);
 }
 
-static void show_progress(struct call_state *cs, const struct fan *fan)
+static void show_progress(struct call_state *cs, struct fan *fan)
 {
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *news = latest_news(&scratch, fan);
     size_t done = fan->how->done + fan->done, total = fan->how->total ? fan->how->total : fan->list->count;
 
     if (fan->how->counts_steps)
-        progress(&cs->call, (int)(fan->how->done * 100 / total), "%s", fan->how->doing);
+        progress(&cs->call, (int)(fan->how->done * 100 / total), "%s%s", fan->how->doing, news);
     else
-        progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done", fan->how->doing, done,
-                 total);
+        progress(&cs->call, (int)(done * 100 / total), "%s: %zu of %zu hosts done%s", fan->how->doing, done,
+                 total, news);
 }
 
 static void await_threads(struct call_state *cs, struct fan *fan, size_t threads)
@@ -123,14 +175,15 @@ static void await_threads(struct call_state *cs, struct fan *fan, size_t threads
 
 bool parts_fan_out(struct call_state *cs, const struct part_list *list, const struct fan_out *how)
 {
-    struct fan fan = {cs, list, how, *cs->call.caller, *cs->call.config, .stopped = work_stopped(&cs->work)};
+    struct fan fan = {cs,
+                      list,
+                      how,
+                      *cs->call.config,
+                      .stopped = work_stopped(&cs->work),
+                      .news_mutex = PTHREAD_MUTEX_INITIALIZER};
     size_t at_once = parts_at_once(cs->call.config), threads = 0;
     struct workers *workers = workers_new((int)at_once, at_once);
 
-    fan.caller.context = &fan;
-    fan.caller.should_stop = was_stopped;
-    fan.caller.progress = NULL;
-    fan.caller.ask = NULL;
     /* So that one answer, with the names of those who gave it, fits the whole. */
     fan.config.result_bytes -= fan.config.result_bytes / 4;
     if (how->total)

@@ -4,8 +4,10 @@
  * host. What is newer than the last span is searched row by row.
  */
 #include "base/clock.h"
+#include "base/formats/utf8.h"
 #include "store/audit/chain.h"
 
+#define SIFTED_AT_ONCE 500
 #define EDGE "(SELECT coalesce(max(last_seq), 0) FROM audit_spans)"
 
 bool spans_extend(struct work *w, struct store *s)
@@ -84,21 +86,71 @@ static bool narrow_by_time(struct work *w, struct store *s, const struct audit_f
 
 enum way { ROW_BY_ROW, AMONG_CHANGES, BY_HOST };
 
-static bool add_found(struct work *w, struct store *s, const struct audit_filter *f, enum way way,
-                      struct range range, json_t *found)
+/* The longest stretch of the text that SQL finds in stored JSON, whatever its case. NULL for none. */
+static const char *plain_stretch(struct arena *a, const char *text)
+{
+    struct bytes longest = {0};
+
+    for (const char *at = text; at && *at; at += *at != '\0') {
+        const char *start = at;
+
+        while (*at >= ' ' && *at <= '~' && !strchr("\"\\", *at))
+            at++;
+        if ((size_t)(at - start) > longest.length)
+            longest = (struct bytes){start, (size_t)(at - start)};
+    }
+    return longest.length ? arena_strndup(a, longest.data, longest.length) : NULL;
+}
+
+static bool has_text(const json_t *row, const char *text)
+{
+    SCOPED(arena_done) struct arena scratch = {0};
+    const char *lowered = utf8_lower(&scratch, text);
+
+    return json_mentions(&scratch, json_revive(&scratch, get_text(row, "arguments")), lowered) ||
+           json_mentions(&scratch, json_revive(&scratch, get_text(row, "detail")), lowered);
+}
+
+static json_t *fetch_rows(struct work *w, struct store *s, const struct audit_filter *f, enum way way,
+                          struct range range, int64_t most)
 {
     static const char *const queries[][2] = {BOTH_WAYS(SELECT_RECORDS, "seq"), BOTH_WAYS(FIND_CHANGES, "seq"),
                                              BOTH_WAYS(FIND_HOST, "record")};
+
+    return sql_rows(w, s, queries[way][f->oldest_first],
+                    VALUES(INT(range.after), INT(range.before), INT(f->since_ms), INT(until_of(f)),
+                           PATTERN(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL), TEXT(f->host),
+                           TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id),
+                           TEXT(plain_stretch(w->arena, f->text)), INT(most), TEXT(f->token)));
+}
+
+/* SQL also takes the keys of JSON for text, and knows the case of ASCII only. So its rows are sifted. */
+static bool add_found(struct work *w, struct store *s, const struct audit_filter *f, enum way way,
+                      struct range range, json_t *found)
+{
     int64_t wanted = f->limit - (int64_t)json_array_size(found);
 
-    if (wanted <= 0 || range.after >= range.before)
-        return true;
-    json_t *rows = sql_rows(w, s, queries[way][f->oldest_first],
-                            VALUES(INT(range.after), INT(range.before), INT(f->since_ms), INT(until_of(f)),
-                                   PATTERN(f->tool ? text_swap(w->arena, f->tool, ".", '_') : NULL),
-                                   TEXT(f->host), TEXT(f->principal), TEXT(f->outcome), TEXT(f->plan_id),
-                                   TEXT(f->text), INT(wanted), TEXT(f->token)));
-    return rows && json_array_extend(found, rows) == 0;
+    while (wanted > 0 && range.after < range.before) {
+        SCOPED(arena_done) struct arena scratch = {0};
+        struct work aside = {&scratch};
+        int64_t most = f->text ? SIFTED_AT_ONCE : wanted;
+        const json_t *rows = fetch_rows(&aside, s, f, way, range, most);
+
+        if (!rows)
+            return work_adopt(w, &aside.failure);
+        EACH_ITEM (row, rows) {
+            if (wanted && (!f->text || has_text(row, f->text))) {
+                json_array_append(found, row);
+                wanted--;
+            }
+            *(f->oldest_first ? &range.after : &range.before) = get_int(row, "seq");
+        }
+        if ((int64_t)json_array_size(rows) < most)
+            break;
+        if (wanted && work_stopped(w))
+            return work_fail_stopped(w);
+    }
+    return true;
 }
 
 static bool add_of_host(struct work *w, struct store *s, const struct audit_filter *f, struct range range,
