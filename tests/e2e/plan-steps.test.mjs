@@ -55,6 +55,15 @@ describe('a plan of steps', { concurrency: 2 }, () => {
     assert.equal(gate.sql('SELECT count(*) FROM locks'), '0');
   });
 
+  test("is shown whole in the client's dialog, whose one answer runs it", async (t) => {
+    const gate = new Gate(t), config = gate.file('app.conf', 'port = 1\n'), forms = [];
+    const client = await gate.client({ elicit: ({ message }) => forms.push(message) && { action: 'accept', content: { decision: 'approve' } } });
+    const steps = [write(config, { old: '1', new: '2' }), manage('chmod', config, { mode: '664' }), holds(config, 'port = 2')];
+    assert.deepEqual(outcomes(succeeded(await client.call('plan_create', { reason, steps }))), ['changed', 'changed', 'passed']);
+    assert.equal(forms.length, 1);
+    assert.match(forms[0], /Claims: +"The shop is down\."[^]*Step 1: +Change [^]*\| \+port = 2[^]*Step 2: [^]*664[^]*Step 3: [^]*Check: +stdout contains "port = 2"[^]*rolled back/);
+  });
+
   test('rolls back when a check fails, or stops and says what stands', async (t) => {
     const { gate, run, undo, client } = await drive(new Gate(t));
     const old = gate.file('old', 'one\n'), fresh = gate.file('new/file'), never = gate.file('never');

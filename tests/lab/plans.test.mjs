@@ -33,6 +33,25 @@ test('plans of steps', { skip: labMissing() }, async (t) => {
     assert.deepEqual([wrong.rolled_back, served(), approvals()], [true, 'the shop', 2]);
   });
 
+  await labCase('over a group, a failed canary leaves the other host untouched', async () => {
+    // The second host is another sshd in the guest, with a name and an /etc/shop of its own.
+    guest.sh(`mkdir /etc/shop /root/shop2; echo old | tee /etc/shop/conf >/root/shop2/conf
+      systemd-run -q unshare --mount --uts sh -c 'mount --bind /root/shop2 /etc/shop; hostname shop2; exec /usr/sbin/sshd -D -p 2222'
+      until ss -Hltn sport = 2222 | grep -q .; do sleep 0.2; done`);
+    const shops = new Gate(t, { files: {}, hosts: { shop1: { ...guest.host(), groups: ['shops'] }, shop2: { ...guest.host(), port: guest.ports[1], groups: ['shops'] } } });
+    const model = await shops.client(), seen = () => guest.sh("cat /etc/shop/conf /root/shop2/conf; stat -c '%i %z' /root/shop2/conf"), before = seen();
+    const rollOut = async (contains) => {
+      const steps = [write('/etc/shop/conf', 'new\n'), { tool: 'execute_ssh', arguments: { command: 'cat /etc/shop/conf' }, expect: { stdout: { contains } } }];
+      const { plan_id } = failed(await model.call('plan_create', { reason: 'The shops need it.', host: 'shops', steps }), 'APPROVAL_REQUIRED');
+      shops.approve(plan_id);
+      return model.call('plan_apply', { plan_id, wait_seconds: 280 });
+    };
+    assert.equal(failed(await rollOut('newer'), 'FAILED', /Step 2 on shop1 failed/).rolled_back, true);
+    assert.equal(seen(), before);
+    succeeded(await rollOut('new'));
+    assert.match(seen(), /^new\nnew\n/);
+  });
+
   await labCase('a plan that cuts the connection in its third step takes itself back', async () => {
     guest.write('/etc/shop.conf', 'old\n');
     // In a script, so that the step has no revert of its own.

@@ -158,6 +158,9 @@ static void add_step(struct viewing *v, const struct sequence_step *one)
     put(approver_row, "arguments", planned ? keep(a, json_copy((*planned)->step->approver_arguments)) : NULL);
     put_text(get(approver_row, "arguments"), "host", one->group);
     json_array_append(v->approver_rows, approver_row);
+    /* The asker needs to hear of a step's undo only where there is none. */
+    if (!lasts)
+        json_object_del(row, "undo");
     add_details(v, one, &own, lasts);
 }
 
