@@ -17,20 +17,21 @@
 
 static bool server_info_run(struct call *c, void *args)
 {
-    struct words namespaces = {0}, toolsets = {0};
+    struct word_set namespaces = {0};
+    struct words toolsets = {0};
 
     (void)args;
     EACH (entry, &c->gate->tools)
         if (entry->on)
-            words_add_once(c->arena, &namespaces,
-                           arena_strndup(c->arena, entry->tool->name, strcspn(entry->tool->name, "_")));
+            set_add(c->arena, &namespaces,
+                    arena_strndup(c->arena, entry->tool->name, strcspn(entry->tool->name, "_")));
     for (const struct toolset *const *toolset = c->gate->toolsets; *toolset; toolset++)
         words_add(c->arena, &toolsets, (*toolset)->name);
     say(c, "opsgate " OPSGATE_VERSION);
     put_text(c->result, "name", "opsgate");
     put_text(c->result, "version", OPSGATE_VERSION);
     put_text(c->result, "controller_id", "local");
-    put_words(c->result, "supported_namespaces", &namespaces);
+    put_words(c->result, "supported_namespaces", &namespaces.words);
     put_words(c->result, "toolsets", &toolsets);
     put_text(c->result, "transport", c->caller->transport);
     put_bool(c->result, "sse_enabled", text_is(c->caller->transport, "http"));
