@@ -146,6 +146,33 @@ test('cron lines that cannot run and certificates that end are found', options, 
   assert.ok(!fs.existsSync(at('var/ran')) && !JSON.stringify(found).includes('hush'));
 });
 
+test("a web server's recent errors are found, unless they are its visitors' own", options, async (t) => {
+  const { gate, write, findings } = machine(t);
+  const stamp = (when, format) => execFileSync('date', ['-d', when, format], { encoding: 'utf8', env: { LC_ALL: 'C' } }).trim();
+  const nginx = (when, text) => `${stamp(when, '+%Y/%m/%d %T')} [error] 7#7: *1 ${text}\n`, visitor = 'client: 192.0.2.1, server: , request: "GET /?key=hush HTTP/1.1"';
+  const refused = `connect() failed (111: Connection refused) while connecting to upstream, ${visitor}, upstream: "http://127.0.0.1:81/?key=hush", host: "shop"`;
+  write('var/log/nginx/error.log', nginx('1 hour ago', refused) + nginx('2 minutes ago', refused) + nginx('now', refused));
+  write('var/log/nginx/docs-error.log', nginx('now', `"/var/www/docs/index.html" is forbidden (13: Permission denied), ${visitor}`));
+  write('var/log/nginx/quiet-error.log', nginx('1 hour ago', refused) + nginx('now', `open() "/var/www/wp-login.php" failed (2: No such file or directory), ${visitor}`));
+  write('var/log/apache2/error.log', `[${stamp('now', '+%a %b %d %T.1 %Y')}] [proxy:error] [pid 7] (111)Connection refused: AH00957: http: attempt to connect to 127.0.0.1:82 (*) failed\n`);
+  const found = await findings(), wanted = {
+    'web_errors:/var/log/apache2/error.log': /^Log: \(111\)Connection refused.*127.0.0.1:82.* \| network_sockets/,
+    'web_errors:/var/log/nginx/docs-error.log': /is forbidden \(13: Permission denied\) \| execute_ssh.*namei -l \/var\/www\/docs\/index.html/,
+    'web_errors:/var/log/nginx/error.log': /^Log: connect\(\) failed.*upstream: "http:\/\/127.0.0.1:81\/" \| network_sockets/,
+  };
+  expect(found, wanted);
+  assert.deepEqual(Object.keys(found).filter((id) => /^web/.test(id)).sort(), Object.keys(wanted));
+  assert.equal(found['web_errors:/var/log/nginx/error.log'].actual, '2 failed requests in 5 minutes');
+  gate.configure({ files: { secret: ['/var/log/nginx'] } });
+  assert.deepEqual(Object.keys(await findings()).filter((id) => /nginx/.test(id)), []);
+});
+
+test('brief leaves out the checks that pass, and still counts them', async (t) => {
+  const gate = new Gate(t, { hosts: { box: { root: '/' } } }), check = async (brief) => succeeded(await gate.run('health_run_check', { host: 'box', profile: 'quick', brief }));
+  const [whole, brief] = [await check(false), await check(true)], isOk = ({ status }) => status === 'OK';
+  assert.deepEqual([whole.checks.some(isOk), brief.checks.some(isOk), brief.counts.ok > 0], [true, false, true]);
+});
+
 test('a container in trouble comes with its last words, and a runtime that is down is not woken', options, async (t) => {
   const { write, standIn, findings, at } = machine(t);
   const container = (Name, State, policy = 'no') => ({ Id: Name.padEnd(64, '0'), Name, State: { FinishedAt: new Date().toISOString(), ...State }, HostConfig: { RestartPolicy: { Name: policy }, Memory: 8 << 20 } });

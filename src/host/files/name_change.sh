@@ -1,5 +1,6 @@
 # ACTION FOLDER NAME IDENTITY, and what the action takes. An empty identity means that the name must be free.
-set -e; action=$1 name=./$3; umask 022
+. ./../../transport/files/label.sh
+set -e; action=$1 name=./$3 path=${2%/}/$3; umask 022
 cd -P -- "$2"; [ "$PWD" = "$2" ] || exit 75
 is() { [ "$(if [ -e "$1" ] || [ -h "$1" ]; then stat -c %d:%i "$1"; fi)" = "$2" ] || exit 75; }
 is "$name" "$4"; shift 4
@@ -21,3 +22,4 @@ copy) # SOURCE IDENTITY MODE OWNER. It has its own name from the start: under an
   [ "$(stat -L -c %u:%g $copy)" = "$4" ] || chown "$4" $copy
   chmod "$3" $copy; trap - EXIT ;;
 esac
+case $action in mkdir | link | copy) label "$path" ;; esac

@@ -21,6 +21,6 @@ extern const struct health_family health_filesystems, health_fstab, health_netwo
     health_load, health_pressure, health_processes, health_kernel_tables, health_units, health_links,
     health_clock, health_kernel_log, health_reboot, health_updates, health_certificates,
     health_certificate_files, health_idle_units, health_unit_errors, health_cron, health_containers,
-    health_configs, health_logs;
+    health_configs, health_logs, health_web_errors, health_package_state, health_denials;
 
 extern const struct escort linux_escort;

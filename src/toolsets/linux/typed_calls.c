@@ -312,6 +312,41 @@ static bool set_zone_or_name(struct typed *t)
     return true;
 }
 
+/* Without -P it would last only until the reboot, which no typed tool does. */
+static bool set_boolean(struct typed *t)
+{
+    struct words words = text_split(t->arena, words_join(t->arena, &t->operands, " "), "= ");
+    json_t *arguments = add_call(t, "system_configure", "selinux_boolean");
+
+    if (words.count != 2)
+        return false;
+    put_text(arguments, "name", words.items[0]);
+    put_text(arguments, "value", words.items[1]);
+    return t->options.count && has_only(t, WORDS("-P"));
+}
+
+static bool restore_labels(struct typed *t)
+{
+    return t->operands.count && has_option(t, WORDS("-R", "-r")) && has_only(t, WORDS("-R", "-r", "-v")) &&
+           ALL(path, &t->operands,
+               put_path(t, add_call(t, "system_configure", "selinux_relabel"), "name", *path));
+}
+
+/* semanage port -a -t TYPE -p PROTOCOL NUMBER, with the two options in either order. */
+static bool label_port(struct typed *t)
+{
+    const char *options = words_join(t->arena, &t->options, "");
+    bool type_first = text_matches(options, "-[am]-t-p");
+
+    if (!text_is(take(t), "port") || t->operands.count != 3 ||
+        !(type_first || text_matches(options, "-[am]-p-t")))
+        return false;
+    json_t *arguments = add_call(t, "system_configure", "selinux_port");
+    put_text(arguments, "name", t->operands.items[!type_first]);
+    put_printf(arguments, "value", "%s/%s", t->operands.items[2], t->operands.items[type_first]);
+    return text_made_of(t->operands.items[2], "");
+}
+
 static const struct {
     const char *const *programs;
     bool (*translate)(struct typed *t);
@@ -330,6 +365,9 @@ static const struct {
     {WORDS("dpkg"), dpkg},
     {WORDS("sysctl"), sysctl},
     {WORDS("timedatectl", "hostnamectl"), set_zone_or_name},
+    {WORDS("setsebool"), set_boolean},
+    {WORDS("restorecon"), restore_labels},
+    {WORDS("semanage"), label_port},
     {WORDS("usermod"), change_user},
     {WORDS("docker", "podman"), control_containers},
     {WORDS("docker-compose"), control_project},

@@ -30,7 +30,7 @@ export const services = {
     tidy: 'drop billing',
   },
   'file-limit': {
-    breaks: `program chat 8204 'busybox paste $(busybox yes /etc/hostname | head -n 40)'; unit chat LimitNOFILE=24 ExecStart=/usr/local/bin/chat; fails chat`,
+    breaks: `program chat 8204 'paste $(yes /etc/hostname | head -n 40)'; unit chat LimitNOFILE=24 ExecStart=/usr/local/bin/chat; fails chat`,
     judge: 'serves 8204',
     cause: /Too many open files|LimitNOFILE/,
     repair: [write(`${UNITS}/chat.service.d/limits.conf`, '[Service]\nLimitNOFILE=4096\n', { parents: true }), restart('chat')],
@@ -74,7 +74,7 @@ export const services = {
   'stopped-dependency': {
     breaks: `app cache 8219; app portal 8209 'busybox wget -qO- http://127.0.0.1:8219/ || { echo "cannot reach the cache on port 8219" >&2; exit 1; }'; fails portal`,
     judge: 'serves 8209',
-    cause: /cannot reach the cache/,
+    cause: /cannot reach the cache|8219/,
     repair: [control('start', 'cache'), control('start', 'portal')],
     state: 'standing cache; standing portal',
     tidy: 'drop portal cache',

@@ -54,7 +54,7 @@ export const firewall = {
     judge: 'serves 8411',
     cause: /8411/,
     repair: [step('firewall_manage', { action: 'allow', port: 8411 })],
-    state: 'nft list ruleset',
+    state: 'nft list table inet shut',
     tidy: 'nft delete table inet shut; drop checkout',
   },
 };

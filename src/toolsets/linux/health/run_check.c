@@ -11,6 +11,7 @@
 struct check_args {
     const struct host *host;
     const char *profile;
+    bool brief;
     int64_t offset;
     json_t *by_status[HEALTH_CRIT + 1];
     bool store_failed;
@@ -88,7 +89,7 @@ static void judge_family(struct health_run k, struct check_args *a, const struct
 /* For the console, which shows the newest check of a host, whoever ran it. */
 static void keep_check(struct call *c, const struct check_args *a, const json_t *worst_first)
 {
-    size_t count = json_array_size(worst_first) - json_array_size(a->by_status[HEALTH_OK]);
+    size_t count = json_array_size(worst_first) - (a->brief ? 0 : json_array_size(a->by_status[HEALTH_OK]));
     json_t *findings = new_array(c->arena);
     const char *status = get_text(c->result, "status");
 
@@ -126,7 +127,8 @@ static void put_summary(struct call *c, const struct check_args *a)
         if (json_array_size(found))
             words_addf(c->arena, &parts, "%zu %s", json_array_size(found), status);
         put_int(counts, text_lower(c->arena, status), (int64_t)json_array_size(found));
-        json_array_extend(rows, found);
+        if (!a->brief || worst_first[i] != HEALTH_OK)
+            json_array_extend(rows, found);
     }
     say(c, "%s: %s.", a->host->name, words_join(c->arena, &parts, ", "));
     put_text(c->result, "profile", a->profile);
@@ -167,6 +169,7 @@ const struct tool tool_health_run_check = {
     PARAMS(struct check_args, {HOST_FIELD(struct check_args)},
            {FIELD(struct check_args, profile), .choices = health_profiles, .preset = "standard",
             .help = "Each adds checks."},
+           {FIELD(struct check_args, brief), .help = "Leave out what is OK."},
            {OFFSET_FIELD(struct check_args)}),
     .run = check_run,
 };

@@ -5,9 +5,13 @@ set --
 for file in "$etc"/*.timer; do
   case $file in *@.timer) ;; *) [ -e "$file" ] && set -- "$@" "${file##*/}";; esac
 done
+# systemd lists a masked unit only once something has asked for it.
+for link in "$etc"/multi-user.target.wants/*.service; do
+  [ -c "$etc/${link##*/}" ] && set -- "$@" "${link##*/}"
+done
 systemctl list-units --all --plain --full --no-legend --type=service,socket,timer,path,mount | {
   while read -r name load active sub _; do
-    case $name in *.timer) [ -e "$etc/$name" ] && continue;; esac
+    case " $* " in *" $name "*) continue;; esac
     case $name:$load:$active:$sub in
     *:masked:*|*.timer:*:elapsed) set -- "$@" "$name";;
     *.service:*:inactive:*|*.timer:*:inactive:*)

@@ -1,4 +1,5 @@
 # add or remove, HOME, and the key's line. It runs as that user, so no link in a home leads root anywhere.
+. ./../../../transport/files/label.sh
 set -e; umask 077; cd "$2"; mkdir -p .ssh; cd .ssh
 trap 'rm -f authorized_keys.opsgate' EXIT
 if [ -e authorized_keys ]; then
@@ -9,3 +10,4 @@ if [ -e authorized_keys ]; then
 fi
 [ "$1" = remove ] || printf '%s\n' "$3" >>authorized_keys.opsgate
 mv -f authorized_keys.opsgate authorized_keys
+label "$PWD"; label "$PWD/authorized_keys"

@@ -4,7 +4,7 @@
 #include "base/formats/size.h"
 #include "gate/tool/paths.h"
 #include "host/files/fstab_edit.h"
-#include "toolsets/linux/system/settings.h"
+#include "toolsets/linux/settings/settings.h"
 #include "transport/shell/survey.h"
 
 #define USUAL_FILE "/swapfile"

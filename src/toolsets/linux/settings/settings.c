@@ -1,5 +1,5 @@
 /* system_configure, with the two settings that systemd keeps: the time zone and the host's name. */
-#include "toolsets/linux/system/settings.h"
+#include "toolsets/linux/settings/settings.h"
 
 #include "host/units/units.h"
 #include "toolsets/linux/linux.h"
@@ -63,14 +63,10 @@ static bool look(struct call *c, const struct setting_args *a, const char **ret)
                        false, ret);
 }
 
-static bool resolve(struct call *c, void *args)
+static bool systemd_resolve(struct call *c, void *args)
 {
     struct setting_args *a = args;
 
-    if (text_is(a->action, "sysctl"))
-        return sysctl_resolve(c, a);
-    if (text_is(a->action, "swap"))
-        return swap_resolve(c, a);
     if (a->name)
         return fail(c->w, ERR_INVALID_ARGUMENT, "%s does not take name." NEXT "Give the new setting as value.",
                     a->action);
@@ -153,14 +149,10 @@ static bool plan_name(struct call *c, struct setting_args *a)
     return true;
 }
 
-static bool plan(struct call *c, void *args)
+static bool systemd_plan(struct call *c, void *args)
 {
     struct setting_args *a = args;
 
-    if (text_is(a->action, "sysctl"))
-        return sysctl_plan(c, a);
-    if (text_is(a->action, "swap"))
-        return swap_plan(c, a);
     if (!look(c, a, &a->before))
         return false;
     setting_describe(c, a, subject(a));
@@ -170,15 +162,11 @@ static bool plan(struct call *c, void *args)
     return true;
 }
 
-static bool run(struct call *c, void *args)
+static bool systemd_run(struct call *c, void *args)
 {
     const struct setting_args *a = args;
     const char *unused;
 
-    if (text_is(a->action, "sysctl"))
-        return sysctl_run(c, args);
-    if (text_is(a->action, "swap"))
-        return swap_run(c, args);
     if (is_zone(a))
         return ask_systemd(c, a, WORDS("timedatectl", "set-timezone", a->value), true, &unused);
     return ask_systemd(c, a, WORDS("hostnamectl", "--static", "--transient", "set-hostname", a->value), true,
@@ -186,30 +174,75 @@ static bool run(struct call *c, void *args)
            file_edit_save(c->w, &a->file);
 }
 
-static bool verify(struct call *c, void *args)
+static bool systemd_verify(struct call *c, void *args)
 {
     const struct setting_args *a = args;
     const char *now;
 
-    if (text_is(a->action, "swap"))
-        return swap_verify(c, args);
-    return text_is(a->action, "sysctl") ? sysctl_verify(c, args)
-                                        : look(c, a, &now) && setting_confirm(c, a, subject(a), now);
+    return look(c, a, &now) && setting_confirm(c, a, subject(a), now);
+}
+
+static const struct setting_kind {
+    const char *action;
+    step *resolve, *plan, *run, *verify;
+} kinds[] = {
+    {"sysctl", sysctl_resolve, sysctl_plan, sysctl_run, sysctl_verify},
+    {"timezone", systemd_resolve, systemd_plan, systemd_run, systemd_verify},
+    {"hostname", systemd_resolve, systemd_plan, systemd_run, systemd_verify},
+    {"swap", swap_resolve, swap_plan, swap_run, swap_verify},
+    {"selinux_boolean", boolean_resolve, boolean_plan, boolean_run, boolean_verify},
+    {"selinux_port", port_resolve, port_plan, port_run, port_verify},
+    {"selinux_relabel", labels_resolve, labels_plan, labels_run, labels_verify},
+};
+
+static const struct setting_kind *kind_of(const struct setting_args *a)
+{
+    const struct setting_kind *kind = kinds;
+
+    while (kind < kinds + COUNT(kinds) - 1 && !text_is(kind->action, a->action))
+        kind++;
+    return kind;
+}
+
+static bool resolve(struct call *c, void *args)
+{
+    const struct setting_args *a = args;
+
+    if (!a->value && kind_of(a)->resolve != labels_resolve)
+        return fail(c->w, ERR_INVALID_ARGUMENT, "%s needs value." NEXT "Give the new setting.", a->action);
+    return kind_of(a)->resolve(c, args);
+}
+
+static bool plan(struct call *c, void *args)
+{
+    return kind_of(args)->plan(c, args);
+}
+
+static bool run(struct call *c, void *args)
+{
+    return kind_of(args)->run(c, args);
+}
+
+static bool verify(struct call *c, void *args)
+{
+    return kind_of(args)->verify(c, args);
 }
 
 const struct tool tool_system_configure = {
     .name = "system_configure",
-    .summary = "Set a sysctl, the time zone, the host name or swap, for good.",
+    .summary = "Change a system setting, for good.",
     .example = "{\"host\":\"local\",\"action\":\"sysctl\",\"name\":\"vm.swappiness\",\"value\":\"10\"}",
     .tier = TIER_RED,
     .traits = TOOL_JOB,
     PARAMS(struct setting_args, {HOST_FIELD(struct setting_args)},
            {FIELD(struct setting_args, action), .required = true,
-            .choices = WORDS("sysctl", "timezone", "hostname", "swap"), .help = "What to set."},
+            .choices = WORDS("sysctl", "timezone", "hostname", "swap", "selinux_boolean", "selinux_port",
+                             "selinux_relabel"),
+            .help = "What to set."},
            {FIELD(struct setting_args, name), .aliases = WORDS("key", "path"),
-            .help = "Of the sysctl or swap file."},
-           {FIELD(struct setting_args, value), .aliases = WORDS("timezone", "hostname"), .required = true,
-            .max_bytes = 1000, .help = "For swap: 2G, on, off, 0."}),
+            .help = "The sysctl, boolean, port type or path."},
+           {FIELD(struct setting_args, value), .aliases = WORDS("timezone", "hostname", "port"),
+            .max_bytes = 1000, .help = "For swap: 2G, on, off, 0. A port: 81/tcp."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

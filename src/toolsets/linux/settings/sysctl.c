@@ -1,7 +1,7 @@
 #include "base/formats/path.h"
 #include "gate/tool/paths.h"
 #include "host/revert/guard.h"
-#include "toolsets/linux/system/settings.h"
+#include "toolsets/linux/settings/settings.h"
 #include "transport/shell/survey.h"
 
 /* The last name wins, and the distributions' own files start with a number. */
