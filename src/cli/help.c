@@ -18,17 +18,18 @@ void help_overview(struct cli *cli, bool with_tools)
     const struct toolset *toolset = NULL;
 
     puts("opsgate lets an AI model run your infrastructure without being able to wreck it.\n");
+    print_entry(cli, "opsgate health run check", "Check this machine");
+    print_entry(cli, "opsgate init", "Add your hosts and your MCP client, by answering questions");
+    print_entry(cli, "opsgate connect CLIENT", "Set up Claude Code, Cursor, Codex or another MCP client");
+    print_entry(cli, "opsgate approve", "Review the changes that wait for you");
+    print_entry(cli, "opsgate plan undo ID", "Take a change back");
+    print_entry(cli, "opsgate log", "See everything that was asked and done");
+    print_entry(cli, "opsgate doctor", "Check the config and each host");
     if (!with_tools) {
-        print_entry(cli, "opsgate health run check", "Check this machine");
-        print_entry(cli, "opsgate connect CLIENT", "Set up Claude Code, Cursor, Codex or another MCP client");
-        print_entry(cli, "opsgate approve", "Review the changes that wait for you");
-        print_entry(cli, "opsgate log", "See everything that was asked and done");
-        print_entry(cli, "opsgate init", "Write a first config, by asking");
-        print_entry(cli, "opsgate doctor", "Check the config and each host");
         print_entry(cli, "opsgate --help", "List all commands and tools");
         return;
     }
-    puts("Usage: opsgate [--config FILE] [--json] [--yes] COMMAND or TOOL [FLAGS]\n\nCommands:");
+    puts("\nUsage: opsgate [--config FILE] [--json] [--yes] COMMAND or TOOL [FLAGS]\n\nCommands:");
     for (const struct subcommand *const *one = subcommands; *one; one++)
         if ((*one)->summary)
             print_entry(cli, (*one)->name, (*one)->summary);

@@ -14,7 +14,7 @@ const char *syntax_account(const char *text)
 const char *syntax_owner(const char *text)
 {
     return *text != '-' && !strstr(text, ":-") && strchr(text, ':') == strrchr(text, ':') &&
-                   !text_ends(text, ":") && strlen(text) < 512 && text_made_of(text, "._-@$\\ :")
+                   !text_is(text, ":") && strlen(text) < 512 && text_made_of(text, "._-@$\\ :")
                ? NULL
                : "a user, or user:group";
 }
@@ -51,12 +51,25 @@ bool ownership_find(struct call *c, const struct host *host, const char *owner, 
         return fail(c->w, ERR_INVALID_ARGUMENT, "owner and group name two groups." NEXT "Give one of them.");
     if (colon) {
         ret->user = colon == owner ? NULL : arena_strndup(c->arena, owner, (size_t)(colon - owner));
-        ret->group = colon + 1;
+        ret->group = colon[1] ? colon + 1 : NULL;
     }
     if (ret->user) {
         if (!find_entry(c, host, "passwd", ret->user, &ret->uid, &fields))
             return false;
         ret->login_gid = fields.count > 3 ? text_int(fields.items[3]) : -1;
     }
-    return !ret->group || find_entry(c, host, "group", ret->group, &ret->gid, &fields);
+    if (colon && !colon[1]) {
+        if (ret->login_gid < 0)
+            return fail(c->w, ERR_NOT_FOUND,
+                        "%s has no account on %s, and so no group of its own." NEXT "Name the group.",
+                        ret->user, host->name);
+        ret->group = arena_printf(c->arena, "%" PRId64, ret->login_gid);
+    }
+    if (!ret->group)
+        return true;
+    if (!find_entry(c, host, "group", ret->group, &ret->gid, &fields))
+        return false;
+    if (colon && !colon[1] && fields.count)
+        ret->group = fields.items[0];
+    return true;
 }

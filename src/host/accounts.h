@@ -11,7 +11,7 @@ struct ownership {
 
 /* A name or a number. */
 const char *syntax_account(const char *text);
-/* USER, USER:GROUP or :GROUP. */
+/* USER, USER:GROUP, :GROUP, or USER: for that user's own group. */
 const char *syntax_owner(const char *text);
 
 /* Both may be NULL. A number needs no account, as in a container's volume. Fails with the nearest names. */

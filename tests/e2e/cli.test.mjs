@@ -3,7 +3,9 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { Machine } from '../fakes/machine.mjs';
 import { failed, Gate, PROBE, ROOT, succeeded } from '../support/gate.mjs';
+import { Terminal } from '../support/terminal.mjs';
 import { until } from '../support/wait.mjs';
 
 /** Runs on a real terminal, and types `answer` once the screen asks. */
@@ -87,6 +89,19 @@ test("a host's text never steers the terminal, and NO_COLOR is honoured", async 
     assert.deepEqual(['\x1b', '\x07', '\u009b', '\u202e'].filter((character) => screen.includes(character)), [], line);
     assert.match(screen, /\\(x1b|u001B)/);
   }
+});
+
+test('a table fits the terminal and leads with the verdict, and a pipe gets every column', async (t) => {
+  const machine = new Machine(t);
+  for (const name of ['sdb', 'sdc', 'sdd']) machine.disk(name);
+  machine.md('md127', 'data', { sdb: 'in_sync', sdc: 'in_sync', sdd: 'in_sync,write_error' });
+  const gate = new Gate(t, { hosts: { box: { root: machine.root, storage: { backend: 'md' } } } });
+  const terminal = new Terminal(t, gate, 'stty cols 80; $OPSGATE raid list --host box');
+  await terminal.status();
+  assert.match(terminal.screen, /^NAME +STATE +HEALTH .*\r\ndata +online, device_errors +WARN .*\r\n\d+ more columns/m);
+  assert.deepEqual(terminal.screen.split('\r\n').filter((line) => line.length > 80), []);
+  assert.match(gate.cli(['raid', 'list', '--host', 'box']).stdout, /^NAME +BACKEND +DEVICE/m);
+  assert.match(gate.cli(['--help']).stdout, /^opsgate lets.*\n\n +opsgate health run check/);
 });
 
 test('completion follows the tools and the config', (t) => {

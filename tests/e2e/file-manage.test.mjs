@@ -33,6 +33,7 @@ test('chmod and chown take a whole tree, never through a link, and the undo give
   fs.chmodSync(`${path}/sub`, 0o2750);
   const before = tree();
 
+  assert.match(planOf({ action: 'chown', path, owner: 'daemon:' }).changes[0].after, /^daemon:daemon /);
   const owning = { action: 'chown', path, owner: 'daemon', group: '4242', recursive: true }, plan = planOf(owning);
   assert.match(plan.description, /8 of 8 names/);
   assert.deepEqual(plan.changes.filter(({ count }) => count).map(({ before: was, after, count }) => [was, after, count]), [['root:root 0644', 'daemon:4242 0644', 2]]);
