@@ -136,7 +136,7 @@ void reboot_block_for_quorum(struct call *c, const char *name, struct votes vote
 
 void installs_want(struct survey *s)
 {
-    survey_want(s, "package locks", &(struct command){.script = reboot_installing_sh});
+    survey_want(s, "package locks", &(struct command){.script = locks_held_sh});
 }
 
 void reboot_block_for_installs(struct call *c, const char *name, const struct survey *s)

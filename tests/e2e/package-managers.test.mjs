@@ -181,6 +181,12 @@ describe('package managers', { concurrency: 2, skip }, () => {
     succeeded(await apply('package_manage', { action: 'install', packages: ['hidden'] }));
     assert.equal(sh('apt-mark showmanual hidden'), 'hidden');
     sh('dpkg --unpack /srv/apt/hidden_1.2.deb');
+    const removal = { action: 'remove', packages: ['mended'], dry_run: true }, isHalfInstalled = async () => /half installed/.test(JSON.stringify(await call('package_manage', removal)));
+    assert.equal(await isHalfInstalled(), true);
+    const finish = await keep(holdLock('/var/lib/dpkg/lock-frontend'));
+    assert.equal(await isHalfInstalled(), false);
+    failed(await call('package_manage', { action: 'repair' }), 'CONFLICT', /Another package run/);
+    await finish();
     assert.match(succeeded(await apply('package_manage', { action: 'repair' })).message, /half installed any more/);
   });
 });

@@ -308,12 +308,17 @@ static bool plan(struct call *c, void *args)
         return false;
     if (!transaction_list(c, &a->t, &a->t.installed) || !choose(c, a))
         return false;
+    if (does(a, WORDS("repair")) && a->t.is_busy)
+        return fail(c->w, ERR_CONFLICT,
+                    "Another package run is at work on %s, so nothing is broken yet." NEXT
+                    "Look again when it has ended.",
+                    a->host->name);
     if (does(a, WORDS("repair")) && !uses_apt(a))
         return plan_rpm_repair(c, a);
     EACH (p, &a->t.installed)
         if (p->unfinished && does(a, WORDS("repair")))
             packages_add(c->arena, &unfinished, *p);
-        else if (p->unfinished && does(a, WORDS("install", "remove")) &&
+        else if (p->unfinished && !a->t.is_busy && does(a, WORDS("install", "remove")) &&
                  !(does(a, WORDS("remove")) && words_have(&a->chosen, p->name)))
             plan_block(c, "An earlier change left %s half installed. The action repair completes it.", p->name);
     if (a->packages.count && !a->chosen.count) {

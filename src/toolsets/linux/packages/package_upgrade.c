@@ -44,7 +44,7 @@ static bool check_names(struct call *c, const struct upgrade_args *a)
     EACH (p, &a->t.installed) {
         if (p->held_by && set_has(&asked, p->name))
             plan_block(c, "The admin holds %s at its version. package_manage with unhold lifts that.", p->name);
-        if (p->unfinished)
+        if (p->unfinished && !a->t.is_busy)
             plan_block(c, "An earlier change to the packages was left unfinished: package_manage with repair "
                           "runs dpkg --configure -a.");
     }

@@ -5,3 +5,6 @@ if has pveversion || has pmgversion || has proxmox-backup-manager; then echo ful
 if grep -Eqs '^ID="?opensuse-(tumbleweed|slowroll)' /etc/os-release; then echo full=Tumbleweed; fi
 if [ -e /run/ostree-booted ]; then echo image=rpm-ostree; fi
 if has transactional-update && grep -q '^[^ ]* / [^ ]* ro[, ]' /proc/mounts; then echo image=transactional-update; fi
+echo "busy=$(
+  . ./../../../host/packages/locks_held.sh
+)"

@@ -25,6 +25,7 @@ bool transaction_look(struct call *c, struct transaction_plan *t)
             now = text_int(text_value(c->arena, facts, "now", '='));
     t->full_only = text_value(c->arena, facts, "full", '=');
     t->kernel = text_value(c->arena, facts, "kernel", '=');
+    t->is_busy = text_starts(text_value(c->arena, facts, "busy", '='), "/");
     t->lists_age_days = lists > 0 && now > 0 ? MAX(now - lists, 0) / 86400 : -1;
     if (!(t->manager = manager_named(text_value(c->arena, facts, "manager", '='))))
         return fail(c->w, ERR_UNSUPPORTED,

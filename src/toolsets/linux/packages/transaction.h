@@ -12,6 +12,7 @@ struct transaction_plan {
     const struct manager *manager;
     const char *full_only;  /* the kind of system, if it must be upgraded as a whole */
     const char *kernel;     /* the running one's release */
+    bool is_busy;           /* another run is at work, so what is half installed may be its own */
     int64_t lists_age_days; /* -1 without lists */
 
     struct packages installed, moves; /* the tool fills these in */
