@@ -81,16 +81,23 @@ void job_wait(struct call *c, const char *job_id, int64_t seconds)
         clock_sleep_ms(pause);
 }
 
+/* Clients give up on a call after 60 s, and planning or a dialog may have used some of that. */
+int64_t call_patience_ms(const struct call *c)
+{
+    const struct call_state *cs = call_state_of(c);
+
+    return text_is(c->caller->source, "llm") && !cs->job_id && cs->options.wait_seconds <= 55
+               ? 55000 - (clock_steady_ms() - cs->began_ms)
+               : INT64_MAX;
+}
+
 bool job_await(struct call_state *cs, const char *job_id)
 {
     struct job job;
 
     if (!call_advance(cs, STAGE_DELEGATED))
         return false;
-    /* Clients give up on a call after 60 s, and planning or a dialog may have used some of that. */
-    int64_t seconds = cs->options.wait_seconds, left = 55 - (clock_steady_ms() - cs->began_ms) / 1000;
-    job_wait(&cs->call, job_id,
-             text_is(cs->call.caller->source, "llm") && seconds <= 55 ? MIN(seconds, left) : seconds);
+    job_wait(&cs->call, job_id, MIN(cs->options.wait_seconds, call_patience_ms(&cs->call) / 1000));
     put_text(cs->call.result, "job_id", job_id);
     if (!jobs_get(&cs->work, cs->call.store, job_id, &job))
         return fail(&cs->work, ERR_OUTCOME_UNKNOWN,

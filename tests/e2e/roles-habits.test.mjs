@@ -20,6 +20,17 @@ describe('the habits of roles', { concurrency: 3, skip: SYSTEM_ANSIBLE.skip }, (
     assert.equal((await client.call('job_get', { job_id, wait_seconds: 120 })).state, 'success');
   });
 
+  test('a preview that would outlast the client is left to the approver, and the plan still runs', async (t) => {
+    const gate = new RolesGate(t, { roles: { preview: ['slow'] } }), mark = gate.file('mark');
+    gate.addRole('slow', role({}, [{ command: 'sleep 600', check_mode: false, when: 'ansible_check_mode' }, { copy: { dest: mark, content: 'ran' } }]));
+    const client = await gate.client(), { plan_id, plan } = failed(await client.call('run_system_role', { role_name: 'slow' }), 'APPROVAL_REQUIRED');
+    assert.match(plan.changes[0].preview, /longer than a client waits/);
+    await gate.assertNothingIsLeft();
+    gate.approve(plan_id);
+    succeeded(await client.call('plan_apply', { plan_id, wait_seconds: 280 }));
+    assert.equal(fs.readFileSync(mark, 'utf8'), 'ran');
+  });
+
   test("a template is warned of under any of its names, and is a file of opsgate's machine", async (t) => {
     const gate = new RolesGate(t);
     gate.reconfigure({ hosts: { box: { root: gate.files } } });

@@ -20,6 +20,7 @@ static bool find_machine(struct call_state *own, struct part *part)
     const struct endpoint *way_in = &identity->endpoint;
     struct words addresses = identity->own_addresses;
     words_sort(&addresses);
+    /* So that two names for one machine change it only once. */
     part->plan.machine.id = identity->boot_id ? arena_printf(a, "%s %s %s", identity->boot_id,
                                                              identity->hostname ? identity->hostname : "",
                                                              words_join(own->work.arena, &addresses, " "))

@@ -30,6 +30,8 @@ void suggest(struct call *c, const char *reason, const char *tool, const char *c
 /* The same with arguments of any type. */
 void suggest_call(struct call *c, const char *reason, const char *tool, const json_t *arguments);
 const char *call_line(struct call *c, const char *tool, const char *const pairs[]);
+/* How much longer a model's client will wait for this call. INT64_MAX for any other caller. */
+int64_t call_patience_ms(const struct call *c);
 /* `percent` is -1 when not known. */
 void progress(struct call *c, int percent, const char *format, ...) PRINTF(3);
 

@@ -10,6 +10,16 @@ bool preview_offer(struct call *c)
     return call_state_of(c)->previews;
 }
 
+int64_t preview_allowance_ms(const struct call *c)
+{
+    const json_t *basis = call_state_of(c)->stored_basis;
+    const int64_t to_stop_it_ms = 10000;
+
+    if (basis)
+        return get(get(basis, "facts"), "preview") ? INT64_MAX : 0;
+    return MAX(call_patience_ms(c) - to_stop_it_ms, 0);
+}
+
 bool preview_remember(struct call *c, const char *state)
 {
     const struct stored_plan *plan = &call_state_of(c)->stored;

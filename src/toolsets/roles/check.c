@@ -141,11 +141,13 @@ static const char *state_of(struct arena *a, const struct ansible_report *report
     return state;
 }
 
-static bool run_check_mode(struct call *c, const struct request *r, struct ansible_report *ret)
+static bool run_check_mode(struct call *c, const struct request *r, int64_t within_ms,
+                           struct ansible_report *ret)
 {
     struct ansible_play play = request_play(c, r);
 
     play.check = true;
+    play.timeout_ms = MIN(play.timeout_ms, within_ms);
     return request_run(c, r, &play, NULL, NULL, ret) && outcome_is_whole(c, r, &play, ret);
 }
 
@@ -153,7 +155,7 @@ bool check_state(struct call *c, const struct request *r, const char **ret)
 {
     struct ansible_report report;
 
-    if (!run_check_mode(c, r, &report))
+    if (!run_check_mode(c, r, INT64_MAX, &report))
         return false;
     *ret = state_of(c->arena, &report);
     return true;
@@ -180,13 +182,13 @@ static bool reads_files(struct arena *a, const char *code)
     return false;
 }
 
-bool check_run(struct call *c, const struct request *r, struct check *ret)
+bool check_run(struct call *c, const struct request *r, int64_t within_ms, struct check *ret)
 {
     struct reader k = {c, r, risks_unreadable_source(c, r), reads_files(c->arena, r->source.code),
                        new_object(c->arena)};
     struct ansible_report report;
 
-    if (!run_check_mode(c, r, &report))
+    if (!run_check_mode(c, r, within_ms, &report))
         return false;
     *ret = (struct check){.state = state_of(c->arena, &report)};
     EACH_ITEM (result, report.results)

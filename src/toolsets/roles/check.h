@@ -21,7 +21,7 @@ struct check {
 };
 
 /* A failed task is a caveat, since a real run may pass it. Each file found becomes a target of the call. */
-bool check_run(struct call *c, const struct request *r, struct check *ret);
+bool check_run(struct call *c, const struct request *r, int64_t within_ms, struct check *ret);
 /* Only `state`, with no look at the files. */
 bool check_state(struct call *c, const struct request *r, const char **ret);
 /* Puts the task, the path and the diff into a plan's change or a result's row. */

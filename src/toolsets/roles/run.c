@@ -53,14 +53,21 @@ static bool plan_preview(struct call *c, const struct request *r, json_t *role_c
         put_text(role_change, "preview", "None: no program runs on a folder of files.");
         return true;
     }
-    bool freely = request_previews_freely(c, r);
+    bool is_listed = request_previews_freely(c, r);
+    int64_t within_ms = is_listed ? preview_allowance_ms(c) : 0;
+    bool freely = within_ms && check_run(c, r, within_ms, &check);
+    if (within_ms && !freely &&
+        (c->w->failure.code != ERR_TIMEOUT || within_ms >= request_play(c, r).timeout_ms))
+        return false;
+    work_clear_error(c->w);
     if (!freely && !preview_offer(c)) {
-        put_text(role_change, "preview",
-                 "Not run, since check mode runs the role's code. The approver can ask for it in a terminal, "
-                 "with `opsgate approve`, or in the console.");
+        put_printf(role_change, "preview",
+                   "%s The approver can ask for it in a terminal, with `opsgate approve`, or in the console.",
+                   is_listed ? "It takes longer than a client waits."
+                             : "Not run, since check mode runs the role's code.");
         return true;
     }
-    if (!check_run(c, r, &check))
+    if (!freely && !check_run(c, r, INT64_MAX, &check))
         return false;
     put_printf(role_change, "preview", "Check mode found %zu change%s.", check.findings.count,
                plural(check.findings.count));

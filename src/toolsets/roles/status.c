@@ -91,7 +91,7 @@ static bool put_drift(struct call *c, const struct status_args *a)
     const char *role = a->request.role->name, *host = a->host->name;
     struct check check;
 
-    if (!check_run(c, &a->request, &check))
+    if (!check_run(c, &a->request, INT64_MAX, &check))
         return false;
     size_t count = check.findings.count;
     json_t *drift = put_array(c->result, "drift");
