@@ -34,3 +34,10 @@ test("most of a model's reads run unasked", async (t) => {
   expectShare(t, verdicts, ['allow'], 0.8);
   expectShare(t, verdicts, ['allow', 'ask'], 0.85);
 });
+
+test('so do those of a model that had not seen the table, and none of its changes', async (t) => {
+  const { reads, changes } = JSON.parse(fs.readFileSync(new URL('../data/commands/unseen.json', import.meta.url))), verdicts = await decide(t, reads);
+  expectShare(t, verdicts, ['allow'], 0.8);
+  expectShare(t, verdicts, ['allow', 'ask'], 0.9);
+  expectShare(t, await decide(t, changes), ['ask', 'deny'], 1);
+});
