@@ -373,6 +373,7 @@ static void fill_entry(struct ansible *v, const char *name, const json_t *host, 
     ansible_login(&scratch, name, layers, get_text(host, "folder"), entry);
 }
 
+/* It decides where changes go, so its files and the keys that it names are protected like the config. */
 bool ansible_read(struct work *w, const struct words *sources, struct config *config, json_t **ret)
 {
     struct arena *a = w->arena;

@@ -101,7 +101,7 @@ TEST(a_line_becomes_the_calls_that_do_the_same)
          "system_configure {'action':'selinux_boolean','name':'httpd_can_network_connect','value':'1'}"},
         {"semanage port -a -p tcp -t http_port_t 81",
          "system_configure {'action':'selinux_port','name':'http_port_t','value':'81/tcp'}"},
-        {"restorecon -Rv /srv/www", "system_configure {'action':'selinux_relabel','name':'/srv/www'}"},
+        {"restorecon -Rv /srv/www", "system_configure {'action':'selinux_relabel','value':'/srv/www'}"},
         {"timedatectl set-timezone UTC", "system_configure {'action':'timezone','value':'UTC'}"},
         {"setfacl -R -dm u:app:rX /a",
          "file_manage {'action':'acl','path':'/a','acl':'d:u:app:rX','recursive':true}"},

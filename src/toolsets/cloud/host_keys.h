@@ -1,4 +1,7 @@
-/* Each server's host key has its own file, which ssh writes at first contact and holds it to afterwards. */
+/*
+ * Each server's host key has its own file, which ssh writes at first contact and holds it to afterwards. No
+ * provider vouches for a host key, so the first contact is taken on trust.
+ */
 #pragma once
 
 #include "toolsets/cloud/servers.h"

@@ -99,6 +99,7 @@ static bool show_logs(struct call *c, const struct logs_args *a)
         return false;
     put_text(c->result, "service", a->service);
     put_int(c->result, "lines", a->lines);
+    /* Anyone can write into a log. */
     put_bool(c->result, "untrusted", true);
     struct words shown = newest_that_fit(c, &lines);
     put_text(c->result, "logs", words_join(c->arena, &shown, "\n"));
@@ -173,6 +174,7 @@ static bool monitor(struct call *c, const struct logs_args *a)
     survey_want_files(s, WORDS(MEMORY_FILES));
     survey_want(s, "cpu",
                 &(struct command){WORDS("/proc/stat"), "head -n 1 \"$1\"; sleep 0.5; head -n 1 \"$1\""});
+    /* Only the root, so that an empty volume cannot hide a full system disk. */
     survey_want(s, "disk", &(struct command){WORDS("df", "-Pk", "/")});
     if (lists_containers)
         survey_want_last(

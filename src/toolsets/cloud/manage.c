@@ -292,6 +292,7 @@ static bool run(struct call *c, void *args)
 
 #define ARG(name) FIELD(struct manage_args, name)
 
+/* `add` is red because it widens what a model can reach. */
 const struct tool tool_server_manage = {
     .name = "server_manage",
     .summary = "Register an existing Coolify or bare server, take one off the list, or destroy one.",

@@ -329,7 +329,7 @@ static bool restore_labels(struct typed *t)
 {
     return t->operands.count && has_option(t, WORDS("-R", "-r")) && has_only(t, WORDS("-R", "-r", "-v")) &&
            ALL(path, &t->operands,
-               put_path(t, add_call(t, "system_configure", "selinux_relabel"), "name", *path));
+               put_path(t, add_call(t, "system_configure", "selinux_relabel"), "value", *path));
 }
 
 /* semanage port -a -t TYPE -p PROTOCOL NUMBER, with the two options in either order. */

@@ -71,7 +71,7 @@ static const char *remedy(struct call *c, const struct denial *d)
             c, "system_configure",
             WORDS("action", "selinux_boolean", "name", "httpd_can_network_connect", "value", "on"));
     if (d->object && *d->object == '/' && text_in(d->class, WORDS("file", "dir", "lnk_file")))
-        return offered_call(c, "system_configure", WORDS("action", "selinux_relabel", "name", d->object));
+        return offered_call(c, "system_configure", WORDS("action", "selinux_relabel", "value", d->object));
     return NULL;
 }
 

@@ -23,19 +23,19 @@ struct relabelings {
 bool labels_resolve(struct call *c, void *args)
 {
     struct setting_args *a = args;
-    const char *given = a->name ? a->name : a->value;
     struct file_info file;
 
-    if (!given || *given != '/')
+    if (a->name || *a->value != '/')
         return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "%s needs an absolute path as name." NEXT "Give one, such as /var/www.", a->action);
-    if (!file_inspect(c->w, a->host, given, &file))
+                    "%s takes an absolute path as value, and no name." NEXT "Give one, such as /var/www.",
+                    a->action);
+    if (!file_inspect(c->w, a->host, a->value, &file))
         return false;
     if (!file.exists)
         return fail(c->w, ERR_NOT_FOUND, "%s has no %s." NEXT "file_list shows what its folder holds.",
-                    a->host->name, given);
-    a->name = file.path;
-    target_add(c, RESOURCE_PATH, a->host, a->name)->takes_down = true;
+                    a->host->name, a->value);
+    a->value = file.path;
+    target_add(c, RESOURCE_PATH, a->host, a->value)->takes_down = true;
     return true;
 }
 
@@ -48,7 +48,7 @@ static bool find_wrong(struct call *c, struct setting_args *a)
 {
     const char *printed;
 
-    if (!selinux_ask(c, a->host, (struct command){WORDS(a->name), labels_wrong_sh}, &printed))
+    if (!selinux_ask(c, a->host, (struct command){WORDS(a->value), labels_wrong_sh}, &printed))
         return false;
     struct words lines = text_split(c->arena, printed, "\n");
     EACH (line, &lines) {
@@ -60,7 +60,7 @@ static bool find_wrong(struct call *c, struct setting_args *a)
         const char *before = f.items[f.count - 3], *after = f.items[f.count - 1];
         path =
             arena_strndup(c->arena, path, strlen(path) - strlen(before) - strlen(after) - strlen(" from  to "));
-        if (path_within(path, a->name))
+        if (path_within(path, a->value))
             add(c, a, path, before, after);
     }
     return true;
@@ -145,13 +145,13 @@ bool labels_plan(struct call *c, void *args)
                     "%zu names would get a new label, and the limit is 20,000." NEXT
                     "Take one folder at a time.",
                     all->count);
-    plan_describe(c, "Give %zu name%s at %s on %s %s.", all->count, plural(all->count), a->name, a->host->name,
+    plan_describe(c, "Give %zu name%s at %s on %s %s.", all->count, plural(all->count), a->value, a->host->name,
                   c->restore ? "the old SELinux label" : "the policy's SELinux label");
     show_kinds(c, all);
     json_t *undo = plan_undo(c, "system_configure", "plan_undo gives each name its old label."),
            *labels = by_path(c->arena, all);
     put_text(undo, "action", a->action);
-    put_text(undo, "name", a->name);
+    put_text(undo, "value", a->value);
     put(plan_save(c), "labels", labels);
     plan_rests_on(c, "labels", DIGEST_OF(c->arena, json_canonical(c->arena, labels)));
     EACH (one, all)
@@ -161,7 +161,7 @@ bool labels_plan(struct call *c, void *args)
     if (risky)
         guard_announce(c, a->host);
     if (!all->count)
-        plan_nothing_to_do(c, "All at %s on %s has that label already.", a->name, a->host->name);
+        plan_nothing_to_do(c, "All at %s on %s has that label already.", a->value, a->host->name);
     return true;
 }
 
@@ -213,7 +213,7 @@ bool labels_verify(struct call *c, void *args)
         return false;
     const struct relabeling *missed =
         FIND(one, a->labels, get(now, one->path) && !text_is(get_text(now, one->path), one->after));
-    say(c, "Relabelled %zu name%s at %s on %s.", json_object_size(now), plural(json_object_size(now)), a->name,
+    say(c, "Relabelled %zu name%s at %s on %s.", json_object_size(now), plural(json_object_size(now)), a->value,
         a->host->name);
     return !missed || fail(c->w, ERR_FAILED,
                            "%s on %s has the label %s, and not %s." NEXT

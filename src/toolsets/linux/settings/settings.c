@@ -206,11 +206,7 @@ static const struct setting_kind *kind_of(const struct setting_args *a)
 
 static bool resolve(struct call *c, void *args)
 {
-    const struct setting_args *a = args;
-
-    if (!a->value && kind_of(a)->resolve != labels_resolve)
-        return fail(c->w, ERR_INVALID_ARGUMENT, "%s needs value." NEXT "Give the new setting.", a->action);
-    return kind_of(a)->resolve(c, args);
+    return kind_of(args)->resolve(c, args);
 }
 
 static bool plan(struct call *c, void *args)
@@ -240,9 +236,10 @@ const struct tool tool_system_configure = {
                              "selinux_relabel"),
             .help = "What to set."},
            {FIELD(struct setting_args, name), .aliases = WORDS("key", "path"),
-            .help = "The sysctl, boolean, port type or path."},
+            .help = "Of the sysctl, swap file, boolean or port type."},
            {FIELD(struct setting_args, value), .aliases = WORDS("timezone", "hostname", "port"),
-            .max_bytes = 1000, .help = "For swap: 2G, on, off, 0. A port: 81/tcp."}),
+            .required = true, .max_bytes = 1000,
+            .help = "For swap: 2G, on, off, 0. Or 81/tcp, or the path to relabel."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

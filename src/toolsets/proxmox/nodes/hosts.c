@@ -4,6 +4,7 @@
 #include "gate/tool/registry.h"
 #include "store/marks.h"
 
+/* The start contacts no cluster, so only the nodes in the config are known to a policy rule. */
 void nodes_host_names(struct arena *a, const struct config *config, struct words *names)
 {
     EACH_MEMBER (cluster, settings, get(config->settings, "proxmox")) {

@@ -72,6 +72,7 @@ static void put_health(struct arena *a, json_t *row, const struct block *disk, c
     put_text(health, "summary", awake ? smart.summary : read ? "it is asleep" : aside.failure.message);
 }
 
+/* The kernel keeps no SMART verdict. It costs a program for each disk, so it is read only on request. */
 static bool list_run(struct call *c, void *args)
 {
     const struct list_args *a = args;
