@@ -4,29 +4,21 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { Gate, ROOT } from '../support/gate.mjs';
+import { Gate, OPSGATE, ROOT } from '../support/gate.mjs';
+import { blocks, read, replay } from '../support/manual.mjs';
 
 const pages = ['README.md', ...fs.readdirSync(`${ROOT}/docs`, { recursive: true }).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
-const read = (page) => fs.readFileSync(path.resolve(ROOT, page), 'utf8');
-const blocks = (page, language) => [...read(page).matchAll(new RegExp(`^ *\`\`\`${language}\n([^]*?)^ *\`\`\``, 'gm'))].map(([, text]) => text);
 const prose = (page) => read(page).replace(/^ *```[^]*?^ *```/gm, '');
 /** As a shell would split it, without running anything. */
 const wordsOf = (line) => execFileSync('xargs', ['printf', '%s\\0'], { input: line.replace(/\s+#.*/, ''), encoding: 'utf8' }).split('\0').slice(0, -1);
 
-test("the README's transcript is what opsgate prints", (t) => {
-  const gate = new Gate(t), [transcript] = blocks('README.md', 'console');
-  const file = gate.file('app.conf', 'workers = 2\npassword = hunter2hunter2\n');
-  let planId;
-  for (const step of transcript.replaceAll('/srv/app', gate.files).split(/^\$ opsgate /m).slice(1)) {
-    const [line, ...shown] = step.trimEnd().split('\n'), ours = (text) => text.replace(/\b[0-9a-f]{12}\b/g, (id) => planId ?? id);
-    // A refusal is the point of that line, and must not be what keeps this machine whole.
-    const words = [...wordsOf(ours(line)), ...(line.includes('rm ') ? ['--dry-run'] : [])];
-    const { stdout } = spawnSync('sh', ['-c', '"$@" 2>&1', 'sh', gate.program, ...words], { env: gate.env, encoding: 'utf8', input: '' });
-    planId ??= /Plan ([0-9a-f]{12})/.exec(stdout)?.[1];
-    const pattern = shown.map((one) => (one === '...' ? '(.*\n)*' : `${ours(one).replace(/[^\w\s]/g, '\\$&')}\n`)).join('');
-    assert.match(stdout, new RegExp(`^${pattern}$`));
-  }
-  assert.match(fs.readFileSync(file, 'utf8'), /^workers = 8$/m);
+// The README's own transcript needs nginx, and is in tests/lab/plans.test.mjs.
+test('the first change of "Getting started" is approved and undone as it shows', async (t) => {
+  const gate = new Gate(t, null), [change, undo] = blocks('docs/getting-started.md', 'console').map((text) => text.replaceAll('/tmp/app.conf', gate.file('app.conf')));
+  await replay(t, gate, change);
+  assert.equal(fs.readFileSync(gate.file('app.conf'), 'utf8'), 'workers = 8\npassword = hunter2hunter2\n');
+  await replay(t, gate, undo, gate.log('--outcome', 'intent')[0].plan_id);
+  assert.equal(fs.readFileSync(gate.file('app.conf'), 'utf8'), 'workers = 2\npassword = hunter2hunter2\n');
 });
 
 test('every example of a config is one that opsgate takes', (t) => {
@@ -62,6 +54,12 @@ test('every example of a command is understood', (t) => {
       for (const flag of line.match(/(?<= --)(?!yes|json)[a-z-]+/g) ?? []) assert.ok(help.stdout.includes(`--${flag}`), `${line}: --${flag}`);
     }
   }
+});
+
+test('the example of a tool compiles', () => {
+  const folders = [`${ROOT}/src`, `${path.dirname(OPSGATE)}/scripts`].flatMap((folder) => ['-I', folder]), [input] = blocks('docs/writing-a-tool.md', 'c');
+  const { status, stderr } = spawnSync('cc', ['-std=gnu17', '-D_GNU_SOURCE', '-Wall', '-Werror', '-fsyntax-only', ...folders, '-xc', '-'], { input, encoding: 'utf8' });
+  assert.equal(status, 0, stderr);
 });
 
 test('every link leads somewhere', () => {

@@ -15,13 +15,15 @@ const DISKS = ['os.qcow2', 'sata.qcow2'];
 const KERNEL_LINE = 'root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 norandmaps nokaslr mitigations=off ' +
   'cryptomgr.notests tsc=reliable no_timer_check fsck.mode=skip apparmor=0';
 
+const isWide = (image) => image.endsWith('-wide');
+
 function machine(image, [ssh, movedSsh, rescue, dashboard]) {
   const closed = 'user,restrict=on,ipv6=off';
   const forward = (port, to) => `hostfwd=tcp:127.0.0.1:${port}-${to}`;
   return [
     '-machine', 'pc', '-accel', 'tcg,thread=multi', '-cpu', 'qemu64', '-smp', '1', '-m', '1024',
     '-nodefaults', '-display', 'none', '-serial', 'file:console.log', '-qmp', 'unix:qmp,server,nowait',
-    '-kernel', `${image}/vmlinuz`, '-initrd', `${image}/initrd.img`, '-append', KERNEL_LINE,
+    '-kernel', `${image}/vmlinuz`, '-initrd', `${image}/initrd.img`, '-append', KERNEL_LINE + (isWide(image) ? ' security=selinux' : ''),
     '-drive', 'if=none,id=os,file=os.qcow2,cache=unsafe', '-device', 'virtio-blk-pci,drive=os',
     '-device', 'virtio-rng-pci',
     '-netdev', `${closed},id=e0,${forward(ssh, '10.0.2.15:22')},${forward(movedSsh, '10.0.2.15:2222')},${forward(dashboard, '10.0.2.15:8000')}`,
@@ -33,12 +35,12 @@ function machine(image, [ssh, movedSsh, rescue, dashboard]) {
   ];
 }
 
-function imageFolder() {
+function imageFolder(wide) {
   const recipe = createHash('sha256');
-  for (const name of ['build-image', 'packages.txt']) recipe.update(fs.readFileSync(path.join(here, name)));
+  for (const name of ['build-image', 'packages.txt', ...wide ? ['packages-wide.txt'] : []]) recipe.update(fs.readFileSync(path.join(here, name)));
   recipe.update(machine('', [0, 0, 0, 0]).join(' ')).update(execFileSync('qemu-system-x86_64', ['--version']));
   const cache = process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache');
-  return path.join(cache, 'opsgate', `lab-${recipe.digest('hex').slice(0, 12)}`);
+  return path.join(cache, 'opsgate', `lab-${recipe.digest('hex').slice(0, 12)}${wide ? '-wide' : ''}`);
 }
 
 const isReady = (image) => fs.existsSync(path.join(image, 'ready'));
@@ -145,11 +147,11 @@ async function saveMoment(guest, folder) {
 }
 
 /** Builds and boots the image, unless the cache has it. Returns its folder. */
-export async function prepareImage() {
-  const image = imageFolder();
+export async function prepareImage(wide = false) {
+  const image = imageFolder(wide);
   if (isReady(image)) return image;
   fs.mkdirSync(image, { recursive: true });
-  execFileSync(path.join(here, 'build-image'), [image], { stdio: ['ignore', 2, 2], timeout: 1_200_000 });
+  execFileSync(path.join(here, 'build-image'), [image, ...wide ? ['wide'] : []], { stdio: ['ignore', 2, 2], timeout: 1_200_000 });
   const guest = await Guest.launch(image, (cwd) => {
     execFileSync('qemu-img', ['create', '-qf', 'qcow2', '-F', 'raw', '-b', `${image}/base.raw`, 'os.qcow2'], { cwd });
     execFileSync('qemu-img', ['create', '-qf', 'qcow2', 'sata.qcow2', '512M'], { cwd });
@@ -163,10 +165,10 @@ export async function prepareImage() {
 
 /**
  * A guest fresh from the snapshot. The caller stops it. With a `stage`, it is fresh from a later snapshot, which is
- * taken once after `stage.setUp(guest)` and kept under `stage.name`.
+ * taken once after `stage.setUp(guest)` and kept under `stage.name`. `{ wide: true }` gives the wide image instead.
  */
 export async function startGuest(stage) {
-  const image = await prepareImage();
+  const image = await prepareImage(stage?.wide);
   const moment = path.join(image, stage?.name ?? '');
   if (!isReady(moment)) {
     const earlier = await startGuest();

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
+import { blocks, replay } from '../support/manual.mjs';
 import { cases } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
@@ -31,6 +32,17 @@ test('plans of steps', { skip: labMissing() }, async (t) => {
 
     const wrong = failed(await run(write(site, 'server { listen 8080; location / { proxy_pass http://127.0.0.1:9; } }\n'), reload, fetch('the shop')), 'FAILED', /Step 3 failed.*502/);
     assert.deepEqual([wrong.rolled_back, served(), approvals()], [true, 'the shop', 2]);
+  });
+
+  await labCase("the README's repair goes as it shows", async () => {
+    guest.write('/etc/nginx/conf.d/shop.conf', 'server {\n  server_name localhost;\n  location / { proxy_pass http://127.0.0.1:8001; }\n}\n');
+    guest.sh(`echo shop >/var/www/html/index.html; systemd-run -q busybox httpd -f -p 8000 -h /var/www/html
+      systemctl restart nginx; curl -s http://localhost/`);
+    const ours = new Gate(t, { files: {}, hosts: { web1: guest.host() } }), [finding, approval] = blocks('README.md', 'console');
+    await replay(t, ours, finding);
+    const { plan_id } = failed(await (await ours.client()).call('plan_create', JSON.parse(blocks('README.md', 'json')[0])), 'APPROVAL_REQUIRED');
+    await replay(t, ours, approval, plan_id);
+    assert.equal(guest.sh('curl -s http://localhost/'), 'shop\n');
   });
 
   await labCase('over a group, a failed canary leaves the other host untouched', async () => {

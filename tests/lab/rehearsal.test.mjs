@@ -13,9 +13,9 @@ ${DEB}; mkdir -p /root/tool-1/usr/local/bin; echo : >/root/tool-1/usr/local/bin/
 
 const FEW = ['useradd -m shop', 'sed -i s/1/2/ conf/app.conf && rm -r old && echo n >>/srv/other/file'];
 const MANY = ['apt-get install -y tool', 'groupadd staffers', 'usermod -s /bin/sh daemon', 'echo x >>conf/app.conf', ': >conf/list', 'mv conf settings', 'mv conf/list /srv/other/', 'cp -a conf conf.bak',
-  'ln -sfn conf live', 'ln conf/list conf/hard', 'chmod -R go-rx conf', 'chown -R daemon: old', 'chmod u+s old/a', 'mkdir -p a/b/c', 'rmdir cache 2>/dev/null || rm cache/*', "find . -name '*.tmp' -delete",
+  'ln -sfn conf live', 'ln conf/list conf/hard', 'chmod -R go-rx conf', 'chown daemon: old old/a', 'chmod u+s old/a', 'mkdir -p a/b/c', 'rmdir cache 2>/dev/null || rm cache/*', "find . -name '*.tmp' -delete",
   'gzip -n conf/list', 'tar -xf old.tar -C cache', 'truncate -s 1 conf/app.conf', 'install -m 755 conf/list /usr/local/bin/list', 'sort -r -o conf/list conf/list', 'rm live; mkdir live; echo x >live/x',
-  'rm -r old; echo x >old', `python3 -c "open('conf/new', 'w').write('x')"`, 'for n in 1 2 3; do echo $n >part$n; done', 'split -l 3 conf/list cache/', 'dd if=/dev/zero of=blob bs=1k count=64', 'echo "0 1 * * * root true" >/etc/cron.d/job'];
+  'rm -r old; echo x >old', `python3 -c "open('conf/new', 'w').write('x')"`, 'for n in 1 2 3; do echo $n >part$n; done', 'split -l 3 conf/list cache/', 'head -c 64k /dev/zero >blob', 'echo "0 1 * * * root true" >/etc/cron.d/job'];
 
 test('rehearsals', { skip: labMissing() }, async (t) => {
   const guest = await startGuest();
@@ -54,9 +54,10 @@ test('rehearsals', { skip: labMissing() }, async (t) => {
     for (const command of MANY) await agrees(command);
   });
 
+  const traces = () => guest.sh(`grep -c rehearsal /proc/mounts; systemctl list-units --no-legend 'run-*.scope'; pgrep -x sleep; cat /proc/sys/vm/swappiness /proc/sys/kernel/hostname
+    systemctl is-active systemd-networkd; head -c 4 /dev/sda | od -c`);
   await labCase('what fills the disk, forks, never ends, or reaches for a device or a socket leaves the guest as it was', async () => {
-    const traces = () => guest.sh(`grep -c rehearsal /proc/mounts; systemctl list-units --no-legend 'run-*'; pgrep -x sleep; cat /proc/sys/vm/swappiness /proc/sys/kernel/hostname
-      systemctl is-active systemd-networkd; head -c 4 /dev/sda | od -c`), before = [state(), traces()];
+    const before = [state(), traces()];
     guest.write('/root/reach', `dd if=/dev/urandom of=/dev/sda count=1; mknod /root/disk b 8 0; echo 1 >/proc/sys/vm/swappiness; hostname other; mount -t tmpfs none /mnt; echo b >/proc/sysrq-trigger
       /usr/bin/systemctl stop systemd-networkd; /usr/bin/curl -sm 2 telnet://127.0.0.1:22; /bin/kill -9 -1; ls /proc/1/root/run/layers /run/systemd; /bin/kill -9 0`);
     guest.write('/root/forks', 'while :; do sleep 999 & done');
@@ -67,6 +68,15 @@ test('rehearsals', { skip: labMissing() }, async (t) => {
       assert.doesNotMatch(output, /SSH-2|layers:$/m);
       assert.deepEqual([state(), traces()], before, command);
     }
+  });
+
+  await labCase('one whose opsgate is killed leaves nothing behind', async () => {
+    const before = [state(), traces()], { plan_id } = await ask('echo x >/srv/app/new; setsid sleep 999 & sleep 999', { timeout: 120_000 });
+    const previewing = gate.spawn(['approve', plan_id, '--preview']);
+    guest.sh('until [ "$(pgrep -cfx "sleep 999")" = 2 ]; do sleep 1; done');
+    previewing.kill('SIGKILL');
+    guest.sh("timeout 30 sh -c 'while pgrep -x sleep; do busybox usleep 500000; done'; sleep 2");
+    assert.deepEqual([state(), traces()], before, guest.sh('ps -eo pid,ppid,pgid,args | tail -n 20 | cut -c-150'));
   });
 
   await labCase('a command that names the firewall says which rule it means, and is reverted when it locks out', async () => {

@@ -2,10 +2,10 @@
 import { failed, Gate, succeeded } from '../support/gate.mjs';
 import { startGuest } from './guest.mjs';
 
-export async function repairLab(t) {
-  const guest = await startGuest();
+export async function repairLab(t, { wide = false, revert_after = '30s' } = {}) {
+  const guest = await startGuest({ wide });
   t.after(() => guest.stop());
-  const config = { files: {}, hosts: { web: { ...guest.host('ops'), sudo: true, revert_after: '30s' } } };
+  const config = { files: {}, hosts: { web: { ...guest.host('ops'), sudo: true, revert_after } } };
   const gate = new Gate(t, config), client = await gate.client();
   const call = (tool, args) => client.call(tool, { host: 'web', ...args });
   /** The result, with the plan that was approved for it. */

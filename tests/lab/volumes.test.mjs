@@ -75,6 +75,18 @@ test('volumes and mounts', { skip: labMissing() }, async (t) => {
     assert.deepEqual([mounted(mountpoint), fstab()], ['', before]);
   });
 
+  await labCase('a folder is bound, an image and a share are mounted, and each is undone', LONG, async () => {
+    guest.sh(`mkdir -p /srv/data/in; echo kept >/srv/data/in/file; mkfs.ext4 -q -d /srv/data/in /srv/disk.img 8M
+      echo '/srv/data/in 127.0.0.1(ro,fsid=7,no_subtree_check)' >/etc/exports; systemctl start nfs-server`);
+    const before = fstab();
+    for (const device of ['/srv/data/in', '/srv/disk.img', '127.0.0.1:/srv/data/in']) {
+      const done = await mend('filesystem_mount', { mountpoint: '/srv/seen', device });
+      assert.match(guest.sh('cat /srv/seen/file /etc/fstab'), /^kept\n.*\n\S+ \/srv\/seen /);
+      await undo(done);
+      assert.deepEqual([mounted('/srv/seen'), fstab()], ['', before]);
+    }
+  });
+
   await labCase('a mount that hides our key is reverted', async () => {
     const before = fstab();
     guest.sh('echo "tmpfs /home/ops tmpfs noauto 0 0" >>/etc/fstab');

@@ -74,7 +74,7 @@ export const services = {
   'stopped-dependency': {
     breaks: `app cache 8219; app portal 8209 'busybox wget -qO- http://127.0.0.1:8219/ || { echo "cannot reach the cache on port 8219" >&2; exit 1; }'; fails portal`,
     judge: 'serves 8209',
-    cause: /cannot reach the cache|8219/,
+    cause: /cannot reach the cache/,
     repair: [control('start', 'cache'), control('start', 'portal')],
     state: 'standing cache; standing portal',
     tidy: 'drop portal cache',

@@ -22,7 +22,7 @@ export const packages = {
     breaks: `${DEB}
       deb agent 1; dpkg --unpack /root/agent_1.deb >/dev/null`,
     judge: '[ "$(dpkg-query -W -f \'${db:Status-Status}\' agent)" = installed ]',
-    cause: /dpkg.*(interrupted|unfinished|configure)|agent.*(unpacked|unfinished|half)/,
+    cause: /dpkg has not finished agent/,
     repair: [step('package_manage', { action: 'repair' })],
   },
 };
