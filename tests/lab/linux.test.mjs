@@ -119,6 +119,15 @@ labCase('a restart is weighed by what the unit is and what hangs on it', options
   failed(gate.call('restart_service', { host: 'lab', service: 'multi-user.target' }), 'INVALID_ARGUMENT', /not a service/);
 });
 
+labCase('a one-shot that systemd unloads has held, unless it was skipped', options, async (t) => {
+  const { approved } = await setUp(t);
+  const start = (service) => approved('service_control', { service, action: 'start' });
+  guest.write('/etc/systemd/system/maybe.service', '[Unit]\nConditionPathExists=/run/once\n[Service]\nType=oneshot\nExecStart=/bin/true\n');
+  failed(await start('maybe'), 'FAILED', /did not hold/);
+  succeeded(await start('once'));
+  succeeded(await start('maybe'));
+});
+
 labCase('a restart that does not hold is a failure, with the log', options, async (t) => {
   const { change } = await setUp(t);
   guest.sh('touch /run/break');

@@ -9,7 +9,7 @@ static const char properties[] =
     "Restart,Where,What,RemainAfterExit,MainPID,ExecMainStatus,ExecMainCode,NRestarts,InvocationID,"
     "StateChangeTimestamp,MemoryCurrent,"
     "NeedDaemonReload,CanReload,RefuseManualStart,RefuseManualStop,"
-    "ConditionResult,SuccessAction,FailureAction,StartLimitAction,"
+    "ConditionResult,ConditionTimestamp,SuccessAction,FailureAction,StartLimitAction,"
     "ExecStartPre,ExecStart,ExecStartPost,ExecReload,ExecStop,ExecStopPost,"
     "User,Group,WorkingDirectory,RuntimeDirectory,Environment,"
     "EnvironmentFiles,Requires,Wants,BindsTo,RequiredBy,"

@@ -74,15 +74,15 @@ static bool write_resolve(struct call *c, void *args)
         a->content = NULL;
     if (a->content && *a->content && !(a->old && *a->old) && !(a->new && * a->new))
         a->old = a->new = NULL;
+    if (a->line_ends && !a->content)
+        return fail(c->w, ERR_INVALID_ARGUMENT,
+                    "line_ends goes with content. A replacement keeps the file's line ends." NEXT
+                    "To convert a file, give its whole text as content. Otherwise leave line_ends out.");
     if (!c->restore && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
         return fail(
             c->w, ERR_INVALID_ARGUMENT,
             "file_write takes either content, or both old and new." NEXT
             "Give the whole file as content, or a text that occurs once as old and its replacement as new.");
-    if (a->line_ends && !a->content)
-        return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "line_ends goes with content. A replacement keeps the file's line ends." NEXT
-                    "Leave it out.");
     if (!path_admit_for(c, a->host, a->path, undoes_private_mode(c) ? PATH_CHANGE_DESPITE_MODE : PATH_CHANGE,
                         &a->file))
         return false;

@@ -316,6 +316,21 @@ static bool change_run(struct call *c, void *args)
     return !a->at_boot || host_must(c->w, a->host, &at_boot, NULL);
 }
 
+/* systemd unloads a finished one-shot that nothing depends on. Then only the journal knows of a skip. */
+static bool was_skipped(struct call *c, const struct change_args *a, const struct unit *now)
+{
+    const char *of_unit = arena_printf(c->arena, "UNIT=%s", now->id);
+    struct command last_start = {
+        WORDS("journalctl", "--quiet", "--lines=1", "--output=cat", "_PID=1", "JOB_TYPE=start", of_unit)};
+    struct output said;
+
+    if (*unit_property(c->arena, now, "ConditionTimestamp"))
+        return !property_is(c, now, "ConditionResult", "yes");
+    if (!a->files.text || !strstr(a->files.text, "Condition"))
+        return false;
+    return !host_run(c->w, a->host, &last_start, &said) || !said.out.length || strstr(said.out.data, "skipped");
+}
+
 static bool is_as_asked(struct call *c, const struct change_args *a, const struct unit *first,
                         const struct unit *now)
 {
@@ -328,7 +343,7 @@ static bool is_as_asked(struct call *c, const struct change_args *a, const struc
     if (does(a, WORDS("stop")))
         return !unit_is_up(c->arena, now);
     if (property_is(c, now, "Type", "oneshot") && property_is(c, now, "ActiveState", "inactive"))
-        return property_is(c, now, "Result", "success") && property_is(c, now, "ConditionResult", "yes");
+        return property_is(c, now, "Result", "success") && !was_skipped(c, a, now);
     return property_is(c, now, "ActiveState", "active") && property_is(c, first, "InvocationID", run) &&
            (!does(a, WORDS("restart")) || !*run || !property_is(c, &a->unit, "InvocationID", run));
 }
