@@ -52,19 +52,16 @@ test('the Linux System Roles', { skip: LONG.skip || labMissing() || SYSTEM_ANSIB
       assert.ok(variables.includes(Object.keys(vars).at(-1)), `${variables}`);
 
       const { plan_id } = failed(gate.call('run_system_role', { host, role_name, role_vars: vars }), 'APPROVAL_REQUIRED');
-      const shown = gate.cli(['approve', plan_id, '--preview']).stdout;
-      t.diagnostic(shown);
+      assert.match(gate.cli(['approve', plan_id, '--preview']).stdout, new RegExp(role_name));
       assert.equal(isThere(), false);
       gate.approve(plan_id);
       const applied = succeeded(await gate.run('plan_apply', { plan_id, wait_seconds: 900 }));
-      t.diagnostic(JSON.stringify(applied));
       assert.deepEqual([applied.changed, isThere()], [true, true]);
 
       const again = succeeded(await gate.apply(role_name, vars, { host }));
       assert.deepEqual([again.changed, again.changed_tasks], [false, []]);
       guest.sh(drifts);
       const status = succeeded(await gate.status(role_name, { host }));
-      t.diagnostic(JSON.stringify(status));
       assert.equal(status.state, 'drifted');
     });
   }
