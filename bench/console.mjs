@@ -17,19 +17,21 @@ async function startGate(size) {
   const write = (name, ...flags) => gate.call('file_write', { host: 'local', path: gate.file(name), content: 'x\n' }, ...flags);
   const waiting = failed(write('waits'), 'APPROVAL_REQUIRED').plan_id;
   for (const id of [waiting, succeeded(write('ran', '--yes')).plan_id]) copyPlan(gate, id, size.plans - 1);
+  gate.sql(`INSERT INTO jobs (id, plan_id, state, principal, role, source, tool, cancellable, owner, started, finished)
+    SELECT id, id, 'success', principal, 'admin', source, tool, 0, 0, created, created FROM plans WHERE state = 'applied'`);
   return { gate: await gate.start(), waiting };
 }
 
 async function measure(browser, size) {
-  const { gate, waiting } = await startGate(size), page = await openConsole(browser, `${gate.url}/#/jobs`), figures = {};
+  const { gate, waiting } = await startGate(size), page = await openConsole(browser, `${gate.url}/#/fleet/web0`), figures = {};
   await signIn(page, gate.token('on-call', 'admin', '--approver'));
   let bodies = [];
   page.on('response', (response) => /\/api\/(?!status)/.test(response.url()) && bodies.push(response.body()));
   const go = (place) => () => page.goto(`${gate.url}/#/${place}`);
   for (const [name, open, ready] of [
     ['Approvals', go('approvals'), 'text=more will appear'], ['A plan', go(`approvals/${waiting}`), '.alone'], ['Activity', go('activity'), '.row'],
-    ['Every call', () => page.getByRole('switch', { name: 'Every call' }).click(), '.record'], ['Fleet', go('fleet'), '.host'],
-    ['A host', go('fleet/local'), '.row'],
+    ['Every call', () => page.getByRole('switch', { name: 'Every call' }).click(), '.record'], ['Jobs', go('jobs'), '.row:has(.progress)'],
+    ['Fleet', go('fleet'), '.host'], ['A host', go('fleet/local'), '.row'],
   ]) {
     bodies = [];
     const ms = await timed(() => open().then(() => page.locator(ready).first().waitFor()));

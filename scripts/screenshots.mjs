@@ -61,10 +61,10 @@ try {
     };
     await shoot('sign-in');
     await signIn(page, alice);
-    for (const [name, content] of [['approvals', '.plan'], ['activity', '.record'], ['jobs', 'progress'], ['fleet', '.plot']]) {
+    for (const [name, content] of [['approvals', '.plan'], ['activity', '.row'], ['jobs', 'progress'], ['fleet', '.host'], ['fleet/db1', '.plot']]) {
       await page.goto(`${gate.url}/#/${name}`);
       await page.locator(content).first().waitFor();
-      await shoot(name);
+      await shoot(name.replace('/', '-'));
     }
   }
 } finally {
