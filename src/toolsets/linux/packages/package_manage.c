@@ -264,13 +264,14 @@ static bool plan_moves(struct call *c, struct manage_args *a, const struct packa
         put_text(change, "after", p->version);
         plan_rests_on(c, arena_printf(c->arena, "unfinished %s", p->name), p->version);
     }
-    plan_describe(c, "%s on %s with %s: install %zu package%s, upgrade %zu and remove %zu.",
-                  does(a, WORDS("repair"))
-                      ? "Repair the packages"
-                      : arena_printf(c->arena, "%c%s %s", toupper(*a->action), a->action + 1,
-                                     words_join(c->arena, &a->chosen, ", ")),
-                  a->host->name, a->t.manager->name, names[MOVE_INSTALL].count,
-                  plural(names[MOVE_INSTALL].count), names[MOVE_UPGRADE].count, names[MOVE_REMOVE].count);
+    plan_describe(
+        c, "%s on %s with %s: install %zu package%s, upgrade %zu and remove %zu.%s",
+        does(a, WORDS("repair")) ? "Repair the packages"
+                                 : arena_printf(c->arena, "%c%s %s", toupper(*a->action), a->action + 1,
+                                                words_join(c->arena, &a->chosen, ", ")),
+        a->host->name, a->t.manager->name, names[MOVE_INSTALL].count, plural(names[MOVE_INSTALL].count),
+        names[MOVE_UPGRADE].count, names[MOVE_REMOVE].count,
+        unfinished->count ? arena_printf(c->arena, " Finish %zu half installed.", unfinished->count) : "");
     plan_warn(
         c,
         "Packages may start, stop or restart their services. Configuration files that were edited are kept.");
