@@ -55,6 +55,8 @@ async function linux({ read, plan }, { pid }) {
   for (const action of ['add_key', 'remove_key']) await plan('user_manage', { host, action, user: 'daemon', key: 'none' }, 'INVALID_ARGUMENT');
   await plan('system_configure', { host, action: 'sysctl', name: 'net.ipv4.tcp_fastopen_key', value: '0' }, 'PERMISSION_DENIED');
   for (const action of ['timezone', 'hostname']) await plan('system_configure', { host, action, value: 'UTC' }, 'FAILED');
+  for (const more of [{ action: 'selinux_boolean', name: 'httpd_can_network_connect', value: 'on' }, { action: 'selinux_port', name: 'http_port_t', value: '8081' },
+    { action: 'selinux_relabel', value: '/var/log' }]) await plan('system_configure', { host, ...more }, 'UNSUPPORTED');
   await read('container_list', { host }, 'FAILED');
   for (const action of ['start', 'stop', 'restart', 'remove', 'pull', 'up', 'down']) await plan('container_control', { host, action, container: 'app' }, 'FAILED');
   await plan('restart_service', { host, service });
