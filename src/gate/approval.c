@@ -1,6 +1,7 @@
 /* Who says yes: nobody (yellow), the hook, the chat, or a person. */
 #include "base/clock.h"
 #include "gate/admin/review.h"
+#include "gate/sequence/sequence.h"
 #include "gate/steps.h"
 
 /* An allow-list: a way that is not named here carries nobody's yes. */
@@ -43,6 +44,17 @@ bool approval_stands(const struct call_state *cs)
     return approved_by_person(&cs->stored) || approved_by(&cs->stored, cs->verdict.approval);
 }
 
+/* Without what the asker has just sent, or has no use for. plan_get has all. */
+static json_t *view_for_asker(struct call_state *cs, bool chat_may)
+{
+    json_t *view = plan_view(cs, false);
+
+    json_object_del(view, "arguments");
+    json_object_del(view, "fingerprint");
+    /* Where the yes is given in the chat, the asker is who shows the plan. */
+    return plan_is_sequence(&cs->stored) && !chat_may ? sequence_outline(cs->work.arena, view) : view;
+}
+
 static bool fail_pending(struct call_state *cs, bool chat_may)
 {
     struct arena *a = cs->work.arena;
@@ -52,14 +64,10 @@ static bool fail_pending(struct call_state *cs, bool chat_may)
     if (cs->stored.state != PLAN_PENDING && !plans_move(&cs->work, cs->call.store, &cs->stored, PLAN_PENDING))
         return false;
     put_text(cs->call.result, "plan_id", id);
-    put(cs->call.result, "plan", plan_view(cs, false));
-    /* The asker has just sent the one, and has no use for the other. plan_get has both. */
-    json_object_del(get(cs->call.result, "plan"), "arguments");
-    json_object_del(get(cs->call.result, "plan"), "fingerprint");
+    put(cs->call.result, "plan", view_for_asker(cs, chat_may));
     put_text(cs->call.result, "approve_command", command);
     put_text(cs->call.result, "approve_url", url);
     put_text(cs->call.result, "expires_at", clock_iso_seconds(a, cs->stored.expires_ms / 1000));
-    suggest(&cs->call, "Once it is approved.", "plan_apply", WORDS("plan_id", id));
     if (chat_may)
         return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                     "Plan %s needs approval. Nothing was changed." NEXT

@@ -40,8 +40,8 @@ struct plan {
     json_t *changes, *facts;
     json_t *whole_diffs; /* by the index of the change, for the approver */
     struct word_set warnings, blockers;
-    struct word_set raisings; /* the warnings that say why its tier was raised */
-    json_t *shown;            /* the warnings and affected targets, by what makes each the same one */
+    struct word_set explanations; /* the warnings that only put its tier or its targets into words */
+    json_t *shown;                /* the warnings and affected targets, by what makes each the same one */
     enum tier raised;
     const char *raised_because;
     bool destroys, offers_preview, risks_lockout;

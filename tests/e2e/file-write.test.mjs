@@ -193,6 +193,8 @@ describe('file_write', { concurrency: 3 }, () => {
       ['a\r\nb\n', { old: 'b', new: 'b\nc' }, 'a\r\nb\nc\n'],
       ['\ufeffa\r\n', { content: 'b\n' }, '\ufeffb\r\n'],
       ['\ufeff#!/bin/sh\r\n', { content: '#!/bin/sh\n', line_ends: 'lf' }, '#!/bin/sh\n'],
+      ['a\r\npassword = Xk39-canary\r\nb\n', { line_ends: 'lf' }, 'a\npassword = Xk39-canary\nb\n'],
+      ['a\nb', { line_ends: 'crlf' }, 'a\r\nb'],
       ['a\n', { content: 'a\n', line_ends: 'crlf' }, 'a\r\n'],
     ]) {
       const path = gate.file('file', before);
@@ -201,6 +203,9 @@ describe('file_write', { concurrency: 3 }, () => {
     }
     const same = succeeded(await write({ path: gate.file('file'), content: 'a\n' }));
     assert.deepEqual([same.changed, /line_ends/.test(same.notes)], [false, true]);
+    failed(await write({ path: gate.file('absent'), line_ends: 'lf' }), 'NOT_FOUND');
+    failed(await write({ path: gate.file('file'), old: 'a', new: 'b', line_ends: 'lf' }), 'INVALID_ARGUMENT', /line_ends alone/);
+    assert.doesNotMatch(JSON.stringify(await write({ path: gate.file('app.conf', 'password = Xk39-canary\r\n'), line_ends: 'lf', dry_run: true })), /canary/);
     assert.match(await warnings({ path: gate.file('app.conf', 'password = Xk39-canary\n'), content: 'port = 1\n' }), /secrets that file_read masks/);
   });
 });

@@ -18,7 +18,10 @@ const outcomes = ({ steps }) => steps.map(({ outcome, hosts }) => (hosts ? `${ou
 
 async function drive(gate) {
   const client = await gate.client();
-  const ask = async (steps, more) => failed(await client.call('plan_create', { reason, steps, ...more }), 'APPROVAL_REQUIRED');
+  const ask = async (steps, more) => {
+    const asked = failed(await client.call('plan_create', { reason, steps, ...more }), 'APPROVAL_REQUIRED');
+    return { ...asked, outline: asked.plan, plan: succeeded(await client.call('plan_get', { plan_id: asked.plan_id })).plan };
+  };
   const apply = async ({ plan_id, plan }, wait_seconds = 120) => {
     gate.approve(plan_id);
     return { ...await client.call('plan_apply', { plan_id, wait_seconds }), plan };
@@ -53,6 +56,22 @@ describe('a plan of steps', { concurrency: 2 }, () => {
     assert.equal(gate.log().filter(({ tool }) => tool === 'approve').length, 2);
     failed(await client.call('plan_undo', { plan_id: done.plan_id }), 'CONFLICT', /undone/);
     assert.equal(gate.sql('SELECT count(*) FROM locks'), '0');
+  });
+
+  test('is outlined for its asker, unless the asker is who shows it', async (t) => {
+    const { gate, ask, apply } = await drive(new Gate(t, { commands: { unlisted: 'ask' } })), config = gate.file('app.conf', 'port = 1\n');
+    const steps = [write(config, { old: '1', new: '2' }), holds(config, 'port = 2'), write(config, { old: '2', new: '3' }), command(`touch ${config}`)];
+    const { outline, plan } = await ask(steps);
+    assert.deepEqual(outline.steps.map(({ step, description }) => [step, description]), [0, 2, 3].map((at) => [at + 1, plan.steps[at].description]));
+    assert.deepEqual([outline.warnings, outline.undoable, outline.undo, outline.changes], [plan.warnings, false, 'Step 4 cannot be undone.', undefined]);
+    assert.match(outline.steps[1].provisional, /occurs nowhere/);
+
+    const asked = await ask(steps.slice(0, 2)), done = succeeded(await apply(asked));
+    assert.ok(JSON.stringify(asked.outline).length < 300 + config.length, JSON.stringify(asked.outline));
+    assert.doesNotMatch(done.steps[0].message, /reload/);
+
+    const chat = new Gate(t, { approval: { by: 'chat' } });
+    assert.match(failed(chat.call('plan_create', { reason, steps: [write(chat.file('new'), 'x\n')] }), 'APPROVAL_REQUIRED').plan.changes[0].diff, /\+x/);
   });
 
   test("is shown whole in the client's dialog, whose one answer runs it", async (t) => {

@@ -34,6 +34,17 @@ test('plans of steps', { skip: labMissing() }, async (t) => {
     assert.deepEqual([wrong.rolled_back, served(), approvals()], [true, 'the shop', 2]);
   });
 
+  await labCase('a masked requirement is named, and one plan unmasks it and starts what needs it', async () => {
+    guest.write('/lib/systemd/system/store.service', '[Service]\nExecStart=/bin/sleep 1d\n');
+    guest.write('/etc/systemd/system/booking.service', '[Unit]\nRequires=store.service\n[Service]\nExecStart=/bin/sleep 1d\n');
+    guest.sh('ln -s /dev/null /etc/systemd/system/store.service');
+    const { cause, suggested_actions: [next] } = succeeded(await client.call('service_status', { host: 'web', service: 'booking' }));
+    assert.match(cause, /requires store\.service.*masked/);
+    const [tool, args] = next.command.split(/ (.*)/);
+    succeeded(await run({ tool, arguments: JSON.parse(args) }, { tool: 'service_control', arguments: { service: 'booking', action: 'start' } }));
+    assert.equal(guest.sh('systemctl is-active store booking'), 'active\nactive\n');
+  });
+
   await labCase("the README's repair goes as it shows", async () => {
     guest.write('/etc/nginx/conf.d/shop.conf', 'server {\n  server_name localhost;\n  location / { proxy_pass http://127.0.0.1:8001; }\n}\n');
     guest.sh(`echo shop >/var/www/html/index.html; systemd-run -q busybox httpd -f -p 8000 -h /var/www/html

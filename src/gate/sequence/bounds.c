@@ -79,12 +79,12 @@ static bool is_named(struct call_state *own, const struct target *target)
                    protect_matching_entry(own->work.arena, &(struct words){text, 1}, target));
 }
 
-/* `plan_raise` gives a warning too, and there the tier is what counts. */
+/* Where a warning explains the tier or the targets, those are what counts. */
 static const char *new_warning(const struct call_state *own, const struct part *part)
 {
     EACH_MEMBER (identity, text, own->plan.shown)
         if (!get(part->plan.shown, identity) && set_has(&own->plan.warnings, json_string_value(text)) &&
-            !set_has(&own->plan.raisings, json_string_value(text)))
+            !set_has(&own->plan.explanations, json_string_value(text)))
             return json_string_value(text);
     return NULL;
 }

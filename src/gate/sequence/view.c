@@ -227,3 +227,27 @@ void sequence_describe(struct call_state *cs)
                                           : "Every step finds things as asked already.";
     plan->undo_how = undo_in_words(&v);
 }
+
+static void copy_members(json_t *to, const json_t *from, const char *const keys[])
+{
+    for (; *keys; keys++)
+        put(to, *keys, get(from, *keys));
+}
+
+json_t *sequence_outline(struct arena *a, const json_t *view)
+{
+    size_t count = json_array_size(get(view, "steps"));
+    json_t *outline = new_object(a);
+
+    copy_members(outline, view, WORDS("tool", "tier"));
+    put_printf(outline, "description", "%zu step%s; plan_get shows diffs and checks.", count, plural(count));
+    json_t *rows = put_array(outline, "steps");
+    EACH_ITEM (row, get(view, "steps"))
+        if (get(row, "undoable") || get(row, "provisional") || !get(row, "check"))
+            copy_members(push_object(rows), row, WORDS("step", "description", "provisional", "undo"));
+    copy_members(outline, view,
+                 WORDS("rollout", "on_failure", "warnings", "undoable", "only_reads", "approvers"));
+    if (!get_bool(view, "undoable"))
+        copy_members(outline, view, WORDS("undo"));
+    return outline;
+}

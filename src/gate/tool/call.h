@@ -47,6 +47,8 @@ const struct tool *call_tool(const struct call *c);
 const json_t *call_arguments(const struct call *c);
 /* Whether the argument was given or has a default. */
 bool call_has(const struct call *c, const char *name);
+/* Whether it runs as a step of a larger plan, whose author has chosen what follows. */
+bool call_is_step(const struct call *c);
 /* Whether this call changes nothing, as far as is known yet. */
 bool call_changes_nothing(const struct call *c);
 /* From `resolve` of a TOOL_MAY_READ: this call changes nothing, so it needs no plan and no lock. */

@@ -100,6 +100,14 @@ void plan_mention(struct call *c, const char *format, ...)
     add_warning(c, format, FORMATTED(c->arena, format));
 }
 
+void plan_explain(struct call *c, const char *format, ...)
+{
+    const char *text = FORMATTED(c->arena, format);
+
+    add_warning(c, text, text);
+    set_add(c->arena, &plan_of(c)->explanations, text);
+}
+
 void plan_block(struct call *c, const char *format, ...)
 {
     set_add(c->arena, &plan_of(c)->blockers, FORMATTED(c->arena, format));
@@ -115,8 +123,7 @@ void plan_raise(struct call *c, enum tier tier, const char *format, ...)
     struct plan *plan = plan_of(c);
     const char *because = FORMATTED(c->arena, format);
 
-    add_warning(c, because, because);
-    set_add(c->arena, &plan->raisings, because);
+    plan_explain(c, "%s", because);
     if (tier > plan->raised) {
         plan->raised = tier;
         plan->raised_because = because;

@@ -38,6 +38,8 @@ void plan_diff(struct call *c, json_t *change, const struct edit *edit);
 void plan_warn(struct call *c, const char *format, ...) PRINTF(2);
 /* A warning whose figures move by themselves: it counts as the same while its format is. */
 void plan_mention(struct call *c, const char *format, ...) PRINTF(2);
+/* A warning that only names targets of the plan. A later step may bring it, if those were shown. */
+void plan_explain(struct call *c, const char *format, ...) PRINTF(2);
 /* A reason why it cannot run, with the way out. Planning goes on, so that all are listed. */
 void plan_block(struct call *c, const char *format, ...) PRINTF(2);
 /* A fact whose change voids an approval: identity and content, not load or a passing state. `value` may be

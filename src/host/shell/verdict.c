@@ -43,7 +43,7 @@ static struct words setting_words(struct call *c, const char *key)
 static const char *typed_tool_for(const struct sketch *sketch)
 {
     EACH (target, &sketch->written)
-        if (**target == '/' && !path_within(*target, "/dev"))
+        if (!text_matches_any(*target, WORDS("/dev/*", "[0-9]", "-")))
             return "file_write writes a file";
     for (size_t i = 0; i < COUNT(typed_tools); i++)
         EACH (one, sketch) {

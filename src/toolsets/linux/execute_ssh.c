@@ -1,7 +1,11 @@
+#include "base/formats/utf8.h"
 #include "host/shell/run/running.h"
 #include "toolsets/linux/free_form.h"
 #include "toolsets/linux/linux.h"
 #include "toolsets/linux/typed_calls.h"
+
+/* Enough to tell which command a result belongs to. */
+#define ECHO_LIMIT 60
 
 struct execute_args {
     const struct host *host;
@@ -69,7 +73,8 @@ static bool execute_run(struct call *c, void *args)
     if (c->restore)
         return free_form_undo(c, &a->free_form);
     put_text(c->result, "node", a->host->name);
-    put_printf(c->result, "command", "%.500s", a->command);
+    size_t echoed = utf8_fit(bytes_of(a->command), ECHO_LIMIT);
+    put_printf(c->result, "command", "%.*s%s", (int)echoed, a->command, a->command[echoed] ? "..." : "");
     return is_free_form(a) ? free_form_run(c, &a->free_form, &a->judged)
                            : command_run(c, &(struct place){a->host}, &a->judged, a->timeout);
 }

@@ -74,11 +74,11 @@ static bool write_resolve(struct call *c, void *args)
         a->content = NULL;
     if (a->content && *a->content && !(a->old && *a->old) && !(a->new && * a->new))
         a->old = a->new = NULL;
-    if (a->line_ends && !a->content)
+    if (a->line_ends && (a->old || a->new))
         return fail(c->w, ERR_INVALID_ARGUMENT,
-                    "line_ends goes with content. A replacement keeps the file's line ends." NEXT
-                    "To convert a file, give its whole text as content. Otherwise leave line_ends out.");
-    if (!c->restore && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
+                    "line_ends does not go with old and new. A replacement keeps the file's line ends." NEXT
+                    "To convert a file, give line_ends alone. Otherwise leave it out.");
+    if (!c->restore && !a->line_ends && (a->content ? a->old || a->new : !a->old || !a->new || !*a->old))
         return fail(
             c->w, ERR_INVALID_ARGUMENT,
             "file_write takes either content, or both old and new." NEXT
@@ -105,7 +105,7 @@ static bool load_current(struct call *c, struct write_args *a)
 {
     a->found = bytes_of("");
     a->edit = (struct edit){a->file.path, a->found, a->found};
-    if (!a->file.exists && !a->file.obstacle && !a->old)
+    if (!a->file.exists && !a->file.obstacle && (a->content || c->restore))
         return true;
     if (!path_require_file(c, a->host, &a->file) ||
         !file_fetch(c->w, a->host, &a->file, (struct file_range){0, SIZE_LIMIT + 1}, &a->edit.before))
@@ -276,14 +276,26 @@ static void compose_whole(struct call *c, struct write_args *a)
     a->edit.supplied_length = a->edit.after.length;
 }
 
-static bool compose(struct call *c, struct write_args *a)
+/* The caller supplies no text, so the file's secrets and its encoding stay as they are. */
+static bool convert_line_ends(struct call *c, struct write_args *a)
+{
+    bool crlf = text_is(a->line_ends, "crlf");
+    const char *masked = redact(c->arena, a->edit.before).data;
+
+    a->edit.after = bytes_of(with_line_ends(c->arena, a->edit.before.data, crlf));
+    if (text_is(with_line_ends(c->arena, masked, false),
+                with_line_ends(c->arena, redact(c->arena, a->edit.after).data, false)))
+        return true;
+    return fail(c->w, ERR_PRECONDITION_FAILED,
+                "With other line ends, the secrets of %s would not be masked as they are now." NEXT
+                "A person must convert it by other means.",
+                a->file.path);
+}
+
+static bool compose_supplied(struct call *c, struct write_args *a)
 {
     const char *supplied = a->content ? a->content : a->new;
 
-    if (c->restore) {
-        compose_undo(c, a);
-        return true;
-    }
     if (strstr(supplied, REDACTED))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "The new text holds " REDACTED ", which would be written over a real secret." NEXT
@@ -293,15 +305,26 @@ static bool compose(struct call *c, struct write_args *a)
         compose_whole(c, a);
     else if (!apply_replacement(c, a))
         return false;
-    file_check_text(c, a->file.path, a->edit.before, a->edit.after);
-    if (a->edit.after.length > SIZE_LIMIT)
-        return fail(c->w, ERR_PRECONDITION_FAILED,
-                    "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
-                    a->file.path);
     if (!a->content && unmasks_secret(c->arena, &a->edit))
         return fail(c->w, ERR_PRECONDITION_FAILED,
                     "This edit would leave a secret of %s without the name or quotes that mark it as one." NEXT
                     "Leave that line as it is, or replace it whole, with its " REDACTED " in `old`.",
+                    a->file.path);
+    return true;
+}
+
+static bool compose(struct call *c, struct write_args *a)
+{
+    if (c->restore) {
+        compose_undo(c, a);
+        return true;
+    }
+    if (!(a->content || a->old ? compose_supplied(c, a) : convert_line_ends(c, a)))
+        return false;
+    file_check_text(c, a->file.path, a->edit.before, a->edit.after);
+    if (a->edit.after.length > SIZE_LIMIT)
+        return fail(c->w, ERR_PRECONDITION_FAILED,
+                    "%s would grow beyond 1 MiB." NEXT "file_write changes text files of up to 1 MiB.",
                     a->file.path);
     /* cron passes over a last line that does not end. */
     if (a->cron_user && a->edit.after.length && !text_ends(a->edit.after.data, "\n"))
@@ -312,7 +335,7 @@ static bool compose(struct call *c, struct write_args *a)
 /* Whether `old` occurs in a file that the caller may not read would let it guess the content, unasked. */
 static bool withhold_failure(struct call *c, struct write_args *a)
 {
-    if (!path_content_is_hidden(c) || !a->old)
+    if (!path_content_is_hidden(c) || a->content || c->restore)
         return false;
     a->withheld = c->w->failure;
     work_clear_error(c->w);
@@ -391,7 +414,7 @@ static void warn_of_mode(struct call *c, const struct write_args *a)
 {
     const char *mode = file_mode_text(c->arena, a->wanted.mode);
 
-    if (!(path_content_is_hidden(c) && a->old) && exposes_secret(c->arena, a))
+    if (!(path_content_is_hidden(c) && !a->content && !c->restore) && exposes_secret(c->arena, a))
         plan_warn(c, "%s would hold a secret and be world-readable (mode %s).%s", a->file.path, mode,
                   c->restore ? ""
                              : " Give a mode such as 0600, or 0640 if a service reads it through its group.");
@@ -613,7 +636,8 @@ static bool write_verify(struct call *c, void *args)
         : a->cron_user ? "Installed"
                        : "Wrote",
         a->file.path, a->host->name,
-        *fault || a->removes || a->cron_user ? fault : " A service that uses it may need a reload.");
+        *fault || a->removes || a->cron_user || call_is_step(c) ? fault
+                                                                : " A service that uses it may need a reload.");
     put_text(c->result, "path", a->file.path);
     put_int(c->result, "size_bytes", (int64_t)content.length);
     put_text(c->result, "mode", now.exists ? file_mode_text(c->arena, now.mode) : NULL);
@@ -629,15 +653,15 @@ const struct tool tool_file_write = {
     .example =
         "{\"host\":\"local\",\"path\":\"/etc/app.conf\",\"old\":\"port = eighty\",\"new\":\"port = 80\"}",
     .tier = TIER_RED,
-    PARAMS(
-        struct write_args, {HOST_FIELD(struct write_args)}, {PATH_FIELD(struct write_args)},
-        {TEXT_FIELD(content), .help = "The whole file."},
-        {TEXT_FIELD(old), .help = "Or: exact text that occurs once."},
-        {TEXT_FIELD(new), .help = "What replaces old."},
-        {FIELD(struct write_args, mode), .syntax = syntax_octal_mode, .help = "Octal."},
-        {FIELD(struct write_args, owner), .syntax = syntax_owner, .help = "user or user:group."},
-        {FIELD(struct write_args, parents), .help = "Make missing folders."},
-        {FIELD(struct write_args, line_ends), .choices = WORDS("lf", "crlf"), .help = "Default: as they are."}),
+    PARAMS(struct write_args, {HOST_FIELD(struct write_args)}, {PATH_FIELD(struct write_args)},
+           {TEXT_FIELD(content), .help = "The whole file."},
+           {TEXT_FIELD(old), .help = "Or: exact text that occurs once."},
+           {TEXT_FIELD(new), .help = "What replaces old."},
+           {FIELD(struct write_args, mode), .syntax = syntax_octal_mode, .help = "Octal."},
+           {FIELD(struct write_args, owner), .syntax = syntax_owner, .help = "user or user:group."},
+           {FIELD(struct write_args, parents), .help = "Make missing folders."},
+           {FIELD(struct write_args, line_ends), .choices = WORDS("lf", "crlf"),
+            .help = "Alone, converts the file."}),
     .resolve = write_resolve,
     .plan = write_plan,
     .run = write_run,

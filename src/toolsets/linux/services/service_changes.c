@@ -234,7 +234,7 @@ static bool plan_unit(struct call *c, struct change_args *a, const char *before,
         set_add(c->arena, &others, relative->id);
     }
     if (others.words.count)
-        plan_warn(c, "This also reaches %s.", words_join(c->arena, &others.words, ", "));
+        plan_explain(c, "This also reaches %s.", words_join(c->arena, &others.words, ", "));
     if (a->risks_access)
         warn_of_lockout(c, a);
     if (a->files.changed)

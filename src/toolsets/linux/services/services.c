@@ -139,6 +139,32 @@ static void put_cause(struct call *c, const struct status_args *a)
     put_text(action, "reason", cause.diagnosis.advice);
 }
 
+/* systemd gives up on such a unit without marking it as failed, and often without a line in its log. */
+static bool put_missing_requirement(struct call *c, const struct status_args *a)
+{
+    struct words names = unit_relatives(c->arena, &a->unit, WORDS("Requires", "Requisite", "BindsTo"));
+    struct units required;
+
+    if (!units_among(c, a->host, &names, &required))
+        return false;
+    EACH (unit, &required) {
+        const char *load = unit_property(c->arena, unit, "LoadState");
+        bool has_failed = text_is(unit_property(c->arena, unit, "ActiveState"), "failed");
+
+        if (text_is(load, "loaded") && !has_failed)
+            continue;
+        put_printf(c->result, "cause", "It requires %s, whose state is %s.", unit->id,
+                   has_failed ? "failed" : load);
+        if (text_is(load, "masked"))
+            suggest(c, "Unless the mask is meant.", "service_control",
+                    WORDS("service", unit->id, "action", "unmask"));
+        else if (has_failed)
+            suggest(c, "Shows why that failed.", "service_status", WORDS("service", unit->id));
+        break;
+    }
+    return true;
+}
+
 static bool status_run(struct call *c, void *args)
 {
     const struct status_args *a = args;
@@ -158,6 +184,8 @@ static bool status_run(struct call *c, void *args)
         put_account_and_limits(c, &a->unit);
     if (text_is(state, "failed") || text_is(unit_property(c->arena, &a->unit, "SubState"), "auto-restart"))
         put_cause(c, a);
+    if (text_is(state, "inactive") && !put_missing_requirement(c, a))
+        return false;
     if (files.changed)
         note(c, "Its unit file has changed since systemd loaded it.");
     if (text_is(state, "failed"))
