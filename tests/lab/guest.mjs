@@ -105,6 +105,12 @@ class Guest {
     return this.#ssh([], 'true').status === 0;
   }
 
+  /** While QEMU's threads run side by side, its NVMe drives now and then miss a request, and then never answer again. */
+  keepToOneCore() {
+    const [core] = execFileSync('taskset', ['-cp', String(this.qemu.pid)], { encoding: 'utf8' }).match(/\d+(?=\n)/);
+    execFileSync('taskset', ['-acp', core, String(this.qemu.pid)]);
+  }
+
   hangUp() {
     spawnSync('ssh', ['-F', '/dev/null', '-S', `${this.folder}/master`, '-O', 'exit', 'guest']);
   }

@@ -8,6 +8,7 @@ export const byId = (serial) => `/dev/disk/by-id/nvme-QEMU_NVMe_Ctrl_${serial}`;
 
 /** The snapshot cannot hold NVMe devices, so they are plugged in afterwards. The serial is also QEMU's id. */
 export async function plug(guest, serials, size = '256M') {
+  guest.keepToOneCore();
   for (const serial of serials) {
     const file = path.join(guest.folder, `${serial}-${Date.now()}.qcow2`);
     const drive = path.basename(file, '.qcow2');
