@@ -33,10 +33,7 @@ void buf_append(struct buf *b, const void *data, size_t length)
 {
     if (b->length + length >= b->capacity)
         reserve(b, length);
-    /* JSON is written mostly a sign at a time. */
-    if (length == 1)
-        b->data[b->length] = *(const char *)data;
-    else if (length)
+    if (length)
         memcpy(b->data + b->length, data, length);
     b->length += length;
     b->data[b->length] = '\0';
