@@ -52,7 +52,7 @@ static json_t *view_for_asker(struct call_state *cs, bool chat_may)
     json_object_del(view, "arguments");
     json_object_del(view, "fingerprint");
     /* Where the yes is given in the chat, the asker is who shows the plan. */
-    return plan_is_sequence(&cs->stored) && !chat_may ? sequence_outline(cs->work.arena, view) : view;
+    return plan_is_sequence(&cs->stored) && !chat_may ? sequence_outline(cs, view) : view;
 }
 
 static bool fail_pending(struct call_state *cs, bool chat_may)
@@ -83,9 +83,8 @@ static bool fail_pending(struct call_state *cs, bool chat_may)
             url ? arena_printf(a, "at %s or ", url) : "", command);
     return fail(&cs->work, ERR_APPROVAL_REQUIRED,
                 "Plan %s needs a person's approval. Nothing was changed." NEXT
-                "Ask the user to review it %sby running `%s` themselves, and then call plan_apply. You cannot "
-                "approve it.",
-                id, url ? arena_printf(a, "at %s or ", url) : "", command);
+                "Ask the user to %srun `%s` themselves, then call plan_apply. You cannot approve it.",
+                id, url ? arena_printf(a, "open %s or ", url) : "", command);
 }
 
 static bool ask_person(struct call_state *cs, bool chat_may)

@@ -10,6 +10,11 @@ void say(struct call *c, const char *format, ...)
     put_text(c->result, "message", FORMATTED(c->arena, format));
 }
 
+void said_as_planned(struct call *c)
+{
+    call_state_of(c)->said_as_planned = true;
+}
+
 void note(struct call *c, const char *format, ...)
 {
     push_text(put_array(c->result, "notes"), FORMATTED(c->arena, format));

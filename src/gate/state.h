@@ -141,7 +141,8 @@ struct call_state {
     bool lowered;    /* a step of a runbook that the admin has made yellow */
     bool sent_change, recorded;
 
-    json_t *detail;       /* more for the record */
+    json_t *detail; /* more for the record */
+    bool said_as_planned;
     const char *verbatim; /* a part of the result that is not masked */
 };
 

@@ -59,16 +59,17 @@ describe('a plan of steps', { concurrency: 2 }, () => {
   });
 
   test('is outlined for its asker, unless the asker is who shows it', async (t) => {
-    const { gate, ask, apply } = await drive(new Gate(t, { commands: { unlisted: 'ask' } })), config = gate.file('app.conf', 'port = 1\n');
+    const { gate, ask, apply, client } = await drive(new Gate(t, { commands: { unlisted: 'ask' } })), config = gate.file('app.conf', 'port = 1\n');
     const steps = [write(config, { old: '1', new: '2' }), holds(config, 'port = 2'), write(config, { old: '2', new: '3' }), command(`touch ${config}`)];
     const { outline, plan } = await ask(steps);
-    assert.deepEqual(outline.steps.map(({ step, description }) => [step, description]), [0, 2, 3].map((at) => [at + 1, plan.steps[at].description]));
+    assert.deepEqual(outline.steps.map(({ step, description }) => [step, description]), [2, 3].map((at) => [at + 1, plan.steps[at].description]));
     assert.deepEqual([outline.warnings, outline.undoable, outline.undo, outline.changes], [plan.warnings, false, 'Step 4 cannot be undone.', undefined]);
-    assert.match(outline.steps[1].provisional, /occurs nowhere/);
+    assert.match(outline.steps[0].provisional, /occurs nowhere/);
 
     const asked = await ask(steps.slice(0, 2)), done = succeeded(await apply(asked));
-    assert.ok(JSON.stringify(asked.outline).length < 300 + config.length, JSON.stringify(asked.outline));
-    assert.doesNotMatch(done.steps[0].message, /reload/);
+    assert.ok(JSON.stringify(asked.outline).length < 150, JSON.stringify(asked.outline));
+    assert.deepEqual(done.steps, [{ step: 1, tool: 'file_write', outcome: 'changed' }, { step: 2, tool: 'execute_ssh', outcome: 'passed' }]);
+    assert.match(failed(await client.call('plan_undo', { plan_id: done.plan_id }), 'APPROVAL_REQUIRED').plan.steps[0].description, /^Restore .*app\.conf/);
 
     const chat = new Gate(t, { approval: { by: 'chat' } });
     assert.match(failed(chat.call('plan_create', { reason, steps: [write(chat.file('new'), 'x\n')] }), 'APPROVAL_REQUIRED').plan.changes[0].diff, /\+x/);

@@ -9,7 +9,7 @@ import { test } from 'node:test';
 import { failed, ROOT, succeeded } from '../support/gate.mjs';
 import { connect } from '../support/shared.mjs';
 import { freePort, until } from '../support/wait.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const skip = labMissing() || (!fs.readFileSync('/etc/os-release', 'utf8').includes('bookworm') &&
@@ -28,6 +28,9 @@ const LIBRARY = 'dpkg-repack libmicrohttpd12; mv libmicrohttpd12*.deb library.de
 // The package, and the same under a later version.
 const PACKAGES = `mv "$("$0/scripts/package" .)" first.deb; dpkg-deb -R first.deb tree; sed -i '/^Version:/s/$/+1/' tree/DEBIAN/control
   dpkg-deb -Zgzip -b tree next.deb`;
+const RELEASE = '12e9c08';
+const RELEASED = `git clone -q "$0" released; git -C released checkout -q ${RELEASE}; mv "$(released/scripts/package .)" released.deb
+  mv "$("$0/scripts/package" .)" current.deb`;
 const FILES = '"$0/scripts/run" --version; DESTDIR=$PWD/tree cmake --install "$0/build"; tar -cf files.tar -C tree/usr/local .';
 
 /** The gate listens on the guest's loopback, so it is reached as a user would: through ssh -L. */
@@ -109,6 +112,41 @@ labCase('the package, from install to purge', { skip }, async (t) => {
   assert.match(guest.sh('cp /usr/bin/opsgate /tmp/opsgate && dpkg --purge opsgate'), /stay in \/var\/lib\/opsgate/);
   assert.equal(guest.sh('pgrep -x opsgate; ls -d /etc/opsgate /usr/bin/opsgate /lib/systemd/system/opsgate.service 2>/dev/null; true'), '');
   assert.deepEqual(JSON.parse(guest.sh('runuser -u opsgate -- /tmp/opsgate --json log --verify')), record);
+});
+
+const STORES = {
+  SQLite: ':',
+  PostgreSQL: `cd /; runuser -u postgres -- /usr/lib/postgresql/15/bin/pg_ctl -sw -D /usr/share/lab-database -l /tmp/postgres.log start
+    psql -q -U coolify -c 'CREATE ROLE opsgate LOGIN' -c 'CREATE DATABASE opsgate OWNER opsgate'
+    echo 'store: {postgres: {host: /run/postgresql, user: opsgate}}' >>/etc/opsgate/config.yaml`,
+};
+
+labCase('an upgrade from the last release keeps its tokens, plans, undo data and audit log', { skip: skip || LONG.skip }, async (t) => {
+  const files = made(t, `${LIBRARY}; ${RELEASED}`, 'library.deb', 'released.deb', 'current.deb');
+  for (const [store, setUp] of Object.entries(STORES)) {
+    await t.test(store, async (inner) => {
+      const guest = await startGuest();
+      inner.after(() => guest.stop());
+      for (const [name, content] of files) guest.write(`/root/${name}`, content);
+      guest.sh(`set -e; dpkg -i library.deb released.deb; ${setUp}`);
+      const { client, newClient, approve, plan_id } = await runMainJob(inner, guest), version = async (of) => (await of.call('system_get_server_info')).version;
+      const waiting = failed(await client.call('file_write', { host: 'self', path: '/etc/till.conf', content: 'open\n' }), 'APPROVAL_REQUIRED');
+      const log = () => guest.sh('runuser -u opsgate -- opsgate --json log').trim().split('\n').map((line) => JSON.parse(line));
+      const released = await version(client), records = log();
+
+      guest.sh('dpkg --force-confold -i current.deb');
+      const later = await newClient();
+      assert.notEqual(await version(later), released);
+      assert.equal(guest.sh('ls /var/lib/opsgate').includes('opsgate.db'), store === 'SQLite');
+      assert.deepEqual(log().slice(0, records.length), records);
+      for (const asked of [waiting, failed(await later.call('plan_undo', { plan_id }), 'APPROVAL_REQUIRED')]) {
+        approve(asked.plan_id);
+        succeeded(await later.call('plan_apply', { plan_id: asked.plan_id }));
+      }
+      assert.equal(guest.sh('cat /etc/shop.conf /etc/till.conf'), 'workers = 2\nopen\n');
+      succeeded(asGate(guest, 'log --verify'));
+    });
+  }
 });
 
 labCase('what `cmake --install` puts in /usr/local serves too', { skip }, async (t) => {

@@ -205,11 +205,6 @@ void sequence_adopt(struct call_state *cs)
     cs->kind = &sequence_kind;
 }
 
-bool call_is_step(const struct call *c)
-{
-    return call_state_of(c)->lender != NULL;
-}
-
 bool plan_is_sequence(const struct stored_plan *plan)
 {
     return plan->has_parts && get(plan->view, "steps");

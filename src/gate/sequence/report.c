@@ -59,7 +59,8 @@ static void add_rows(struct call_state *cs, const struct sequence_step *one, jso
             put(row, "result", result_within(cs, part->result, room));
             continue;
         }
-        put_text(row, "message", part->step->fault ? NULL : get_text(part->result, "message"));
+        if (!part->step->fault && !part->step->said_as_planned && !text_is(outcome, "passed"))
+            put_text(row, "message", get_text(part->result, "message"));
         EACH_ITEM (told, get(part->result, "notes"))
             note(&cs->call, "%s: %s", step_label(a, part), json_string_value(told));
     }

@@ -49,6 +49,7 @@ static bool run_part(struct call_state *own, const struct call_state *whole, str
     }
     part->step->sent_change |=
         own->sent_change || (call_has_begun(own) && get_bool(own->call.result, "changed"));
+    part->step->said_as_planned = own->said_as_planned;
     part_finish(own, part);
     return true;
 }

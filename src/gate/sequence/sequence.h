@@ -6,7 +6,7 @@
 /* Makes a call whose tool has `steps` one that is made of parts. */
 void sequence_adopt(struct call_state *cs);
 /* What the asker does not know of its own plan of steps, from the view of it. */
-json_t *sequence_outline(struct arena *a, const json_t *view);
+json_t *sequence_outline(const struct call_state *cs, const json_t *view);
 bool plan_is_sequence(const struct stored_plan *plan);
 /* The call that takes back what a stored plan has done, and has not been undone yet. */
 bool sequence_undo_call(struct call *c, const struct stored_plan *plan, json_t **ret);

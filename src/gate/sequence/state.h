@@ -39,7 +39,7 @@ struct step_part {
 
     /* What became of it. */
     const char *fault;
-    bool sent_change, undone;
+    bool sent_change, said_as_planned, undone;
 };
 
 /* Parts that run side by side. */

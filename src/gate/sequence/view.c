@@ -234,19 +234,21 @@ static void copy_members(json_t *to, const json_t *from, const char *const keys[
         put(to, *keys, get(from, *keys));
 }
 
-json_t *sequence_outline(struct arena *a, const json_t *view)
+json_t *sequence_outline(const struct call_state *cs, const json_t *view)
 {
+    bool wrote_steps = !cs->undo_of && !cs->tool->definition;
     size_t count = json_array_size(get(view, "steps"));
-    json_t *outline = new_object(a);
+    json_t *outline = new_object(cs->work.arena);
 
     copy_members(outline, view, WORDS("tool", "tier"));
-    put_printf(outline, "description", "%zu step%s; plan_get shows diffs and checks.", count, plural(count));
-    json_t *rows = put_array(outline, "steps");
+    put_printf(outline, "description", "%zu step%s. plan_get shows all.", count, plural(count));
     EACH_ITEM (row, get(view, "steps"))
-        if (get(row, "undoable") || get(row, "provisional") || !get(row, "check"))
-            copy_members(push_object(rows), row, WORDS("step", "description", "provisional", "undo"));
-    copy_members(outline, view,
-                 WORDS("rollout", "on_failure", "warnings", "undoable", "only_reads", "approvers"));
+        if (!wrote_steps || get(row, "provisional") || get(row, "undo"))
+            copy_members(push_object(put_array(outline, "steps")), row,
+                         WORDS("step", "description", "provisional", "undo"));
+    if (!sequence_of(cs)->rolls_back_on_failure)
+        copy_members(outline, view, WORDS("on_failure"));
+    copy_members(outline, view, WORDS("rollout", "warnings", "undoable", "only_reads", "approvers"));
     if (!get_bool(view, "undoable"))
         copy_members(outline, view, WORDS("undo"));
     return outline;

@@ -21,6 +21,8 @@ struct call {
 
 /* The result's one-line `message`. */
 void say(struct call *c, const char *format, ...) PRINTF(2);
+/* The message only confirms what was planned, so a plan of steps need not repeat it. */
+void said_as_planned(struct call *c);
 /* Adds to `notes`: a part that could not be seen, or something else that the reader must know. */
 void note(struct call *c, const char *format, ...) PRINTF(2);
 /* Gives `text` back, and lets it go out unmasked in this result. Only for what a person wrote for the model. */
@@ -47,8 +49,6 @@ const struct tool *call_tool(const struct call *c);
 const json_t *call_arguments(const struct call *c);
 /* Whether the argument was given or has a default. */
 bool call_has(const struct call *c, const char *name);
-/* Whether it runs as a step of a larger plan, whose author has chosen what follows. */
-bool call_is_step(const struct call *c);
 /* Whether this call changes nothing, as far as is known yet. */
 bool call_changes_nothing(const struct call *c);
 /* From `resolve` of a TOOL_MAY_READ: this call changes nothing, so it needs no plan and no lock. */

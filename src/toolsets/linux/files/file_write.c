@@ -636,8 +636,9 @@ static bool write_verify(struct call *c, void *args)
         : a->cron_user ? "Installed"
                        : "Wrote",
         a->file.path, a->host->name,
-        *fault || a->removes || a->cron_user || call_is_step(c) ? fault
-                                                                : " A service that uses it may need a reload.");
+        *fault || a->removes || a->cron_user ? fault : " A service that uses it may need a reload.");
+    if (!*fault)
+        said_as_planned(c);
     put_text(c->result, "path", a->file.path);
     put_int(c->result, "size_bytes", (int64_t)content.length);
     put_text(c->result, "mode", now.exists ? file_mode_text(c->arena, now.mode) : NULL);

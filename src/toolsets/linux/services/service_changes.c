@@ -366,6 +366,7 @@ static bool change_verify(struct call *c, void *args)
     if (is_as_asked(c, a, first.items, second.items)) {
         say(c, "%s on %s is %s after the %s%s.", a->unit.id, a->host->name, state, a->action,
             a->at_boot ? arena_printf(c->arena, ", and %sd", a->at_boot) : "");
+        said_as_planned(c);
         return true;
     }
     journal_put_tail(c, a->host, a->unit.id, 15);

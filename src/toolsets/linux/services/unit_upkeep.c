@@ -159,6 +159,7 @@ static bool verify_reload(struct call *c, const struct upkeep *u)
     if (!find_changed(c, u->host, &still))
         return false;
     say(c, "systemd on %s has read its unit files again.", u->host->name);
+    said_as_planned(c);
     return !still.count || fail(c->w, ERR_FAILED,
                                 "After the reload, systemd on %s still finds the file of %s changed." NEXT
                                 "Something keeps writing it, or its time lies in the future.",
@@ -179,6 +180,7 @@ bool upkeep_verify(struct call *c, const struct upkeep *u)
     state = *state ? state : "without a unit file";
     put_text(c->result, "status", state);
     say(c, "%s on %s is %s after the %s.", u->unit.id, u->host->name, state, u->action);
+    said_as_planned(c);
     if (resets ? !text_is(state, "failed") : text_starts(state, "masked") == text_is(u->action, "mask"))
         return true;
     return fail(c->w, ERR_FAILED, "%s on %s is still %s." NEXT "%s", u->unit.id, u->host->name, state,

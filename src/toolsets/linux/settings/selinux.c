@@ -121,6 +121,13 @@ bool boolean_plan(struct call *c, void *args)
     return true;
 }
 
+static bool set_until_reboot(struct call *c, void *args)
+{
+    const struct setting_args *a = args;
+
+    return change(c, a, WORDS("setsebool", a->name, a->value));
+}
+
 /* It is kept for the next boot only once a new login has got in. */
 bool boolean_run(struct call *c, void *args)
 {
@@ -129,11 +136,8 @@ bool boolean_run(struct call *c, void *args)
         a->host,
         .then = words_of(c->arena, WORDS(shell_line(c->arena, WORDS("setsebool", a->name, a->before))))};
 
-    if (a->host->ssh &&
-        !(guard_arm(c->w, &guard) &&
-          guard_settle(c, &guard, change(c, a, WORDS("setsebool", a->name, a->value)), a->host)))
-        return false;
-    return change(c, a, WORDS("setsebool", "-P", a->name, a->value));
+    return (!a->host->ssh || guard_run(c, &guard, set_until_reboot, args)) &&
+           change(c, a, WORDS("setsebool", "-P", a->name, a->value));
 }
 
 bool boolean_verify(struct call *c, void *args)

@@ -62,6 +62,7 @@ static void put_controller(struct call *c, json_t *row, const struct host *host)
     put_text(row, "connection", host->ssh ? "ssh" : host->root ? "folder" : "local");
     put_text_or_null(row, "grpc_endpoint", get_text(get(host->settings, "storage"), "grpc"));
     put_null(row, "nfs_socket");
+    put_text(row, "unusable", host->unusable);
     if (host->groups.count)
         put_words(row, "groups", &host->groups);
     if (host_is_protected(c, host))
