@@ -186,8 +186,6 @@ static bool may_run_at_once(const struct tool *tool, const struct config *config
 /* The arguments of every change are always accepted, and are listed only where they do something. */
 static bool is_listed(const struct param *param, const struct tool *tool, const struct config *config)
 {
-    if (param->picks_from)
-        return json_object_size(get(config->settings, param->picks_from)) > 1;
     if (!is_common(param) || param == &dry_run)
         return true;
     if (param == &confirmed)

@@ -179,6 +179,8 @@ describe('scripts', { concurrency: 2 }, () => {
     for (const command of ['grep -r word app; touch new', 'echo | grep -r word app', 'find app -exec grep word {} +']) {
       failed(gate.call('execute_ssh', { command: `cd ${gate.files} && ${command}` }), 'PERMISSION_DENIED', 'files.secret');
     }
+    assert.match(gate.call('execute_ssh', { command: `find ${gate.files} -path '*/site.c*' -exec cat {} +` }).hint, /for f in/);
+    assert.equal(succeeded(await run(`for f in $(find ${gate.files} -path '*/site.c*'); do cat $f; done`)).stdout, 'word one\n');
   });
 
   test("git reads run none of the repository's programs, and write nothing", async (t) => {

@@ -145,6 +145,7 @@ here ansible_connection=local
   const client = await gate.client();
   const { answers } = failed(await client.call('system_get_status', { host: 'odd' }), 'UNSUPPORTED');
   assert.match(answers.map((one) => one.answer.error).join('\n'), /plain \[user@]host[^]*template[^]*winrm/);
+  assert.match(hostsOf(gate).map(({ unusable }) => unusable).join(), /winrm.*template.*plain \[user@]host/);
   assert.ok(!fs.existsSync(gate.file('asked')));
   assert.deepEqual(await loginOf(gate, client, 'plain'), { to: 'plain.test', port: undefined, key: undefined, jump: 'gw', checks: 'yes' });
   assert.deepEqual(await loginOf(gate, client, 'mended'), { to: 'me@there.test', port: '2200', key: undefined, jump: undefined, checks: 'yes' });

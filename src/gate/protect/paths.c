@@ -363,7 +363,13 @@ static bool admit_opened(struct call *c, const struct file_view *file_view, cons
         *PUSH(c->arena, &opened->read->files) =
             (struct read_file){opened->path, real, get_int(get(land->stats, real), "size"),
                                is_link_below(&scratch, land, opened, real)};
-    return !why || refuse(c, opened->path, real, why);
+    if (!why)
+        return true;
+    refuse(c, opened->path, real, why);
+    if (opened->read->deep && opened->path != opened->read->path && text_is(c->w->failure.rule, "files.secret"))
+        c->w->failure.hint = "The command could open any file below that folder. grep -r passes over secrets, "
+                             "and `for f in $(find ...)` opens only what find prints.";
+    return false;
 }
 
 /* So that no whole disk is walked only to learn that its top is refused. */

@@ -35,7 +35,6 @@ struct param {
     const char *const *preset_for; /* the actions that get the default; NULL is all */
     const char *const *choices;
     const char *const *aliases;
-    const char *picks_from; /* a setting; clients hear of the argument only where that has several entries */
     int64_t min,
         max; /* of a number, or of a list's length; a `max` of 0 is no bound for a number, 1,000 for a list */
     size_t max_bytes;            /* of a text; 0 is 10,000 characters */

@@ -32,7 +32,7 @@ struct pve {
     bool addresses_hidden; /* node_address() has asked in vain */
 };
 
-#define CLUSTER_FIELD(args) FIELD(args, cluster), .picks_from = "proxmox", .help = "If several."
+#define CLUSTER_FIELD(args) FIELD(args, cluster), .help = "If several."
 
 /* The header for a token. `*secret` loses the ID, if it was pasted with it. */
 const char *pve_authorization(struct arena *a, const char *id, const char **secret);
