@@ -42,6 +42,24 @@ describe('a full disk', { concurrency: 3 }, () => {
     assert.deepEqual(tree(gate.files), ['keep', 'keep/file', 'shared']);
   });
 
+  test('with older_than only old files go, new ones do not void the approval, and one that is used again does', async (t) => {
+    const gate = new Gate(t), longAgo = new Date(Date.now() - 10 * 86_400_000), args = { paths: [gate.file('sessions')], older_than: '7d' };
+    for (const name of ['stale', 'revived', 'deep/stale']) fs.utimesSync(gate.file(`sessions/${name}`, 'x'), longAgo, longAgo);
+    fs.symlinkSync(gate.file('kept', 'x'), gate.file('sessions/link'));
+    for (const name of ['kept', 'sessions/link', 'sessions/deep']) fs.lutimesSync(gate.file(name), longAgo, longAgo);
+    const first = await ask(gate, 'file_delete', args);
+    assert.match(first.plan.description, /the files older than 7d in .*sessions on local: 3 items/);
+    gate.file('sessions/revived', 'y');
+    failed(await apply(gate, first), 'CONFLICT');
+
+    const second = await ask(gate, 'file_delete', args);
+    gate.file('sessions/new', 'x');
+    assert.equal(succeeded(await apply(gate, second)).deleted, 2);
+    assert.deepEqual(tree(gate.files), ['kept', 'sessions', 'sessions/deep', 'sessions/link', 'sessions/new', 'sessions/revived']);
+    assert.equal(succeeded(await gate.run('file_delete', args)).changed, false);
+    failed(await gate.run('file_delete', { ...args, older_than: '' }), 'INVALID_ARGUMENT');
+  });
+
   test('an approval is void when a file is added or replaced, or its folder becomes a link', async (t) => {
     const gate = new Gate(t);
     const swaps = {

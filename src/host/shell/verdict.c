@@ -10,6 +10,7 @@
 static const char *const typed_tools[][2] = {
     {"systemctl restart", "restart_service restarts a unit"},
     {"service * restart", "restart_service restarts a unit"},
+    {"systemctl show", "service_status shows a unit's settings"},
     {"systemctl", "service_control starts, stops, reloads, enables and disables a unit"},
     {"service", "service_control starts, stops, reloads, enables and disables a unit"},
     {"chmod", "file_manage changes a mode"},

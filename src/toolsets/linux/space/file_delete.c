@@ -8,6 +8,8 @@
 struct delete_args {
     const struct host *host;
     struct words paths;
+    const char *older_than;
+    int64_t before_seconds;
     struct words real; /* for each of `paths` */
     struct protected_paths protected;
     struct lookup guarded; /* the system's trees and the protected paths, by inode */
@@ -158,7 +160,8 @@ static bool judge_file(struct call *c, void *args, struct arena *brief, const st
         if (!judge_name(c, brief, file->path) || (!text_is(spelt, file->path) && !judge_name(c, brief, spelt)))
             return false;
     }
-    return *ret_keep = true;
+    *ret_keep = !a->older_than || (S_ISREG(file->mode) && file->modified < a->before_seconds);
+    return true;
 }
 
 static void group_by_root(struct removal *r)
@@ -186,6 +189,7 @@ static bool plan(struct call *c, void *args)
         return false;
     find_guarded_inodes(c, a);
     a->root_modes = new_object(c->arena);
+    a->before_seconds = moment_ms(a->older_than) / 1000;
     r->look = judge_file;
     r->context = a;
     if (!removal_list(c, r))
@@ -204,11 +208,13 @@ static bool plan(struct call *c, void *args)
     removal_find_holders(c, r);
     if (!removal_plan(c, r))
         return false;
-    plan_describe(c, "Delete %s on %s: %zu item%s, which frees %s.",
+    plan_describe(c, "Delete %s%s on %s: %zu item%s, which frees %s.",
+                  a->older_than ? arena_printf(c->arena, "the files older than %s in ", a->older_than) : "",
                   r->roots.count == 1 ? r->roots.items[0] : arena_printf(c->arena, "%zu paths", r->roots.count),
                   a->host->name, r->count, plural(r->count), text_size(c->arena, r->frees));
     if (!r->count)
-        plan_nothing_to_do(c, "There is nothing but other mounts in there.");
+        plan_nothing_to_do(c, a->older_than ? "No file in there is that old."
+                                            : "There is nothing but other mounts in there.");
     return true;
 }
 
@@ -230,7 +236,9 @@ const struct tool tool_file_delete = {
     .traits = TOOL_JOB | TOOL_DESTROYS,
     PARAMS(struct delete_args, {HOST_FIELD(struct delete_args)},
            {FIELD(struct delete_args, paths), .aliases = WORDS("path"), .required = true, .min = 1, .max = 100,
-            .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute, no wildcards; at most 100."}),
+            .syntax = syntax_path, .names = RESOURCE_PATH, .help = "Absolute, no wildcards; at most 100."},
+           {FIELD(struct delete_args, older_than), .narrows = true, .syntax = syntax_moment,
+            .help = "Such as 7d: only such files go."}),
     .resolve = resolve,
     .plan = plan,
     .run = run,

@@ -241,7 +241,8 @@ static bool plan(struct call *c, void *args)
     if (a->spared.count)
         (r->count ? plan_warn : note)(c, "These stay: %s.", words_join(c->arena, &a->spared, "; "));
     if (a->crowded)
-        note(c, "%s holds over 10,000 other files. If they are not needed, file_delete takes the whole folder.",
+        note(c,
+             "%s holds over 10,000 other files. If they are not needed, file_delete takes the old ones or all.",
              a->crowded);
     if (!r->count)
         plan_nothing_to_do(c, "%s has no %s that may go.", a->host->name, kind->thing);
