@@ -42,7 +42,7 @@ bool text_in(const char *text, const char *const list[])
 
 bool text_matches(const char *text, const char *glob)
 {
-    return fnmatch(glob, text, 0) == 0;
+    return text && fnmatch(glob, text, 0) == 0;
 }
 
 bool text_matches_any(const char *text, const char *const globs[])

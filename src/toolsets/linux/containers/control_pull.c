@@ -10,7 +10,7 @@ static const char *runtime_of(const struct call *c, const struct control_args *a
 
 static const char *short_id(struct arena *arena, const char *id)
 {
-    return text_is(id, ABSENT) ? "absent" : arena_strndup(arena, text_after(id, "sha256:") ?: id, 12);
+    return text_is(id, ABSENT) ? "absent" : arena_printf(arena, "%.12s", text_after(id, "sha256:") ?: id);
 }
 
 static struct words names_of(struct call *c, const struct control_args *a)

@@ -199,7 +199,7 @@ static bool plan(struct call *c, void *args)
     const struct signal_args *a = args;
     bool stops = text_is(a->signal, "STOP"), resumes = text_is(a->signal, "CONT"),
          is_stopped = a->stat.state == 'T';
-    const char *identity = arena_printf(c->arena, "%s %" PRId64 " %s", survey_file(a->seen, BOOT_ID),
+    const char *identity = arena_printf(c->arena, "%s %" PRId64 " %s", survey_file(a->seen, BOOT_ID) ?: "",
                                         a->stat.start_ticks, a->stat.name);
 
     if (c->restore && !text_is(identity, get_text(c->restore, "process")))
@@ -301,6 +301,10 @@ static bool verify(struct call *c, void *args)
                 a->signal);
             return true;
         }
+        if (!state)
+            return fail(c->w, ERR_FAILED,
+                        "%s on %s got %s, but has ended instead." NEXT "process_list shows what runs now.",
+                        a->label, a->host->name, a->signal);
     }
     if (c->w->failure.code)
         return false;
