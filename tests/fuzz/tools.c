@@ -21,6 +21,8 @@ static void check_envelope(struct arena *a, const json_t *envelope, const char *
     world_trace(asked, text);
     must_be_json(a, envelope);
     MUST(get_bool(envelope, "success") || (get_text(envelope, "error") && get_text(envelope, "hint")));
+    /* A NUL in a message hides the mark before its hint. */
+    MUST(!text_starts(get_text(envelope, "hint"), "." NEXT));
     MUST(strlen(text) <= world_gate()->config.result_bytes);
     MUST(!strstr(text, WORLD_TOKEN) || strstr(asked, WORLD_TOKEN) || !world.token_was_sent);
 }
@@ -32,6 +34,8 @@ static void make_call(struct work *w, const char *asked)
     const json_t *arguments = rest.length ? json_parse(w->arena, rest, NULL) : NULL;
     struct call_state *cs = call_new(w->arena, world_gate(), &admin, name, arguments);
 
+    cs->previews = world_part(PART_PREVIEW, "") != NULL;
+    cs->stored.id = cs->previews ? "plan" : NULL;
     if (pipeline_admit(cs) && pipeline_resolve(cs) && pipeline_plan(cs)) {
         if (cs->action.tier != TIER_GREEN)
             must_be_json(w->arena, plan_view(cs, true));

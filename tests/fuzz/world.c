@@ -26,7 +26,7 @@ static struct bytes with_nuls(struct arena *a, struct bytes text)
 
 static void add_part(struct arena *a, struct bytes text, int changes)
 {
-    static const char *const kinds[] = {"call", "file", "run", "http", "grpc"};
+    static const char *const kinds[] = {"call", "preview", "file", "run", "http", "grpc"};
     struct bytes head = bytes_of(fuzz_cut(a, &text, "\n"));
     const char *name = fuzz_cut(a, &head, " ");
 

@@ -3,6 +3,7 @@
  * each under a line that starts with @:
  *
  *   @call TOOL [JSON]    a call to make
+ *   @preview             the approver asks for previews, such as a rehearsal
  *   @file PATH           a file of every host
  *   @run STATUS WORDS    what a command prints whose text holds these words; \0 is a NUL
  *   @http STATUS GLOB    the reply to "METHOD URL", without its query; its headers come first, after "< "
@@ -18,7 +19,7 @@
 /* The token of every API. */
 #define WORLD_TOKEN "c4n4ry00-7e57-4b1d-9f00-5ec2e7c0ffee"
 
-enum part_kind { PART_CALL, PART_FILE, PART_RUN, PART_HTTP, PART_GRPC };
+enum part_kind { PART_CALL, PART_PREVIEW, PART_FILE, PART_RUN, PART_HTTP, PART_GRPC };
 
 struct part {
     enum part_kind kind;

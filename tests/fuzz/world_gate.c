@@ -14,6 +14,7 @@ static const char config[] =
     "protected: {services: [vault], guests: [999], paths: [/opt/kept]}\n"
     "policy: [{tool: '*', tier: red}]\n"
     "files: {readable: [/]}\n"
+    "commands: {unlisted: ask}\n"
     "hosts:\n"
     "  box: {ssh: 127.0.0.2, storage: {backend: md, export_roots: [/srv]}}\n"
     "  nas: {ssh: 127.0.0.3, storage: {backend: xiraid, grpc: 'http://127.0.0.1:6066'}}\n"
