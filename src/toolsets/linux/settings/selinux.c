@@ -199,7 +199,7 @@ static const char *port_type(struct arena *a, const struct policy *policy, struc
             const char *dash = strchr(f.items[i], '-');
             int64_t low = text_int(f.items[i]), high = dash ? text_int(dash + 1) : low;
 
-            if (low <= number && number <= high && high - low < narrowest) {
+            if (low >= 0 && low <= number && number <= high && high - low < narrowest) {
                 narrowest = high - low;
                 type = f.items[0];
             }
