@@ -15,10 +15,16 @@ ends() {
 cd opsgate
 ends 0 scripts/run --version
 ends 0 sudo cmake --install build
+ends 0 opsgate health run check
+printf 'workers = 2\n' >/tmp/app.conf
+ends 0 opsgate file write /tmp/app.conf --old 'workers = 2' --new 'workers = 8' --yes
+[[ $said =~ plan\ id\ +([0-9a-f]{12}) ]]
+ends 0 opsgate plan undo "${BASH_REMATCH[1]}" --yes
+ends 0 grep 'workers = 2' /tmp/app.conf
+echo "From the clone to a change that is approved and undone: $SECONDS s."
+
 deb=$(scripts/package "$HOME")
 cd && rm -rf opsgate
-
-ends 0 opsgate health run check
 ends 0 opsgate init --yes --client codex
 ends 0 opsgate doctor
 ends 3 opsgate execute ssh 'rm -rf /'

@@ -88,7 +88,7 @@ const char *user_aspect(struct arena *a, const struct users *all, const struct u
         words_addf(a, &parts, "shell %s", user->shell);
     if (text_ends(action, "lock"))
         words_add(a, &parts,
-                  user_is_locked(all, user)        ? "locked"
+                  user_is_locked(all, user)        ? "locked by a past expiry date"
                   : text_is(user->password, "set") ? "open to its password and keys"
                                                    : "open to its keys");
     if (whole || text_is(action, "groups"))
