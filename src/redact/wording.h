@@ -71,7 +71,7 @@ static inline struct bytes between(const char *from, const char *to)
 
 static inline const char *end_of(struct bytes text)
 {
-    return text.data + text.length;
+    return text.length ? text.data + text.length : text.data;
 }
 
 static inline bool has_byte(struct bytes text, char byte)
