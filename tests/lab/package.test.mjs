@@ -137,7 +137,7 @@ labCase('an upgrade from the last release keeps its tokens, plans, undo data and
       guest.sh('dpkg --force-confold -i current.deb');
       const later = await newClient();
       assert.notEqual(await version(later), released);
-      assert.equal(guest.sh('ls /var/lib/opsgate').includes('opsgate.db'), store === 'SQLite');
+      assert.equal(guest.sh('find /var/lib/opsgate').includes('opsgate.db'), store === 'SQLite');
       assert.deepEqual(log().slice(0, records.length), records);
       for (const asked of [waiting, failed(await later.call('plan_undo', { plan_id }), 'APPROVAL_REQUIRED')]) {
         approve(asked.plan_id);
