@@ -4,15 +4,27 @@
 #include "host/shell/blocklist.h"
 #include "host/shell/script/foresee.h"
 
+/* A host may print control characters, which the parser refuses. Their stand-in, too, must be in quotes. */
+static const char *without_controls(struct arena *a, const char *text)
+{
+    char *plain = arena_strdup(a, text);
+
+    for (char *at = plain; *at; at++)
+        if (iscntrl((unsigned char)*at) && !strchr("\t\n", *at))
+            *at = ';';
+    return plain;
+}
+
 static void check_words_survive_quoting(struct arena *a, const struct stage *stage)
 {
     struct words words = phrase_texts(a, stage->words.items, stage->words.count);
     struct line again;
 
-    MUST(!line_parse(a, shell_line(a, words_argv(a, &words)), &again));
+    MUST(!line_parse(a, without_controls(a, shell_line(a, words_argv(a, &words))), &again));
     MUST(again.count == 1 && again.items->words.count == words.count);
     for (size_t i = 0; i < words.count; i++)
-        MUST(!again.items->words.items[i].glob && text_is(again.items->words.items[i].text, words.items[i]));
+        MUST(!again.items->words.items[i].glob &&
+             text_is(again.items->words.items[i].text, without_controls(a, words.items[i])));
 }
 
 /* Each program prints the start of the script itself. */

@@ -67,7 +67,9 @@ static void check_arguments(struct arena *a, const char *tool, const json_t *arg
         must_be_json(a, record_arguments(p));
         return;
     }
-    struct call_state *again = call_new(a, world_gate(), &model, tool, p->arguments);
+    json_t *stored = keep(a, json_copy(p->arguments));
+    put_text(stored, "reason", p->options.reason);
+    struct call_state *again = call_new(a, world_gate(), &model, tool, stored);
     MUST(pipeline_admit(again) && json_equal(p->arguments, again->arguments));
     if (!pipeline_resolve(p) || !pipeline_plan(p))
         must_explain(&p->work);
