@@ -72,7 +72,7 @@ describe('the upkeep of a Coolify server', { skip: coolifyMissing() }, () => {
     assert.match(succeeded(await gate.run('server_logs', { action: 'monitor', containers: true })).containers, /^coolify-db +Up /m);
   });
 
-  labCase('a domain is checked over all its records, set, and removed by an undo', async (t) => {
+  labCase('a domain is checked over all its records, set, and removed by an undo', LONG, async (t) => {
     const { gate, call } = await setUp(t);
     const ask = (action, more) => gate.run('server_secure', { action, ...more });
     const stored = () => coolifySql(guest, 'SELECT coalesce(fqdn, \'NULL\') FROM instance_settings');

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { failed, Gate, ROOT, sharedData, succeeded } from '../support/gate.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const linesOf = (file) => fs.readFileSync(file, 'utf8').split('\n').filter((line) => line && !line.startsWith('#'));
@@ -75,7 +75,7 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
 
   const labCase = cases(t);
   await labCase('our reads', (t) => compare(t, guest, client, linesOf(path.join(ROOT, 'tests/data/commands/reads.txt'))));
-  await labCase('the outside list of ordinary commands', { skip: shared.skip }, (t) => compare(t, guest, client, linesOf(shared.file)));
+  await labCase('the outside list of ordinary commands', { skip: LONG.skip || shared.skip }, (t) => compare(t, guest, client, linesOf(shared.file)));
 
   await labCase('a script finds the limits of a unit', async () => {
     const command = `set -euo pipefail

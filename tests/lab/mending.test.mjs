@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed, Gate, succeeded } from '../support/gate.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 import { DEB } from './packages.mjs';
 
@@ -134,7 +134,7 @@ test('typed repairs', { skip: labMissing() }, async (t) => {
     assert.doesNotMatch(guest.sh('getent passwd ops'), /shut/);
   });
 
-  await labCase('a sysctl, the time zone and the name are set for good, and undone', async () => {
+  await labCase('a sysctl, the time zone and the name are set for good, and undone', LONG, async () => {
     guest.sh('printf "127.0.0.1 localhost\\n127.0.1.1\\t%s\\n" "$(cat /etc/hostname)" >/etc/hosts');
     const state = () => guest.sh('cat /proc/sys/net/ipv4/ip_local_port_range /etc/sysctl.d/zz-* 2>/dev/null; date +%Z; uname -n; cat /etc/hostname; tail -n 1 /etc/hosts');
     const before = state(), done = [];
@@ -148,7 +148,7 @@ test('typed repairs', { skip: labMissing() }, async (t) => {
     assert.equal(state(), before);
   });
 
-  await labCase('a half-installed package is repaired, and one is installed, held and taken back', async () => {
+  await labCase('a half-installed package is repaired, and one is installed, held and taken back', LONG, async () => {
     guest.sh(`${PACKAGES}; dpkg -i stuck_1.deb >/dev/null 2>&1 || :; : >/run/mended`);
     const listed = () => guest.sh('dpkg-query -W -f \'${db:Status-Abbrev}${Package} \' stuck "tool*" | grep -o "[ih]i [a-z-]*" | xargs');
     assert.deepEqual((await mend('package_manage', { action: 'repair' })).plan.changes.map(({ resource_id }) => resource_id), ['stuck']);

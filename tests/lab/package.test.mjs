@@ -149,7 +149,7 @@ labCase('an upgrade from the last release keeps its tokens, plans, undo data and
   }
 });
 
-labCase('what `cmake --install` puts in /usr/local serves too', { skip }, async (t) => {
+labCase('what `cmake --install` puts in /usr/local serves too', { skip: skip || LONG.skip }, async (t) => {
   const files = made(t, `${LIBRARY}; ${FILES}`, 'library.deb', 'files.tar'), guest = await startGuest();
   t.after(() => guest.stop());
   for (const [name, content] of files) guest.write(`/root/${name}`, content);

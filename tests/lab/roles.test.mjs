@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { failed, succeeded } from '../support/gate.mjs';
 import { CURRENT_ANSIBLE, RolesGate, SYSTEM_ANSIBLE } from '../support/roles.mjs';
 import { until } from '../support/wait.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing, startGuest } from './guest.mjs';
 
 const host = 'web';
@@ -46,7 +46,7 @@ test('roles on a real host', { skip: labMissing() || SYSTEM_ANSIBLE.skip }, asyn
     await gate.assertNothingIsLeft();
   });
 
-  await labCase("the roles of Debian's ansible package", { skip: noBundle }, async (t) => {
+  await labCase("the roles of Debian's ansible package", { skip: LONG.skip || noBundle }, async (t) => {
     const gate = open(t, { roles: { preview: ['sensu.*'] } });
     const outcome = ({ rc, tasks }) => [rc, tasks.ok, tasks.skipped];
     assert.deepEqual(outcome(failed(await gate.apply('os10_ntp', {}, { host }), 'FAILED', /Nothing ran/)), [0, 0, 4]);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { failed } from '../support/gate.mjs';
-import { cases } from './cases.mjs';
+import { cases, LONG } from './cases.mjs';
 import { labMissing } from './guest.mjs';
 import { storageLab } from './storage.mjs';
 
@@ -34,7 +34,7 @@ test('the network and Kerberos', { skip: labMissing() }, async (t) => {
     assert.deepEqual([stranger.kdc_reachable, stranger.keytab_valid], [null, null]);
   });
 
-  await labCase('a bond with a VLAN, an address and an MTU is set up and undone', async () => {
+  await labCase('a bond with a VLAN, an address and an MTU is set up and undone', LONG, async () => {
     const before = files();
     const made = await change('network_configure', configure({ interface_id: 'bond7', bonding: { mode: 'active-backup', members: ['eth1'] },
       vlan_id: 30, mtu: 1400, static_ip: { address: '10.0.3.15/24' } }));
