@@ -73,6 +73,7 @@ test('volumes and mounts', { skip: labMissing() }, async (t) => {
     assert.match(mounted(mountpoint), /^ext4 +ro/);
     await undo(first);
     assert.deepEqual([mounted(mountpoint), fstab()], ['', before]);
+    guest.sh('sed -i /0badf00d/d /etc/fstab; systemctl daemon-reload');
   });
 
   await labCase('a folder is bound, an image and a share are mounted, and each is undone', LONG, async () => {
