@@ -93,7 +93,8 @@ test('volumes and mounts', { skip: labMissing() }, async (t) => {
     guest.sh('echo "tmpfs /home/ops tmpfs noauto 0 0" >>/etc/fstab');
     failed(await approve(call('filesystem_mount', { mountpoint: '/home/ops' })), 'FAILED', /so it was reverted/);
     assert.equal(mounted('/home/ops'), '');
-    guest.write('/etc/fstab', before);
+    // systemd would otherwise keep the entry, and mount it at a later login.
+    guest.sh('cat >/etc/fstab; systemctl daemon-reload', before);
   });
 
   await labCase('SSH is audited and hardened', LONG, async () => {
