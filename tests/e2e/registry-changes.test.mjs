@@ -62,7 +62,8 @@ test('every change', { skip: standInsMissing() || SYSTEM_ANSIBLE.skip }, async (
     }
     assert.deepEqual(others, []);
     const held = gate.rows('SELECT * FROM held');
-    for (const { name, plan_id, plan } of planned) {
+    for (const { name, plan_id } of planned) {
+      const { plan } = await client.call('plan_get', { plan_id });
       const listed = new Set(plan.targets.filter(({ affected_only }) => !affected_only).map(lockOf));
       assert.ok(listed.size, `${name} lists no target`);
       assert.deepEqual(new Set(held.filter((lock) => lock.plan_id === plan_id).map(({ item }) => item)), listed, name);

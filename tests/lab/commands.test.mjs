@@ -107,6 +107,8 @@ test('shell commands on a real host', { skip: labMissing() }, async (t) => {
 
   await labCase('ps is never talked into printing environments', async () => {
     const command = 'ps -ef -ww -o args';
+    // ps reads these as BSD options, and then shows only processes with a terminal.
+    guest.sh('systemd-run -q -p Type=exec -p StandardInput=tty -p TTYPath=/dev/ttyS0 sleep 1d');
     assert.match(guest.sh(command), / INVOCATION_ID=/);
     assert.doesNotMatch(succeeded(await client.call('execute_ssh', { host: 'root', command })).stdout, /INVOCATION_ID/);
   });
