@@ -57,6 +57,12 @@ void put(json_t *object, const char *key, const json_t *value)
         put_new(object, key, json_incref((json_t *)value));
 }
 
+void put_members(json_t *object, const json_t *from, const char *const keys[])
+{
+    for (; *keys; keys++)
+        put(object, *keys, get(from, *keys));
+}
+
 void put_text(json_t *object, const char *key, const char *text)
 {
     if (text)

@@ -19,6 +19,7 @@ json_t *json_text(const char *text);
 
 /* A NULL value or text leaves the member out. */
 void put(json_t *object, const char *key, const json_t *value);
+void put_members(json_t *object, const json_t *from, const char *const keys[]);
 void put_text(json_t *object, const char *key, const char *text);
 void put_text_or_null(json_t *object, const char *key, const char *text);
 void put_bytes(json_t *object, const char *key, struct bytes text);

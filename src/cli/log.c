@@ -70,8 +70,7 @@ static json_t *filter_of(struct arena *a, const json_t *flags)
 {
     json_t *filter = new_object(a);
 
-    for (const char *const *key = WORDS("tool", "host", "principal", "outcome", "text"); *key; key++)
-        put(filter, *key, get(flags, *key));
+    put_members(filter, flags, WORDS("tool", "host", "principal", "outcome", "text"));
     put(filter, "plan_id", get(flags, "plan"));
     put_int(filter, "since_ms", moment_ms(get_text(flags, "since")));
     put_int(filter, "until_ms", moment_ms(get_text(flags, "until")));

@@ -145,8 +145,7 @@ static bool tell_of_alert(struct work *w, const struct webhook *hook, const json
     json_t *fields = new_object(a);
 
     put(fields, "alert_id", get(row, "id"));
-    for (const char *const *key = WORDS("host", "check_id", "severity"); *key; key++)
-        put(fields, *key, get(row, *key));
+    put_members(fields, row, WORDS("host", "check_id", "severity"));
     return deliver(
         w, hook, row,
         &(struct notice){

@@ -228,28 +228,22 @@ void sequence_describe(struct call_state *cs)
     plan->undo_how = undo_in_words(&v);
 }
 
-static void copy_members(json_t *to, const json_t *from, const char *const keys[])
-{
-    for (; *keys; keys++)
-        put(to, *keys, get(from, *keys));
-}
-
 json_t *sequence_outline(const struct call_state *cs, const json_t *view)
 {
     bool wrote_steps = !cs->undo_of && !cs->tool->definition;
     size_t count = json_array_size(get(view, "steps"));
     json_t *outline = new_object(cs->work.arena);
 
-    copy_members(outline, view, WORDS("tool", "tier"));
+    put_members(outline, view, WORDS("tool", "tier"));
     put_printf(outline, "description", "%zu step%s. plan_get shows all.", count, plural(count));
     EACH_ITEM (row, get(view, "steps"))
         if (!wrote_steps || get(row, "provisional") || get(row, "undo"))
-            copy_members(push_object(put_array(outline, "steps")), row,
-                         WORDS("step", "description", "provisional", "undo"));
+            put_members(push_object(put_array(outline, "steps")), row,
+                        WORDS("step", "description", "provisional", "undo"));
     if (!sequence_of(cs)->rolls_back_on_failure)
-        copy_members(outline, view, WORDS("on_failure"));
-    copy_members(outline, view, WORDS("rollout", "warnings", "undoable", "only_reads", "approvers"));
+        put_members(outline, view, WORDS("on_failure"));
+    put_members(outline, view, WORDS("rollout", "warnings", "undoable", "only_reads", "approvers"));
     if (!get_bool(view, "undoable"))
-        copy_members(outline, view, WORDS("undo"));
+        put_members(outline, view, WORDS("undo"));
     return outline;
 }

@@ -87,8 +87,7 @@ bool preview_question(struct work *w, const struct gate *gate, const struct call
         return false;
     }
     json_t *view = plan_view(cs, true);
-    for (const char *const *key = WORDS("id", "principal", "source", "expires_at"); *key; key++)
-        put(view, *key, get(question->plan, *key));
+    put_members(view, question->plan, WORDS("id", "principal", "source", "expires_at"));
     question->plan = view;
     return true;
 }

@@ -53,8 +53,7 @@ static void describe(struct call *c, const char *folder, const char *id, json_t 
         put_text(row, "error", work_clear_error(c->w));
         return;
     }
-    for (const char *const *key = WORDS("timestamp", "coolifyVersion", "files", "reason"); *key; key++)
-        put(row, *key, get(backup.manifest, *key));
+    put_members(row, backup.manifest, WORDS("timestamp", "coolifyVersion", "files", "reason"));
     put_text(row, "mode", backup.is_bare ? "bare" : "coolify");
     EACH_MEMBER (name, sums, get(backup.manifest, "checksums"))
         bytes += get_int(sums, "size");

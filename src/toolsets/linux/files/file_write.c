@@ -332,10 +332,15 @@ static bool compose(struct call *c, struct write_args *a)
     return true;
 }
 
+static bool edits_hidden_content(struct call *c, const struct write_args *a)
+{
+    return path_content_is_hidden(c) && !a->content && !c->restore;
+}
+
 /* Whether `old` occurs in a file that the caller may not read would let it guess the content, unasked. */
 static bool withhold_failure(struct call *c, struct write_args *a)
 {
-    if (!path_content_is_hidden(c) || a->content || c->restore)
+    if (!edits_hidden_content(c, a))
         return false;
     a->withheld = c->w->failure;
     work_clear_error(c->w);
@@ -414,7 +419,7 @@ static void warn_of_mode(struct call *c, const struct write_args *a)
 {
     const char *mode = file_mode_text(c->arena, a->wanted.mode);
 
-    if (!(path_content_is_hidden(c) && !a->content && !c->restore) && exposes_secret(c->arena, a))
+    if (!edits_hidden_content(c, a) && exposes_secret(c->arena, a))
         plan_warn(c, "%s would hold a secret and be world-readable (mode %s).%s", a->file.path, mode,
                   c->restore ? ""
                              : " Give a mode such as 0600, or 0640 if a service reads it through its group.");
