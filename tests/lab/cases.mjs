@@ -1,7 +1,12 @@
 // The cases that share one guest. Any of them can run alone: `scripts/test FILE 'part of its name'`.
 import assert from 'node:assert/strict';
+import { test } from 'node:test';
 
 const WANTED = process.env.OPSGATE_CASE;
+let found = false;
+
+// It comes after the file's own tests. With no test at all, no `after` hook would stop the guest.
+if (WANTED) setImmediate(() => test(`a case has "${WANTED}" in its name`, () => assert.ok(found)));
 
 /** The options of a case that CI has no time for. No case without them may need it. */
 export const LONG = { skip: !WANTED && !process.env.OPSGATE_LAB_LONG && 'it takes long; set OPSGATE_LAB_LONG=1' };
@@ -13,6 +18,7 @@ export const LONG = { skip: !WANTED && !process.env.OPSGATE_LAB_LONG && 'it take
 export function cases(context) {
   const known = [];
   const start = (one) => {
+    found = true;
     one.needed.forEach(start);
     return one.run ??= context.test(one.name, one.options, one.body);
   };
