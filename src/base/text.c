@@ -315,13 +315,24 @@ static size_t edit_distance(const char *a, const char *b)
     return d[rows][columns];
 }
 
+/* As service_restart is to restart_service. */
+static bool is_turned_around(const char *typed, const char *name)
+{
+    const char *second = strchr(typed, '_');
+
+    if (!second || strlen(typed) != strlen(name) || !text_starts(name, second + 1))
+        return false;
+    const char *rest = name + strlen(second + 1);
+    return *rest == '_' && text_starts(typed, rest + 1);
+}
+
 const char *text_nearest(const char *typed, const struct words *candidates)
 {
     const char *best = NULL;
     size_t allowed = MAX(2, strlen(typed) / 3), least = allowed + 1;
 
     EACH (candidate, candidates) {
-        size_t distance = edit_distance(typed, *candidate);
+        size_t distance = is_turned_around(typed, *candidate) ? 1 : edit_distance(typed, *candidate);
 
         if (distance > allowed && strlen(typed) > 2 && (strstr(*candidate, typed) || strstr(typed, *candidate)))
             distance = allowed;

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/system/process.h"
 #include "gate/admin/pause.h"
+#include "gate/sequence/sequence.h"
 #include "gate/steps.h"
 #include "gate/tool/stored.h"
 #include "store/upkeep/sweep.h"
@@ -98,8 +99,11 @@ bool job_await(struct call_state *cs, const char *job_id)
     if (!call_advance(cs, STAGE_DELEGATED))
         return false;
     job_wait(&cs->call, job_id, MIN(cs->options.wait_seconds, call_patience_ms(&cs->call) / 1000));
-    put_text(cs->call.result, "job_id", job_id);
-    if (!jobs_get(&cs->work, cs->call.store, job_id, &job))
+    bool is_known = jobs_get(&cs->work, cs->call.store, job_id, &job);
+    /* Once a plan of steps has ended, its plan_id leads to all that the job knows. */
+    if (!is_known || job_is_active(&job) || !plan_is_sequence(&cs->stored))
+        put_text(cs->call.result, "job_id", job_id);
+    if (!is_known)
         return fail(&cs->work, ERR_OUTCOME_UNKNOWN,
                     "The job was started, and its state cannot be read. %s" NEXT "Ask job_get later.",
                     cs->work.failure.message);

@@ -37,6 +37,14 @@ test('a change that ends with a status other than 0 has failed, and a read has n
   assert.equal(succeeded(gate.call('execute_ssh', { command: 'false' })).exitCode, 1);
 });
 
+test('a refusal names the tool that does the job', (t) => {
+  const gate = new Gate(t);
+  for (const [command, tool] of [['cd /tmp; : > x.log', 'file_write'], ['systemctl show -p Environment nginx', 'service_status']]) {
+    assert.ok(failed(gate.call('execute_ssh', { command, dry_run: true }), 'PERMISSION_DENIED').hint.startsWith(tool), command);
+  }
+  failed(gate.call('service_restart', { service: 'nginx' }), 'PERMISSION_DENIED', /Did you mean restart_service/);
+});
+
 test('a path in commands.deny is denied however the command comes to it', async (t) => {
   const gate = new Gate(t);
   const book = gate.file('ledger/book', 'x\n');

@@ -46,6 +46,7 @@ describe('a plan of steps', { concurrency: 2 }, () => {
 
     const done = succeeded(await apply(asked));
     assert.deepEqual(outcomes(done), ['changed', 'changed', 'changed', 'changed', 'changed', 'passed']);
+    assert.deepEqual([done.job_id, done.steps[0], done.steps[2]], [undefined, { step: 1, tool: 'file_manage', outcome: 'changed' }, { step: 3, tool: 'file_manage', outcome: 'changed' }]);
     assert.deepEqual([text(`${link}/index`), text(config)], ['hello\n', 'port = 2\nuser = b\n']);
     const intents = gate.log().filter(({ outcome }) => outcome === 'intent');
     assert.deepEqual(intents.map(({ tool }) => tool).sort(), ['file_manage', 'file_manage', 'file_write', 'file_write', 'file_write', 'plan_create']);

@@ -133,6 +133,9 @@ labCase('a restart that does not hold is a failure, with the log', options, asyn
   guest.sh('touch /run/break');
   const result = failed(await change('restart_service', { service: 'flaky' }), 'FAILED', /did not hold/);
   assert.ok(result.logs.some(({ message }) => message === 'lost the disk'));
+  const again = failed(await change('restart_service', { service: 'flaky' }), 'FAILED', /did not hold/);
+  assert.deepEqual(again.logs.map(({ message }) => message).slice(-2), ['lost the disk', 'flaky.service: Main process exited, code=exited, status=3/NOTIMPLEMENTED']);
+  assert.equal(again.logs.filter(({ message }) => /lost the disk|^Start|^Stop|Failed with result/.test(message)).length, 1);
 });
 
 labCase('service_control acts, verifies and can be undone', options, async (t) => {

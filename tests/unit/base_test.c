@@ -145,6 +145,8 @@ TEST(swapped_letters_are_the_nearest_slip)
 
     assert_string_equal(text_nearest("wbe", &names), "web");
     assert_null(text_nearest("storage", &names));
+    names = words_of(a, WORDS("service_list", "restart_service"));
+    assert_string_equal(text_nearest("service_restart", &names), "restart_service");
 }
 
 TEST(an_argument_cannot_forge_a_hint)

@@ -60,10 +60,7 @@ static const char *line_of_latest_run(struct arena *a, const json_t *entries)
 
         if (!text_is(get_text(entry, "source"), "systemd"))
             words_add(a, &own, message);
-        else if (!text_matches_any(message,
-                                   WORDS("Start*", "Stop*", "Failed to start *", "*: Failed with result*",
-                                         "*: Scheduled restart*", "*: Start request repeated*", "*: Consumed *",
-                                         "*: Deactivated*", "*: Succeeded*")))
+        else if (!journal_is_routine(entry))
             words_add(a, &systemds, message);
     }
     const char *line = decisive_line(&own), *theirs = decisive_line(&systemds);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/formats/utf8.h"
+#include "base/lookup.h"
 #include "gate/tool/protection.h"
 #include "redact/redact.h"
 #include "transport/shell/host.h"
@@ -212,15 +213,41 @@ bool journal_read(struct call *c, const struct host *host, const struct journal_
     return true;
 }
 
+bool journal_is_routine(const json_t *entry)
+{
+    return text_is(get_text(entry, "source"), "systemd") &&
+           text_matches_any(get_text(entry, "message"),
+                            WORDS("Start*", "Stop*", "Failed to start *", "*: Failed with result*",
+                                  "*: Scheduled restart*", "*: Start request repeated*", "*: Consumed *",
+                                  "*: Deactivated*", "*: Succeeded*"));
+}
+
+/* A unit that is restarted in a loop writes the same few lines each time. The newest of each stands for all. */
+static json_t *telling_entries(struct arena *a, const json_t *entries, size_t count)
+{
+    json_t *kept = new_array(a);
+    struct word_set seen = {0};
+
+    for (size_t at = json_array_size(entries); at && json_array_size(kept) < count; at--) {
+        json_t *entry = json_array_get(entries, at - 1);
+
+        if (!journal_is_routine(entry) && set_add(a, &seen, get_text(entry, "message")))
+            json_array_insert(kept, 0, entry);
+    }
+    if (!json_array_size(kept))
+        json_array_append(kept, json_array_get(entries, json_array_size(entries) - 1));
+    return kept;
+}
+
 void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count)
 {
     struct failure before = c->w->failure;
+    struct journal_query query = {unit, .limit = 2 * count, .room_bytes = result_room(c) / 2};
     const char *cursor;
     json_t *entries;
 
-    if (journal_read(c, host, &(struct journal_query){unit, .limit = count, .room_bytes = result_room(c) / 2},
-                     &entries, &cursor))
-        put(c->result, "logs", entries);
+    if (journal_read(c, host, &query, &entries, &cursor))
+        put(c->result, "logs", telling_entries(c->arena, entries, count));
     else
         note(c, "The unit's log could not be read. %s", c->w->failure.message);
     c->w->failure = before;

@@ -18,8 +18,10 @@ struct journal_query {
  * ones. */
 bool journal_read(struct call *c, const struct host *host, const struct journal_query *query, json_t **ret,
                   const char **ret_cursor);
-/* Puts a unit's last entries into the result as `logs`, or a note on why not. It leaves the call's failure as
- * it is. */
+/* Whether systemd only says there what the unit's state says too. */
+bool journal_is_routine(const json_t *entry);
+/* Puts a unit's last entries into the result as `logs`, without repeats and routine ones, or a note on why not.
+ * It leaves the call's failure as it is. */
 void journal_put_tail(struct call *c, const struct host *host, const char *unit, size_t count);
 
 /* Within a survey: a unit's last entries, as journal_read() gives them. None when they cannot be read. */

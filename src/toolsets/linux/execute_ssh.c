@@ -5,7 +5,7 @@
 #include "toolsets/linux/typed_calls.h"
 
 /* Enough to tell which command a result belongs to. */
-#define ECHO_LIMIT 60
+#define ECHO_LIMIT 40
 
 struct execute_args {
     const struct host *host;

@@ -16,7 +16,7 @@
 /* Masking looks this far past what is shown, so that no secret is cut in two. */
 #define MARGIN (64 * KIB)
 #define SENT_LIMIT 2000 /* commands of one script */
-#define NAMED_SECRETS 5
+#define NAMED_SECRETS 3
 
 static const char *take_session(struct arena *a, struct bytes *errors)
 {

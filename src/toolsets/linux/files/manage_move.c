@@ -226,5 +226,6 @@ bool move_verify(struct call *c, void *args)
     if (!copies(a) && from.nodes.count)
         note(c, "Something has made a new %s since.", from.path);
     say(c, "%s %s to %s on %s.", copies(a) ? "Copied" : "Moved", from.path, to.path, a->host->name);
+    said_as_planned(c);
     return true;
 }

@@ -83,6 +83,7 @@ bool mkdir_verify(struct call *c, void *args)
                     "%s on %s was made, but is not as asked." NEXT "file_list shows it. plan_undo removes it.",
                     a->at.path, a->host->name);
     say(c, "Made %s on %s: %s.", a->at.path, a->host->name, node_text(c->arena, a->at.nodes.items));
+    said_as_planned(c);
     return true;
 }
 
@@ -175,6 +176,7 @@ bool link_verify(struct call *c, void *args)
     if (!manage_read_link(c, &a->at, &now))
         return false;
     say(c, "%s on %s points to %s.", a->at.path, a->host->name, now);
+    said_as_planned(c);
     return text_is(now, a->target) ||
            fail(c->w, ERR_FAILED, "%s on %s points to %s." NEXT "Something else changes it too.", a->at.path,
                 a->host->name, now);

@@ -201,5 +201,6 @@ bool remove_verify(struct call *c, void *args)
         return fail(c->w, ERR_FAILED, "%s on %s is %s." NEXT "Something else changes it too. Find that first.",
                     now.path, a->host->name, puts_back(c) ? "not as it was" : "there again");
     say(c, puts_back(c) ? "Put %s back on %s." : "Removed %s on %s.", now.path, a->host->name);
+    said_as_planned(c);
     return true;
 }

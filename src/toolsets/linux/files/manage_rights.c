@@ -490,6 +490,8 @@ bool rights_verify(struct call *c, void *args)
             wrong->node->path, a->host->name, node_text(c->arena, lookup_find(&by_id, wrong->node->id)));
     say(c, "Changed %zu name%s. %s on %s is now a %s.", count, plural(count), now.path, a->host->name,
         node_text(c->arena, now.nodes.items));
+    if (count == 1)
+        said_as_planned(c);
     if (now.nodes.items->acl)
         put_text(c->result, "acl", manage_acl_shown(c, a, now.nodes.items->acl));
     put_int(c->result, "names_changed", (int64_t)count);

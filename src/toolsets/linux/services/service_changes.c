@@ -552,7 +552,7 @@ const struct tool tool_service_control = {
            {FIELD(struct change_args, action), .required = true,
             .choices = WORDS("start", "stop", "reload", "enable", "disable", "mask", "unmask", "reset_failed",
                              "daemon_reload"),
-            .help = "Which."},
+            .help = "To restart, use restart_service."},
            {FIELD(struct change_args, now), .help = "enable, disable: start or stop too."}),
     .resolve = control_resolve,
     .plan = control_plan,
