@@ -68,7 +68,7 @@ test('a failed unit comes with its cause, and with a next step that the gate tak
   expect(found, {
     'failed_unit_plain.service': /^\/var\/opt\/plain has no execute bit \(mode 640\)\. \| file_manage .*"mode":"0750"/,
     'failed_unit_gone.service': /^The program \/var\/opt\/gone does not exist/,
-    'failed_unit_dos.service': /CRLF/,
+    'failed_unit_dos.service': /CRLF.* \| file_write .*"line_ends":"lf"/,
     'failed_unit_ledger.service': /nobody cannot write to \/var\/lib\/ledger \(root:root 755\)\. Log: PermissionError.* \| file_manage .*"chown"/,
     'failed_unit_sly.service': /cannot write to \/var\/lib .* \| file_list/,
     'failed_unit_site.service': new RegExp(`^Port ${port} is held by .* \\(pid ${process.pid}\\b.*Address already in use`),
@@ -79,7 +79,7 @@ test('a failed unit comes with its cause, and with a next step that the gate tak
     'failed_unit_typo.service': /^Log: syntax error near password=\[REDACTED\] in line 3 \| log_read/,
   });
   const client = await gate.client();
-  for (const name of ['plain', 'gone', 'ledger', 'api', 'crowd', 'stale', 'typo']) {
+  for (const name of ['plain', 'gone', 'dos', 'ledger', 'api', 'crowd', 'stale', 'typo']) {
     const answer = await client.call(...callOf(found[`failed_unit_${name}.service`]));
     assert.ok(answer.success || answer.code === 'APPROVAL_REQUIRED', JSON.stringify(answer));
   }

@@ -111,7 +111,8 @@ static struct diagnosis why_not_run(const struct look *l)
                                         arena_printf(l->c->arena, "%04lo", mode | (mode & 0444) >> 2))),
                      "%s has no execute bit (mode %s).", path, fact(l, "mode"));
     if (fact(l, "crlf"))
-        return found(l, "Write it again with line_ends: lf.", NULL,
+        return found(l, "Convert its line ends, then start it again.",
+                     offered_call(l->c, "file_write", WORDS("path", path, "line_ends", "lf")),
                      "%s has CRLF line ends, so its interpreter is not found.", path);
     if (fact(l, "interpreter"))
         return found(l, "Install the interpreter, or correct the first line.", NULL,
