@@ -452,8 +452,10 @@ void arguments_fill(struct call_state *cs)
 
 static void settle_host(struct call_state *cs, const struct param *param)
 {
-    if (!get(cs->arguments, param->name))
+    if (!get(cs->arguments, param->name)) {
         put_text(cs->arguments, param->name, "local");
+        cs->host_assumed = true;
+    }
     if (!cs->host && !cs->parts)
         cs->host = config_host(cs->call.config, get_text(cs->arguments, param->name));
 }

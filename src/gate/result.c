@@ -205,6 +205,14 @@ enum error envelope_error(const json_t *envelope)
                                          : MAX(error_named(get_text(envelope, "code")), ERR_INVALID_ARGUMENT);
 }
 
+static bool may_have_meant_another_host(const struct call_state *cs)
+{
+    enum error code = cs->work.failure.code;
+
+    return cs->host_assumed && cs->call.config->hosts.count > 1 &&
+           (code == ERR_NOT_FOUND || code == ERR_UNSUPPORTED);
+}
+
 json_t *result_envelope(struct call_state *cs)
 {
     struct arena *a = cs->work.arena;
@@ -218,6 +226,8 @@ json_t *result_envelope(struct call_state *cs)
     json_object_update(envelope, cs->call.result);
     if (failed)
         json_object_del(envelope, "message");
+    if (may_have_meant_another_host(cs))
+        put_printf(envelope, "hint", "No `host` was given, so this asked local. %s", cs->work.failure.hint);
     if (json_length(envelope) <= cs->call.config->result_bytes && !redact_json_is_needed(envelope))
         return envelope;
     /* Masks and cuts work in place, and a tool's fields may be parts of a plan or of the config. */

@@ -116,6 +116,7 @@ struct call_state {
     json_t *arguments;    /* normalised */
     void *args;
     const struct host *host;
+    bool host_assumed; /* none was named */
     struct call_options options;
     bool previews, explains;
 

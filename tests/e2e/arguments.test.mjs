@@ -72,3 +72,11 @@ test('all faults of a call are named at once', (t) => {
   const many = Object.fromEntries(Array.from({ length: 50_000 }, (_, at) => [`key${at}`, 1]));
   assert.ok(failed(gate.call('file_list', many), 'INVALID_ARGUMENT').error.length < 3000);
 });
+
+test('a read that finds nothing on an assumed host says which it asked', (t) => {
+  const gate = new Gate(t, { hosts: { web: { ssh: 'root@127.0.0.1', port: 1 } } }), path = gate.file('none');
+  failed(gate.call('file_read', { path }), 'NOT_FOUND', /No `host` was given, so this asked local/);
+  assert.doesNotMatch(failed(gate.call('file_read', { host: 'local', path }), 'NOT_FOUND').hint, /was given/);
+  gate.configure({});
+  assert.doesNotMatch(failed(gate.call('file_read', { path }), 'NOT_FOUND').hint, /was given/);
+});

@@ -155,6 +155,15 @@ describe('a full disk', { concurrency: 3 }, () => {
     assert.equal(succeeded(await client.call('file_list', { path: '/var/tmp/old/in/bound' })).entries[0].name, 'file');
   });
 
+  test('where inodes had run out, the result says how many are free', { skip: sandboxMissing() }, async (t) => {
+    const { gate, at } = sandbox(t, {}, 'if [ "$1" = serve ]; then mount -t tmpfs -o nr_inodes=22 none /var/tmp; mkdir /var/tmp/old; (cd /var/tmp/old; touch $(seq 20)); fi');
+    fs.mkdirSync(at('var/tmp'));
+    const client = await gate.client();
+    const { plan_id } = failed(await client.call('file_delete', { paths: ['/var/tmp/old'] }), 'APPROVAL_REQUIRED');
+    gate.approve(plan_id);
+    assert.deepEqual(succeeded(await client.call('plan_apply', { plan_id })).notes, ['The free inodes on /var/tmp went from 0 to 21.']);
+  });
+
   test('space_reclaim takes what is of its kind, and nothing that is live or protected', { skip: sandboxMissing() }, async (t) => {
     const protection = { protected: { paths: ['/var/log/audit'] } };
     const { gate, at, write } = sandbox(t, protection);

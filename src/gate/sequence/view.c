@@ -234,7 +234,7 @@ json_t *sequence_outline(const struct call_state *cs, const json_t *view)
     size_t count = json_array_size(get(view, "steps"));
     json_t *outline = new_object(cs->work.arena);
 
-    put_members(outline, view, WORDS("tool", "tier"));
+    put_members(outline, view, wrote_steps ? WORDS("tier") : WORDS("tool", "tier"));
     put_printf(outline, "description", "%zu step%s. plan_get shows all.", count, plural(count));
     EACH_ITEM (row, get(view, "steps"))
         if (!wrote_steps || get(row, "provisional") || get(row, "undo"))

@@ -4,6 +4,7 @@
 #include "transport/shell/host.h"
 
 #define SETTLE_LOOKS 6
+#define FEW_INODES 1000
 
 static int64_t bytes_in(const char *blocks, const char *block_size)
 {
@@ -15,19 +16,22 @@ static struct space *look(struct call *c, const struct free_space *f)
     struct space *seen = arena_alloc(c->arena, (f->paths.count + 1) * sizeof *seen);
     struct output said;
 
-    if (!host_must(c->w, f->host,
-                   &(struct command){words_argv(c->arena, &f->paths), "exec stat -f -c '%S %f %a' -- \"$@\""},
-                   &said))
+    if (!host_must(
+            c->w, f->host,
+            &(struct command){words_argv(c->arena, &f->paths), "exec stat -f -c '%S %f %a %d' -- \"$@\""},
+            &said))
         return NULL;
     struct words n = text_split(c->arena, said.out.data, " \n");
-    if (n.count != 3 * f->paths.count) {
+    if (n.count != 4 * f->paths.count) {
         work_fail(c->w, ERR_FAILED, NULL, "%s does not tell its free space." NEXT "Check its stat program.",
                   f->host->name);
         return NULL;
     }
-    for (size_t i = 0; i < f->paths.count; i++)
-        seen[i] = (struct space){bytes_in(n.items[3 * i + 1], n.items[3 * i]),
-                                 bytes_in(n.items[3 * i + 2], n.items[3 * i])};
+    for (size_t i = 0; i < f->paths.count; i++) {
+        const char **one = n.items + 4 * i;
+
+        seen[i] = (struct space){bytes_in(one[1], one[0]), bytes_in(one[2], one[0]), text_int(one[3])};
+    }
     return seen;
 }
 
@@ -43,6 +47,9 @@ static void put_filesystem(struct call *c, const char *path, struct space before
     put_text(row, "path", path);
     put_int(row, "available_bytes_before", before.available);
     put_int(row, "available_bytes_after", after.available);
+    if (before.inodes < FEW_INODES && after.inodes > before.inodes)
+        note(c, "The free inodes on %s went from %" PRId64 " to %" PRId64 ".", path, before.inodes,
+             after.inodes);
     if (!after.available && after.free)
         note(c, "The %s that are free on %s are kept for root, so other accounts still cannot write there.",
              text_size(c->arena, after.free), path);

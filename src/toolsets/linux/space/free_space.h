@@ -5,6 +5,7 @@
 
 struct space {
     int64_t free, available; /* with and without what is kept for root */
+    int64_t inodes;          /* that are free */
 };
 
 struct free_space {
