@@ -39,7 +39,8 @@ const stepView = (plan, step) => h('li', { class: 'step' },
   step.provisional && callout('warn', icon('warning'), h('strong', {}, 'Not sure. '), step.provisional),
   plan.changes.filter((change) => change.step === step.step).map(changeView),
   facts(Object.entries(step.arguments ?? {})),
-  step.check && callout('busy', icon('check'), h('strong', {}, 'Check: '), step.check),
+  // No tick: this says what is asked, also of a check that failed or has not run.
+  step.check && callout('busy', icon('magnifier'), h('strong', {}, 'Check: '), step.check),
   step.undo && !step.undoable && undoNote(step));
 
 /** @param {Plan} plan */
