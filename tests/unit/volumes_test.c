@@ -119,6 +119,25 @@ TEST(a_volume_takes_only_the_steps_and_the_room_that_it_needs)
             cases[i][2]);
 }
 
+/* The partition had 1 GiB at the first look, and has 2 GiB at the second, on a disk of 4 GiB. */
+#define GROWN_MEANWHILE(table) \
+    "@run 0 xfs_growfs -n\nuid=0\npoint=/srv\ntype=xfs\noptions=rw\ndevice=/dev/x1\n" \
+    "blocks=262144\nblock_size=4096\nsectors=2097152\n" \
+    "@run 0 sfdisk --dump\ndisk=/dev/x\nnumber=1\nfirst=2048\nsectors=4194304\ndisk_sectors=8388608\n" table
+
+TEST(a_table_that_is_not_understood_is_never_written)
+{
+    static const char *const cases[][2] = {
+        {GROWN_MEANWHILE(DOS ENTRY(1, 2048, 4194304, 83)), "partition 4.0 GiB; filesystem 4.0 GiB"},
+        {GROWN_MEANWHILE(DOS ENTRY(1, 4096, 4194304, 83)), "PRECONDITION_FAILED"},
+        {GROWN_MEANWHILE("sector_size=512\nlabel: sun\n" ENTRY(1, 2048, 4194304, 83)), "PRECONDITION_FAILED"},
+        {GROWN_MEANWHILE("label: dos\n" ENTRY(1, 2048, 4194304, 83)), "PRECONDITION_FAILED"},
+    };
+
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_string_equal(planned(a, cases[i][0], "volume_grow", "'path': '/srv'"), cases[i][1]);
+}
+
 #define SWAP(facts) \
     "@file /etc/fstab\nLABEL=s none swap sw 0 0\n@file /proc/meminfo\nMemAvailable: 1000 kB\n" \
     "@run 0 blkid\nuid=0\nfilesystem=xfs\nblocks=524288\nblock_size=4096\n" facts
@@ -152,6 +171,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_size_has_a_unit_and_bounds),
         cmocka_unit_test(a_volume_takes_only_the_steps_and_the_room_that_it_needs),
+        cmocka_unit_test(a_table_that_is_not_understood_is_never_written),
         cmocka_unit_test(swap_takes_no_other_data_and_leaves_room),
         cmocka_unit_test(a_partition_grows_only_into_free_space),
         cmocka_unit_test(options_overrule_their_like_and_can_be_taken_back),

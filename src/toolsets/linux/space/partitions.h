@@ -12,8 +12,9 @@ struct partition {
     const char *disk; /* NULL when the device is no partition */
     const char *table;
     int64_t sector_size;
-    struct table_entry own, extended; /* the latter has a `number` when it holds this one */
-    int64_t bytes;                    /* as the kernel has it */
+    struct table_entry own;      /* has a `number` when the table is understood */
+    struct table_entry extended; /* has one when it holds this partition */
+    int64_t bytes;               /* as the kernel has it */
     int64_t most_bytes;
     const char *limit; /* what stops it there, to follow "since" */
 };

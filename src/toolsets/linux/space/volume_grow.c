@@ -157,7 +157,7 @@ static bool plan_partition(struct call *c, struct grow_args *a)
 
     if (!look_at_partition(c, a, a->v.device, &p))
         return false;
-    int64_t most = p.disk ? p.most_bytes : a->v.device_bytes,
+    int64_t most = p.own.number ? p.most_bytes : a->v.device_bytes,
             wanted = a->more_bytes ? a->v.bytes + a->more_bytes : most;
     /* A disk that grew by just that much loses a little to its table. */
     if (wanted > most + 2 * (int64_t)MIB || most - a->v.bytes < SLACK) {
@@ -165,7 +165,7 @@ static bool plan_partition(struct call *c, struct grow_args *a)
             c, a, most - a->v.bytes,
             p.disk ? p.limit
                    : arena_printf(c->arena, "%s is neither a partition nor an LVM volume", a->v.device));
-    } else if (p.disk && MIN(wanted, most) > a->v.device_bytes) {
+    } else if (MIN(wanted, most) > a->v.device_bytes) {
         a->device_goal = partition_fit(&p, wanted);
         grow_partition(c, a, a->v.device, &p, a->device_goal);
     }
